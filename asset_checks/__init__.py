@@ -1,0 +1,1 @@
+"""A description and Arrow data in, findings out; and those findings as Dagster asset checks."""

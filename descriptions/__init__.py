@@ -1,0 +1,1 @@
+"""The grammar of a dataset description: its model, its reader, and seeding it from data."""

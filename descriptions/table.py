@@ -1,0 +1,63 @@
+"""Arrow data as checking, seeding and profiling all see it, whatever file it came from."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import pyarrow as pa
+
+from descriptions.model import ColumnType
+
+Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
+"""Streams one stretch of rows: the named columns, or all. Parts may be read at the same time."""
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: pa.Schema
+    parts: Sequence[Part]
+    geometry: Mapping[str, str | None] = field(default_factory=dict)
+    """Each WKB column and its CRS, such as `EPSG:4326`; None where the CRS is unknown."""
+    exact_types: bool = True
+    """False where the format has no exact types, so that the schema's were inferred."""
+
+    @classmethod
+    def of(
+        cls,
+        data: pa.Table,
+        geometry: Mapping[str, str | None] | None = None,
+        exact_types: bool = True,
+    ) -> Self:
+        """A table that is already in memory."""
+
+        def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+            yield from (data if columns is None else data.select(list(columns))).to_batches()
+
+        return cls(data.schema, [part], geometry or {}, exact_types)
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+        for part in self.parts:
+            yield from part(columns)
+
+    def type_of(self, column: str) -> ColumnType | None:
+        """The column's type in the grammar, or None where the grammar has none for it."""
+        if column in self.geometry:
+            return "geometry"
+        kind = self.schema.field(column).type
+        if pa.types.is_dictionary(kind):
+            kind = kind.value_type
+        return "timestamp" if pa.types.is_timestamp(kind) else _TYPES.get(kind)
+
+
+_TYPES: dict[pa.DataType, ColumnType] = {
+    pa.string(): "string",
+    pa.large_string(): "string",
+    pa.string_view(): "string",
+    pa.bool_(): "bool",
+    pa.int16(): "int16",
+    pa.int32(): "int32",
+    pa.int64(): "int64",
+    pa.float32(): "float32",
+    pa.float64(): "float64",
+    pa.date32(): "date",
+}

@@ -1,0 +1,1 @@
+"""Profile a table, diff two profiles, and try to explain the difference away."""

@@ -1,0 +1,46 @@
+"""The `ridescore` command. Each subcommand is a module that loads its libraries when it runs."""
+
+import json
+import sys
+from importlib import import_module
+
+import click
+
+from descriptions.reading import DescriptionError
+from ridescore_assets.errors import CannotRun, DataError, UserError
+
+COMMANDS = ("build", "describe", "check", "verify", "load", "drift")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        as_json = "--json" in ctx.args
+        try:
+            super().invoke(ctx)
+        except UserError as error:
+            _stop(error, as_json)
+        except DescriptionError as error:
+            _stop(DataError(error), as_json)
+        except OSError as error:
+            _stop(CannotRun(error), as_json)
+
+
+def _stop(error: UserError, as_json: bool) -> None:
+    click.echo(str(error), err=True)
+    if as_json:
+        click.echo(json.dumps({"error": str(error)}))
+    sys.exit(error.exit_status)
+
+
+@click.group(cls=_Commands)
+def main() -> None:
+    """Publish data that explains itself, and notice when its sources change."""

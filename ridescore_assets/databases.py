@@ -1,0 +1,18 @@
+"""Database URLs as people type them."""
+
+import sqlalchemy as sa
+
+from ridescore_assets.errors import CannotRun
+
+
+def database_url(text: str, setting: str) -> sa.URL:
+    """The URL that `setting` holds. An error never repeats the text, which may hold a password."""
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise CannotRun(
+            f"{setting} is not a database URL such as postgresql://user@host/database"
+        ) from None
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    return url

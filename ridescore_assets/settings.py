@@ -1,0 +1,37 @@
+"""The settings that every command, asset and schedule reads from the environment."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import descriptions
+
+SHIPPED_DESCRIPTIONS = Path(descriptions.__file__).parent / "datasets"
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    descriptions: Path = SHIPPED_DESCRIPTIONS
+    source: str | None = None
+    """`sample`, `live` or a folder; None for the source last built in the data folder."""
+    watch: Path | None = None
+    drift_database: str | None = None
+    """None for SQLite under the data folder."""
+
+    @classmethod
+    def from_environment(cls, source: str | None = None) -> Self:
+        default_watch = Path("watch.yaml").resolve()
+        return cls(
+            data=_path("RIDESCORE_DATA") or Path("data").resolve(),
+            descriptions=_path("RIDESCORE_DESCRIPTIONS") or SHIPPED_DESCRIPTIONS,
+            source=source or os.environ.get("RIDESCORE_SOURCE") or None,
+            watch=_path("RIDESCORE_WATCH") or (default_watch if default_watch.exists() else None),
+            drift_database=os.environ.get("RIDESCORE_DRIFT_DATABASE") or None,
+        )
+
+
+def _path(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value).expanduser().resolve() if value else None
