@@ -1,0 +1,59 @@
+"""A digest of what a table holds, whatever bytes it is stored in."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def content_digest(table: pa.Table) -> str:
+    """A hash of the column names and values, in order.
+
+    Packages are compared by it across releases, so it rests on the values alone: not on chunks,
+    compression, metadata, a timestamp's unit or what lies under a null. NaN counts as null.
+    """
+    digest = hashlib.sha256(json.dumps([table.column_names, table.num_rows]).encode())
+    for column in table.columns:
+        for piece in _canonical(column):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def _canonical(column: pa.ChunkedArray) -> Iterator[bytes]:
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        column = column.cast(kind := kind.storage_type)
+    if pa.types.is_dictionary(kind):
+        column = column.cast(kind := kind.value_type)
+    missing = pc.is_null(column, nan_is_null=True)
+    yield np.packbits(missing.to_numpy()).tobytes()
+    values = column.filter(pc.invert(missing))
+    if pa.types.is_floating(kind):
+        yield (values.to_numpy().astype("<f8") + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
+    elif pa.types.is_timestamp(kind):
+        moments = values.to_numpy()
+        seconds = moments.astype("datetime64[s]")
+        yield seconds.astype("<i8").tobytes()
+        yield (moments - seconds).astype("timedelta64[ns]").astype("<i8").tobytes()
+    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_date(kind):
+        yield values.to_numpy().astype("<i8").tobytes()
+    elif kind in _BYTE_STRINGS:
+        strings = values.cast(pa.large_binary()).combine_chunks()
+        yield pc.binary_length(strings).to_numpy().astype("<i8").tobytes()
+        whole = pa.LargeListArray.from_arrays([0, len(strings)], strings)
+        yield pc.binary_join(whole, pa.scalar(b"", pa.large_binary()))[0].as_py()
+    else:  # A type that the grammar lacks is still built, so that its check can name it.
+        yield repr(values.to_pylist()).encode()
+
+
+_BYTE_STRINGS = (
+    pa.string(),
+    pa.large_string(),
+    pa.string_view(),
+    pa.binary(),
+    pa.large_binary(),
+    pa.binary_view(),
+)

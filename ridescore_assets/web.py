@@ -1,0 +1,34 @@
+"""HTTP requests that time out, back off and honour Retry-After."""
+
+from urllib.parse import urlsplit
+
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+TIMEOUT = (10.0, 120.0)
+"""Seconds to connect, and seconds that a server may stay silent."""
+RETRIES = 4
+BACKOFF_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 300
+PASSING_FAULTS = (429, 500, 502, 503, 504)
+
+
+def open_session() -> requests.Session:
+    retry = Retry(
+        total=RETRIES,
+        backoff_factor=BACKOFF_SECONDS,
+        status_forcelist=PASSING_FAULTS,
+        retry_after_max=LONGEST_WAIT_SECONDS,
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
+
+
+def public_url(url: str) -> str:
+    """The address without the parts that can hold a password or a token."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
