@@ -1,65 +1,170 @@
-"""The one model of a description, from which every schema and data dictionary is derived."""
+"""The one model of a description, from which every schema and data dictionary is derived.
 
-from typing import Literal
+The model holds each field's own form. How fields must agree with one another is in `rules`.
+Docstrings here become the help that editors show through the JSON Schema.
+"""
 
-from pydantic import BaseModel, ConfigDict, field_validator
+import math
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+
+from descriptions.crs import crs_name
+from descriptions.fields import dotted
+from descriptions.markers import TODO as TODO
+from descriptions.markers import unwritten_places
 
 GRAMMAR_VERSION = 1
-TODO = "TODO"
+DATASET_NAME = r"^\w[\w.-]{0,99}$"
+"""A dataset's name is also a file's name, so it can hold no folder."""
 
 ColumnType = Literal[
     "string", "bool", "int16", "int32", "int64", "float32", "float64", "date", "timestamp",
     "geometry",
 ]  # fmt: skip
+NUMERIC_TYPES = ("int16", "int32", "int64", "float32", "float64")
+COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
+GEOMETRY_TYPES = (
+    "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon",
+    "GeometryCollection",
+)  # fmt: skip
+
 Bound = int | float | None
+Value = str | bool | int | float
+
+_NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
+VALUE_READERS: dict[str, TypeAdapter[Any]] = {
+    "string": TypeAdapter(str),
+    "bool": TypeAdapter(bool),
+    **dict.fromkeys(("int16", "int32", "int64"), TypeAdapter(int)),
+    **dict.fromkeys(("float32", "float64"), TypeAdapter(float)),
+}
+"""The types that can have `values`, and how each reads one from its text."""
+
+
+def _one_or_many(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
+def _range(value: object) -> object:
+    if value is None or value == TODO:
+        return value
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise ValueError("expected two ends, such as [0, 100], or [0, null] to leave one open")
+    if TODO in value:
+        return TODO
+    low, high = (None if end is None else _bound(end) for end in value)
+    if low is not None and high is not None and low > high:
+        raise ValueError(f"[{low}, {high}] is reversed; write [{high}, {low}]")
+    return low, high
+
+
+def _bound(end: object) -> int | float:
+    try:
+        if math.isfinite(number := _NUMBER.validate_python(end)):
+            return number
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError(f"{end!r} is not a number; write one such as 2.5, or null for an open end")
+
+
+def _known_crs(crs: str) -> str:
+    if crs != TODO and crs_name(crs) is None:
+        raise ValueError(f"unknown CRS {crs!r}; give a code such as EPSG:4326, or WKT")
+    return crs
+
+
+def _keys_as_text(values: object) -> object:
+    return {str(k): v for k, v in values.items()} if isinstance(values, dict) else values
+
+
+DatasetName = Annotated[str, Field(pattern=DATASET_NAME)]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
+]
+_GeometryType = Literal[(*GEOMETRY_TYPES, TODO)]  # type: ignore[valid-type]
 
 
 class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
 class Column(_Frozen):
+    """One column of the dataset."""
+
     name: str
+    """The column's name, exactly as the data spells it."""
     type: ColumnType
+    """The column's type."""
     nullable: bool = True
+    """Whether a value may be missing."""
     label: str | None = None
+    """A short name, for a legend or popup."""
     unit: str | None = None
+    """The physical unit, where the number has one."""
     description: str | None = None
+    """What the value means."""
     source: str | None = None
-    values: dict[str, str] | None = None
-    range: tuple[Bound, Bound] | Literal["TODO"] | None = None
+    """A source and its field, or the stage that computed it."""
+    values: Annotated[dict[str, str] | None, BeforeValidator(_keys_as_text)] = None
+    """For a category column: each permitted value and what it means."""
+    range: Annotated[tuple[Bound, Bound] | Literal["TODO"] | None, BeforeValidator(_range)] = None
+    """For a numeric column: [lowest, highest], both included. null leaves an end open."""
     removed: bool = False
+    """The data no longer carries this column. It keeps its prose and stays out of packages."""
 
     @property
     def bounds(self) -> tuple[Bound, Bound] | None:
         """The range that is enforced: none while it is only a suggestion."""
         return self.range if isinstance(self.range, tuple) else None
 
+    @property
+    def permitted(self) -> tuple[Value, ...] | None:
+        """The keys of `values` in the column's own type: 1 for `1`, True for `true`."""
+        if self.values is None:
+            return None
+        return tuple(map(VALUE_READERS[self.type].validate_python, self.values))
+
 
 class Geometry(_Frozen):
-    column: str
-    type: tuple[str, ...]
-    crs: str
+    """The dataset's main geometry. Its column needs no entry under `columns`."""
 
-    @field_validator("type", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
+    column: str
+    """The name of the geometry column."""
+    type: Annotated[
+        tuple[_GeometryType, ...],
+        BeforeValidator(_one_or_many, json_schema_input_type=_GeometryType | list[_GeometryType]),
+    ]
+    """The permitted geometry type, or a list of them."""
+    crs: Annotated[str, AfterValidator(_known_crs)]
+    """The coordinate reference system: a code such as EPSG:4326, or WKT."""
 
 
 class Reference(_Frozen):
-    columns: tuple[str, ...]
-    dataset: str
+    """Columns whose values, nulls aside, are all found in another dataset's key."""
+
+    columns: Names
+    """This dataset's columns, in the order of the other's key."""
+    dataset: DatasetName
+    """The other dataset."""
 
 
 class Description(_Frozen):
-    dataset: str
+    """What a dataset's columns mean, how its rows are keyed, and how it relates to others."""
+
+    dataset: DatasetName
+    """The dataset's name, which is also this file's name."""
     title: str | None = None
+    """A short name for people."""
     description: str | None = None
-    key: tuple[str, ...] = ()
+    """What one row is, and what the dataset is for."""
+    key: Names = ()
+    """The columns that together identify a row."""
     geometry: Geometry | None = None
     references: tuple[Reference, ...] = ()
-    columns: tuple[Column, ...]
+    """How this dataset attaches to others."""
+    columns: tuple[Column, ...] = ()
+    """One entry per column, in the data's order."""
 
     @property
     def expected_columns(self) -> tuple[Column, ...]:
@@ -71,6 +176,5 @@ class Description(_Frozen):
 
     def unwritten(self) -> list[str]:
         """The fields that still wait for their author, such as `speed_limit.unit`."""
-        fields = [("title", self.title), ("description", self.description)]
-        fields += [(f"{c.name}.description", c.description) for c in self.columns if not c.removed]
-        return [name for name, text in fields if not text or TODO in text]
+        fields = self.model_dump()
+        return [dotted(fields, place) for place, _ in unwritten_places(fields)]

@@ -1,27 +1,30 @@
 """Read a description file."""
 
+import re
 from pathlib import Path
 
-import yaml
-
-from descriptions.model import Description
-
-
-class DescriptionError(Exception):
-    """A description is missing or malformed. The message says where, and what to run or fix."""
+from descriptions.document import Document
+from descriptions.form import NAME_RULE, form_problems
+from descriptions.model import DATASET_NAME, Description
+from descriptions.problems import DescriptionError as DescriptionError
+from descriptions.problems import Malformed
+from descriptions.rules import contradictions
 
 
 def description_path(folder: Path, dataset: str) -> Path:
+    if not re.fullmatch(DATASET_NAME, dataset):
+        raise DescriptionError(f"{dataset!r} cannot be used: {NAME_RULE}")
     return folder / f"{dataset}.yaml"
 
 
 def read_description(path: Path) -> Description:
     """The description in a file. Unwritten prose is allowed; anything malformed is not."""
     try:
-        return Description.model_validate(yaml.safe_load(path.read_bytes()))
+        document = Document.read(path)
     except FileNotFoundError:
         raise DescriptionError(
             f"{path.stem} has no description at {path}\nrun: ridescore describe {path.stem}"
         ) from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise DescriptionError(f"{path}: {error}") from None
+    if problems := [*form_problems(document), *contradictions(document)]:
+        raise Malformed(*problems)
+    return Description.model_validate(document.fields)

@@ -1,0 +1,42 @@
+"""One name for each coordinate reference system, however a file or a person spells it."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+LON_LAT = "EPSG:4326"
+
+# Geometry in files is always stored x first, so these differ in nothing that matters here.
+_LON_LAT_SPELLINGS = {"EPSG:4326", "OGC:CRS84", "CRS84", "WGS84", "WGS 84"}
+# PROJ looks any other text up as part of a name, and so takes "foo" for Amersfoort.
+_CODE_OR_DEFINITION = re.compile(r"\d+$|\w+:\S+$|\w+\s*\[|\{|\+proj=")
+
+
+def crs_name(crs: object) -> str | None:
+    """`AUTHORITY:code` for a registered CRS, one line of WKT for any other, None if unknown.
+
+    It takes a code, a URN, WKT, PROJJSON as text or as a mapping, or a `pyproj.CRS`.
+    """
+    if crs is None:
+        return None
+    return _name(json.dumps(crs) if isinstance(crs, Mapping) else str(crs).strip())
+
+
+@lru_cache(maxsize=64)
+def _name(text: str) -> str | None:
+    if text.upper() in _LON_LAT_SPELLINGS:
+        return LON_LAT
+    if not _CODE_OR_DEFINITION.match(text):
+        return None
+
+    import pyproj  # only now, since it takes longer to load than a description takes to check
+
+    try:
+        crs = pyproj.CRS.from_user_input(re.sub(r"(?i)^srid:", "EPSG:", text))
+    except pyproj.exceptions.CRSError:
+        return None
+    if crs.equals(LON_LAT, ignore_axis_order=True):
+        return LON_LAT
+    authority = crs.to_authority()
+    return ":".join(authority) if authority else crs.to_wkt()

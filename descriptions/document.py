@@ -1,0 +1,104 @@
+"""A description file as its author saved it: its text, its encoding, and where each field is."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from charset_normalizer import from_bytes
+
+from descriptions.fields import Place, dotted
+from descriptions.model import Column, Description, Geometry
+from descriptions.problems import Malformed, Problem
+from descriptions.syntax import MAX_SIZE, Node, parse
+
+_MARKED = {
+    codecs.BOM_UTF8: "utf_8",
+    codecs.BOM_UTF16_LE: "utf_16_le",
+    codecs.BOM_UTF16_BE: "utf_16_be",
+}
+_UNMARKED = ["utf_8", "cp1252"]
+
+_FIELDS = {*Description.model_fields, *Geometry.model_fields, *Column.model_fields}
+_NULLS = ("", "~", "null", "Null", "NULL")
+_NAMING = ("name", "column", "dataset", "key[]", "columns[]")
+"""Fields and list items that hold a name, where even `null` is just that."""
+
+
+@dataclass(frozen=True)
+class Document:
+    path: Path
+    text: str = ""
+    encoding: str = "utf_8"
+    bom: bytes = b""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            return cls.from_bytes(path, file.read(MAX_SIZE + 1))
+
+    @classmethod
+    def from_bytes(cls, path: Path, raw: bytes) -> Self:
+        if len(raw) > MAX_SIZE:
+            raise Malformed(Problem(path, 1, 1, f"larger than the limit of {MAX_SIZE:,} bytes"))
+        bom = next(filter(raw.startswith, _MARKED), b"")
+        encodings = [_MARKED[bom]] if bom else _UNMARKED
+        readings = from_bytes(raw[len(bom) :], cp_isolation=encodings, threshold=float("inf"))
+        if not readings:
+            raise Malformed(Problem(path, 1, 1, "not text in a known encoding; save it as UTF-8"))
+        # Valid UTF-8 is never an accident, however odd its symbols look to the library.
+        reading = min(readings, key=lambda reading: reading.encoding != "utf_8")
+        return cls(path, str(reading), reading.encoding, bom)
+
+    def to_bytes(self) -> bytes:
+        return self.bom + self.text.encode(self.encoding)
+
+    @cached_property
+    def root(self) -> Node | None:
+        root = parse(self.path, self.text)
+        if root and not root.is_mapping:
+            message = "expected fields such as `dataset:` and `columns:`"
+            raise Malformed(root.problem(self.path, message))
+        return root
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return plain(self.root) if self.root else {}
+
+    def problem(self, place: Place, message: str, at_key: bool = False) -> Problem:
+        """A problem at a field's value, or at the nearest thing around it that is there."""
+        message = f"{name}: {message}" if (name := dotted(self.fields, place)) else message
+        if self.root is None:
+            return Problem(self.path, 1, 1, message)
+        key = node = self.root
+        for step in place:
+            parent = node.target or node
+            if parent.is_list and isinstance(step, int):
+                key = node = parent.children[step]
+            elif parent.is_mapping and step in parent.members:
+                key, node = parent.members[str(step)]
+        return (key if at_key else node).problem(self.path, message)
+
+    def repeated_keys(self) -> Iterator[Problem]:
+        for node in self.root.walk() if self.root else ():
+            first: dict[str, Node] = {}
+            for key, _ in node.pairs if node.is_mapping else ():
+                if (earlier := first.setdefault(key.text, key)) is not key:
+                    line = earlier.event.start_mark.line + 1
+                    yield key.problem(self.path, f"repeated key {key.text!r}, first on line {line}")
+
+
+def plain(node: Node, under: str = "") -> Any:
+    """A node as mappings, lists and text. A known field that is left empty or null is absent."""
+    node = node.target or node
+    if node.is_list:
+        return [plain(item, f"{under}[]") for item in node.children]
+    if node.is_mapping and under == "values":
+        return {name: plain(value) or "" for name, (_, value) in node.members.items()}
+    if node.is_mapping:
+        fields = {name: plain(value, name) for name, (_, value) in node.members.items()}
+        return {name: v for name, v in fields.items() if v is not None or name not in _FIELDS}
+    nulls = ("",) if under in _NAMING else _NULLS
+    return None if not node.event.style and node.text in nulls else node.text

@@ -1,0 +1,54 @@
+"""A description as plain mappings, lists and text, before the model has accepted it.
+
+Every problem is reported in one go, so these look past whatever part is malformed.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+Place = tuple[str | int, ...]
+"""The way to a field, such as `("columns", 1, "unit")`."""
+
+_BOOL = TypeAdapter(bool)
+
+
+def mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """Each entry under `columns` or `references`, with its place."""
+    items = fields.get(name)
+    for index, item in enumerate(items if isinstance(items, list | tuple) else ()):
+        if isinstance(item, dict):
+            yield (name, index), item
+
+
+def names(value: object) -> list[str]:
+    """One name or a list of them, as a list."""
+    return [
+        str(name) for name in (value if isinstance(value, list) else [value]) if name is not None
+    ]
+
+
+def as_bool(value: object) -> bool | None:
+    try:
+        return _BOOL.validate_python(value)
+    except ValidationError:
+        return None
+
+
+def is_removed(column: dict[str, Any]) -> bool:
+    return as_bool(column.get("removed", False)) is True
+
+
+def dotted(fields: dict[str, Any], place: Place) -> str:
+    """A place as people name it: `speed_limit.unit`, `geometry.crs`."""
+    steps = [step for step in place if isinstance(step, str)]
+    if place[:1] == ("columns",) and len(place) > 1:
+        name = mapping(fields["columns"][place[1]]).get("name")
+        if isinstance(name, str):
+            steps[0] = name
+    return ".".join(step if step and step.isprintable() else repr(step) for step in steps)

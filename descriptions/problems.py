@@ -1,0 +1,37 @@
+"""What is wrong with a description, and where."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+
+class DescriptionError(Exception):
+    """A description is missing or malformed. The message says where, and what to run or fix."""
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    path: Path
+    line: int
+    column: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}: {self.message}"
+
+
+class Malformed(DescriptionError):
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = sorted(problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """The end of a message that suggests what was meant, or nothing where no choice is close."""
+    folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word[:100].casefold(), folded, n=1)
+    return f"; did you mean {folded[close[0]]!r}?" if close else ""

@@ -1,0 +1,165 @@
+"""Parse YAML into nodes that keep their text as typed and their position in the file.
+
+PyYAML's loaders would read `No` as false and `010` as 8, and keep the last of two equal keys.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from descriptions.problems import Malformed, Problem
+
+MAX_SIZE = 1_000_000
+"""Bytes in a file; also characters once every alias is written out."""
+MAX_DEPTH = 20
+
+
+@dataclass(eq=False)
+class Node:
+    event: Any
+    """The parser's first event for it, which holds its kind, style, anchor and start."""
+    end: int
+    children: list["Node"] = field(default_factory=list)
+    """A list's items, or a mapping's keys and values in turn."""
+    target: "Node | None" = None
+    """What an alias stands for."""
+    size: int = 1
+    depth: int = 1
+
+    @property
+    def start(self) -> int:
+        return int(self.event.start_mark.index)
+
+    @property
+    def indent(self) -> int:
+        return int(self.event.start_mark.column)
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.event, yaml.MappingStartEvent)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.event, yaml.SequenceStartEvent)
+
+    @property
+    def is_flow(self) -> bool:
+        return bool(getattr(self.event, "flow_style", False))
+
+    @property
+    def text(self) -> str:
+        """A scalar's text. The line end that closes a `>` or `|` block is layout, not content."""
+        event = (self.target or self).event
+        return str(event.value.rstrip() if event.style in (">", "|") else event.value)
+
+    @property
+    def pairs(self) -> list[tuple["Node", "Node"]]:
+        """A mapping's own keys and values."""
+        return list(zip(self.children[::2], self.children[1::2], strict=True))
+
+    @cached_property
+    def members(self) -> dict[str, tuple["Node", "Node"]]:
+        """A mapping's keys and values by name, with those that it takes in through `<<`."""
+        own, taken = {}, dict[str, tuple[Node, Node]]()
+        for key, value in self.pairs:
+            sources = [
+                node.target or node for node in (value.children if value.is_list else [value])
+            ]
+            if key.text == "<<" and all(source.is_mapping for source in sources):
+                for source in sources:
+                    taken = source.members | taken
+            else:
+                own[key.text] = key, value
+        return taken | own
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def problem(self, path: Path, message: str) -> Problem:
+        return _problem(path, self.event.start_mark, message)
+
+
+def parse(path: Path, text: str) -> Node | None:
+    """The file's one document, or None where it holds only comments and blank lines."""
+    events = yaml.parse(text, yaml.CBaseLoader)
+    try:
+        roots = [
+            _compose(path, event, events, {}, 1)
+            for event in events
+            if isinstance(event, yaml.NodeEvent)
+        ]
+    except yaml.MarkedYAMLError as error:
+        raise Malformed(_syntax_problem(path, text, error)) from None
+    except yaml.reader.ReaderError as error:
+        lines = text.encode()[: error.position].decode(errors="ignore").split("\n")
+        message = f"holds the control character U+{error.character:04X}"
+        raise Malformed(Problem(path, len(lines), len(lines[-1]) + 1, message)) from None
+    roots = [root for root in roots if root.end > root.start]
+    if len(roots) > 1:
+        raise Malformed(roots[1].problem(path, "a second YAML document; a file holds one"))
+    return roots[0] if roots else None
+
+
+def _compose(
+    path: Path, event: Any, events: Iterator[Any], anchors: dict[str, Node], level: int
+) -> Node:
+    """Limits are applied as events arrive, so nothing past them is ever built."""
+    node = Node(event, event.end_mark.index, size=1 + len(getattr(event, "value", "")))
+
+    def refuse(message: str) -> Malformed:
+        return Malformed(node.problem(path, message))
+
+    if isinstance(event, yaml.AliasEvent):
+        if event.anchor not in anchors:
+            raise refuse(
+                f"the alias *{event.anchor} names no anchor before it; quote it if it is text"
+            )
+        node.target = anchors[event.anchor]
+        node.size, node.depth = node.target.size, node.target.depth
+    elif event.tag not in (None, "tag:yaml.org,2002:str"):
+        raise refuse(f"the YAML tag {event.tag!r} has no meaning here; quote it if it is text")
+    if level + node.depth - 1 > MAX_DEPTH:
+        raise refuse(f"nesting is deeper than the limit of {MAX_DEPTH} levels")
+
+    if node.is_mapping or node.is_list:
+        while not isinstance(inner := next(events), yaml.CollectionEndEvent):
+            child = _compose(path, inner, events, anchors, level + 1)
+            named = child.target or child
+            if (
+                node.is_mapping
+                and len(node.children) % 2 == 0
+                and (named.is_mapping or named.is_list)
+            ):
+                raise Malformed(child.problem(path, "a field's name must be text; quote it"))
+            node.children.append(child)
+            node.size += child.size
+            node.depth = max(node.depth, child.depth + 1)
+            if node.size > MAX_SIZE:
+                raise refuse(f"its aliases expand past the limit of {MAX_SIZE:,} characters")
+        node.end = inner.end_mark.index if node.is_flow else node.children[-1].end
+    if event.anchor and not node.target:
+        anchors[event.anchor] = node
+    return node
+
+
+def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> Problem:
+    mark: Any = error.problem_mark
+    message = f"not valid YAML: {error.problem}"
+    if error.context_mark:
+        message += f" ({error.context} from line {error.context_mark.line + 1})"
+    if re.match(r" *\t", text[mark.index - mark.column :]):
+        message += "; indent with spaces, not tabs"
+    elif "mapping values" in message:
+        message += "; check the indentation, and quote text that holds ': '"
+    return _problem(path, mark, message)
+
+
+def _problem(path: Path, mark: Any, message: str) -> Problem:
+    return Problem(path, mark.line + 1, mark.column + 1, message)

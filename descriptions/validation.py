@@ -1,0 +1,79 @@
+"""Every problem in a folder of descriptions, found without reading any data."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from descriptions.document import Document
+from descriptions.fields import entries, names
+from descriptions.form import form_problems
+from descriptions.markers import unwritten_places
+from descriptions.model import COLUMN_TYPES, NUMERIC_TYPES
+from descriptions.problems import Malformed, Problem, nearest
+from descriptions.rules import column_types, contradictions
+
+
+def description_files(folder: Path) -> list[Path]:
+    """The folder's YAML files, but for the hidden ones that editors and file managers leave."""
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+    )
+
+
+def validate(paths: Sequence[Path]) -> list[Problem]:
+    problems: list[Problem] = []
+    documents: dict[str, Document | None] = {}
+    for path in paths:
+        if path.suffix != ".yaml":
+            problems.append(Problem(path, 1, 1, f"is never read; rename it to {path.stem}.yaml"))
+            continue
+        documents[path.stem] = None
+        try:
+            document = Document.read(path)
+            problems += [*form_problems(document), *contradictions(document), *_unwritten(document)]
+            documents[path.stem] = document
+        except Malformed as error:
+            problems += error.problems
+    for readable in filter(None, documents.values()):
+        problems += _broken_references(readable, documents)
+    return sorted(problems)
+
+
+def _unwritten(document: Document) -> Iterator[Problem]:
+    if not document.fields.get("columns") and "geometry" not in document.fields:
+        yield document.problem(
+            ("columns",), f"missing; run: ridescore describe {document.path.stem}"
+        )
+    for place, message in unwritten_places(document.fields):
+        yield document.problem(place, message)
+
+
+def _broken_references(
+    document: Document, documents: Mapping[str, Document | None]
+) -> Iterator[Problem]:
+    types = column_types(document.fields)
+    for place, reference in entries(document.fields, "references"):
+        dataset, columns = reference.get("dataset"), names(reference.get("columns"))
+        if not isinstance(dataset, str):
+            continue
+        if dataset not in documents:
+            message = f"{dataset!r} names no described dataset{nearest(dataset, documents)}"
+            yield document.problem((*place, "dataset"), message)
+        elif columns and (other := documents[dataset]):
+            key, other_types = names(other.fields.get("key")), column_types(other.fields)
+            if len(key) != len(columns):
+                message = f"{columns} cannot match the key of {dataset}, which is {key}"
+                yield document.problem((*place, "columns"), message)
+                continue
+            for index, (ours, theirs) in enumerate(zip(columns, key, strict=True)):
+                kinds = types.get(ours), other_types.get(theirs)
+                if not _comparable(*kinds):
+                    message = f"{ours!r} is {kinds[0]}, but {theirs!r} in {dataset} is {kinds[1]}"
+                    yield document.problem((*place, "columns", index), message)
+
+
+def _comparable(ours: str | None, theirs: str | None) -> bool:
+    """A column or type that is unknown has been reported already, so it passes here."""
+    kinds = {ours, theirs}
+    return len(kinds) == 1 or kinds <= set(NUMERIC_TYPES) or not kinds <= set(COLUMN_TYPES)
