@@ -1,0 +1,106 @@
+"""Pass a diff through the gates. What none of them explains away is worth a person's time."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec.structs import replace
+
+from drift import gates
+from drift.changes import ChangeClass, Diff
+from drift.diff import diff_snapshots
+from drift.gates import DriftContext, Gate, Outcome, Undecided
+from drift.snapshot import SchemaSnapshot
+from drift.wording import diff_in_brief, diff_lines
+
+VerdictKind = Literal["no_change", "exonerated", "unexplained"]
+
+_CASCADE: dict[Gate, Callable[[SchemaSnapshot, SchemaSnapshot, DriftContext], Outcome]] = {
+    "G0_identity": gates.identity,
+    "G2_sibling": gates.sibling,
+    "G1_provenance": gates.provenance,
+    "G3_pipeline": gates.pipeline,
+    "G4_freshness": gates.freshness,
+    "G7_persistence": gates.persistence,
+}
+_COMPARABILITY = ("G0_identity", "G2_sibling")
+"""These speak even where nothing differs: "no change" means nothing between unlike things."""
+
+
+class Verdict(msgspec.Struct, frozen=True, kw_only=True):
+    verdict: VerdictKind
+    change_class: ChangeClass | None = None
+    change_classes: tuple[ChangeClass, ...] = ()
+    """Only an unexplained change has classes."""
+    exonerated_by: Gate | None = None
+    reason: str
+    gates_not_evaluated: tuple[Gate, ...]
+    diff: Diff
+
+    @property
+    def is_actionable(self) -> bool:
+        return self.verdict == "unexplained"
+
+    def as_text(self) -> str:
+        """For a terminal: the verdict, then each change on a line of its own."""
+        if self.is_actionable:
+            heading = f"Unexplained: {', '.join(self.change_classes)}"
+        elif self.exonerated_by:
+            heading = f"Exonerated by {self.exonerated_by}. {self.reason}"
+        else:
+            heading = f"No change. {self.reason}"
+        lines = diff_lines(self.diff)
+        if self.gates_not_evaluated:
+            lines.append(f"gates not evaluated: {', '.join(self.gates_not_evaluated)}")
+        return "\n  ".join([heading, *lines])
+
+    def as_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return document
+
+    @classmethod
+    def from_json(cls, document: Mapping[str, Any]) -> Self:
+        return msgspec.convert(document, cls)
+
+
+def classify_change(
+    before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext | None = None
+) -> Verdict:
+    """Pure: the verdict depends on the two snapshots and the context alone."""
+    diff = diff_snapshots(before, after)
+    outcomes = {g: judge(before, after, context or DriftContext()) for g, judge in _CASCADE.items()}
+    abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome is Undecided.ABSTAIN))
+    plain = Verdict(
+        verdict="no_change",
+        reason="The columns, their types and what their values stand for are as they were.",
+        gates_not_evaluated=abstained,
+        diff=diff,
+    )
+    for gate, outcome in outcomes.items():
+        if isinstance(outcome, str) and (gate in _COMPARABILITY or not diff.is_empty):
+            return replace(plain, verdict="exonerated", exonerated_by=gate, reason=outcome)
+    if diff.is_empty:
+        return plain
+    classes = _classes(diff, len(before.columns))
+    return replace(
+        plain,
+        verdict="unexplained",
+        change_class=classes[0],
+        change_classes=classes,
+        reason=f"No gate explains this away: {diff_in_brief(diff)}.",
+    )
+
+
+def _classes(diff: Diff, columns_before: int) -> tuple[ChangeClass, ...]:
+    gone = len(diff.removed) - len(diff.ambiguous_renames)
+    # With nothing in their place, a table can lose more of its columns and still be itself.
+    most = columns_before * (1 / 2 if diff.added else 2 / 3)
+    applies: dict[ChangeClass, object] = {
+        "reshape": gone > most,
+        "rename": diff.renamed_candidates or diff.ambiguous_renames,
+        "type_change": diff.type_changed,
+        "removal": diff.removed,
+        "additive": diff.added,
+        "semantic": diff.value_shifts,
+    }
+    return tuple(name for name, evidence in applies.items() if evidence)

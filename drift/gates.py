@@ -1,0 +1,113 @@
+"""The gates that judge a whole pair. Each can exonerate, abstain or fall through; none accuses.
+
+G5 and G6 judge single columns, in `drift.renames`.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+from typing import Literal
+
+from drift.diff import diff_snapshots
+from drift.snapshot import SchemaSnapshot
+
+Gate = Literal[
+    "G0_identity", "G1_provenance", "G2_sibling", "G3_pipeline",
+    "G4_freshness", "G5_sufficiency", "G6_uniqueness", "G7_persistence",
+]  # fmt: skip
+
+_PLACEHOLDERS = {"", "unknown", "none", "null", "n/a", "todo", "placeholder"}
+
+
+@dataclass(frozen=True)
+class DriftContext:
+    """What no snapshot holds. None is unknown, and the gate that needs it abstains."""
+
+    same_resource: bool | None = None
+    """G0: whether both snapshots are of one logical resource."""
+    siblings: bool | None = None
+    """G2: whether they are different files of one bundle."""
+    before_published: datetime | None = None
+    after_published: datetime | None = None
+    """G4: when the publisher last changed each, by `Last-Modified` or the like."""
+    next_capture: SchemaSnapshot | None = None
+    """G7: the capture that followed the later snapshot."""
+    like_for_like: bool = False
+    """One parser read both sides in full, which leaves G1 and G3 nothing to clear."""
+
+
+class Undecided(Enum):
+    ABSTAIN = "the gate lacks its input"
+    FALL_THROUGH = "the gate has its input, and that explains nothing"
+
+
+Outcome = str | Undecided
+"""Text is the reason for which the gate exonerates."""
+
+
+def identity(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftContext) -> Outcome:
+    if context.same_resource is None:
+        return Undecided.ABSTAIN
+    if context.same_resource:
+        return Undecided.FALL_THROUGH
+    return "The two snapshots are not of the same resource."
+
+
+def sibling(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftContext) -> Outcome:
+    if context.siblings is None:
+        return Undecided.ABSTAIN
+    if not context.siblings:
+        return Undecided.FALL_THROUGH
+    return "The two snapshots are different files of one bundle, not one file over time."
+
+
+def provenance(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:
+    fields = ("parser_version", "normalization_version")
+    return _ours_moved("Our own code changed", fields, before, after, context)
+
+
+def pipeline(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:
+    fields = ("layout_profile", "header_quality", "is_truncated")
+    return _ours_moved("Our parser took another path", fields, before, after, context)
+
+
+def freshness(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftContext) -> Outcome:
+    earlier, later = context.before_published, context.after_published
+    if earlier is None or later is None:
+        return Undecided.ABSTAIN
+    if later >= earlier:
+        return Undecided.FALL_THROUGH
+    return f"The later capture is a stale copy: published {later}, the earlier one {earlier}."
+
+
+def persistence(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:
+    following = context.next_capture
+    if following is None or following.provenance.is_truncated:
+        return Undecided.ABSTAIN
+    if diff_snapshots(before, following).is_empty and not diff_snapshots(after, following).is_empty:
+        return "The next capture took the change back."
+    return Undecided.FALL_THROUGH
+
+
+def _ours_moved(
+    what: str,
+    fields: tuple[str, ...],
+    before: SchemaSnapshot,
+    after: SchemaSnapshot,
+    context: DriftContext,
+) -> Outcome:
+    """An unknown field is neither a difference nor an agreement."""
+    if context.like_for_like:
+        return Undecided.FALL_THROUGH
+    pairs = [(f, getattr(before.provenance, f), getattr(after.provenance, f)) for f in fields]
+    known = [(field, old, new) for field, old, new in pairs if _is_known(old) and _is_known(new)]
+    if moved := [
+        f"{field} went from {old!r} to {new!r}" for field, old, new in known if old != new
+    ]:
+        return f"{what} between the captures: {', '.join(moved)}."
+    return Undecided.FALL_THROUGH if known == pairs else Undecided.ABSTAIN
+
+
+def _is_known(value: object) -> bool:
+    """None is not, nor a placeholder with or without a prefix, such as `legacy:unknown`."""
+    return str(value).rpartition(":")[2].strip().lower() not in _PLACEHOLDERS

@@ -1,0 +1,67 @@
+"""64-bit hashes of Arrow values.
+
+They are plain arithmetic on little-endian words, so that no process, machine or library release
+can change them under a stored snapshot. They are not cryptographic.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from drift.snapshot import Hashes
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in (8, 1, 2, 3, 4, 5, 6, 7)], np.uint64)
+
+
+def mix(words: Hashes) -> Hashes:
+    """SplitMix64's step: each bit of a word reaches every bit of its hash."""
+    words = words + _GOLDEN
+    words ^= words >> np.uint64(30)
+    words *= np.uint64(0xBF58476D1CE4E5B9)
+    words ^= words >> np.uint64(27)
+    words *= np.uint64(0x94D049BB133111EB)
+    words ^= words >> np.uint64(31)
+    return words
+
+
+def hash_values(values: pa.Array) -> Hashes:
+    """One hash for each of these numbers, moments or large strings, none of which is null."""
+    if pa.types.is_large_string(values.type) or pa.types.is_large_binary(values.type):
+        return _hash_bytes(values)
+    if pa.types.is_timestamp(values.type):
+        values = values.view(pa.int64())
+    numbers = values.to_numpy()
+    floats = numbers.astype(np.float64) + 0.0  # So that 25 is 25.0, and -0.0 is 0.0.
+    words = floats.view(np.uint64)
+    if numbers.dtype.kind in "iu":
+        words = np.where(np.abs(floats) < 2**53, words, numbers.astype(np.uint64))
+    return mix(words)
+
+
+def hash_texts(texts: list[str]) -> Hashes:
+    return _hash_bytes(pa.array(texts, pa.large_string()))
+
+
+def shorten(hashes: Hashes) -> Hashes:
+    """The 32 bits that are stored, which keep the hashes' order."""
+    return hashes >> np.uint64(32)
+
+
+def _hash_bytes(values: pa.Array) -> Hashes:
+    """Mix every 8-byte word with its place in its value, and add up each value's words."""
+    if not len(values):
+        return np.empty(0, np.uint64)
+    _, offset_buffer, data = values.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(values) + 1, 8 * values.offset)
+    padded = b"".join([data[offsets[0] : offsets[-1]], bytes(8)])
+    word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
+
+    lengths = np.diff(offsets)
+    counts = np.maximum((lengths + 7) // 8, 1)
+    ends = np.cumsum(counts)
+    firsts = ends - counts
+    places = np.arange(ends[-1]) - np.repeat(firsts, counts)
+    words = word_at[np.repeat(offsets[:-1] - offsets[0], counts) + 8 * places]
+    words[ends - 1] &= np.where(lengths > 0, _LOW_BYTES[lengths % 8], np.uint64(0))
+    words += places.view(np.uint64) * _GOLDEN
+    return mix(np.add.reduceat(mix(words), firsts) + lengths.view(np.uint64))

@@ -1,0 +1,107 @@
+"""What is kept of a table: enough to diff it long after the data is gone, in bounded space."""
+
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+FORMAT = 1
+"""Raised whenever a stored field changes its meaning, which includes any change to a hash."""
+
+Floats = NDArray[np.float64]
+Hashes = NDArray[np.uint64]
+Positions = NDArray[np.intp]
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    """Which of our versions produced a shape, and by which path. None is unknown.
+
+    Data that no stage has touched still needs a known `normalization_version`, such as `raw`.
+    """
+
+    parser_version: str | None = None
+    normalization_version: str | None = None
+    layout_profile: str | None = None
+    header_quality: str | None = None
+    is_truncated: bool | None = None
+
+
+class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One column. Arrays are packed little-endian, and read through the properties below."""
+
+    name: str
+    type: str
+    filled: int
+    """Rows that hold a value."""
+    distinct: int
+    """Exact while `value_counts` holds every value, and an estimate beyond."""
+    forms: dict[str, float]
+    """How the values are written, and the share of each: `number`, `date YYYY-NN`, `Point`."""
+    packed_values: bytes
+    packed_counts: bytes
+    packed_cells: bytes
+    packed_numbers: bytes = b""
+    packed_quantiles: bytes = b""
+    step: float = 0.0
+    """What the numbers are rounded to: 1 for whole numbers, 0 where no rounding shows."""
+    day_first: bool | None = None
+    labels: dict[str, int] = {}
+    """The only text kept in the clear: a category column's labels, each with its hash."""
+    crs: str | None = None
+
+    @property
+    def value_counts(self) -> dict[int, int]:
+        """The smallest hashes of the column's values, each with its number of rows."""
+        hashes = np.frombuffer(self.packed_values, "<u4").tolist()
+        return dict(zip(hashes, np.frombuffer(self.packed_counts, "<u4").tolist(), strict=True))
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether `value_counts` holds every value of the column."""
+        return len(self.packed_values) // 4 == self.distinct
+
+    @property
+    def cells(self) -> Hashes:
+        """For each sampled row, the hash of its value in lower case; 0 for a null."""
+        return np.frombuffer(self.packed_cells, "<u4").astype(np.uint64)
+
+    @property
+    def numbers(self) -> Floats:
+        """For each sampled row, its number (a date's month) or NaN. Empty where none are kept."""
+        return np.frombuffer(self.packed_numbers, "<f4").astype(np.float64)
+
+    @property
+    def quantiles(self) -> Floats:
+        """Evenly spaced quantiles of the numbers other than zero, which no unit moves."""
+        return np.frombuffer(self.packed_quantiles, "<f4").astype(np.float64)
+
+    @property
+    def form(self) -> str:
+        """How most values are written; empty for a column with no values."""
+        return max(self.forms, key=self.forms.__getitem__, default="")
+
+
+class SchemaSnapshot(msgspec.Struct, frozen=True):
+    rows: int
+    columns: tuple[ColumnProfile, ...]
+    key: tuple[str, ...]
+    """The columns, declared or inferred, whose hash chose most of the sampled rows."""
+    exact_types: bool
+    digest: str
+    """Of names, types and every value, in any order of rows or columns. Provenance has no part."""
+    row_hashes: tuple[str, ...]
+    """The smallest hashes of whole rows. Tables that `hold_same_rows` share one: index them."""
+    provenance: Provenance
+    format: int = FORMAT
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return msgspec.json.decode(text, type=cls)
+
+    @property
+    def by_name(self) -> dict[str, ColumnProfile]:
+        return {column.name: column for column in self.columns}

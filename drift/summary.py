@@ -1,0 +1,48 @@
+"""Count a batch of verdicts, gate by gate: the numbers by which the cascade is tuned."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, get_args
+
+import msgspec
+
+from drift.cascade import Verdict, VerdictKind
+from drift.changes import ChangeClass
+from drift.gates import Gate
+
+
+class Summary(msgspec.Struct, frozen=True):
+    """Every verdict, gate and class is listed, at zero too."""
+
+    evaluated: int
+    actionable: int
+    by_verdict: dict[str, int]
+    exonerated_by_gate: dict[str, int]
+    """Pairs. G5 and G6 clear none, so what they did is counted apart, below."""
+    not_evaluated_by_gate: dict[str, int]
+    actionable_by_class: dict[str, int]
+    """A pair counts under each of its classes."""
+    columns_excluded_by_g5: int
+    ambiguities_by_g6: int
+
+    def as_json(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self)
+
+
+def summarize(verdicts: Iterable[Verdict]) -> Summary:
+    batch = list(verdicts)
+    return Summary(
+        evaluated=len(batch),
+        actionable=sum(v.is_actionable for v in batch),
+        by_verdict=_count(VerdictKind, (v.verdict for v in batch)),
+        exonerated_by_gate=_count(Gate, (v.exonerated_by for v in batch)),
+        not_evaluated_by_gate=_count(Gate, (g for v in batch for g in v.gates_not_evaluated)),
+        actionable_by_class=_count(ChangeClass, (c for v in batch for c in v.change_classes)),
+        columns_excluded_by_g5=sum(len(v.diff.unidentifiable) for v in batch),
+        ambiguities_by_g6=sum(len(v.diff.ambiguous_renames) for v in batch),
+    )
+
+
+def _count(names: object, seen: Iterable[str | None]) -> dict[str, int]:
+    counts = Counter(seen)
+    return {name: counts[name] for name in get_args(names)}
