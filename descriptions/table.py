@@ -13,6 +13,16 @@ Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
 
 
 @dataclass(frozen=True)
+class Fit:
+    """A whole column of a format without exact types, read as the type that was declared for it."""
+
+    values: pa.ChunkedArray
+    """In the declared type; null where the value does not fit."""
+    misfits: pa.ChunkedArray
+    """The text of each value that does not fit; null elsewhere."""
+
+
+@dataclass(frozen=True)
 class Table:
     schema: pa.Schema
     parts: Sequence[Part]
@@ -20,6 +30,8 @@ class Table:
     """Each WKB column and its CRS, such as `EPSG:4326`; None where the CRS is unknown."""
     exact_types: bool = True
     """False where the format has no exact types, so that the schema's were inferred."""
+    partial_fits: Mapping[str, Fit] = field(default_factory=dict)
+    """The columns that kept an inferred type because some values don't fit the declared one."""
 
     @classmethod
     def of(
@@ -39,6 +51,11 @@ class Table:
         for part in self.parts:
             yield from part(columns)
 
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """The named columns, or all, in memory."""
+        fields = self.schema if columns is None else map(self.schema.field, columns)
+        return pa.Table.from_batches(self.batches(columns), pa.schema(fields))
+
     def type_of(self, column: str) -> ColumnType | None:
         """The column's type in the grammar, or None where the grammar has none for it."""
         if column in self.geometry:
@@ -50,6 +67,7 @@ class Table:
 
 
 _TYPES: dict[pa.DataType, ColumnType] = {
+    pa.null(): "string",
     pa.string(): "string",
     pa.large_string(): "string",
     pa.string_view(): "string",

@@ -1,0 +1,111 @@
+"""Find the table in rows of cells: its header, and its columns as text."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ridescore_assets.errors import DataError
+
+MAX_COLUMNS = 20_000
+
+_HEAD_ROWS = 100
+_BLOCK_ROWS = 8192
+_VALUE = re.compile(r"(?!(19|20)\d\d$)[-+]?\d[\d.,:/ T-]*")  # a year may well name a column
+_REMARK = re.compile(r"#[ #].*|.*:")
+
+_Row = tuple[int, list[str]]
+"""A row's number, as a spreadsheet would show it, and its cells."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: dict[str, pa.ChunkedArray]
+    """Trimmed text, null where a cell is empty."""
+    title_skipped: bool
+    header_is_poor: bool
+    """Most columns have no name, or a value in its place."""
+    faults: tuple[str, ...]
+    """What leaves it in doubt which values go under which name."""
+
+
+def find_table(rows: Iterator[list[str]], max_rows: int | None = None) -> Grid:
+    filled = (row for row in enumerate(rows, 1) if "".join(row[1]).strip())
+    head = list(islice(filled, _HEAD_ROWS))
+    if not head:
+        raise DataError("it is empty")
+    at = _header_index(head)
+    header = _trimmed(pa.array(head[at][1])).to_pylist()
+    if len(header) > MAX_COLUMNS:
+        raise DataError(f"it has more than {MAX_COLUMNS:,} columns")
+
+    body = islice(chain(head[at + 1 :], filled), max_rows)
+    chunks: list[list[pa.Array]] = [[] for _ in header]
+    overlong: list[int] = []
+    while block := list(islice(body, _BLOCK_ROWS)):
+        overlong += [n for n, row in block if len(row) > len(header) < _width(row)]
+        for column, chunk in zip(chunks, _transposed(block, len(header)), strict=True):
+            column.append(chunk)
+
+    columns: dict[str, pa.ChunkedArray] = {}
+    for position, (name, column) in enumerate(zip(header, chunks, strict=True), 1):
+        text = pa.chunked_array(column, pa.string())
+        if name or text.null_count < len(text):
+            name = name or f"unnamed_{position}"
+            columns[f"{name}_{position}" if name in columns else name] = text
+    named = sum(bool(name) and not _VALUE.fullmatch(name) for name in header)
+    return Grid(columns, at > 0, 2 * named < len(columns), _faults(header, overlong))
+
+
+def _header_index(head: Sequence[_Row]) -> int:
+    """The first row that spans the table, below any titles and remarks."""
+    table_width = sorted(_width(row) for _, row in head)[2 * len(head) // 3]
+    for at, (number, row) in enumerate(head):
+        cells = [cell.strip() for cell in row if cell.strip()]
+        is_remark = len(cells) <= 2 and _REMARK.fullmatch(cells[0])
+        spans = _width(row) >= table_width or len(cells) > max(2, table_width / 2)
+        if spans and not is_remark:
+            # Values straight below a narrow row make that row a header which names too little.
+            adjoins = at > 0 and head[at - 1][0] == number - 1
+            return at - 1 if adjoins and any(map(_VALUE.fullmatch, cells)) else at
+    return 0
+
+
+def _width(row: list[str]) -> int:
+    return next(n for n in range(len(row), 0, -1) if row[n - 1].strip())
+
+
+def _transposed(block: Sequence[_Row], width: int) -> Iterator[pa.Array]:
+    """The block's columns. A short row ends in nulls."""
+    rows = pa.array([row for _, row in block], pa.list_(pa.string()))
+    cells, offsets = _trimmed(rows.values), rows.offsets.to_numpy()
+    lengths = np.diff(offsets)
+    for position in range(width):
+        yield cells.take(pa.array(offsets[:-1] + position, mask=lengths <= position))
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.utf8_normalize(cells, "NFC")  # macOS saves accents as separate characters
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _faults(header: Sequence[str | None], overlong: Sequence[int]) -> tuple[str, ...]:
+    faults = [
+        f"the header names {name!r} {count} times; give each column its own name"
+        for name, count in Counter(filter(None, header)).items()
+        if count > 1
+    ]
+    if overlong:
+        others = f" and {len(overlong) - 1:,} more have" if overlong[1:] else " has"
+        faults.append(
+            f"row {overlong[0]}{others} more fields than the header's {len(header)}; "
+            "name every column, and put quotes around any value that holds the delimiter"
+        )
+    return tuple(faults)

@@ -1,0 +1,95 @@
+"""Parquet and GeoParquet, streamed by row group."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from descriptions.crs import LON_LAT, crs_name
+from descriptions.table import Table
+from ridescore_assets.errors import CannotRun, DataError
+from ridescore_assets.readers.native_geometry import native_to_wkb
+
+_BATCH_ROWS = 65_536
+_BUFFER_BYTES = 1 << 20
+
+
+def open_parquet(path: Path) -> Table:
+    """The file's table, with geometry as WKB however it is stored. Only the footer is read now."""
+    if not path.is_file():
+        raise CannotRun(f"{path}: no such file")
+    with _damage_reported(path), pq.ParquetFile(path, arrow_extensions_enabled=False) as file:
+        footer, stored = file.metadata, file.schema_arrow
+        geo = json.loads((footer.metadata or {}).get(b"geo", "{}")).get("columns", {})
+        geo = {name: column for name, column in geo.items() if name in stored.names}
+        geometry = _own_geometry(footer) | {
+            name: crs_name(column.get("crs", LON_LAT)) for name, column in geo.items()
+        }
+        encodings = {name: column.get("encoding", "WKB") for name, column in geo.items()}
+        coverings = _coverings(geo)
+    for name, count in Counter(stored.names).items():
+        if count > 1:
+            raise DataError(f"{path} cannot be read: it has {count} columns named {name!r}")
+    native = {name: encoding for name, encoding in encodings.items() if encoding != "WKB"}
+    schema = pa.schema(
+        pa.field(field.name, pa.binary() if field.name in native else field.type)
+        for field in stored
+        if field.name not in coverings
+    )
+
+    def row_group(index: int, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        names = schema.names if columns is None else list(columns)
+        with (
+            _damage_reported(path),
+            pq.ParquetFile(
+                path,
+                metadata=footer,
+                buffer_size=_BUFFER_BYTES,
+                pre_buffer=False,
+                arrow_extensions_enabled=False,
+                page_checksum_verification=True,
+            ) as file,
+        ):
+            for batch in file.iter_batches(_BATCH_ROWS, [index], names):
+                arrays = [
+                    native_to_wkb(batch[name], native[name]) if name in native else batch[name]
+                    for name in names
+                ]
+                yield pa.record_batch(arrays, names=names)
+
+    return Table(schema, [partial(row_group, i) for i in range(footer.num_row_groups)], geometry)
+
+
+def _own_geometry(footer: pq.FileMetaData) -> dict[str, str | None]:
+    """The columns of Parquet's own geometry types, each with its CRS."""
+    geometry = {}
+    for column in footer.schema:
+        if column.logical_type.type in ("GEOMETRY", "GEOGRAPHY") and column.path == column.name:
+            crs = json.loads(column.logical_type.to_json()).get("crs") or LON_LAT
+            if isinstance(crs, str) and crs.startswith("projjson:"):
+                key = crs.removeprefix("projjson:").encode()
+                crs = (footer.metadata or {}).get(key, b"").decode()
+            geometry[column.name] = crs_name(crs)
+    return geometry
+
+
+def _coverings(geo: Mapping[str, Any]) -> set[str]:
+    """The columns of bounding boxes, which index the geometry and are no data of their own."""
+    boxes = (column.get("covering", {}).get("bbox", {}) for column in geo.values())
+    return {path[0] for box in boxes for path in box.values() if len(path) > 1}
+
+
+@contextmanager
+def _damage_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, AttributeError, TypeError, KeyError) as error:
+        raise DataError(f"{path} cannot be read: it is damaged Parquet ({error})") from None
