@@ -1,0 +1,28 @@
+"""`ridescore verify`"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("verify")
+@click.argument("package", type=click.Path(path_type=Path))
+def command(package: Path) -> None:
+    """Check a package from its own files alone.
+
+    PACKAGE is the package's folder, or its datapackage.json.
+    """
+    from asset_checks.text import plain
+    from ridescore_assets.package.verifying import verify
+
+    descriptor = verify(package).descriptor
+    lines = [
+        f"{descriptor.name} {descriptor.version} is sound: every file matches its hash, "
+        "and the data agrees with its descriptions",
+        *(f"  {resource.name}: {resource.rows:,} rows" for resource in descriptor.resources),
+        f"  digest: {descriptor.digest}",
+        *(f"  a draft, because {reason}" for reason in descriptor.draft_because),
+    ]
+    if descriptor.sample:
+        lines.append("  a sample: its data is made up")
+    click.echo("\n".join(map(plain, lines)))

@@ -1,0 +1,51 @@
+"""The package's README and its one HTML page, both read off the descriptor."""
+
+from collections.abc import Callable, Mapping
+
+import jinja2
+
+from asset_checks.text import markdown_text
+from ridescore_assets.package.charts import chart_of, spelled
+from ridescore_assets.package.dataset import Dataset
+from ridescore_assets.package.descriptor import Descriptor, SchemaField
+from ridescore_assets.package.maps import score_map, small_map
+
+
+def readme(package: Descriptor) -> str:
+    return _template("README.md.j2", finalize=_markdown).render(package=package)
+
+
+def page(package: Descriptor, datasets: Mapping[str, Dataset]) -> str:
+    return _template("index.html.j2").render(
+        package=package,
+        datasets=datasets,
+        score_map=score_map(datasets),
+        small_map=small_map,
+        chart_of=chart_of,
+    )
+
+
+def _template(name: str, finalize: Callable[[object], str] | None = None) -> jinja2.Template:
+    """Whatever a template prints is escaped, for HTML or else by `finalize`."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=finalize is None,
+        finalize=finalize,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"grouped": "{:,}".format, "spelled": spelled, "span": _span}
+    return environment.get_template(name)
+
+
+def _markdown(value: object) -> str:
+    return "" if value is None else markdown_text(str(value))
+
+
+def _span(field: SchemaField) -> str | None:
+    low, high = field.constraints.minimum, field.constraints.maximum
+    if low is None:
+        return None if high is None else f"at most {high}"
+    return f"at least {low}" if high is None else f"{low} to {high}"
