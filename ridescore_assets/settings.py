@@ -1,13 +1,16 @@
 """The settings that every command, asset and schedule reads from the environment."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import descriptions
 
 SHIPPED_DESCRIPTIONS = Path(descriptions.__file__).parent / "datasets"
+DC_SERVICES = "https://maps2.dcgis.dc.gov/dcgis/rest/services/DCGIS_DATA/"
+_LAYER = "RIDESCORE_LAYER_"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class Settings:
     watch: Path | None = None
     drift_database: str | None = None
     """None for SQLite under the data folder."""
+    arcgis_url: str = DC_SERVICES
+    layers: Mapping[str, str] = field(default_factory=dict)
+    """Other addresses for the live layers, by source: whole, or under `arcgis_url`."""
 
     @classmethod
     def from_environment(cls, source: str | None = None) -> Self:
@@ -29,6 +35,12 @@ class Settings:
             source=source or os.environ.get("RIDESCORE_SOURCE") or None,
             watch=_path("RIDESCORE_WATCH") or (default_watch if default_watch.exists() else None),
             drift_database=os.environ.get("RIDESCORE_DRIFT_DATABASE") or None,
+            arcgis_url=os.environ.get("RIDESCORE_ARCGIS_URL") or DC_SERVICES,
+            layers={
+                name.removeprefix(_LAYER).lower(): value
+                for name, value in os.environ.items()
+                if name.startswith(_LAYER) and value
+            },
         )
 
 

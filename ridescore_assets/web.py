@@ -32,3 +32,11 @@ def public_url(url: str) -> str:
     """The address without the parts that can hold a password or a token."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def why_unreachable(error: BaseException) -> str:
+    """The innermost cause. The outer ones repeat the address, secrets and all."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    plain = isinstance(error, OSError) and not isinstance(error, requests.RequestException)
+    return str(error) if plain else type(error).__name__

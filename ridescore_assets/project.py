@@ -1,0 +1,100 @@
+"""The data folder as one source sees it. The sample shares no output with real data."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock
+
+from ridescore_assets.errors import CannotRun
+from ridescore_assets.files import whole_file
+from ridescore_assets.settings import Settings
+from ridescore_assets.sources.snapshot import Snapshot, newest_snapshot, snapshots_in
+
+SAMPLE = "sample"
+LIVE = "live"
+
+
+@dataclass(frozen=True)
+class Project:
+    settings: Settings
+    source: str
+    """`sample`, `live`, or the absolute path of a folder of snapshots."""
+    sample: bool
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        source = settings.source or _recall(settings.data / "last-source") or SAMPLE
+        if source in (SAMPLE, LIVE):
+            return cls(settings, source, sample=source == SAMPLE)
+        folder = Path(source).expanduser().resolve()
+        return cls(settings, str(folder), any(each.is_sample for each in snapshots_in(folder)))
+
+    @property
+    def name(self) -> str:
+        return "ridescoredc-sample" if self.sample else "ridescoredc"
+
+    @property
+    def label(self) -> str:
+        """The source, as commands name it."""
+        return f"{self.source} (made-up sample data)" if self.sample else self.source
+
+    @property
+    def snapshots(self) -> Path:
+        return self._home / "raw" if self.source in (SAMPLE, LIVE) else Path(self.source)
+
+    @property
+    def datasets(self) -> Path:
+        return self._home / "datasets"
+
+    @property
+    def packages(self) -> Path:
+        return self._home / "packages"
+
+    @property
+    def _home(self) -> Path:
+        return self.settings.data / SAMPLE if self.sample else self.settings.data
+
+    def dataset_file(self, dataset: str) -> Path:
+        return self.datasets / f"{dataset}.parquet"
+
+    def built_file(self, dataset: str) -> Path:
+        path = self.dataset_file(dataset)
+        if not path.is_file():
+            raise CannotRun(f"{dataset} is not built from {self.label}\nrun: ridescore build")
+        return path
+
+    def lock(self) -> FileLock:
+        return data_lock(self.settings.data)
+
+    def select(self, snapshot: Snapshot) -> None:
+        """Make this the source and snapshot that later steps and commands follow."""
+        _remember(self._home / "last-snapshot", str(snapshot.folder))
+        _remember(self.settings.data / "last-source", self.source)
+
+    def selected_snapshot(self, day: date | None = None) -> Snapshot:
+        """The newest on or before the day; with no day, the one last selected from this source."""
+        last = _recall(self._home / "last-snapshot")
+        snapshots = snapshots_in(self.snapshots)
+        if day is None and last and Snapshot(Path(last)) in snapshots:
+            return Snapshot(Path(last))
+        if not snapshots and self.source in (SAMPLE, LIVE):
+            raise CannotRun(f"there is no snapshot of {self.label} yet\nrun: ridescore build")
+        return newest_snapshot(self.snapshots, day or date.today())
+
+
+def data_lock(data: Path) -> FileLock:
+    """One writer at a time in the data folder. It may be nested, and dies with its process."""
+    data.mkdir(parents=True, exist_ok=True)
+    return FileLock(data / ".lock", is_singleton=True)
+
+
+def _recall(path: Path) -> str | None:
+    return os.fsdecode(path.read_bytes()) if path.is_file() else None
+
+
+def _remember(path: Path, value: str) -> None:
+    with whole_file(path) as partial:
+        partial.write_bytes(os.fsencode(value))

@@ -1,0 +1,1 @@
+"""Where raw data comes from: dated snapshots, the live layers and the sample."""

@@ -1,0 +1,56 @@
+"""A made-up city in the real source formats, at any size. Each date gives an ordinary refresh."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from ridescore_assets.files import whole_folder
+from ridescore_assets.sources.sample.blocks import block_fields
+from ridescore_assets.sources.sample.crash_reports import crash_reports
+from ridescore_assets.sources.sample.grid import street_grid
+from ridescore_assets.sources.snapshot import SAMPLE_URL, SOURCE_FILES, Snapshot, write_fetch_log
+
+
+def write_sample(
+    folder: Path, day: date, blocks: int = 420, crashes: int | None = None
+) -> Snapshot:
+    """Write the day's snapshot into a folder. `crashes` is about how many fall in five years."""
+    grid = street_grid(blocks)
+    lines = np.dstack([grid.lines, np.zeros(grid.lines.shape[:2])])
+    rows = (
+        row
+        for batch in pa.table(block_fields(grid, day)).to_batches(2_000)
+        for row in batch.to_pylist()
+    )
+    features = {
+        "roadway_block": (
+            _feature(row, "LineString", line) for row, line in zip(rows, lines, strict=True)
+        ),
+        "crash_reports": crash_reports(grid, day, crashes or max(120, blocks // 6)),
+        "dc_boundary": [_feature({"CITY_NAME": "Sample City"}, "Polygon", grid.outline[None])],
+    }
+    with whole_folder(folder / str(day)) as snapshot:
+        for name, source in SOURCE_FILES.items():
+            _write(snapshot / source.name, features[name])
+        origin = SAMPLE_URL, datetime.combine(day, time(), UTC)
+        write_fetch_log(snapshot, {source.name: origin for source in SOURCE_FILES.values()})
+    return Snapshot(folder / str(day))
+
+
+def _feature(fields: Mapping[str, object], kind: str, shape: np.ndarray) -> dict[str, object]:
+    geometry = {"type": kind, "coordinates": shape.tolist()}
+    return {"type": "Feature", "properties": fields, "geometry": geometry}
+
+
+def _write(path: Path, features: Iterable[Mapping[str, object]]) -> None:
+    kind = b'"type": "FeatureCollection", ' if path.suffix == ".geojson" else b""
+    with path.open("wb") as file:
+        file.write(b'{%b"features": [' % kind)
+        for number, feature in enumerate(features):
+            file.write(b",\n" if number else b"\n")
+            file.write(msgspec.json.format(msgspec.json.encode(feature), indent=0))
+        file.write(b"\n]}\n")

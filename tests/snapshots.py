@@ -1,0 +1,39 @@
+"""Snapshots to test with, and edits to them."""
+
+import json
+from datetime import date
+
+import pyarrow as pa
+
+from ridescore_assets.building import compute
+from ridescore_assets.sources.sample import write_sample
+
+DAY = date(2026, 8, 5)
+ROADS, CRASHES, BOUNDARY = "roadway_block.geojson", "crashes.json", "dc_boundary.geojson"
+
+
+def small_city(folder, day=DAY):
+    return write_sample(folder, day, blocks=60)
+
+
+def edit_file(snapshot, file, change):
+    path = snapshot.folder / file
+    document = json.loads(path.read_text())
+    change(document)
+    path.write_text(json.dumps(document))
+
+
+def edit_rows(snapshot, file, change):
+    """`change` takes one feature's fields and gives its new ones."""
+    holder = "attributes" if file == CRASHES else "properties"
+
+    def each(document):
+        for feature in document["features"]:
+            feature[holder] = change(feature[holder])
+
+    edit_file(snapshot, file, each)
+
+
+def computed(dataset, snapshot):
+    table = compute(dataset, snapshot)
+    return pa.Table.from_batches(table.batches(), table.schema)

@@ -1,0 +1,94 @@
+"""A stand-in for the District's ArcGIS service on loopback, serving a snapshot's rows."""
+
+import json
+import re
+import threading
+import time
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from ridescore_assets.sources.snapshot import SOURCE_FILES
+
+
+def as_esri(feature):
+    if "attributes" in feature:
+        return feature
+    shape = feature["geometry"]
+    if shape["type"] == "Polygon":
+        geometry = {"rings": [ring[::-1] for ring in shape["coordinates"]]}
+    else:
+        geometry = {"paths": [[[*vertex, 12.5] for vertex in shape["coordinates"]]]}  # with M
+    return {"attributes": {"OBJECTID": 1, **feature["properties"]}, "geometry": geometry}
+
+
+def matches(where, row):
+    """The few SQL forms that a client may send."""
+    hurt = re.findall(r"(\w+) > 0", where)
+    if hurt and not any(row[field] for field in hurt):
+        return False
+    for operator, day in re.findall(r"REPORTDATE (>=|<) DATE '([\d-]+)'", where):
+        edge = datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() * 1000
+        if row["REPORTDATE"] is None or (row["REPORTDATE"] >= edge) != (operator == ">="):
+            return False
+    return True
+
+
+class ArcGis(ThreadingHTTPServer):
+    """`faults` maps a request's number, or "all", to a function from the answer to another."""
+
+    def __init__(self, snapshot, page_cap=25):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.layers = {
+            f"/{source.layer}/query": [
+                as_esri(feature)
+                for feature in json.loads((snapshot / source.name).read_text())["features"]
+            ]
+            for source in SOURCE_FILES.values()
+        }
+        self.page_cap, self.faults, self.requests, self.times = page_cap, {}, [], []
+        self.url = f"http://127.0.0.1:{self.server_port}/"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, *_):
+        """A client that gave up waiting is expected."""
+
+    def answer(self, path, query):
+        if path not in self.layers or query["f"] != "json":
+            return {"error": {"code": 400, "message": "Invalid URL", "details": []}}
+        rows = [row for row in self.layers[path] if matches(query["where"], row["attributes"])]
+        if query.get("returnCountOnly") == "true":
+            return {"count": len(rows)}
+        assert query["orderByFields"] == "OBJECTID"
+        start = int(query["resultOffset"])
+        page = {
+            "spatialReference": {"wkid": int(query.get("outSR", 102100))},
+            "features": rows[start : start + self.page_cap],
+        }
+        return page | ({"exceededTransferLimit": True} if start + self.page_cap < len(rows) else {})
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, url = self.server, urlsplit(self.path)
+        query = dict(parse_qsl(url.query))
+        fault = server.faults.get(len(server.requests)) or server.faults.get("all")
+        server.requests.append(query)
+        server.times.append(time.monotonic())
+        answer = server.answer(url.path, query)
+        answer = fault(answer) if fault else answer
+        status, headers, body = (
+            answer if isinstance(answer, tuple) else (200, {}, json.dumps(answer))
+        )
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass

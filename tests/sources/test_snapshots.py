@@ -1,0 +1,71 @@
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from ridescore_assets.errors import CannotRun, DataError
+from ridescore_assets.sources.sample import write_sample
+from ridescore_assets.sources.snapshot import newest_snapshot
+from tests.snapshots import CRASHES, DAY, ROADS, computed, edit_rows, small_city
+
+
+def test_the_newest_snapshot_on_or_before_the_day_is_chosen(tmp_path):
+    for name in ("2026-01-05", "2026-02-02", "2026-03-02", ".partial", "notes"):
+        (tmp_path / name).mkdir()
+    assert newest_snapshot(tmp_path, date(2026, 2, 2)).date == date(2026, 2, 2)
+    assert newest_snapshot(tmp_path, date(2026, 3, 1)).date == date(2026, 2, 2)
+    assert newest_snapshot(tmp_path / "2026-01-05", DAY).date == date(2026, 1, 5)
+    with pytest.raises(CannotRun, match="its oldest is 2026-01-05"):
+        newest_snapshot(tmp_path, date(2025, 1, 1))
+
+
+@pytest.mark.parametrize("name", ["2026-8-5", "2026-02-30"])
+def test_a_mistyped_date_is_not_passed_over(tmp_path, name):
+    (tmp_path / name).mkdir()
+    with pytest.raises(CannotRun, match=name):
+        newest_snapshot(tmp_path, DAY)
+
+
+def test_a_file_edited_since_its_fetch_claims_no_origin(tmp_path):
+    city = small_city(tmp_path)
+    edit_rows(city, ROADS, lambda row: row | {"AADT": 1})
+    records = city.records()
+    assert (records[ROADS].url, records[ROADS].fetched_at) == (None, None)
+    assert records[CRASHES].fetched_at == "2026-08-05T00:00:00+00:00"
+
+
+def test_a_missing_file_is_named(tmp_path):
+    city = small_city(tmp_path)
+    (city.folder / CRASHES).unlink()
+    with pytest.raises(DataError, match=f"{CRASHES} is missing"):
+        city.records()
+
+
+def test_a_snapshot_is_never_overwritten(tmp_path):
+    before = small_city(tmp_path).records()
+    with pytest.raises(OSError):
+        write_sample(tmp_path, DAY, blocks=80)
+    assert newest_snapshot(tmp_path, DAY).records() == before
+
+
+def test_the_sample_is_the_same_for_a_date_and_moves_with_the_next(tmp_path):
+    first, again = small_city(tmp_path / "a"), small_city(tmp_path / "b")
+    assert first.records() == again.records()
+    later = small_city(tmp_path / "a", DAY + timedelta(days=1))
+    before, after = computed("road_segment", first), computed("road_segment", later)
+    assert before["segment_id"] == after["segment_id"]
+    assert not before.equals(after)
+
+
+def test_the_sample_has_the_real_datas_oddities(tmp_path):
+    city = write_sample(tmp_path, DAY)
+    features = json.loads((city.folder / ROADS).read_text())["features"]
+
+    def seen(field):
+        return {feature["properties"][field] for feature in features}
+
+    assert {None, 0} <= seen("SPEEDLIMITS_OB")
+    assert {-1, 0} <= seen("TOTALTRAVELLANES")
+    assert "No Data" in seen("PCI_CONDCATEGORY")
+    assert len(features[0]["properties"]) == 110
+    assert features[0]["geometry"]["coordinates"][0][2] == 0
