@@ -1,0 +1,78 @@
+"""Run a stage and store its output, unless that output is current."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from descriptions.table import Table
+from ridescore_assets.content import content_digest
+from ridescore_assets.errors import CannotRun
+from ridescore_assets.fingerprints import normalization_version, parser_version
+from ridescore_assets.frames import dataset_frame, dataset_table, geometry_of, source_frame
+from ridescore_assets.project import Project
+from ridescore_assets.sources.refresh import refresh
+from ridescore_assets.sources.snapshot import SOURCE_FILES, Snapshot
+from ridescore_assets.stage import SNAPSHOT_DATE, Stage, stages_behind
+from ridescore_assets.stamp import Stamp, inputs_of, read_stamp, write_stamped
+
+
+def build_dataset(project: Project, stage: Stage, snapshot: Snapshot) -> tuple[Stamp, bool]:
+    """The stamp of the stage's current output, and whether it had to be computed."""
+    upstream = {}
+    for name in stage.datasets:
+        if (stamp := read_stamp(project.dataset_file(name))) is None:
+            raise CannotRun(
+                f"{stage.name} reads {name}, which is not built or was changed by hand\n"
+                "run: ridescore build"
+            )
+        upstream[name] = stamp
+    made_from = inputs_of(stage, snapshot, upstream), parser_version(), normalization_version(stage)
+    path = project.dataset_file(stage.name)
+    last = read_stamp(path)
+    if last and (last.inputs, last.parser_version, last.normalization_version) == made_from:
+        return last, False
+
+    table, facts = _run(stage, snapshot, lambda n: pq.ParquetFile(project.dataset_file(n)).read())
+    stamp = Stamp(snapshot.date, *made_from, content_digest(table), table.num_rows, facts)
+    write_stamped(table, stamp, path)
+    return stamp, True
+
+
+def bring_up_to_date(project: Project, dataset: str) -> list[str]:
+    """Build a dataset and those that it rests on, without checks. Names the stages that ran."""
+    stages = stages_behind(dataset)
+    with project.lock():
+        try:
+            snapshot = project.selected_snapshot()
+        except CannotRun:
+            snapshot = refresh(project, None, lambda _: None)
+        project.select(snapshot)
+        return [stage.name for stage in stages if build_dataset(project, stage, snapshot)[1]]
+
+
+def compute(dataset: str, snapshot: Snapshot) -> Table:
+    """What today's code makes of a snapshot. Nothing is stored."""
+    tables: dict[str, pa.Table] = {}
+    for stage in stages_behind(dataset):
+        tables[stage.name], _ = _run(stage, snapshot, tables.__getitem__)
+    return Table.of(tables[dataset], geometry_of(tables[dataset]))
+
+
+def _run(
+    stage: Stage, snapshot: Snapshot, read: Callable[[str], pa.Table]
+) -> tuple[pa.Table, Mapping[str, int | float]]:
+    frame = import_module(stage.module).build(
+        **{name: source_frame(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
+        **{name: dataset_frame(read(name)) for name in stage.datasets},
+        **({SNAPSHOT_DATE: snapshot.date} if stage.reads_date else {}),
+    )
+    if not isinstance(frame, pd.DataFrame):
+        raise CannotRun(f"{stage.path}: build() returned {type(frame).__name__}, not a frame")
+    if any(frame.index.names):  # as after a groupby: dropping the index would lose the key
+        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+    facts = {name: pa.scalar(n).as_py() for name, n in frame.attrs.get("facts", {}).items()}
+    frame.attrs = {}
+    return dataset_table(frame), facts

@@ -1,0 +1,69 @@
+"""Between the frames that stages work on and the Arrow tables that everything else does."""
+
+import json
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from descriptions.crs import crs_name
+from ridescore_assets.errors import DataError
+from ridescore_assets.sources.reading import GEOMETRY, read_source
+
+# Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
+_NULLABLE = {
+    pa.bool_(): pd.BooleanDtype(),
+    pa.int16(): pd.Int16Dtype(),
+    pa.int32(): pd.Int32Dtype(),
+    pa.int64(): pd.Int64Dtype(),
+}
+
+
+def source_frame(path: Path) -> gpd.GeoDataFrame:
+    """A source file with its shapes flat and in EPSG:4326."""
+    table = read_source(path)
+    crs = table.geometry[GEOMETRY]
+    if crs is None:
+        raise DataError(f"{path} names a coordinate system that is not known")
+    frame = _frame(pa.Table.from_batches(table.batches(), table.schema), {GEOMETRY: crs})
+    frame.geometry = frame.geometry.force_2d().to_crs("EPSG:4326")
+    located = frame.geometry.bounds.dropna().abs()
+    if len(located) and np.all(located["maxy"] > 90):
+        raise DataError(f"{path} has geometry that is not in degrees, and names no other system")
+    frame.attrs["file"] = str(path)
+    return frame
+
+
+def dataset_frame(table: pa.Table) -> pd.DataFrame:
+    return _frame(table, geometry_of(table))
+
+
+def geometry_of(dataset: pa.Table) -> dict[str, str | None]:
+    """A built dataset's geometry columns, each with its CRS."""
+    geo = json.loads((dataset.schema.metadata or {}).get(b"geo", "{}")).get("columns", {})
+    return {name: crs_name(column["crs"]) for name, column in geo.items()}
+
+
+def dataset_table(frame: pd.DataFrame) -> pa.Table:
+    """The frame as (Geo)Parquet will hold it, without its index or any trace of pandas."""
+    if isinstance(frame, gpd.GeoDataFrame):
+        # geopandas offers GeoParquet's metadata only by way of a file.
+        sink = pa.BufferOutputStream()
+        frame.to_parquet(sink, index=False, compression=None)
+        table = pq.ParquetFile(sink.getvalue()).read()
+        geo = json.loads(table.schema.metadata[b"geo"])
+        geo.pop("creator", None)
+        metadata = {"geo": json.dumps(geo)}
+    else:
+        table, metadata = pa.Table.from_pandas(frame, preserve_index=False), {}
+    return pa.table(table.columns, names=table.column_names, metadata=metadata)
+
+
+def _frame(table: pa.Table, geometry: dict[str, str | None]) -> pd.DataFrame:
+    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get).copy()
+    for name, crs in geometry.items():
+        frame[name] = gpd.GeoSeries.from_wkb(frame[name], crs=crs)
+    return gpd.GeoDataFrame(frame, geometry=next(iter(geometry))) if geometry else frame
