@@ -1,0 +1,85 @@
+"""Check that each reference names a row of the other dataset."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from asset_checks.findings import MAX_EXAMPLES, Example, Finding, example
+from asset_checks.text import counted
+from asset_checks.values import ROW, complete_rows, is_comparable
+from descriptions.model import Description, Reference
+from descriptions.reading import DescriptionError
+from descriptions.table import Table
+
+Referenced = Callable[[str], tuple[Description, Table]]
+"""Opens another dataset by name. It raises `Unavailable` or `DescriptionError` if it cannot."""
+
+
+class Unavailable(Exception):
+    """A referenced dataset cannot be read. The message says why."""
+
+
+def reference_findings(
+    description: Description, table: Table, referenced: Referenced
+) -> Iterator[Finding]:
+    for reference in description.references:
+        names = ", ".join(reference.columns)
+        try:
+            is_own = reference.dataset == description.dataset
+            target = (description, table) if is_own else referenced(reference.dataset)
+            strays = _strays(reference, table, *target)
+        except (Unavailable, DescriptionError) as error:
+            why = "; ".join(str(error).splitlines())
+            message = f"{names}: not checked against {reference.dataset}, because {why}"
+            yield Finding("references", names, 0, [], message)
+            continue
+        if len(strays):
+            first = strays.take(pc.bottom_k_unstable(strays, MAX_EXAMPLES)).to_pylist()
+            examples = list(_examples(table, first, description.key, reference.columns))
+            message = f"{names}: {counted(len(strays), 'row')} with a value that is not a key"
+            yield Finding(
+                "references", names, len(strays), examples, f"{message} of {reference.dataset}"
+            )
+
+
+def _strays(
+    reference: Reference, table: Table, other: Description, target: Table
+) -> pa.ChunkedArray:
+    """The indices of the rows whose reference is not in the target's key."""
+    if len(other.key) != len(reference.columns):
+        raise Unavailable(f"the key there is [{', '.join(other.key)}]")
+    for side, columns, where in ((table, reference.columns, "here"), (target, other.key, "there")):
+        for name in columns:
+            if not is_comparable(side, name):
+                raise Unavailable(f"the data {where} has no usable column {name}")
+    ours, theirs = (
+        list(complete_rows(table, reference.columns)),
+        list(complete_rows(target, other.key)),
+    )
+    if not ours:
+        return pa.chunked_array([], pa.int64())
+    rows = pa.Table.from_batches(ours)
+    if not theirs:
+        return rows[ROW]
+    keys = pa.Table.from_batches(theirs)
+    try:
+        common = pa.unify_schemas([rows.schema, keys.schema], promote_options="permissive")
+        rows, keys = rows.cast(common), keys.cast(common)
+    except pa.ArrowException:
+        here = ", ".join(str(table.type_of(name)) for name in reference.columns)
+        there = ", ".join(str(target.type_of(name)) for name in other.key)
+        raise Unavailable(f"{here} cannot be compared with its key's {there}") from None
+    return rows.join(keys.drop_columns(ROW), common.names[1:], join_type="left anti")[ROW]
+
+
+def _examples(
+    table: Table, rows: Sequence[int], key: Sequence[str], columns: Sequence[str]
+) -> Iterator[Example]:
+    key = [name for name in key if name in table.schema.names]
+    start = 0
+    for batch in table.batches(list(dict.fromkeys([*key, *columns]))):
+        for i in (row - start for row in rows if 0 <= row - start < batch.num_rows):
+            yield example(start + i, {n: batch[n][i] for n in key}, [batch[n][i] for n in columns])
+        if (start := start + batch.num_rows) > rows[-1]:
+            return

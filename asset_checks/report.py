@@ -1,0 +1,36 @@
+"""Findings as the terminal shows them, ending with the command to run next."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from asset_checks.findings import Example, Finding
+from asset_checks.text import plain
+
+
+def report(dataset: str, findings: Sequence[Finding], data: Path | None = None) -> str:
+    """`data` is the file that was checked, where that is not the built dataset."""
+    if not findings:
+        return f"{dataset}: data and description agree"
+    lines = [f"{dataset}: data and description disagree"]
+    for finding in findings:
+        lines.append(f"  {'' if finding.check == 'columns' else '! '}{finding.message}")
+        lines += [f"      {example_text(example)}" for example in finding.examples]
+
+    arguments = shlex.join([dataset, *(["--data", str(data)] if data else [])])
+    if any(finding.describe_mends for finding in findings):
+        lines.append(f"run: ridescore describe {arguments}")
+    if unmended := dict.fromkeys(f.check for f in findings if not f.describe_mends):
+        lines.append(f"correct the data or the description ({', '.join(unmended)}), then")
+        lines.append(f"run: ridescore {f'check {arguments}' if data else 'build'}")
+    return "\n".join(map(plain, lines))
+
+
+def example_text(example: Example) -> str:
+    """Such as `row 7, segment_id 'a41': 140.0`."""
+    key = "".join(f", {name} {_shown(value)}" for name, value in example["key"].items())
+    return f"row {example['row']}{key}: {_shown(example['value'])}"
+
+
+def _shown(value: object) -> str:
+    return "null" if value is None else repr(value)

@@ -1,0 +1,65 @@
+"""Columns in the form in which their values are compared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from descriptions.table import Table
+
+ROW = "row"
+
+
+def comparable(values: pa.Array) -> pa.Array:
+    """The values however they were encoded, with NaN as null."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if values.type == pa.string_view():
+        return values.cast(pa.large_string())
+    if values.type in (pa.float32(), pa.float64()) and pc.any(nan := pc.is_nan(values)).as_py():
+        return pc.if_else(nan, None, values)
+    return values
+
+
+def misfits_of(column: str) -> str:
+    """The name of the extra column that holds the values which don't fit this one's type."""
+    return f"{column}\0misfits"
+
+
+def as_declared(table: Table) -> Table:
+    """Each partly fitting column in its declared type, so that the values that fit are checked."""
+    if not table.partial_fits:
+        return table
+    data = table.read()
+    for name, fit in table.partial_fits.items():
+        data = data.set_column(data.schema.get_field_index(name), name, fit.values)
+        data = data.append_column(misfits_of(name), fit.misfits)
+    fitted = Table.of(data)
+    return replace(table, schema=fitted.schema, parts=fitted.parts)
+
+
+def is_comparable(table: Table, column: str) -> bool:
+    """Whether the table has the column, and of a kind whose values can be told apart."""
+    return column in table.schema.names and (
+        table.type_of(column) is not None or pa.types.is_integer(table.schema.field(column).type)
+    )
+
+
+def complete_rows(table: Table, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """The rows that have a value in each column: `ROW`, then the columns named by position."""
+    start = 0
+    for batch in table.batches(list(dict.fromkeys(columns))):
+        arrays = {str(n): _without_minus_zero(comparable(batch[c])) for n, c in enumerate(columns)}
+        rows = pa.record_batch({ROW: np.arange(start, start + batch.num_rows)} | arrays).drop_null()
+        start += batch.num_rows
+        if rows.num_rows:
+            yield rows
+
+
+def _without_minus_zero(values: pa.Array) -> pa.Array:
+    """Arrow groups and joins floats by their bits, where -0.0 is not 0.0."""
+    return (
+        pc.add(values, pa.scalar(0, values.type)) if pa.types.is_floating(values.type) else values
+    )
