@@ -1,12 +1,64 @@
-"""What differs between two snapshots."""
+"""What differs between two snapshots, judged from the two alone."""
 
-from drift.changes import Diff
+from collections.abc import Iterator
+
+from drift.alignment import Alignment, Counterparts, align, value_overlap
+from drift.changes import Diff, TypeChange, ValueShift
+from drift.forms import is_numeric
+from drift.pairs import Pair
+from drift.renames import RENAME_THRESHOLD, is_identifiable, match_renames
+from drift.shifts import type_change, value_shift
+from drift.shortlist import shortlist
 from drift.snapshot import SchemaSnapshot
 
 
 def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
+    if before.digest == after.digest:
+        return Diff()
     old, new = before.by_name, after.by_name
-    return Diff(
-        added=tuple(name for name in new if name not in old),
-        removed=tuple(name for name in old if name not in new),
+    kept = [(column, new[name]) for name, column in old.items() if name in new]
+    removed = [name for name in old if name not in new]
+    added = [name for name in new if name not in old]
+
+    sources = [old[name] for name in removed if is_identifiable(old[name], before.rows)]
+    targets = [new[name] for name in added if is_identifiable(new[name], after.rows)]
+    unaligned = shortlist(sources, targets, Alignment())
+    lookalikes = [(p.old, p.new) for p in unaligned if p.overlap >= RENAME_THRESHOLD]
+    alignment = align(before, after, kept + lookalikes)
+    renames, ambiguities = match_renames(
+        shortlist(sources, targets, alignment), stayed=[column for _, column in kept]
     )
+
+    kept += [(old[rename.before], new[rename.after]) for rename in renames]
+    changes = list(_changes_within(before, after, kept, alignment))
+    renamed = {name for rename in renames for name in (rename.before, rename.after)}
+    identifiable = {column.name for column in sources + targets}
+    return Diff(
+        added=tuple(name for name in added if name not in renamed),
+        removed=tuple(name for name in removed if name not in renamed),
+        type_changed=tuple(change for change in changes if isinstance(change, TypeChange)),
+        renamed_candidates=tuple(renames),
+        ambiguous_renames=tuple(ambiguities),
+        value_shifts=tuple(change for change in changes if isinstance(change, ValueShift)),
+        # With nothing on the other side, there was no matching to be kept out of.
+        unidentifiable=tuple(
+            name for name in removed + added if removed and added and name not in identifiable
+        ),
+    )
+
+
+def _changes_within(
+    before: SchemaSnapshot, after: SchemaSnapshot, kept: Counterparts, alignment: Alignment
+) -> Iterator[TypeChange | ValueShift | None]:
+    same_population = all(
+        value_overlap(old, new) >= 0.3
+        for old, new in kept
+        if old.name in before.key and not is_numeric(old.form)
+    )
+    for old, new in kept:
+        yield type_change(old, new, before.exact_types and after.exact_types)
+        rows = alignment
+        if old.name in alignment.on and old.filled >= 3 * old.distinct:
+            # Rows that were joined on a label cannot show that the label changed.
+            rows = align(before, after, kept, without=old.name)
+        yield value_shift(Pair(old, new, rows), (before.rows, after.rows), same_population)

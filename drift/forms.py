@@ -98,6 +98,6 @@ def rounding_step(numbers: Floats) -> float:
     """The largest power of ten, up to 1, of which nearly all the numbers are multiples; else 0."""
     steps = 10.0 ** -np.arange(7)
     multiples = numbers[np.abs(numbers) < 2**53, None] / steps
-    whole = np.abs(multiples - np.round(multiples)) < 1e-4
+    whole = np.abs(multiples - np.round(multiples)) <= np.minimum(2e-7 * np.abs(multiples), 0.01)
     fitting = steps[whole.sum(axis=0) >= 0.98 * len(whole)]
     return float(fitting.max(initial=0))

@@ -1,0 +1,101 @@
+"""Notice that a category's values were replaced by others which stand for the same things."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from drift.categories import is_category
+from drift.forms import BOOLEAN, TEXT, is_numeric
+from drift.pairs import Pair
+from drift.snapshot import ColumnProfile, Hashes
+
+RECODED_SHARE = 0.05
+_LARGEST_CODE = 999
+_EXAMPLES = 3
+
+
+def recoding(pair: Pair) -> str | None:
+    """The evidence in words, if the column was recoded. Labels that only come or go are not."""
+    old, new = pair.old, pair.new
+    if old.filled < 3 * old.distinct or not new.filled:
+        return None
+    if is_numeric(old.form):
+        return "its numeric codes were replaced, one for one" if _codes_replaced(pair) else None
+    if not {old.form, new.form} <= {TEXT, BOOLEAN}:
+        return None
+    gone, came = _labels_not_in(old, new), _labels_not_in(new, old)
+    if gone and _without_digits(gone) <= _without_digits(came):
+        return None  # Week 11 gave way to week 12.
+    if not (_respelled(pair, gone, came) or _rows_relabelled(pair) or _all_replaced(old, new)):
+        return None
+    if gone and came:
+        return f"labels {_examples(gone)} gave way to {_examples(came)}"
+    return "its labels gave way to others"
+
+
+def _labels_not_in(column: ColumnProfile, other: ColumnProfile) -> list[str]:
+    values = other.value_counts
+    return [label for label, hash_ in column.labels.items() if hash_ not in values]
+
+
+def _without_digits(labels: list[str]) -> set[str]:
+    return {re.sub(r"\d+", "0", label) for label in labels}
+
+
+def _examples(labels: list[str]) -> str:
+    return ", ".join(map(repr, labels[:_EXAMPLES])) + ", ..." * (len(labels) > _EXAMPLES)
+
+
+def _respelled(pair: Pair, gone: list[str], came: list[str]) -> bool:
+    """`GCAG` became `gcag`, or `AstraZeneca` became `Vaxzevria (AstraZeneca)`."""
+
+    def words(label: str) -> set[str]:
+        return set(re.findall(r"[^\W_]+", label.casefold()))
+
+    counts = pair.old.value_counts
+    rows = sum(
+        counts[pair.old.labels[label]]
+        for label in gone
+        if any(words(label) <= words(other) or words(other) <= words(label) for other in came)
+    )
+    return pair.new.is_complete and rows >= RECODED_SHARE * pair.old.filled
+
+
+def _rows_relabelled(pair: Pair) -> bool:
+    """The rows of labels that vanished now hold new ones, by some rule and not at random."""
+    old, new = pair.cells
+    lost_label = (old != 0) & ~np.isin(old, pair.new.cells)
+    moved = lost_label & (new != 0) & ~np.isin(new, pair.old.cells)
+    share = RECODED_SHARE if pair.old.is_complete else 0.5
+    enough = moved.sum() >= max(3, share * np.count_nonzero(old), 0.8 * lost_label.sum())
+    # A column of one value is a stamp, such as the last editor, and not a category.
+    if pair.old.distinct < 2 or not enough:
+        return False
+    return _determines(old[moved], new[moved]) or _determines(new[moved], old[moved])
+
+
+def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
+    categories = all(c.distinct > 1 and is_category(c.distinct, c.filled) for c in (old, new))
+    return categories and not old.value_counts.keys() & new.value_counts.keys()
+
+
+def _codes_replaced(pair: Pair) -> bool:
+    """Small whole numbers that all changed in step, but did not count on as ages and days do."""
+    old, new = pair.numbers
+    are_codes = all(
+        c.step == 1 and c.distinct > 1 and is_category(c.distinct, len(old))
+        for c in (pair.old, pair.new)
+    )
+    if not are_codes or np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
+        return False
+    counted_on = np.ptp(new - old) == 0 and new[0] > old[0]
+    return not counted_on and _determines(*pair.cells) and _determines(*pair.cells[::-1])
+
+
+def _determines(one: Hashes, other: Hashes) -> bool:
+    """Whether a row's value in `one` gives its value in `other`, but for a few revisions."""
+    commonest: dict[int, int] = {}
+    for (value, _), rows in Counter(zip(one.tolist(), other.tolist(), strict=True)).most_common():
+        commonest.setdefault(value, rows)
+    return sum(commonest.values()) >= 0.95 * len(one)

@@ -1,0 +1,106 @@
+"""Tell a change of unit, which is one sizeable ratio on every row, from growth and revision."""
+
+import numpy as np
+
+from drift.pairs import Pair
+from drift.snapshot import ColumnProfile, Floats
+
+SIZEABLE = 1.25
+TOLERANCE = 0.01
+FITTING_SHARE = 0.8
+
+_COMMON = np.array(
+    [1.609344, 1 / 0.3048, 1 / 0.45359237, 2.54, 60, 3600, *10.0 ** np.arange(1, 13)]
+)
+_CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
+"""Miles, feet, pounds, inches, minutes, hours and powers of ten, both ways."""
+
+
+def unit_factor(pair: Pair, same_population: bool) -> float | None:
+    """What the values were multiplied by. `same_population` is false once the rows are new ones."""
+    if _is_serial(pair.new):
+        return None
+    old, new = pair.numbers
+    moving = (old != 0) | (new != 0)
+    old, new = old[moving], new[moving]
+    if factor := _one_ratio(old, new, pair):
+        return factor
+    rows_can_tell = len(old) >= 8 and pair.old.name not in pair.alignment.on
+    return None if rows_can_tell else _one_ratio_of_quantiles(pair, same_population)
+
+
+def _is_serial(column: ColumnProfile) -> bool:
+    """Row numbers: all different, and next to each other."""
+    quantiles = column.quantiles
+    dense = len(quantiles) > 0 and np.ptp(quantiles) <= column.filled
+    return bool(dense and column.step == 1 and column.distinct == column.filled)
+
+
+def _one_ratio(old: Floats, new: Floats, pair: Pair) -> float | None:
+    """Any factor will do on aligned rows, given enough of them."""
+    if not (factor := _typical_ratio(old, new)):
+        return None
+    known = _nearest_conversion(factor)
+    values = len(np.unique(old))
+    enough_for_known = values >= 3 or len(old) >= 10
+    # Rounded to a handful of steps, small numbers fit many factors.
+    coarse = np.abs(new).max() < 10 * pair.new.step
+    if enough_for_known and (values >= 4 or not coarse) and _fits(old, new, known, 0, pair):
+        return known
+    if values >= 3 and not coarse and _fits(old, new, factor, TOLERANCE, pair):
+        return float(f"{factor:.4g}")
+    return _power_of_ten(old, new, factor) if values >= 5 else None
+
+
+def _one_ratio_of_quantiles(pair: Pair, same_population: bool) -> float | None:
+    """Growth can stretch a distribution evenly too, so a factor must be exact or a known one."""
+    old, new = pair.old.quantiles, pair.new.quantiles
+    if not (len(old) and len(new) and (factor := _typical_ratio(old, new))):
+        return None
+    filled, values = min(pair.old.filled, pair.new.filled), len(np.unique(old))
+    known = _nearest_conversion(factor)
+    untouched = (pair.old.filled, pair.old.distinct) == (pair.new.filled, pair.new.distinct)
+    if np.abs(new).max() >= 10 * pair.new.step and filled >= (5 if values >= 3 else 20):
+        close = same_population and filled >= 20 and abs(factor / known - 1) < 2 * TOLERANCE
+        if _fits(old, new, known, 4 * TOLERANCE if close else 0, pair):
+            return known
+        if same_population and untouched and np.allclose(old * factor, new, rtol=1e-4, atol=0):
+            return float(f"{factor:.4g}")
+    return _power_of_ten(old, new, factor) if filled >= 10 and values >= 3 else None
+
+
+def _typical_ratio(old: Floats, new: Floats) -> float | None:
+    """Of the larger numbers, which rounding disturbs least; None unless it is sizeable."""
+    if len(np.unique(old)) < 2:
+        return None
+    larger = (np.abs(old) >= np.median(np.abs(old))) & (old != 0)
+    ratio = float(np.median(new[larger] / old[larger]))
+    return None if ratio == 0 or 1 / SIZEABLE <= ratio <= SIZEABLE else ratio
+
+
+def _nearest_conversion(factor: float) -> float:
+    return float(f"{_CONVERSIONS[np.argmin(np.abs(np.log(_CONVERSIONS / abs(factor))))]:.7g}")
+
+
+def _fits(old: Floats, new: Floats, factor: float, tolerance: float, pair: Pair) -> bool:
+    """Whether most rows, and most values however common, were scaled rather than offset."""
+    scaled = old * factor
+    rounding = pair.new.step / 2
+    was_rounded = np.minimum(abs(factor) * pair.old.step / 2, 2 * tolerance * np.abs(scaled))
+    fitting = np.abs(new - scaled) <= (tolerance + 1e-3) * np.abs(scaled) + rounding + was_rounded
+    values = len(np.unique(old[fitting])) / len(np.unique(old))
+    if fitting.mean() < FITTING_SHARE or values < 2 / 3:
+        return False
+    spread, expected = np.ptp(new[fitting]), np.ptp(scaled[fitting])
+    return bool(spread > 0 and abs(spread - expected) <= 0.2 * expected + 2 * rounding)
+
+
+def _power_of_ten(old: Floats, new: Floats, factor: float) -> float | None:
+    """A factor of 100 or more stands out even where the values were refreshed as well."""
+    power = round(np.log10(abs(factor)))
+    if abs(power) < 2 or not 1 / SIZEABLE <= factor / 10**power <= SIZEABLE:
+        return None
+    near = np.abs(new - old * factor) <= np.abs(old * factor) / 3
+    if near.mean() < FITTING_SHARE or np.ptp(new[near]) < np.ptp(old[near] * factor) / 2:
+        return None
+    return float(10**power)
