@@ -1,0 +1,148 @@
+"""A large road-like GeoParquet file, its description, and the pandas check to compare with.
+
+python -m benchmarks.roads write FILE ROWS [--failing]
+python -m benchmarks.roads peer FILE
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+ROWS = 1_400_000
+_ROW_GROUP = 1024 * 1024  # as geopandas and pyarrow write by default
+
+_CLASSES = ["Interstate", "Principal Arterial", "Minor Arterial", "Collector", "Local", "Other"]
+_FACILITIES = ["protected_track", "buffered_lane", "painted_lane", "none"]
+_PAVEMENTS = ["Excellent", "Good", "Fair", "Poor", "Very Poor"]
+# Name, type, whether nullable, and its range or values.
+COLUMNS = [
+    ("segment_id", "string", False, None),
+    ("route_id", "string", True, None),
+    ("route_name", "string", True, None),
+    ("function", "string", False, _CLASSES),
+    ("num_lanes_raw", "int16", True, (0, 14)),
+    ("num_lanes", "int16", False, (0, 14)),
+    ("speed_limit_raw", "int16", True, (5, 70)),
+    ("speed_limit", "int16", False, (5, 70)),
+    ("bike_facility_type", "string", False, _FACILITIES),
+    ("parking_presence", "bool", False, None),
+    ("road_width", "float64", True, (0, 500)),
+    ("pavement_condition", "string", True, _PAVEMENTS),
+    ("len", "float64", False, (0, 20_000)),
+    ("crash_count_5yr", "int32", False, (0, 500)),
+    ("serious_injury_count_5yr", "int32", False, (0, 50)),
+    ("fatal_count_5yr", "int32", False, (0, 5)),
+    ("geometry", "geometry", False, None),
+]
+
+
+def prepare(path: Path, rows: int = ROWS, failing: bool = False) -> Path:
+    """Write the file from another process, which keeps this one small."""
+    command = [sys.executable, "-m", "benchmarks.roads", "write", path, str(rows)]
+    subprocess.run([*command, *(["--failing"] if failing else [])], check=True)
+    return path
+
+
+def peer_command(path: Path) -> list[str | Path]:
+    return [sys.executable, "-m", "benchmarks.roads", "peer", path]
+
+
+def description() -> dict:
+    columns = []
+    for name, kind, nullable, rule in COLUMNS:
+        column = {"name": name, "type": kind, "nullable": nullable}
+        if isinstance(rule, tuple):
+            column["range"] = rule
+        elif rule:
+            column["values"] = {value: value for value in rule}
+        columns.append(column)
+    geometry = {"column": "geometry", "type": "LineString", "crs": "EPSG:4326"}
+    return {"dataset": "roads", "key": ["segment_id"], "geometry": geometry, "columns": columns}
+
+
+def _peer(path: str) -> None:
+    import geopandas
+    import pandera.pandas as pandera
+
+    columns = {}
+    for name, kind, nullable, rule in COLUMNS:
+        checks = []
+        if rule:
+            is_range = isinstance(rule, tuple)
+            checks = [pandera.Check.in_range(*rule) if is_range else pandera.Check.isin(rule)]
+        if kind == "geometry":
+            checks = [pandera.Check(lambda shapes: shapes.geom_type == "LineString")]
+        # pandas reads integers with nulls as floats.
+        dtype = "float64" if nullable and kind.startswith("int") else kind.replace("string", "str")
+        columns[name] = pandera.Column(
+            dtype, checks, nullable=nullable, unique=name == "segment_id"
+        )
+    roads = geopandas.read_parquet(path)
+    assert roads.crs.equals("EPSG:4326", ignore_axis_order=True)
+    pandera.DataFrameSchema(columns, strict=True).validate(roads, lazy=True)
+
+
+def _write(path: str, rows: int, failing: bool) -> None:
+    import numpy as np
+    import pyarrow.parquet as pq
+    import pyproj
+
+    random = np.random.default_rng(0)
+    crs = pyproj.CRS("EPSG:4326").to_json_dict()
+    column = {"encoding": "WKB", "geometry_types": ["LineString"], "crs": crs}
+    geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
+    schema = _roads(random, 2, failing).schema.with_metadata({"geo": json.dumps(geo)})
+    with pq.ParquetWriter(path, schema) as writer:
+        for start in range(0, rows, _ROW_GROUP):
+            writer.write_table(_roads(random, min(_ROW_GROUP, rows - start), failing))
+
+
+def _roads(random, rows: int, failing: bool):
+    """Where `failing`, every row breaks every range and list of values, the key and the shape."""
+    import numpy as np
+    import pyarrow as pa
+
+    keys = np.frombuffer(random.bytes(16 * rows).hex().encode(), "S32")
+    names = {"route_id": "110{:05d}", "route_name": "STREET {} NW"}
+    columns = {}
+    for name, kind, nullable, rule in COLUMNS:
+        if name == "segment_id":
+            values = pa.array(keys[np.arange(rows) // 2] if failing else keys).cast(pa.string())
+        elif kind == "geometry":
+            values = _lines(random, rows, "multipoint" if failing else "linestring")
+        elif kind == "string":
+            labels = rule or [names[name].format(n) for n in range(3000)]
+            labels = [f"{label}?" for label in labels] if failing else labels
+            values = pa.array(labels).take(random.integers(len(labels), size=rows))
+        elif kind == "bool":
+            values = pa.array(random.random(rows) < 0.5)
+        else:
+            numbers = random.uniform(*rule, rows) + failing * (rule[1] + 1)
+            values = pa.array(numbers.astype(kind))
+        missing = random.random(rows) < (0.1 if nullable else 0)
+        columns[name] = values.take(pa.array(np.arange(rows), mask=missing))
+    return pa.table(columns)
+
+
+def _lines(random, rows: int, encoding: str):
+    import numpy as np
+    import pyarrow as pa
+
+    from ridescore_assets.readers.native_geometry import native_to_wkb
+
+    vertices = random.integers(2, 9, rows)
+    x, y = (
+        np.repeat(centre + random.uniform(-0.1, 0.1, rows), vertices)
+        + random.uniform(-0.001, 0.001, vertices.sum())
+        for centre in (-77.0, 38.9)
+    )
+    points = pa.StructArray.from_arrays([x, y], ["x", "y"])
+    return native_to_wkb(pa.ListArray.from_arrays(np.r_[0, vertices.cumsum()], points), encoding)
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "peer":
+        _peer(sys.argv[2])
+    else:
+        _write(sys.argv[2], int(sys.argv[3]), "--failing" in sys.argv)
