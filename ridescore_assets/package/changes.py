@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
+from asset_checks.text import counted
 from ridescore_assets.package.dataset import Dataset, Said
 from ridescore_assets.package.descriptor import Change, RowChanges
 from ridescore_assets.package.row_changes import row_changes
@@ -61,7 +62,7 @@ def _values(old: Dataset, new: Dataset) -> Iterator[Change]:
 
 def _row_summary(rows: RowChanges) -> str:
     summary = (
-        f"{rows.added.count:,} row{'' if rows.added.count == 1 else 's'} added, "
+        f"{counted(rows.added.count, 'row')} added, "
         f"{rows.removed.count:,} removed, {rows.changed.count:,} changed"
     )
     columns = ", ".join(f"{name} in {count:,}" for name, count in rows.changed_by_column.items())

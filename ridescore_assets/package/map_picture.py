@@ -16,7 +16,7 @@ _FIRST_COLLECTION = shapely.GeometryType.MULTIPOINT
 
 
 def map_png(geometries: np.ndarray, colours: Sequence[str] | None = None, size: int = 480) -> bytes:
-    """Shapely geometries in longitude and latitude, north up, `size` pixels on the longer side.
+    """Shapely geometries in longitude and latitude, north up, within `size` pixels each way.
 
     They are drawn in order, each in its colour. Polygons are drawn as outlines.
     """

@@ -1,0 +1,31 @@
+"""`ridescore load`"""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("load")
+@click.argument("package", type=click.Path(path_type=Path))
+@click.option("--database", required=True, metavar="URL", help="postgresql://user@host/name")
+@click.option("--schema", default="public", show_default=True, help="Created if it is missing.")
+def command(package: Path, database: str, schema: str) -> None:
+    """Verify a package, then load it into PostgreSQL with PostGIS.
+
+    PACKAGE is the package's folder, or its datapackage.json.
+    """
+    from asset_checks.text import plain
+    from ridescore_assets.package.postgres.loading import load
+    from ridescore_assets.package.verifying import verify
+
+    verified = verify(package)
+    loaded = load(verified, database, schema)
+    descriptor = verified.descriptor
+    earlier = f"{loaded.before.package} {loaded.before.version}" if loaded.before else None
+    if loaded.written:
+        replacing = f", replacing {earlier}" if earlier else ""
+        lines = [f"loaded {descriptor.name} {descriptor.version} into schema {schema}{replacing}"]
+        lines += [f"  {resource.name}: {resource.rows:,} rows" for resource in descriptor.resources]
+    else:
+        lines = [f"nothing to do: this content is already loaded in schema {schema}, as {earlier}"]
+    click.echo("\n".join(map(plain, lines)))

@@ -1,0 +1,1 @@
+"""Load a package into PostgreSQL with PostGIS."""

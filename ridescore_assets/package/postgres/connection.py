@@ -1,0 +1,49 @@
+"""One transaction on a PostgreSQL server, with failures put into words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+
+from asset_checks.text import plain
+from ridescore_assets.databases import database_url
+from ridescore_assets.errors import CannotRun, DataError
+
+Database = psycopg.Connection[tuple[Any, ...]]
+
+_DEFAULTS = {"connect_timeout": 10, "application_name": "ridescore load"}
+
+
+@contextmanager
+def transaction(url: str) -> Iterator[Database]:
+    """Commits when the block ends well, and otherwise leaves the database as it was."""
+    database = _connect(url)
+    # Whatever the server's default, a load that waited for another must then see its work.
+    database.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+    try:
+        with database:
+            yield database
+    except psycopg.Error as error:
+        fault = DataError if isinstance(error, psycopg.DataError) else CannotRun
+        raise fault(f"the load failed and was rolled back: {reason(error)}") from None
+
+
+def reason(error: psycopg.Error) -> str:
+    told = error.diag
+    parts = (told.message_primary or str(error), told.message_detail, told.context)
+    return plain("; ".join(" ".join(part.split()) for part in parts if part))
+
+
+def _connect(text: str) -> Database:
+    url = database_url(text, "--database")
+    if url.get_backend_name() != "postgresql":
+        raise CannotRun("--database must name a PostgreSQL database: postgresql://user@host/name")
+    if "@" in f"{url.host}{url.database}":  # the password's tail, which an error would repeat
+        raise CannotRun("--database has more than one @: write an @ in a password as %40")
+    address = url.translate_connect_args(username="user", database="dbname")
+    options: dict[str, Any] = {**_DEFAULTS, **address, **url.query, "client_encoding": "utf8"}
+    try:
+        return psycopg.connect(**options)
+    except psycopg.Error as error:
+        raise CannotRun(f"cannot connect to the PostgreSQL server: {reason(error)}") from None
