@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from descriptions.fields import Place, entries, is_removed, mapping
+from descriptions.fields import Place, dotted, entries, is_removed, mapping
 
 TODO = "TODO"
 
@@ -23,6 +23,18 @@ def unwritten_places(fields: dict[str, Any]) -> Iterator[tuple[Place, str]]:
         )
         values = mapping(column.get("values"))
         yield from _unwritten((*place, "values"), values, required=tuple(values))
+
+
+def to_write(fields: dict[str, Any]) -> list[str]:
+    """One line for the dataset and one for each column that has something left to write."""
+    left: dict[Place, dict[str, None]] = {}
+    for place, _ in unwritten_places(fields):
+        owner = place[:2] if place[0] == "columns" else place[:-1]
+        left.setdefault(owner, {})[str(place[len(owner)])] = None
+    return [
+        f"write {', '.join(names)} for {dotted(fields, owner) or 'the dataset'}"
+        for owner, names in left.items()
+    ]
 
 
 def _unwritten(

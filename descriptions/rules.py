@@ -63,8 +63,9 @@ def _naming(place: Place, named: list[str], types: dict[str, str], removed: set[
         elif name in removed:
             yield (*place, index), f"{name!r} is marked removed"
         elif name not in types:
-            # Suggestions cost a pass over every column, so a long list gets only a few.
-            hint = nearest(name, types) if index < 10 else ""
+            # Suggestions cost a pass over every column, so only the first names get one.
+            early = sum(step for step in (*place, index) if isinstance(step, int)) < 10
+            hint = nearest(name, types) if early else ""
             yield (*place, index), f"{name!r} names no column{hint}"
         elif types[name] == "geometry":
             yield (*place, index), f"{name!r} is geometry, which cannot identify a row"

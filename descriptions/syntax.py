@@ -18,6 +18,8 @@ MAX_SIZE = 1_000_000
 """Bytes in a file; also characters once every alias is written out."""
 MAX_DEPTH = 20
 
+_TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
+
 
 @dataclass(eq=False)
 class Node:
@@ -126,7 +128,7 @@ def _compose(
     elif event.tag not in (None, "tag:yaml.org,2002:str"):
         raise refuse(f"the YAML tag {event.tag!r} has no meaning here; quote it if it is text")
     if level + node.depth - 1 > MAX_DEPTH:
-        raise refuse(f"nesting is deeper than the limit of {MAX_DEPTH} levels")
+        raise refuse(_TOO_DEEP)
 
     if node.is_mapping or node.is_list:
         while not isinstance(inner := next(events), yaml.CollectionEndEvent):
@@ -143,7 +145,8 @@ def _compose(
             node.depth = max(node.depth, child.depth + 1)
             if node.size > MAX_SIZE:
                 raise refuse(f"its aliases expand past the limit of {MAX_SIZE:,} characters")
-        node.end = inner.end_mark.index if node.is_flow else node.children[-1].end
+        closing: Any = inner.end_mark
+        node.end = closing.index if node.is_flow else node.children[-1].end
     if event.anchor and not node.target:
         anchors[event.anchor] = node
     return node
@@ -154,7 +157,9 @@ def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> Probl
     message = f"not valid YAML: {error.problem}"
     if error.context_mark:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
-    if re.match(r" *\t", text[mark.index - mark.column :]):
+    if "nesting depth" in message:  # the scanner reads ahead, and can reach its own limit first
+        message = _TOO_DEEP
+    elif re.match(r" *\t", text[mark.index - mark.column :]):
         message += "; indent with spaces, not tabs"
     elif "mapping values" in message:
         message += "; check the indentation, and quote text that holds ': '"

@@ -1,0 +1,81 @@
+"""Find the columns that identify a row."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import pyarrow as pa
+
+from descriptions.model import NUMERIC_TYPES
+from descriptions.observing import Observed, decoded
+from descriptions.table import Table
+
+_KEY_TYPES = ("string", "int16", "int32", "int64", "date", "timestamp")
+_MOST_PARTS = 4
+_LONGEST_NAME = 120
+_FIRST_ROWS = 10_000
+
+# `id` must stand as a word, or in capitals, so that `valid` and `grid` are not taken for one.
+_IDENTIFIER = re.compile(
+    r"(?i:(^|[\W_])(id|key|code|uuid|guid|identifier)$|^id[\W_]|(geo|global|osm)id$)"
+    r"|[a-z](Id|Key|Code)$|(ID|KEY)$"
+)
+# Numbers that an export hands out afresh: unique, but no row keeps its own.
+_SERIAL = re.compile(r"(?i)(object_?id(_\d+)?|(ogc_)?fid|oid|row_?(id|num\w*)|index|__index\w+|)")
+
+
+def infer_key(table: Table, columns: Mapping[str, Observed]) -> list[str]:
+    """An identifier if there is one, else the fewest leading columns that will do, else none."""
+    usable = [c for c in columns.values() if c.type in _KEY_TYPES and c.filled and not c.nulls]
+    serials = [c.name for c in usable if _SERIAL.fullmatch(c.name)]
+    others = [c for c in usable if c.name not in serials]
+    identifiers = [c.name for c in others if _IDENTIFIER.search(c.name)]
+
+    def single(names: Iterable[str]) -> list[str]:
+        return next(([name] for name in names if is_unique(table, [name])), [])
+
+    if key := single(identifiers) or _fewest(table, identifiers) or single(serials):
+        return key
+    short = [c for c in others if c.longest <= _LONGEST_NAME]
+    # A number that happens never to repeat is more likely a measure than a part of the key.
+    leading = [
+        c.name
+        for c in short[:_MOST_PARTS]
+        if c.type not in NUMERIC_TYPES or not is_unique(table, [c.name])
+    ]
+    return (
+        _fewest(table, leading)
+        or single(c.name for c in short if c.type == "string")
+        or single(c.name for c in short if c.name == table.schema.names[0])
+    )
+
+
+def _fewest(table: Table, names: list[str]) -> list[str]:
+    """As few of the first names as are unique together, the earlier ones for choice."""
+    key = names[:_MOST_PARTS]
+    if not key or not is_unique(table, key):
+        return []
+    for name in key[::-1]:
+        rest = [other for other in key if other != name]
+        if rest and is_unique(table, rest):
+            key = rest
+    return key
+
+
+def is_unique(table: Table, names: Sequence[str]) -> bool:
+    """Most candidates repeat within their first rows, and are then read no further."""
+    first = next(table.batches(names), None)
+    return first is None or not (
+        _repeats(pa.table(first[:_FIRST_ROWS])) or repeated_rows(table, names)
+    )
+
+
+def repeated_rows(table: Table, names: Sequence[str]) -> int:
+    """How many rows carry a key that another row has already used."""
+    return _repeats(table.read(names))
+
+
+def _repeats(rows: pa.Table) -> int:
+    # Arrow would read a dot in a name as a path into a struct.
+    names = [f"c{index}" for index in range(rows.num_columns)]
+    rows = pa.table([decoded(column) for column in rows.columns], names).drop_null()
+    return len(rows) - len(rows.group_by(names, use_threads=False).aggregate([]))

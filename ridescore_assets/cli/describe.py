@@ -1,0 +1,150 @@
+"""`ridescore describe`: create or merge a description, or validate them all."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from asset_checks.text import plain
+from descriptions.document import Document
+from descriptions.form import form_problems
+from descriptions.markers import to_write
+from descriptions.model import Description
+from descriptions.problems import DescriptionError, Malformed
+from descriptions.reading import description_path
+from descriptions.rules import contradictions
+from descriptions.schema import editor_comment
+from descriptions.validation import description_files, validate
+from ridescore_assets.errors import CannotRun, DataError
+from ridescore_assets.files import whole_file
+from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
+
+
+@click.command("describe")
+@click.argument("dataset", required=False)
+@click.option("--build", is_flag=True, help="First run the dataset's stage, if it is not current.")
+@click.option(
+    "--data",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Describe this Parquet, GeoJSON, GeoPackage or CSV file instead of built data.",
+)
+@click.option(
+    "--validate", "only_validate", is_flag=True, help="Check every description, reading no data."
+)
+def command(dataset: str | None, build: bool, data: Path | None, only_validate: bool) -> None:
+    """Create DATASET's description from its data, or merge the data's changes into it."""
+    if build + only_validate + (data is not None) > 1:
+        raise click.UsageError("--build, --data and --validate exclude one another")
+    if only_validate == (dataset is not None):
+        raise click.UsageError("give either a DATASET, or --validate to check all descriptions")
+    settings = Settings.from_environment()
+    if dataset is None:
+        _validate(settings.descriptions)
+    else:
+        path = _writable_path(settings.descriptions, dataset)
+        _describe(path, data or _built_file(settings, dataset, build))
+
+
+def _validate(folder: Path) -> None:
+    paths = description_files(folder) if folder.is_dir() else []
+    if not paths:
+        raise CannotRun(f"there are no descriptions in {folder}; check RIDESCORE_DESCRIPTIONS")
+    if problems := validate([_near(path) for path in paths]):
+        for problem in problems:
+            click.echo(plain(str(problem)))
+        files = len({problem.path for problem in problems})
+        raise DataError(f"problems: {len(problems)}, in {files} of {len(paths)} descriptions")
+    click.echo(f"every description is valid: {len(paths)} in {_near(folder)}")
+
+
+def _writable_path(folder: Path, dataset: str) -> Path:
+    in_checkout = (SHIPPED_DESCRIPTIONS.parents[1] / "pyproject.toml").is_file()
+    if folder.resolve() == SHIPPED_DESCRIPTIONS.resolve() and not in_checkout:
+        raise CannotRun(
+            f"the descriptions in {folder} belong to the installation, which is never written to\n"
+            "set RIDESCORE_DESCRIPTIONS to a folder of your own, such as a copy of that one"
+        )
+    try:
+        return _near(description_path(folder, dataset))
+    except DescriptionError as error:
+        raise CannotRun(error) from None
+
+
+def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
+    from ridescore_assets.project import Project
+    from ridescore_assets.stage import all_stages
+
+    project, stages = Project.open(settings), all_stages()
+    file = project.dataset_file(dataset)
+    if dataset not in stages and (build or not file.is_file()):
+        raise CannotRun(
+            f"no stage builds {dataset}: the datasets are {', '.join(stages)}\n"
+            f"for a file of your own, run: ridescore describe {dataset} --data FILE"
+        )
+    click.echo(f"source: {project.label}")
+    if build:
+        from ridescore_assets.building import bring_up_to_date
+
+        click.echo(
+            f"ran: {', '.join(bring_up_to_date(project, dataset)) or 'no stage, all are current'}"
+        )
+    elif not file.is_file():
+        raise CannotRun(
+            f"{dataset} has not been built\n"
+            f"run: ridescore describe {dataset} --build (or ridescore build)"
+        )
+    return file
+
+
+def _describe(path: Path, data: Path) -> None:
+    from descriptions.editing import rewritten
+    from descriptions.merging import blank, merge
+    from ridescore_assets.readers.opening import open_table
+
+    before = _current(path)
+    if before.fields and (problems := list(form_problems(before))):
+        raise Malformed(*problems)
+    fields = before.fields or blank(path.stem)
+    declared = Description.model_validate(fields)
+    types = {column.name: column.type for column in (*declared.columns, *declared.expected_columns)}
+
+    merged = merge(fields, open_table(data, types, layer=path.stem))
+    after = rewritten(before, merged.fields)
+    if after.text != before.text:
+        if _current(path) != before:
+            raise CannotRun(f"{path} was edited while its data was being read; run this again")
+        _save(after)
+
+    outcome = (
+        "created" if not before.fields else "updated" if after.text != before.text else "unchanged"
+    )
+    click.echo(f"{path.stem}: {outcome} {path}")
+    _list(merged.changes)
+    concerns = [*merged.concerns, *map(str, contradictions(after)), *to_write(after.fields)]
+    if concerns:
+        click.echo("needs a person:")
+        _list(concerns)
+        click.echo("then run: ridescore describe --validate")
+
+
+def _current(path: Path) -> Document:
+    return Document.read(path) if path.exists() else Document(path, editor_comment(path.parent))
+
+
+def _save(document: Document) -> None:
+    target = document.path.resolve()  # so that a link is written through, not replaced
+    with whole_file(target) as partial:
+        partial.write_bytes(document.to_bytes())
+        if target.exists():
+            shutil.copymode(target, partial)
+
+
+def _list(lines: list[str]) -> None:
+    for line in lines:
+        click.echo(f"  {plain(line)}")
+
+
+def _near(path: Path) -> Path:
+    """The path from here, where that is the shorter way to say it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -1,0 +1,73 @@
+import re
+
+import geopandas
+import pytest
+import shapely
+
+from descriptions.reading import read_description
+
+REFUSAL = re.compile(r"the grammar lacks a type:\n  '.+' is \S+")
+
+
+def test_every_real_file_is_described_and_passes_or_is_refused_by_column_and_type(
+    ridescore, folder, shared_data
+):
+    files = [f for f in (shared_data / "formats").rglob("*") if f.suffix in (".parquet", ".csv")]
+    passed, wrong = 0, {}
+    for number, file in enumerate(sorted(files)):
+        name = f"file_{number}"
+        described = ridescore("describe", name, "--data", file)
+        if described.exit_code == 1 and REFUSAL.search(described.output):
+            continue
+        checked = ridescore("check", name, "--data", file)
+        again = ridescore("describe", name, "--data", file)
+        if (described.exit_code, checked.exit_code) == (0, 0) and "unchanged" in again.output:
+            passed += 1
+        else:
+            wrong[file.name] = described.output + checked.output
+    assert wrong == {}
+    assert passed > len(files) / 2
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "geojson", "gpkg"])
+def test_one_table_has_one_description_in_every_format(ridescore, folder, suffix):
+    data = {"id": ["001", "002"], "share": [0.5, None], "lit": [True, False]}
+    frame = geopandas.GeoDataFrame(data, geometry=[shapely.Point(1, 2)] * 2, crs=4326)
+    (frame.to_parquet if suffix == "parquet" else frame.to_file)(f"roads.{suffix}")
+    assert ridescore("describe", "roads", "--data", f"roads.{suffix}").exit_code == 0
+    read = read_description(folder / "roads.yaml")
+    assert [(c.type, c.nullable) for c in read.columns] == [
+        ("string", False), ("float64", True), ("bool", False), ("geometry", False),
+    ]  # fmt: skip
+    assert (read.key, read.geometry.type, read.geometry.crs) == (("id",), ("Point",), "EPSG:4326")
+
+
+class TestFormatsWithoutExactTypes:
+    DECLARED = """
+        dataset: roads
+        columns:
+          - {name: code, type: string}
+          - {name: lanes, type: int16}
+          - {name: width, type: float32}
+          - {name: opened, type: date}
+    """
+
+    @pytest.fixture
+    def types_after(self, ridescore, write, tmp_path):
+        def types_after(row):
+            path = write(self.DECLARED)
+            (tmp_path / "roads.csv").write_text(f"code,lanes,width,opened\n7,2,12,\n{row}\n")
+            output = ridescore("describe", "roads", "--data", "roads.csv").output
+            return [column.type for column in read_description(path).columns], output
+
+        return types_after
+
+    def test_a_declared_type_that_the_values_fit_stays(self, types_after):
+        types, output = types_after("8,4,30,")
+        assert types == ["string", "int16", "float32", "date"]
+        assert "unchanged" in output
+
+    def test_one_that_they_outgrow_changes_and_the_report_says_why(self, types_after):
+        types, output = types_after("8,2.5,30,")
+        assert types == ["string", "float64", "float32", "date"]
+        assert "lanes.type: int16 -> float64, for values such as '2.5'" in output

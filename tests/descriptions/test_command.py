@@ -1,0 +1,89 @@
+import shutil
+
+import pytest
+
+from descriptions.reading import read_description
+from ridescore_assets.cli import describe as command
+from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
+
+DATA = {"id": [1, 2]}
+
+
+class TestBuiltData:
+    def test_with_no_output_it_names_the_command_and_runs_nothing(
+        self, ridescore, folder, tmp_path
+    ):
+        result = ridescore("describe", "crashes")
+        assert result.exit_code == 2
+        assert "run: ridescore describe crashes --build" in result.stderr
+        assert not list(tmp_path.rglob("*.parquet"))
+
+    def test_an_unknown_dataset_is_told_the_known_ones(self, ridescore, folder):
+        result = ridescore("describe", "crashs", "--build")
+        assert result.exit_code == 2
+        assert "road_segment" in result.stderr
+
+    def test_build_runs_only_stages_that_are_not_current(self, ridescore, folder):
+        assert "ran: crashes\n" in ridescore("describe", "crashes", "--build").output
+        assert read_description(folder / "crashes.yaml").key == ("crash_id",)
+        assert "ran: road_segment\n" in ridescore("describe", "road_segment", "--build").output
+        assert "ran: no stage" in ridescore("describe", "road_segment", "--build").output
+
+    def test_the_shipped_descriptions_need_no_change(self, ridescore, folder):
+        shutil.copytree(SHIPPED_DESCRIPTIONS, folder, dirs_exist_ok=True)
+        for path in folder.glob("*.yaml"):
+            output = ridescore("describe", path.stem, "--build").output
+            assert output.endswith(f"unchanged descriptions/{path.name}\n")
+
+
+class TestWhatIsWritten:
+    @pytest.mark.parametrize("name", ["../roads", "a/b", "a\\b", "..", ".roads", "", "roads\n"])
+    def test_a_name_cannot_leave_the_folder(self, ridescore, folder, tmp_path, name):
+        (tmp_path / "in.csv").write_text("id\n1\n")
+        assert ridescore("describe", name, "--data", "in.csv").exit_code == 2
+        assert not list(tmp_path.rglob("*.yaml"))
+
+    def test_an_installation_is_not_written_to(self, describe, folder, monkeypatch):
+        monkeypatch.setattr(command, "SHIPPED_DESCRIPTIONS", folder)
+        assert "set RIDESCORE_DESCRIPTIONS" in describe(DATA, status=2)
+        assert list(folder.iterdir()) == []
+
+    @pytest.mark.parametrize("text", ["dataset: [", "dataset: roads\ntitle: A\ntitle: B\n"])
+    def test_a_malformed_description_is_left_as_it_is(self, describe, write, text):
+        path = write(text)
+        assert "roads.yaml:" in describe(DATA, status=1)
+        assert path.read_text() == text
+
+    def test_a_file_of_comments_is_seeded_below_them(self, describe, write):
+        path = write("# Soon.")
+        describe(DATA)
+        assert path.read_text().startswith("# Soon.\ndataset: roads\n")
+
+    def test_a_link_and_its_files_permissions_stay(self, describe, folder, tmp_path):
+        real = tmp_path / "real.yaml"
+        real.write_text("dataset: roads\n")
+        real.chmod(0o640)
+        (folder / "roads.yaml").symlink_to(real)
+        describe(DATA)
+        assert "name: id" in real.read_text()
+        assert real.stat().st_mode & 0o777 == 0o640
+
+    def test_an_edit_made_while_the_data_is_read_is_not_lost(self, describe, write, monkeypatch):
+        from ridescore_assets.readers import opening
+
+        path, open_table = write("dataset: roads\n"), opening.open_table
+
+        def slowly(*args, **kwargs):
+            write("dataset: roads\ntitle: Just saved\n")
+            return open_table(*args, **kwargs)
+
+        monkeypatch.setattr(opening, "open_table", slowly)
+        assert "was edited" in describe(DATA, status=2)
+        assert "Just saved" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    "args", [[], ["roads", "--build", "--data", "x"], ["--validate", "--build"]]
+)
+def test_options_that_contradict_are_refused(ridescore, args):
+    assert ridescore("describe", *args).exit_code == 2
