@@ -1,0 +1,70 @@
+"""A description as a Dagster asset's own description and column table."""
+
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from asset_checks.text import markdown_text
+from descriptions.model import Column, Description
+from descriptions.reading import DescriptionError, read_description
+
+
+def described(path: Path) -> dict[str, Any]:
+    """The `description` and `metadata` arguments of an asset.
+
+    A missing or malformed description does not stop the asset from loading: its checks fail.
+    """
+    try:
+        description = read_description(path)
+    except DescriptionError as error:
+        return {"description": _prose(str(error)), "metadata": {}}
+    title = _prose(description.title or description.dataset)
+    return {
+        "description": f"**{title}.** {_prose(description.description or '')}",
+        "metadata": {"dagster/column_schema": column_schema(description)},
+    }
+
+
+def column_schema(description: Description) -> dg.TableSchema:
+    return dg.TableSchema([_column(c, description) for c in description.expected_columns])
+
+
+def _column(column: Column, description: Description) -> dg.TableColumn:
+    rules = ["key"] if column.name in description.key else []
+    rules += [f"references {r.dataset}" for r in description.references if column.name in r.columns]
+    if column.bounds:
+        rules.append(_range(*column.bounds))
+    if column.values:
+        rules.append(f"one of: {', '.join(column.values)}")
+    geometry = description.geometry
+    if geometry and geometry.column == column.name:
+        rules.append(f"{' or '.join(geometry.type)} in {geometry.crs}")
+
+    paragraphs = [_prose(column.description or "")]
+    if column.values:
+        meanings = column.values.items()
+        paragraphs.append("\n".join(f"- {_prose(f'{v}: {m}')}" for v, m in meanings))
+    if column.source:
+        paragraphs.append(f"*Source:* {_prose(column.source)}")
+    return dg.TableColumn(
+        column.name,
+        column.type,
+        description="\n\n".join(paragraphs),
+        constraints=dg.TableColumnConstraints(
+            nullable=column.nullable and column.name not in description.key,
+            unique=description.key == (column.name,),
+            other=rules,
+        ),
+        tags={"unit": column.unit} if column.unit else None,
+    )
+
+
+def _prose(text: str) -> str:
+    return markdown_text(" ".join(text.split()))
+
+
+def _range(low: float | None, high: float | None) -> str:
+    if high is None:
+        return f"range: {low} or more"
+    return f"range: {high} or less" if low is None else f"range: {low} to {high}"

@@ -1,0 +1,46 @@
+"""`ridescore build`."""
+
+import sys
+from datetime import datetime
+
+import click
+
+from ridescore_assets.cli.output import echo_json, json_option
+
+
+@click.command("build")
+@click.option("--source", metavar="S", help="sample, live, or a folder of dated snapshots.")
+@click.option(
+    "--run-date",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="D",
+    help="Use the newest snapshot on or before this date, as YYYY-MM-DD. Default: today.",
+)
+@json_option
+def command(source: str | None, run_date: datetime | None, as_json: bool) -> None:
+    """Run the stages that are not current, every check, and the package."""
+    from ridescore_assets.assets.failures import failures
+    from ridescore_assets.assets.running import run_job
+
+    result = run_job("build", source, str(run_date.date()) if run_date else None)
+    made = {}
+    for event in result.get_asset_materialization_events():
+        metadata = event.materialization.metadata
+        made[event.materialization.asset_key.path[0]] = {k: v.value for k, v in metadata.items()}
+    package = made.get("data_package", {})
+    datasets = {name: metadata for name, metadata in made.items() if "computed" in metadata}
+    failed = failures(result)
+    for message, _ in failed:
+        click.echo(f"\n{message}", err=True)
+    if as_json:
+        echo_json(
+            {
+                "package": package.get("path"),
+                "version": package.get("version"),
+                "datasets": {name: metadata["path"] for name, metadata in datasets.items()},
+                "ran": [name for name, metadata in datasets.items() if metadata["computed"]],
+                "source": made.get("dc_snapshot", {}).get("source"),
+                "errors": [message for message, _ in failed],
+            }
+        )
+    sys.exit(max((status for _, status in failed), default=0))

@@ -1,0 +1,56 @@
+import json
+import shutil
+
+import dagster as dg
+import pytest
+
+from ridescore_assets.definitions import gather
+from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
+from tests.snapshots import small_city
+
+
+@pytest.fixture
+def city(tmp_path, monkeypatch):
+    """A small snapshot, which is the source."""
+    monkeypatch.setenv("RIDESCORE_SOURCE", str(tmp_path / "snapshots"))
+    return small_city(tmp_path / "snapshots")
+
+
+@pytest.fixture
+def descriptions(tmp_path, monkeypatch):
+    """The descriptions in use, free to edit."""
+    monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(tmp_path / "descriptions"))
+    return shutil.copytree(SHIPPED_DESCRIPTIONS, tmp_path / "descriptions")
+
+
+@pytest.fixture
+def home(tmp_path):
+    """Where the sample's outputs go."""
+    return tmp_path / "data" / "sample"
+
+
+@pytest.fixture
+def build(ridescore):
+    def run(*args, status=0):
+        result = ridescore("build", "--json", *args)
+        assert result.exit_code == status, result.stderr
+        assert "Traceback" not in result.stderr
+        assert "Stack Trace" not in result.stderr
+        return json.loads(result.stdout) | {"said": result.stderr}
+
+    return run
+
+
+@pytest.fixture
+def launch():
+    """Run a selection of assets and checks, as the UI does."""
+
+    def run(selection):
+        job = dg.define_asset_job("launched", selection)
+        definitions = dg.Definitions.merge(gather(), dg.Definitions(jobs=[job]))
+        quiet = {"loggers": {"progress": {}}}
+        return definitions.resolve_job_def("launched").execute_in_process(
+            quiet, raise_on_error=False
+        )
+
+    return run

@@ -1,0 +1,68 @@
+import subprocess
+import sys
+
+import dagster as dg
+
+from ridescore_assets.assets.running import run_job
+from ridescore_assets.definitions import gather
+
+
+def test_the_whole_graph_loads():
+    definitions = gather()
+    dg.Definitions.validate_loadable(definitions)
+    graph = definitions.resolve_asset_graph()
+    assert {n.key.path[0]: sorted(p.path[0] for p in n.parent_keys) for n in graph.asset_nodes} == {
+        "dc_snapshot": [],
+        "crashes": ["dc_snapshot"],
+        "road_segment": ["crashes", "dc_snapshot"],
+        "ridescore_v1_scores": ["road_segment"],
+        "data_package": ["crashes", "ridescore_v1_scores", "road_segment"],
+        "schema_snapshots": [],
+        "drift_report": ["schema_snapshots"],
+    }
+    assert all(node.description for node in graph.asset_nodes)
+
+
+def test_the_commands_load_no_heavy_library_until_they_run():
+    program = (
+        "import sys; from ridescore_assets.cli import main;"
+        "main(['--help'], standalone_mode=False);"
+        "sys.exit(sorted({'dagster', 'pandas', 'pyarrow', 'sqlalchemy'} & set(sys.modules)) or 0)"
+    )
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_description_becomes_its_assets_column_table():
+    node = gather().resolve_asset_graph().get(dg.AssetKey("road_segment"))
+    assert "block by block" in node.description
+    columns = {column.name: column for column in node.metadata["dagster/column_schema"].columns}
+    speed = columns["speed_limit"]
+    assert (speed.type, speed.tags, speed.constraints.nullable) == ("int16", {"unit": "mph"}, False)
+    assert speed.constraints.other == ["range: 1 to 70"]
+    assert "DDOT roadway blocks" in speed.description
+    assert "physical barrier" in columns["bike_facility_type"].description
+
+
+def test_a_materialization_shows_the_data_and_where_it_came_from(city):
+    result = run_job("build")
+
+    def shown(asset):
+        [materialization] = result.asset_materializations_for_node(asset)
+        return {name: entry.value for name, entry in materialization.metadata.items()}
+
+    def origins(asset, column):
+        deps = shown(asset)["dagster/column_lineage"].deps_by_column[column]
+        return [f"{dep.asset_key.path[0]}.{dep.column_name}" for dep in deps]
+
+    roads = shown("road_segment")
+    assert roads["dagster/row_count"] == 60
+    assert "ST NW" in roads["preview"]
+    assert roads["map"].startswith("![Map](data:image/png;base64,")
+    assert "map" not in shown("ridescore_v1_scores")
+    assert shown("crashes")["left_out_undated"] == 1
+    assert origins("road_segment", "speed_limit") == [
+        "dc_snapshot.SPEEDLIMITS_IB",
+        "dc_snapshot.SPEEDLIMITS_OB",
+    ]
+    assert "road_segment.crash_count_5yr" in origins("ridescore_v1_scores", "ridescore_v1")
