@@ -36,8 +36,11 @@ _NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
 VALUE_READERS: dict[str, TypeAdapter[Any]] = {
     "string": TypeAdapter(str),
     "bool": TypeAdapter(bool),
-    **dict.fromkeys(("int16", "int32", "int64"), TypeAdapter(int)),
-    **dict.fromkeys(("float32", "float64"), TypeAdapter(float)),
+    "int16": TypeAdapter(Annotated[int, Field(ge=-(2**15), lt=2**15)]),
+    "int32": TypeAdapter(Annotated[int, Field(ge=-(2**31), lt=2**31)]),
+    "int64": TypeAdapter(Annotated[int, Field(ge=-(2**63), lt=2**63)]),
+    "float32": TypeAdapter(float),
+    "float64": TypeAdapter(float),
 }
 """The types that can have `values`, and how each reads one from its text."""
 

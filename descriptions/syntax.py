@@ -19,6 +19,13 @@ MAX_SIZE = 1_000_000
 MAX_DEPTH = 20
 
 _TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
+_SLIPS = {
+    r"(?m)^ *\t": "indent with spaces, not tabs",
+    r"(?m)^```": "delete the Markdown code fence",
+    "\N{NO-BREAK SPACE}": "retype the no-break space on or above this line as a plain space",
+    r"(?m)^[ -]*\w+:\S": "put a space after the colon",
+}
+_USUAL_SLIPS = "check the indentation and brackets, and quote text that holds ': '"
 
 
 @dataclass(eq=False)
@@ -154,16 +161,14 @@ def _compose(
 
 def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> Problem:
     mark: Any = error.problem_mark
-    message = f"not valid YAML: {error.problem}"
-    if error.context_mark:
-        message += f" ({error.context} from line {error.context_mark.line + 1})"
-    if "nesting depth" in message:  # the scanner reads ahead, and can reach its own limit first
-        message = _TOO_DEEP
-    elif re.match(r" *\t", text[mark.index - mark.column :]):
-        message += "; indent with spaces, not tabs"
-    elif "mapping values" in message:
-        message += "; check the indentation, and quote text that holds ': '"
-    return _problem(path, mark, message)
+    said = str(error.problem)
+    if "nesting depth" in said:  # the scanner reads ahead, and can reach its own limit first
+        return _problem(path, mark, _TOO_DEEP)
+    if (began := error.context_mark) and began.line != mark.line:
+        said += f" ({error.context} from line {began.line + 1})"
+    nearby = "\n".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+    slip = next((hint for sign, hint in _SLIPS.items() if re.search(sign, nearby)), _USUAL_SLIPS)
+    return _problem(path, mark, f"not valid YAML: {said}; {slip}")
 
 
 def _problem(path: Path, mark: Any, message: str) -> Problem:

@@ -56,6 +56,7 @@ FAULTS = [
     ("    type: int64\n", "", "9:5: id.type: missing"),
     ("The block.", "Note: the block.", "11:22: not valid YAML"),
     ("    type: int64", "\ttype: int64", "10:1: not valid YAML"),
+    ("range: [0, 100]", "values: {3000000000: A}", "15:26: parent.values.3000000000: '3000"),
     ("Roads", "!!python/name:os.system", "2:8: the YAML tag"),
     ("Roads", "Ro\x1bads", "2:10: holds the control character U+001B"),
     ("Stone.}\n", "Stone.}\n---\na: b", "21:1: a second YAML document"),
@@ -78,6 +79,21 @@ def test_a_problem_is_reported_with_file_line_and_column(ridescore, write, old, 
     result = ridescore("describe", "--validate")
     assert result.exit_code == 1
     assert f"descriptions/roads.yaml:{message}" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"```yaml\n{GOOD}```\n", "code fence"),
+        (GOOD.replace("dataset: ", "dataset:\xa0"), "no-break space"),
+        (GOOD.replace("type: int64", "type:int64"), "space after the colon"),
+        (GOOD.replace("    type: int64", "\ttype: int64"), "not tabs"),
+    ],
+    ids=range(4),
+)
+def test_a_common_slip_is_named(ridescore, write, text, cause):
+    write(text.encode())
+    assert cause in ridescore("describe", "--validate").stdout
 
 
 def test_every_problem_in_every_file_is_reported_at_once(ridescore, write):
