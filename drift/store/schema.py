@@ -1,0 +1,106 @@
+"""The tables of the drift history."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+SCHEMA_VERSION = 1
+
+metadata = sa.MetaData()
+
+
+def _id() -> sa.Column[int]:
+    return sa.Column("id", sa.Integer, primary_key=True)
+
+
+def _text(name: str, nullable: bool = False) -> sa.Column[str]:
+    return sa.Column(name, sa.Text, nullable=nullable)
+
+
+def _link(name: str, target: str, nullable: bool = False, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, sa.ForeignKey(f"drift_{target}"), nullable=nullable, **options)
+
+
+versions = sa.Table("drift_schema", metadata, sa.Column("version", sa.Integer, nullable=False))
+
+resources = sa.Table(
+    "drift_resources",
+    metadata,
+    _id(),
+    _text("history"),
+    _text("name"),
+    sa.UniqueConstraint("history", "name"),
+)
+
+snapshots = sa.Table(
+    "drift_snapshots", metadata, sa.Column("digest", sa.Text, primary_key=True), _text("body")
+)
+
+captures = sa.Table(
+    "drift_captures",
+    metadata,
+    _id(),
+    _link("resource_id", "resources.id"),
+    _link("snapshot", "snapshots.digest"),
+    sa.Column("is_truncated", sa.Boolean, nullable=False),
+    _text("evidence"),
+    _text("at"),
+    sa.Index("drift_captures_by_resource", "resource_id", "id"),
+)
+
+verdicts = sa.Table(
+    "drift_verdicts",
+    metadata,
+    _id(),
+    _link("capture_id", "captures.id"),
+    _link("before", "snapshots.digest"),
+    _link("after", "snapshots.digest"),
+    _link("following", "snapshots.digest", nullable=True),
+    _text("context"),
+    _text("body"),
+)
+
+# One row for each classified capture. Its key is what stops a pair being classified twice.
+standings = sa.Table(
+    "drift_standings",
+    metadata,
+    _link("resource_id", "resources.id", primary_key=True),
+    _link("capture_id", "captures.id", primary_key=True),
+    _link("sound", "captures.id", nullable=True),
+    _link("capped", "captures.id", nullable=True),
+    _link("fallback", "captures.id", nullable=True),
+    _text("finding", nullable=True),
+)
+
+findings = sa.Table(
+    "drift_findings",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    _link("verdict_id", "verdicts.id"),
+    _text("at"),
+)
+
+closures = sa.Table(
+    "drift_closures",
+    metadata,
+    _link("finding_id", "findings.id", primary_key=True),
+    _text("outcome"),
+    _text("note", nullable=True),
+    _text("at"),
+)
+
+# What each batch of verdicts adds to the summary, so that no report reads the verdicts again.
+tallies = sa.Table("drift_tallies", metadata, _id(), _text("history"), _text("counts"))
+
+rounds = sa.Table("drift_rounds", metadata, _id(), _text("history"), _text("at"))
+
+notices = sa.Table(
+    "drift_notices",
+    metadata,
+    _id(),
+    _link("round_id", "rounds.id", index=True),
+    _text("resource"),
+    _text("kind"),
+    _text("detail"),
+    _link("last_capture", "captures.id", nullable=True, index=True),
+)

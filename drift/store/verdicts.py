@@ -1,0 +1,91 @@
+"""Verdicts, with all that is needed to derive them again, and their running summary."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from drift.cascade import Verdict
+from drift.gates import DriftContext
+from drift.store.captures import add_snapshot, load_snapshot
+from drift.store.database import insert_new
+from drift.store.records import Judgement, Pair, now
+from drift.store.schema import closures, findings, standings, tallies, verdicts
+from drift.summary import Summary, summarize
+
+TAKEN_BACK = "taken_back"
+
+
+def add_judgements(db: sa.Connection, history: str, judgements: Sequence[Judgement]) -> None:
+    """It fails, and the transaction with it, if any of these captures is already classified."""
+    added, withdrawn = [], []
+    for judgement in judgements:
+        capture, standing = judgement.capture, judgement.standing
+        roles = {"sound": standing.sound, "capped": standing.capped, "fallback": standing.fallback}
+        row = {"resource_id": capture.resource_id, "capture_id": capture.id}
+        ids = {role: held and held.id for role, held in roles.items()}
+        db.execute(standings.insert(), {**row, **ids, "finding": standing.finding})
+        at = now().isoformat()
+        if judgement.taken_back:
+            finding, cleared = judgement.taken_back
+            earlier = open_pair(db, finding)  # A person may have closed it in the meantime.
+            if earlier and insert_new(db, closures, finding_id=finding, outcome=TAKEN_BACK, at=at):
+                _add_pair(db, capture.id, cleared)
+                added.append(cleared.verdict)
+                withdrawn.append(earlier.verdict)
+        rows = [_add_pair(db, capture.id, pair) for pair in judgement.pairs]
+        added += [pair.verdict for pair in judgement.pairs]
+        if judgement.finding:
+            insert_new(db, findings, id=judgement.finding, verdict_id=rows[-1], at=at)
+    if added:
+        counts = _plus(summarize(added).as_json(), summarize(withdrawn).as_json(), -1)
+        db.execute(tallies.insert(), {"history": history, "counts": json.dumps(counts)})
+
+
+def open_pair(db: sa.Connection, finding: str) -> Pair | None:
+    """The pair behind a finding, unless that is closed."""
+    query = sa.select(findings.c.verdict_id).outerjoin(closures)
+    row = db.scalar(query.where(findings.c.id == finding, closures.c.finding_id.is_(None)))
+    return load_pair(db, row) if row else None
+
+
+def load_pair(db: sa.Connection, verdict_id: int) -> Pair:
+    row = db.execute(verdicts.select().where(verdicts.c.id == verdict_id)).one()
+    following = load_snapshot(db, row.following) if row.following else None
+    return Pair(
+        load_snapshot(db, row.before),
+        load_snapshot(db, row.after),
+        replace(msgspec.json.decode(row.context, type=DriftContext), next_capture=following),
+        msgspec.json.decode(row.body, type=Verdict),
+    )
+
+
+def summary_of(db: sa.Connection, histories: Sequence[str]) -> Summary:
+    """Of every pair so far, each under its latest verdict."""
+    total = summarize([]).as_json()
+    for counts in db.scalars(sa.select(tallies.c.counts).where(tallies.c.history.in_(histories))):
+        total = _plus(total, json.loads(counts), 1)
+    return msgspec.convert(total, Summary)
+
+
+def _add_pair(db: sa.Connection, capture_id: int, pair: Pair) -> int:
+    following = pair.context.next_capture
+    row = {
+        "capture_id": capture_id,
+        "before": add_snapshot(db, pair.before),
+        "after": add_snapshot(db, pair.after),
+        "following": following and add_snapshot(db, following),
+        "context": msgspec.json.encode(replace(pair.context, next_capture=None)).decode(),
+        "body": msgspec.json.encode(pair.verdict).decode(),
+    }
+    added: int = db.execute(verdicts.insert().returning(verdicts.c.id), row).scalar_one()
+    return added
+
+
+def _plus(counts: Any, more: Any, sign: int) -> Any:
+    if isinstance(counts, int):
+        return counts + sign * more
+    return {name: _plus(n, more[name], sign) if name in more else n for name, n in counts.items()}

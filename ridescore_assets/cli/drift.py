@@ -1,0 +1,90 @@
+"""`ridescore drift`: run the weekly job, read its report, and close its findings."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from ridescore_assets.cli import drift_compare
+from ridescore_assets.cli.output import echo_json, json_option
+from ridescore_assets.errors import CannotRun
+from ridescore_assets.settings import Settings
+
+if TYPE_CHECKING:
+    from drift.store.records import Resolution
+    from ridescore_assets.weekly.report import Report
+
+source_option = click.option("--source", metavar="S", help="As for `ridescore build`.")
+
+
+@click.group("drift", commands=[drift_compare.command])
+def command() -> None:
+    """Find the changes in a table's format or meaning that nothing explains."""
+
+
+@command.command()
+@source_option
+@click.option("--run-date", metavar="D", help="Refresh the source as of this date. Default: today.")
+@json_option
+def run(source: str | None, run_date: str | None, as_json: bool) -> None:
+    """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
+    from ridescore_assets.assets.drift import JOB, drift_report
+    from ridescore_assets.assets.failures import failures
+    from ridescore_assets.assets.running import run_job
+
+    result = run_job(JOB, source, run_date)
+    if not result.asset_materializations_for_node(drift_report.op.name):
+        raise CannotRun("\n".join(message for message, _ in failures(result)))
+    _show(result.output_for_node(drift_report.op.name), as_json)
+    sys.exit(0 if result.success else 1)
+
+
+@command.command()
+@source_option
+@json_option
+def report(source: str | None, as_json: bool) -> None:
+    """Show the open findings, and the summary of all runs so far."""
+    from ridescore_assets.project import Project
+    from ridescore_assets.watch.watch_list import read_watch_list
+    from ridescore_assets.weekly.history import WATCHED, open_history
+    from ridescore_assets.weekly.report import read_report
+
+    project = Project.open(Settings.from_environment(source))
+    watch_list = read_watch_list(project.settings.watch)
+    with open_history(project.settings) as engine, engine.connect() as db:
+        _show(read_report(db, project.label, (project.name, WATCHED), watch_list), as_json)
+
+
+@command.command()
+@click.argument("finding", metavar="ID")
+@click.option(
+    "--as",
+    "outcome",
+    type=click.Choice(["upstream", "ours", "noise"]),
+    required=True,
+    help="The publisher changed it; we did; or nothing of substance changed.",
+)
+@click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
+def resolve(finding: str, outcome: "Resolution", note: str | None) -> None:
+    """Close a finding."""
+    from asset_checks.text import plain
+    from drift.store import findings
+    from ridescore_assets.weekly.history import open_history
+
+    with open_history(Settings.from_environment()) as engine, engine.begin() as db:
+        try:
+            name = findings.resolve(db, plain(finding).lower(), outcome, note and plain(note))
+        except LookupError as error:
+            raise CannotRun(f"{error}\nrun: ridescore drift report") from None
+    click.echo(f"Closed {finding} ({name}) as {outcome}.")
+
+
+def _show(report: "Report", as_json: bool) -> None:
+    from ridescore_assets.weekly.wording import as_text
+
+    if as_json:
+        echo_json(report.as_json())
+        for mistake in report.watch_list.mistakes:
+            click.echo(mistake, err=True)
+    else:
+        click.echo(as_text(report))

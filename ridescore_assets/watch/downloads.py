@@ -1,0 +1,53 @@
+"""Download a watched file. No part of its address appears in a message, a log or a file name."""
+
+import logging
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http.client import responses
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import requests
+
+from ridescore_assets.watch.resource import CHUNK, Unreachable, check_size, save, table_suffix
+from ridescore_assets.web import TIMEOUT, open_session, why_unreachable
+
+DEADLINE_SECONDS = 1800
+
+# Its records of retries and redirects quote the path and query.
+logging.getLogger("urllib3").propagate = False
+
+
+def download(url: str, folder: Path) -> tuple[Path, datetime | None]:
+    """The file, and when its server says that it was published."""
+    try:
+        with open_session() as session, session.get(url, timeout=TIMEOUT, stream=True) as response:
+            if (status := response.status_code) != 200:  # A 202 or a 206 is not the file either.
+                raise Unreachable(
+                    f"HTTP {status} {responses.get(status, '')}", status in (404, 410)
+                )
+            length = response.headers.get("Content-Length", "")
+            check_size(int(length) if length.isdecimal() else 0)
+            suffix = table_suffix(urlsplit(url).path)
+            return save(_body(response), folder, suffix), _published(response)
+    except (requests.RequestException, ValueError) as error:
+        raise Unreachable(f"the download failed: {why_unreachable(error)}") from None
+
+
+def _body(response: requests.Response) -> Iterator[bytes]:
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    for chunk in response.iter_content(CHUNK):
+        if time.monotonic() > deadline:
+            raise Unreachable(f"the download took more than {DEADLINE_SECONDS} seconds")
+        yield chunk
+
+
+def _published(response: requests.Response) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(response.headers.get("Last-Modified", ""))
+    except ValueError:
+        return None
+    # One date far in the future would make every later publication look stale.
+    return min(moment.replace(tzinfo=moment.tzinfo or UTC), datetime.now(UTC))

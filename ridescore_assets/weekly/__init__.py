@@ -1,0 +1,1 @@
+"""The weekly job: capture each resource, classify what is new, and report."""

@@ -1,0 +1,69 @@
+"""Where the drift history lies, and holding it for one run at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from drift.snapshot import SchemaSnapshot
+from drift.store.captures import load_snapshot
+from drift.store.database import StoreError, open_store, sole_writer
+from ridescore_assets.databases import database_url
+from ridescore_assets.errors import CannotRun
+from ridescore_assets.settings import Settings
+
+WATCHED = "watched"
+"""The watched tables' history. The sample and the real data each have their own beside it."""
+
+_SETTING = "RIDESCORE_DRIFT_DATABASE"
+
+
+@dataclass(frozen=True)
+class History:
+    engine: sa.Engine
+    name: str
+    folder: Path
+
+    @property
+    def kept(self) -> Path:
+        """The raw bytes of the captures that may yet be read again, each named by its hash."""
+        return self.folder / "kept" / self.name
+
+    @property
+    def scratch(self) -> Path:
+        return self.folder / "scratch"
+
+    def snapshot(self, digest: str) -> SchemaSnapshot:
+        with self.engine.connect() as db:
+            return load_snapshot(db, digest)
+
+
+def drift_folder(settings: Settings) -> Path:
+    return settings.data / "drift"
+
+
+@contextmanager
+def open_history(settings: Settings) -> Iterator[sa.Engine]:
+    if settings.drift_database:
+        url, where = database_url(settings.drift_database, _SETTING), _SETTING
+    else:
+        where = str(drift_folder(settings) / "history.sqlite")
+        url = sa.URL.create("sqlite", database=where)
+        drift_folder(settings).mkdir(parents=True, exist_ok=True)
+    try:
+        with open_store(url) as engine:
+            yield engine
+    except StoreError as error:
+        raise CannotRun(f"the drift history in {where} cannot be used: {error}") from None
+
+
+@contextmanager
+def hold_history(settings: Settings) -> Iterator[sa.Engine]:
+    """As `open_history`, once any other run has finished its step."""
+    drift_folder(settings).mkdir(parents=True, exist_ok=True)
+    lock = FileLock(drift_folder(settings) / ".lock")
+    with lock, open_history(settings) as engine, sole_writer(engine):
+        yield engine
