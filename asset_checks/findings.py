@@ -51,6 +51,8 @@ def example(row: int, key: dict[str, pa.Scalar], values: Sequence[pa.Scalar]) ->
 
 def _json_safe(scalar: pa.Scalar) -> object:
     try:
+        if pa.types.is_timestamp(scalar.type):
+            scalar = scalar.cast(pa.timestamp("us", scalar.type.tz), safe=False)
         value = scalar.as_py()
     except (ValueError, OverflowError):  # text that is not UTF-8, or a date beyond Python's
         return "unreadable"

@@ -1,6 +1,6 @@
-"""Find repeated keys exactly, in eight bytes a row.
+"""Find repeated keys exactly, without holding them.
 
-A first pass keeps only a hash of each key. Only if hashes repeat does a second compare the keys
+A first pass keeps only an 8-byte hash of each key. Only if hashes repeat does a second compare the keys
 behind them, so a collision costs a little time and never gives a finding.
 """
 
@@ -20,16 +20,19 @@ _Hashes = NDArray[np.uint64]
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 _FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
 _HASHED_BYTES = 512
+_BUCKETS = 1 << 24
 
 
 def key_findings(key: Sequence[str], table: Table) -> Iterator[Finding]:
     if not key or not all(is_comparable(table, name) for name in key):
         return  # the columns or types check says why
-    suspects = _repeated([_hashes(rows) for rows in complete_rows(table, key)])
-    if not len(suspects):
+    repeated = _repeated([_hashes(rows) for rows in complete_rows(table, key)])
+    if not len(repeated):
         return
+    is_suspect = np.zeros(_BUCKETS, bool)
+    is_suspect[repeated % _BUCKETS] = True
     candidates = pa.Table.from_batches(
-        rows.filter(_among(_hashes(rows), suspects)) for rows in complete_rows(table, key)
+        rows.filter(is_suspect[_hashes(rows) % _BUCKETS]) for rows in complete_rows(table, key)
     )
     parts = candidates.column_names[1:]
     groups = candidates.group_by(parts).aggregate([(ROW, "count"), (ROW, "max")])
@@ -49,13 +52,9 @@ def key_findings(key: Sequence[str], table: Table) -> Iterator[Finding]:
 
 def _repeated(batches: list[_Hashes]) -> _Hashes:
     hashes = np.concatenate([np.empty(0, np.uint64), *batches])
+    batches.clear()
     hashes.sort()
     return hashes[1:][hashes[1:] == hashes[:-1]]
-
-
-def _among(hashes: _Hashes, suspects: _Hashes) -> NDArray[np.bool_]:
-    """By bisection, since Arrow and NumPy would both index the suspects anew for each batch."""
-    return np.equal(suspects.take(suspects.searchsorted(hashes), mode="clip"), hashes)
 
 
 def _hashes(rows: pa.RecordBatch) -> _Hashes:

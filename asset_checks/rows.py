@@ -1,20 +1,20 @@
-"""Stream a table's rows through pandera, and count what each rule rejects."""
+"""Stream a table's rows through pandera on every core, and count what each rule rejects."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 
-import narwhals.stable.v1 as nw
-import pandera.pyarrow as pandera
 import pyarrow as pa
-import pyarrow.compute as pc
-from pandera.config import ValidationDepth, config_context
 
 from asset_checks.findings import MAX_EXAMPLES, Example, Finding, example
-from asset_checks.rules import Rule, pandera_schema, rules_for
+from asset_checks.rules import Rule, rules_for
 from asset_checks.text import counted
 from descriptions.model import Description
 from descriptions.table import Part, Table
+
+# A call to pandera costs a millisecond however few the rows, so it is given many batches at once.
+_SLAB_BYTES = 24 << 20
 
 
 @dataclass
@@ -26,57 +26,58 @@ class _Tally:
 def row_findings(description: Description, table: Table, workers: Executor) -> Iterator[Finding]:
     rules = rules_for(description, table)
     key = [name for name in description.key if name in table.schema.names]
+    each = -(-len(table.parts) // pa.cpu_count()) or 1
+    lanes = [table.parts[start : start + each] for start in range(0, len(table.parts), each)]
+
     totals = [_Tally() for _ in rules]
     rows_before = 0
-    for rows, tallies in workers.map(lambda part: _tally(part, rules, key), table.parts):
+    for rows, tallies in workers.map(partial(_tally, rules, key), lanes):
         for total, tally in zip(totals, tallies, strict=True):
             total.rows += tally.rows
-            room = MAX_EXAMPLES - len(total.examples)
-            total.examples += [e | {"row": e["row"] + rows_before} for e in tally.examples[:room]]
+            total.examples += [e | {"row": e["row"] + rows_before} for e in tally.examples]
         rows_before += rows
     for rule, total in zip(rules, totals, strict=True):
         if total.rows:
-            message = f"{rule.column}: {counted(total.rows, 'row')} with {rule.fault}"
-            mends = rule.check in ("types", "geometry", "values") or (
-                rule.check == "nulls" and rule.column not in key
-            )
             yield Finding(
-                rule.check, rule.column, total.rows, total.examples, message, describe_mends=mends
+                rule.check,
+                rule.column,
+                total.rows,
+                total.examples[:MAX_EXAMPLES],
+                f"{rule.column}: {counted(total.rows, 'row')} with {rule.fault}",
+                describe_mends=rule.check not in ("key", "range")
+                and not (rule.check == "nulls" and rule.column in key),
             )
 
 
-def _tally(part: Part, rules: list[Rule], key: Sequence[str]) -> tuple[int, list[_Tally]]:
-    """A part's row count, and each rule's offenders in it."""
-    schema = pandera_schema(rules)  # a thread's own, since validating changes a schema for a while
+def _tally(rules: list[Rule], key: list[str], parts: Sequence[Part]) -> tuple[int, list[_Tally]]:
+    """The parts' row count, and each rule's offenders in them."""
     tallies = [_Tally() for _ in rules]
     rows = 0
-    for batch in part(None):
-        subjects = pa.table({str(n): rule.subject(batch) for n, rule in enumerate(rules)})
-        for position, offends in _rejected(schema, subjects):
-            tally = tallies[position]
-            offenders = pc.indices_nonzero(offends)
+    for slab in _slabs(rules, key, parts):
+        keys = dict(zip(key, slab.columns[len(rules) :], strict=True))
+        for rule, tally, subject in zip(rules, tallies, slab.columns, strict=False):
+            offenders = rule.offenders(subject)
             tally.rows += len(offenders)
             tally.examples += [
-                example(rows + i, {name: batch[name][i] for name in key}, [subjects[position][i]])
+                example(rows + i, {name: part[i] for name, part in keys.items()}, [subject[i]])
                 for i in offenders[: MAX_EXAMPLES - len(tally.examples)].to_pylist()
             ]
-        rows += batch.num_rows
+        rows += slab.num_rows
     return rows, tallies
 
 
-def _rejected(
-    schema: pandera.DataFrameSchema, subjects: pa.Table
-) -> Iterator[tuple[int, pa.ChunkedArray]]:
-    """Each rule that pandera finds broken, by position, with a mask of the offending rows."""
-    if not subjects.num_rows:
-        return
-    try:
-        # No PANDERA_ variable in the environment may turn the check off.
-        with config_context(True, ValidationDepth.DATA_ONLY):
-            schema.validate(subjects, lazy=True)
-    except pandera.errors.SchemaErrors as errors:
-        for error in errors.schema_errors:
-            if not isinstance(error.check_output, nw.Expr):
-                raise  # the check itself broke, which says nothing about the data
-            mask = nw.from_native(subjects).select(~error.check_output).to_native()
-            yield int(error.schema.name), mask.column(0)
+def _slabs(rules: list[Rule], key: list[str], parts: Sequence[Part]) -> Iterator[pa.Table]:
+    """Stretches of rows, as each rule's subject and then the key.
+
+    Every column is decoded, with a rule or without, so that no damaged file passes.
+    """
+    held: list[pa.RecordBatch] = []
+    size = 0
+    for batch in (batch for part in parts for batch in part(None) if batch.num_rows):
+        arrays = [*(rule.subject(batch) for rule in rules), *(batch[name] for name in key)]
+        held.append(pa.record_batch(arrays, names=[str(n) for n in range(len(arrays))]))
+        if (size := size + held[-1].nbytes) > _SLAB_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)

@@ -1,4 +1,4 @@
-"""What a description claims of each row, as a pandera schema."""
+"""What a description claims of each row, as pandera checks."""
 
 import math
 import textwrap
@@ -10,6 +10,7 @@ import narwhals.stable.v1 as nw
 import pandera.pyarrow as pandera
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandera.config import ValidationDepth, config_context
 
 from asset_checks.findings import Check
 from asset_checks.values import comparable, misfits_of
@@ -17,8 +18,7 @@ from descriptions.model import NUMERIC_TYPES, TODO, Bound, Column, Description
 from descriptions.table import Table
 from descriptions.wkb import geometry_types
 
-# pandera lists every failure case in Python unless it is told not to, and `nullable=False` cannot
-# be told. So nulls are a check like the others, and offenders are counted from a check's mask.
+_NULL = pa.scalar(None, pa.bool_())
 _each = partial(pandera.Check, native=False, n_failure_cases=1)
 _among = partial(pandera.Check.isin, n_failure_cases=1)
 
@@ -33,11 +33,25 @@ class Rule:
     """What pandera judges in a batch, and what an example shows."""
     claim: pandera.Check
 
+    def offenders(self, subject: pa.ChunkedArray) -> pa.Array:
+        """The indices that pandera rejects.
 
-def pandera_schema(rules: list[Rule]) -> pandera.DataFrameSchema:
-    """A column for each rule, named by its position, since pandera reads some names as patterns."""
-    columns = (pandera.Column(checks=rule.claim, nullable=True, coerce=False) for rule in rules)
-    return pandera.DataFrameSchema({str(n): column for n, column in enumerate(columns)})
+        One column at a time, and not lazily: otherwise pandera copies every column for each broken
+        rule, and lists the failure cases in Python.
+        """
+        frame = pa.table({"subject": subject})
+        schema = pandera.Column(checks=self.claim, nullable=True, coerce=False, name="subject")
+        try:
+            # No PANDERA_ variable in the environment may turn the check off.
+            with config_context(True, ValidationDepth.DATA_ONLY):
+                schema.validate(frame)
+        except pandera.errors.SchemaError as error:
+            if not isinstance(error.check_output, nw.Expr):
+                raise  # the check itself broke, which says nothing about the data
+            return pc.indices_nonzero(
+                nw.from_native(frame).select(~error.check_output).to_native()[0]
+            )
+        return pa.array([], pa.uint64())
 
 
 def rules_for(description: Description, table: Table) -> list[Rule]:
@@ -81,11 +95,13 @@ def _column_rules(description: Description, column: Column, table: Table) -> Ite
 def _presence_rules(column: Column, in_key: bool, has_misfits: bool) -> Iterator[Rule]:
     name, misfits = column.name, misfits_of(column.name)
 
-    def or_misfits(batch: pa.RecordBatch) -> pa.Array:
-        """A value that does not fit is still a value."""
-        return pc.if_else(batch[name].is_valid(), "", batch[misfits])
+    def given(batch: pa.RecordBatch) -> pa.Array:
+        """True, or null where there is no value. One that does not fit is still a value."""
+        valid = comparable(batch[name]).is_valid()
+        return pc.or_kleene(
+            pc.or_(valid, batch[misfits].is_valid()) if has_misfits else valid, _NULL
+        )
 
-    given = or_misfits if has_misfits else _values(name)
     if has_misfits:
         fault = f"a value that does not fit {column.type}"
         yield Rule("types", name, fault, _values(misfits), _each(nw.Expr.is_null))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ridescore_assets.cli.lean import stay_lean
 from ridescore_assets.cli.output import echo_json, json_option
 from ridescore_assets.settings import Settings
 
@@ -20,6 +21,7 @@ from ridescore_assets.settings import Settings
 @json_option
 def command(dataset: str, data: Path | None, as_json: bool) -> None:
     """Check built data, or any file, against its description."""
+    stay_lean()
     from asset_checks.report import report
     from ridescore_assets.checking import check_file
     from ridescore_assets.project import Project
