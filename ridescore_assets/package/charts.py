@@ -36,23 +36,24 @@ def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
         permitted = pa.array([category.value for category in field.categories]).cast(values.type)
         found = counts.take(pc.index_in(permitted, distinct)).fill_null(0).to_pylist()
         pairs = zip(field.categories, found, strict=True)
-        return Chart(tuple(Bar(spelled(c.value), count) for c, count in pairs))
+        return Chart(tuple(Bar(exact(c.value), count) for c, count in pairs))
     if field.type == "string":
         return _commonest(distinct, counts)
     if len(distinct) > FEW:
         return _histogram(values)
     order = pc.sort_indices(distinct)
-    labels = map(spelled, _labels(distinct.take(order)))
+    labels = map(rounded, _labels(distinct.take(order)))
     return Chart(tuple(map(Bar, labels, counts.take(order).to_pylist())))
 
 
-def spelled(value: Value) -> str:
-    """A value as a reader would write it."""
-    if isinstance(value, bool):
-        return str(value).lower()
+def exact(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def rounded(value: Value) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
-    return str(value)
+    return exact(value)
 
 
 def _commonest(distinct: pa.Array, counts: pa.Array) -> Chart:
@@ -84,7 +85,7 @@ def _histogram(values: pa.ChunkedArray) -> Chart:
         bins = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1) * BINS
     counts = np.bincount(bins.astype(int).clip(max=BINS - 1))
     extremes = pc.min_max(values)
-    first, last = map(spelled, _labels(pa.array([extremes["min"], extremes["max"]])))
+    first, last = map(rounded, _labels(pa.array([extremes["min"], extremes["max"]])))
     return Chart(tuple(Bar("", count) for count in counts.tolist()), (first, last))
 
 

@@ -100,7 +100,7 @@ def digest_of(package_name: str, datasets: Mapping[str, Dataset]) -> str:
 
 
 def said_of(column: Column) -> Said:
-    values = column.values and {value: prose(text) for value, text in column.values.items()}
+    values = {value: prose(text) for value, text in (column.values or {}).items()}
     bounds = column.bounds and [
         int(end) if isinstance(end, float) and end.is_integer() else end for end in column.bounds
     ]

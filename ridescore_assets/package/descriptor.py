@@ -20,7 +20,9 @@ Hash = Annotated[str, Field(pattern="^sha256:[0-9a-f]{64}$")]
 
 
 class _Json(BaseModel):
-    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
 
     def as_json(self) -> str:
         return self.model_dump_json(indent=2, exclude_none=True) + "\n"

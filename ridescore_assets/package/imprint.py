@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ridescore_assets.package.bundle import BundledSource
 from ridescore_assets.package.descriptor import Contributor, Licence, Source
+from ridescore_assets.web import public_url
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,12 @@ SAMPLE = Imprint(
     contributors=None,
 )
 
-_ADDRESS = re.compile(r"(https?://)(?:[^/]*@)?([^?#\s]+)(?:[?#]\S*)?", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://[!-Z^-~]+", re.IGNORECASE)
 
 
 def public_source(source: BundledSource) -> Source:
     """An address is published without its login and query, either of which may hold a secret."""
-    origin = source.url and _ADDRESS.sub(lambda url: url[1].lower() + url[2], source.url)
+    origin = source.url and _ADDRESS.sub(lambda url: public_url(url[0]), source.url)
     is_address = _ADDRESS.fullmatch(origin or "")
     return Source(
         title=source.title,

@@ -29,7 +29,7 @@ def map_png(geometries: np.ndarray, colours: Sequence[str] | None = None, size: 
     image = Image.new("RGB", canvas, PAPER)
     draw = ImageDraw.Draw(image)
     # The more there is to draw, the finer the pen.
-    pen = max(_FINE, round(size * _FINE / np.clip(4 * math.sqrt(len(strokes)), 130, 500)))
+    pen = math.ceil(size * _FINE / np.clip(5 * math.sqrt(len(strokes)), 130, 600))
     flat = pixels.ravel().tolist()
     starts = np.flatnonzero(np.diff(stroke_of, prepend=-1))
     spans = itertools.pairwise([*starts.tolist(), len(pixels)])
@@ -59,7 +59,7 @@ def _strokes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _project(points: np.ndarray, size: int) -> tuple[np.ndarray, tuple[int, int]]:
-    """Pixel positions, and the canvas that holds them: never narrower than a third of its length."""
+    """Pixel positions, and a canvas that holds them and is no mere sliver."""
     if not len(points):
         return points, (size, size // 3)
     plane = points * (math.cos(math.radians(points[:, 1].mean())), -1)

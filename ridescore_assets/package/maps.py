@@ -16,11 +16,11 @@ from ridescore_assets.package.map_picture import map_png
 SCORE = "ridescore_v1"
 # Steps of viridis. They lighten steadily, so their order holds for every kind of colour vision.
 CLASSES = (
-    ("under 20", "#440154"),
+    ("under 20 (least safe)", "#440154"),
     ("20 to 40", "#414d9b"),
     ("40 to 60", "#21918c"),
     ("60 to 80", "#6ccb5a"),
-    ("80 and over", "#e8d21b"),
+    ("80 and over (safest)", "#e8d21b"),
     ("no score", "#c4c9cf"),
 )
 BREAKS = (20, 40, 60, 80)
@@ -75,7 +75,7 @@ def _joined(scored: Dataset, datasets: Mapping[str, Dataset]) -> np.ndarray | No
         if _is_mappable(network) and len(reference.columns) == 1:
             keys = network.rows[network.description.key[0]]
             rows = pc.index_in(scored.rows[reference.columns[0]].cast(keys.type), keys)
-            return np.append(_geometries(network), [None])[rows.fill_null(-1).to_numpy()]
+            return np.append(_geometries(network), [None])[np.asarray(rows.fill_null(-1))]
     return None
 
 

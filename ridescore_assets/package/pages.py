@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import jinja2
 
-from asset_checks.text import markdown_text
-from ridescore_assets.package.charts import chart_of, spelled
+from asset_checks.text import counted, markdown_text
+from ridescore_assets.package.charts import chart_of, exact, rounded
 from ridescore_assets.package.dataset import Dataset
 from ridescore_assets.package.descriptor import Descriptor, SchemaField
 from ridescore_assets.package.maps import score_map, small_map
@@ -36,7 +36,8 @@ def _template(name: str, finalize: Callable[[object], str] | None = None) -> jin
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"grouped": "{:,}".format, "spelled": spelled, "span": _span}
+    environment.filters |= {"counted": counted, "exact": exact, "rounded": rounded, "span": _span}
+    environment.filters["grouped"] = "{:,}".format
     return environment.get_template(name)
 
 

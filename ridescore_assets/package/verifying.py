@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from asset_checks.checking import check_table
+from asset_checks.report import example_text
 from asset_checks.text import plain
 from descriptions.model import Description
 from descriptions.table import Table
@@ -56,6 +57,7 @@ def _findings(package: Package) -> Iterator[str]:
     for name, dataset in package.datasets.items():
         for finding in check_table(dataset.description, dataset.table, referenced):
             yield f"{name}: {finding.check}: {finding.message}"
+            yield from (f"    {example_text(example)}" for example in finding.examples[:1])
 
 
 def _disagreements(package: Package) -> Iterator[str]:
@@ -65,7 +67,7 @@ def _disagreements(package: Package) -> Iterator[str]:
     for resource in descriptor.resources:
         dataset = package.datasets[resource.name]
         stated, derived = resource.table_schema, table_schema(dataset, package.datasets)
-        claims = {
+        claims: dict[str, tuple[object, object]] = {
             "title": (resource.title, dataset.said.get("title")),
             "description": (resource.description, dataset.said.get("description")),
             "number of rows": (resource.rows, len(dataset.rows)),

@@ -30,7 +30,7 @@ def require_postgis(database: Database) -> None:
 def geometry_type(database: Database, dataset: Dataset, column: str) -> str:
     """Such as `geometry(LineString, 4326)`. A column of several types is plain `Geometry`."""
     described = dataset.geometry
-    types = described["types"] if described and described["column"] == column else ()
+    types = described["types"] if described and described["column"] == column else []
     kind = types[0] if len(types) == 1 else "Geometry"
     first = shapely.from_wkb(dataset.rows[column].drop_null()[:1].to_numpy(), on_invalid="ignore")
     dimensions = "Z" * int(shapely.has_z(first).any()) + "M" * int(shapely.has_m(first).any())

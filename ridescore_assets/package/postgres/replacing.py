@@ -95,6 +95,6 @@ def _drop(database: Database, schema: str, tables: Mapping[str, Layout]) -> None
             "this package reshapes or removes tables, and these, which ridescore did not create, "
             "would go with them:\n"
             + "".join(f"  {plain(obstacle)}\n" for obstacle in obstacles)
-            + "Nothing was changed. Drop them, load, and create them again; or use another --schema."
+            + "Nothing was changed. Drop them, load and make them again, or use another --schema."
         )
     database.execute(sql.SQL("DROP TABLE {}").format(names_sql(tables, schema)))
