@@ -87,7 +87,7 @@ def _merge_key(
     if key and all(name in data for name in key):
         if repeats := repeated_rows(table, key):
             result.concerns.append(
-                f"key {_listed(key)} has duplicates, in {_rows(repeats)}: fix the data or the key"
+                f"key {_listed(key)} has duplicates ({_rows(repeats)} extra): fix it or the data"
             )
         result.concerns += [
             f"key column {name} is null in {_rows(data[name].nulls)}: fix the data or the key"

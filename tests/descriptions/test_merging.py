@@ -136,7 +136,7 @@ class TestABadRunIsNotLaundered:
     def test_a_key_with_duplicates_is_not_swapped(self, merged):
         lines, output = merged(DATA | {"id": ["a", "a"]})
         assert lines == []
-        assert "key [id] has duplicates, in 1 row" in output
+        assert "key [id] has duplicates (1 row extra)" in output
 
     def test_nor_is_it_when_it_is_renamed_too(self, merged, folder):
         _, output = merged({"block": ["a", "a"]} | without("id", row_key=[1, 2]))
