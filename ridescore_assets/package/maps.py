@@ -75,7 +75,8 @@ def _joined(scored: Dataset, datasets: Mapping[str, Dataset]) -> np.ndarray | No
         if _is_mappable(network) and len(reference.columns) == 1:
             keys = network.rows[network.description.key[0]]
             rows = pc.index_in(scored.rows[reference.columns[0]].cast(keys.type), keys)
-            return np.append(_geometries(network), [None])[np.asarray(rows.fill_null(-1))]
+            positions = np.asarray(rows.fill_null(-1), dtype=np.intp)
+            return np.append(_geometries(network), [None])[positions]
     return None
 
 

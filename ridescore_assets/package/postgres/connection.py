@@ -25,6 +25,8 @@ def transaction(url: str) -> Iterator[Database]:
         with database:
             yield database
     except psycopg.Error as error:
+        if error.sqlstate is None and isinstance(error, psycopg.OperationalError):
+            raise CannotRun(f"lost the PostgreSQL server, so load again: {reason(error)}") from None
         fault = DataError if isinstance(error, psycopg.DataError) else CannotRun
         raise fault(f"the load failed and was rolled back: {reason(error)}") from None
 

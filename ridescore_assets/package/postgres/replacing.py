@@ -19,35 +19,37 @@ PATIENCE_SECONDS = 60
 def replace_tables(
     database: Database, schema: str, before: Mapping[str, Layout], after: Mapping[str, SqlTable]
 ) -> None:
-    """A table that keeps its shape is refreshed in place. Any other is dropped and made anew."""
-    kept = [n for n in after if n in before and after[n].layout.has_shape_of(before[n])]
-    dropped = [name for name in before if name not in kept]
-    created = [name for name in after if name not in kept]
-    relinked = [
-        name
-        for name in kept
-        if after[name].layout.references != before[name].references
-        or any(other in created for _, other in before[name].references)
-    ]
-    if dropped or relinked or any(after[name].layout != before[name] for name in kept):
-        _lock_out_readers(database, schema, before)
-    for name in (*dropped, *relinked):
-        _unlink(database, schema, name)
-    access = {name: access_to(database, schema, name) for name in dropped if name in after}
-    if dropped:
-        _drop(database, schema, {name: before[name] for name in dropped})
+    """Tables are refreshed in place, unless one of them changes shape or leaves.
 
-    for name in created:
-        after[name].create()
+    Then each is dropped and made anew, so that a reader meets one version in all of them. Only
+    those that keep their shape and carry something of the users' are spared.
+    """
+    altering = before != {name: table.layout for name, table in after.items()}
+    if altering and before:
+        _lock_out_readers(database, schema, before)
+        for name in before:
+            _unlink(database, schema, name)
+    kept = [n for n in before if n in after and after[n].layout.has_shape_of(before[n])]
+    access = {}
+    if len(kept) < len(before):
+        attached = {name: _attached(database, schema, name, before[name]) for name in before}
+        kept = [name for name in kept if attached[name]]
+        dropped = {name: attached[name] for name in before if name not in kept}
+        access = {name: access_to(database, schema, name) for name in dropped if name in after}
+        _drop(database, schema, dropped)
+
+    for name, table in after.items():
+        if name not in kept:
+            table.create()
     database.execute("SET CONSTRAINTS ALL DEFERRED")
     for name in kept:
         after[name].refresh(before[name])
     database.execute("SET CONSTRAINTS ALL IMMEDIATE")
     for name in kept:
         after[name].tighten(before[name])
-    for name in (*created, *relinked):
-        after[name].link()
     for table in after.values():
+        if altering:
+            table.link()
         table.comment()
     for name, earlier in access.items():
         after[name].give(earlier)
@@ -85,11 +87,14 @@ def _unlink(database: Database, schema: str, name: str) -> None:
         database.execute(sql.SQL("DROP INDEX {}").format(sql.Identifier(schema, index)))
 
 
-def _drop(database: Database, schema: str, tables: Mapping[str, Layout]) -> None:
-    obstacles = []
-    for name, layout in tables.items():
-        added = [f"column {c}" for c in columns_of(database, schema, name) if c not in layout.types]
-        obstacles += [f"{name}: {words}" for words in attachments(database, schema, name) + added]
+def _attached(database: Database, schema: str, name: str, layout: Layout) -> list[str]:
+    added = [f"column {c}" for c in columns_of(database, schema, name) if c not in layout.types]
+    return attachments(database, schema, name) + added
+
+
+def _drop(database: Database, schema: str, tables: Mapping[str, list[str]]) -> None:
+    """Each table comes with what users have attached to it."""
+    obstacles = [f"{name}: {words}" for name, attached in tables.items() for words in attached]
     if obstacles:
         raise CannotRun(
             "this package reshapes or removes tables, and these, which ridescore did not create, "

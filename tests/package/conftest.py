@@ -1,0 +1,39 @@
+import psycopg
+import pytest
+
+from tests.package.town import Town
+
+
+@pytest.fixture
+def town(tmp_path):
+    return Town(tmp_path / "town")
+
+
+@pytest.fixture
+def package(town):
+    return town.publish().path
+
+
+@pytest.fixture
+def query(postgis_url):
+    """Run SQL as one of the database's users, and get its rows."""
+    with psycopg.connect(postgis_url, autocommit=True) as connection:
+
+        def run(statement):
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+        yield run
+
+
+@pytest.fixture
+def load(ridescore, town, postgis_url):
+    """Load a package, by default the town as it now stands, expecting an exit status."""
+
+    def run(package=None, *options, status=0):
+        path = package or town.publish().path
+        result = ridescore("load", path, "--database", postgis_url, *options)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run

@@ -1,0 +1,175 @@
+"""What a load puts into the database, and what it refuses."""
+
+from datetime import UTC, date, datetime
+
+import pyarrow as pa
+import pytest
+import shapely
+
+from tests.package.town import Town, column, descriptor_of
+from tests.services import free_port
+
+LOADS = "SELECT package, version FROM ridescore_loads ORDER BY load"
+DEFINITIONS = """
+    SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = '{0}'::regclass
+    UNION SELECT split_part(indexdef, 'USING ', 2) FROM pg_indexes WHERE tablename = '{0}'"""
+
+
+def definitions(query, table):
+    return {text for (text,) in query(DEFINITIONS.format(table))}
+
+
+class TestFirstLoad:
+    def test_values_arrive_exactly_and_nan_as_null(self, load, query):
+        assert "loaded town 1.0.0 into schema public" in load()
+        moment = datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC)
+        rows = query('SELECT id, "function", lanes, width, lit, paved_on, seen_at FROM streets')
+        assert rows[:2] == [
+            ("a", "local", 1, 7.5, True, date(2020, 1, 2), moment),
+            ("b", "main", None, None, False, None, None),
+        ]
+        lines = query("SELECT ST_AsEWKT(geometry) FROM streets ORDER BY id")
+        assert (lines[0], lines[2]) == (("SRID=4326;LINESTRING(-77 38.9,-76.96 38.9)",), (None,))
+
+    def test_descriptions_supply_types_keys_indexes_and_comments(self, town, load, query):
+        references = [{"columns": ["on"], "dataset": "streets"}]
+        town.add_dataset(
+            "signs", {"on": ["a", None]}, column("on", "string"), references=references
+        )
+        load()
+        assert query("""
+            SELECT format_type(atttypid, atttypmod) || CASE WHEN attnotnull THEN '!' ELSE '' END
+            FROM pg_attribute WHERE attrelid = 'streets'::regclass AND attnum > 0 ORDER BY attnum
+        """) == [
+            ("text!",), ("text",), ("smallint",), ("double precision",), ("boolean",), ("date",),
+            ("timestamp with time zone",), ("geometry(LineString,4326)",),
+        ]  # fmt: skip
+        assert definitions(query, "streets") == {
+            "PRIMARY KEY (id)",
+            "btree (id)",
+            "gist (geometry)",
+        }
+        assert definitions(query, "signs") == {
+            'FOREIGN KEY ("on") REFERENCES streets(id) DEFERRABLE',
+            'btree ("on")',
+        }
+        assert query(
+            "SELECT obj_description('streets'::regclass), col_description('streets'::regclass, 4)"
+        ) == [("Streets\n\nOne row per block of a street.", "The width of the row.\nUnit: m")]
+
+    def test_names_and_text_stay_as_they_are(self, town, load, query):
+        name, texts = 'a "b" %s {c}; --', ["", 'x,"y"\r\n\\.\n', "\\N é"]
+        town.add_column("streets", name, "string", texts, description="It's 100% {sure}.")
+        for lanes in (1, 2):
+            town.set("streets", "lanes", [lanes] * 3)
+            load(None, "--schema", 'My "%s" town')
+        table = '"My ""%s"" town".streets'
+        found = query(f'SELECT "a ""b"" %s {{c}}; --" FROM {table} ORDER BY id')
+        assert [text for (text,) in found] == texts
+
+    def test_geometry_keeps_its_height_and_may_be_of_several_types(self, town, load, query):
+        shapes = shapely.from_wkt(["POINT Z (1 2 3)", "LINESTRING Z (0 0 1, 1 1 1)", None])
+        town.set("streets", "geometry", shapely.to_wkb(shapes, flavor="iso"))
+        town.descriptions["streets"]["geometry"]["type"] = ["Point", "LineString"]
+        load()
+        assert query("SELECT type, coord_dimension, srid FROM geometry_columns") == [
+            ("GEOMETRY", 3, 4326)
+        ]
+
+    def test_postgis_may_live_off_the_search_path(self, load, query):
+        query("CREATE SCHEMA gis; CREATE EXTENSION postgis SCHEMA gis")
+        load()
+        assert query("SELECT max(gis.ST_SRID(geometry)) FROM streets") == [(4326,)]
+
+
+class TestWhatMayReplaceWhat:
+    def test_the_same_digest_is_loaded_once(self, load, query, package):
+        load()
+        assert "already loaded" in load()
+        digest = descriptor_of(package)["ridescore:digest"]
+        assert query("SELECT version, digest FROM ridescore_loads") == [("1.0.0", digest)]
+
+    def test_a_dropped_table_is_restored(self, load, query):
+        load()
+        query("DROP TABLE streets CASCADE")
+        load()
+        assert any("REFERENCES streets" in text for text in definitions(query, "scores"))
+
+    def test_other_content_under_the_loaded_version_is_refused(self, load, query, tmp_path):
+        load()
+        other = Town(tmp_path / "other")
+        other.keep_rows(0)
+        assert "other content under the same version" in load(other.publish().path, status=1)
+        assert query("SELECT count(*) FROM streets") == [(3,)]
+
+    def test_an_older_version_rolls_back(self, town, package, load, query):
+        town.keep_rows(0)
+        load()
+        assert "replacing town 1.1.0" in load(package)
+        assert query("SELECT count(*) FROM scores") == [(3,)]
+
+    def test_real_data_replaces_a_sample_but_not_the_reverse(self, load, query, tmp_path):
+        sample = Town(tmp_path / "sample")
+        sample.sample = True
+        load(sample.publish().path)
+        load()
+        assert "sample never replaces real data" in load(sample.publish().path, status=1)
+        assert query(LOADS) == [("town-sample", "1.0.0"), ("town", "1.0.0")]
+
+    def test_a_draft_replaces_only_a_draft(self, town, package, load, query):
+        town.descriptions["streets"]["title"] = "TODO"
+        load()
+        town.keep_rows(0)
+        load()
+        load(package)
+        assert "draft never replaces" in load(status=1)
+        assert [version for _, version in query(LOADS)] == ["draft", "draft", "1.0.0"]
+
+
+class TestRefusals:
+    def test_a_package_is_verified_first(self, package, load, query):
+        (package / "README.md").write_text("")
+        assert "README.md does not match" in load(package, status=1)
+        assert query("SELECT to_regclass('streets')") == [(None,)]
+
+    def test_a_name_is_never_cut_short(self, town, load):
+        assert "63 bytes" in load(None, "--schema", "s" * 64, status=2)
+        town.add_column("streets", "é" * 32, "int64", [1, 2, 3])
+        assert "63 bytes" in load(status=2)
+
+    def test_a_failure_midway_leaves_the_old_version_whole(self, town, load, query):
+        load()
+        town.set("streets", "lanes", [9, 9, 9])
+        town.add_column("scores", "note", "string", ["a", "nul \0", "c"])
+        assert "COPY scores" in load(status=1)
+        assert query("SELECT * FROM scores ORDER BY id")[0] == ("a", 10.0)
+        assert query("SELECT max(lanes) FROM streets") == [(4,)]
+        assert query(LOADS) == [("town", "1.0.0")]
+
+    def test_missing_postgis_is_named(self, ridescore, town, package, postgres_url, query):
+        role = postgres_url.rsplit("/")[-1]
+        query(f"CREATE ROLE {role} LOGIN; GRANT ALL ON SCHEMA public TO {role}")
+        url = postgres_url.replace("postgres@", f"{role}@")
+        result = ridescore("load", package, "--database", url)
+        assert (result.exit_code, "lacks PostGIS" in result.output) == (2, True)
+        town.data.clear()
+        town.add_dataset("notes", {"n": pa.array([None], pa.int64())}, column("n", "int64"))
+        assert ridescore("load", town.publish().path, "--database", url).exit_code == 0
+        assert query("SELECT * FROM notes") == [(None,)]
+
+    @pytest.mark.parametrize(
+        ("url", "complaint"),
+        [
+            ("postgresql://me:hunter2@127.0.0.1:{}/db", "cannot connect to the PostgreSQL server"),
+            ("postgres://127.0.0.1:{}/db?password=hunter2", "cannot connect"),
+            ("postgresql://me:a@hunter2@127.0.0.1:{}/db", "%40"),
+            ("mysql://me:hunter2@127.0.0.1:{}/db", "must name a PostgreSQL database"),
+            ("me:hunter2 at port {}", "not a database URL"),
+        ],
+    )
+    def test_a_bad_address_is_explained_without_its_password(
+        self, ridescore, package, url, complaint
+    ):
+        result = ridescore("load", package, "--database", url.format(free_port()))
+        assert (result.exit_code, complaint in result.output) == (2, True)
+        assert "hunter2" not in result.output

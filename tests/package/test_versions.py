@@ -1,0 +1,248 @@
+import shutil
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from descriptions.model import Description
+from descriptions.table import Table
+from ridescore_assets.errors import DataError
+from ridescore_assets.package import writing
+from ridescore_assets.package.dataset import Dataset
+from ridescore_assets.package.row_changes import row_changes
+from ridescore_assets.package.verifying import verify
+from tests.package.town import Town, column, descriptor_of, edit_descriptor, files_of, line
+
+# The town as each release published it, less the pages. These files are never written again.
+EARLIER = Path(__file__).parent / "earlier"
+
+
+def retype(town):
+    town.set("streets", "lanes", [1, None, 4], pa.int32())
+    town.entry("streets", "lanes")["type"] = "int32"
+
+
+def respell_types(town):
+    town.set("streets", "function", ["local", "main", "local"], pa.dictionary(pa.int8(), pa.utf8()))
+    town.set("streets", "id", ["a", "b", "c"], pa.large_string())
+    moments = town.data["streets"]["seen_at"].to_pylist()
+    town.set("streets", "seen_at", moments, pa.timestamp("ns", "America/New_York"))
+
+
+def reverse_columns(town):
+    town.data["streets"] = town.data["streets"].select(range(7, -1, -1))
+    town.descriptions["streets"]["columns"].reverse()
+
+
+EDITS = {
+    "1.0.0": {
+        "nothing": lambda t: None,
+        "row order": lambda t: t.keep_rows(2, 0, 1),
+        "column order": reverse_columns,
+        "Parquet bytes": lambda t: t.parquet_options.update(compression="gzip", row_group_size=1),
+        "Arrow types": respell_types,
+        "null for NaN": lambda t: t.set("streets", "width", [7.5, None, 12.25]),
+        "a later fetch": lambda t: setattr(t, "day", date(2026, 9, 1)),
+        "a comment": lambda t: setattr(t, "preamble", "# Checked again.\n"),
+        "YAML layout": lambda t: t.yaml_options.update(default_flow_style=True, width=20),
+        "wrapping": lambda t: t.entry("streets", "id").update(description="The id\nof the row.\n"),
+        "a range's spelling": lambda t: t.entry("streets", "lanes").update(range=[0.0, 10.0]),
+        "a default spelled out": lambda t: t.entry("streets", "lit").update(nullable=True),
+        "a CRS's spelling": lambda t: t.descriptions["streets"]["geometry"].update(crs="OGC:CRS84"),
+        "a removed column's prose": lambda t: t.descriptions["streets"]["columns"].append(
+            column("old", "bool", removed=True)
+        ),
+    },
+    "1.0.1": {
+        "a title": lambda t: t.descriptions["streets"].update(title="Roads"),
+        "a sentence": lambda t: t.entry("streets", "lit").update(description="Has lamps."),
+        "a unit": lambda t: t.entry("streets", "width").update(unit="ft"),
+        "a range": lambda t: t.entry("streets", "lanes").update(range=[0, 12]),
+        "a meaning": lambda t: t.entry("streets", "function")["values"].update(main="Loud."),
+        "nullability": lambda t: t.entry("streets", "function").update(nullable=False),
+        "a reference": lambda t: t.descriptions["scores"].pop("references"),
+    },
+    "1.1.0": {
+        "a number": lambda t: t.set("scores", "ridescore_v1", [10.0, 90.0, 50.1]),
+        "a null": lambda t: t.set("streets", "lanes", [1, 0, 4]),
+        "values swapped between rows": lambda t: t.set("streets", "lanes", [4, None, 1]),
+        "a line": lambda t: t.set("streets", "geometry", [line(0), line(2), None]),
+        "a row": lambda t: t.keep_rows(0, 1),
+        "a nanosecond": lambda t: t.set(
+            "streets", "seen_at", [1767323045_000000001, None, None], pa.timestamp("ns", "UTC")
+        ),
+    },
+    "2.0.0": {
+        "a new column": lambda t: t.add_column("streets", "trees", "int64", [1, 2, 3]),
+        "a removed column": lambda t: t.drop_column("streets", "lit"),
+        "a type": retype,
+        "a key": lambda t: t.descriptions["scores"].update(key=["id", "ridescore_v1"]),
+        "geometry": lambda t: t.descriptions["streets"]["geometry"].update(
+            type=["LineString", "MultiLineString"]
+        ),
+        "a new dataset": lambda t: t.add_dataset("notes", {"n": [1]}, column("n", "int64")),
+        "a dataset that left": lambda t: t.data.pop("scores"),
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("version", "edit"),
+    [pytest.param(v, edit, id=name) for v, edits in EDITS.items() for name, edit in edits.items()],
+)
+def test_an_edit_moves_its_own_part_of_the_version(town, version, edit):
+    first = town.publish()
+    before = files_of(first.path)
+    edit(town)
+    second = town.publish()
+    assert (second.version, second.path) == (version, town.packages / version)
+    assert second.written == (second.digest != first.digest) == (version != "1.0.0")
+    assert files_of(first.path) == before
+    assert verify(second.path).descriptor.digest == second.digest
+
+
+def test_values_and_description_move_independently_until_the_shape_resets_them(town):
+    steps = [["1.1.0"], ["1.0.1"], ["1.1.0"], ["1.1.0", "1.0.1"], ["2.0.0", "1.1.0"]]
+    edits = {part: iter(EDITS[part].values()) for part in EDITS}
+    versions = [town.publish().version]
+    for parts in steps:
+        for part in parts:
+            next(edits[part])(town)
+        versions.append(town.publish().version)
+    assert versions == ["1.0.0", "1.1.0", "1.1.1", "1.2.1", "1.3.2", "2.0.0"]
+
+
+def test_the_newest_package_is_found_by_number(town, package):
+    for version in ("1.9.0", "1.10.0"):
+        copy = shutil.copytree(package, town.packages / version)
+        edit_descriptor(copy, lambda d, version=version: d.update(version=version))
+    (town.packages / "9.0.0 copy").mkdir()
+    town.keep_rows(0)
+    assert town.publish().version == "1.11.0"
+
+
+def test_two_machines_write_the_same_package(package, tmp_path):
+    assert files_of(Town(tmp_path / "elsewhere").publish().path) == files_of(package)
+
+
+@pytest.mark.parametrize("earlier", sorted(EARLIER.iterdir()), ids=lambda path: path.name)
+def test_a_package_from_an_earlier_release_verifies_and_compares_equal(town, earlier):
+    verify(shutil.copytree(earlier, town.packages / "1.0.0"))
+    assert not town.publish().written
+
+
+class TestWhatChanged:
+    def test_rows_are_counted_by_key(self, town, package):
+        town.set("streets", "id", ["a", "b", "d"])
+        town.set("streets", "lanes", [1, 2, 4])
+        del town.data["scores"]
+        published = town.publish()
+        assert published.reasons == (
+            "shape: scores: dataset removed",
+            "values: streets: 1 row added, 1 removed, 1 changed (lanes in 1)",
+        )
+        descriptor = descriptor_of(published.path)
+        assert descriptor["ridescore:previous"] == "1.0.0"
+        rows = descriptor["ridescore:changes"][1]["rows"]
+        keys = [rows[what]["examples"] for what in ("added", "removed", "changed")]
+        assert keys == [["d"], ["c"], ["b"]]
+
+    def test_columns_and_edited_fields_are_named_to_people(self, town, package):
+        retype(town)
+        town.drop_column("streets", "lit")
+        town.add_column("streets", "trees", "int64", [1, 2, 3])
+        town.entry("streets", "width")["unit"] = "ft"
+        path = town.publish().path
+        for name in ("README.md", "index.html"):
+            text = (path / name).read_text(encoding="utf-8")
+            assert "column lanes retyped from int16 to int32" in text
+            assert "column lit removed" in text
+            assert "column trees added (int64)" in text
+            assert "unit of column width edited" in text
+
+    @staticmethod
+    def dataset(rows, key):
+        columns = [column("old", "int64"), column("sign", "float64")]
+        description = Description(dataset="d", key=key, columns=columns)
+        schema = pa.schema({"old": pa.int64(), "sign": pa.float64()})
+        records = [dict(zip(schema.names, row, strict=True)) for row in rows]
+        return Dataset(description, Table.of(pa.Table.from_pylist(records, schema)))
+
+    cells = st.sampled_from([None, 0.0, 1.5])
+
+    @given(st.dictionaries(st.integers(0, 6), cells), st.dictionaries(st.integers(0, 6), cells))
+    def test_keyed_counts_match_a_plain_comparison(self, old, new):
+        rows = row_changes(self.dataset(old.items(), "old"), self.dataset(new.items(), "old"))
+        assert rows.added.count == len(new.keys() - old.keys())
+        assert rows.removed.count == len(old.keys() - new.keys())
+        assert rows.changed.count == sum(old[k] != new[k] for k in old.keys() & new.keys())
+
+    def test_rows_without_a_key_are_matched_by_content(self):
+        old = self.dataset([(1, None), (1, None), (2, 0.5)], ())
+        rows = row_changes(old, self.dataset([(2, 0.5), (1, None), (3, 0.5), (3, 0.5)], ()))
+        assert (rows.added.count, rows.removed.count) == (2, 1)
+        assert old.values_digest == self.dataset([(2, 0.5), (1, None), (1, None)], ()).values_digest
+
+
+class TestDrafts:
+    def test_a_todo_takes_no_version(self, town, package):
+        town.entry("streets", "width")["unit"] = "TODO"
+        draft = town.publish()
+        assert (draft.version, draft.path) == ("draft", town.packages / "draft")
+        assert draft.reasons == ("streets still has a TODO in width.unit",)
+        assert "not for publication" in (draft.path / "README.md").read_text(encoding="utf-8")
+        verify(draft.path)
+        town.entry("streets", "width")["unit"] = "ft"
+        assert town.publish().version == "1.0.1"
+
+    def test_an_older_snapshot_takes_no_version(self, town, package):
+        town.day = date(2026, 8, 4)
+        assert town.publish().reasons == (
+            "the snapshot of 2026-08-04 is older than that of 1.0.0 (2026-08-05)",
+        )
+
+    def test_a_draft_is_replaced_only_when_it_differs(self, town):
+        town.descriptions["streets"]["title"] = "TODO"
+        assert [town.publish().written, town.publish().written] == [True, False]
+        del town.data["scores"]
+        assert list(verify(town.publish().path).datasets) == ["streets"]
+        assert [path.name for path in town.packages.iterdir()] == ["draft"]
+
+    def test_a_failed_write_leaves_the_last_draft_whole(self, town, monkeypatch):
+        town.descriptions["streets"]["title"] = "TODO"
+        town.publish()
+        before = files_of(town.packages)
+        town.keep_rows(0)
+
+        def disk_full(*_):
+            raise OSError("No space left on device")
+
+        monkeypatch.setattr(writing, "page", disk_full)
+        with pytest.raises(OSError, match="No space"):
+            town.publish()
+        assert files_of(town.packages) == before
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda p: (p / "datapackage.json").unlink(),
+        lambda p: (p / "datapackage.json").write_text("{"),
+        lambda p: (p / "data" / "scores.parquet").write_text(""),
+        lambda p: edit_descriptor(p, lambda d: d.update(version="1.2.0")),
+        lambda p: edit_descriptor(p, lambda d: d.update({"ridescore:grammar": 2})),
+        lambda p: edit_descriptor(
+            p, lambda d: d.update({"ridescore:digest": "sha256:" + "0" * 64})
+        ),
+    ],
+)
+def test_a_damaged_newest_package_stops_the_next_version(town, package, damage):
+    town.keep_rows(0, 1)
+    damage(town.publish().path)
+    town.keep_rows(0)
+    with pytest.raises(DataError, match=r"(?s)1\.1\.0.*Restore it"):
+        town.publish()
+    assert sorted(path.name for path in town.packages.iterdir()) == ["1.0.0", "1.1.0"]

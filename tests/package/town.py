@@ -1,0 +1,146 @@
+"""A tiny town whose data and descriptions a test edits and then publishes."""
+
+import json
+from datetime import UTC, date, datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import shapely
+import yaml
+
+from descriptions.reading import read_description
+from ridescore_assets.package.bundle import Bundle, BundledDataset, BundledSource
+from ridescore_assets.package.opening import hash_of
+from ridescore_assets.package.publishing import publish
+
+
+def column(name, kind, **fields):
+    return {"name": name, "type": kind, "description": f"The {name} of the row.", **fields}
+
+
+def line(n):
+    return shapely.LineString([(-77, 38.9 + n / 100), (-76.96, 38.9 + n / 100)]).wkb
+
+
+def write_parquet(table, path, **options):
+    if "geometry" in table.column_names:
+        columns = {"geometry": {"encoding": "WKB", "geometry_types": []}}
+        geo = {"version": "1.1.0", "primary_column": "geometry", "columns": columns}
+        table = table.replace_schema_metadata({"geo": json.dumps(geo)})
+    pq.write_table(table, path, **options)
+
+
+class Town:
+    def __init__(self, folder):
+        folder.mkdir()
+        self.folder, self.packages = folder, folder / "packages"
+        self.day, self.sample, self.url = date(2026, 8, 5), False, "https://example.org/layers/1"
+        self.parquet_options, self.yaml_options, self.preamble = {}, {}, ""
+        self.data = {
+            "streets": pa.table(
+                {
+                    "id": ["a", "b", "c"],
+                    "function": ["local", "main", "local"],
+                    "lanes": pa.array([1, None, 4], pa.int16()),
+                    "width": [7.5, float("nan"), 12.25],
+                    "lit": [True, False, None],
+                    "paved_on": [date(2020, 1, 2), None, date(2021, 3, 4)],
+                    "seen_at": [datetime(2026, 1, 2, 3, 4, 5, tzinfo=UTC), None, None],
+                    "geometry": [line(0), line(1), None],
+                }
+            ),
+            "scores": pa.table({"id": ["a", "b", "c"], "ridescore_v1": [10.0, 90.0, 50.0]}),
+        }
+        self.descriptions = {
+            "streets": {
+                "title": "Streets",
+                "description": "One row per block of a street.",
+                "key": ["id"],
+                "geometry": {"column": "geometry", "type": "LineString", "crs": "EPSG:4326"},
+                "columns": [
+                    column("id", "string", nullable=False),
+                    column("function", "string", values={"local": "Quiet.", "main": "Busy."}),
+                    column("lanes", "int16", range=[0, 10], label="Lanes", source="A survey"),
+                    column("width", "float64", unit="m", range=[0, None]),
+                    column("lit", "bool"),
+                    column("paved_on", "date"),
+                    column("seen_at", "timestamp"),
+                ],
+            },
+            "scores": {
+                "title": "Scores",
+                "description": "One row per block, with its score.",
+                "key": ["id"],
+                "references": [{"columns": ["id"], "dataset": "streets"}],
+                "columns": [
+                    column("id", "string", nullable=False),
+                    column("ridescore_v1", "float64", nullable=False, range=[0, 100]),
+                ],
+            },
+        }
+
+    def entry(self, dataset, name):
+        return next(c for c in self.descriptions[dataset]["columns"] if c["name"] == name)
+
+    def set(self, dataset, name, values, kind=None):
+        table = self.data[dataset]
+        array = pa.array(values, kind or table[name].type)
+        self.data[dataset] = table.set_column(table.column_names.index(name), name, array)
+
+    def add_column(self, dataset, name, kind, cells, **fields):
+        self.data[dataset] = self.data[dataset].append_column(name, [cells])
+        self.descriptions[dataset]["columns"].append(column(name, kind, **fields))
+
+    def drop_column(self, dataset, name):
+        self.data[dataset] = self.data[dataset].drop_columns(name)
+        self.entry(dataset, name)["removed"] = True
+
+    def add_dataset(self, name, data, *columns, **fields):
+        self.data[name] = pa.table(data)
+        about = {"title": name.title(), "description": "One row per thing."}
+        self.descriptions[name] = {**about, "columns": list(columns), **fields}
+
+    def keep_rows(self, *positions):
+        self.data = {name: table.take(list(positions)) for name, table in self.data.items()}
+
+    def bundle(self):
+        datasets = []
+        for name, table in self.data.items():
+            data, text = self.folder / f"{name}.parquet", self.folder / f"{name}.yaml"
+            write_parquet(table, data, **self.parquet_options)
+            said = {"dataset": name, **self.descriptions[name]}
+            text.write_text(self.preamble + yaml.safe_dump(said, **self.yaml_options))
+            facts = {"crash_count_p95": 2} if name == "scores" else {}
+            datasets.append(BundledDataset(read_description(text), text, data, facts))
+        source = BundledSource("roads.json", "Roads", "0" * 64, self.url, f"{self.day}T06:00:00Z")
+        name = "town-sample" if self.sample else "town"
+        return Bundle(name, self.sample, self.day, tuple(datasets), (source,))
+
+    def publish(self):
+        return publish(self.bundle(), self.packages)
+
+
+def descriptor_of(package):
+    return json.loads((package / "datapackage.json").read_bytes())
+
+
+def edit_descriptor(package, edit):
+    descriptor = descriptor_of(package)
+    edit(descriptor)
+    (package / "datapackage.json").write_text(json.dumps(descriptor))
+
+
+def rehash(package):
+    """Make the hashes agree with edited files, as a careful meddler would."""
+
+    def edit(descriptor):
+        for resource in descriptor["resources"]:
+            resource["hash"] = hash_of(package / resource["path"])
+        files = descriptor["ridescore:files"]
+        files.update({path: hash_of(package / path) for path in files})
+
+    edit_descriptor(package, edit)
+
+
+def files_of(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
