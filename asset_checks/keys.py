@@ -1,6 +1,6 @@
 """Find repeated keys exactly, without holding them.
 
-A first pass keeps only an 8-byte hash of each key. Only if hashes repeat does a second compare the keys
+A first pass keeps an 8-byte hash of each key. Only if hashes repeat does a second compare the keys
 behind them, so a collision costs a little time and never gives a finding.
 """
 

@@ -17,13 +17,17 @@ def report(dataset: str, findings: Sequence[Finding], data: Path | None = None) 
         lines.append(f"  {'' if finding.check == 'columns' else '! '}{finding.message}")
         lines += [f"      {example_text(example)}" for example in finding.examples]
 
-    arguments = shlex.join([dataset, *(["--data", str(data)] if data else [])])
     if any(finding.describe_mends for finding in findings):
-        lines.append(f"run: ridescore describe {arguments}")
+        lines.append(next_command("describe", dataset, data))
     if unmended := dict.fromkeys(f.check for f in findings if not f.describe_mends):
         lines.append(f"correct the data or the description ({', '.join(unmended)}), then")
-        lines.append(f"run: ridescore {f'check {arguments}' if data else 'build'}")
+        lines.append(next_command("check", dataset, data) if data else next_command("build"))
     return "\n".join(map(plain, lines))
+
+
+def next_command(name: str, dataset: str | None = None, data: Path | None = None) -> str:
+    words = [name, *([dataset] if dataset else []), *(["--data", str(data)] if data else [])]
+    return f"run: ridescore {shlex.join(words)}"
 
 
 def example_text(example: Example) -> str:

@@ -18,6 +18,9 @@ from descriptions.model import NUMERIC_TYPES, TODO, Bound, Column, Description
 from descriptions.table import Table
 from descriptions.wkb import geometry_types
 
+_NUMBERS = [
+    pa.type_for_alias(kind) for kind in (*NUMERIC_TYPES, "int8", "uint8", "uint16", "uint32")
+]
 _NULL = pa.scalar(None, pa.bool_())
 _each = partial(pandera.Check, native=False, n_failure_cases=1)
 _among = partial(pandera.Check.isin, n_failure_cases=1)
@@ -75,7 +78,7 @@ def _column_rules(description: Description, column: Column, table: Table) -> Ite
         yield Rule("geometry", name, fault, lambda batch: geometry_types(batch[name]), claim)
 
     stored = comparable(pa.nulls(0, table.schema.field(name).type)).type
-    is_number = pa.types.is_integer(stored) or stored in (pa.float32(), pa.float64())
+    is_number = stored in _NUMBERS
     if column.bounds and is_number:
         ends = ", ".join("null" if end is None else str(end) for end in column.bounds)
         fault = f"a value outside the range [{ends}]"
@@ -120,6 +123,11 @@ def _bounds_in(kind: pa.DataType, low: Bound, high: Bound) -> tuple[float, float
     """Both ends as the column holds numbers, so that a float32 0.1 is not above 0.1."""
     ends = (-math.inf if low is None else low, math.inf if high is None else high)
     if pa.types.is_floating(kind):
-        return tuple(pa.array(map(float, ends), kind).to_pylist())
+        held = pa.array(map(float, ends), kind).to_pylist()
+        least, most = (
+            near if math.isfinite(near) else float(end)
+            for near, end in zip(held, ends, strict=True)
+        )
+        return least, most
     least, most = (min(max(end, -(2**63)), 2**63 - 1) for end in ends)
     return math.ceil(least), math.floor(most)

@@ -10,22 +10,27 @@ from descriptions.reading import description_path, read_description
 from descriptions.table import Table
 from ridescore_assets.errors import DataError
 from ridescore_assets.readers.opening import open_table
-from ridescore_assets.readers.parquet import open_parquet
 
 
 def check_file(dataset: str, path: Path, descriptions: Path, datasets: Path) -> list[Finding]:
-    """The file's findings. The datasets that it references are those built in `datasets`."""
+    """The file's findings.
+
+    A dataset that it references is the one built in `datasets`, or else a file of that name and
+    the same extension beside it.
+    """
+
+    def opened(name: str, file: Path) -> tuple[Description, Table]:
+        description = read_description(description_path(descriptions, name))
+        declared = {column.name: column.type for column in description.expected_columns}
+        return description, open_table(file, declared, layer=name)
 
     def referenced(name: str) -> tuple[Description, Table]:
-        other = read_description(description_path(descriptions, name))
-        built = datasets / f"{name}.parquet"
-        if not built.is_file():
-            raise Unavailable(f"it is not built: there is no {built}")
-        try:
-            return other, open_parquet(built)
-        except DataError as error:
-            raise Unavailable(error) from None
+        places = dict.fromkeys([datasets / f"{name}.parquet", path.with_name(name + path.suffix)])
+        for place in filter(Path.is_file, places):
+            try:
+                return opened(name, place)
+            except DataError as error:
+                raise Unavailable(error) from None
+        raise Unavailable(f"it is not built: there is no {' or '.join(map(str, places))}")
 
-    description = read_description(description_path(descriptions, dataset))
-    declared = {column.name: column.type for column in description.expected_columns}
-    return check_table(description, open_table(path, declared, layer=dataset), referenced)
+    return check_table(*opened(dataset, path), referenced)

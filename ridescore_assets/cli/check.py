@@ -5,8 +5,10 @@ from pathlib import Path
 
 import click
 
+from descriptions.reading import description_path
 from ridescore_assets.cli.lean import stay_lean
 from ridescore_assets.cli.output import echo_json, json_option
+from ridescore_assets.errors import DataError
 from ridescore_assets.settings import Settings
 
 
@@ -22,7 +24,7 @@ from ridescore_assets.settings import Settings
 def command(dataset: str, data: Path | None, as_json: bool) -> None:
     """Check built data, or any file, against its description."""
     stay_lean()
-    from asset_checks.report import report
+    from asset_checks.report import next_command, report
     from ridescore_assets.checking import check_file
     from ridescore_assets.project import Project
 
@@ -30,7 +32,11 @@ def command(dataset: str, data: Path | None, as_json: bool) -> None:
     path = data or project.built_file(dataset)
     if data is None:
         click.echo(f"source: {project.label}", err=True)
-    findings = check_file(dataset, path, project.settings.descriptions, project.datasets)
+    descriptions = project.settings.descriptions
+    if not description_path(descriptions, dataset).exists():
+        run = next_command("describe", dataset, data)
+        raise DataError(f"{dataset} has no description in {descriptions}\n{run}")
+    findings = check_file(dataset, path, descriptions, project.datasets)
     if as_json:
         listed = [finding.as_json() for finding in findings]
         echo_json({"dataset": dataset, "passed": not findings, "findings": listed})

@@ -70,7 +70,7 @@ def typed_table(
         if name in geometry or pa.types.is_nested(column.type) or column.type == pa.binary():
             continue
         if name in declared:
-            fit = _fit(name, column.cast(pa.string()), declared[name], spelling)
+            fit = _fit(name, column, declared[name], spelling)
             if fit.misfits.null_count == len(column):
                 columns[name] = fit.values
                 geometry |= {name: LON_LAT} if declared[name] == "geometry" else {}
@@ -82,8 +82,10 @@ def typed_table(
     return replace(table, partial_fits=partial_fits)
 
 
-def _fit(name: str, text: pa.ChunkedArray, kind: ColumnType, spelling: Spelling) -> Fit:
-    text = text if kind == "string" else _present(text)
+def _fit(name: str, column: pa.ChunkedArray, kind: ColumnType, spelling: Spelling) -> Fit:
+    if column.type != pa.string():  # a value that came with a type fits if its text does
+        column, spelling = column.cast(pa.string()), Spelling({})
+    text = column if kind == "string" else _present(column)
     try:
         values = _read_as(name, text, kind, spelling)
     except moments.AmbiguousDates as error:

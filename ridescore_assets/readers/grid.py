@@ -17,7 +17,6 @@ MAX_COLUMNS = 20_000
 _HEAD_ROWS = 100
 _BLOCK_ROWS = 8192
 _VALUE = re.compile(r"(?!(19|20)\d\d$)[-+]?\d[\d.,:/ T-]*")  # a year may well name a column
-_REMARK = re.compile(r"#[ #].*|.*:")
 
 _Row = tuple[int, list[str]]
 """A row's number, as a spreadsheet would show it, and its cells."""
@@ -64,16 +63,25 @@ def find_table(rows: Iterator[list[str]], max_rows: int | None = None) -> Grid:
 
 def _header_index(head: Sequence[_Row]) -> int:
     """The first row that spans the table, below any titles and remarks."""
-    table_width = sorted(_width(row) for _, row in head)[2 * len(head) // 3]
-    for at, (number, row) in enumerate(head):
-        cells = [cell.strip() for cell in row if cell.strip()]
-        is_remark = len(cells) <= 2 and _REMARK.fullmatch(cells[0])
-        spans = _width(row) >= table_width or len(cells) > max(2, table_width / 2)
-        if spans and not is_remark:
-            # Values straight below a narrow row make that row a header which names too little.
-            adjoins = at > 0 and head[at - 1][0] == number - 1
+    rows = {at: row for at, (_, row) in enumerate(head) if not _is_remark(row)}
+    widths = sorted(map(_width, rows.values()))
+    for at, row in rows.items():
+        table_width = widths[2 * len(widths) // 3]
+        cells = _filled(row)
+        if _width(row) >= table_width or len(cells) > max(2, table_width / 2):
+            # Where that row holds values, the one straight above it is the header after all.
+            adjoins = at > 0 and head[at - 1][0] == head[at][0] - 1
             return at - 1 if adjoins and any(map(_VALUE.fullmatch, cells)) else at
     return 0
+
+
+def _is_remark(row: list[str]) -> bool:
+    first, *others = _filled(row)
+    return first.startswith(("# ", "##")) or (first.endswith(":") and len(others) < 2)
+
+
+def _filled(row: list[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
 
 
 def _width(row: list[str]) -> int:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _LOCAL = re.compile(r"(?P<day>.{6,18}?)(?:[T ](?P<time>\d\d?:\d\d.*))?")
+_LIKE_A_DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\w{1,3}[-/. ]\w{1,3},?[-/. ]\d{4}\b")
 _LAYOUTS = (
     "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%b %d, %Y",
 )  # fmt: skip
@@ -34,8 +35,7 @@ def as_dates(timestamps: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def looks_like_a_moment(value: str) -> bool:
-    local = _LOCAL.fullmatch(value)
-    return bool(_ISO.fullmatch(value) or (local and any(_day(local["day"], x) for x in _LAYOUTS)))
+    return bool(_LIKE_A_DAY.match(value))
 
 
 def _moment(value: str) -> datetime | None:
@@ -49,7 +49,7 @@ def _moment(value: str) -> datetime | None:
 def _in_iso_layout(written: list[str]) -> list[str]:
     """The values rewritten by the one layout that reads most of them; empty where it does not."""
     parts = [_LOCAL.fullmatch(value) for value in written]
-    days = sorted({part["day"] for part in parts if part and re.search(r"\d{4}", part["day"])})
+    days = sorted({part["day"] for part in parts if part and looks_like_a_moment(part["day"])})
     readings = [{day: read for day in days if (read := _day(day, x))} for x in _LAYOUTS]
     best, rival, *_ = sorted(readings, key=len, reverse=True)
     if len(best) == len(rival) and best != rival:

@@ -25,7 +25,9 @@ def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> Mark | None:
 
 
 def are_mostly_numbers(text: pa.ChunkedArray) -> bool:
-    return 2 * _count(_matches(text, r"[-+]?[\d\pZ.,]+")) > len(text) - int(text.null_count)
+    return 2 * _count(_matches(text, r"[-+]?[\d\pZ.,]+([eE][-+]?\d+)?")) > len(text) - int(
+        text.null_count
+    )
 
 
 def first_ambiguous(text: pa.ChunkedArray) -> str | None:
@@ -36,8 +38,7 @@ def first_ambiguous(text: pa.ChunkedArray) -> str | None:
 
 def plain_numerals(text: pa.ChunkedArray, mark: Mark, grouped: bool) -> pa.ChunkedArray:
     """Each number with a decimal point and no thousands separators; null for any other text."""
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+    text = pc.replace_substring(text, "\u2212", "-")
     text = pc.if_else(_matches(text, _numeral(mark, grouped)), pc.ascii_ltrim(text, "+"), None)
     if grouped and _count(pc.match_substring_regex(text, _THOUSANDS[mark])):
         text = pc.replace_substring_regex(text, _THOUSANDS[mark], "")

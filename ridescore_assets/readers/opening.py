@@ -116,12 +116,13 @@ def _features(
     max_rows: int | None,
     as_written: bool,
 ) -> Table:
-    from ridescore_assets.readers.features import read_geojson, read_geopackage
+    from ridescore_assets.readers.geojson import read_geojson
+    from ridescore_assets.readers.geopackage import read_geopackage
 
     if kind == "gpkg":
         features = read_geopackage(path, layer, max_rows)
     else:
-        features = read_geojson(path.read_text(encoding="utf-8-sig"), max_rows)
+        features = read_geojson(path, max_rows)
     columns, geometry = features.columns(declared)
     spelling = Spelling(columns, as_written=as_written, text_only=False)
     return typed_table(spelling, declared, geometry)

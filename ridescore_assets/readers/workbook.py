@@ -21,7 +21,9 @@ def workbook_rows(path: Path) -> Iterator[list[str]]:
                 raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             shown = (s for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-            sheets = (workbook.get_sheet_by_name(sheet.name) for sheet in shown)
+            sheets = (
+                workbook.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in shown
+            )
             sheet = next((sheet for sheet in sheets if sheet.height), None)
     except (zipfile.BadZipFile, CalamineError) as error:
         raise DataError(f"it is a damaged workbook ({error})") from None
