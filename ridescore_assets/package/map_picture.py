@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 INK = "#24557f"
 PAPER = "#ffffff"
 _FINE = 2  # Pillow draws jagged edges, so draw larger and then reduce
+_BROAD = 6  # a pen this wide needs round ends and joints, or short streets become slivers
 _FIRST_COLLECTION = shapely.GeometryType.MULTIPOINT
 
 
@@ -35,10 +36,14 @@ def map_png(geometries: np.ndarray, colours: Sequence[str] | None = None, size: 
     spans = itertools.pairwise([*starts.tolist(), len(pixels)])
     for owner, (start, end) in zip(owners[stroke_of[starts]].tolist(), spans, strict=True):
         colour = INK if colours is None else colours[owner]
+        stroke = flat[2 * start : 2 * end]
         if end - start == 1:
-            draw.circle(flat[2 * start : 2 * end], pen, fill=colour)
-        else:
-            draw.line(flat[2 * start : 2 * end], fill=colour, width=pen)
+            draw.circle(stroke, pen, fill=colour)
+            continue
+        draw.line(stroke, fill=colour, width=pen)
+        if pen >= _BROAD:
+            for vertex in pixels[start:end].tolist():
+                draw.circle(vertex, pen / 2, fill=colour)
 
     picture = io.BytesIO()
     image.reduce(_FINE).quantize(method=Image.Quantize.FASTOCTREE).save(picture, "PNG")

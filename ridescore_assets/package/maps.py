@@ -65,7 +65,8 @@ def _is_mappable(dataset: Dataset) -> bool:
 def _geometries(dataset: Dataset) -> np.ndarray:
     assert dataset.geometry is not None
     wkb = dataset.rows[dataset.geometry["column"]].to_numpy()
-    return np.asarray(shapely.from_wkb(wkb, on_invalid="ignore"))
+    with np.errstate(invalid="ignore"):  # a NaN coordinate is left off the map
+        return np.asarray(shapely.from_wkb(wkb, on_invalid="ignore"))
 
 
 def _joined(scored: Dataset, datasets: Mapping[str, Dataset]) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 import base64
 import io
+import struct
 from datetime import date, timedelta
 
 import numpy as np
@@ -13,7 +14,7 @@ from ridescore_assets.package.charts import chart_of
 from ridescore_assets.package.descriptor import SchemaField
 from ridescore_assets.package.map_picture import map_png
 from ridescore_assets.package.maps import CLASSES
-from tests.package.town import column
+from tests.package.town import column, line
 
 MARKUP = "<script>document.title=1</script><img src=x> [a](b) **b** | {{ 7 }} https://example.org"
 
@@ -72,6 +73,11 @@ class TestPage:
         unsafe, middling, safe = (rows_coloured(pixels, CLASSES[n][1]) for n in (0, 2, 4))
         assert safe.max() < len(pixels) / 2 < unsafe.min()  # the safe street is the northern one
         assert not middling.size  # it has no geometry
+
+    def test_a_line_that_cannot_be_placed_is_left_off_the_map(self, town):
+        lost = struct.pack("<BII4d", 1, 2, 2, np.nan, np.nan, np.inf, 0)
+        town.set("streets", "geometry", [line(0), line(1), lost])
+        assert b"The network by score" in (town.publish().path / "index.html").read_bytes()
 
     def test_it_needs_no_score_geometry_key_or_rows(self, town):
         town.data.clear()
