@@ -10,6 +10,13 @@ from drift.store.schema import SCHEMA_VERSION, metadata, versions
 
 _CREATING, _RUNNING = 0x6472696674_01, 0x6472696674_02
 """Keys of PostgreSQL's advisory locks."""
+_PATIENCE = {
+    "sqlite": {"timeout": 60},
+    "sqlite+pysqlite": {"timeout": 60},
+    "postgresql+psycopg": {"connect_timeout": 10},
+    "postgresql+psycopg2": {"connect_timeout": 10},
+}
+"""Seconds to wait for a lock or a server, by the drivers that we ship."""
 
 
 class StoreError(Exception):
@@ -19,10 +26,9 @@ class StoreError(Exception):
 @contextmanager
 def open_store(url: sa.URL) -> Iterator[sa.Engine]:
     """The history's engine, with its tables made if they are not there."""
-    patience = {"sqlite": {"timeout": 60}, "postgresql": {"connect_timeout": 10}}
-    if url.get_backend_name() not in patience:
+    if url.drivername not in _PATIENCE:
         raise StoreError("it must be a sqlite:// or postgresql:// database")
-    engine = sa.create_engine(url, connect_args=patience[url.get_backend_name()])
+    engine = sa.create_engine(url, connect_args=_PATIENCE[url.drivername])
     try:
         with engine.begin() as db:
             _prepare(db)

@@ -8,14 +8,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from drift.store.captures import newest
-from drift.store.records import Notice, now
+from drift.store.records import FAILURES, Notice, now
 from drift.store.schema import captures, notices, resources, rounds
 
 REMEMBERED = timedelta(weeks=5)
 """How long a departed resource is reported, keeps its bytes, and can be found under a new name."""
-
-_PASSING = ("unreachable", "unreadable")
-"""Said again by each round for as long as they are true."""
 
 
 def start_round(db: sa.Connection, history: str) -> None:
@@ -33,10 +30,10 @@ def current_notices(db: sa.Connection, history: str) -> list[tuple[str, Notice]]
     last_word = _departures(history).with_only_columns(notices.c.id).correlate(None)
     query = sa.select(notices, rounds.c.at).join(rounds)
     query = query.where(rounds.c.history == history).order_by(rounds.c.id.desc(), notices.c.id)
-    passing = notices.c.kind.in_(_PASSING)
-    failures = query.where(passing, rounds.c.id == _last_round(history).scalar_subquery())
+    failed = notices.c.kind.in_(FAILURES)
+    failures = query.where(failed, rounds.c.id == _last_round(history).scalar_subquery())
     holds = notices.c.last_capture.is_(None) | notices.c.id.in_(last_word)
-    news = query.where(~passing, _recent(), holds)
+    news = query.where(~failed, _recent(), holds)
     return [(row.at[:10], _notice(row)) for part in (failures, news) for row in db.execute(part)]
 
 

@@ -14,6 +14,8 @@ Reader = Literal["file", "table", "source", "dataset"]
 NoticeKind = Literal[
     "unreachable", "unreadable", "unchecked", "vanished", "unwatched", "rekeyed", "ambiguous"
 ]
+FAILURES = ("unreachable", "unreadable")
+"""The notices that each round gives anew, for as long as they are true."""
 Resolution = Literal["upstream", "ours", "noise"]
 
 
@@ -64,7 +66,9 @@ class Standing:
 
     def baseline(self, capture: Capture) -> Capture | None:
         """The last sound capture; but a table that stays past the cap is compared at the cap."""
-        return self.capped or self.sound if capture.is_truncated else self.sound or self.capped
+        if capture.is_truncated:
+            return self.capped or self.sound
+        return self.sound or self.capped
 
     def after(self, capture: Capture) -> Self:
         if capture.is_truncated:

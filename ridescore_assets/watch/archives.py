@@ -10,12 +10,13 @@ from pathlib import Path
 from ridescore_assets.errors import DataError
 from ridescore_assets.watch.resource import (
     CHUNK,
+    TABLE_SUFFIXES,
     Failure,
     Resource,
     check_size,
     failure,
+    known_suffix,
     save,
-    table_suffix,
 )
 
 MAX_MEMBERS = 10_000
@@ -24,7 +25,7 @@ MAX_MEMBERS = 10_000
 def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
     """Each table of an archive as a resource of its own, and any other file as it is."""
     with file.path.open("rb") as opened:
-        is_zip = opened.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+        is_zip = opened.read(4) == b"PK\x03\x04" or known_suffix(file.path.name) == ".zip"
     if not is_zip:
         yield file
         return
@@ -33,7 +34,7 @@ def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
             is_workbook = "xl/workbook.xml" in archive.namelist()
             yield from [file] if is_workbook else _members(archive, file, folder)
     except zipfile.BadZipFile:
-        raise DataError("it is a damaged zip archive or workbook, or only part of one") from None
+        raise DataError("it is not a whole zip archive or workbook") from None
 
 
 def _members(
@@ -56,7 +57,7 @@ def _members(
                 raise DataError("it is encrypted")
             with archive.open(member) as packed:
                 chunks = iter(partial(packed.read, CHUNK), b"")
-                path = save(chunks, folder, table_suffix(member.filename))
+                path = save(chunks, folder, known_suffix(member.filename))
         except Exception as error:  # Each method of compression has errors of its own.
             yield failure(name, error)
         else:
@@ -65,4 +66,5 @@ def _members(
 
 def _is_table(name: str) -> bool:
     """Not a note, nor one of the hidden companions that macOS and Office leave beside a file."""
-    return bool(table_suffix(name)) and not name.rpartition("/")[2].startswith((".", "~$"))
+    hidden = name.rpartition("/")[2].startswith((".", "~$"))
+    return known_suffix(name) in TABLE_SUFFIXES and not hidden

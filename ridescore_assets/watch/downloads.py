@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 
 import requests
 
-from ridescore_assets.watch.resource import CHUNK, Unreachable, check_size, save, table_suffix
+from ridescore_assets.watch.resource import CHUNK, Unreachable, check_size, known_suffix, save
 from ridescore_assets.web import TIMEOUT, open_session, why_unreachable
 
 DEADLINE_SECONDS = 1800
 
-# Its records of retries and redirects quote the path and query.
-logging.getLogger("urllib3").propagate = False
+# Its records of requests, retries and redirects quote the path and query.
+logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
 
 def download(url: str, folder: Path) -> tuple[Path, datetime | None]:
@@ -30,7 +30,7 @@ def download(url: str, folder: Path) -> tuple[Path, datetime | None]:
                 )
             length = response.headers.get("Content-Length", "")
             check_size(int(length) if length.isdecimal() else 0)
-            suffix = table_suffix(urlsplit(url).path)
+            suffix = known_suffix(urlsplit(url).path)
             return save(_body(response), folder, suffix), _published(response)
     except (requests.RequestException, ValueError) as error:
         raise Unreachable(f"the download failed: {why_unreachable(error)}") from None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from asset_checks.text import plain
 from drift.store.records import NoticeKind, Reader
 from ridescore_assets.errors import DataError, UserError
 
@@ -14,7 +15,8 @@ MAX_BYTES = 500_000_000
 MAX_ROWS = 1_000_000
 CHUNK = 1 << 20
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".geoparquet", ".geojson", ".json", ".gpkg")
+_LONGEST_DETAIL = 500
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".geoparquet", ".geojson", ".json", ".gpkg")
 
 
 @dataclass(frozen=True)
@@ -56,18 +58,20 @@ class Unreachable(Exception):
 
 
 def failure(name: str, error: Exception) -> Failure:
-    if isinstance(error, Unreachable):
-        return Failure(name, "unreachable", str(error), error.gone)
-    if isinstance(error, OSError):
-        return Failure(name, "unreachable", error.strerror or str(error))
-    detail = str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+    """With a detail on one line, fit to store and to show."""
+    said = getattr(error, "strerror", None) or str(error)
+    if not isinstance(error, Unreachable | OSError | UserError):
+        said = f"{type(error).__name__}: {said}"
+    detail = plain(" ".join(said.split()))[:_LONGEST_DETAIL]
+    if isinstance(error, Unreachable | OSError):
+        return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
     return Failure(name, "unreadable", detail)
 
 
-def table_suffix(name: str) -> str:
+def known_suffix(name: str) -> str:
     """The ending, where it is that of a format that we read. Nothing else of a name is used."""
     suffix = PurePosixPath(name).suffix.lower()
-    return suffix if suffix in _SUFFIXES else ""
+    return suffix if suffix in (*TABLE_SUFFIXES, ".zip") else ""
 
 
 def check_size(size: int) -> None:

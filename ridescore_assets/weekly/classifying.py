@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import sqlalchemy as sa
+
 from drift.cascade import Verdict
 from drift.store.captures import current_standings, unclassified_captures
 from drift.store.notices import add_notices, departures
 from drift.store.records import Capture, Judgement, Notice, Standing
 from drift.store.verdicts import add_judgements
+from ridescore_assets.watch.resource import failure
 from ridescore_assets.weekly.history import History
 from ridescore_assets.weekly.judging import judge
 from ridescore_assets.weekly.rekeying import match_rekeyed
@@ -33,6 +36,7 @@ def classify_new(history: History) -> Classified:
     forerunners, identities = _identities(history, waiting, standings, lately_gone)
     classified, reread = Classified(), Rereader(history)
     batch: dict[str, Judgement] = {}
+    stuck: set[str] = set()
 
     def commit() -> None:
         news = [identities.pop(name) for name in batch if name in identities] + reread.failures
@@ -49,12 +53,24 @@ def classify_new(history: History) -> Classified:
         name = capture.resource
         if name in batch or len(batch) >= _BATCH:  # Hindsight reads what the last capture left.
             commit()
+        if name in stuck:
+            continue
         standing = standings.get(name) or standings.get(forerunners.get(name, ""), Standing())
-        batch[name] = judge(history, standing, capture, reread)
-        standings[name] = batch[name].standing
+        try:
+            batch[name] = judge(history, standing, capture, reread)
+        except sa.exc.SQLAlchemyError:
+            raise
+        except Exception as error:  # It waits for the next run, and holds up no other resource.
+            stuck.add(name)
+            detail = f"it could not be compared: {failure(name, error).detail}"
+            reread.failures.append(Notice(name, "unreadable", detail))
+        else:
+            standings[name] = batch[name].standing
     commit()
     long_gone = departed.keys() - lately_gone.keys()
-    _drop_unneeded(history.kept, [s for name, s in standings.items() if name not in long_gone])
+    held = (s for name, s in standings.items() if name not in long_gone)
+    needed = [c for s in held for c in (s.sound, s.capped, s.fallback) if c]
+    _keep_only(history.kept, needed + [c for c in waiting if c.resource in stuck])
     return classified
 
 
@@ -88,8 +104,7 @@ def _identities(
     return sure, news
 
 
-def _drop_unneeded(kept: Path, standings: Sequence[Standing]) -> None:
-    captures = (c for s in standings for c in (s.sound, s.capped, s.fallback) if c)
+def _keep_only(kept: Path, captures: Sequence[Capture]) -> None:
     needed = {capture.evidence.content for capture in captures}
     for path in kept.glob("*"):
         if path.name not in needed:

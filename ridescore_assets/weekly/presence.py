@@ -7,8 +7,6 @@ from asset_checks.text import plain
 from drift.store.records import Capture, Notice
 from ridescore_assets.watch.resource import Failure
 
-_LONGEST_DETAIL = 500
-
 
 def presence_notices(
     known: Mapping[str, Capture],
@@ -27,16 +25,15 @@ def presence_notices(
     ever_held = {holder for name in known for holder in _holders(name)}
     news = []
     for name, each in sorted(failed.items()):
-        detail = plain(" ".join(each.detail.split()))[:_LONGEST_DETAIL]
         if name in blocked:
             gone = each.gone and name in known and name not in departed
-            news.append(Notice(name, each.kind, detail, known[name].id if gone else None))
+            news.append(Notice(name, each.kind, each.detail, known[name].id if gone else None))
         elif name not in ever_held:
-            news.append(Notice(name, "unreachable", detail))
+            news.append(Notice(name, "unreachable", each.detail))
+    if locations is None:
+        return news
     for name, capture in sorted(known.items()):
         if name in found or name in departed or not blocked.isdisjoint(_holders(name)):
-            continue
-        if locations is None:
             continue
         if locations.get(name.partition("/")[0]) == capture.evidence.location:
             news.append(Notice(name, "vanished", "it is no longer there", capture.id))

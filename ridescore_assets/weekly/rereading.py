@@ -4,7 +4,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from asset_checks.text import plain
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance, SchemaSnapshot
 from drift.store.records import Capture, Notice
@@ -31,7 +30,7 @@ class Rereader:
             if old.evidence.built_from != new.evidence.built_from:
                 return _rebuilt(old), _rebuilt(new)
         except Exception as error:
-            why = plain(" ".join(failure(new.resource, error).detail.split()))
+            why = failure(new.resource, error).detail
             detail = f"a change was put down to our code, and not checked like for like: {why}"
             self.failures.append(Notice(new.resource, "unchecked", detail))
         return None

@@ -27,7 +27,7 @@ def policy_line(report: Report) -> str:
     at_stake = [f.id for f in report.findings if action_for(f, report.watch_list) == report.action]
     if report.action == "report":
         return f"{counted(len(at_stake), 'open finding')}; the policy is only to report."
-    ids = ", ".join(at_stake[:5]) + ", ..." * (len(at_stake) > 5)
+    ids = ", ".join(at_stake[:5]) + " and more" * (len(at_stake) > 5)
     return f"The policy is to {report.action} on {counted(len(at_stake), 'open finding')}: {ids}."
 
 

@@ -1,0 +1,113 @@
+"""Capture one resource: profile it unless it is unchanged, keep its bytes, and commit at once."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from asset_checks.text import plain
+from drift.snapshot import SchemaSnapshot
+from drift.store.captures import add_capture
+from drift.store.records import Capture, Evidence
+from ridescore_assets.errors import DataError
+from ridescore_assets.files import sha256_of
+from ridescore_assets.watch import resource as limits
+from ridescore_assets.watch.resource import Failure, Resource, Target, failure
+from ridescore_assets.weekly.history import History
+from ridescore_assets.weekly.reading import parser_versions, profile
+
+_KEPT_READERS = ("file", "source")
+"""A table's rows stay in their database, and a dataset can be built again."""
+
+
+class Capturer:
+    """One is shared by all the threads of a round."""
+
+    def __init__(self, history: History, known: Mapping[str, Capture], departed: set[str]) -> None:
+        self.found: dict[str, str] = {}
+        self._history, self._known, self._departed = history, known, departed
+        self._versions = parser_versions()
+        # More may wait on the network than may hold a whole table in memory.
+        self._profiling = threading.Semaphore(os.cpu_count() or 1)
+        self._writing = threading.Lock()
+
+    def run(self, target: Target) -> list[Failure]:
+        """Whatever goes wrong with a resource stays with it. Only the store's errors end a run."""
+        failures = []
+        with tempfile.TemporaryDirectory(dir=self._history.scratch) as scratch:
+            for each in _fetched(target, Path(scratch)):
+                if isinstance(each, Failure):
+                    failures.append(each)
+                    continue
+                try:
+                    self._capture(plain(each.name), each, Path(scratch))
+                except sa.exc.SQLAlchemyError:
+                    raise
+                except Exception as error:
+                    failures.append(failure(each.name, error))
+        return failures
+
+    def _capture(self, name: str, resource: Resource, scratch: Path) -> None:
+        evidence = Evidence(
+            content=sha256_of(resource.path),
+            reader=resource.reader,
+            parser_version=self._versions[resource.reader],
+            key=resource.key,
+            location=resource.location,
+            published=resource.published,
+            built_from=resource.built_from,
+        )
+        last, kept = self._known.get(name), self._history.kept / evidence.content
+        keeps = resource.reader in _KEPT_READERS
+        if last and last.evidence.profiled == evidence.profiled:
+            if keeps and not kept.exists():
+                _own_copy(resource.path, evidence, scratch).replace(kept)
+            if last.evidence != evidence or name in self._departed:
+                self._commit(name, evidence, self._history.snapshot(last.snapshot))
+            self.found[name] = "unchanged"
+        else:
+            path = _own_copy(resource.path, evidence, scratch)
+            snapshot = self._profile(path, evidence, last)
+            if keeps:
+                path.replace(kept)
+            self._commit(name, evidence, snapshot)
+            self.found[name] = "profiled"
+
+    def _profile(self, path: Path, evidence: Evidence, last: Capture | None) -> SchemaSnapshot:
+        try:
+            with self._profiling:
+                snapshot = profile(path, evidence, limits.MAX_ROWS)
+        except DataError as error:
+            raise DataError(str(error).replace(str(path), "it")) from None
+        if evidence.reader == "file" and not (snapshot.rows or snapshot.exact_types):
+            # Any line of text, such as a server's apology, reads as a header with no rows.
+            before = self._history.snapshot(last.snapshot).by_name if last else None
+            names = snapshot.by_name.keys()
+            if names.isdisjoint(before) if before else len(names) < 2:
+                raise DataError("it holds one line of text, and no table")
+        return snapshot
+
+    def _commit(self, name: str, evidence: Evidence, snapshot: SchemaSnapshot) -> None:
+        with self._writing, self._history.engine.begin() as db:
+            add_capture(db, self._history.name, name, evidence, snapshot)
+
+
+def _fetched(target: Target, scratch: Path) -> Iterator[Resource | Failure]:
+    try:
+        yield from target.fetch(scratch)
+    except Exception as error:
+        yield failure(target.name, error)
+
+
+def _own_copy(path: Path, evidence: Evidence, scratch: Path) -> Path:
+    """The bytes that were hashed, where their owner cannot rewrite them as we read."""
+    if path.parent == scratch:
+        return path
+    copy = shutil.copyfile(path, scratch / f"copy{path.suffix}")
+    if sha256_of(copy) != evidence.content:
+        raise DataError("it changed while it was being read")
+    return copy

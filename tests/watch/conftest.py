@@ -1,0 +1,1 @@
+from tests.weekly.weeks import publisher, report, week  # noqa: F401

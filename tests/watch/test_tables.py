@@ -1,0 +1,124 @@
+"""Watched PostgreSQL tables, on a real server."""
+
+import psycopg
+import pytest
+
+from ridescore_assets.watch import resource, tables
+from tests.services import free_port
+from tests.weekly.weeks import cleared, found, noticed, watch
+
+ROWS = "SELECT n AS id, md5(n::text) AS name, n * 1.37 AS metres FROM generate_series(1, {}) n"
+
+
+@pytest.fixture
+def execute(postgres_url, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE_URL", postgres_url)
+    watch({"id": "house", "database_env": "WAREHOUSE_URL", "tables": "raw.*"})
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA raw; CREATE TABLE raw.roads AS {ROWS.format(50)}")
+        connection.execute("CREATE TABLE not_watched (id int)")
+        yield connection.execute
+
+
+@pytest.mark.parametrize(
+    ("change", "change_class"),
+    [
+        ("ALTER TABLE raw.roads RENAME name TO title", "rename"),
+        ("ALTER TABLE raw.roads DROP name", "removal"),
+        ("ALTER TABLE raw.roads ALTER metres TYPE text", "type_change"),
+        ("UPDATE raw.roads SET metres = metres * 1000", "semantic"),
+    ],
+)
+def test_a_change_to_a_table_is_found(change, change_class, execute, week):
+    assert week()["captured"] == {"profiled": 1}
+    execute(change)
+    assert found(week()) == [("house/raw.roads", change_class)]
+
+
+def test_odd_names_types_and_values_are_read(execute, week):
+    execute("""
+        CREATE TABLE raw."a ""b""; 100% {x}" (
+            "select" bool, "t" date, "%s" timestamptz, "{0}" timestamp, n numeric, f float4,
+            j jsonb, list int[], raw bytea, id uuid, note text);
+        INSERT INTO raw."a ""b""; 100% {x}" VALUES
+            (true, 'infinity', now(), '0044-03-15 BC', 'NaN', '-Infinity', '{"a": 1}', '{1}',
+             'x', gen_random_uuid(), E'two\\n"lines"'),
+            (null, '2020-01-01', null, now(), 1e400, 1.5, null, null, null, null, '');
+        CREATE TABLE raw.empty (id int);
+        CREATE VIEW raw.only_null AS SELECT null::int AS id;
+    """)
+    report = week()
+    assert (report["captured"], report["notices"]) == ({"profiled": 4}, [])
+
+
+def test_a_changed_crs_is_found(postgis_url, execute, week):
+    execute("CREATE EXTENSION postgis; ALTER TABLE raw.roads ADD shape geometry")
+    execute("UPDATE raw.roads SET shape = ST_Point(id, id, 4326) WHERE id > 1")
+    week()
+    execute("UPDATE raw.roads SET shape = ST_Transform(shape, 3857)")
+    (finding,) = week()["findings"]
+    assert [shift["kind"] for shift in finding["diff"]["value_shifts"]] == ["crs"]
+
+
+@pytest.mark.parametrize("key", ["", "ALTER TABLE raw.roads ADD PRIMARY KEY (id)"])
+def test_a_capped_read_gives_the_same_rows_however_they_are_stored(key, execute, week, monkeypatch):
+    monkeypatch.setattr(resource, "MAX_ROWS", 20)
+    execute(key)
+    week()
+    execute("UPDATE raw.roads SET name = name WHERE id % 2 = 0")
+    assert week()["captured"] == {"unchanged": 1}
+
+
+def test_a_column_dropped_in_the_week_that_a_table_passes_the_cap_surfaces(
+    execute, week, monkeypatch
+):
+    monkeypatch.setattr(resource, "MAX_ROWS", 60)
+    week()
+    execute(f"INSERT INTO raw.roads {ROWS.format(50)}; ALTER TABLE raw.roads DROP name")
+    report = week()
+    assert (cleared(report), found(report)) == ({"G3": 1}, [("house/raw.roads", "removal")])
+
+
+def test_reading_cannot_write(execute, week):
+    execute("CREATE SEQUENCE counter; CREATE VIEW raw.counting AS SELECT nextval('counter')")
+    (notice,) = week()["notices"]
+    assert "read-only" in notice["detail"]
+    assert execute("SELECT is_called FROM counter").fetchone() == (False,)
+
+
+def test_a_slow_table_times_out_alone(execute, week, monkeypatch):
+    monkeypatch.setattr(tables, "STATEMENT_SECONDS", 1)
+    execute("CREATE VIEW raw.slow AS SELECT pg_sleep(60)::text AS slept")
+    report = week()
+    assert "statement timeout" in report["notices"][0]["detail"]
+    assert report["captured"] == {"profiled": 1, "failed": 1}
+
+
+def test_a_renamed_table_continues_its_history_and_a_dropped_one_has_vanished(execute, week):
+    week()
+    execute("ALTER TABLE raw.roads RENAME TO streets")
+    assert noticed(week()) == {"house/raw.streets": "rekeyed"}
+    execute("DROP TABLE raw.streets")
+    assert [notice["kind"] for notice in week()["notices"]] == ["vanished", "rekeyed"]
+
+
+@pytest.mark.parametrize(
+    ("url", "detail"),
+    [
+        ("", "WAREHOUSE_URL is not set"),
+        ("hunter2", "not a database URL"),
+        ("mysql://me:hunter2@127.0.0.1:{}/x", "not a postgresql:// URL"),
+        ("postgresql://me:hunter2@127.0.0.1:{}/x", "Connection refused"),
+        ("postgresql://me@127.0.0.1:{}/x?password=hunter2", "Connection refused"),
+        ("postgresql://me:a@hunter2@127.0.0.1:{}/x", "%40"),
+    ],
+)
+def test_a_database_out_of_reach_is_said_without_its_password_and_its_tables_have_not_vanished(
+    url, detail, execute, week, monkeypatch
+):
+    week()
+    monkeypatch.setenv("WAREHOUSE_URL", url.format(free_port()))
+    report = week()
+    assert noticed(report) == {"house": "unreachable"}
+    assert detail in report["notices"][0]["detail"]
+    assert "hunter2" not in str(report)

@@ -1,0 +1,130 @@
+"""Resources that come, go, and come back under another name."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from drift.store import notices
+from ridescore_assets.weekly import rekeying
+from tests.weekly.weeks import cleared, csv, found, noticed, prices, put, watch, zipped
+
+
+@pytest.fixture
+def exports(week):
+    watch({"id": "out", "path": "out/*.csv"})
+    put("out/jan.csv", prices(1))
+    put("out/feb.csv", prices(2))
+    week()
+    return Path("out")
+
+
+def test_a_vanished_resource_is_reported_and_compared_when_it_returns(either_store, exports, week):
+    (exports / "jan.csv").unlink()
+    assert noticed(week()) == noticed(week()) == {"out/jan.csv": "vanished"}
+    put(exports / "jan.csv", prices(1))
+    assert noticed(week()) == {}
+    (exports / "jan.csv").unlink()
+    assert noticed(week()) == {"out/jan.csv": "vanished"}
+    put(exports / "jan.csv", prices(1).drop(columns="fuel"))
+    assert found(week()) == [("out/jan.csv", "removal")]
+
+
+def test_a_resource_long_gone_is_no_longer_news_and_keeps_no_bytes(exports, week, monkeypatch):
+    (exports / "jan.csv").unlink()
+    week()
+    assert len(list(Path("data/drift/kept/watched").iterdir())) == 2
+    monkeypatch.setattr(notices, "REMEMBERED", timedelta(days=-1))
+    assert noticed(week()) == {}
+    assert len(list(Path("data/drift/kept/watched").iterdir())) == 1
+
+
+@pytest.mark.parametrize("entries", [[], [{"id": "out", "path": "out/f*.csv"}]])
+def test_a_resource_taken_off_the_list_has_not_vanished(entries, exports, week):
+    watch(*entries)
+    assert noticed(week())["out/jan.csv"] == "unwatched"
+
+
+def test_nothing_has_gone_while_its_entry_has_a_mistake(exports, week):
+    watch({"id": "out", "pth": "out/*.csv"})
+    assert noticed(week()) == {}
+
+
+def test_nothing_has_vanished_from_a_folder_or_archive_out_of_reach(exports, publisher, week):
+    url = publisher.serve("/all.zip", zipped({"a.csv": prices(3), "b.csv": prices(4)}))
+    watch({"id": "out", "path": "out/*.csv"}, {"id": "all", "url": url})
+    week()
+    exports.rename("unmounted")
+    publisher.serve("/all.zip", status=404)
+    assert noticed(week()) == {"all": "unreachable", "out": "unreachable"}
+    publisher.serve("/all.zip", zipped({"a.csv": prices(3)}))
+    assert noticed(week()) == {"all/b.csv": "vanished", "out": "unreachable"}
+
+
+def test_a_rekeyed_resource_continues_its_history(either_store, exports, week):
+    (exports / "jan.csv").unlink()
+    put(exports / "2026-01.csv", prices(1, rows=63).rename(columns={"price": "cost"}))
+    report = week()
+    assert noticed(report) == {"out/2026-01.csv": "rekeyed"}
+    assert "out/jan.csv" in report["notices"][0]["detail"]
+    assert found(report) == [("out/2026-01.csv", "rename")]
+
+    put(exports / "copy.csv", prices(1))
+    assert "out/copy.csv" not in noticed(week())
+
+
+@pytest.mark.parametrize(("status", "kind"), [(404, "rekeyed"), (503, None)])
+def test_a_url_is_rekeyed_once_it_is_gone_and_not_while_it_is_down(status, kind, publisher, week):
+    old = {"id": "old", "url": publisher.serve("/old", csv(prices()))}
+    watch(old)
+    week()
+    publisher.serve("/old", status=status)
+    watch(old, {"id": "new", "url": publisher.serve("/new", csv(prices()))})
+    assert noticed(week()).get("new") == kind
+
+
+def test_a_file_of_the_same_shape_with_other_rows_is_another_resource(exports, week):
+    (exports / "jan.csv").unlink()
+    put(exports / "mar.csv", prices(3))
+    report = week()
+    assert (noticed(report), report["summary"]["evaluated"]) == ({"out/jan.csv": "vanished"}, 0)
+
+
+@pytest.mark.parametrize(("gone", "new"), [("ab", "c"), ("a", "bc")])
+def test_of_several_matches_none_is_taken(gone, new, week):
+    watch({"id": "out", "path": "*.csv"})
+    for name in gone:
+        put(f"{name}.csv", prices())
+    week()
+    for name in gone:
+        Path(f"{name}.csv").unlink()
+    for name in new:
+        put(f"{name}.csv", prices().rename(columns={"price": "cost"}))
+    report = week()
+    kinds = dict.fromkeys(gone, "vanished") | dict.fromkeys(new, "ambiguous")
+    assert noticed(report) == {f"out/{name}.csv": kind for name, kind in kinds.items()}
+    assert not report["findings"]
+
+
+def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
+    watch({"id": "out", "path": "*.csv"})
+    for n in range(20):
+        put(f"old{n}.csv", prices(n).iloc[3:].merge(prices().head(3), how="outer"))
+    week()
+    compared, compare = [], rekeying.hold_same_rows
+    monkeypatch.setattr(
+        rekeying, "hold_same_rows", lambda *two: compared.append(1) or compare(*two)
+    )
+    for n in range(20):
+        Path(f"old{n}.csv").rename(f"new{n}.csv")
+    assert list(noticed(week()).values()) == ["rekeyed"] * 20
+    assert len(compared) == 20
+
+
+def test_an_id_pointed_at_another_table_is_cleared_by_g0_but_a_moved_table_is_not(week):
+    tables = [prices(), prices(1).drop(columns="fuel"), prices(2).add_prefix("other_")]
+    for n, frame in enumerate(tables):
+        put(f"{n}.csv", frame)
+        watch({"id": "a", "path": f"{n}.csv"})
+        report = week()
+    assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal")])

@@ -1,0 +1,128 @@
+"""The history, on SQLite and on PostgreSQL."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+
+from drift.cascade import classify_change
+from drift.store import schema
+from drift.store.captures import latest_captures
+from drift.store.records import Judgement, Standing
+from drift.store.verdicts import add_judgements, load_pair
+from ridescore_assets.errors import CannotRun
+from ridescore_assets.project import Project
+from ridescore_assets.settings import Settings
+from ridescore_assets.weekly.history import WATCHED, open_history
+from ridescore_assets.weekly.job import classify_and_report
+from tests.services import free_port
+from tests.weekly.weeks import capture, prices, put, watch
+
+WEEKS = [prices(), prices().drop(columns="fuel"), prices(rows=70), prices().assign(brand="x")]
+
+
+def rows(table):
+    with open_history(Settings.from_environment()) as engine, engine.connect() as db:
+        return db.execute(table.select()).all()
+
+
+@pytest.fixture
+def then(either_store, week):
+    watch({"id": "a", "path": "a.csv"})
+    return lambda frame: put("a.csv", frame) or week()
+
+
+def test_rows_are_only_ever_added(then, ridescore):
+    before = set()
+    for frame in WEEKS:
+        report = then(frame)
+        now = {(name, row) for name, table in schema.metadata.tables.items() for row in rows(table)}
+        assert now > before
+        before = now
+    ridescore("drift", "resolve", report["findings"][0]["id"], "--as", "ours", "--note", "Ours.")
+    assert all(row in rows(schema.metadata.tables[name]) for name, row in before)
+    assert {row.note for row in rows(schema.closures)} == {None, "Ours."}
+
+
+def test_a_capture_equal_to_the_latest_adds_no_snapshot(then):
+    then(prices())
+    then(prices())
+    assert len(rows(schema.snapshots)) == len(rows(schema.captures)) == 1
+
+
+def test_every_verdict_can_be_derived_again_once_the_data_is_gone(then):
+    for frame in WEEKS:
+        then(frame)
+    Path("a.csv").unlink()
+    shutil.rmtree("data/drift/kept")
+    with open_history(Settings.from_environment()) as engine, engine.connect() as db:
+        pairs = [load_pair(db, row.id) for row in rows(schema.verdicts)]
+    assert len(pairs) == 4
+    for pair in pairs:
+        assert classify_change(pair.before, pair.after, pair.context) == pair.verdict
+
+
+def test_a_capture_cannot_be_classified_twice(then):
+    then(prices())
+    with (
+        pytest.raises(CannotRun, match=r"(?i)unique"),
+        open_history(Settings.from_environment()) as engine,
+        engine.begin() as db,
+    ):
+        add_judgements(db, WATCHED, [Judgement(latest_captures(db, WATCHED)["a"], Standing())])
+
+
+def test_runs_at_once_share_the_pairs_out(then, tmp_path):
+    for frame in WEEKS:
+        put("a.csv", frame)
+        capture()
+    settings = Settings.from_environment()
+    # Machines that share a PostgreSQL history have no folder, and so no lock file, in common.
+    machines = [tmp_path / name if settings.drift_database else settings.data for name in "abc"]
+    projects = [Project.open(replace(settings, data=data)) for data in machines]
+    with ThreadPoolExecutor() as pool:
+        reports = list(pool.map(classify_and_report, projects))
+    assert sorted(report.summary.evaluated for report in reports) == [0, 0, 3]
+
+
+def test_a_quiet_week_reads_no_snapshot_and_no_old_verdict(then):
+    for frame in WEEKS[:3]:
+        then(frame)
+    statements = []
+
+    def listen(_connection, _cursor, statement, *_):
+        statements.append(statement)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", listen)
+    then(WEEKS[2])
+    sa.event.remove(sa.Engine, "before_cursor_execute", listen)
+    assert not any("drift_snapshots" in statement for statement in statements)
+    assert all("finding_id IS NULL" in each for each in statements if "verdicts.body" in each)
+
+
+def test_a_history_from_a_later_release_is_refused(either_store, ridescore):
+    assert rows(schema.versions) == [(1,)]
+    with open_history(Settings.from_environment()) as engine, engine.begin() as db:
+        db.execute(schema.versions.insert(), {"version": 2})
+    result = ridescore("drift", "report")
+    assert (result.exit_code, "schema version 2" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "hunter2",
+        "mysql://me:hunter2@127.0.0.1:{}/x",
+        "postgresql://me:hunter2@127.0.0.1:{}/x",
+        "postgresql+nothing://me:hunter2@127.0.0.1:{}/x",
+        "sqlite:///no/such/folder/history.sqlite",
+    ],
+)
+def test_a_history_out_of_reach_is_said_without_its_password(url, ridescore, monkeypatch):
+    monkeypatch.setenv("RIDESCORE_DRIFT_DATABASE", url.format(free_port()))
+    result = ridescore("drift", "report")
+    assert (result.exit_code, "RIDESCORE_DRIFT_DATABASE" in result.stderr) == (2, True)
+    assert "hunter2" not in result.output
