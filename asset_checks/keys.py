@@ -54,7 +54,7 @@ def _repeated(batches: list[_Hashes]) -> _Hashes:
     hashes = np.concatenate([np.empty(0, np.uint64), *batches])
     batches.clear()
     hashes.sort()
-    return hashes[1:][hashes[1:] == hashes[:-1]]
+    return np.compress(hashes[1:] == hashes[:-1], hashes[1:])
 
 
 def _hashes(rows: pa.RecordBatch) -> _Hashes:
@@ -67,7 +67,7 @@ def _hashes(rows: pa.RecordBatch) -> _Hashes:
 def _hash_values(values: pa.Array) -> _Hashes:
     if pa.types.is_primitive(values.type):
         numbers = values.to_numpy(zero_copy_only=False)
-        return numbers.view(f"u{numbers.itemsize}").astype(np.uint64)
+        return np.asarray(numbers.view(f"u{numbers.itemsize}"), np.uint64)
     values = values.cast(pa.large_binary())
     _, offsets, data = values.buffers()
     ends = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)

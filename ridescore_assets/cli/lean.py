@@ -17,6 +17,6 @@ class _AsIfNotInstalled:
 def stay_lean() -> None:
     """Call before pyarrow loads. It cannot be undone, so any other program is left alone."""
     if Path(sys.argv[0]).stem == "ridescore":
-        sys.meta_path.insert(0, _AsIfNotInstalled())  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _AsIfNotInstalled())
         # Arrow's own allocator keeps what each thread has freed.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

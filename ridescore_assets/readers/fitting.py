@@ -30,8 +30,7 @@ class Spelling:
     """One file's columns, and how it writes its numbers and dates."""
 
     columns: Mapping[str, pa.ChunkedArray]
-    usual_mark: numerals.Mark | None = "."
-    """The decimal mark where no number shows it; None where either is usual."""
+    delimiter: str = ","
     as_written: bool = False
     """Leave grouped thousands and local dates as text, so that a change to them shows."""
     text_only: bool = True
@@ -41,21 +40,27 @@ class Spelling:
         """The column's numbers, by the decimal mark that it or else its file shows."""
         mark = numerals.decimal_mark([text[:_TELLING_ROWS]])
         if mark is None and (doubtful := numerals.first_ambiguous(text)):
-            mark = numerals.decimal_mark([text]) or self._mark
+            mark = numerals.decimal_mark([text]) or self._mark_for(doubtful)
             if mark is None and not self.as_written and numerals.are_mostly_numbers(text):
                 raise DataError(
                     f"{doubtful!r} in column {name!r} may hold a decimal mark or a thousands "
                     "separator; save the file with commas between fields and decimal points"
                 )
             mark = mark or ("," if "," in doubtful else ".")
-        return numerals.plain_numerals(text, mark or self.usual_mark or ".", not self.as_written)
+        return numerals.plain_numerals(text, mark or ".", not self.as_written)
+
+    def _mark_for(self, doubtful: str) -> numerals.Mark | None:
+        """The mark that the other columns show and the delimiter suggests, unless they disagree."""
+        # Semicolons go with either mark, and so does a comma in a number among tabs.
+        usual = self.delimiter == "," or (self.delimiter != ";" and "." in doubtful)
+        if usual:
+            return None if self._shown_mark == "," else "."
+        return self._shown_mark
 
     @cached_property
-    def _mark(self) -> numerals.Mark | None:
+    def _shown_mark(self) -> numerals.Mark | None:
         texts = [column for column in self.columns.values() if column.type == pa.string()]
-        shown = numerals.decimal_mark(_present(text[:_TELLING_ROWS]) for text in texts)
-        marks = {shown, self.usual_mark} - {None}
-        return marks.pop() if len(marks) == 1 else None
+        return numerals.decimal_mark(_present(text[:_TELLING_ROWS]) for text in texts)
 
 
 def typed_table(

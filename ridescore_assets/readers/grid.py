@@ -1,6 +1,7 @@
 """Find the table in rows of cells: its header, and its columns as text."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ridescore_assets.errors import DataError
 
@@ -34,8 +36,9 @@ class Grid:
 
 
 def find_table(rows: Iterator[list[str]], max_rows: int | None = None) -> Grid:
-    filled = (row for row in enumerate(rows, 1) if "".join(row[1]).strip())
-    head = list(islice(filled, _HEAD_ROWS))
+    head = list(
+        islice(((n, row) for n, row in enumerate(rows, 1) if "".join(row).strip()), _HEAD_ROWS)
+    )
     if not head:
         raise DataError("it is empty")
     at = _header_index(head)
@@ -43,13 +46,17 @@ def find_table(rows: Iterator[list[str]], max_rows: int | None = None) -> Grid:
     if len(header) > MAX_COLUMNS:
         raise DataError(f"it has more than {MAX_COLUMNS:,} columns")
 
-    body = islice(chain(head[at + 1 :], filled), max_rows)
     chunks: list[list[pa.Array]] = [[] for _ in header]
     overlong: list[int] = []
-    while block := list(islice(body, _BLOCK_ROWS)):
-        overlong += [n for n, row in block if len(row) > len(header) < _width(row)]
-        for column, chunk in zip(chunks, _transposed(block, len(header)), strict=True):
-            column.append(chunk)
+    room = sys.maxsize if max_rows is None else max_rows
+    number, below = head[at][0] + 1, dict(head)
+    body = chain((below.get(n, []) for n in range(number, head[-1][0] + 1)), rows)
+    while room > 0 and (block := list(islice(body, _BLOCK_ROWS))):
+        arrays, too_wide = _transposed(block, len(header))
+        for column, array in zip(chunks, arrays, strict=True):
+            column.append(array[:room])
+        overlong += (number + too_wide).tolist()
+        number, room = number + len(block), room - len(arrays[0])
 
     columns: dict[str, pa.ChunkedArray] = {}
     for position, (name, column) in enumerate(zip(header, chunks, strict=True), 1):
@@ -88,13 +95,20 @@ def _width(row: list[str]) -> int:
     return next(n for n in range(len(row), 0, -1) if row[n - 1].strip())
 
 
-def _transposed(block: Sequence[_Row], width: int) -> Iterator[pa.Array]:
-    """The block's columns. A short row ends in nulls."""
-    rows = pa.array([row for _, row in block], pa.list_(pa.string()))
+def _transposed(block: list[list[str]], width: int) -> tuple[list[pa.Array], NDArray[np.intp]]:
+    """The columns of the rows that are not blank, and which rows have values beyond them.
+
+    A short row ends in nulls.
+    """
+    rows = pa.array(block, pa.list_(pa.string()))
     cells, offsets = _trimmed(rows.values), rows.offsets.to_numpy()
-    lengths = np.diff(offsets)
-    for position in range(width):
-        yield cells.take(pa.array(offsets[:-1] + position, mask=lengths <= position))
+    starts, ends = offsets[:-1], offsets[1:]
+    filled_before = np.r_[0, cells.is_valid().to_numpy(zero_copy_only=False).cumsum()]
+    too_wide = filled_before[ends] > filled_before[np.minimum(starts + width, ends)]
+    kept = filled_before[ends] > filled_before[starts]
+    starts, ends = starts[kept], ends[kept]
+    columns = [cells.take(pa.array(starts + n, mask=starts + n >= ends)) for n in range(width)]
+    return columns, np.flatnonzero(too_wide)
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:

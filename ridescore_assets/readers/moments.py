@@ -1,6 +1,7 @@
 """Dates and timestamps written as text."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime
 
 import pyarrow as pa
@@ -20,6 +21,9 @@ class AmbiguousDates(Exception):
 
 def as_timestamps(text: pa.ChunkedArray, any_layout: bool) -> pa.ChunkedArray:
     """Each moment, in UTC where it has an offset; null for any other text."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):  # Arrow is far faster, but takes all values or none
+            return text.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us"))
     distinct = pc.unique(text).drop_null()
     written = distinct.to_pylist()
     moments = [_moment(value) for value in written]

@@ -19,15 +19,18 @@ def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> Mark | None:
     for text in columns:
         if _count(pc.match_substring_regex(text, "[.,]")) and are_mostly_numbers(text):
             point, comma = (_matches(text, _numeral(mark, grouped=True)) for mark in (".", ","))
-            votes += _count(pc.and_(pc.and_not(point, comma), pc.match_substring(text, ".")))
+            votes += _count(
+                pc.and_(pc.and_not(point, comma), pc.match_substring_regex(text, "[.,]"))
+            )
+            # Points alone show nothing: 1.339.843 may be an address, or a mangled decimal.
             votes -= _count(pc.and_(pc.and_not(comma, point), pc.match_substring(text, ",")))
     return None if votes == 0 else "." if votes > 0 else ","
 
 
 def are_mostly_numbers(text: pa.ChunkedArray) -> bool:
-    return 2 * _count(_matches(text, r"[-+]?[\d\pZ.,]+([eE][-+]?\d+)?")) > len(text) - int(
-        text.null_count
-    )
+    return 2 * _count(_matches(text, r"[-+]?([\d\pZ.,]+([eE][-+]?\d+)?|(?i:inf))")) > len(
+        text
+    ) - int(text.null_count)
 
 
 def first_ambiguous(text: pa.ChunkedArray) -> str | None:

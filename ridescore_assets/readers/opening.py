@@ -95,14 +95,12 @@ def _cells(
     else:
         from ridescore_assets.readers.workbook import workbook_rows
 
-        rows, delimiter = workbook_rows(path), None
+        rows, delimiter = workbook_rows(path), ","
     grid = find_table(rows, max_rows)
     if grid.faults and not as_written:
         raise DataError(grid.faults[0])
-    # Semicolons are what a spreadsheet saves where the decimal mark may be a comma.
-    spelling = Spelling(grid.columns, None if delimiter == ";" else ".", as_written)
     return Reading(
-        typed_table(spelling, declared),
+        typed_table(Spelling(grid.columns, delimiter, as_written), declared),
         "title_skipped" if grid.title_skipped else "plain",
         "poor" if grid.header_is_poor else "good",
     )

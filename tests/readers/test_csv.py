@@ -46,6 +46,7 @@ RESAVED = {
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "semicolons": delimited(";"),
     "decimal commas": delimited(";").replace(".", ","),
+    "tabs and decimal commas": delimited("\t").replace(".", ","),
     "pipes": delimited("|"),
     "all quoted": delimited(",", quoting=csv.QUOTE_ALL),
     "spaces": CLEAN.replace(",", ", ").replace(",  J", ", J").replace("name", "name "),
@@ -107,6 +108,9 @@ class TestDoubtfulRows:
         [
             ("a,b\n1,x\n\n2,y,z\n3,w\n", "row 4 has more fields", ["a", "b"]),
             ("a,b\n1,2,3\n4,5,6\n", "row 2 and 1 more have more fields", ["a", "b"]),
+            pytest.param(
+                "a,b\n" + "1,x\n\n" * 5000 + "2,y,z", "row 10002 has", ["a", "b"], id="far"
+            ),
             ("a,b,a\n1,2,3\n", "names 'a' 2 times", ["a", "b", "a_3"]),
         ],
     )

@@ -63,6 +63,7 @@ class TestInferred:
         [
             (["1,234.5", "7"], ",", [1234.5, 7]),
             (["1,234"], ",", [1234]),
+            (["1,234", "1,234,567"], "\t", [1234, 1234567]),
             (["1.234,5", "1.000"], ";", [1234.5, 1000]),
             (["1\u00a0234,5"], ";", [1234.5]),
             (["31/01/2024", "01/02/2024"], ",", [JANUARY_31, date(2024, 2, 1)]),
@@ -121,10 +122,12 @@ class TestDeclared:
 
 class TestAmbiguous:
     @pytest.mark.parametrize("declared", [{}, {"a": "int32"}, {"a": "float64"}])
-    @pytest.mark.parametrize("cell", ["1.234", "1,234"])
-    def test_a_number_is_refused_by_value_and_column(self, cell, declared):
+    @pytest.mark.parametrize(
+        ("cell", "delimiter"), [("1.234", ";"), ("1,234", ";"), ("1,234", "\t")]
+    )
+    def test_a_number_is_refused_by_value_and_column(self, cell, delimiter, declared):
         with pytest.raises(DataError, match=f"'{cell}' in column 'a' may hold a decimal mark"):
-            open_table(column(["7", cell], ";"), declared)
+            open_table(column(["7", cell], delimiter), declared)
 
     def test_another_column_can_settle_the_mark(self):
         Path("t.csv").write_text("a;b\n1.234;0,5\n")
