@@ -24,7 +24,7 @@ class Alignment:
     before: Positions = field(default_factory=lambda: np.empty(0, np.intp))
     after: Positions = field(default_factory=lambda: np.empty(0, np.intp))
     on: frozenset[str] = frozenset()
-    """The earlier snapshot's columns that the rows were joined on."""
+    """The columns of either snapshot that the rows were joined on."""
     corroborated: bool = False
     """Whether some other column agrees on the paired rows too."""
 
@@ -59,20 +59,22 @@ def align(
     best, most = Alignment(), 0.0
     for olds, news, is_key in _joins(before, after, witnesses):
         rows = _join(combine([c.cells for c in olds]), combine([c.cells for c in news]))
-        on = frozenset(column.name for column in olds)
+        on = frozenset(column.name for column in olds + news)
         if len(rows[0]) < FEWEST_ROWS or without in on:
             continue
         others = np.array([old.name not in on for old, _ in witnesses], bool)
-        agreement = _agreement(witnesses, *rows)[others]
-        corroborated = bool(agreement.max(initial=0) >= 0.5)
+        agreement = _agreement(witnesses, *rows)
+        corroborated = bool(agreement[others].max(initial=0) >= 0.5)
         if not corroborated:
             # Unrelated rows share numbers by chance, so a join on numbers has more to show.
-            plentiful = len(rows[0]) >= (0.25 if is_key else 0.5) * min(map(_sampled, (olds, news)))
+            sampled = min(len(olds[0].cells), len(news[0].cells))
+            plentiful = len(rows[0]) >= (0.25 if is_key else 0.5) * sampled
             contradicted = any(is_numeric(c.form) for c in olds) and steady[others].any()
             if contradicted or not plentiful:
                 continue
-        support = len(rows[0]) * (len(on) + agreement.sum())
-        if support > most:
+        support = len(rows[0]) * (1 + agreement.sum())
+        # Keys come first and keep a near tie, as a join on values misses the rows that changed.
+        if support > 1.2 * most:
             best, most = Alignment(*rows, on, corroborated), support
     return best
 
@@ -92,10 +94,6 @@ def _joins(
         yield [pair[0] for pair in witnesses], [pair[1] for pair in witnesses], False
 
 
-def _sampled(columns: Sequence[ColumnProfile]) -> int:
-    return len(columns[0].cells)
-
-
 def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:
     """The rows whose hash occurs once on each side."""
     sides = []
@@ -112,4 +110,5 @@ def _agreement(witnesses: Counterparts, before: Positions, after: Positions) -> 
     new = np.array([column.cells[after] for _, column in witnesses]).reshape(-1, len(after))
     agreeing = (old == new).sum(axis=1)
     by_chance = np.mean([(old == np.roll(new, n, axis=1)).sum(axis=1) for n in (1, 2)], axis=0)
-    return np.maximum(agreeing - by_chance, 0) / np.maximum(len(before) - by_chance, 5)
+    excess: Floats = np.maximum(agreeing - by_chance, 0) / np.maximum(len(before) - by_chance, 5)
+    return excess

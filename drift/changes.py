@@ -27,7 +27,7 @@ class Ambiguity(Struct, frozen=True):
 
 class ValueShift(Struct, frozen=True, omit_defaults=True):
     column: str
-    kind: Literal["unit", "rescaled", "recoded", "emptied", "crs"]
+    kind: Literal["unit", "rescaled", "recoded", "swapped", "emptied", "crs"]
     detail: str
     """The evidence, in words."""
     factor: float | None = None

@@ -14,8 +14,8 @@ from drift.hashing import hash_texts, hash_values, shorten
 from drift.snapshot import ColumnProfile, Floats, Hashes
 
 VALUES_KEPT = 96
-_QUANTILES = np.linspace(0.05, 0.95, 19)
-_RUNNING_QUANTILES = (np.arange(1000) + 0.5) / 1000
+_QUANTILES = np.linspace(0, 1, 21)
+_RUNNING_QUANTILES = np.linspace(0, 1, 1001)
 
 
 class ColumnTally:
@@ -74,7 +74,7 @@ class ColumnTally:
         elif forms.is_numeric(form):
             step = forms.rounding_step(numbers)
         hashes, counts = shorten(self._hashes[:VALUES_KEPT]), self._counts[:VALUES_KEPT]
-        is_text = bool(texts) and not forms.is_date(form)
+        is_text = form in (forms.TEXT, forms.BOOLEAN)
         return ColumnProfile(
             name=self._name,
             type=self._type,
@@ -123,7 +123,7 @@ def _lower_case(texts: pa.Array) -> list[str]:
 def _cells_and_numbers(
     sample: pa.Array, form: str, day_first: bool | None
 ) -> tuple[Hashes, Floats]:
-    present = sample.is_valid().to_numpy(zero_copy_only=False)
+    present = np.flatnonzero(sample.is_valid().to_numpy(zero_copy_only=False))
     values = sample.drop_null()
     cells, numbers = np.zeros(len(sample), np.uint64), np.full(len(sample), np.nan)
     if pa.types.is_large_string(sample.type):
@@ -133,6 +133,11 @@ def _cells_and_numbers(
             numbers[present] = [forms.month_in(text, day_first) for text in texts]
         elif forms.is_numeric(form):
             numbers[present] = [forms.number_in(text) for text in texts]
+        # One stray word makes text of a column of numbers, which are the same numbers still.
+        plain = {
+            row: float(t) for row, t in zip(present, texts, strict=True) if forms.is_plain_number(t)
+        }
+        cells[list(plain)] = hash_values(pa.array(plain.values(), pa.float64()))
     else:
         cells[present] = hash_values(values)
         if is_number(sample.type):
@@ -147,9 +152,11 @@ def _quantiles(points: Floats, weights: Floats, levels: Floats) -> Floats:
         return points
     order = np.argsort(points)
     reached = np.cumsum(weights[order])
-    return points[order[np.searchsorted(reached, levels * reached[-1])]]
+    return points.take(order[np.searchsorted(reached, levels * reached[-1])])
 
 
 def _pack(numbers: Floats) -> bytes:
-    fits = np.abs(numbers) <= np.finfo(np.float32).max
-    return np.where(fits, numbers, np.nan).astype("<f4").tobytes() if fits.any() else b""
+    if np.isnan(numbers).all():
+        return b""
+    largest = np.finfo(np.float32).max
+    return np.clip(numbers, -largest, largest).astype("<f4").tobytes()

@@ -7,9 +7,9 @@ from drift.changes import Diff, TypeChange, ValueShift
 from drift.forms import is_numeric
 from drift.pairs import Pair
 from drift.renames import RENAME_THRESHOLD, is_identifiable, match_renames
-from drift.shifts import type_change, value_shift
+from drift.shifts import swaps, type_change, value_shift
 from drift.shortlist import shortlist
-from drift.snapshot import SchemaSnapshot
+from drift.snapshot import ColumnProfile, SchemaSnapshot
 
 
 def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
@@ -22,9 +22,7 @@ def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
 
     sources = [old[name] for name in removed if is_identifiable(old[name], before.rows)]
     targets = [new[name] for name in added if is_identifiable(new[name], after.rows)]
-    unaligned = shortlist(sources, targets, Alignment())
-    lookalikes = [(p.old, p.new) for p in unaligned if p.overlap >= RENAME_THRESHOLD]
-    alignment = align(before, after, kept + lookalikes)
+    alignment = align(before, after, kept + _lookalikes(sources, targets))
     renames, ambiguities = match_renames(
         shortlist(sources, targets, alignment), stayed=[column for _, column in kept]
     )
@@ -47,6 +45,15 @@ def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
     )
 
 
+def _lookalikes(
+    removed: list[ColumnProfile], added: list[ColumnProfile]
+) -> list[tuple[ColumnProfile, ColumnProfile]]:
+    """Each removed column with the added one that shares most values: rows can be joined on it."""
+    pairs = sorted(shortlist(removed, added, Alignment()), key=lambda pair: pair.overlap)
+    best = {pair.old.name: pair for pair in pairs if pair.overlap >= RENAME_THRESHOLD}
+    return [(pair.old, pair.new) for pair in best.values()]
+
+
 def _changes_within(
     before: SchemaSnapshot, after: SchemaSnapshot, kept: Counterparts, alignment: Alignment
 ) -> Iterator[TypeChange | ValueShift | None]:
@@ -55,10 +62,12 @@ def _changes_within(
         for old, new in kept
         if old.name in before.key and not is_numeric(old.form)
     )
-    for old, new in kept:
-        yield type_change(old, new, before.exact_types and after.exact_types)
-        rows = alignment
-        if old.name in alignment.on and old.filled >= 3 * old.distinct:
-            # Rows that were joined on a label cannot show that the label changed.
-            rows = align(before, after, kept, without=old.name)
-        yield value_shift(Pair(old, new, rows), (before.rows, after.rows), same_population)
+    pairs = [Pair(old, new, alignment) for old, new in kept]
+    swapped = swaps(pairs)
+    for pair in pairs:
+        old, new = pair.old, pair.new
+        if old.name in alignment.on and old.packed_values != new.packed_values:
+            # Rows that were joined on a column cannot show how that column changed.
+            pair = Pair(old, new, align(before, after, kept, without=old.name))
+        yield type_change(pair, before.exact_types and after.exact_types)
+        yield swapped.get(new.name) or value_shift(pair, (before.rows, after.rows), same_population)

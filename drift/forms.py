@@ -64,6 +64,11 @@ def _form_of_shape(shape: str) -> str:
     return BOOLEAN if shape in ("true", "false") else TEXT
 
 
+def is_plain_number(text: str) -> bool:
+    """Whether a float holds it exactly."""
+    return len(text) <= 15 and not text[:1].isalpha() and form_of(text) == NUMBER
+
+
 def number_in(text: str) -> float:
     """What `1,932.3`, `1.932,3 €` or `12%` amounts to, leaving any unit aside; else NaN."""
     if not is_numeric(form_of(text)):

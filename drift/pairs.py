@@ -43,7 +43,8 @@ class Pair:
 
         None where the rows cannot tell: too few of them vary, or they were paired by this column.
         """
-        if self.old.name in self.alignment.on and not self.alignment.corroborated:
+        rows = self.alignment
+        if self.old.name in rows.on and not rows.corroborated:
             return None
         old, new = self.cells
         filled = np.flatnonzero(old | new)
@@ -58,15 +59,20 @@ class Pair:
         agreeing, by_chance = same[0].sum(), same[1:].sum(axis=1).mean()
         if len(filled) - by_chance < 2.5:
             return None
-        return float(max(agreeing - by_chance, 0) / (len(filled) - by_chance))
+        agreement = float(max(agreeing - by_chance, 0) / (len(filled) - by_chance))
+        if {self.old.name, self.new.name} <= rows.on:
+            # Rows joined on these two agree by construction: what counts is how many were found.
+            found = len(old) / min(len(self.old.cells), len(self.new.cells))
+            return agreement * max(found, self.overlap)
+        return agreement
 
     @cached_property
     def correlation(self) -> float:
         """Spearman's, of the aligned numbers; 0 where there are too few to say."""
-        ranks = [np.unique(side, return_inverse=True)[1] for side in self.numbers]
-        if min(rank.max(initial=0) for rank in ranks) < 5:
+        old, new = (np.unique(side, return_inverse=True)[1] for side in self.numbers)
+        if min(old.max(initial=0), new.max(initial=0)) < 5:
             return 0.0
-        return float(np.corrcoef(*ranks)[0, 1])
+        return float(np.corrcoef(old, new)[0, 1])
 
     @cached_property
     def movement(self) -> float:
@@ -74,7 +80,7 @@ class Pair:
         old, new = self.numbers
         size = np.maximum(np.abs(old), np.abs(new))
         moves = np.abs(old - new)[size > 0] / size[size > 0]
-        return float(np.median(moves)) if len(moves) else 1.0
+        return float(np.median(moves)) if len(moves) else float(not len(old))
 
     @cached_property
     def _all_numbers(self) -> tuple[Floats, Floats]:

@@ -18,6 +18,8 @@ _EXAMPLES = 3
 def recoding(pair: Pair) -> str | None:
     """The evidence in words, if the column was recoded. Labels that only come or go are not."""
     old, new = pair.old, pair.new
+    if old.form == new.form == TEXT and _case_changed(pair):
+        return "its values changed their letter case"
     if old.filled < 3 * old.distinct or not new.filled:
         return None
     if is_numeric(old.form):
@@ -32,6 +34,14 @@ def recoding(pair: Pair) -> str | None:
     if gone and came:
         return f"labels {_examples(gone)} gave way to {_examples(came)}"
     return "its labels gave way to others"
+
+
+def _case_changed(pair: Pair) -> bool:
+    """Sampled cells ignore case and the counts of values do not, so only the cells still agree."""
+    if pair.old.labels or pair.overlap >= 0.1:
+        return False
+    old, new = (set(column.cells.tolist()) - {0} for column in (pair.old, pair.new))
+    return len(old & new) >= max(3, 0.8 * len(old), 0.8 * len(new))
 
 
 def _labels_not_in(column: ColumnProfile, other: ColumnProfile) -> list[str]:
@@ -76,7 +86,9 @@ def _rows_relabelled(pair: Pair) -> bool:
 
 
 def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
-    categories = all(c.distinct > 1 and is_category(c.distinct, c.filled) for c in (old, new))
+    categories = all(
+        c.distinct > 1 and c.filled >= 20 and is_category(c.distinct, c.filled) for c in (old, new)
+    )
     return categories and not old.value_counts.keys() & new.value_counts.keys()
 
 

@@ -97,7 +97,7 @@ def _similarity(pair: Pair, stayed: Sequence[ColumnProfile]) -> float:
     if score >= RENAME_THRESHOLD:
         # Unrelated counts and ratings draw on the same few numbers.
         by_chance = agreement is None and is_numeric(pair.old.form) and not alike
-        if not by_chance or (score >= 0.8 and all(r.overlap < score for r in rivals)):
+        if not by_chance or (score >= 0.9 and all(r.overlap < score for r in rivals)):
             return score
     if len(pair.numbers[0]) and unit_factor(pair, same_population=False):
         return 0.8
@@ -116,7 +116,7 @@ def _compatible(pair: Pair) -> bool:
         return pair.agreement >= 0.3 or pair.correlation >= 0.6
     if old.packed_quantiles and new.packed_quantiles:
         return all(
-            a.quantiles[0] <= np.median(b.quantiles) <= a.quantiles[-1]
+            a.quantiles[1] <= np.median(b.quantiles) <= a.quantiles[-2]
             for a, b in ((old, new), (new, old))
         )
     return pair.overlap >= 0.3

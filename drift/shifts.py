@@ -1,8 +1,11 @@
 """What can change in a column that is still there: its type, or what its values stand for."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from drift.changes import TypeChange, ValueShift
+from drift.forms import NUMBER, PADDED_DIGITS, is_date
 from drift.pairs import Pair
 from drift.recoding import recoding
 from drift.snapshot import ColumnProfile
@@ -12,15 +15,16 @@ UNIFORM = 0.95
 STILL_USUAL = 0.75
 
 
-def type_change(old: ColumnProfile, new: ColumnProfile, exact_types: bool) -> TypeChange | None:
+def type_change(pair: Pair, exact_types: bool) -> TypeChange | None:
     """Without exact types, the values' forms decide: a reader's guess at a type is not drift."""
+    old, new = pair.old, pair.new
     if not (old.filled and new.filled):
         return None
     if exact_types and old.type != new.type:
         return TypeChange(new.name, old.type, new.type)
     if not (old.forms and new.forms):
         return None
-    if _gave_up_its_form(old, new) or _gave_up_its_form(new, old):
+    if _form_given_up(old, new, pair) or _form_given_up(new, old, pair):
         return TypeChange(new.name, " and ".join(old.forms), " and ".join(new.forms))
     if {old.day_first, new.day_first} == {True, False}:
         orders = (f"{c.form}, {'day' if c.day_first else 'month'} first" for c in (old, new))
@@ -28,13 +32,18 @@ def type_change(old: ColumnProfile, new: ColumnProfile, exact_types: bool) -> Ty
     return None
 
 
-def _gave_up_its_form(uniform: ColumnProfile, other: ColumnProfile) -> bool:
+def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: Pair) -> bool:
     """Nearly all of one column has a form that much of the other lacks."""
     form = uniform.form
     share = other.forms.get(form, 0)
-    # Codes such as 07 and 12, or 5 and 5A, come in any mixture when there are only a few.
-    conclusive = share == 0 or min(uniform.filled, other.filled) >= 10
-    return uniform.forms[form] >= UNIFORM and share < STILL_USUAL and conclusive
+    if uniform.forms[form] < UNIFORM or share >= STILL_USUAL:
+        return False
+    digits_still = {form, other.form} == {NUMBER, PADDED_DIGITS}
+    if is_date(form) or (share <= 1 - UNIFORM and not digits_still):
+        return True
+    # Codes such as 07 and 12, or 5 and 5A, come in any mixture, so the same rows must have changed.
+    old, new = pair.cells
+    return bool(np.count_nonzero(old != new) > (1 - STILL_USUAL) / 2 * len(old))
 
 
 def value_shift(pair: Pair, rows: tuple[int, int], same_population: bool) -> ValueShift | None:
@@ -49,13 +58,29 @@ def value_shift(pair: Pair, rows: tuple[int, int], same_population: bool) -> Val
         crs = f"the CRS went from {old.crs or 'unknown'} to {new.crs or 'unknown'}"
         return ValueShift(new.name, "crs", crs)
     if factor := unit_factor(pair, same_population):
-        return ValueShift(new.name, "unit", f"values were multiplied by {factor:.7g}", factor)
+        return ValueShift(
+            new.name, "unit", f"values were scaled by a factor of {factor:.7g}", factor
+        )
     if _counts_and_shares(old, new) or _counts_and_shares(new, old):
         medians = f"a median of {np.median(old.quantiles):.4g} to {np.median(new.quantiles):.4g}"
         return ValueShift(new.name, "rescaled", f"between counts and fractions, from {medians}")
     if evidence := recoding(pair):
         return ValueShift(new.name, "recoded", evidence)
     return None
+
+
+def swaps(pairs: Sequence[Pair]) -> dict[str, ValueShift]:
+    """Columns that traded their values. One way only is a lag, as `today` becomes `yesterday`."""
+    moves = {
+        (pair.cells[0].tobytes(), pair.cells[1].tobytes()): pair.new.name
+        for pair in pairs
+        if len(np.unique(pair.cells[0])) >= 3
+    }
+    return {
+        name: ValueShift(name, "swapped", f"it traded values with {moves[new, old]!r}")
+        for (old, new), name in moves.items()
+        if old != new and (new, old) in moves
+    }
 
 
 def _emptied(old: ColumnProfile, new: ColumnProfile, rows_before: int, rows_after: int) -> bool:
@@ -66,7 +91,7 @@ def _emptied(old: ColumnProfile, new: ColumnProfile, rows_before: int, rows_afte
 
 
 def _counts_and_shares(counts: ColumnProfile, shares: ColumnProfile) -> bool:
-    """Whole numbers on one side and far smaller fractions on the other, which growth never makes."""
+    """Whole numbers on one side and far smaller fractions on the other: no growth does that."""
     if not all(c.distinct >= 10 and c.packed_quantiles for c in (counts, shares)):
         return False
     smaller = np.abs(counts.quantiles) >= 10 * np.abs(shares.quantiles)

@@ -1,7 +1,8 @@
 """Which removed and added columns are worth comparing, so that a wide table's diff stays linear."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from heapq import nlargest
 
 from drift.alignment import Alignment
 from drift.names import spelling
@@ -26,8 +27,12 @@ def shortlist(
             buckets[trait].append(i)
     pairs = []
     for old in removed:
-        sharing = Counter(i for t in _traits(old, alignment.before) for i in buckets[t][:_BUCKET])
-        pairs += [Pair(old, added[i], alignment) for i, _ in sharing.most_common(_CANDIDATES)]
+        shared: defaultdict[int, float] = defaultdict(float)
+        for bucket in (buckets[trait] for trait in _traits(old, alignment.before)):
+            for i in bucket[:_BUCKET]:
+                shared[i] += 1 / len(bucket)  # The rarer a trait, the more it says.
+        likeliest = nlargest(_CANDIDATES, shared, key=shared.__getitem__)
+        pairs += [Pair(old, added[i], alignment) for i in likeliest]
     return pairs
 
 

@@ -73,7 +73,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def quantiles(self) -> Floats:
-        """Evenly spaced quantiles of the numbers other than zero, which no unit moves."""
+        """From least to greatest, in even steps, of the numbers but zero, which no unit moves."""
         return np.frombuffer(self.packed_quantiles, "<f4").astype(np.float64)
 
     @property

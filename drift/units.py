@@ -9,6 +9,7 @@ SIZEABLE = 1.25
 TOLERANCE = 0.01
 FITTING_SHARE = 0.8
 
+_FINE = 20
 _COMMON = np.array(
     [1.609344, 1 / 0.3048, 1 / 0.45359237, 2.54, 60, 3600, *10.0 ** np.arange(1, 13)]
 )
@@ -23,7 +24,7 @@ def unit_factor(pair: Pair, same_population: bool) -> float | None:
     old, new = pair.numbers
     moving = (old != 0) | (new != 0)
     old, new = old[moving], new[moving]
-    if factor := _one_ratio(old, new, pair):
+    if factor := _temperature(old, new, pair) or _one_ratio(old, new, pair):
         return factor
     rows_can_tell = len(old) >= 8 and pair.old.name not in pair.alignment.on
     return None if rows_can_tell else _one_ratio_of_quantiles(pair, same_population)
@@ -32,8 +33,16 @@ def unit_factor(pair: Pair, same_population: bool) -> float | None:
 def _is_serial(column: ColumnProfile) -> bool:
     """Row numbers: all different, and next to each other."""
     quantiles = column.quantiles
-    dense = len(quantiles) > 0 and np.ptp(quantiles) <= column.filled
+    dense = len(quantiles) > 0 and np.ptp(quantiles) < 1.1 * column.filled
     return bool(dense and column.step == 1 and column.distinct == column.filled)
+
+
+def _temperature(old: Floats, new: Floats, pair: Pair) -> float | None:
+    """Celsius and Fahrenheit are the one common pair of units with different zeros."""
+    if len(np.unique(old)) < 5:
+        return None
+    scales = {1.8: old + 32 / 1.8, 0.5555556: old - 32}
+    return next((f for f, moved in scales.items() if _fits(moved, new, f, 0, pair)), None)
 
 
 def _one_ratio(old: Floats, new: Floats, pair: Pair) -> float | None:
@@ -44,10 +53,10 @@ def _one_ratio(old: Floats, new: Floats, pair: Pair) -> float | None:
     values = len(np.unique(old))
     enough_for_known = values >= 3 or len(old) >= 10
     # Rounded to a handful of steps, small numbers fit many factors.
-    coarse = np.abs(new).max() < 10 * pair.new.step
-    if enough_for_known and (values >= 4 or not coarse) and _fits(old, new, known, 0, pair):
+    fine = np.abs(new) >= _FINE * pair.new.step
+    if enough_for_known and (values >= 4 or fine.any()) and _fits(old, new, known, 0, pair):
         return known
-    if values >= 3 and not coarse and _fits(old, new, factor, TOLERANCE, pair):
+    if len(np.unique(old[fine])) >= 3 and _fits(old, new, factor, TOLERANCE, pair):
         return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if values >= 5 else None
 
@@ -59,12 +68,15 @@ def _one_ratio_of_quantiles(pair: Pair, same_population: bool) -> float | None:
         return None
     filled, values = min(pair.old.filled, pair.new.filled), len(np.unique(old))
     known = _nearest_conversion(factor)
-    untouched = (pair.old.filled, pair.old.distinct) == (pair.new.filled, pair.new.distinct)
-    if np.abs(new).max() >= 10 * pair.new.step and filled >= (5 if values >= 3 else 20):
-        close = same_population and filled >= 20 and abs(factor / known - 1) < 2 * TOLERANCE
-        if _fits(old, new, known, 4 * TOLERANCE if close else 0, pair):
+    as_many = pair.old.filled == pair.new.filled
+    if np.abs(new).max() >= _FINE * pair.new.step and filled >= (5 if values >= 3 else 20):
+        # Added rows nudge every quantile, but tend to leave the least or the greatest value.
+        ends = [0, -1]
+        exact = np.abs(new - old * known) <= 1e-4 * np.abs(new) + pair.new.step / 2
+        end_kept = (exact & (np.abs(new) >= _FINE * pair.new.step))[ends].any()
+        if _fits(old, new, known, 0.15 if same_population and end_kept else 0, pair):
             return known
-        if same_population and untouched and np.allclose(old * factor, new, rtol=1e-4, atol=0):
+        if same_population and as_many and np.allclose(old * factor, new, 1e-4, pair.new.step):
             return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if filled >= 10 and values >= 3 else None
 
@@ -86,7 +98,7 @@ def _fits(old: Floats, new: Floats, factor: float, tolerance: float, pair: Pair)
     """Whether most rows, and most values however common, were scaled rather than offset."""
     scaled = old * factor
     rounding = pair.new.step / 2
-    was_rounded = np.minimum(abs(factor) * pair.old.step / 2, 2 * tolerance * np.abs(scaled))
+    was_rounded = np.minimum(abs(factor) * pair.old.step / 2, tolerance * np.abs(scaled))
     fitting = np.abs(new - scaled) <= (tolerance + 1e-3) * np.abs(scaled) + rounding + was_rounded
     values = len(np.unique(old[fitting])) / len(np.unique(old))
     if fitting.mean() < FITTING_SHARE or values < 2 / 3:

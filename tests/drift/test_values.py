@@ -1,0 +1,210 @@
+"""Changes within a column that kept its name, and the refreshes that are none."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import shapely
+
+from drift.diff import diff_snapshots
+from tests.drift.tables import diff, jitter, shifts, shuffled, snapshot, streets
+
+BASE = streets()
+DAYS = pd.date_range("2020-01-01", periods=len(BASE))
+ROW = np.arange(len(BASE))
+UNITS = {
+    "thousands": ("traffic", 1000, 6),
+    "percent": ("share", 100, 6),
+    "km/h": ("speed", 1.609344, 2),
+    "whole km/h": ("speed", 1.609344, 0),
+    "metres": ("width", 0.3048, 2),
+    "whole metres": ("width", 0.3048, 0),
+    "a currency": ("traffic", 7.45, 2),
+}
+
+
+def converted(table, unit):
+    column, factor, decimals = UNITS[unit]
+    return table.assign(**{column: (table[column] * factor).round(decimals)})
+
+
+def factors(found):
+    assert not found.type_changed
+    return {shift.column: shift.factor for shift in found.value_shifts}
+
+
+def expected(unit):
+    column, factor, _ = UNITS[unit]
+    return {column: pytest.approx(factor, rel=0.002)}
+
+
+class TestOrdinaryRefreshes:
+    @pytest.mark.parametrize(
+        "after",
+        [
+            pytest.param(shuffled(BASE).iloc[:, ::-1], id="reordered"),
+            pytest.param(pd.concat([BASE, streets(5000, seed=1)]), id="appended"),
+            pytest.param(BASE[::3], id="thinned"),
+            pytest.param(streets(seed=1), id="all new rows"),
+            pytest.param(BASE[:1], id="one row"),
+            pytest.param(shuffled(BASE).assign(OBJECTID=ROW + 9_000_000), id="serials reassigned"),
+            pytest.param(BASE.assign(OBJECTID=ROW + 9_000_000), id="serials moved on"),
+            pytest.param(BASE.assign(OBJECTID=ROW + 1), id="serials restarted"),
+            pytest.param(BASE.assign(traffic=BASE.traffic * 1.04), id="rebased"),
+            pytest.param(BASE.assign(traffic=jitter(BASE.traffic, 1.4, 1.8)), id="grown"),
+            pytest.param(BASE.assign(traffic=jitter(BASE.traffic, 8, 12)), id="grown tenfold"),
+            pytest.param(BASE.assign(width=BASE.width + 0.5 * (ROW % 2)), id="ints turned float"),
+            pytest.param(BASE.replace({"speed": {20: 15}}), id="the commonest value revised"),
+            pytest.param(BASE[BASE.surface != "brick"], id="a label went"),
+            pytest.param(BASE.replace({"surface": {"brick": "asphalt"}}), id="bricks were paved"),
+            pytest.param(
+                BASE.assign(surface=BASE.surface.mask(ROW < 99, "wood")), id="a label came"
+            ),
+            pytest.param(BASE.assign(width=BASE.width.astype(str).mask(ROW < 3, "?")), id="strays"),
+        ],
+    )
+    def test_are_no_change(self, after):
+        assert diff(BASE, after).is_empty
+
+    @pytest.mark.parametrize(
+        ("old", "new"),
+        [
+            pytest.param(None, BASE.share, id="an empty column filled"),
+            pytest.param(BASE.block.where(ROW < 4), None, id="a few notes went"),
+            pytest.param("2026-08-03T10:00:00Z", "2026-08-10T09:00:00Z", id="an edit date"),
+            pytest.param(1.7e12 + ROW, 1.8e12 + 3 * ROW, id="edit times in milliseconds"),
+            pytest.param("alice", "bob", id="the last editor"),
+            pytest.param(BASE.block.str[::-1], streets(seed=1).block, id="global ids"),
+            pytest.param(
+                [f"batch {n % 2}" for n in ROW], [f"batch {n % 2 + 2}" for n in ROW], id="batch"
+            ),
+            pytest.param(["Jan", "Feb"] * 300, ["Mar", "Apr"] * 300, id="months"),
+            pytest.param(ROW % 3 + 1, ROW % 3 + 2, id="a year older"),
+        ],
+    )
+    def test_so_are_stamps_and_sparse_columns(self, old, new):
+        assert diff(BASE.assign(extra=old), BASE.assign(extra=new)).is_empty
+
+    def test_growth_without_a_key_is_not_taken_for_a_conversion(self):
+        before = streets(5000)[["traffic"]]
+        assert diff(before, before.assign(traffic=jitter(before.traffic, 1.5, 1.72))).is_empty
+
+    def test_a_series_that_doubles_is_growth_on_new_days(self):
+        series = pd.DataFrame({"day": DAYS[:60], "cases": 1000 * 1.05 ** ROW[:60]})
+        assert diff(series[:30], series[30:]).is_empty
+
+
+class TestUnits:
+    @pytest.mark.parametrize("unit", UNITS)
+    def test_a_change_is_found_with_its_factor_while_rows_are_added(self, unit):
+        assert factors(diff(BASE[:400], converted(shuffled(BASE), unit))) == expected(unit)
+
+    @pytest.mark.parametrize("unit", UNITS)
+    def test_and_without_any_key(self, unit):
+        keyless = streets(3000)[["surface", UNITS[unit][0]]]
+        assert factors(diff(keyless, converted(shuffled(keyless), unit))) == expected(unit)
+
+    @pytest.mark.parametrize("unit", ["thousands", "percent", "whole km/h"])
+    def test_and_on_rows_that_are_all_new(self, unit):
+        assert factors(diff(BASE, converted(streets(seed=1), unit))) == expected(unit)
+
+    def test_and_in_a_sparse_column_of_a_large_table(self):
+        before = streets(20_000)
+        before["width"] = before.width.where(before.index % 100 == 0)
+        assert factors(diff(before, converted(before, "metres"))) == expected("metres")
+
+    def test_thousands_stand_out_from_a_refresh(self):
+        after = converted(BASE.assign(traffic=jitter(BASE.traffic, 0.9, 1.2)), "thousands")
+        assert factors(diff(BASE, after)) == expected("thousands")
+
+    def test_celsius_to_fahrenheit(self):
+        assert factors(diff(BASE, BASE.assign(width=BASE.width * 1.8 + 32))) == {"width": 1.8}
+
+    def test_counts_that_became_shares(self):
+        after = BASE.assign(width=BASE.width / BASE.traffic)
+        assert shifts(diff(BASE, after)) == {"width": "rescaled"}
+
+
+class TestRecoding:
+    @pytest.mark.parametrize(
+        "recode",
+        [
+            pytest.param(lambda s: s.str[0], id="all labels"),
+            pytest.param(lambda s: s.replace("brick", "pavers"), id="one label"),
+            pytest.param(lambda s: s.str.upper(), id="letter case"),
+            pytest.param(lambda s: s + [f" type {n % 40}" for n in ROW], id="finer labels"),
+        ],
+    )
+    def test_labels_replaced_on_the_same_rows(self, recode):
+        assert shifts(diff(BASE, BASE.assign(surface=recode(BASE.surface)))) == {
+            "surface": "recoded"
+        }
+
+    def test_a_label_that_is_part_of_the_key(self):
+        before = BASE[["surface", "traffic"]].assign(year=ROW // 4, surface=list("abcd") * 150)
+        assert shifts(diff(before, before.replace({"surface": {"a": "z"}}))) == {
+            "surface": "recoded"
+        }
+
+    def test_every_label_replaced_on_new_rows_names_them(self):
+        (shift,) = diff(BASE, streets(seed=1).assign(surface=["x", "y"] * 300)).value_shifts
+        assert "'asphalt'" in shift.detail or "'brick'" in shift.detail
+        assert "'x'" in shift.detail
+
+    def test_numeric_codes(self):
+        found = diff(BASE.assign(sex=ROW % 2 + 1), BASE.assign(sex=ROW % 2))
+        assert shifts(found) == {"sex": "recoded"}
+
+    def test_names_in_another_case(self):
+        before = BASE.assign(name="rue " + BASE.block)
+        assert shifts(diff(before, before.assign(name=before.name.str.upper()))) == {
+            "name": "recoded"
+        }
+
+
+class TestOtherShifts:
+    @pytest.mark.parametrize("nothing", [None, np.nan, ""])
+    def test_an_emptied_column_has_no_type_to_change(self, nothing):
+        found = diff(BASE, BASE.assign(speed=nothing), exact=True)
+        assert (shifts(found), found.type_changed) == ({"speed": "emptied"}, ())
+
+    def test_two_columns_that_traded_values(self):
+        found = diff(BASE, BASE.assign(width=BASE.share, share=BASE.width))
+        assert shifts(found) == {"width": "swapped", "share": "swapped"}
+
+    def test_a_changed_crs(self):
+        points = {"geometry": shapely.to_wkb(shapely.points(ROW, ROW))}
+        old, new = (snapshot(points, geometry={"geometry": c}) for c in ("EPSG:4326", "EPSG:3857"))
+        assert shifts(diff_snapshots(old, new)) == {"geometry": "crs"}
+
+
+class TestTypes:
+    @pytest.mark.parametrize(
+        ("old", "new"),
+        [
+            (BASE.width, BASE.width.map("{} ft".format)),
+            (BASE.width, BASE.width.map("{:03}".format)),
+            (BASE.traffic, BASE.traffic.map("{:,.0f}".format)),
+            (BASE.share, BASE.share.map("{:.1%}".format)),
+            (ROW % 2, ROW % 2 == 1),
+            (DAYS.year, DAYS.date),
+            (DAYS.date, DAYS.strftime("%Y-%m")),
+            (DAYS.date, DAYS.strftime("%d %b %Y")),
+            (DAYS.strftime("%d/%m/%Y"), DAYS.strftime("%m/%d/%Y")),
+        ],
+    )
+    def test_values_written_another_way(self, old, new):
+        found = diff(BASE.assign(value=old), BASE.assign(value=new))
+        assert [change.column for change in found.type_changed] == ["value"]
+
+    def test_a_wider_integer_counts_only_where_the_format_has_exact_types(self):
+        old, new = ({"n": pa.array([1, 2, 3], kind)} for kind in (pa.int32(), pa.int64()))
+        assert diff(old, new).is_empty
+        (change,) = diff(old, new, exact=True).type_changed
+        assert (change.before, change.after) == ("int32", "int64")
+
+    def test_points_that_became_polygons(self):
+        points = shapely.points(ROW, ROW)
+        old, new = ({"geometry": shapely.to_wkb(g)} for g in (points, shapely.buffer(points, 1)))
+        (change,) = diff(old, new, geometry={"geometry": "EPSG:4326"}).type_changed
+        assert (change.before, change.after) == ("Point", "Polygon")
