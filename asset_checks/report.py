@@ -33,7 +33,9 @@ def next_command(name: str, dataset: str | None = None, data: Path | None = None
 def example_text(example: Example) -> str:
     """Such as `row 7, segment_id 'a41': 140.0`."""
     key = "".join(f", {name} {_shown(value)}" for name, value in example["key"].items())
-    return f"row {example['row']}{key}: {_shown(example['value'])}"
+    parts = list(example["key"].values())
+    is_the_key = parts and parts in (example["value"], [example["value"]])
+    return f"row {example['row']}{key}" + ("" if is_the_key else f": {_shown(example['value'])}")
 
 
 def _shown(value: object) -> str:

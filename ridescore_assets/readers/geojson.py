@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from ridescore_assets.readers.features import Features, column_of
 
 
 class _Feature(msgspec.Struct):
-    type: str
+    type: Literal["Feature", "FeatureCollection"]
     properties: dict[str, Any] | None = None
     geometry: bytes | None = None
     id: Any = None

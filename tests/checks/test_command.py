@@ -31,11 +31,13 @@ class TestReport:
 
     def test_describe_is_not_offered_for_a_bad_run(self, describe, ridescore):
         describe("t", {"id": "string", "score": SCORE}, key=["id"])
-        Path("t.csv").write_text("id,score\na,1\nb\x1b[2J,140\n")
+        Path("t.csv").write_text("id,score\nb\x1b[2J,1\nb\x1b[2J,140\n")
         assert ridescore("check", "t", "--data", "t.csv").stdout.splitlines()[1:] == [
+            "  ! id: 2 rows share 1 duplicate key",
+            "      row 2, id 'b\\x1b[2J'",
             "  ! score: 1 row with a value outside the range [0, 100]",
             "      row 2, id 'b\\x1b[2J': 140.0",
-            "correct the data or the description (range), then",
+            "correct the data or the description (key, range), then",
             "run: ridescore check t --data t.csv",
         ]
 
