@@ -3,8 +3,6 @@
 import json
 from datetime import date
 
-import pyarrow as pa
-
 from ridescore_assets.building import compute
 from ridescore_assets.sources.sample import write_sample
 
@@ -35,5 +33,4 @@ def edit_rows(snapshot, file, change):
 
 
 def computed(dataset, snapshot):
-    table = compute(dataset, snapshot)
-    return pa.Table.from_batches(table.batches(), table.schema)
+    return compute(dataset, snapshot).read()

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../description.schema.json
 dataset: crashes
 title: Crashes that hurt a cyclist
 description: >

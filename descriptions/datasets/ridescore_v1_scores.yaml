@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../description.schema.json
 dataset: ridescore_v1_scores
 title: RideScore, version 1
 description: >
@@ -124,9 +125,8 @@ columns:
     unit: points
     description: >
       The overall score, to one decimal: a weighted sum in which traffic stress counts most, then
-      crashes, then the bike lane bonus. The package records the weights as weight_s_lts,
-      weight_s_crash and weight_s_facility.
+      crashes, then the bike lane bonus. Higher is safer.
     source: >
       Computed from ridescore_v1_scores.s_lts, ridescore_v1_scores.s_crash and
-      ridescore_v1_scores.s_facility
+      ridescore_v1_scores.s_facility, by the weights that the package records
     range: [0, 100]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../description.schema.json
 dataset: road_segment
 title: Washington's streets, block by block
 description: >

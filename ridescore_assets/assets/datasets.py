@@ -29,7 +29,7 @@ def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
         deps=[*([dc_snapshot] if stage.sources or stage.reads_date else []), *stage.datasets],
         description=about["description"],
         metadata={**about["metadata"], "dagster/code_references": _links(stage, path)},
-        group_name="datasets",
+        group_name="build",
         kinds={"pandas", "parquet"},
         required_resource_keys={"project", "build_lock"},
     )

@@ -4,7 +4,6 @@ import base64
 from pathlib import Path
 
 import dagster as dg
-import pyarrow as pa
 import shapely
 
 from asset_checks.text import markdown_table
@@ -16,7 +15,7 @@ _ROWS = 5
 
 def preview(path: Path) -> dict[str, int | dg.MarkdownMetadataValue]:
     table = open_parquet(path)
-    data = pa.Table.from_batches(table.batches(), table.schema)
+    data = table.read()
     head = data.drop_columns(list(table.geometry)).slice(0, _ROWS)
     rows = [["" if v is None else str(v) for v in row.values()] for row in head.to_pylist()]
     shown: dict[str, int | dg.MarkdownMetadataValue] = {

@@ -10,8 +10,10 @@ from ridescore_assets.project import data_lock
 from ridescore_assets.settings import Settings
 
 
-@dg.logger(description="The steps' own progress messages, on standard error.")
+@dg.logger
 def progress_logger(_: dg.InitLoggerContext) -> logging.Logger:
+    """The steps' own progress messages, on standard error."""
+
     def own_message(record: logging.LogRecord) -> bool:
         meta = getattr(record, "dagster_meta", {})
         record.msg, record.args = meta.get("orig_message"), ()

@@ -8,7 +8,7 @@ from ridescore_assets.assets.resource import ProjectResource
 from ridescore_assets.sources.refresh import refresh
 
 
-@dg.asset(group_name="sources", kinds={"json"}, required_resource_keys={"project", "build_lock"})
+@dg.asset(group_name="build", kinds={"json"}, required_resource_keys={"project", "build_lock"})
 def dc_snapshot(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
     """**The District's raw data on one date:** roadway blocks, crashes and the city's boundary.
 

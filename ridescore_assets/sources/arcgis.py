@@ -97,10 +97,9 @@ def _ask(session: requests.Session, url: str, query: dict[str, str | int]) -> Js
             answer: Json = response.json()
         except requests.RequestException:
             raise _PassingFault("its answer was cut short or is not JSON") from None
-    if "error" in answer:
-        error = answer["error"]
-        details = [error.get("message"), *(error.get("details") or [])]
-        problem = f"error {error.get('code')}: {' '.join(map(str, details))}"
+    if fault := answer.get("error"):
+        details = [fault.get("message"), *(fault.get("details") or [])]
+        problem = f"error {fault.get('code')}: {' '.join(map(str, details))}"
         # The service gives 400 for its own timeouts too, so any error is worth another try.
         raise _PassingFault(problem)
     return answer

@@ -75,7 +75,7 @@ def block_fields(grid: Grid, day: date) -> dict[str, pa.Array]:
 
 def _unread_fields(random: np.random.Generator, count: int, wanted: int) -> dict[str, pa.Array]:
     """The real layer's bulk: inventory that no stage reads, much of it empty."""
-    fields = {}
+    fields: dict[str, pa.Array] = {}
     for thing, side in product(_INVENTORY, ("INBOUND", "OUTBOUND")):
         absent = random.random(count) < random.choice([0.1, 0.3, 0.7, 0.97])
         inspected = np.datetime64("2019-01-01T05:00:00") + random.integers(0, 2_000, count) * 86_400

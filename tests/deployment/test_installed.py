@@ -1,0 +1,76 @@
+"""An installed copy, in an environment of its own and far from the repository."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.checkout import PACKAGES, ROOT
+
+UV = Path(sys.executable).with_name("uv")
+
+
+def run(*command, status=0):
+    result = subprocess.run([str(part) for part in command], capture_output=True, text=True)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def wheel(source):
+    run(UV, "build", "--system-certs", "--wheel", source, "--out-dir", "dist")
+    return next(Path("dist").glob("*.whl"))
+
+
+def git_url(source):
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "--message", "All of it"]):
+        run(*git, *step)
+    return f"ridescore @ git+{source.as_uri()}"
+
+
+def files_in(folder):
+    found = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return {path: path.stat().st_mtime_ns for path in found if path.is_file()}
+
+
+@pytest.mark.parametrize("distribution", [wheel, git_url])
+def test_an_installed_copy_works_and_is_not_written_to(distribution, tmp_path, monkeypatch):
+    source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "work"
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, source / package, ignore=lambda *_: ["__pycache__"])
+    for file in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / file, source)
+    run(UV, "venv", "--python", sys.executable, venv)
+    pinned = ["--constraint", ROOT / "requirements.txt"]
+    run(UV, "pip", "install", "--system-certs", "--python", venv, *pinned, distribution(source))
+    shutil.rmtree(source)
+    installed = files_in(venv)
+
+    work.mkdir()
+    shutil.copy(ROOT / "dagster.yaml", work)
+    monkeypatch.chdir(work)
+    monkeypatch.delenv("RIDESCORE_DATA")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    ridescore = venv / "bin/ridescore"
+    built = json.loads(run(ridescore, "build", "--json").stdout)
+    assert built["package"] == str(work / "data/sample/packages/1.0.0")
+    run(
+        venv / "bin/dagster",
+        "asset",
+        "materialize",
+        "-m",
+        "ridescore_assets.definitions",
+        "--select",
+        "*",
+    )
+
+    Path("before.csv").write_text("id,name\n1,a\n2,b\n")
+    Path("after.csv").write_text("id\n1\n2\n")
+    compared = run(ridescore, "drift", "compare", "before.csv", "after.csv", "--json", status=1)
+    assert json.loads(compared.stdout)["change_class"] == "removal"
+    refused = run(ridescore, "describe", "things", "--data", "before.csv", status=2)
+    assert "RIDESCORE_DESCRIPTIONS" in refused.stderr
+    assert files_in(venv) == installed
