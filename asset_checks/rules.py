@@ -51,9 +51,8 @@ class Rule:
         except pandera.errors.SchemaError as error:
             if not isinstance(error.check_output, nw.Expr):
                 raise  # the check itself broke, which says nothing about the data
-            return pc.indices_nonzero(
-                nw.from_native(frame).select(~error.check_output).to_native()[0]
-            )
+            [rejected] = nw.from_native(frame).select(~error.check_output).to_native().columns
+            return pc.indices_nonzero(rejected)
         return pa.array([], pa.uint64())
 
 
@@ -72,7 +71,8 @@ def _column_rules(description: Description, column: Column, table: Table) -> Ite
     yield from _presence_rules(column, name in description.key, name in table.partial_fits)
 
     geometry = description.geometry
-    if geometry and geometry.column == name in table.geometry and TODO not in geometry.type:
+    is_wkb = name in table.geometry or name in table.partial_fits
+    if geometry and geometry.column == name and is_wkb and TODO not in geometry.type:
         fault = f"a shape that is not a {' or '.join(geometry.type)}"
         claim = _among(geometry.type)
         yield Rule("geometry", name, fault, lambda batch: geometry_types(batch[name]), claim)
@@ -101,9 +101,9 @@ def _presence_rules(column: Column, in_key: bool, has_misfits: bool) -> Iterator
     def given(batch: pa.RecordBatch) -> pa.Array:
         """True, or null where there is no value. One that does not fit is still a value."""
         valid = comparable(batch[name]).is_valid()
-        return pc.or_kleene(
-            pc.or_(valid, batch[misfits].is_valid()) if has_misfits else valid, _NULL
-        )
+        if has_misfits:
+            valid = pc.or_(valid, batch[misfits].is_valid())
+        return pc.or_kleene(valid, _NULL)
 
     if has_misfits:
         fault = f"a value that does not fit {column.type}"

@@ -56,6 +56,11 @@ class TestShapes:
         assert faults(geoparquet([LINE], box, covering=covering), {}, geometry=LINES) == []
         assert ("columns", "bbox", 0) in faults(geoparquet([LINE], box), {}, geometry=LINES)
 
+    def test_text_that_is_not_wkt_hides_no_stray_type(self, faults, tmp_path):
+        (tmp_path / "t.csv").write_text("geometry\nPOINT (0 0)\nhere\n")
+        found = faults("t.csv", {}, geometry=LINES)
+        assert found == [("types", "geometry", 1), ("geometry", "geometry", 1)]
+
     def test_plain_bytes_are_no_geometry(self, faults):
         assert faults({"geometry": [LINE.wkb]}, {}, geometry=LINES) == [("types", "geometry", 0)]
 
