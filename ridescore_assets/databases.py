@@ -13,6 +13,8 @@ def database_url(text: str, setting: str) -> sa.URL:
         raise CannotRun(
             f"{setting} is not a database URL such as postgresql://user@host/database"
         ) from None
+    if "@" in f"{url.host}{url.database}":  # the password's tail, which an error would repeat
+        raise CannotRun(f"{setting} has more than one @: write an @ in a password as %40")
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     return url

@@ -1,5 +1,7 @@
 """The `ridescore` command. Each subcommand is a module that loads its libraries when it runs."""
 
+import atexit
+import gc
 import json
 import sys
 from importlib import import_module
@@ -44,3 +46,4 @@ def _stop(error: UserError, as_json: bool) -> None:
 @click.group(cls=_Commands)
 def main() -> None:
     """Publish data that explains itself, and notice when its sources change."""
+    atexit.register(gc.freeze)  # or the exit is spent collecting the libraries' modules

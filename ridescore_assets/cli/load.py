@@ -1,7 +1,5 @@
 """`ridescore load`"""
 
-import atexit
-import gc
 from pathlib import Path
 
 import click
@@ -20,7 +18,6 @@ def command(package: Path, database: str, schema: str) -> None:
     from ridescore_assets.package.postgres.loading import load
     from ridescore_assets.package.verifying import verify
 
-    atexit.register(gc.freeze)  # or the exit spends a sixth of a load collecting library modules
     verified = verify(package)
     loaded = load(verified, database, schema)
     descriptor = verified.descriptor

@@ -36,8 +36,7 @@ class Dataset:
     def read(cls, description: Description, data_file: Path) -> Self:
         """Held in memory, so that the rows that were verified are the rows that get loaded."""
         table = open_parquet(data_file)
-        rows = pa.Table.from_batches(table.batches(), table.schema)
-        return cls(description, Table.of(rows, table.geometry))
+        return cls(description, Table.of(table.read(), table.geometry))
 
     @property
     def name(self) -> str:
@@ -52,7 +51,7 @@ class Dataset:
     @cached_property
     def rows(self) -> pa.Table:
         """The described columns, each in the one Arrow type that stands for its kind."""
-        stored = pa.Table.from_batches(self.table.batches(), self.table.schema)
+        stored = self.table.read()
         return pa.table({c.name: _plain(stored[c.name], c) for c in self.columns})
 
     @cached_property

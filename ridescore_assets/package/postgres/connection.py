@@ -41,8 +41,6 @@ def _connect(text: str) -> Database:
     url = database_url(text, "--database")
     if url.get_backend_name() != "postgresql":
         raise CannotRun("--database must name a PostgreSQL database: postgresql://user@host/name")
-    if "@" in f"{url.host}{url.database}":  # the password's tail, which an error would repeat
-        raise CannotRun("--database has more than one @: write an @ in a password as %40")
     address = url.translate_connect_args(username="user", database="dbname")
     options: dict[str, Any] = {**_DEFAULTS, **address, **url.query, "client_encoding": "utf8"}
     try:

@@ -76,14 +76,14 @@ def block_fields(grid: Grid, day: date) -> dict[str, pa.Array]:
 def _unread_fields(random: np.random.Generator, count: int, wanted: int) -> dict[str, pa.Array]:
     """The real layer's bulk: inventory that no stage reads, much of it empty."""
     fields: dict[str, pa.Array] = {}
-    for thing, side in product(_INVENTORY, ("INBOUND", "OUTBOUND")):
-        absent = random.random(count) < random.choice([0.1, 0.3, 0.7, 0.97])
+    for thing, side in product(_INVENTORY, ("IB", "OB")):
+        absent = random.random(count) < random.choice([0.1, 0.6, 0.97, 0.97])
         inspected = np.datetime64("2019-01-01T05:00:00") + random.integers(0, 2_000, count) * 86_400
         values = {
             "WIDTH": random.integers(2, 16, count),
             "LENGTH": random.uniform(5, 130, count).round(8),
-            "MATERIAL": random.choice(["Asphalt", "Brick", "Concrete", "Granite"], count),
-            "INSPECTED": np.datetime_as_string(inspected, timezone="UTC"),
+            "TYPE": random.choice(["Asphalt", "Brick", "Concrete", "Granite"], count),
+            "DATE": np.datetime_as_string(inspected, timezone="UTC"),
             "OWNER": random.choice(["1", "2", "8"], count, p=[0.9, 0.05, 0.05]),
         }
         fields |= {f"{thing}_{side}_{k}": pa.array(v, mask=absent) for k, v in values.items()}
