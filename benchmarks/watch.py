@@ -137,8 +137,14 @@ def reporting(folder: Path) -> None:
 def main() -> None:
     os.environ.pop("RIDESCORE_DRIFT_DATABASE", None)
     with tempfile.TemporaryDirectory() as name:
-        few, many = (watching(Path(name), count)["first run"] for count in (100, 1_000))
-        against("first run, 1,000 files / 100", many.seconds / few.seconds, 10)
+        few, many = (watching(Path(name), count) for count in (100, 1_000))
+        print()
+        growth = many["first run"].seconds / few["first run"].seconds
+        against("first run, 1,000 files / 100", growth, 10)
+        # Most of an unchanged run is Dagster starting, which the difference leaves out.
+        further = {run: many[run].seconds - few[run].seconds for run in many}
+        ratio = further["unchanged run"] / further["first run"]
+        against("unchanged / first, for the further 900", ratio, 0.2)
         reporting(Path(name))
 
 

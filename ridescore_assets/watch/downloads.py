@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
+from urllib3.exceptions import HTTPError
 
 from ridescore_assets.watch.resource import CHUNK, Unreachable, check_size, known_suffix, save
 from ridescore_assets.web import TIMEOUT, open_session, why_unreachable
@@ -32,7 +33,7 @@ def download(url: str, folder: Path) -> tuple[Path, datetime | None]:
             check_size(int(length) if length.isdecimal() else 0)
             suffix = known_suffix(urlsplit(url).path)
             return save(_body(response), folder, suffix), _published(response)
-    except (requests.RequestException, ValueError) as error:
+    except (requests.RequestException, HTTPError, ValueError) as error:
         raise Unreachable(f"the download failed: {why_unreachable(error)}") from None
 
 
