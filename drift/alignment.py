@@ -63,8 +63,8 @@ def align(
         if len(rows[0]) < FEWEST_ROWS or without in on:
             continue
         others = np.array([old.name not in on for old, _ in witnesses], bool)
-        agreement = _agreement(witnesses, *rows)
-        corroborated = bool(agreement[others].max(initial=0) >= 0.5)
+        excess, possible = _agreeing_rows(witnesses, *rows)
+        corroborated = bool((excess >= np.maximum(possible / 2, 2.5))[others].any())
         if not corroborated:
             # Unrelated rows share numbers by chance, so a join on numbers has more to show.
             sampled = min(len(olds[0].cells), len(news[0].cells))
@@ -72,7 +72,7 @@ def align(
             contradicted = any(is_numeric(c.form) for c in olds) and steady[others].any()
             if contradicted or not plentiful:
                 continue
-        support = len(rows[0]) * (1 + agreement.sum())
+        support = len(rows[0]) + excess.sum()
         # Keys come first and keep a near tie, as a join on values misses the rows that changed.
         if support > 1.2 * most:
             best, most = Alignment(*rows, on, corroborated), support
@@ -104,11 +104,12 @@ def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:
     return sides[0][i], sides[1][j]
 
 
-def _agreement(witnesses: Counterparts, before: Positions, after: Positions) -> Floats:
-    """For each witness, how much more often paired rows agree than rows paired wrongly."""
+def _agreeing_rows(
+    witnesses: Counterparts, before: Positions, after: Positions
+) -> tuple[Floats, Floats]:
+    """For each witness, how many more rows agree than if paired wrongly, and how many could."""
     old = np.array([column.cells[before] for column, _ in witnesses]).reshape(-1, len(before))
     new = np.array([column.cells[after] for _, column in witnesses]).reshape(-1, len(after))
     agreeing = (old == new).sum(axis=1)
     by_chance = np.mean([(old == np.roll(new, n, axis=1)).sum(axis=1) for n in (1, 2)], axis=0)
-    excess: Floats = np.maximum(agreeing - by_chance, 0) / np.maximum(len(before) - by_chance, 5)
-    return excess
+    return np.maximum(agreeing - by_chance, 0), len(before) - by_chance

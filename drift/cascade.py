@@ -10,6 +10,7 @@ from drift import gates
 from drift.changes import ChangeClass, Diff
 from drift.diff import diff_snapshots
 from drift.gates import DriftContext, Gate, Outcome, Undecided
+from drift.names import spelling
 from drift.snapshot import SchemaSnapshot
 from drift.wording import diff_in_brief, diff_lines
 
@@ -92,11 +93,14 @@ def classify_change(
 
 
 def _classes(diff: Diff, columns_before: int) -> tuple[ChangeClass, ...]:
-    gone = len(diff.removed) - len(diff.ambiguous_renames)
+    # A column that could not be matched, but has a namesake or a candidate, may not have gone.
+    namesakes = {spelling(name) for name in diff.added}
+    gone = {name for name in diff.removed if spelling(name) not in namesakes}
+    gone -= {ambiguity.before for ambiguity in diff.ambiguous_renames}
     # With nothing in their place, a table can lose more of its columns and still be itself.
     most = columns_before * (1 / 2 if diff.added else 2 / 3)
     applies: dict[ChangeClass, object] = {
-        "reshape": gone > most,
+        "reshape": len(gone) > most,
         "rename": diff.renamed_candidates or diff.ambiguous_renames,
         "type_change": diff.type_changed,
         "removal": diff.removed,

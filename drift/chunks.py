@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from descriptions.table import Table
 from drift.hashing import hash_values
-from drift.snapshot import Hashes
+from drift.snapshot import Hashes, Positions
 
 CHUNK_ROWS = 65_536
-CHUNK_BYTES = 32 * 2**20
+CHUNK_BYTES = 16 * 2**20
+_LONGEST_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ def encoded_chunks(table: Table) -> Iterator[list[Encoded]]:
 
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def keep(array: pa.Array, rows: Positions) -> pa.Array:
+    """The values to hold on to between chunks, cut short so that long ones cost no more."""
+    values = array.take(rows)
+    if pa.types.is_large_string(values.type):
+        return pc.utf8_slice_codeunits(values, 0, _LONGEST_KEPT)
+    is_bytes = pa.types.is_large_binary(values.type)
+    return pc.binary_slice(values, 0, _LONGEST_KEPT) if is_bytes else values
 
 
 def _chunks(table: Table) -> Iterator[pa.Table]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from descriptions.wkb import geometry_types
 from drift import forms
 from drift.categories import labels_to_keep
-from drift.chunks import Encoded, is_number
+from drift.chunks import Encoded, is_number, keep
 from drift.hashing import hash_texts, hash_values, shorten
 from drift.snapshot import ColumnProfile, Floats, Hashes
 
@@ -41,7 +41,7 @@ class ColumnTally:
         new = np.arange(len(column.hashes))
         if len(new) > room:
             new = np.argpartition(column.hashes, room)[:room]
-        values = column.values.take(new)
+        values = keep(column.values, new)
         if self._values is not None:
             values = pa.concat_arrays([self._values, values])
         hashes = np.concatenate([self._hashes, column.hashes[new]])
@@ -152,7 +152,8 @@ def _quantiles(points: Floats, weights: Floats, levels: Floats) -> Floats:
         return points
     order = np.argsort(points)
     reached = np.cumsum(weights[order])
-    return points.take(order[np.searchsorted(reached, levels * reached[-1])])
+    chosen: Floats = points[order[np.searchsorted(reached, levels * reached[-1])]]
+    return chosen
 
 
 def _pack(numbers: Floats) -> bytes:

@@ -68,6 +68,7 @@ def _changes_within(
         old, new = pair.old, pair.new
         if old.name in alignment.on and old.packed_values != new.packed_values:
             # Rows that were joined on a column cannot show how that column changed.
-            pair = Pair(old, new, align(before, after, kept, without=old.name))
+            rows = align(before, after, kept, without=old.name)
+            pair = Pair(old, new, rows if rows.corroborated else Alignment())
         yield type_change(pair, before.exact_types and after.exact_types)
         yield swapped.get(new.name) or value_shift(pair, (before.rows, after.rows), same_population)

@@ -17,14 +17,14 @@ DATE = "date "
 """Followed by the layout: `YYYY` for four digits, `NN` for one or two, `Mon` for a month's name."""
 
 _LONGEST = 64
-_MONTH = re.compile(
+MONTH = re.compile(
     r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
 _TIME = re.compile(r"[t ]9{1,2}:99.*")
 _LAYOUT = re.compile(
     r"YYYY([-/.])NN(\1NN)?|NN([-/.])NN\3(YYYY|NN)|NN[-/]YYYY|YYYY[- ]?[qwmh]NN|qNN[- ]?YYYY"
-    r"|(NN[- ])?Mon([-., ]+(NN|YYYY)){0,2}|YYYY[- ]Mon([- ]NN)?"
+    r"|(NN[- ])?Mon([-., ]+(NN|YYYY)){1,2}|YYYY[- ]Mon([- ]NN)?"
 )
 _NUMBER = re.compile(r"[-+]?(9+\.?9*|\.9+)(e[-+]?9+)?")
 _FORMATTED = re.compile(r"[-+(]?[$€£¥]? ?-?9[9.,' ]* ?([%$€£¥kmbt)]|bn)?")
@@ -56,7 +56,7 @@ def _form_of_shape(shape: str) -> str:
     if _NO_VALUE.fullmatch(shape):
         return ""
     day, timed = _TIME.subn("", shape)
-    layout = re.sub("99?", "NN", _MONTH.sub("Mon", day).replace("9999", "YYYY"))
+    layout = re.sub("99?", "NN", MONTH.sub("Mon", day).replace("9999", "YYYY"))
     if _LAYOUT.fullmatch(layout):
         return DATE + layout + " hh:mm" * timed
     if _FORMATTED.fullmatch(shape):

@@ -10,6 +10,7 @@ from drift.forms import is_date, is_numeric
 from drift.snapshot import ColumnProfile, Floats, Hashes
 
 _SHUFFLES = 8
+_JOINED_SHARE = 0.4
 _FLOAT32_ERROR = 2e-7
 
 
@@ -61,9 +62,9 @@ class Pair:
             return None
         agreement = float(max(agreeing - by_chance, 0) / (len(filled) - by_chance))
         if {self.old.name, self.new.name} <= rows.on:
-            # Rows joined on these two agree by construction: what counts is how many were found.
+            # Rows joined on these two agree by construction, so a good share must have been found.
             found = len(old) / min(len(self.old.cells), len(self.new.cells))
-            return agreement * max(found, self.overlap)
+            return agreement * min(max(found, self.overlap) / _JOINED_SHARE, 1)
         return agreement
 
     @cached_property

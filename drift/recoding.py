@@ -6,13 +6,14 @@ from collections import Counter
 import numpy as np
 
 from drift.categories import is_category
-from drift.forms import BOOLEAN, TEXT, is_numeric
+from drift.forms import BOOLEAN, MONTH, TEXT, is_numeric
 from drift.pairs import Pair
 from drift.snapshot import ColumnProfile, Hashes
 
 RECODED_SHARE = 0.05
 _LARGEST_CODE = 999
 _EXAMPLES = 3
+_COUNTER = re.compile(rf"\d+|{MONTH.pattern}", re.IGNORECASE)
 
 
 def recoding(pair: Pair) -> str | None:
@@ -27,8 +28,8 @@ def recoding(pair: Pair) -> str | None:
     if not {old.form, new.form} <= {TEXT, BOOLEAN}:
         return None
     gone, came = _labels_not_in(old, new), _labels_not_in(new, old)
-    if gone and _without_digits(gone) <= _without_digits(came):
-        return None  # Week 11 gave way to week 12.
+    if gone and _counted_on(gone, came):
+        return None
     if not (_respelled(pair, gone, came) or _rows_relabelled(pair) or _all_replaced(old, new)):
         return None
     if gone and came:
@@ -49,8 +50,10 @@ def _labels_not_in(column: ColumnProfile, other: ColumnProfile) -> list[str]:
     return [label for label, hash_ in column.labels.items() if hash_ not in values]
 
 
-def _without_digits(labels: list[str]) -> set[str]:
-    return {re.sub(r"\d+", "0", label) for label in labels}
+def _counted_on(gone: list[str], came: list[str]) -> bool:
+    """Week 11 gave way to week 12, or May to June."""
+    old, new = ({_COUNTER.sub("0", label) for label in labels} for labels in (gone, came))
+    return old <= new
 
 
 def _examples(labels: list[str]) -> str:
@@ -85,24 +88,26 @@ def _rows_relabelled(pair: Pair) -> bool:
     return _determines(old[moved], new[moved]) or _determines(new[moved], old[moved])
 
 
+def _is_vocabulary(distinct: int, rows: int) -> bool:
+    """A category with enough rows that its values do not turn over by chance."""
+    return distinct > 1 and rows >= 20 and is_category(distinct, rows)
+
+
 def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
-    categories = all(
-        c.distinct > 1 and c.filled >= 20 and is_category(c.distinct, c.filled) for c in (old, new)
-    )
-    return categories and not old.value_counts.keys() & new.value_counts.keys()
+    vocabularies = all(_is_vocabulary(c.distinct, c.filled) for c in (old, new))
+    return vocabularies and not old.value_counts.keys() & new.value_counts.keys()
 
 
 def _codes_replaced(pair: Pair) -> bool:
     """Small whole numbers that all changed in step, but did not count on as ages and days do."""
     old, new = pair.numbers
     are_codes = all(
-        c.step == 1 and c.distinct > 1 and is_category(c.distinct, len(old))
-        for c in (pair.old, pair.new)
+        c.step == 1 and _is_vocabulary(c.distinct, len(old)) for c in (pair.old, pair.new)
     )
     if not are_codes or np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
         return False
-    counted_on = np.ptp(new - old) == 0 and new[0] > old[0]
-    return not counted_on and _determines(*pair.cells) and _determines(*pair.cells[::-1])
+    by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
+    return not by_offset and _determines(*pair.cells) and _determines(*pair.cells[::-1])
 
 
 def _determines(one: Hashes, other: Hashes) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from drift.chunks import Encoded, is_number
+from drift.chunks import Encoded, is_number, keep
 from drift.hashing import mix
 from drift.snapshot import Hashes, Positions
 
@@ -75,8 +75,7 @@ class RowSample:
             np.minimum(smallest, column.cells - np.uint64(1), out=smallest)
         ranks = np.stack([combine([chunk[i].cells for i in self._key]), smallest, row_hashes])
         chosen = _choose(ranks)
-        picked = pa.array(chosen)
-        columns, ranks = [column.array.take(picked) for column in chunk], ranks[:, chosen]
+        columns, ranks = [keep(column.array, chosen) for column in chunk], ranks[:, chosen]
         if self.columns:
             ranks = np.hstack([self._ranks, ranks])
             chosen = _choose(ranks)

@@ -1,7 +1,9 @@
 """Tell a change of unit, which is one sizeable ratio on every row, from growth and revision."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from drift.categories import is_category
 from drift.pairs import Pair
 from drift.snapshot import ColumnProfile, Floats
 
@@ -9,7 +11,6 @@ SIZEABLE = 1.25
 TOLERANCE = 0.01
 FITTING_SHARE = 0.8
 
-_FINE = 20
 _COMMON = np.array(
     [1.609344, 1 / 0.3048, 1 / 0.45359237, 2.54, 60, 3600, *10.0 ** np.arange(1, 13)]
 )
@@ -19,7 +20,7 @@ _CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
 
 def unit_factor(pair: Pair, same_population: bool) -> float | None:
     """What the values were multiplied by. `same_population` is false once the rows are new ones."""
-    if _is_serial(pair.new):
+    if pair.old.step == 1 and _is_serial(pair.new):
         return None
     old, new = pair.numbers
     moving = (old != 0) | (new != 0)
@@ -52,8 +53,7 @@ def _one_ratio(old: Floats, new: Floats, pair: Pair) -> float | None:
     known = _nearest_conversion(factor)
     values = len(np.unique(old))
     enough_for_known = values >= 3 or len(old) >= 10
-    # Rounded to a handful of steps, small numbers fit many factors.
-    fine = np.abs(new) >= _FINE * pair.new.step
+    fine = _is_fine(new, pair)
     if enough_for_known and (values >= 4 or fine.any()) and _fits(old, new, known, 0, pair):
         return known
     if len(np.unique(old[fine])) >= 3 and _fits(old, new, factor, TOLERANCE, pair):
@@ -68,17 +68,24 @@ def _one_ratio_of_quantiles(pair: Pair, same_population: bool) -> float | None:
         return None
     filled, values = min(pair.old.filled, pair.new.filled), len(np.unique(old))
     known = _nearest_conversion(factor)
+    fine = _is_fine(new, pair)
     as_many = pair.old.filled == pair.new.filled
-    if np.abs(new).max() >= _FINE * pair.new.step and filled >= (5 if values >= 3 else 20):
+    if fine.any() and filled >= (5 if values >= 3 else 20):
         # Added rows nudge every quantile, but tend to leave the least or the greatest value.
-        ends = [0, -1]
         exact = np.abs(new - old * known) <= 1e-4 * np.abs(new) + pair.new.step / 2
-        end_kept = (exact & (np.abs(new) >= _FINE * pair.new.step))[ends].any()
-        if _fits(old, new, known, 0.15 if same_population and end_kept else 0, pair):
+        end_kept = (exact & fine)[[0, -1]].any()
+        # New rows bring new numbers, unless the column draws on a fixed few, as speed limits do.
+        comparable = same_population or is_category(pair.old.distinct, pair.old.filled)
+        if comparable and _fits(old, new, known, 0.15 if same_population and end_kept else 0, pair):
             return known
         if same_population and as_many and np.allclose(old * factor, new, 1e-4, pair.new.step):
             return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if filled >= 10 and values >= 3 else None
+
+
+def _is_fine(new: Floats, pair: Pair) -> NDArray[np.bool_]:
+    """Rounded to a handful of steps, a small number fits many factors. These are the others."""
+    return np.abs(new) >= 20 * pair.new.step
 
 
 def _typical_ratio(old: Floats, new: Floats) -> float | None:
@@ -101,7 +108,8 @@ def _fits(old: Floats, new: Floats, factor: float, tolerance: float, pair: Pair)
     was_rounded = np.minimum(abs(factor) * pair.old.step / 2, tolerance * np.abs(scaled))
     fitting = np.abs(new - scaled) <= (tolerance + 1e-3) * np.abs(scaled) + rounding + was_rounded
     values = len(np.unique(old[fitting])) / len(np.unique(old))
-    if fitting.mean() < FITTING_SHARE or values < 2 / 3:
+    fine = fitting[_is_fine(new, pair)]
+    if values < 2 / 3 or any(rows.sum() < FITTING_SHARE * len(rows) for rows in (fitting, fine)):
         return False
     spread, expected = np.ptp(new[fitting]), np.ptp(scaled[fitting])
     return bool(spread > 0 and abs(spread - expected) <= 0.2 * expected + 2 * rounding)

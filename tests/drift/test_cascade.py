@@ -141,6 +141,11 @@ class TestVerdicts:
     def test_reshape_is_most_columns_gone_and_not_renamed(self, after, change_class):
         assert verdict(after).change_class == change_class
 
+    def test_headers_in_another_case_are_no_reshape_though_few_can_be_matched(self):
+        flags = BASE[["block"]].assign(a="y", b="n", c=None)
+        found = classify_change(snapshot(flags), snapshot(flags.rename(columns=str.upper)))
+        assert found.change_classes == ("rename", "removal", "additive")
+
     def test_a_publishers_control_characters_stay_text(self):
         text = verdict(BASE.assign(**{"\x1b[2Jred\n": 1})).as_text()
         assert "\x1b" not in text and r"added '\x1b[2Jred\n'" in text

@@ -24,6 +24,10 @@ class TestFound:
         assert renames(found) == {column: "other"}
         assert found.added == found.removed == found.value_shifts == ()
 
+    def test_the_key_of_a_rolling_window(self):
+        found = diff(BASE[:300], BASE[200:500].rename(columns={"block": "code"}))
+        assert renames(found) == {"block": "code"}
+
     def test_rows_tell_apart_columns_that_hold_the_same_values(self):
         before = trips(start=provinces(1), end=provinces(2))
         assert renames(diff(before, trips(b=provinces(2), a=provinces(1)))) == {

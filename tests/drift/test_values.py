@@ -79,6 +79,7 @@ class TestOrdinaryRefreshes:
                 [f"batch {n % 2}" for n in ROW], [f"batch {n % 2 + 2}" for n in ROW], id="batch"
             ),
             pytest.param(["Jan", "Feb"] * 300, ["Mar", "Apr"] * 300, id="months"),
+            pytest.param("LOM", ["LOM", "MAR"] * 300, id="a code spelled like a month"),
             pytest.param(ROW % 3 + 1, ROW % 3 + 2, id="a year older"),
         ],
     )
@@ -88,6 +89,10 @@ class TestOrdinaryRefreshes:
     def test_growth_without_a_key_is_not_taken_for_a_conversion(self):
         before = streets(5000)[["traffic"]]
         assert diff(before, before.assign(traffic=jitter(before.traffic, 1.5, 1.72))).is_empty
+
+    def test_small_counts_do_not_outvote_large_ones(self):
+        before = BASE[:20][["block"]].assign(cases=[1, 2, 3, 4] * 4 + [20, 30, 40, 90])
+        assert diff(before, before.assign(cases=[2, 3, 5, 7] * 4 + [34, 51, 68, 120])).is_empty
 
     def test_a_series_that_doubles_is_growth_on_new_days(self):
         series = pd.DataFrame({"day": DAYS[:60], "cases": 1000 * 1.05 ** ROW[:60]})
@@ -116,6 +121,9 @@ class TestUnits:
     def test_thousands_stand_out_from_a_refresh(self):
         after = converted(BASE.assign(traffic=jitter(BASE.traffic, 0.9, 1.2)), "thousands")
         assert factors(diff(BASE, after)) == expected("thousands")
+
+    def test_percentages_that_run_like_row_numbers(self):
+        assert factors(diff(BASE.assign(share=ROW / 100), BASE.assign(share=ROW))) == {"share": 100}
 
     def test_celsius_to_fahrenheit(self):
         assert factors(diff(BASE, BASE.assign(width=BASE.width * 1.8 + 32))) == {"width": 1.8}
