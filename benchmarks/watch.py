@@ -75,7 +75,7 @@ def write_history(file: str, weeks: str) -> None:
             db.exec_driver_sql("""
                 INSERT INTO drift_standings SELECT resource_id, id, id, NULL, NULL, NULL
                 FROM drift_captures WHERE id > 2""")
-            narrower = replace(snapshot, columns=snapshot.columns[:-1])
+            narrower = replace(snapshot, columns=snapshot.columns[:-1], digest="narrower")
             for n in range(CHANGED):
                 add_capture(db, WATCHED, str(n), evidence("third"), narrower)
 

@@ -56,27 +56,15 @@ def unclassified_captures(db: sa.Connection, history: str) -> list[Capture]:
 
 def current_standings(db: sa.Connection, history: str) -> dict[str, Standing]:
     """For each resource with a classified capture."""
-    roles = ("sound", "capped", "fallback")
     current = (standings.c.resource_id == resources.c.id) & (
         standings.c.capture_id == newest(standings.c.capture_id)
     )
-    query = sa.select(resources.c.name, standings).join_from(resources, standings, current)
-    rows = db.execute(query.where(resources.c.history == history)).mappings().all()
-    wanted = sorted({row[role] for row in rows for role in roles} - {None})
-    found = {}
-    for start in range(0, len(wanted), 10_000):
-        some = _captures(history).join(captures)
-        for row in db.execute(some.where(captures.c.id.in_(wanted[start : start + 10_000]))):
-            found[row.id] = _capture(row)
-    return {
-        row["name"]: Standing(
-            sound=found.get(row["sound"]),
-            capped=found.get(row["capped"]),
-            finding=row["finding"],
-            fallback=found.get(row["fallback"]),
-        )
-        for row in rows
-    }
+    query = _captures(history).add_columns(standings.c.finding).join(standings, current)
+    parts: dict[str, dict[str, Any]] = {}
+    for role in ("sound", "capped", "fallback"):
+        for row in db.execute(query.join(captures, captures.c.id == standings.c[role])):
+            parts.setdefault(row.name, {"finding": row.finding})[role] = _capture(row)
+    return {name: Standing(**fields) for name, fields in parts.items()}
 
 
 def newest(column: sa.Column[int]) -> sa.ScalarSelect[int]:

@@ -3,6 +3,7 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -10,14 +11,18 @@ import sqlalchemy as sa
 
 from drift.cascade import classify_change
 from drift.store import schema
-from drift.store.captures import latest_captures
-from drift.store.records import Judgement, Standing
+from drift.store.captures import add_capture, latest_captures
+from drift.store.records import Evidence, Judgement, Standing
 from drift.store.verdicts import add_judgements, load_pair
 from ridescore_assets.errors import CannotRun
 from ridescore_assets.project import Project
 from ridescore_assets.settings import Settings
-from ridescore_assets.weekly.history import WATCHED, open_history
+from ridescore_assets.watch.watch_list import WatchList
+from ridescore_assets.weekly.classifying import classify_new
+from ridescore_assets.weekly.history import WATCHED, History, open_history
 from ridescore_assets.weekly.job import classify_and_report
+from ridescore_assets.weekly.reading import profile
+from ridescore_assets.weekly.report import read_report
 from tests.services import free_port
 from tests.weekly.weeks import capture, prices, put, watch
 
@@ -101,6 +106,32 @@ def test_a_quiet_week_reads_no_snapshot_and_no_old_verdict(then):
     sa.event.remove(sa.Engine, "before_cursor_execute", listen)
     assert not any("drift_snapshots" in statement for statement in statements)
     assert all("finding_id IS NULL" in each for each in statements if "verdicts.body" in each)
+
+
+def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_path):
+    put("a.csv", prices(rows=3))
+    snapshot = profile(Path("a.csv"), Evidence("", "file", "1"), None)
+
+    def steps(resources, weeks):
+        """Of SQLite's virtual machine, which unlike seconds are the same on every run."""
+        counted, folder = [], tmp_path / f"{resources}-{weeks}"
+        with open_history(Settings(folder)) as engine:
+            history = History(engine, WATCHED, folder)
+            with engine.begin() as db:
+                for week, name in product(range(weeks), range(resources)):
+                    add_capture(db, WATCHED, str(name), Evidence(str(week), "file", "1"), snapshot)
+            classify_new(history)
+            with engine.connect() as db:
+                db.connection.set_progress_handler(lambda: counted.append(1), 10)
+            classify_new(history)
+            with engine.connect() as db:
+                latest_captures(db, WATCHED)
+                read_report(db, "", [WATCHED], WatchList())
+        return len(counted)
+
+    small = steps(resources=30, weeks=1)
+    assert 2 * small < steps(resources=120, weeks=1) <= 4 * small
+    assert steps(resources=30, weeks=6) < 1.1 * small
 
 
 def test_a_history_from_a_later_release_is_refused(either_store, ridescore):
