@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from drift.alignment import Alignment, Counterparts, align, value_overlap
 from drift.changes import Diff, TypeChange, ValueShift
-from drift.forms import is_numeric
 from drift.pairs import Pair
 from drift.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.shifts import swaps, type_change, value_shift
@@ -57,11 +56,9 @@ def _lookalikes(
 def _changes_within(
     before: SchemaSnapshot, after: SchemaSnapshot, kept: Counterparts, alignment: Alignment
 ) -> Iterator[TypeChange | ValueShift | None]:
-    same_population = all(
-        value_overlap(old, new) >= 0.3
-        for old, new in kept
-        if old.name in before.key and not is_numeric(old.form)
-    )
+    turned_over = {
+        old.name for old, new in kept if old.name in before.key and value_overlap(old, new) < 0.3
+    }
     pairs = [Pair(old, new, alignment) for old, new in kept]
     swapped = swaps(pairs)
     for pair in pairs:
@@ -70,5 +67,6 @@ def _changes_within(
             # Rows that were joined on a column cannot show how that column changed.
             rows = align(before, after, kept, without=old.name)
             pair = Pair(old, new, rows if rows.corroborated else Alignment())
+        same_population = turned_over <= {old.name}
         yield type_change(pair, before.exact_types and after.exact_types)
         yield swapped.get(new.name) or value_shift(pair, (before.rows, after.rows), same_population)

@@ -10,7 +10,6 @@ from drift.forms import is_date, is_numeric
 from drift.snapshot import ColumnProfile, Floats, Hashes
 
 _SHUFFLES = 8
-_JOINED_SHARE = 0.4
 _FLOAT32_ERROR = 2e-7
 
 
@@ -62,9 +61,9 @@ class Pair:
             return None
         agreement = float(max(agreeing - by_chance, 0) / (len(filled) - by_chance))
         if {self.old.name, self.new.name} <= rows.on:
-            # Rows joined on these two agree by construction, so a good share must have been found.
+            # Rows joined on these two agree by construction, so a quarter must have been found.
             found = len(old) / min(len(self.old.cells), len(self.new.cells))
-            return agreement * min(max(found, self.overlap) / _JOINED_SHARE, 1)
+            return agreement * float(np.interp(max(found, self.overlap), [0, 0.25, 1], [0, 0.6, 1]))
         return agreement
 
     @cached_property

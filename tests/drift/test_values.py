@@ -94,8 +94,9 @@ class TestOrdinaryRefreshes:
         before = BASE[:20][["block"]].assign(cases=[1, 2, 3, 4] * 4 + [20, 30, 40, 90])
         assert diff(before, before.assign(cases=[2, 3, 5, 7] * 4 + [34, 51, 68, 120])).is_empty
 
-    def test_a_series_that_doubles_is_growth_on_new_days(self):
-        series = pd.DataFrame({"day": DAYS[:60], "cases": 1000 * 1.05 ** ROW[:60]})
+    @pytest.mark.parametrize("when", [DAYS[:60], 1950 + ROW[:60]])
+    def test_steady_growth_over_a_new_period_is_no_conversion(self, when):
+        series = pd.DataFrame({"when": when, "cases": 1000.5 * 1.609344 ** (ROW[:60] / 30)})
         assert diff(series[:30], series[30:]).is_empty
 
 
