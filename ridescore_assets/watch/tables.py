@@ -84,8 +84,6 @@ def _reading(variable: str) -> Iterator[psycopg.Cursor]:
         raise Unreachable(str(error)) from None
     if url.get_backend_name() != "postgresql":
         raise Unreachable(f"{variable} is not a postgresql:// URL")
-    if "@" in (url.host or ""):  # The rest of a password, which the driver would quote as the host.
-        raise Unreachable(f"write each @ in {variable}'s password as %40")
     address = url.translate_connect_args(username="user", database="dbname")
     options = {"connect_timeout": CONNECT_SECONDS, **address, **url.query}
     settings = {**_SETTINGS, "statement_timeout": f"{STATEMENT_SECONDS * 1000:.0f}"}
