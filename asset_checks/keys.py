@@ -9,17 +9,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from asset_checks.findings import MAX_EXAMPLES, Finding, example
 from asset_checks.text import counted
 from asset_checks.values import ROW, complete_rows, is_comparable
+from descriptions.hashing import Hashes, hash_values, mix
 from descriptions.table import Table
 
-_Hashes = NDArray[np.uint64]
-_ODD = np.uint64(0xD6E8FEB86659FD93)
-_FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
-_HASHED_BYTES = 512
 _BUCKETS = 1 << 24
 
 
@@ -50,38 +46,19 @@ def key_findings(key: Sequence[str], table: Table) -> Iterator[Finding]:
     yield Finding("key", names, rows, examples, message)
 
 
-def _repeated(batches: list[_Hashes]) -> _Hashes:
+def _repeated(batches: list[Hashes]) -> Hashes:
     hashes = np.concatenate([np.empty(0, np.uint64), *batches])
     batches.clear()
     hashes.sort()
     return np.compress(hashes[1:] == hashes[:-1], hashes[1:])
 
 
-def _hashes(rows: pa.RecordBatch) -> _Hashes:
+def _hashes(rows: pa.RecordBatch) -> Hashes:
     hashes = np.zeros(rows.num_rows, np.uint64)
     for values in rows.columns[1:]:
-        hashes = _scrambled(hashes + _hash_values(values))
+        if values.type in (pa.bool_(), pa.date32()):
+            values = values.cast(pa.int32())
+        elif not pa.types.is_primitive(values.type):
+            values = values.cast(pa.large_binary())
+        hashes = mix(hashes + hash_values(values))
     return hashes
-
-
-def _hash_values(values: pa.Array) -> _Hashes:
-    if pa.types.is_primitive(values.type):
-        numbers = values.to_numpy(zero_copy_only=False)
-        return np.asarray(numbers.view(f"u{numbers.itemsize}"), np.uint64)
-    values = values.cast(pa.large_binary())
-    _, offsets, data = values.buffers()
-    ends = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
-    padded = b"".join([data[ends[0] : ends[-1]], bytes(_HASHED_BYTES + 8)])
-    word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
-    starts, lengths = ends[:-1] - ends[0], np.diff(ends)
-    hashes = lengths.astype(np.uint64)
-    for at in range(0, min(lengths.max(), _HASHED_BYTES), 8):
-        words = word_at[starts + at] & _FIRST_BYTES[np.clip(lengths - at, 0, 8)]
-        # Past a value's end this adds zero, so its hash does not depend on its neighbours.
-        hashes += _scrambled(words * np.uint64(2 * at + 1))
-    return hashes
-
-
-def _scrambled(words: _Hashes) -> _Hashes:
-    words = (words ^ (words >> np.uint64(32))) * _ODD
-    return words ^ (words >> np.uint64(32))

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from pandera.config import ValidationDepth, config_context
 
 from asset_checks.findings import Check
-from asset_checks.values import comparable, misfits_of
+from asset_checks.values import misfits_of
 from descriptions.model import NUMERIC_TYPES, TODO, Bound, Column, Description
-from descriptions.table import Table
+from descriptions.table import Table, comparable
 from descriptions.wkb import geometry_types
 
 _NUMBERS = [

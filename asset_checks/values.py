@@ -7,20 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descriptions.table import Table
+from descriptions.table import Table, comparable
 
 ROW = "row"
-
-
-def comparable(values: pa.Array) -> pa.Array:
-    """The values however they were encoded, with NaN as null."""
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
-    if values.type == pa.string_view():
-        return values.cast(pa.large_string())
-    if values.type in (pa.float32(), pa.float64()) and pc.any(nan := pc.is_nan(values)).as_py():
-        return pc.if_else(nan, None, values)
-    return values
 
 
 def misfits_of(column: str) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import pyarrow as pa
 
 from descriptions.model import NUMERIC_TYPES
-from descriptions.observing import Observed, decoded
-from descriptions.table import Table
+from descriptions.observing import Observed
+from descriptions.table import Table, comparable
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "date", "timestamp")
 _MOST_PARTS = 4
@@ -77,5 +77,5 @@ def repeated_rows(table: Table, names: Sequence[str]) -> int:
 def _repeats(rows: pa.Table) -> int:
     # Arrow would read a dot in a name as a path into a struct.
     names = [f"c{index}" for index in range(rows.num_columns)]
-    rows = pa.table([decoded(column) for column in rows.columns], names).drop_null()
+    rows = pa.table([comparable(column) for column in rows.columns], names).drop_null()
     return len(rows) - len(rows.group_by(names, use_threads=False).aggregate([]))

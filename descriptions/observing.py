@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descriptions.model import NUMERIC_TYPES, VALUE_READERS, ColumnType, Value
-from descriptions.table import Table
+from descriptions.table import Table, comparable
 from descriptions.wkb import geometry_types
 
 
@@ -27,7 +27,7 @@ class Observed:
     """The distinct values, or the geometry types. None where there are too many to list."""
 
     def take(self, array: pa.Array, most_values: int) -> None:
-        present = without_nulls(array)
+        present = comparable(array).drop_null()
         self.nulls += len(array) - len(present)
         self.filled += len(present)
         if not len(present):
@@ -61,18 +61,6 @@ def observe(table: Table, most_values: int) -> dict[str, Observed]:
         for name, column in columns.items():
             column.take(batch[name], most_values)
     return columns
-
-
-def decoded(array: pa.Array) -> pa.Array:
-    if pa.types.is_dictionary(array.type):
-        array = array.cast(array.type.value_type)
-    return array.cast(pa.large_string()) if pa.types.is_string_view(array.type) else array
-
-
-def without_nulls(array: pa.Array) -> pa.Array:
-    array = decoded(array)
-    missing = array.is_null(nan_is_null=True)
-    return array.filter(pc.invert(missing)) if missing.true_count else array
 
 
 def _python(array: pa.Array) -> list[float]:

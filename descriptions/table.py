@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from descriptions.model import ColumnType
 
@@ -64,6 +65,17 @@ class Table:
         if pa.types.is_dictionary(kind):
             kind = kind.value_type
         return "timestamp" if pa.types.is_timestamp(kind) else _TYPES.get(kind)
+
+
+def comparable(values: pa.Array) -> pa.Array:
+    """The values however they were encoded, with NaN as null."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if values.type == pa.string_view():
+        return values.cast(pa.large_string())
+    if values.type in (pa.float32(), pa.float64()) and pc.any(nan := pc.is_nan(values)).as_py():
+        return pc.if_else(nan, None, values)
+    return values
 
 
 _TYPES: dict[pa.DataType, ColumnType] = {

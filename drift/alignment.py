@@ -6,9 +6,10 @@ from heapq import nlargest
 
 import numpy as np
 
+from descriptions.hashing import Hashes
 from drift.forms import is_numeric
 from drift.sampling import combine
-from drift.snapshot import ColumnProfile, Floats, Hashes, Positions, SchemaSnapshot
+from drift.snapshot import ColumnProfile, Floats, Positions, SchemaSnapshot
 
 FEWEST_ROWS = 3
 _WITNESSES = 32

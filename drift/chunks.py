@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from descriptions.hashing import Hashes, hash_values
 from descriptions.table import Table
-from drift.hashing import hash_values
-from drift.snapshot import Hashes, Positions
+from drift.snapshot import Positions
 
 CHUNK_ROWS = 65_536
 CHUNK_BYTES = 16 * 2**20

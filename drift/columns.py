@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from descriptions.hashing import Hashes, hash_texts, hash_values, shorten
 from descriptions.wkb import geometry_types
 from drift import forms
 from drift.categories import labels_to_keep
 from drift.chunks import Encoded, is_number, keep
-from drift.hashing import hash_texts, hash_values, shorten
-from drift.snapshot import ColumnProfile, Floats, Hashes
+from drift.snapshot import ColumnProfile, Floats
 
 VALUES_KEPT = 96
 _QUANTILES = np.linspace(0, 1, 21)

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from descriptions.hashing import Hashes
 from drift.alignment import Alignment, value_overlap
 from drift.forms import is_date, is_numeric
-from drift.snapshot import ColumnProfile, Floats, Hashes
+from drift.snapshot import ColumnProfile, Floats
 
 _SHUFFLES = 8
 _FLOAT32_ERROR = 2e-7

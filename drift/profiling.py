@@ -7,10 +7,10 @@ from itertools import chain
 
 import numpy as np
 
+from descriptions.hashing import hash_texts, mix
 from descriptions.table import Table
 from drift.chunks import Encoded, encoded_chunks, is_number
 from drift.columns import ColumnTally
-from drift.hashing import hash_texts, mix
 from drift.sampling import (
     NEARLY_UNIQUE,
     RowSample,

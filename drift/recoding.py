@@ -5,10 +5,11 @@ from collections import Counter
 
 import numpy as np
 
+from descriptions.hashing import Hashes
 from drift.categories import is_category
 from drift.forms import BOOLEAN, MONTH, TEXT, is_numeric
 from drift.pairs import Pair
-from drift.snapshot import ColumnProfile, Hashes
+from drift.snapshot import ColumnProfile
 
 RECODED_SHARE = 0.05
 _LARGEST_CODE = 999

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from descriptions.hashing import Hashes, mix
 from drift.chunks import Encoded, is_number, keep
-from drift.hashing import mix
-from drift.snapshot import Hashes, Positions
+from drift.snapshot import Positions
 
 ROWS_BY_KEY = 192
 ROWS_BY_VALUE = 128

@@ -6,11 +6,12 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from descriptions.hashing import Hashes
+
 FORMAT = 1
 """Raised whenever a stored field changes its meaning, which includes any change to a hash."""
 
 Floats = NDArray[np.float64]
-Hashes = NDArray[np.uint64]
 Positions = NDArray[np.intp]
 
 

@@ -9,7 +9,7 @@ from descriptions.model import Description
 from descriptions.reading import description_path, read_description
 from descriptions.table import Table
 from ridescore_assets.errors import DataError
-from ridescore_assets.readers.opening import open_table
+from ridescore_assets.readers.opening import open_described
 
 
 def check_file(dataset: str, path: Path, descriptions: Path, datasets: Path) -> list[Finding]:
@@ -21,8 +21,7 @@ def check_file(dataset: str, path: Path, descriptions: Path, datasets: Path) -> 
 
     def opened(name: str, file: Path) -> tuple[Description, Table]:
         description = read_description(description_path(descriptions, name))
-        declared = {column.name: column.type for column in description.expected_columns}
-        return description, open_table(file, declared, layer=name)
+        return description, open_described(file, description)
 
     def referenced(name: str) -> tuple[Description, Table]:
         places = dict.fromkeys([datasets / f"{name}.parquet", path.with_name(name + path.suffix)])

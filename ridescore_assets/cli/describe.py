@@ -100,16 +100,13 @@ def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
 def _describe(path: Path, data: Path) -> None:
     from descriptions.editing import rewritten
     from descriptions.merging import blank, merge
-    from ridescore_assets.readers.opening import open_table
+    from ridescore_assets.readers.opening import open_described
 
     before = _current(path)
     if before.fields and (problems := list(form_problems(before))):
         raise Malformed(*problems)
     fields = before.fields or blank(path.stem)
-    declared = Description.model_validate(fields)
-    types = {column.name: column.type for column in (*declared.columns, *declared.expected_columns)}
-
-    merged = merge(fields, open_table(data, types, layer=path.stem))
+    merged = merge(fields, open_described(data, Description.model_validate(fields)))
     after = rewritten(before, merged.fields)
     if after.text != before.text:
         if _current(path) != before:

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from descriptions.crs import crs_name
 from descriptions.model import Column, Description
-from descriptions.table import Table
+from descriptions.table import Table, comparable
 from ridescore_assets.content import content_digest
 from ridescore_assets.readers.parquet import open_parquet
 
@@ -124,8 +124,7 @@ def _filled(**fields: object) -> Said:
 
 
 def _plain(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
-    if pa.types.is_dictionary(values.type):
-        values = values.cast(values.type.value_type)
+    values = comparable(values)
     match column.type:
         case "string":
             return values.cast(pa.large_string())
@@ -137,6 +136,5 @@ def _plain(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
                 return values.cast(pa.timestamp("us", zone))
             return values.cast(pa.timestamp(values.type.unit, zone))
         case "float32" | "float64":
-            # NaN counts as null, and adding zero turns -0.0 into 0.0.
-            return pc.if_else(pc.is_nan(values), None, pc.add(values, pa.scalar(0, values.type)))
+            return pc.add(values, pa.scalar(0, values.type))  # which turns -0.0 into 0.0
     return values

@@ -9,6 +9,8 @@ from typing import Literal
 
 import pyarrow as pa
 
+from descriptions.crs import crs_name
+from descriptions.model import Description
 from descriptions.table import Table
 from ridescore_assets.errors import CannotRun, DataError
 from ridescore_assets.readers.delimited import delimited_rows
@@ -45,6 +47,17 @@ def open_table(path: Path, declared: Declared | None = None, layer: str | None =
     `layer` chooses among a GeoPackage's layers.
     """
     return _read(path, declared or {}, layer, max_rows=None, as_written=False).table
+
+
+def open_described(path: Path, description: Description) -> Table:
+    """A file read as its description declares. WKT names no CRS, so it has the declared one."""
+    columns = (*description.columns, *description.expected_columns)
+    table = open_table(path, {c.name: c.type for c in columns}, layer=description.dataset)
+    geometry = description.geometry
+    if geometry and geometry.column in table.geometry and _format(path) in ("csv", "xlsx"):
+        crs = crs_name(geometry.crs) or table.geometry[geometry.column]
+        return replace(table, geometry={**table.geometry, geometry.column: crs})
+    return table
 
 
 def read_file(path: Path, max_rows: int | None = None) -> Reading:

@@ -71,3 +71,14 @@ class TestFormatsWithoutExactTypes:
         types, output = types_after("8,2.5,30,")
         assert types == ["string", "float64", "float32", "date"]
         assert "lanes.type: int16 -> float64, for values such as '2.5'" in output
+
+
+def test_wkt_keeps_the_crs_that_its_author_declared(ridescore, tmp_path, monkeypatch):
+    monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(tmp_path))
+    (tmp_path / "stops.csv").write_text("stop,at\na,POINT (401300 137957)\n")
+    (tmp_path / "stops.yaml").write_text(
+        "dataset: stops\ngeometry: {column: at, type: Point, crs: 'EPSG:26985'}\n"
+    )
+    assert ridescore("describe", "stops", "--data", "stops.csv").exit_code == 0
+    assert "crs: 'EPSG:26985'" in (tmp_path / "stops.yaml").read_text()
+    assert ridescore("check", "stops", "--data", "stops.csv").exit_code == 0

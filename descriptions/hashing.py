@@ -1,4 +1,4 @@
-"""64-bit hashes of Arrow values.
+"""64-bit hashes of Arrow values, for finding repeated keys and for profiling.
 
 They are plain arithmetic on little-endian words, so that no process, machine or library release
 can change them under a stored snapshot. They are not cryptographic.
@@ -6,8 +6,9 @@ can change them under a stored snapshot. They are not cryptographic.
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from drift.snapshot import Hashes
+Hashes = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in (8, 1, 2, 3, 4, 5, 6, 7)], np.uint64)
