@@ -34,6 +34,7 @@ lint: install
 home: install
 	@mkdir -p "$$DAGSTER_HOME"
 	@cat $(INSTANCE) > "$$DAGSTER_HOME/dagster.yaml"
+	$(if $(value POSTGRES_URL),$(BIN)/ridescore drift migrate)
 
 install: $(VENV)/installed
 

@@ -8,13 +8,17 @@ from ridescore_assets.assets.package import package_asset, plausibility_check
 from ridescore_assets.assets.resource import ProjectResource, build_lock
 from ridescore_assets.assets.running import progress_logger
 from ridescore_assets.assets.snapshot import dc_snapshot
+from ridescore_assets.errors import CannotRun
 from ridescore_assets.settings import Settings
 from ridescore_assets.stage import all_stages
 
 
 def gather() -> dg.Definitions:
     descriptions = Settings.from_environment().descriptions
-    stages = all_stages()
+    try:
+        stages = all_stages()
+    except CannotRun:  # `data_package` fails with this error, and the weekly job still runs.
+        stages = {}
     assets = [
         dc_snapshot,
         *(dataset_asset(stage, descriptions) for stage in stages.values()),
@@ -24,7 +28,7 @@ def gather() -> dg.Definitions:
         assets=assets,
         asset_checks=[
             *(dataset_checks(stage, descriptions) for stage in stages.values()),
-            plausibility_check(list(stages)),
+            *([plausibility_check(list(stages))] if stages else []),
         ],
         jobs=[dg.define_asset_job("build", assets, description="From the source to a package.")],
         resources={"project": ProjectResource(), "build_lock": build_lock},

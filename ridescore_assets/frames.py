@@ -28,9 +28,7 @@ def source_frame(path: Path) -> gpd.GeoDataFrame:
     crs = table.geometry[GEOMETRY]
     if crs is None:
         raise DataError(f"{path} names a coordinate system that is not known")
-    frame: gpd.GeoDataFrame = _frame(
-        table.read(), {GEOMETRY: crs}
-    )
+    frame: gpd.GeoDataFrame = _frame(table.read(), {GEOMETRY: crs})
     frame.geometry = frame.geometry.force_2d().to_crs("EPSG:4326")
     located = frame.geometry.bounds.dropna().abs()
     if len(located) and np.all(located["maxy"] > 90):

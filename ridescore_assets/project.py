@@ -30,7 +30,8 @@ class Project:
         if source in (SAMPLE, LIVE):
             return cls(settings, source, sample=source == SAMPLE)
         folder = Path(source).expanduser().resolve()
-        return cls(settings, str(folder), any(each.is_sample for each in snapshots_in(folder)))
+        held = (Snapshot(path) for path in (folder, *folder.glob("[0-9]*")))
+        return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
 
     @property
     def name(self) -> str:

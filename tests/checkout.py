@@ -21,6 +21,8 @@ class Checkout:
         self.root = root
         for package in PACKAGES:
             shutil.copytree(ROOT / package, root / package, ignore=lambda *_: ["__pycache__"])
+        for file in ("pyproject.toml", "README.md", ".gitignore"):
+            shutil.copy(ROOT / file, root)
 
     def edit(self, file, old, new):
         replace_in(self.root / file, old, new)

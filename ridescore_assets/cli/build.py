@@ -1,28 +1,22 @@
 """`ridescore build`."""
 
 import sys
-from datetime import datetime
 
 import click
 
-from ridescore_assets.cli.output import echo_json, json_option
+from ridescore_assets.cli.options import echo_json, json_option, run_date_option, source_option
 
 
 @click.command("build")
-@click.option("--source", metavar="S", help="sample, live, or a folder of dated snapshots.")
-@click.option(
-    "--run-date",
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="D",
-    help="Use the newest snapshot on or before this date, as YYYY-MM-DD. Default: today.",
-)
+@source_option
+@run_date_option
 @json_option
-def command(source: str | None, run_date: datetime | None, as_json: bool) -> None:
+def command(source: str | None, run_date: str | None, as_json: bool) -> None:
     """Run the stages that are not current, every check, and the package."""
     from ridescore_assets.assets.failures import failures
     from ridescore_assets.assets.running import run_job
 
-    result = run_job("build", source, str(run_date.date()) if run_date else None)
+    result = run_job("build", source, run_date)
     made = {}
     for event in result.get_asset_materialization_events():
         metadata = event.materialization.metadata

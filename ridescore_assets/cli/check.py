@@ -7,7 +7,7 @@ import click
 
 from descriptions.reading import description_path
 from ridescore_assets.cli.lean import stay_lean
-from ridescore_assets.cli.output import echo_json, json_option
+from ridescore_assets.cli.options import echo_json, json_option
 from ridescore_assets.errors import DataError
 from ridescore_assets.settings import Settings
 

@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from ridescore_assets.cli import drift_compare
-from ridescore_assets.cli.output import echo_json, json_option
+from ridescore_assets.cli.options import echo_json, json_option, run_date_option, source_option
 from ridescore_assets.errors import CannotRun
 from ridescore_assets.settings import Settings
 
 if TYPE_CHECKING:
     from drift.store.records import Resolution
     from ridescore_assets.weekly.report import Report
-
-source_option = click.option("--source", metavar="S", help="As for `ridescore build`.")
 
 
 @click.group("drift", commands=[drift_compare.command])
@@ -24,7 +22,7 @@ def command() -> None:
 
 @command.command()
 @source_option
-@click.option("--run-date", metavar="D", help="Refresh the source as of this date. Default: today.")
+@run_date_option
 @json_option
 def run(source: str | None, run_date: str | None, as_json: bool) -> None:
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
@@ -77,6 +75,17 @@ def resolve(finding: str, outcome: "Resolution", note: str | None) -> None:
         except LookupError as error:
             raise CannotRun(f"{error}\nrun: ridescore drift report") from None
     click.echo(f"Closed {finding} ({name}) as {outcome}.")
+
+
+@command.command()
+def migrate() -> None:
+    """Copy the data folder's SQLite history to RIDESCORE_DRIFT_DATABASE, if that has none yet."""
+    from ridescore_assets.weekly.history import migrate_history
+
+    if captures := migrate_history(Settings.from_environment()):
+        click.echo(f"Copied the drift history: {captures:,} captures.")
+    else:
+        click.echo("No drift history to copy: there is none here, or the database has its own.")
 
 
 def _show(report: "Report", as_json: bool) -> None:

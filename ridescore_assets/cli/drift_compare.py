@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ridescore_assets.cli.output import echo_json, json_option
+from ridescore_assets.cli.options import echo_json, json_option
 
 
 @click.command("compare")

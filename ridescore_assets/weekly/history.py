@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import load_snapshot
+from drift.store.copying import copy_history
 from drift.store.database import StoreError, open_store, sole_writer
 from ridescore_assets.databases import database_url
 from ridescore_assets.errors import CannotRun
@@ -50,7 +51,7 @@ def open_history(settings: Settings) -> Iterator[sa.Engine]:
     if settings.drift_database:
         url, where = database_url(settings.drift_database, _SETTING), _SETTING
     else:
-        where = str(drift_folder(settings) / "history.sqlite")
+        where = str(_local_file(settings))
         url = sa.URL.create("sqlite", database=where)
         drift_folder(settings).mkdir(parents=True, exist_ok=True)
     try:
@@ -67,3 +68,20 @@ def hold_history(settings: Settings) -> Iterator[sa.Engine]:
     lock = FileLock(drift_folder(settings) / ".lock")
     with lock, open_history(settings) as engine, sole_writer(engine):
         yield engine
+
+
+def migrate_history(settings: Settings) -> int:
+    """How many captures were copied from the data folder's history to the configured one."""
+    if not settings.drift_database:
+        raise CannotRun(f"set {_SETTING} to the database that is to take the history")
+    if not _local_file(settings).is_file():
+        return 0
+    with (
+        open_history(replace(settings, drift_database=None)) as local,
+        hold_history(settings) as configured,
+    ):
+        return copy_history(local, configured)
+
+
+def _local_file(settings: Settings) -> Path:
+    return drift_folder(settings) / "history.sqlite"

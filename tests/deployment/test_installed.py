@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkout import PACKAGES, ROOT
+from tests.checkout import ROOT, Checkout
 
 UV = Path(sys.executable).with_name("uv")
 
@@ -39,10 +39,7 @@ def files_in(folder):
 @pytest.mark.parametrize("distribution", [wheel, git_url])
 def test_an_installed_copy_works_and_is_not_written_to(distribution, tmp_path, monkeypatch):
     source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "work"
-    for package in PACKAGES:
-        shutil.copytree(ROOT / package, source / package, ignore=lambda *_: ["__pycache__"])
-    for file in ("pyproject.toml", "README.md", ".gitignore"):
-        shutil.copy(ROOT / file, source)
+    Checkout(source)
     run(UV, "venv", "--python", sys.executable, venv)
     pinned = ["--constraint", ROOT / "requirements.txt"]
     run(UV, "pip", "install", "--system-certs", "--python", venv, *pinned, distribution(source))

@@ -2,16 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from descriptions.model import Column, Description
 from descriptions.reading import read_description
-
-ROOT = Path(__file__).resolve().parents[2]
-PACKAGES = ["asset_checks", "descriptions", "drift", "ridescore_assets"]
+from tests.checkout import ROOT, Checkout
 
 
 def blocks(page):
@@ -53,10 +50,7 @@ def create(block, project):
 
 
 def test_the_walkthrough_works_on_a_copy_of_the_project(tmp_path):
-    project = tmp_path / "project"
-    for package in PACKAGES:
-        shutil.copytree(ROOT / package, project / package)
-    shutil.copy(ROOT / "pyproject.toml", project)
+    project = Checkout(tmp_path / "project").root
     for language, block in blocks("adding-data.md"):
         {"console": run, "diff": edit}.get(language, create)(block, project)
     assert read_description(project / "ours" / "counts.yaml").key == ("station", "day")

@@ -235,3 +235,16 @@ def test_compare_loads_neither_dagster_nor_sqlalchemy():
     )
     assert "drift.cascade" in result.stderr
     assert not {"dagster", "sqlalchemy"} & set(result.stderr.split())
+
+
+def test_a_stage_that_does_not_parse_fails_the_build_and_does_not_silence_the_job(city, tmp_path):
+    checkout = Checkout(tmp_path / "checkout")
+    checkout.edit("ridescore_assets/stages/crashes.py", "def build(", "def build((")
+    built = checkout.run("ridescore", "build")
+    assert (built.returncode, "stages/crashes.py:" in built.stderr) == (2, True)
+    assert "Nothing is comparable yet" in checkout.run("ridescore", "drift", "run").stdout
+
+
+def test_a_misdated_snapshot_is_a_notice(city, run):
+    (city.folder.parent / "2026-8-19").mkdir()
+    assert set(noticed(run()).values()) == {"unreachable"}
