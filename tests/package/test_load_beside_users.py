@@ -41,6 +41,11 @@ def reshape(town):
     town.add_column("scores", "rank", "int64", [1, 2, 3])
 
 
+def extend(town):
+    refresh(town)
+    town.add_dataset("notes", {"n": [1]}, column("n", "int64"))
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -174,6 +179,20 @@ class TestNewShape:
             assert words in message
         assert (query("TABLE best"), query(SCORES)) == ([("c",)], OLD)
 
+    def test_a_users_foreign_key_or_trigger_stops_it_only_if_the_rows_change_too(
+        self, town, load, query
+    ):
+        query("""
+            CREATE TABLE potholes (id text REFERENCES streets); INSERT INTO potholes VALUES ('a');
+            CREATE TRIGGER mine BEFORE UPDATE ON streets
+                FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""")
+        town.add_column("scores", "rank", "int64", [1, 2, 3])
+        load()
+        extend(town)
+        message = load(status=2)
+        assert ("on table potholes" in message, "trigger mine" in message) == (True, True)
+        assert (query("TABLE potholes"), query(SCORES)) == ([("a",)], OLD)
+
     def test_a_dataset_that_left_takes_its_table_along_unless_it_is_in_use(self, town, load, query):
         query("CREATE VIEW best AS SELECT max(id) FROM scores")
         del town.data["scores"]
@@ -191,18 +210,33 @@ class TestOtherSessions:
             connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
             yield connection
 
+    @pytest.fixture
+    def held_at_the_end(self, loaded, query, session):
+        """A load waits at its last step, its record, until the session ends its transaction."""
+        query("""
+            CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql
+                AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+            CREATE TRIGGER hold AFTER INSERT ON ridescore_loads EXECUTE FUNCTION hold()""")
+        session.execute("SELECT pg_advisory_xact_lock(1)")
+
     def test_a_refresh_neither_waits_for_a_reader_nor_changes_its_view(self, town, load, session):
         session.execute("TABLE streets")
         refresh(town)
         load()
         assert session.execute(SCORES).fetchall() == OLD
 
-    def test_an_older_snapshot_finds_a_new_shape_whole_in_every_table(self, town, load, session):
+    @pytest.mark.parametrize("edit", [reshape, extend])
+    def test_an_older_snapshot_finds_a_new_shape_whole(self, town, load, query, session, edit):
+        query("""CREATE VIEW last AS SELECT max(id) FROM streets;
+                 ALTER TABLE streets ADD note text; UPDATE streets SET note = id || '!'""")
         session.execute("SELECT 1")
-        reshape(town)
+        edit(town)
         load()
         assert session.execute(SCORES).fetchall() == NEW
-        assert session.execute("SELECT max(id) FROM streets").fetchall() == [("d",)]
+        assert session.execute("""
+            SELECT (TABLE last), (SELECT max(note) FROM streets),
+                   ARRAY(SELECT version FROM ridescore_loads ORDER BY load)
+        """).fetchall() == [("d", "b!", ["1.0.0", "2.0.0"])]
 
     def test_a_new_shape_waits_for_a_reader(self, town, query, session, postgis_url):
         session.execute("TABLE scores")
@@ -228,9 +262,9 @@ class TestOtherSessions:
         assert sorted(load.result().written for load in loads) == [False, False, False, True]
         assert query("SELECT count(*) FROM new.streets") == [(3,)]
 
-    def test_a_load_that_the_server_ends_leaves_the_old_version(self, town, load, query, session):
+    @pytest.mark.usefixtures("held_at_the_end")
+    def test_a_load_that_the_server_ends_leaves_the_old_version(self, town, load, query):
         refresh(town)
-        session.execute("LOCK ridescore_loads IN SHARE MODE")
         with ThreadPoolExecutor() as pool:
             failed = pool.submit(load, status=2)
             wait_until(lambda: someone_waits(query))
@@ -238,12 +272,12 @@ class TestOtherSessions:
         assert "terminating connection" in failed.result()
         assert query(SCORES) == OLD
 
+    @pytest.mark.usefixtures("held_at_the_end")
     @pytest.mark.parametrize("edit", [refresh, reshape])
     def test_a_killed_load_leaves_the_old_version(
         self, town, load, query, session, postgis_url, edit
     ):
         edit(town)
-        session.execute("LOCK ridescore_loads IN SHARE MODE")  # holds the load at its last step
         command = [Path(sys.executable).with_name("ridescore"), "load", town.publish().path]
         with subprocess.Popen([*command, "--database", postgis_url]) as process:
             try:

@@ -86,6 +86,17 @@ def attachments(database: Database, schema: str, table: str) -> list[str]:
     return [words for (words,) in database.execute(query, about)]
 
 
+def watchers(database: Database, schema: str, table: str) -> list[str]:
+    """In words, the foreign keys and triggers that emptying and refilling a table would upset."""
+    query = """
+        SELECT pg_describe_object(tableoid, oid, 0) FROM pg_constraint
+        WHERE confrelid = %(table)s::regclass
+        UNION SELECT pg_describe_object(tableoid, oid, 0) FROM pg_trigger
+        WHERE tgrelid = %(table)s::regclass AND NOT tgisinternal
+        ORDER BY 1"""
+    return [words for (words,) in database.execute(query, _about(schema, table))]
+
+
 def cascades_into(database: Database, schema: str, table: str) -> list[Cascade]:
     query = """
         SELECT conname, conrelid::regclass::text,

@@ -1,4 +1,7 @@
-"""Stream Arrow rows to the server by COPY."""
+"""Move rows by COPY.
+
+A reader whose snapshot is older than a new table would find it empty, unless its rows are frozen.
+"""
 
 import pyarrow as pa
 import pyarrow.csv
@@ -13,10 +16,7 @@ ROWS_AT_ONCE = 4096
 def copy_rows(
     database: Database, target: sql.Identifier, rows: pa.Table, freeze: bool = False
 ) -> None:
-    """`freeze` is for a table made in this transaction.
-
-    It shows the rows even to a reader whose snapshot is older, who would find the table empty.
-    """
+    """`freeze` is for a table made in this transaction."""
     command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv, FREEZE {})")
     # Arrow quotes all text and writes a null as nothing, which is just how COPY tells them apart.
     options = pyarrow.csv.WriteOptions(include_header=False)
@@ -27,6 +27,16 @@ def copy_rows(
             text = pa.BufferOutputStream()
             pyarrow.csv.write_csv(pa.record_batch(columns, names), text, options)
             copy.write(text.getvalue().to_pybytes())
+
+
+def freeze_rows(database: Database, table: sql.Identifier) -> None:
+    """Write a table's rows again, so that every reader sees them as they now stand."""
+    cursor = database.cursor()
+    with cursor.copy(sql.SQL("COPY {} TO STDOUT (FORMAT binary)").format(table)) as copy:
+        rows = b"".join(copy)
+    database.execute(sql.SQL("TRUNCATE ONLY {}").format(table))
+    with cursor.copy(sql.SQL("COPY {} FROM STDIN (FORMAT binary, FREEZE)").format(table)) as copy:
+        copy.write(rows)
 
 
 def _hex(wkb: pa.LargeBinaryArray) -> pa.Array:

@@ -10,8 +10,9 @@ from ridescore_assets.package.descriptor import Descriptor
 from ridescore_assets.package.opening import Package
 from ridescore_assets.package.postgres.catalog import has_schema, relations_named
 from ridescore_assets.package.postgres.connection import transaction
+from ridescore_assets.package.postgres.copying import freeze_rows
 from ridescore_assets.package.postgres.layout import layout_of, require_whole_name
-from ridescore_assets.package.postgres.ledger import Load, last_load, record_load
+from ridescore_assets.package.postgres.ledger import LEDGER, Load, last_load, record_load
 from ridescore_assets.package.postgres.postgis import require_postgis
 from ridescore_assets.package.postgres.replacing import replace_tables
 from ridescore_assets.package.postgres.table import SqlTable
@@ -51,8 +52,10 @@ def load(package: Package, url: str, schema: str) -> Loaded:
         tables = {
             name: SqlTable(database, schema, datasets[name], layouts[name]) for name in layouts
         }
-        replace_tables(database, schema, ours, tables)
+        frozen = replace_tables(database, schema, ours, tables)
         record_load(database, schema, descriptor, layouts)
+        if frozen:
+            freeze_rows(database, sql.Identifier(schema, LEDGER))
     return Loaded(True, before)
 
 

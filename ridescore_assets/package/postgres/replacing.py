@@ -8,9 +8,11 @@ from psycopg import sql
 
 from asset_checks.text import plain
 from ridescore_assets.errors import CannotRun
-from ridescore_assets.package.postgres.catalog import access_to, attachments, columns_of, our_links
+from ridescore_assets.package.postgres import catalog
 from ridescore_assets.package.postgres.connection import Database
+from ridescore_assets.package.postgres.copying import freeze_rows
 from ridescore_assets.package.postgres.layout import Layout, names_sql
+from ridescore_assets.package.postgres.ledger import LEDGER
 from ridescore_assets.package.postgres.table import SqlTable
 
 PATIENCE_SECONDS = 60
@@ -18,41 +20,44 @@ PATIENCE_SECONDS = 60
 
 def replace_tables(
     database: Database, schema: str, before: Mapping[str, Layout], after: Mapping[str, SqlTable]
-) -> None:
-    """Tables are refreshed in place, unless one of them changes shape or leaves.
+) -> bool:
+    """Refresh each table that keeps its shape, and make the others anew. Whether any was made.
 
-    Then each is dropped and made anew, so that a reader meets one version in all of them. Only
-    those that keep their shape and carry something of the users' are spared.
+    A new table has no old rows to show to a reader whose snapshot is older than the load. So that
+    such a reader meets one version in every table, the refreshed ones are then frozen too.
     """
     altering = before != {name: table.layout for name, table in after.items()}
     if altering and before:
-        _lock_out_readers(database, schema, before)
+        _lock_out_readers(database, schema, [*before, LEDGER])
         for name in before:
             _unlink(database, schema, name)
     kept = [n for n in before if n in after and after[n].layout.has_shape_of(before[n])]
-    access = {}
-    if len(kept) < len(before):
-        attached = {name: _attached(database, schema, name, before[name]) for name in before}
-        kept = [name for name in kept if attached[name]]
-        dropped = {name: attached[name] for name in before if name not in kept}
-        access = {name: access_to(database, schema, name) for name in dropped if name in after}
-        _drop(database, schema, dropped)
+    made = [name for name in after if name not in kept]
+    access = {name: catalog.access_to(database, schema, name) for name in made if name in before}
+    if dropped := [name for name in before if name not in kept]:
+        _stop_for({name: _attached(database, schema, name, before[name]) for name in dropped})
+        database.execute(sql.SQL("DROP TABLE {}").format(names_sql(dropped, schema)))
 
-    for name, table in after.items():
-        if name not in kept:
-            table.create()
+    for name in made:
+        after[name].create()
     database.execute("SET CONSTRAINTS ALL DEFERRED")
-    for name in kept:
-        after[name].refresh(before[name])
+    changed = [name for name in kept if after[name].refresh(before[name])]
     database.execute("SET CONSTRAINTS ALL IMMEDIATE")
     for name in kept:
         after[name].tighten(before[name])
+    if made:
+        watchers = {name: catalog.watchers(database, schema, name) for name in kept}
+        _stop_for({name: watchers[name] for name in changed})
+        for name in kept:
+            if not watchers[name]:
+                freeze_rows(database, sql.Identifier(schema, name))
     for table in after.values():
         if altering:
             table.link()
         table.comment()
     for name, earlier in access.items():
         after[name].give(earlier)
+    return bool(made)
 
 
 def _lock_out_readers(database: Database, schema: str, tables: Collection[str]) -> None:
@@ -79,7 +84,7 @@ def _lock_out_readers(database: Database, schema: str, tables: Collection[str]) 
 
 
 def _unlink(database: Database, schema: str, name: str) -> None:
-    constraints, indexes = our_links(database, schema, name)
+    constraints, indexes = catalog.our_links(database, schema, name)
     for constraint in constraints:
         statement = sql.SQL("ALTER TABLE {} DROP CONSTRAINT {}")
         database.execute(statement.format(sql.Identifier(schema, name), sql.Identifier(constraint)))
@@ -88,18 +93,17 @@ def _unlink(database: Database, schema: str, name: str) -> None:
 
 
 def _attached(database: Database, schema: str, name: str, layout: Layout) -> list[str]:
-    added = [f"column {c}" for c in columns_of(database, schema, name) if c not in layout.types]
-    return attachments(database, schema, name) + added
+    added = [c for c in catalog.columns_of(database, schema, name) if c not in layout.types]
+    return catalog.attachments(database, schema, name) + [f"column {c}" for c in added]
 
 
-def _drop(database: Database, schema: str, tables: Mapping[str, list[str]]) -> None:
-    """Each table comes with what users have attached to it."""
-    obstacles = [f"{name}: {words}" for name, attached in tables.items() for words in attached]
-    if obstacles:
+def _stop_for(obstacles: Mapping[str, list[str]]) -> None:
+    """By table, what users have attached to it and a rewrite would lose or upset."""
+    lines = [plain(f"{name}: {words}") for name, found in obstacles.items() for words in found]
+    if lines:
         raise CannotRun(
-            "this package reshapes or removes tables, and these, which ridescore did not create, "
-            "would go with them:\n"
-            + "".join(f"  {plain(obstacle)}\n" for obstacle in obstacles)
+            "this package's new shape replaces tables, and these, which ridescore did not create, "
+            "depend on them:\n"
+            + "".join(f"  {line}\n" for line in lines)
             + "Nothing was changed. Drop them, load and make them again, or use another --schema."
         )
-    database.execute(sql.SQL("DROP TABLE {}").format(names_sql(tables, schema)))

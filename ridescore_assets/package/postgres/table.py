@@ -35,8 +35,8 @@ class SqlTable:
                 index, indexed = _new_name("spatial"), sql.Identifier(column.name)
                 self._run("CREATE INDEX {} ON {table} USING gist ({})", index, indexed)
 
-    def refresh(self, before: Layout) -> None:
-        """Change only the rows that differ, in place.
+    def refresh(self, before: Layout) -> bool:
+        """Change only the rows that differ, in place, and say whether any did.
 
         TRUNCATE would block readers and show older snapshots an empty table, and deleting every
         row would break or cascade through the users' foreign keys.
@@ -56,18 +56,19 @@ class SqlTable:
         }
         gone = sql.SQL("NOT EXISTS (SELECT FROM {incoming} new WHERE {matches})").format(**parts)
         self._protect_users_rows(gone)
-        self._run("DELETE FROM {table} ours WHERE {}", gone)
-        self._run(
+        changed = self._run("DELETE FROM {table} ours WHERE {}", gone)
+        changed |= self._run(
             """UPDATE {table} ours SET ({columns}) = ROW({new_values}) FROM {incoming} new
                WHERE {matches} AND record_image_ne(ROW({old_values}), ROW({new_values}))""",
             **parts,
         )
-        self._run(
+        changed |= self._run(
             """INSERT INTO {table} ({columns}) SELECT {columns} FROM {incoming} new
                WHERE NOT EXISTS (SELECT FROM {table} ours WHERE {matches})""",
             **parts,
         )
         self._run("DROP TABLE {}", _INCOMING)
+        return changed
 
     def tighten(self, before: Layout) -> None:
         self._set_required(self.layout.required - before.required, "SET")
