@@ -53,7 +53,7 @@ def hash_of(path: Path) -> str:
 def _read_descriptor(folder: Path) -> Descriptor:
     path = folder / DESCRIPTOR
     if not path.exists():
-        raise CannotRun(f"{folder} is not a package: there is no {DESCRIPTOR} in it")
+        raise CannotRun(f"{folder} is not a package: {_not_a_package(folder)}")
     if problem := _place_problem(folder, DESCRIPTOR):
         raise Unsound(folder, [problem])
     if path.stat().st_size > MAX_DESCRIPTOR_BYTES:
@@ -78,6 +78,15 @@ def _read_descriptor(folder: Path) -> Descriptor:
             for e in error.errors()
         ]
         raise Unsound(folder, problems) from None
+
+
+def _not_a_package(path: Path) -> str:
+    if not path.exists():
+        return "there is no such folder"
+    if path.is_file():
+        return "name the package's folder, unpacked if it came as an archive"
+    inside = ", ".join(sorted(found.parent.name for found in path.glob(f"*/{DESCRIPTOR}")))
+    return f"name one of those in it: {plain(inside)}" if inside else f"it has no {DESCRIPTOR}"
 
 
 def _file_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:

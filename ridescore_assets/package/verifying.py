@@ -1,5 +1,6 @@
 """A consumer's check of a package, from the package alone."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from ridescore_assets.package.opening import Package, Unsound, open_package
 from ridescore_assets.package.table_schema import table_schema
 from ridescore_assets.package.version import DRAFT
 
-# Looking at a folder is enough to make a file manager leave one of these in it.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+# What file managers, macOS's archives and git leave in a folder without being asked.
+_LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
 
 
 def verify(path: Path) -> Package:
@@ -39,8 +40,9 @@ def _unlisted_files(package: Package) -> Iterator[str]:
     listed = {package.folder / path for path in (DESCRIPTOR, *package.descriptor.hashes)}
     for path in sorted(package.folder.rglob("*")):
         is_folder = path.is_dir() and not path.is_symlink()
-        if not (is_folder or path in listed or path.name in _LITTER):
-            yield f"{path.relative_to(package.folder)} is not listed in {DESCRIPTOR}"
+        name = path.relative_to(package.folder).as_posix()
+        if not (is_folder or path in listed or _LITTER.fullmatch(name)):
+            yield f"{name} is not listed in {DESCRIPTOR}"
 
 
 def _broken_references(package: Package) -> Iterator[str]:

@@ -19,7 +19,9 @@ class TestSoundPackages:
     def test_a_copy_verifies_with_nothing_else_at_hand(self, ridescore, town, package, tmp_path):
         copy = shutil.copytree(package, tmp_path / "my download")
         shutil.rmtree(town.folder)
-        (copy / ".DS_Store").touch()
+        (copy / ".git").mkdir()
+        for litter in (".DS_Store", "data/._streets.parquet", ".git/HEAD"):
+            (copy / litter).touch()
         (tmp_path / "link").symlink_to(copy)
         for path in (copy, copy / "datapackage.json", tmp_path / "link"):
             result = ridescore("verify", path)
@@ -30,10 +32,20 @@ class TestSoundPackages:
         monkeypatch.chdir(package)
         assert [ridescore("verify", p).exit_code for p in (".", "datapackage.json")] == [0, 0]
 
-    def test_no_package_there_means_that_the_command_cannot_run(self, ridescore, tmp_path):
-        for path in (tmp_path, tmp_path / "nowhere"):
+    def test_a_draft_verifies_with_its_todos_and_says_why_it_is_one(self, ridescore, town):
+        town.entry("streets", "lanes").update(unit="TODO", range="TODO", values={1: "TODO", 4: "4"})
+        result = ridescore("verify", town.publish().path)
+        assert (result.exit_code, "a draft, because streets" in result.output) == (0, True)
+
+    def test_what_is_no_package_gets_a_pointer_to_one(self, ridescore, package):
+        for path, advice in {
+            package / "data": "it has no datapackage.json",
+            package / "nowhere": "no such folder",
+            package.parent: "one of those in it: 1.0.0",
+            shutil.make_archive("download", "zip", package): "unpacked",
+        }.items():
             result = ridescore("verify", path)
-            assert (result.exit_code, "not a package" in result.output) == (2, True)
+            assert (result.exit_code, advice in result.output) == (2, True)
 
 
 class TestFiles:
