@@ -1,25 +1,17 @@
 """A description file as its author saved it: its text, its encoding, and where each field is."""
 
-import codecs
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from charset_normalizer import from_bytes
-
+from descriptions.encoding import encoding_of
 from descriptions.fields import Place, dotted
 from descriptions.model import Column, Description, Geometry
 from descriptions.problems import Malformed, Problem
 from descriptions.syntax import MAX_SIZE, Node, parse
-
-_MARKED = {
-    codecs.BOM_UTF8: "utf_8",
-    codecs.BOM_UTF16_LE: "utf_16_le",
-    codecs.BOM_UTF16_BE: "utf_16_be",
-}
-_UNMARKED = ["utf_8", "cp1252"]
 
 _FIELDS = {*Description.model_fields, *Geometry.model_fields, *Column.model_fields}
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -31,8 +23,7 @@ _NAMING = ("name", "column", "dataset", "key[]", "columns[]")
 class Document:
     path: Path
     text: str = ""
-    encoding: str = "utf_8"
-    bom: bytes = b""
+    encoding: str = "utf-8"
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -43,17 +34,13 @@ class Document:
     def from_bytes(cls, path: Path, raw: bytes) -> Self:
         if len(raw) > MAX_SIZE:
             raise Malformed(Problem(path, 1, 1, f"larger than the limit of {MAX_SIZE:,} bytes"))
-        bom = next(filter(raw.startswith, _MARKED), b"")
-        encodings = [_MARKED[bom]] if bom else _UNMARKED
-        readings = from_bytes(raw[len(bom) :], cp_isolation=encodings, threshold=float("inf"))
-        if not readings:
-            raise Malformed(Problem(path, 1, 1, "not text in a known encoding; save it as UTF-8"))
-        # Valid UTF-8 is never an accident, however odd its symbols look to the library.
-        reading = min(readings, key=lambda reading: reading.encoding != "utf_8")
-        return cls(path, str(reading), reading.encoding, bom)
+        if encoding := encoding_of(raw):
+            with suppress(UnicodeError):
+                return cls(path, raw.decode(encoding), encoding.replace("ascii", "utf-8"))
+        raise Malformed(Problem(path, 1, 1, "not text in a known encoding; save it as UTF-8"))
 
     def to_bytes(self) -> bytes:
-        return self.bom + self.text.encode(self.encoding)
+        return self.text.encode(self.encoding)
 
     @cached_property
     def root(self) -> Node | None:

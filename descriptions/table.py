@@ -33,6 +33,8 @@ class Table:
     """False where the format has no exact types, so that the schema's were inferred."""
     partial_fits: Mapping[str, Fit] = field(default_factory=dict)
     """The columns that kept an inferred type because some values don't fit the declared one."""
+    stray_row: str | None = None
+    """A sentence on a row that seems to be no record, such as one of totals."""
 
     @classmethod
     def of(

@@ -15,6 +15,7 @@ from descriptions.reading import description_path
 from descriptions.rules import contradictions
 from descriptions.schema import editor_comment
 from descriptions.validation import description_files, validate
+from ridescore_assets.cli.lean import stay_lean
 from ridescore_assets.errors import CannotRun, DataError
 from ridescore_assets.files import whole_file
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
@@ -27,7 +28,7 @@ from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
     "--data",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Describe this Parquet, GeoJSON, GeoPackage or CSV file instead of built data.",
+    help="Describe this Parquet, GeoJSON, GeoPackage, CSV or xlsx file instead of built data.",
 )
 @click.option(
     "--validate", "only_validate", is_flag=True, help="Check every description, reading no data."
@@ -38,6 +39,8 @@ def command(dataset: str | None, build: bool, data: Path | None, only_validate: 
         raise click.UsageError("--build, --data and --validate exclude one another")
     if only_validate == (dataset is not None):
         raise click.UsageError("give either a DATASET, or --validate to check all descriptions")
+    if data:
+        stay_lean()
     settings = Settings.from_environment()
     if dataset is None:
         _validate(settings.descriptions)

@@ -1,21 +1,21 @@
 """The rows of a CSV file, in whatever encoding and with whatever delimiter it was saved."""
 
 import csv
-import math
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
-
+from descriptions.encoding import encoding_of
 from ridescore_assets.errors import DataError
 
-# In order of preference. Left to choose freely, the library misreads a file with few accents.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_BINARY = re.compile("[\0-\x08]")
-_ANOTHER_SCRIPT = re.compile("[^\0-\x7f]{5}")
+NOT_TEXT = (
+    "it is not a known format, nor text in UTF-8, UTF-16 or Windows-1252; "
+    "save it as Parquet, GeoJSON, GeoPackage, xlsx, or CSV in UTF-8"
+)
+# What Windows-1252 makes of another script, or of UTF-8 that has a stray byte.
+_GARBLED = re.compile("[^\0-\x7f]{5}|^ï»¿")
 _DELIMITERS = ",;\t|"
 _SAMPLE_LINES = 40
 _SAMPLE_CHARACTERS = 20_000
@@ -24,26 +24,15 @@ _MAX_CELL_CHARACTERS = 50_000_000
 
 def delimited_rows(path: Path) -> tuple[Iterator[list[str]], str]:
     """The file's rows, read as they are asked for, and its delimiter."""
-    encoding = _encoding(path)
+    if (encoding := encoding_of(path.read_bytes())) is None:
+        raise DataError(NOT_TEXT)
     with path.open(encoding=encoding) as file:
         lines = (line for line in file if line.strip() and not line.startswith("# "))
-        delimiter = _delimiter(list(islice(lines, _SAMPLE_LINES)))
+        sample = list(islice(lines, _SAMPLE_LINES))
+    if encoding == "cp1252" and any(map(_GARBLED.search, sample)):
+        raise DataError(NOT_TEXT)
+    delimiter = _delimiter(sample)
     return _rows(path, encoding, delimiter), delimiter
-
-
-def _encoding(path: Path) -> str:
-    matches = charset_normalizer.from_path(
-        path, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    sample = str(match)[:_SAMPLE_CHARACTERS]
-    if (
-        match is None
-        or len(_BINARY.findall(sample)) > 2 + len(sample) / 50
-        or (match.encoding == "cp1252" and _ANOTHER_SCRIPT.search(sample))
-    ):
-        raise DataError("it is not a known format, nor text in UTF-8, UTF-16 or Windows-1252")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 def _delimiter(lines: list[str]) -> str:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,7 +19,7 @@ from ridescore_assets.readers import moments, numerals
 Declared = Mapping[str, ColumnType]
 
 # These stand for a missing number, date or truth value. Among other text they are text.
-_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
+MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _TRUE = ["true", "t", "yes", "y", "1"]
 _FALSE = ["false", "f", "no", "n", "0"]
 _TELLING_ROWS = 10_000
@@ -71,20 +72,30 @@ def typed_table(
     """Each column as declared where all its values fit; otherwise inferred."""
     geometry = dict(geometry or {})
     columns, partial_fits = dict(spelling.columns), {}
-    for name, column in spelling.columns.items():
-        if name in geometry or pa.types.is_nested(column.type) or column.type == pa.binary():
-            continue
-        if name in declared:
-            fit = _fit(name, column, declared[name], spelling)
-            if fit.misfits.null_count == len(column):
-                columns[name] = fit.values
-                geometry |= {name: LON_LAT} if declared[name] == "geometry" else {}
-                continue
-            partial_fits[name] = fit
-        if column.type == pa.string():
-            columns[name] = _inferred(name, column, spelling)
+    loose = [
+        name
+        for name, column in columns.items()
+        if not (name in geometry or pa.types.is_nested(column.type) or column.type == pa.binary())
+    ]
+    with ThreadPoolExecutor(pa.cpu_count()) as workers:
+        typed = workers.map(partial(_typed, spelling, declared), loose)
+        for name, (values, partial_fit) in zip(loose, typed, strict=True):
+            columns[name] = values
+            if partial_fit:
+                partial_fits[name] = partial_fit
+            elif declared.get(name) == "geometry":
+                geometry[name] = LON_LAT
     table = Table.of(pa.table(columns), geometry, exact_types=False)
     return replace(table, partial_fits=partial_fits)
+
+
+def _typed(spelling: Spelling, declared: Declared, name: str) -> tuple[pa.ChunkedArray, Fit | None]:
+    """The column, and its fit to the declared type where some values keep it from that."""
+    column = spelling.columns[name]
+    fit = _fit(name, column, declared[name], spelling) if name in declared else None
+    if fit and fit.misfits.null_count == len(column):
+        return fit.values, None
+    return _inferred(name, column, spelling) if column.type == pa.string() else column, fit
 
 
 def _fit(name: str, column: pa.ChunkedArray, kind: ColumnType, spelling: Spelling) -> Fit:
@@ -118,6 +129,8 @@ def _read_as(
 
             shapes = shapely.from_wkt(text.to_pylist(), on_invalid="ignore")
             return pa.chunked_array([shapely.to_wkb(shapes)], pa.binary())
+        case "float32" | "float64":  # 09.88 is a padded number, where 0042 is a code
+            text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
     convert = numerals.as_integers if kind.startswith("int") else numerals.as_floats
     return convert(spelling.plain_numerals(name, text), pa.type_for_alias(kind))
 
@@ -141,4 +154,4 @@ def _inferred(name: str, written: pa.ChunkedArray, spelling: Spelling) -> pa.Chu
 
 
 def _present(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(text, pa.array(_MISSING)), None, text)
+    return pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)

@@ -51,7 +51,7 @@ def find_table(rows: Iterator[list[str]], max_rows: int | None = None) -> Grid:
     room = sys.maxsize if max_rows is None else max_rows
     number, below = head[at][0] + 1, dict(head)
     body = chain((below.get(n, []) for n in range(number, head[-1][0] + 1)), rows)
-    while room > 0 and (block := list(islice(body, _BLOCK_ROWS))):
+    while room > 0 and len(block := _next_block(body)):
         arrays, too_wide = _transposed(block, len(header))
         for column, array in zip(chunks, arrays, strict=True):
             column.append(array[:room])
@@ -95,12 +95,21 @@ def _width(row: list[str]) -> int:
     return next(n for n in range(len(row), 0, -1) if row[n - 1].strip())
 
 
-def _transposed(block: list[list[str]], width: int) -> tuple[list[pa.Array], NDArray[np.intp]]:
+def _next_block(rows: Iterator[list[str]]) -> pa.ListArray:
+    """Gathered flat, since thousands of live lists keep the garbage collector busy."""
+    cells: list[str] = []
+    offsets = [0]
+    for row in islice(rows, _BLOCK_ROWS):
+        cells += row
+        offsets.append(len(cells))
+    return pa.ListArray.from_arrays(offsets, pa.array(cells, pa.string()))
+
+
+def _transposed(rows: pa.ListArray, width: int) -> tuple[list[pa.Array], NDArray[np.intp]]:
     """The columns of the rows that are not blank, and which rows have values beyond them.
 
     A short row ends in nulls.
     """
-    rows = pa.array(block, pa.list_(pa.string()))
     cells, offsets = _trimmed(rows.values), rows.offsets.to_numpy()
     starts, ends = offsets[:-1], offsets[1:]
     filled_before = np.r_[0, cells.is_valid().to_numpy(zero_copy_only=False).cumsum()]
@@ -114,6 +123,7 @@ def _transposed(block: list[list[str]], width: int) -> tuple[list[pa.Array], NDA
 def _trimmed(cells: pa.Array) -> pa.Array:
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.utf8_normalize(cells, "NFC")  # macOS saves accents as separate characters
+        cells = pc.replace_substring(cells, "\N{NO-BREAK SPACE}", " ")
     cells = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.equal(cells, ""), None, cells)
 

@@ -11,7 +11,8 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _LOCAL = re.compile(r"(?P<day>.{6,18}?)(?:[T ](?P<time>\d\d?:\d\d.*))?")
 _LIKE_A_DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\w{1,3}[-/. ]\w{1,3},?[-/. ]\d{4}\b")
 _LAYOUTS = (
-    "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%b %d, %Y",
+    "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y",
+    "%b %d, %Y",
 )  # fmt: skip
 
 
@@ -59,15 +60,18 @@ def _in_iso_layout(written: list[str]) -> list[str]:
     if len(best) == len(rival) and best != rival:
         raise AmbiguousDates(next(day for day in best if best[day] != rival.get(day)))
     return [
-        f"{best[part['day']]} {_padded(part['time'] or '0:00')}"
+        f"{best[part['day']]} {_on_24_hours(part['time'] or '0:00')}"
         if part and part["day"] in best
         else ""
         for part in parts
     ]
 
 
-def _padded(time: str) -> str:
-    return f"0{time}" if time[1] == ":" else time
+def _on_24_hours(time: str) -> str:
+    hour, _, rest = time.partition(":")
+    if rest[-2:].upper() in ("AM", "PM") and int(hour) <= 12:
+        return f"{int(hour) % 12 + 12 * (rest[-2] in 'Pp'):02}:{rest[:-2].rstrip()}"
+    return f"{hour:0>2}:{rest}"
 
 
 def _day(text: str, layout: str) -> date | None:

@@ -58,7 +58,7 @@ def as_numbers(numerals: pa.ChunkedArray) -> pa.ChunkedArray:
 def as_floats(numerals: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     """The nearest floats; null where a number is too large for the type."""
     floats = numerals.cast(kind)
-    overflowed = pc.and_not(pc.is_inf(floats), pc.match_substring(numerals, "i", ignore_case=True))
+    overflowed = pc.and_not(pc.is_inf(floats), pc.ascii_is_alpha(pc.ascii_ltrim(numerals, "-")))
     return pc.if_else(overflowed, None, floats)
 
 

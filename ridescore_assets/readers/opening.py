@@ -1,6 +1,7 @@
 """Open a file of any supported format, which its first bytes tell."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -13,9 +14,10 @@ from descriptions.crs import crs_name
 from descriptions.model import Description
 from descriptions.table import Table
 from ridescore_assets.errors import CannotRun, DataError
-from ridescore_assets.readers.delimited import delimited_rows
+from ridescore_assets.readers.delimited import NOT_TEXT, delimited_rows
 from ridescore_assets.readers.fitting import Declared, Spelling, typed_table
 from ridescore_assets.readers.grid import find_table
+from ridescore_assets.readers.margins import stray_row
 from ridescore_assets.readers.parquet import open_parquet
 
 MAX_BYTES_IN_MEMORY = 2**31
@@ -71,7 +73,7 @@ def _read(
     path: Path, declared: Declared, layer: str | None, max_rows: int | None, as_written: bool
 ) -> Reading:
     if not path.is_file():
-        raise CannotRun(f"{path}: no such file")
+        raise CannotRun(f"{path}: {'not a single file' if path.exists() else 'no such file'}")
     try:
         kind = _format(path)
         if kind != "parquet" and path.stat().st_size > MAX_BYTES_IN_MEMORY:
@@ -80,7 +82,9 @@ def _read(
             return Reading(_features(path, kind, declared, layer, max_rows, as_written))
         if kind in ("csv", "xlsx"):
             return _cells(path, kind, declared, max_rows, as_written)
-    except (DataError, UnicodeError) as error:
+    except UnicodeError:
+        raise DataError(f"{path} cannot be read: {NOT_TEXT}") from None
+    except DataError as error:
         raise DataError(f"{path} cannot be read: {error}") from None
     return Reading(open_parquet(path))
 
@@ -112,11 +116,26 @@ def _cells(
     grid = find_table(rows, max_rows)
     if grid.faults and not as_written:
         raise DataError(grid.faults[0])
+    columns = dict(
+        zip(_as_declared(list(grid.columns), declared), grid.columns.values(), strict=True)
+    )
+    table = typed_table(Spelling(columns, delimiter, as_written), declared)
     return Reading(
-        typed_table(Spelling(grid.columns, delimiter, as_written), declared),
+        replace(table, stray_row=stray_row(grid.columns)),
         "title_skipped" if grid.title_skipped else "plain",
         "poor" if grid.header_is_poor else "good",
     )
+
+
+def _as_declared(names: list[str], declared: Declared) -> list[str]:
+    """A header is typed by hand, so its letter case counts only where it tells columns apart."""
+    spellings = {name.casefold(): name for name in declared}
+    alike = Counter(name.casefold() for name in (*names, *declared))
+    taken = Counter(name.casefold() for name in names)
+    return [
+        spellings[folded] if (taken[folded := name.casefold()], alike[folded]) == (1, 2) else name
+        for name in names
+    ]
 
 
 def _features(

@@ -32,7 +32,7 @@ def open_parquet(path: Path) -> Table:
             name: crs_name(column.get("crs", LON_LAT)) for name, column in geo.items()
         }
         encodings = {name: column.get("encoding", "WKB") for name, column in geo.items()}
-        coverings = _coverings(geo)
+        indexes = _coverings(geo) | _row_numbers(stored)
     for name, count in Counter(stored.names).items():
         if count > 1:
             raise DataError(f"{path} cannot be read: it has {count} columns named {name!r}")
@@ -40,7 +40,7 @@ def open_parquet(path: Path) -> Table:
     schema = pa.schema(
         pa.field(field.name, pa.binary() if field.name in native else field.type)
         for field in stored
-        if field.name not in coverings
+        if field.name not in indexes
     )
 
     def row_group(index: int, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
@@ -83,6 +83,11 @@ def _coverings(geo: Mapping[str, Any]) -> set[str]:
     """The columns of bounding boxes, which index the geometry and are no data of their own."""
     boxes = (column.get("covering", {}).get("bbox", {}) for column in geo.values())
     return {path[0] for box in boxes for path in box.values() if len(path) > 1}
+
+
+def _row_numbers(stored: pa.Schema) -> set[str]:
+    """The unnamed index that pandas saves once rows were filtered, and never shows as a column."""
+    return {f.name for f in stored if f.name == "__index_level_0__" and f.type == pa.int64()}
 
 
 @contextmanager

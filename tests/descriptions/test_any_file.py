@@ -73,6 +73,48 @@ class TestFormatsWithoutExactTypes:
         assert "lanes.type: int16 -> float64, for values such as '2.5'" in output
 
 
+class TestRowsThatAreNoRecords:
+    @pytest.fixture
+    def describe(self, ridescore, folder, tmp_path):
+        def describe(top="", foot=""):
+            rows = f"stop,riders,length\n{top}Elm,10,1.5\nOak,20,2.5\nAsh,5,NA\n{foot}"
+            (tmp_path / "stops.csv").write_text(rows)
+            return ridescore("describe", "stops", "--data", "stops.csv")
+
+        return describe
+
+    @pytest.mark.parametrize(
+        ("rows", "named"),
+        [
+            ({"top": ",-,km\n"}, "first row, with 'km'"),
+            ({"top": "-,people,km\n"}, "first row, with 'people'"),
+            ({"foot": "Total,35,4.0\n"}, "last row, with 'Total'"),
+            ({"foot": "\nSource: the 2024 count\n"}, "last row, with 'Source: the 2024 count'"),
+            ({"foot": "Total,35,4.0\n* estimated,,\n"}, "last row, with '* estimated'"),
+            ({"foot": "stop,riders,length\nYew,1,1\n"}, "row 4 below the header repeats it"),
+            ({"foot": ",counted in May,\n"}, "last row, with 'counted in May'"),
+        ],
+    )
+    def test_one_is_refused_by_name_and_nothing_is_seeded(self, describe, folder, rows, named):
+        result = describe(**rows)
+        assert (result.exit_code, list(folder.glob("*.yaml"))) == (1, [])
+        assert named in result.output
+
+    @pytest.mark.parametrize(
+        "rows",
+        [
+            {"top": "Fir,many,long\n"},
+            {"top": ",NA,-\n"},
+            {"foot": "Yew,,\n"},
+            {"foot": "Total Wine,3,1\n"},
+            {"top": "Total,1,1\n", "foot": "Total,2,2\n"},
+            {"foot": "Total,35,4.0\nYew,1,1\n"},
+        ],
+    )
+    def test_an_odd_record_is_data(self, describe, rows):
+        assert describe(**rows).exit_code == 0
+
+
 def test_wkt_keeps_the_crs_that_its_author_declared(ridescore, tmp_path, monkeypatch):
     monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(tmp_path))
     (tmp_path / "stops.csv").write_text("stop,at\na,POINT (401300 137957)\n")

@@ -1,5 +1,6 @@
 """Descriptions in many hands' styles, merged with data that has changed in many ways."""
 
+import codecs
 import re
 from itertools import count
 from pathlib import Path
@@ -24,6 +25,7 @@ SAMPLES = {
     "bool": pa.array([True, False, True, True]),
 }
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16)
 MACHINE_LINE = re.compile(r"\b(type|nullable|removed|key):|values: \{")
 
 
@@ -161,7 +163,7 @@ def test_lines_without_a_machine_field_stay_byte_for_byte(merges):
 
 def test_encoding_and_line_ends_stay(merges):
     for before, _, after in merges:
-        assert after.bom == before.bom
+        assert after.to_bytes().startswith(MARKS) == before.to_bytes().startswith(MARKS)
         assert after.encoding == before.encoding
         assert set(re.findall(r"\r?\n", after.text)) == set(re.findall(r"\r?\n", before.text))
         assert after.text.endswith("\n") == before.text.endswith("\n")

@@ -1,5 +1,6 @@
 import pytest
 
+from descriptions.document import Document
 from descriptions.reading import DescriptionError, description_path, read_description
 from descriptions.syntax import MAX_DEPTH, MAX_SIZE
 
@@ -95,6 +96,14 @@ class TestAsPeopleSaveIt:
     )
     def test_it_reads_as_the_clean_file(self, write, saved):
         assert read_description(write(saved)) == read_description(write(ROADS))
+
+    def test_an_ascii_file_is_written_back_as_utf_8(self, write):
+        assert Document.read(write(b"dataset: roads\n")).encoding == "utf-8"
+
+    @pytest.mark.parametrize("raw", [ROADS.encode("utf-16")[:-1], b"title: \x81", bytes(99)])
+    def test_what_is_not_text_is_refused(self, write, raw):
+        with pytest.raises(DescriptionError, match="not text in a known encoding"):
+            read_description(write(raw))
 
     def test_symbols_in_utf_8_are_not_taken_for_another_encoding(self, write):
         assert column(write, "name: a, type: int16, unit: µ°²§¤").columns[0].unit == "µ°²§¤"

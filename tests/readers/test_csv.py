@@ -42,6 +42,8 @@ RESAVED = {
     "Windows-1252": CLEAN.encode("cp1252"),
     "UTF-16 and tabs": delimited("\t").encode("utf-16"),
     "separate accents": CLEAN.replace("é", "e\u0301"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "no-break spaces": CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
     "semicolons": delimited(";"),
@@ -84,6 +86,14 @@ class TestAsPeopleSaveIt:
         path = saved("id,name\n" + "1,plain\n" * 5000 + f"2,{word}\n", encoding)
         assert open_table(path).read()["name"][-1].as_py() == word
 
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+    @pytest.mark.parametrize("word", ["\x1b[2J\a", "😀", "東京都渋谷区"])
+    def test_a_short_file_is_text_whatever_it_holds(self, word, encoding):
+        assert open_table(saved(f"a\n{word}\n", encoding)).read().to_pydict() == {"a": [word]}
+
+    def test_a_lone_symbol_in_windows_1252_is_read(self):
+        assert open_table(saved("a\n£\n", "cp1252")).read().to_pydict() == {"a": ["£"]}
+
     @pytest.mark.parametrize(
         ("content", "columns"),
         [
@@ -100,6 +110,22 @@ class TestAsPeopleSaveIt:
     )
     def test_an_odd_but_clear_layout_is_read(self, content, columns):
         assert open_table(saved(content)).read().to_pydict() == columns
+
+
+class TestHeaderCase:
+    @pytest.mark.parametrize(
+        ("header", "declared", "names"),
+        [
+            ("STOP_ID,Name", ["stop_id", "name"], ["stop_id", "name"]),
+            ("STOP_ID,Name", ["stop_id"], ["stop_id", "Name"]),
+            ("a,A", ["a"], ["a", "A"]),
+            ("AB,c", ["ab", "Ab"], ["AB", "c"]),
+        ],
+    )
+    def test_a_name_is_spelt_as_declared_unless_case_tells_two_apart(self, header, declared, names):
+        table = open_table(saved(f"{header}\n1,2\n"), dict.fromkeys(declared, "int16"))
+        assert table.schema.names == names
+        assert table.type_of(names[0]) == ("int16" if names[0] in declared else "int64")
 
 
 class TestDoubtfulRows:

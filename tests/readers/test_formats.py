@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 
-from ridescore_assets.errors import DataError
+from ridescore_assets.errors import CannotRun, DataError
 from ridescore_assets.readers.opening import open_table, read_file
 
 POINT = shapely.Point(1, 2)
@@ -110,6 +110,19 @@ def test_native_geoparquet_reads_as_its_wkb(text):
     assert wkb == list(shapely.to_wkb(shapes, flavor="iso"))
 
 
+def test_the_row_numbers_that_pandas_saves_are_no_column_but_a_named_index_is():
+    filtered = pd.DataFrame({"id": [5, 9, 7, 3], "n": 1}).query("id != 9")
+    for frame, names in [(filtered, ["id", "n"]), (filtered.set_index("id"), ["n", "id"])]:
+        frame.to_parquet("t.parquet", index=True)
+        assert open_table(Path("t.parquet")).read().column_names == names
+
+
+def test_a_folder_is_not_called_missing():
+    Path("t.parquet").mkdir()
+    with pytest.raises(CannotRun, match="not a single file"):
+        open_table(Path("t.parquet"))
+
+
 def test_a_workbook_gives_its_first_sheet_that_holds_anything():
     workbook = openpyxl.Workbook()
     sheet = workbook.create_sheet()
@@ -144,6 +157,8 @@ class TestRefused:
             ("t.csv", b'{"error": "not found"}', "it is JSON, but holds no GeoJSON"),
             ("t.csv", gzip.compress(b"a,b\n1,2\n" * 99, mtime=0), "it is not a known format"),
             ("t.csv", "a\nМосква\n".encode("cp1251"), "it is not a known format, nor text in"),  # noqa: RUF001
+            ("t.csv", b"\xef\xbb\xbfname\ncaf\xe9\n", "it is not a known format"),
+            ("t.csv", "a\n、\n".encode("cp932"), "it is not a known format"),
             ("t.csv", bytes(500), "it is not a known format"),
             ("t.geojson", b'{"type": "FeatureCollection", "features": [{', "it is not valid GeoJ"),
             ("t.geojson", b'{"type": "FeatureCollection", "features": [1]}', "it is not valid"),
