@@ -118,6 +118,7 @@ class TestWhatMayReplaceWhat:
 
     def test_a_draft_replaces_only_a_draft(self, town, package, load, query):
         town.descriptions["streets"]["title"] = "TODO"
+        town.descriptions["streets"]["geometry"]["type"] = "TODO"
         load()
         town.keep_rows(0)
         load()

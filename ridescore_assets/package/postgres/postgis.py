@@ -3,6 +3,7 @@
 import psycopg
 import shapely
 
+from descriptions.markers import TODO
 from ridescore_assets.errors import CannotRun
 from ridescore_assets.package.dataset import Dataset
 from ridescore_assets.package.postgres.connection import Database, reason
@@ -31,7 +32,7 @@ def geometry_type(database: Database, dataset: Dataset, column: str) -> str:
     """Such as `geometry(LineString, 4326)`. A column of several types is plain `Geometry`."""
     described = dataset.geometry
     types = described["types"] if described and described["column"] == column else []
-    kind = types[0] if len(types) == 1 else "Geometry"
+    kind = types[0] if len(types) == 1 and TODO not in types else "Geometry"
     first = shapely.from_wkb(dataset.rows[column].drop_null()[:1].to_numpy(), on_invalid="ignore")
     dimensions = "Z" * int(shapely.has_z(first).any()) + "M" * int(shapely.has_m(first).any())
     return f"geometry({kind}{dimensions}, {_srid(database, dataset, column)})"
