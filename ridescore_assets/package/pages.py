@@ -1,18 +1,35 @@
 """The package's README and its one HTML page, both read off the descriptor."""
 
 from collections.abc import Callable, Mapping
+from urllib.parse import quote
 
 import jinja2
 
 from asset_checks.text import counted, markdown_text
-from ridescore_assets.package.charts import chart_of, exact, rounded
+from ridescore_assets.package.charts import chart_of, exact
 from ridescore_assets.package.dataset import Dataset
 from ridescore_assets.package.descriptor import Descriptor, SchemaField
+from ridescore_assets.package.facts import in_words
 from ridescore_assets.package.maps import score_map, small_map
+
+_KINDS = {
+    "string": "text",
+    "boolean": "true or false",
+    "integer": "whole number",
+    "number": "number",
+    "date": "date",
+    "datetime": "date and time",
+    "any": "location",
+}
+"""Each Table Schema type, for a reader who is no programmer."""
+
+
+class _Link(str):
+    """Markdown that needs no escaping."""
 
 
 def readme(package: Descriptor) -> str:
-    return _template("README.md.j2", finalize=_markdown).render(package=package)
+    return _template("README.md.j2", finalize=_markdown).render(package=package, link=_link)
 
 
 def page(package: Descriptor, datasets: Mapping[str, Dataset]) -> str:
@@ -22,6 +39,7 @@ def page(package: Descriptor, datasets: Mapping[str, Dataset]) -> str:
         score_map=score_map(datasets),
         small_map=small_map,
         chart_of=chart_of,
+        kinds=_KINDS,
     )
 
 
@@ -36,13 +54,19 @@ def _template(name: str, finalize: Callable[[object], str] | None = None) -> jin
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"counted": counted, "exact": exact, "rounded": rounded, "span": _span}
+    environment.filters |= {"counted": counted, "exact": exact, "span": _span}
     environment.filters["grouped"] = "{:,}".format
-    return environment.get_template(name)
+    return environment.get_template(name, globals={"in_words": in_words})
 
 
 def _markdown(value: object) -> str:
-    return "" if value is None else markdown_text(str(value))
+    if isinstance(value, _Link):
+        return value
+    return "" if value is None else markdown_text(value)
+
+
+def _link(address: str) -> _Link:
+    return _Link(f"<{quote(address, safe=':/%')}>")
 
 
 def _span(field: SchemaField) -> str | None:

@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 import struct
 from datetime import date, timedelta
 
@@ -12,6 +13,7 @@ from PIL import Image, ImageColor
 
 from ridescore_assets.package.charts import chart_of
 from ridescore_assets.package.descriptor import SchemaField
+from ridescore_assets.package.facts import in_words
 from ridescore_assets.package.map_picture import map_png
 from ridescore_assets.package.maps import CLASSES
 from tests.package.town import column, line
@@ -64,7 +66,8 @@ class TestPage:
         assert all(each.locator("figure svg, figure img").first.is_visible() for each in columns)
         assert "Busy." in columns[1].inner_text()
         assert all(t in columns[2].inner_text() for t in ("0 to 10", "A survey", "1 missing"))
-        assert "Refers to" in page.locator("#dataset-scores").inner_text()
+        scores = page.locator("#dataset-scores").inner_text()
+        assert all(t in scores for t in ("Refers to\nStreets", "95th percentile: 2"))
 
     def test_the_map_gives_each_street_the_colour_of_its_own_score(self, town):
         town.data["scores"] = town.data["scores"].take([2, 1, 0])
@@ -89,10 +92,29 @@ class TestPage:
 
 def test_the_readme_keeps_text_as_text(marked_up):
     html = MarkdownIt().enable("table").render((marked_up / "README.md").read_text("utf-8"))
-    assert not [tag for tag in ("<script", "<img", "<a ", "<b>", "<strong") if tag in html]
+    assert not [tag for tag in ("<script", "<img", "<b>", "<strong") if tag in html]
+    assert re.findall("<a (.*?)>", html) == ['href="https://creativecommons.org/licenses/by/4.0/"']
     escaped = MARKUP.replace("<", "&lt;").replace(">", "&gt;")
     assert f"<h2>{escaped}</h2>" in html
     assert html.count(f"<td>{escaped}</td>") == 7
+
+
+def test_the_readme_gives_a_sources_address_as_a_link_that_can_be_copied(town):
+    town.url = "https://example.org/_DC_/a|b><i>"
+    readme = (town.publish().path / "README.md").read_text("utf-8")
+    assert "| <https://example.org/_DC_/a%7Cb%3E%3Ci%3E> |" in readme
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("speed_limits_filled_in", 9 / 34, "Speed limits that were missing and filled in: 26.5%"),
+        ("left_out_undated", 3, "Reports left out for having no date: 3"),
+        ("trees_counted", 12, "Trees counted: 12"),
+    ],
+)
+def test_facts_are_put_into_words(name, value, words):
+    assert in_words(name, value) == words
 
 
 class TestCharts:
