@@ -1,7 +1,6 @@
 """A description file as its author saved it: its text, its encoding, and where each field is."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -23,7 +22,7 @@ _NAMING = ("name", "column", "dataset", "key[]", "columns[]")
 class Document:
     path: Path
     text: str = ""
-    encoding: str = "utf-8"
+    encoding: str = "utf_8"
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -34,10 +33,9 @@ class Document:
     def from_bytes(cls, path: Path, raw: bytes) -> Self:
         if len(raw) > MAX_SIZE:
             raise Malformed(Problem(path, 1, 1, f"larger than the limit of {MAX_SIZE:,} bytes"))
-        if encoding := encoding_of(raw):
-            with suppress(UnicodeError):
-                return cls(path, raw.decode(encoding), encoding.replace("ascii", "utf-8"))
-        raise Malformed(Problem(path, 1, 1, "not text in a known encoding; save it as UTF-8"))
+        if (encoding := encoding_of(raw)) is None:
+            raise Malformed(Problem(path, 1, 1, "not text in a known encoding; save it as UTF-8"))
+        return cls(path, raw.decode(encoding), encoding)
 
     def to_bytes(self) -> bytes:
         return self.text.encode(self.encoding)

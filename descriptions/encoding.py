@@ -1,18 +1,17 @@
 """The encoding in which a person saved a text file."""
 
-import chardet
+import math
 
-# Left to choose freely, the library takes a few Western accents for another code page.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
-# It also takes a short file with a colour code for binary, of which NUL is the surer sign.
-_WITHOUT_CONTROLS = bytes.maketrans(bytes(range(1, 32)), b"\t" * 31)
+from charset_normalizer import from_bytes
+
+# In order of preference. Left to choose freely, the library misreads a file with few accents.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def encoding_of(raw: bytes) -> str | None:
-    """The codec that reads the bytes and writes them back with their mark. None if binary."""
-    return chardet.detect(
-        raw.translate(_WITHOUT_CONTROLS),
-        max_bytes=len(raw) + 1,  # the only accent may be in the last row
-        include_encodings=_ENCODINGS,
-        compat_names=False,
-    )["encoding"]
+    """The codec that reads the bytes, and writes back a byte order mark if they had one."""
+    found = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not found:
+        return None
+    match = min(found, key=lambda match: _ENCODINGS.index(match.encoding))
+    return "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding

@@ -10,10 +10,11 @@ from pathlib import Path
 from descriptions.encoding import encoding_of
 from ridescore_assets.errors import DataError
 
-NOT_TEXT = (
+_NOT_TEXT = (
     "it is not a known format, nor text in UTF-8, UTF-16 or Windows-1252; "
     "save it as Parquet, GeoJSON, GeoPackage, xlsx, or CSV in UTF-8"
 )
+_BINARY = re.compile("[\0-\x08]")
 # What Windows-1252 makes of another script, or of UTF-8 that has a stray byte.
 _GARBLED = re.compile("[^\0-\x7f]{5}|^ï»¿")
 _DELIMITERS = ",;\t|"
@@ -25,12 +26,14 @@ _MAX_CELL_CHARACTERS = 50_000_000
 def delimited_rows(path: Path) -> tuple[Iterator[list[str]], str]:
     """The file's rows, read as they are asked for, and its delimiter."""
     if (encoding := encoding_of(path.read_bytes())) is None:
-        raise DataError(NOT_TEXT)
+        raise DataError(_NOT_TEXT)
     with path.open(encoding=encoding) as file:
         lines = (line for line in file if line.strip() and not line.startswith("# "))
         sample = list(islice(lines, _SAMPLE_LINES))
-    if encoding == "cp1252" and any(map(_GARBLED.search, sample)):
-        raise DataError(NOT_TEXT)
+    text = "".join(sample)[:_SAMPLE_CHARACTERS]
+    is_binary = len(_BINARY.findall(text)) > 2 + len(text) / 50
+    if is_binary or (encoding == "cp1252" and _GARBLED.search(text)):
+        raise DataError(_NOT_TEXT)
     delimiter = _delimiter(sample)
     return _rows(path, encoding, delimiter), delimiter
 

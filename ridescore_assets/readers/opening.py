@@ -14,7 +14,7 @@ from descriptions.crs import crs_name
 from descriptions.model import Description
 from descriptions.table import Table
 from ridescore_assets.errors import CannotRun, DataError
-from ridescore_assets.readers.delimited import NOT_TEXT, delimited_rows
+from ridescore_assets.readers.delimited import delimited_rows
 from ridescore_assets.readers.fitting import Declared, Spelling, typed_table
 from ridescore_assets.readers.grid import find_table
 from ridescore_assets.readers.margins import stray_row
@@ -82,9 +82,7 @@ def _read(
             return Reading(_features(path, kind, declared, layer, max_rows, as_written))
         if kind in ("csv", "xlsx"):
             return _cells(path, kind, declared, max_rows, as_written)
-    except UnicodeError:
-        raise DataError(f"{path} cannot be read: {NOT_TEXT}") from None
-    except DataError as error:
+    except (DataError, UnicodeError) as error:
         raise DataError(f"{path} cannot be read: {error}") from None
     return Reading(open_parquet(path))
 
