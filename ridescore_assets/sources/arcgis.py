@@ -6,6 +6,7 @@ from typing import Any
 import requests
 import tenacity
 
+from asset_checks.text import plain
 from ridescore_assets import web
 from ridescore_assets.errors import CannotRun
 
@@ -17,6 +18,12 @@ Json = dict[str, Any]
 
 class _PassingFault(Exception):
     """A fault that hides behind HTTP 200, so that the session's own retries cannot see it."""
+
+    def __init__(self, problem: str, retry_after: str = "") -> None:
+        super().__init__(problem)
+        self.wait = (
+            min(int(retry_after), web.LONGEST_WAIT_SECONDS) if retry_after.isdecimal() else 0
+        )
 
 
 def fetch_layer(url: str, where: str, progress: Callable[[int, int], None]) -> list[Json]:
@@ -39,8 +46,8 @@ def fetch_layer(url: str, where: str, progress: Callable[[int, int], None]) -> l
             problem = f"it counts {expected:,} rows but gave {len(features):,}"
         except _PassingFault as fault:
             problem = str(fault)
-        except (KeyError, TypeError) as missing:
-            problem = f"its answer is not that of an ArcGIS layer ({missing})"
+        except (AttributeError, KeyError, TypeError, ValueError) as oddity:
+            problem = f"its answer is not that of an ArcGIS layer ({oddity})"
     raise _failure(url, problem)
 
 
@@ -101,18 +108,22 @@ def _ask(session: requests.Session, url: str, query: dict[str, str | int]) -> Js
         details = [fault.get("message"), *(fault.get("details") or [])]
         problem = f"error {fault.get('code')}: {' '.join(map(str, details))}"
         # The service gives 400 for its own timeouts too, so any error is worth another try.
-        raise _PassingFault(problem)
+        raise _PassingFault(problem, response.headers.get("Retry-After", ""))
     return answer
 
 
 def _retrying() -> tenacity.Retrying:
+    def wait(state: tenacity.RetryCallState) -> float:
+        fault = state.outcome and state.outcome.exception()
+        return max(tenacity.wait_exponential(web.BACKOFF_SECONDS)(state), getattr(fault, "wait", 0))
+
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(_PassingFault),
         stop=tenacity.stop_after_attempt(1 + web.RETRIES),
-        wait=tenacity.wait_exponential(web.BACKOFF_SECONDS),
+        wait=wait,
         reraise=True,
     )
 
 
 def _failure(url: str, problem: str) -> CannotRun:
-    return CannotRun(f"could not fetch {web.public_url(url)}: {problem}")
+    return CannotRun(f"could not fetch {web.public_url(url)}: {plain(problem)}")

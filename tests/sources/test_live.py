@@ -84,8 +84,9 @@ def test_a_passing_fault_loses_no_row(server, city, fault):
     assert block_keys(fetch()) == block_keys(city)
 
 
-def test_retry_after_is_honoured(server):
-    server.faults[1] = lambda _: (429, {"Retry-After": 1}, "")
+@pytest.mark.parametrize("status", [429, 200])
+def test_retry_after_is_honoured(server, status):
+    server.faults[1] = lambda _: (status, {"Retry-After": 1}, '{"error": {"code": 429}}')
     fetch()
     assert server.times[2] - server.times[1] >= 1
 
@@ -97,6 +98,8 @@ LASTING = {
     "counts 61 rows but gave 60": lambda answer: {"count": 61} if "count" in answer else answer,
     "counts 60 rows but gave 0": lambda answer: answer | {"features": []},
     "not that of an ArcGIS layer": lambda _: {"hello": "world"},
+    "its answer is not": lambda _: {"error": "busy"},
+    r"error 1: \\x1b": lambda _: {"error": {"code": 1, "message": "\x1b[2J"}},
     "coordinate system 102100": web_mercator,
     "timed out": lambda answer: time.sleep(0.5) or answer,
 }
