@@ -80,7 +80,7 @@ def _single_lines(lines: gpd.GeoSeries) -> gpd.GeoSeries:
     """Exports wrap a line as a MultiLineString. One whose parts do not meet stays that."""
     wrapped = lines.geom_type == "MultiLineString"
     merged = lines.copy()
-    merged[wrapped] = lines[wrapped].line_merge(directed=True)
+    merged[wrapped] = lines[wrapped].line_merge()
     return merged
 
 

@@ -2,7 +2,7 @@ import geopandas as gpd
 import pandas as pd
 import pyproj
 import pytest
-from shapely import LineString, Point
+from shapely import LineString, MultiLineString, Point
 
 from ridescore_assets.stages import ridescore_v1_scores, road_segment
 
@@ -105,6 +105,12 @@ def test_each_field_follows_its_rule(given, expected):
 def test_traffic_stress_steps_at_its_thresholds(lane, road_class, mph, lanes, level):
     given = {"DCFUNCTIONALCLASS": road_class, "SPEEDLIMITS_OB": mph, "TOTALTRAVELLANES": lanes}
     assert row(**given, **({f"BIKELANE_{lane}": "IB"} if lane else {}))["lts_level"] == level
+
+
+def test_parts_that_meet_are_joined_whichever_way_each_was_drawn():
+    a, b, c, d = (away(metres, 0) for metres in (0, 10, 20, 30))
+    parts = MultiLineString([[a, b], [c, b], [c, d]])
+    assert row(geometry=parts)["geometry"] == LineString([a, b, c, d])
 
 
 def test_crashes_count_within_ten_metres_on_the_ground_and_for_each_block_at_a_corner():
