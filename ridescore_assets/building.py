@@ -1,7 +1,13 @@
 """Run a stage and store its output, unless that output is current."""
 
+import math
+import sys
+import traceback
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from importlib import import_module
+from numbers import Integral, Real
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -9,7 +15,7 @@ import pyarrow.parquet as pq
 
 from descriptions.table import Table
 from ridescore_assets.content import content_digest
-from ridescore_assets.errors import CannotRun
+from ridescore_assets.errors import CannotRun, UserError
 from ridescore_assets.fingerprints import normalization_version, parser_version
 from ridescore_assets.frames import dataset_frame, dataset_table, geometry_of, source_frame
 from ridescore_assets.project import Project
@@ -64,15 +70,40 @@ def compute(dataset: str, snapshot: Snapshot) -> Table:
 def _run(
     stage: Stage, snapshot: Snapshot, read: Callable[[str], pa.Table]
 ) -> tuple[pa.Table, Mapping[str, int | float]]:
-    frame = import_module(stage.module).build(
+    inputs = {
         **{name: source_frame(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
         **{name: dataset_frame(read(name)) for name in stage.datasets},
         **({SNAPSHOT_DATE: snapshot.date} if stage.reads_date else {}),
-    )
+    }
+    try:
+        with redirect_stdout(sys.stderr):  # A stage's print() must not land in a command's JSON.
+            frame = import_module(stage.module).build(**inputs)
+    except UserError:
+        raise
+    except Exception as error:
+        raise CannotRun(_fault_in(stage, error)) from None
     if not isinstance(frame, pd.DataFrame):
         raise CannotRun(f"{stage.path}: build() returned {type(frame).__name__}, not a frame")
-    if any(frame.index.names):  # as after a groupby: dropping the index would lose the key
-        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
-    facts = {name: pa.scalar(n).as_py() for name, n in frame.attrs.get("facts", {}).items()}
-    frame.attrs = {}
-    return dataset_table(frame), facts
+    facts = _facts(stage, frame)
+    try:
+        return dataset_table(frame), facts
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+        why = ": ".join(map(str, reversed(error.args)))
+        raise CannotRun(f"{stage.path}: build()'s frame cannot be stored: {why}") from None
+
+
+def _fault_in(stage: Stage, error: Exception) -> str:
+    """The error, with only those lines of its stack trace that a stage's author wrote."""
+    trace = traceback.extract_tb(error.__traceback__)
+    own = [line for line in trace if Path(line.filename).is_relative_to(stage.path.parent)]
+    lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+    return f"the stage {stage.name} failed\n{''.join(lines).rstrip()}"
+
+
+def _facts(stage: Stage, frame: pd.DataFrame) -> dict[str, int | float]:
+    facts = {}
+    for name, fact in frame.attrs.get("facts", {}).items():
+        if not (isinstance(fact, Real) and math.isfinite(fact)):
+            raise CannotRun(f"{stage.path}: the fact {name} is {fact}, not a finite number")
+        facts[str(name)] = int(fact) if isinstance(fact, Integral) else float(fact)
+    return facts

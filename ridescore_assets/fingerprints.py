@@ -10,7 +10,7 @@ from importlib import metadata
 from importlib.util import resolve_name
 from pathlib import Path
 
-from ridescore_assets.stage import Stage, stages_behind
+from ridescore_assets.stage import Stage, stages_behind, syntax_tree
 
 _ROOT = Path(__file__).parents[1]
 _PACKAGES = ("asset_checks", "descriptions", "drift", "ridescore_assets")
@@ -37,12 +37,13 @@ def code_fingerprint(*modules: str) -> str:
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
-        if package not in (*_PACKAGES, *sys.stdlib_module_names):
+        if package in sys.stdlib_module_names:
+            continue
+        if package not in _PACKAGES and _library_version(package):
             for library in (package, *_WORKS_THROUGH.get(package, ())):
                 parts[library] = _library_version(library)
-        elif package in _PACKAGES and name not in parts and (path := _source_file(name)):
-            inside = ".".join(path.parent.relative_to(_ROOT).parts)
-            parts[name], imported = _meaning(path.read_bytes(), inside)
+        elif name not in parts and (path := _source_file(name)):
+            parts[name], imported = _meaning(path.read_bytes(), path)
             waiting += imported
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -54,14 +55,18 @@ def _source_file(module: str) -> Path | None:
 
 @cache
 def _library_version(library: str) -> str | None:
-    found = next(iter(metadata.distributions(name=library)), None)
-    return found.version if found else None
+    try:
+        return metadata.version(library)
+    except metadata.PackageNotFoundError:  # Installed under another name, as yaml is: slow to find.
+        names = metadata.packages_distributions().get(library, ())
+        return " ".join(sorted(set(map(metadata.version, names)))) or None
 
 
 @cache
-def _meaning(source: bytes, package: str) -> tuple[str, tuple[str, ...]]:
+def _meaning(source: bytes, path: Path) -> tuple[str, tuple[str, ...]]:
     """The code in one spelling, and the names that it imports."""
-    tree = _WithoutProse().visit(ast.parse(source))
+    tree = _WithoutProse().visit(syntax_tree(source, path))
+    package = ".".join(path.parent.relative_to(_ROOT).parts)
     return ast.unparse(tree), tuple(_imports(tree, package))
 
 

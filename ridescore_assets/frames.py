@@ -1,5 +1,6 @@
 """Between the frames that stages work on and the Arrow tables that everything else does."""
 
+import io
 import json
 from pathlib import Path
 
@@ -48,18 +49,22 @@ def geometry_of(dataset: pa.Table) -> dict[str, str | None]:
 
 
 def dataset_table(frame: pd.DataFrame) -> pa.Table:
-    """The frame as (Geo)Parquet will hold it, without its index or any trace of pandas."""
-    if isinstance(frame, gpd.GeoDataFrame):
-        # geopandas offers GeoParquet's metadata only by way of a file.
-        sink = pa.BufferOutputStream()
-        frame.to_parquet(sink, index=False, compression=None)
-        table = pq.ParquetFile(sink.getvalue()).read()
-        geo = json.loads(table.schema.metadata[b"geo"])
-        geo.pop("creator", None)
-        metadata = {"geo": json.dumps(geo)}
-    else:
-        table, metadata = pa.Table.from_pandas(frame, preserve_index=False), {}
-    return pa.table(table.columns, names=table.column_names, metadata=metadata)
+    """The frame as (Geo)Parquet will hold it, without any trace of pandas."""
+    # A named index, as after a groupby, holds the key.
+    frame = frame.reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
+    frame.attrs = {}
+    # Merging shapes into a plain frame gives a plain frame.
+    if shapes := [name for name, kind in frame.dtypes.items() if kind.name == "geometry"]:
+        active = getattr(frame, "active_geometry_name", None)
+        frame = gpd.GeoDataFrame(frame, geometry=active if active in shapes else shapes[0])
+    file = io.BytesIO()
+    frame.to_parquet(file, index=False, compression=None)
+    table = pq.ParquetFile(file).read()
+    if not shapes:
+        return table.replace_schema_metadata()
+    geo = json.loads(table.schema.metadata[b"geo"])
+    geo.pop("creator", None)
+    return table.replace_schema_metadata({"geo": json.dumps(geo)})
 
 
 def _frame(table: pa.Table, geometry: dict[str, str | None]) -> pd.DataFrame:

@@ -70,12 +70,15 @@ def stages_behind(dataset: str) -> list[Stage]:
     return [stage for stage in known.values() if stage.name in needed]
 
 
-def _parse(path: Path) -> Stage:
+def syntax_tree(source: bytes, path: Path) -> ast.Module:
     try:
-        module = ast.parse(path.read_bytes())
+        return ast.parse(source)
     except SyntaxError as error:
         raise CannotRun(f"{path}:{error.lineno}: {error.msg}") from None
-    for node in module.body:
+
+
+def _parse(path: Path) -> Stage:
+    for node in syntax_tree(path.read_bytes(), path).body:
         if isinstance(node, ast.FunctionDef) and node.name == "build":
             parameters = tuple(a.arg for a in (*node.args.args, *node.args.kwonlyargs))
             return Stage(path, parameters, node.lineno)

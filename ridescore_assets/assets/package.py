@@ -11,7 +11,7 @@ from ridescore_assets.errors import CannotRun
 
 def package_asset(datasets: Sequence[str]) -> dg.AssetsDefinition:
     @dg.asset(
-        deps=datasets,
+        deps=datasets or ["dc_snapshot"],
         group_name="build",
         kinds={"parquet", "json"},
         required_resource_keys={"project", "build_lock"},

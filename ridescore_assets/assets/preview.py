@@ -4,9 +4,10 @@ import base64
 from pathlib import Path
 
 import dagster as dg
-import shapely
+import geopandas as gpd
 
 from asset_checks.text import markdown_table
+from descriptions.crs import LON_LAT
 from ridescore_assets.package.map_picture import map_png
 from ridescore_assets.readers.parquet import open_parquet
 
@@ -22,8 +23,9 @@ def preview(path: Path) -> dict[str, int | dg.MarkdownMetadataValue]:
         "dagster/row_count": data.num_rows,
         "preview": dg.MetadataValue.md(markdown_table(head.column_names, rows)),
     }
-    if table.geometry and data.num_rows:
-        shapes = shapely.from_wkb(data[next(iter(table.geometry))].to_numpy())
+    column, crs = next(iter(table.geometry.items()), ("", None))
+    if crs and data.num_rows:
+        shapes = gpd.GeoSeries.from_wkb(data[column].to_numpy(), crs=crs).to_crs(LON_LAT).to_numpy()
         picture = base64.b64encode(map_png(shapes, size=420)).decode()
         shown["map"] = dg.MetadataValue.md(f"![Map](data:image/png;base64,{picture})")
     return shown

@@ -2,9 +2,16 @@
 
 import json
 
+import pandas as pd
 import pytest
+import yaml
 
 from ridescore_assets import fingerprints
+from ridescore_assets.assets.datasets import dataset_asset
+from ridescore_assets.building import compute
+from ridescore_assets.errors import CannotRun
+from ridescore_assets.stage import Stage
+from ridescore_assets.stages import ridescore_v1_scores
 from tests.checkout import Checkout
 
 STAGES = "ridescore_assets/stages"
@@ -46,6 +53,70 @@ def test_a_library_upgrade_moves_the_fingerprint(monkeypatch):
         fingerprints, "_library_version", lambda n: "99" if n == "pyproj" else installed(n)
     )
     assert fingerprints.parser_version() != before
+
+
+def test_a_library_is_found_though_installed_under_another_name():
+    assert fingerprints._library_version("yaml") == yaml.__version__
+
+
+@pytest.mark.parametrize("helper", ["weights", "ridescore_assets.stages._weights"])
+def test_a_helper_anywhere_in_the_project_is_part_of_its_stage(checkout, helper):
+    path = checkout.root / f"{helper.replace('.', '/')}.py"
+    checkout.edit(f"{STAGES}/crashes.py", "import pandas", f"import {helper}\nimport pandas")
+    results = []
+    for code in ("WEIGHT = 1", "WEIGHT = 2", "WEIGHT ="):
+        path.write_text(code)
+        results.append(checkout.run("python", "-c", VERSIONS))
+    assert results[0].stdout != results[1].stdout
+    assert f"CannotRun: {path}:1: invalid syntax" in results[2].stderr
+
+
+def test_a_stage_that_reads_nothing_waits_for_the_snapshot(tmp_path):
+    asset = dataset_asset(Stage(tmp_path / "legend.py", parameters=(), line=1), tmp_path)
+    assert [key.path for key in asset.dependency_keys] == [["dc_snapshot"]]
+
+
+def test_a_stage_that_raises_shows_only_its_own_lines(checkout, city):
+    (checkout.root / STAGES / "streets.py").write_text(
+        "def build(road_segment):\n    print('here')\n    return road_segment['nope']\n"
+    )
+    result = checkout.run("ridescore", "build", "--json")
+    assert result.returncode == 2
+    [error] = json.loads(result.stdout)["errors"]
+    assert error.count("File ") == 1
+    assert 'streets.py", line 3, in build' in error
+    assert error.endswith("KeyError: 'nope'")
+    assert "here" in result.stderr.splitlines()
+
+
+def with_facts(frame, **facts):
+    frame.attrs["facts"] = facts
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("stage", "message"),
+    [
+        (lambda roads: roads["len"], "returned Series, not a frame"),
+        (lambda roads: roads[["len", "len"]], "cannot be stored: Duplicate column names"),
+        (lambda _: pd.DataFrame({"code": [1, "x"]}), "cannot be stored: .* column code"),
+        (lambda roads: pd.cut(roads["len"], 3).to_frame(), "cannot be stored: .*interval"),
+        (lambda roads: with_facts(roads, mean=float("nan")), "the fact mean is nan"),
+        (lambda roads: with_facts(roads, note="fine"), "the fact note is fine"),
+    ],
+)
+def test_a_result_that_cannot_be_stored_is_named(city, monkeypatch, stage, message):
+    monkeypatch.setattr(ridescore_v1_scores, "build", lambda road_segment: stage(road_segment))
+    with pytest.raises(CannotRun, match=f"ridescore_v1_scores.py: .*{message}"):
+        compute("ridescore_v1_scores", city)
+
+
+def test_shapes_merged_into_a_plain_frame_are_its_geometry(city, monkeypatch):
+    scores = ridescore_v1_scores.build
+    monkeypatch.setattr(
+        ridescore_v1_scores, "build", lambda road_segment: scores(road_segment).merge(road_segment)
+    )
+    assert compute("ridescore_v1_scores", city).geometry == {"geometry": "EPSG:4326"}
 
 
 def test_a_new_stage_file_joins_the_graph_and_asks_for_a_description(checkout, city):

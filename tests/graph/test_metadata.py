@@ -2,7 +2,10 @@ import subprocess
 import sys
 
 import dagster as dg
+import geopandas as gpd
+from shapely import LineString
 
+from ridescore_assets.assets.preview import preview
 from ridescore_assets.assets.running import run_job
 from ridescore_assets.definitions import gather
 
@@ -42,6 +45,15 @@ def test_a_description_becomes_its_assets_column_table():
     assert speed.constraints.other == ["range: 1 to 70"]
     assert "DDOT roadway blocks" in speed.description
     assert "physical barrier" in columns["bike_facility_type"].description
+
+
+def test_the_map_is_the_same_in_any_coordinate_system(tmp_path):
+    line = gpd.GeoDataFrame(geometry=[LineString([(-77.03, 38.9), (-77.0, 38.913)])], crs=4326)
+    line.to_parquet(tmp_path / "degrees.parquet")
+    line.to_crs(32618).to_parquet(tmp_path / "metres.parquet")
+    assert (
+        preview(tmp_path / "metres.parquet")["map"] == preview(tmp_path / "degrees.parquet")["map"]
+    )
 
 
 def test_a_materialization_shows_the_data_and_where_it_came_from(city):
