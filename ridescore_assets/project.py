@@ -88,6 +88,8 @@ class Project:
 
 def data_lock(data: Path) -> FileLock:
     """One writer at a time in the data folder. It may be nested, and dies with its process."""
+    if data.is_file():
+        raise CannotRun(f"the data folder {data} is a file: set RIDESCORE_DATA to a folder")
     data.mkdir(parents=True, exist_ok=True)
     return FileLock(data / ".lock", is_singleton=True)
 

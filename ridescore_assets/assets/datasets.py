@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
     path = description_path(descriptions, stage.name)
     about = described(path)
+    reads_datasets_only = stage.datasets and stage.datasets == stage.parameters
 
     @dg.asset(
         name=stage.name,
-        deps=[*([dc_snapshot] if stage.sources or stage.reads_date else []), *stage.datasets],
+        deps=[*([] if reads_datasets_only else [dc_snapshot]), *stage.datasets],
         description=about["description"],
         metadata={**about["metadata"], "dagster/code_references": _links(stage, path)},
         group_name="build",
@@ -41,17 +42,18 @@ def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
         with plain_failures():
             project = resource.open()
             snapshot = project.selected_snapshot(resource.given_day())
+            project.select(snapshot)
             stamp, computed = build_dataset(project, stage, snapshot)
         context.log.info(f"{stage.name}: {'computed' if computed else 'current'}")
         file = project.dataset_file(stage.name)
         return dg.MaterializeResult(
             data_version=dg.DataVersion(stamp.content),
             metadata={
+                **stamp.facts,
                 "source": f"{project.label}, {snapshot.date}",
                 "computed": computed,
                 "path": dg.MetadataValue.path(file),
                 **preview(file),
-                **stamp.facts,
                 # Read again, so that an edit shows without reloading the code location.
                 **described(path)["metadata"],
                 **column_lineage(stage, path),

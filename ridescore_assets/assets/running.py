@@ -6,6 +6,7 @@ import sys
 
 import dagster as dg
 
+from ridescore_assets.errors import CannotRun
 from ridescore_assets.project import data_lock
 from ridescore_assets.settings import Settings
 
@@ -37,6 +38,14 @@ def run_job(
         "resources": {"project": {"config": {"source": source, "run_date": run_date}}},
         "loggers": {"progress": {}},
     }
-    kept = os.environ.get("DAGSTER_HOME")
-    with dg.DagsterInstance.get() if kept else dg.DagsterInstance.ephemeral() as instance:
+    with _instance() as instance:
         return job.execute_in_process(config, instance=instance, raise_on_error=False)
+
+
+def _instance() -> dg.DagsterInstance:
+    if not (home := os.environ.get("DAGSTER_HOME")):
+        return dg.DagsterInstance.ephemeral()
+    try:
+        return dg.DagsterInstance.get()
+    except Exception as error:  # Each kind of storage raises errors of its own.
+        raise CannotRun(f"could not open Dagster's history in {home}: {error}") from None

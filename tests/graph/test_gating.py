@@ -140,6 +140,22 @@ def test_the_package_alone_refuses_outputs_not_built_from_one_another(city, home
     assert "ridescore_v1_scores was built from another road_segment" in message
 
 
+def test_stages_launched_without_the_snapshot_set_the_source_to_follow(city, launch, monkeypatch):
+    launch(STAGES - dg.AssetSelection.assets("dc_snapshot"))
+    monkeypatch.delenv("RIDESCORE_SOURCE")
+    assert launch(PACKAGE).success
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [("DAGSTER_HOME", "could not open Dagster's history"), ("RIDESCORE_DATA", "is a file")],
+)
+def test_a_folder_that_cannot_be_used_is_named(build, tmp_path, monkeypatch, setting, message):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv(setting, str(tmp_path / "file"))
+    assert message in build(status=2)["error"]
+
+
 @pytest.mark.parametrize("damage", ["edited", "cut short"])
 def test_an_output_changed_by_hand_is_refused_and_then_rebuilt(city, home, launch, build, damage):
     launch(STAGES)
