@@ -8,7 +8,7 @@ import numpy as np
 
 from descriptions.hashing import Hashes
 from drift.forms import is_numeric
-from drift.sampling import combine
+from drift.sampling import combine, count_distinct
 from drift.snapshot import ColumnProfile, Floats, Positions, SchemaSnapshot
 
 FEWEST_ROWS = 3
@@ -27,7 +27,7 @@ class Alignment:
     on: frozenset[str] = frozenset()
     """The columns of either snapshot that the rows were joined on."""
     corroborated: bool = False
-    """Whether some other column agrees on the paired rows too."""
+    """Whether the paired rows agree in more than it took to pair them."""
 
 
 def value_overlap(old: ColumnProfile, new: ColumnProfile) -> float:
@@ -66,6 +66,8 @@ def align(
         others = np.array([old.name not in on for old, _ in witnesses], bool)
         excess, possible = _agreeing_rows(witnesses, *rows)
         corroborated = bool((excess >= np.maximum(possible / 2, 2.5))[others].any())
+        if not others.any():
+            corroborated = _beyond_chance(len(rows[0]), olds, news)
         if not corroborated:
             # Unrelated rows share numbers by chance, so a join on numbers has more to show.
             sampled = min(len(olds[0].cells), len(news[0].cells))
@@ -103,6 +105,13 @@ def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:
         sides.append(rows[counts == 1])
     _, i, j = np.intersect1d(before[sides[0]], after[sides[1]], True, return_indices=True)
     return sides[0][i], sides[1][j]
+
+
+def _beyond_chance(joined: int, olds: list[ColumnProfile], news: list[ColumnProfile]) -> bool:
+    """A join on every column leaves no witness. Twins within a sample show what chance can do."""
+    sides = (combine([column.cells for column in columns]) for columns in (olds, news))
+    twins = sum(len(rows) - count_distinct(rows) for rows in sides)
+    return len(olds) >= 3 and joined >= 10 * (twins + 1)
 
 
 def _agreeing_rows(

@@ -47,10 +47,14 @@ def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
 def _lookalikes(
     removed: list[ColumnProfile], added: list[ColumnProfile]
 ) -> list[tuple[ColumnProfile, ColumnProfile]]:
-    """Each removed column with the added one that shares most values: rows can be joined on it."""
+    """Each removed column with the added one that shares most values: rows can be joined on it.
+
+    A varied column keeps every such match, since its own copy a row later has the same values.
+    """
     pairs = sorted(shortlist(removed, added, Alignment()), key=lambda pair: pair.overlap)
-    best = {pair.old.name: pair for pair in pairs if pair.overlap >= RENAME_THRESHOLD}
-    return [(pair.old, pair.new) for pair in best.values()]
+    pairs = [pair for pair in pairs if pair.overlap >= RENAME_THRESHOLD]
+    best = {pair.old.name: pair for pair in pairs}
+    return [(p.old, p.new) for p in pairs if p is best[p.old.name] or not p.old.is_complete]
 
 
 def _changes_within(

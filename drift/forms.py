@@ -21,6 +21,7 @@ MONTH = re.compile(
     r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(r"[t ]9{1,2}:99.*")
 _LAYOUT = re.compile(
     r"YYYY([-/.])NN(\1NN)?|NN([-/.])NN\3(YYYY|NN)|NN[-/]YYYY|YYYY[- ]?[qwmh]NN|qNN[- ]?YYYY"
@@ -96,6 +97,8 @@ def month_in(text: str, day_first: bool | None) -> float:
     if match := re.match(r"(\d\d?)\D(\d\d?)\D(\d{4}|\d\d)", text):
         year = int(match[3]) + 2000 * (len(match[3]) == 2)
         return 12 * year + int(match[2 if day_first else 1])
+    if (month := MONTH.search(text)) and (match := re.search(r"\d{4}", text)):
+        return 12 * int(match[0]) + _MONTHS.index(month[0][:3]) + 1
     return np.nan
 
 

@@ -24,6 +24,11 @@ def are_alike(one: str, other: str) -> bool:
     )
 
 
+def are_related(one: str, other: str) -> bool:
+    """One is the other with words added, as `cases` and `total_cases`."""
+    return extends(one, other) or extends(other, one)
+
+
 def are_numbered_apart(one: str, other: str) -> bool:
     """As `pop_2019` and `pop_2020` are: members of one series, however close their values."""
     mine, theirs = (re.findall(r"\d+", name) for name in (one, other))

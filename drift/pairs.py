@@ -71,7 +71,8 @@ class Pair:
     def correlation(self) -> float:
         """Spearman's, of the aligned numbers; 0 where there are too few to say."""
         old, new = (np.unique(side, return_inverse=True)[1] for side in self.numbers)
-        if min(old.max(initial=0), new.max(initial=0)) < 5:
+        values = 1 + min(old.max(initial=0), new.max(initial=0))
+        if values < 3 or len(old) < 6:
             return 0.0
         return float(np.corrcoef(old, new)[0, 1])
 

@@ -99,12 +99,20 @@ def _similarity(pair: Pair, stayed: Sequence[ColumnProfile]) -> float:
         by_chance = agreement is None and is_numeric(pair.old.form) and not alike
         if not by_chance or (score >= 0.9 and all(r.overlap < score for r in rivals)):
             return score
-    if len(pair.numbers[0]) and unit_factor(pair, same_population=False):
+    # Any two flat series stand in one ratio, so a converted column must also move in step.
+    if pair.correlation >= 0.9 and unit_factor(pair, same_population=False):
         return 0.8
     if alike:
         return 0.8 if _compatible(pair) else 0.0
+    if names.are_related(pair.old.name, pair.new.name) and _follows(pair):
+        return 0.7
     revised = pair.movement <= 0.05 and pair.correlation >= _NEARLY_ALL
     return 0.7 if revised and all(r.movement > 2 * pair.movement for r in rivals) else 0.0
+
+
+def _follows(pair: Pair) -> bool:
+    """Whether the rows hold the same figures, updated. A sum or a rate of them is further off."""
+    return pair.correlation >= 0.8 and pair.movement <= 0.15
 
 
 def _compatible(pair: Pair) -> bool:
@@ -115,8 +123,9 @@ def _compatible(pair: Pair) -> bool:
     if pair.agreement is not None:
         return pair.agreement >= 0.3 or pair.correlation >= 0.6
     if old.packed_quantiles and new.packed_quantiles:
-        return all(
-            a.quantiles[1] <= np.median(b.quantiles) <= a.quantiles[-2]
-            for a, b in ((old, new), (new, old))
+        # A series leaves its old range as it goes on, but keeps its size.
+        one, other = np.median(old.quantiles), np.median(new.quantiles)
+        return bool(abs(one - other) <= max(abs(one), abs(other)) / 2) or all(
+            a.quantiles[1] <= median <= a.quantiles[-2] for a, median in ((old, other), (new, one))
         )
     return pair.overlap >= 0.3

@@ -1,6 +1,7 @@
 """What can change in a column that is still there: its type, or what its values stand for."""
 
 from collections.abc import Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from drift.units import unit_factor
 
 UNIFORM = 0.95
 STILL_USUAL = 0.75
+_MOST_MOVED = 20
 
 
 def type_change(pair: Pair, exact_types: bool) -> TypeChange | None:
@@ -49,11 +51,8 @@ def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: Pair) -> 
 def value_shift(pair: Pair, rows: tuple[int, int], same_population: bool) -> ValueShift | None:
     """`rows` is the size of the earlier table and of the later."""
     old, new = pair.old, pair.new
-    if _emptied(old, new, *rows):
-        counts = (
-            f"{old.filled:,} of {rows[0]:,} rows held a value, now {new.filled:,} of {rows[1]:,}"
-        )
-        return ValueShift(new.name, "emptied", counts)
+    if evidence := _emptied(old, new, *rows):
+        return ValueShift(new.name, "emptied", evidence)
     if old.type == new.type == "geometry" and old.crs != new.crs:
         crs = f"the CRS went from {old.crs or 'unknown'} to {new.crs or 'unknown'}"
         return ValueShift(new.name, "crs", crs)
@@ -71,23 +70,35 @@ def value_shift(pair: Pair, rows: tuple[int, int], same_population: bool) -> Val
 
 def swaps(pairs: Sequence[Pair]) -> dict[str, ValueShift]:
     """Columns that traded their values. One way only is a lag, as `today` becomes `yesterday`."""
-    moves = {
-        (pair.cells[0].tobytes(), pair.cells[1].tobytes()): pair.new.name
-        for pair in pairs
-        if len(np.unique(pair.cells[0])) >= 3
-    }
+    moved = [p for p in pairs if p.agreement is not None and p.agreement < 0.5][:_MOST_MOVED]
+
+    def went_to(one: Pair, other: Pair) -> bool:
+        return (Pair(one.old, other.new, one.alignment).agreement or 0) >= 0.8
+
     return {
-        name: ValueShift(name, "swapped", f"it traded values with {moves[new, old]!r}")
-        for (old, new), name in moves.items()
-        if old != new and (new, old) in moves
+        a.new.name: ValueShift(a.new.name, "swapped", f"it traded values with {b.new.name!r}")
+        for a, b in permutations(moved, 2)
+        if a.old.distinct >= 3 and went_to(a, b) and went_to(b, a)
     }
 
 
-def _emptied(old: ColumnProfile, new: ColumnProfile, rows_before: int, rows_after: int) -> bool:
+def _emptied(
+    old: ColumnProfile, new: ColumnProfile, rows_before: int, rows_after: int
+) -> str | None:
     """A sparse column can be empty by chance, so enough values must have been due."""
-    share = old.filled / max(rows_before, 1)
+    held, holds = old.filled, new.filled
+    if not new.forms:  # Nothing is left but placeholders such as `-`.
+        held -= sum(old.value_counts.get(value, 0) for value in new.value_counts)
+        held, holds = held if old.forms else 0, 0
+    share = held / max(rows_before, 1)
     due = share * (rows_after or rows_before)
-    return new.filled <= 0.02 * due and due >= (3 if share > 0.9 else 10)
+    if holds <= 0.02 * due and due >= (3 if share > 0.9 else 10):
+        return f"{held:,} of {rows_before:,} rows held a value, now {holds:,} of {rows_after:,}"
+    # A count that is often 0 can be so on every row by chance.
+    all_zero = new.distinct == 1 and np.count_nonzero(new.numbers == 0) >= 10
+    zeros = np.count_nonzero(old.numbers == 0)
+    seldom_zero = old.distinct >= 10 and zeros < (1 - UNIFORM) * len(old.numbers)
+    return "all its numbers are now 0" if all_zero and seldom_zero else None
 
 
 def _counts_and_shares(counts: ColumnProfile, shares: ColumnProfile) -> bool:

@@ -63,6 +63,12 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
         return len(self.packed_values) // 4 == self.distinct
 
     @property
+    def is_serial(self) -> bool:
+        """Row numbers: all different, and next to each other."""
+        dense = len(self.quantiles) > 0 and np.ptp(self.quantiles) < 1.1 * self.filled
+        return bool(dense and self.step == 1 and self.distinct == self.filled)
+
+    @property
     def cells(self) -> Hashes:
         """For each sampled row, the hash of its value in lower case; 0 for a null."""
         return np.frombuffer(self.packed_cells, "<u4").astype(np.uint64)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from drift.categories import is_category
 from drift.pairs import Pair
-from drift.snapshot import ColumnProfile, Floats
+from drift.snapshot import Floats
 
 SIZEABLE = 1.25
 TOLERANCE = 0.01
@@ -20,7 +20,7 @@ _CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
 
 def unit_factor(pair: Pair, same_population: bool) -> float | None:
     """What the values were multiplied by. `same_population` is false once the rows are new ones."""
-    if pair.old.step == 1 and _is_serial(pair.new):
+    if pair.old.step == 1 and pair.new.is_serial:
         return None
     old, new = pair.numbers
     moving = (old != 0) | (new != 0)
@@ -29,13 +29,6 @@ def unit_factor(pair: Pair, same_population: bool) -> float | None:
         return factor
     rows_can_tell = len(old) >= 8 and pair.old.name not in pair.alignment.on
     return None if rows_can_tell else _one_ratio_of_quantiles(pair, same_population)
-
-
-def _is_serial(column: ColumnProfile) -> bool:
-    """Row numbers: all different, and next to each other."""
-    quantiles = column.quantiles
-    dense = len(quantiles) > 0 and np.ptp(quantiles) < 1.1 * column.filled
-    return bool(dense and column.step == 1 and column.distinct == column.filled)
 
 
 def _temperature(old: Floats, new: Floats, pair: Pair) -> float | None:
@@ -56,7 +49,7 @@ def _one_ratio(old: Floats, new: Floats, pair: Pair) -> float | None:
     fine = _is_fine(new, pair)
     if enough_for_known and (values >= 4 or fine.any()) and _fits(old, new, known, 0, pair):
         return known
-    if len(np.unique(old[fine])) >= 3 and _fits(old, new, factor, TOLERANCE, pair):
+    if len(np.unique(old[fine])) >= 5 and _fits(old, new, factor, TOLERANCE, pair):
         return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if values >= 5 else None
 

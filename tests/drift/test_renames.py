@@ -6,6 +6,8 @@ from drift.changes import Ambiguity
 from tests.drift.tables import PROVINCES, diff, jitter, renames, shifts, shuffled, streets
 
 BASE = streets()
+WEATHER = pd.DataFrame(np.random.default_rng(0).integers(0, 60, (1500, 4)), columns=list("abcd"))
+"""No column of it tells its rows apart."""
 
 
 def trips(**columns):
@@ -49,6 +51,7 @@ class TestFound:
             ("block", "code", BASE.block.str.upper()),
             ("traffic", "volume", jitter(BASE.traffic, 0.97, 1.03)),
             ("traffic", "TRAFFIC", jitter(BASE.traffic, 0.8, 1.5)),
+            ("traffic", "daily_traffic", jitter(BASE.traffic, 0.9, 1.3)),
             ("width", "size", BASE.width.map("{:03}".format)),
         ],
     )
@@ -59,9 +62,21 @@ class TestFound:
         found = diff(BASE, BASE.drop(columns="speed").assign(kmh=(BASE.speed * 1.609344).round()))
         assert (renames(found), shifts(found)) == ({"speed": "kmh"}, {"kmh": "unit"})
 
-    def test_with_its_date_layout_changed(self):
-        days = pd.date_range("2020-01-01", periods=len(BASE))
-        found = diff(BASE.assign(day=days), BASE.assign(when=days.strftime("%d/%m/%Y")))
+    def test_beside_its_own_copy_a_row_later(self):
+        before = BASE[["traffic", "surface", "width"]].sort_values("surface")[:240]
+        after = before.rename(columns={"traffic": "cars"}).assign(last=np.roll(before.traffic, 1))
+        assert renames(diff(before, after)) == {"traffic": "cars"}
+
+    def test_by_a_like_name_in_a_series_that_left_its_old_range(self):
+        series = pd.DataFrame({"year": range(1960, 2020), "price": np.linspace(50, 90, 60)})
+        found = diff(series[:30], series[30:].rename(columns={"price": "Price"}))
+        assert renames(found) == {"price": "Price"}
+
+    @pytest.mark.parametrize("layout", ["%d/%m/%Y", "%d %b %Y"])
+    @pytest.mark.parametrize("rest", [BASE, WEATHER])
+    def test_with_its_date_layout_changed(self, rest, layout):
+        days = pd.date_range("2020-01-01", periods=len(rest))
+        found = diff(rest.assign(day=days), rest.assign(when=days.strftime(layout)))
         assert renames(found) == {"day": "when"}
         assert [change.column for change in found.type_changed] == ["when"]
 
@@ -84,11 +99,16 @@ class TestNotClaimed:
             ("depth", shuffled(BASE).width),
             ("Width", BASE.block.str[:5]),
             ("total", BASE.width + BASE.traffic),
+            ("total_width", jitter(BASE.width, 1.5, 2.5)),
         ],
     )
     def test_a_like_name_or_a_like_range_with_other_values(self, name, values):
         found = diff(BASE, BASE.drop(columns="width").assign(**{name: values}))
         assert (renames(found), found.removed, found.added) == ({}, ("width",), (name,))
+
+    def test_two_flat_series_that_stand_in_one_ratio(self):
+        level = 1000 + BASE.share
+        assert not renames(diff(BASE.assign(a=level), BASE.assign(b=100 * shuffled(level))))
 
     def test_next_years_figure(self):
         rest = BASE.drop(columns="traffic")

@@ -73,6 +73,8 @@ class TestOrdinaryRefreshes:
             pytest.param(BASE.block.where(ROW < 4), None, id="a few notes went"),
             pytest.param("2026-08-03T10:00:00Z", "2026-08-10T09:00:00Z", id="an edit date"),
             pytest.param(1.7e12 + ROW, 1.8e12 + 3 * ROW, id="edit times in milliseconds"),
+            pytest.param(BASE.block.where(ROW < 4, "-"), "-", id="a few notes among dashes went"),
+            pytest.param(ROW * (ROW % 3 == 0), 0, id="a rare event did not happen"),
             pytest.param("alice", "bob", id="the last editor"),
             pytest.param(BASE.block.str[::-1], streets(seed=1).block, id="global ids"),
             pytest.param(
@@ -89,6 +91,10 @@ class TestOrdinaryRefreshes:
     def test_growth_without_a_key_is_not_taken_for_a_conversion(self):
         before = streets(5000)[["traffic"]]
         assert diff(before, before.assign(traffic=jitter(before.traffic, 1.5, 1.72))).is_empty
+
+    def test_four_quarters_that_grew_alike_are_no_conversion(self):
+        before = pd.DataFrame({"quarter": list("abcd"), "index": [100.1, 101.2, 102.4, 103.3]})
+        assert diff(before, before.assign(index=[206.0, 208.9, 210.7, 213.1])).is_empty
 
     def test_small_counts_do_not_outvote_large_ones(self):
         before = BASE[:20][["block"]].assign(cases=[1, 2, 3, 4] * 4 + [20, 30, 40, 90])
@@ -177,8 +183,13 @@ class TestOtherShifts:
         found = diff(BASE, BASE.assign(speed=nothing), exact=True)
         assert (shifts(found), found.type_changed) == ({"speed": "emptied"}, ())
 
-    def test_two_columns_that_traded_values(self):
-        found = diff(BASE, BASE.assign(width=BASE.share, share=BASE.width))
+    @pytest.mark.parametrize("filler", ["-", 0])
+    def test_a_column_of_placeholders_or_zeros_was_emptied(self, filler):
+        assert shifts(diff(BASE, BASE.assign(width=filler))) == {"width": "emptied"}
+
+    @pytest.mark.parametrize("revised", [0, 30])
+    def test_two_columns_that_traded_values(self, revised):
+        found = diff(BASE, BASE.assign(width=BASE.share, share=BASE.width + (BASE.index < revised)))
         assert shifts(found) == {"width": "swapped", "share": "swapped"}
 
     def test_a_changed_crs(self):
