@@ -84,7 +84,8 @@ def persistence(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftCon
     following = context.next_capture
     if following is None or following.provenance.is_truncated:
         return Undecided.ABSTAIN
-    if diff_snapshots(before, following).is_empty and not diff_snapshots(after, following).is_empty:
+    # Compared in the change's own direction, since an emptied column that fills again is no change.
+    if diff_snapshots(before, following).is_empty and not diff_snapshots(following, after).is_empty:
         return "The next capture took the change back."
     return Undecided.FALL_THROUGH
 

@@ -60,7 +60,7 @@ class RowSample:
     """The rows with the smallest key hashes, and the rows that hold the smallest value hashes.
 
     The second lot needs no key, so it still coincides where two snapshots took different keys or
-    the key was rewritten. A table that fits is kept whole.
+    the key was rewritten. The first lot comes first. A table that fits is kept whole.
     """
 
     def __init__(self, key: Sequence[int]) -> None:

@@ -83,17 +83,33 @@ class Capturer:
                 snapshot = profile(path, evidence, limits.MAX_ROWS)
         except DataError as error:
             raise DataError(str(error).replace(str(path), "it")) from None
-        if evidence.reader == "file" and not (snapshot.rows or snapshot.exact_types):
-            # Any line of text, such as a server's apology, reads as a header with no rows.
-            before = self._history.snapshot(last.snapshot).by_name if last else None
-            names = snapshot.by_name.keys()
-            if names.isdisjoint(before) if before else len(names) < 2:
-                raise DataError("it holds one line of text, and no table")
+        if evidence.reader == "file" and _is_loose_text(snapshot):
+            before = self._history.snapshot(last.snapshot) if last else None
+            one_phrase = not snapshot.rows and len(snapshot.columns) < 2
+            if _share_nothing(before, snapshot) if before else one_phrase:
+                raise DataError("it holds a message in plain text, and no table")
         return snapshot
 
     def _commit(self, name: str, evidence: Evidence, snapshot: SchemaSnapshot) -> None:
         with self._writing, self._history.engine.begin() as db:
             add_capture(db, self._history.name, name, evidence, snapshot)
+
+
+def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
+    """A server's apology reads as a header alone, or as text that its commas split unevenly."""
+    columns = snapshot.columns
+    uneven = len(columns) < 2 or any(column.filled < snapshot.rows for column in columns)
+    all_text = all(column.type == "string" or not column.filled for column in columns)
+    return not snapshot.exact_types and all_text and (uneven or snapshot.rows < 2)
+
+
+def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:
+    """Neither a column's name nor a value."""
+    old, new = (
+        {each for column in snapshot.columns for each in (column.name, *column.value_counts)}
+        for snapshot in (before, after)
+    )
+    return old.isdisjoint(new)
 
 
 def _fetched(target: Target, scratch: Path) -> Iterator[Resource | Failure]:

@@ -81,19 +81,16 @@ def _identities(
     gone: Mapping[str, Notice],
 ) -> tuple[dict[str, str], dict[str, Notice]]:
     """For the new resources: whose history each continues, and what to say of it."""
-    new = {c.resource: c for c in reversed(waiting) if c.resource not in standings}
+    new = {c.resource: c.snapshot for c in reversed(waiting) if c.resource not in standings}
     last = {
-        name: capture
+        name: capture.snapshot
         for name, notice in gone.items()
         if notice.kind != "rekeyed" and name in standings
         if (capture := standings[name].capped or standings[name].sound)
     }
     if not (new and last):
         return {}, {}
-    sure, doubtful = match_rekeyed(
-        ((name, history.snapshot(capture.snapshot)) for name, capture in last.items()),
-        ((name, history.snapshot(capture.snapshot)) for name, capture in new.items()),
-    )
+    sure, doubtful = match_rekeyed(last, new, history.snapshot)
     news = {}
     for name, old in sure.items():
         detail = f"it holds the rows of {old}, and continues its history"

@@ -25,6 +25,8 @@ WITHOUT_FUEL = csv(prices().drop(columns="fuel"))
         ({"body": WITHOUT_FUEL, "Content_Length": 99_999}, "unreachable", "download failed"),
         ({"body": "<!DOCTYPE html><p>Sorry, try later"}, "unreadable", "HTML"),
         ({"body": "Down for maintenance, back soon"}, "unreadable", "no table"),
+        ({"body": "Service Unavailable\nBusy, try later.\nRef: 18\n"}, "unreadable", "no table"),
+        ({"body": "Error 1020\nAccess denied\nRay ID: 7d1\n"}, "unreadable", "no table"),
         ({"body": '{"error": {"code": 500}}'}, "unreadable", "cannot be read"),
         ({"body": ""}, "unreadable", "empty"),
     ],

@@ -64,6 +64,18 @@ def test_g7_clears_it_when_the_next_capture_takes_the_change_back(finding, then,
     assert again["id"] != finding["id"]
 
 
+@pytest.mark.parametrize("emptied", [prices()[:0], prices().assign(price=None)])
+def test_g7_clears_an_emptied_table_or_column_that_fills_again(emptied, then):
+    then(prices())
+    assert found(then(emptied)) == [("a", "semantic")]
+    assert found(then(prices(rows=70))) == []
+
+
+def test_a_list_of_names_under_a_new_header_is_still_a_table(then):
+    then(prices()[["station"]])
+    assert found(then(prices()[["station"]].add_prefix("old_"))) == [("a", "rename")]
+
+
 def test_g7_leaves_it_open_when_the_next_capture_changes_further(finding, then):
     assert found(then(WITHOUT_FUEL.assign(brand="x"))) == [("a", "removal"), ("a", "additive")]
 

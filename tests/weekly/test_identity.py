@@ -73,6 +73,29 @@ def test_a_rekeyed_resource_continues_its_history(either_store, exports, week):
     assert "out/copy.csv" not in noticed(week())
 
 
+@pytest.mark.parametrize("rows", [60, 3000])
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda t: t.assign(open="yes"), "additive"),
+        (lambda t: t.drop(columns="litres"), "removal"),
+        (lambda t: t.assign(open="yes").rename(columns={"price": "cost"}), "rename"),
+    ],
+)
+def test_so_does_one_that_gained_or_lost_a_column_as_it_moved(change, said, rows, week):
+    watch({"id": "out", "path": "*.csv"})
+    put("jan.csv", prices(1, rows))
+    put("feb.csv", prices(2, rows))
+    week()
+    for month in ("jan", "feb"):
+        Path(f"{month}.csv").unlink()
+    put("01.csv", change(prices(1, rows + 3)))
+    put("03.csv", change(prices(3, rows)))
+    report = week()
+    assert noticed(report) == {"out/01.csv": "rekeyed", "out/feb.csv": "vanished"}
+    assert found(report) == [("out/01.csv", said)]
+
+
 @pytest.mark.parametrize(("status", "kind"), [(404, "rekeyed"), (503, None)])
 def test_a_url_is_rekeyed_once_it_is_gone_and_not_while_it_is_down(status, kind, publisher, week):
     old = {"id": "old", "url": publisher.serve("/old", csv(prices()))}
