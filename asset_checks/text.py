@@ -5,12 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]")
+_ACTING = ("Cc", "Cf", "Cs", "Zl", "Zp")
+_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in emoji
 
 
 def plain(text: object) -> str:
     """On one line, with every control character spelled out, so that none can act."""
     return "".join(
-        ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c
+        ascii(c)[1:-1] if unicodedata.category(c) in _ACTING and c not in _JOINERS else c
         for c in str(text)
     )
 

@@ -108,9 +108,9 @@ class Column(_Frozen):
     description: str | None = None
     """What the value means."""
     source: str | None = None
-    """A source and its field, or the stage that computed it."""
+    """Where the value comes from: the field that is read, or how it is derived."""
     values: Annotated[dict[str, str] | None, BeforeValidator(_keys_as_text)] = None
-    """For a category column: each permitted value and what it means."""
+    """The only values that the column may hold, each with its meaning."""
     range: Annotated[tuple[Bound, Bound] | Literal["TODO"] | None, BeforeValidator(_range)] = None
     """For a numeric column: [lowest, highest], both included. null leaves an end open."""
     removed: bool = False
@@ -160,7 +160,7 @@ class Description(_Frozen):
     title: str | None = None
     """A short name for people."""
     description: str | None = None
-    """What one row is, and what the dataset is for."""
+    """What a row stands for, and why the dataset exists."""
     key: Names = ()
     """The columns that together identify a row."""
     geometry: Geometry | None = None

@@ -58,7 +58,7 @@ def sibling(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftConte
         return Undecided.ABSTAIN
     if not context.siblings:
         return Undecided.FALL_THROUGH
-    return "The two snapshots are different files of one bundle, not one file over time."
+    return "The two snapshots are siblings in one bundle, so neither is a version of the other."
 
 
 def provenance(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:

@@ -1,1 +1,1 @@
-"""The code location: sources, stages, file readers, the package, the drift job and the CLI."""
+"""RideScore DC's asset graph and the `ridescore` command, with all that touches the outside."""

@@ -12,6 +12,7 @@ from ridescore_assets.errors import CannotRun
 from ridescore_assets.files import whole_file
 from ridescore_assets.settings import Settings
 from ridescore_assets.sources.snapshot import Snapshot, newest_snapshot, snapshots_in
+from ridescore_assets.stage import stages_behind
 
 SAMPLE = "sample"
 LIVE = "live"
@@ -64,6 +65,7 @@ class Project:
     def built_file(self, dataset: str) -> Path:
         path = self.dataset_file(dataset)
         if not path.is_file():
+            stages_behind(dataset)  # which says so, if no build could make it
             raise CannotRun(f"{dataset} is not built from {self.label}\nrun: ridescore build")
         return path
 

@@ -62,7 +62,10 @@ def stages_behind(dataset: str) -> list[Stage]:
     """The dataset's stage, after every stage that it rests on."""
     known = all_stages()
     if dataset not in known:
-        raise CannotRun(f"no stage builds {dataset}: the datasets are {', '.join(known)}")
+        raise CannotRun(
+            f"no stage builds {dataset}: the datasets are {', '.join(known)}\n"
+            "for a file of your own, add: --data FILE"
+        )
     needed = {dataset}
     for stage in reversed(known.values()):
         if stage.name in needed:

@@ -2,7 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from ridescore_assets.cli import main
+from tests.snapshots import small_city
 
 pytest_plugins = ["tests.services"]
 
@@ -33,8 +37,11 @@ def own_data_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def ridescore():
     """Run the command in this process: `ridescore("check", "crashes")` gives click's Result."""
-    from click.testing import CliRunner
-
-    from ridescore_assets.cli import main
-
     return lambda *args: CliRunner().invoke(main, [str(a) for a in args], catch_exceptions=False)
+
+
+@pytest.fixture
+def city(tmp_path, monkeypatch):
+    """A small snapshot, which is the source."""
+    monkeypatch.setenv("RIDESCORE_SOURCE", str(tmp_path / "snapshots"))
+    return small_city(tmp_path / "snapshots")

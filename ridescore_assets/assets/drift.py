@@ -29,7 +29,7 @@ def schema_snapshots(
     """**A bounded profile of each table that has changed:** the raw sources, refreshed first, the
     datasets as last built, and the tables in the watch list.
 
-    It rests on no other asset, so that no failed fetch or stage can silence it.
+    It rests on no other asset, and so runs even while the build is broken.
     """
     from ridescore_assets.weekly.job import capture_everything
 

@@ -12,7 +12,7 @@ from ridescore_assets.cli.options import echo_json, json_option, run_date_option
 @run_date_option
 @json_option
 def command(source: str | None, run_date: str | None, as_json: bool) -> None:
-    """Run the stages that are not current, every check, and the package."""
+    """Bring the datasets up to date, check them, and publish them if they pass."""
     from ridescore_assets.assets.failures import failures
     from ridescore_assets.assets.running import run_job
 

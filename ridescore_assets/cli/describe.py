@@ -76,15 +76,12 @@ def _writable_path(folder: Path, dataset: str) -> Path:
 
 def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
     from ridescore_assets.project import Project
-    from ridescore_assets.stage import all_stages
+    from ridescore_assets.stage import stages_behind
 
-    project, stages = Project.open(settings), all_stages()
+    project = Project.open(settings)
     file = project.dataset_file(dataset)
-    if dataset not in stages and (build or not file.is_file()):
-        raise CannotRun(
-            f"no stage builds {dataset}: the datasets are {', '.join(stages)}\n"
-            f"for a file of your own, run: ridescore describe {dataset} --data FILE"
-        )
+    if not file.is_file():
+        stages_behind(dataset)  # which says so, if no build could make it
     click.echo(f"source: {project.label}")
     if build:
         from ridescore_assets.building import bring_up_to_date

@@ -44,7 +44,7 @@ class TestReport:
     def test_a_missing_file_cannot_be_checked(self, describe, ridescore):
         describe("t", {"a": "bool"})
         assert ridescore("check", "t", "--data", "none.csv").exit_code == 2
-        unbuilt = ridescore("check", "t")
+        unbuilt = ridescore("check", "crashes")
         assert (unbuilt.exit_code, "run: ridescore build" in unbuilt.stderr) == (2, True)
 
     def test_a_missing_description_says_what_to_run(self, describe, ridescore):
@@ -106,6 +106,7 @@ def test_a_damaged_page_fails_even_in_a_column_with_no_rule(describe, ridescore)
 
 class TestOtherPeoplesText:
     def test_control_characters_are_spelled_out(self):
+        assert plain("\U0001f469\u200d\U0001f527") == "\U0001f469\u200d\U0001f527"
         assert plain("é\x1b[2J\n\u202e") == r"é\x1b[2J\n\u202e"
 
     def test_markdown_has_nothing_to_act_on(self):
@@ -115,3 +116,9 @@ class TestOtherPeoplesText:
     def test_a_cell_stays_in_its_column_and_row(self):
         table = markdown_table(["a", "b"], [["x|y\nz", None]])
         assert table.splitlines() == ["| a | b |", "| --- | --- |", r"| x\|y\\nz |  |"]
+
+
+def test_a_name_that_no_stage_builds_is_not_sent_to_build(ridescore):
+    result = ridescore("check", "crashs")
+    assert result.exit_code == 2
+    assert "no stage builds crashs: the datasets are crashes," in result.stderr

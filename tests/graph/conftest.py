@@ -6,14 +6,6 @@ import pytest
 
 from ridescore_assets.definitions import gather
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
-from tests.snapshots import small_city
-
-
-@pytest.fixture
-def city(tmp_path, monkeypatch):
-    """A small snapshot, which is the source."""
-    monkeypatch.setenv("RIDESCORE_SOURCE", str(tmp_path / "snapshots"))
-    return small_city(tmp_path / "snapshots")
 
 
 @pytest.fixture

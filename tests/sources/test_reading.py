@@ -12,11 +12,6 @@ from tests.snapshots import BOUNDARY, CRASHES, ROADS, computed, edit_file, edit_
 from tests.sources.arcgis_server import as_esri
 
 
-@pytest.fixture
-def city(tmp_path):
-    return small_city(tmp_path / "snapshots")
-
-
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     city = small_city(tmp_path_factory.mktemp("clean"))

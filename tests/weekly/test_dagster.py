@@ -25,12 +25,6 @@ SAMPLE = "ridescoredc-sample"
 
 
 @pytest.fixture
-def city(tmp_path, monkeypatch):
-    monkeypatch.setenv("RIDESCORE_SOURCE", str(tmp_path / "snapshots"))
-    return small_city(tmp_path / "snapshots")
-
-
-@pytest.fixture
 def run(ridescore):
     def drift_run(*args, status=0):
         result = ridescore("drift", "run", "--json", *args)
