@@ -6,11 +6,11 @@ BIN := $(VENV)/bin
 export DAGSTER_HOME := $(CURDIR)/.dagster
 INSTANCE := dagster.yaml
 
-ifdef POSTGRES_URL
+ifdef RIDESCORE_POSTGRES_URL
 INSTANCE += dagster-postgres.yaml
-export RIDESCORE_DRIFT_DATABASE := $(value POSTGRES_URL)
+export RIDESCORE_DRIFT_DATABASE := $(value RIDESCORE_POSTGRES_URL)
 # dagster-postgres works only with psycopg2, and SQLAlchemy reads a plain URL as psycopg 3.
-export DAGSTER_POSTGRES_URL := $(patsubst postgres://%,postgresql+psycopg2://%,$(patsubst postgresql://%,postgres://%,$(value POSTGRES_URL)))
+export DAGSTER_POSTGRES_URL := $(patsubst postgres://%,postgresql+psycopg2://%,$(patsubst postgresql://%,postgres://%,$(value RIDESCORE_POSTGRES_URL)))
 endif
 
 .PHONY: build test ui lint install home
@@ -34,7 +34,7 @@ lint: install
 home: install
 	@mkdir -p "$$DAGSTER_HOME"
 	@cat $(INSTANCE) > "$$DAGSTER_HOME/dagster.yaml"
-	$(if $(value POSTGRES_URL),$(BIN)/ridescore drift migrate)
+	$(if $(value RIDESCORE_POSTGRES_URL),$(BIN)/ridescore drift migrate)
 
 install: $(VENV)/installed
 

@@ -1,4 +1,4 @@
-# Appended to dagster.yaml where POSTGRES_URL is set. See docs/deployment.md.
+# Appended to dagster.yaml where RIDESCORE_POSTGRES_URL is set. See docs/deployment.md.
 storage:
   postgres:
     postgres_url:

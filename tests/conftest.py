@@ -27,7 +27,7 @@ def shared_data():
 def own_data_folder(tmp_path, monkeypatch):
     """Keep every test away from the settings and data of whoever runs it."""
     for name in list(os.environ):
-        if name.startswith("RIDESCORE_") or name in ("DAGSTER_HOME", "POSTGRES_URL"):
+        if name.startswith("RIDESCORE_") or name == "DAGSTER_HOME":
             monkeypatch.delenv(name)
     monkeypatch.setenv("RIDESCORE_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")

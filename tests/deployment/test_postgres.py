@@ -32,7 +32,7 @@ def running_since_last_week(schedule):
 def test_one_setting_moves_both_histories_to_postgresql_where_the_daemon_runs_the_schedule(
     make, postgres_url, monkeypatch, tmp_path
 ):
-    monkeypatch.setenv("POSTGRES_URL", postgres_url)
+    monkeypatch.setenv("RIDESCORE_POSTGRES_URL", postgres_url)
     make.run("build")
 
     monkeypatch.setenv("DAGSTER_POSTGRES_URL", postgres_url.replace(":", "+psycopg2:", 1))
