@@ -108,7 +108,11 @@ def _codes_replaced(pair: Pair) -> bool:
     if not are_codes or np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
         return False
     by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
-    return not by_offset and _determines(*pair.cells) and _determines(*pair.cells[::-1])
+    # Among mostly zeros, any few counts that moved would pass for a rule.
+    moved = old != new
+    if by_offset or moved.sum() < max(5, RECODED_SHARE * len(old)):
+        return False
+    return _determines(*pair.cells) and _determines(*pair.cells[::-1])
 
 
 def _determines(one: Hashes, other: Hashes) -> bool:

@@ -170,6 +170,11 @@ class TestRecoding:
         found = diff(BASE.assign(sex=ROW % 2 + 1), BASE.assign(sex=ROW % 2))
         assert shifts(found) == {"sex": "recoded"}
 
+    @pytest.mark.parametrize("later", [ROW % 40 == 1, 2 * (ROW % 40 == 0)])
+    def test_but_not_rare_counts_that_moved(self, later):
+        before = BASE.assign(deaths=(ROW % 40 == 0).astype(int))
+        assert diff(before, BASE.assign(deaths=later.astype(int))).is_empty
+
     def test_names_in_another_case(self):
         before = BASE.assign(name="rue " + BASE.block)
         assert shifts(diff(before, before.assign(name=before.name.str.upper()))) == {
