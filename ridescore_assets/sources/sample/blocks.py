@@ -78,7 +78,8 @@ def _unread_fields(random: np.random.Generator, count: int, wanted: int) -> dict
     fields: dict[str, pa.Array] = {}
     for thing, side in product(_INVENTORY, ("IB", "OB")):
         absent = random.random(count) < random.choice([0.1, 0.6, 0.97, 0.97])
-        inspected = np.datetime64("2019-01-01T05:00:00") + random.integers(0, 2_000, count) * 86_400
+        days = random.integers(0, 2_000, count).astype("timedelta64[D]")
+        inspected = np.datetime64("2019-01-01T05:00:00") + days
         values = {
             "WIDTH": random.integers(2, 16, count),
             "LENGTH": random.uniform(5, 130, count).round(8),
