@@ -1,13 +1,12 @@
 """The checks that read no rows: columns, types and the CRS."""
 
 from collections.abc import Iterator
-from typing import get_args
 
 import pyarrow as pa
 
 from asset_checks.findings import Finding
 from descriptions.crs import crs_name
-from descriptions.model import Column, ColumnType, Description
+from descriptions.model import COLUMN_TYPES, Column, Description
 from descriptions.table import Table
 
 
@@ -21,7 +20,7 @@ def shape_findings(description: Description, table: Table) -> Iterator[Finding]:
             message = f"+ {name} {_stored(table, name)} (in the data, {why} the description)"
             yield Finding("columns", name, 0, [], message, describe_mends=known)
         if not known:
-            offer = ", ".join(get_args(ColumnType))
+            offer = ", ".join(COLUMN_TYPES)
             message = f"{name} is {_stored(table, name)}, which no description can declare"
             yield Finding("types", name, 0, [], f"{message}; the types are {offer}")
         elif name in expected and not _has_type(table, expected[name]):

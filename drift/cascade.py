@@ -1,7 +1,7 @@
 """Pass a diff through the gates. What none of them explains away is worth a person's time."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, Self
+from collections.abc import Callable
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -58,10 +58,6 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     def as_json(self) -> dict[str, Any]:
         document: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
         return document
-
-    @classmethod
-    def from_json(cls, document: Mapping[str, Any]) -> Self:
-        return msgspec.convert(document, cls)
 
 
 def classify_change(

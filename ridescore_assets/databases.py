@@ -1,5 +1,7 @@
 """Database URLs as people type them."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from ridescore_assets.errors import CannotRun
@@ -18,3 +20,9 @@ def database_url(text: str, setting: str) -> sa.URL:
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     return url
+
+
+def psycopg_options(url: sa.URL) -> dict[str, Any]:
+    """The URL as arguments for `psycopg.connect`."""
+    address = url.translate_connect_args(username="user", database="dbname")
+    return {"connect_timeout": 10, **address, **url.query, "client_encoding": "utf8"}

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from descriptions.crs import crs_name
+from descriptions.crs import LON_LAT, crs_name
 from ridescore_assets.errors import DataError
 from ridescore_assets.sources.reading import GEOMETRY, read_source
 
@@ -30,7 +30,7 @@ def source_frame(path: Path) -> gpd.GeoDataFrame:
     if crs is None:
         raise DataError(f"{path} names a coordinate system that is not known")
     frame: gpd.GeoDataFrame = _frame(table.read(), {GEOMETRY: crs})
-    frame.geometry = frame.geometry.force_2d().to_crs("EPSG:4326")
+    frame.geometry = frame.geometry.force_2d().to_crs(LON_LAT)
     located = frame.geometry.bounds.dropna().abs()
     if len(located) and np.all(located["maxy"] > 90):
         raise DataError(f"{path} has geometry that is not in degrees, and names no other system")

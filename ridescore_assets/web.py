@@ -1,7 +1,5 @@
 """HTTP requests that time out, back off and honour Retry-After."""
 
-from urllib.parse import urlsplit
-
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
@@ -26,12 +24,6 @@ def open_session() -> requests.Session:
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=retry))
     return session
-
-
-def public_url(url: str) -> str:
-    """The address without the parts that can hold a password or a token."""
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 def why_unreachable(error: BaseException) -> str:

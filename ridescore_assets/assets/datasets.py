@@ -41,7 +41,7 @@ def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
         resource: ProjectResource = context.resources.project
         with plain_failures():
             project = resource.open()
-            snapshot = project.selected_snapshot(resource.given_day())
+            snapshot = project.selected_snapshot(resource.day())
             project.select(snapshot)
             stamp, computed = build_dataset(project, stage, snapshot)
         context.log.info(f"{stage.name}: {'computed' if computed else 'current'}")

@@ -27,7 +27,7 @@ def package_asset(datasets: Sequence[str]) -> dg.AssetsDefinition:
         resource: ProjectResource = context.resources.project
         with plain_failures():
             project = resource.open()
-            published = publish_if_sound(project, project.selected_snapshot(resource.given_day()))
+            published = publish_if_sound(project, project.selected_snapshot(resource.day()))
         outcome = "written to" if published.written else "already at"
         context.log.info(f"{project.name} {published.version}: {outcome} {published.path}")
         for reason in published.reasons:

@@ -1,6 +1,5 @@
 """A look at a built dataset, for its materialization: size, first rows and a small map."""
 
-import base64
 from pathlib import Path
 
 import dagster as dg
@@ -8,7 +7,7 @@ import geopandas as gpd
 
 from asset_checks.text import markdown_table
 from descriptions.crs import LON_LAT
-from ridescore_assets.package.map_picture import map_png
+from ridescore_assets.package.map_picture import data_address, map_png
 from ridescore_assets.readers.parquet import open_parquet
 
 _ROWS = 5
@@ -26,6 +25,5 @@ def preview(path: Path) -> dict[str, int | dg.MarkdownMetadataValue]:
     column, crs = next(iter(table.geometry.items()), ("", None))
     if crs and data.num_rows:
         shapes = gpd.GeoSeries.from_wkb(data[column].to_numpy(), crs=crs).to_crs(LON_LAT).to_numpy()
-        picture = base64.b64encode(map_png(shapes, size=420)).decode()
-        shown["map"] = dg.MetadataValue.md(f"![Map](data:image/png;base64,{picture})")
+        shown["map"] = dg.MetadataValue.md(f"![Map]({data_address(map_png(shapes, size=420))})")
     return shown

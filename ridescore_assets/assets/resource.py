@@ -24,14 +24,12 @@ class ProjectResource(dg.ConfigurableResource[None]):
     def open(self) -> Project:
         return Project.open(Settings.from_environment(self.source))
 
-    def given_day(self) -> date | None:
+    def day(self) -> date | None:
+        """None unless a run date was given."""
         try:
             return date.fromisoformat(self.run_date) if self.run_date else None
         except ValueError:
             raise CannotRun(f"the run date {self.run_date} is not a date as YYYY-MM-DD") from None
-
-    def day(self) -> date:
-        return self.given_day() or date.today()
 
 
 @dg.resource(description="Makes a second build wait, so that their steps do not interleave.")

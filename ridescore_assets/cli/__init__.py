@@ -8,7 +8,7 @@ from importlib import import_module
 
 import click
 
-from descriptions.reading import DescriptionError
+from descriptions.problems import DescriptionError
 from ridescore_assets.errors import CannotRun, DataError, UserError
 
 COMMANDS = ("build", "describe", "check", "verify", "load", "drift")

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from ridescore_assets.addresses import public_url
 from ridescore_assets.package.bundle import BundledSource
 from ridescore_assets.package.descriptor import Contributor, Licence, Source
-from ridescore_assets.web import public_url
 
 
 @dataclass(frozen=True)

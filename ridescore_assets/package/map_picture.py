@@ -1,5 +1,6 @@
 """Draw geometries as a small PNG map."""
 
+import base64
 import io
 import itertools
 import math
@@ -48,6 +49,11 @@ def map_png(geometries: np.ndarray, colours: Sequence[str] | None = None, size: 
     picture = io.BytesIO()
     image.reduce(_FINE).quantize(method=Image.Quantize.FASTOCTREE).save(picture, "PNG")
     return picture.getvalue()
+
+
+def data_address(png: bytes) -> str:
+    """The picture as an address that a page or Markdown can show with no request."""
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
 def _strokes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

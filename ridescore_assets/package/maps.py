@@ -1,6 +1,5 @@
 """The page's maps: the network coloured by score, and where each dataset's rows lie."""
 
-import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ import shapely
 from descriptions.crs import LON_LAT
 from descriptions.model import NUMERIC_TYPES, Column
 from ridescore_assets.package.dataset import Dataset
-from ridescore_assets.package.map_picture import map_png
+from ridescore_assets.package.map_picture import data_address, map_png
 
 SCORE = "ridescore_v1"
 # Steps of viridis. They lighten steadily, so their order holds for every kind of colour vision.
@@ -50,12 +49,14 @@ def score_map(datasets: Mapping[str, Dataset]) -> ScoreMap | None:
         picture = map_png(geometries[order], [CLASSES[n][1] for n in classes[order]], LARGE)
         counts = np.bincount(classes, minlength=len(CLASSES) - 1).tolist()
         legend = tuple((*CLASSES[n], count) for n, count in enumerate(counts))
-        return ScoreMap(_address(picture), score, legend)
+        return ScoreMap(data_address(picture), score, legend)
     return None
 
 
 def small_map(dataset: Dataset) -> str | None:
-    return _address(map_png(_geometries(dataset), size=SMALL)) if _is_mappable(dataset) else None
+    return (
+        data_address(map_png(_geometries(dataset), size=SMALL)) if _is_mappable(dataset) else None
+    )
 
 
 def _is_mappable(dataset: Dataset) -> bool:
@@ -79,7 +80,3 @@ def _joined(scored: Dataset, datasets: Mapping[str, Dataset]) -> np.ndarray | No
             positions = np.asarray(rows.fill_null(-1), dtype=np.intp)
             return np.append(_geometries(network), [None])[positions]
     return None
-
-
-def _address(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -8,6 +8,7 @@ import tenacity
 
 from asset_checks.text import plain
 from ridescore_assets import web
+from ridescore_assets.addresses import public_url
 from ridescore_assets.errors import CannotRun
 
 PAGE_SIZE = 2_000
@@ -126,4 +127,4 @@ def _retrying() -> tenacity.Retrying:
 
 
 def _failure(url: str, problem: str) -> CannotRun:
-    return CannotRun(f"could not fetch {web.public_url(url)}: {plain(problem)}")
+    return CannotRun(f"could not fetch {public_url(url)}: {plain(problem)}")

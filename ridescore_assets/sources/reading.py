@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 import shapely
 
-from descriptions.crs import crs_name
+from descriptions.crs import LON_LAT, crs_name
 from descriptions.table import Table
 from ridescore_assets.errors import DataError
 from ridescore_assets.sources.esri import as_geojson
@@ -37,8 +37,6 @@ class _Feature(msgspec.Struct, gc=False):
 def read_source(path: Path) -> Table:
     try:
         return _read(path)
-    except FileNotFoundError:
-        raise DataError(f"{path} is missing from its snapshot") from None
     except (
         ValueError,
         TypeError,
@@ -120,4 +118,4 @@ def _crs(collection: _Collection) -> str | None:
         return crs_name(f"EPSG:{_ESRI_CODES.get(code, code)}" if code else esri.get("wkt"))
     if collection.crs:
         return crs_name((collection.crs.get("properties") or {}).get("name"))
-    return "EPSG:4326"
+    return LON_LAT

@@ -11,12 +11,11 @@ from pathlib import Path
 import psycopg
 from psycopg import sql
 
-from ridescore_assets.databases import database_url
+from ridescore_assets.databases import database_url, psycopg_options
 from ridescore_assets.errors import CannotRun
 from ridescore_assets.watch import resource
 from ridescore_assets.watch.resource import Unreachable, save
 
-CONNECT_SECONDS = 10
 STATEMENT_SECONDS = 120
 
 # Spelled out, so that no setting of a server or a role can pass for a change in the data.
@@ -84,11 +83,9 @@ def _reading(variable: str) -> Iterator[psycopg.Cursor]:
         raise Unreachable(str(error)) from None
     if url.get_backend_name() != "postgresql":
         raise Unreachable(f"{variable} is not a postgresql:// URL")
-    address = url.translate_connect_args(username="user", database="dbname")
-    options = {"connect_timeout": CONNECT_SECONDS, **address, **url.query}
     settings = {**_SETTINGS, "statement_timeout": f"{STATEMENT_SECONDS * 1000:.0f}"}
     try:
-        with closing(psycopg.connect(**options, client_encoding="utf8")) as connection:
+        with closing(psycopg.connect(**psycopg_options(url))) as connection:
             connection.read_only = True
             cursor = connection.cursor()
             for setting in settings.items():

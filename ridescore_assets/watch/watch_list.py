@@ -12,7 +12,7 @@ from descriptions.document import Document, plain
 from descriptions.problems import Malformed, Problem, nearest
 from descriptions.syntax import Node, parse
 from drift.changes import ChangeClass
-from ridescore_assets.web import public_url
+from ridescore_assets.addresses import public_url
 
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""

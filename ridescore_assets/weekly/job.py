@@ -18,7 +18,9 @@ from ridescore_assets.weekly.own_data import own_targets
 from ridescore_assets.weekly.report import Report, read_report
 
 
-def capture_everything(project: Project, day: date, say: Callable[[str], None]) -> Counter[str]:
+def capture_everything(
+    project: Project, day: date | None, say: Callable[[str], None]
+) -> Counter[str]:
     """How many resources were `profiled`, `unchanged` and `failed`."""
     settings, folder = project.settings, drift_folder(project.settings)
     own = list(own_targets(project, day, say))

@@ -15,7 +15,7 @@ from ridescore_assets.watch.resource import Failure, Resource, Target, failure
 
 
 def own_targets(
-    project: Project, day: date, say: Callable[[str], None]
+    project: Project, day: date | None, say: Callable[[str], None]
 ) -> Iterator[Target | Failure]:
     names = {f"{project.name}/{source.name}": source for source in SOURCE_FILES.values()}
     try:

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC
 
+import msgspec
 import pyarrow as pa
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -86,7 +87,7 @@ def test_a_verdict_is_whole_and_survives_storage(before, after, context):
     found = classify_change(before, after, context)
     assert found.reason and found.diff == diff_snapshots(before, after)
     assert bool(found.change_classes) == found.is_actionable
-    assert Verdict.from_json(json.loads(json.dumps(found.as_json(), allow_nan=False))) == found
+    assert msgspec.json.decode(json.dumps(found.as_json(), allow_nan=False), type=Verdict) == found
     assert SchemaSnapshot.from_json(before.to_json()) == before
     assert sum(summarize([found]).exonerated_by_gate.values()) == (found.verdict == "exonerated")
 

@@ -7,12 +7,10 @@ from typing import Any
 import psycopg
 
 from asset_checks.text import plain
-from ridescore_assets.databases import database_url
+from ridescore_assets.databases import database_url, psycopg_options
 from ridescore_assets.errors import CannotRun, DataError
 
 Database = psycopg.Connection[tuple[Any, ...]]
-
-_DEFAULTS = {"connect_timeout": 10, "application_name": "ridescore load"}
 
 
 @contextmanager
@@ -41,8 +39,7 @@ def _connect(text: str) -> Database:
     url = database_url(text, "--database")
     if url.get_backend_name() != "postgresql":
         raise CannotRun("--database must name a PostgreSQL database: postgresql://user@host/name")
-    address = url.translate_connect_args(username="user", database="dbname")
-    options: dict[str, Any] = {**_DEFAULTS, **address, **url.query, "client_encoding": "utf8"}
+    options: dict[str, Any] = {"application_name": "ridescore load"} | psycopg_options(url)
     try:
         return psycopg.connect(**options)
     except psycopg.Error as error:
