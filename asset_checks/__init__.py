@@ -1,1 +1,10 @@
-"""A description and Arrow data in, findings out; and those findings as Dagster asset checks."""
+"""Where a table disagrees with its description; and that as Dagster's metadata and checks."""
+
+from typing import TYPE_CHECKING
+
+from table_io.exports import lazy_exports
+
+if TYPE_CHECKING:
+    from asset_checks.described_assets import DescribedAssets as DescribedAssets
+
+__getattr__ = lazy_exports(__name__, DescribedAssets="described_assets")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.findings import CHECKS, Finding
+from asset_checks.disagreements import CHECKS, Disagreement
+from asset_checks.markdown import markdown_table
 from asset_checks.report import example_text, report
-from asset_checks.text import markdown_table
-from descriptions.reading import DescriptionError, description_path, read_description
+from descriptions.files import DescriptionError, description_path, read_description
 
 if TYPE_CHECKING:
-    from descriptions.table import Table
+    from table_io.table import Table
 
 _CLAIMS = {
     "columns": "The data has every described column, and no other.",
@@ -49,7 +49,7 @@ def description_checks(
         required_resource_keys=resources,
     )
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        from asset_checks.checking import check_table
+        from asset_checks.checker import check_table
         from asset_checks.references import Unavailable
 
         selected = [check.name for check in context.selected_asset_check_keys]
@@ -82,7 +82,7 @@ def _referenced(path: Path) -> set[str]:
         return set()
 
 
-def _result(check: str, findings: Sequence[Finding]) -> dg.AssetCheckResult:
+def _result(check: str, findings: Sequence[Disagreement]) -> dg.AssetCheckResult:
     metadata: dict[str, int | dg.MarkdownMetadataValue] = {"findings": len(findings)}
     if findings:
         rows = [(f.message, example_text(each)) for f in findings for each in f.examples]

@@ -5,9 +5,9 @@ from typing import Any
 
 import dagster as dg
 
-from asset_checks.text import markdown_text
+from asset_checks.markdown import markdown_text
+from descriptions.files import DescriptionError, read_description
 from descriptions.model import Column, Description
-from descriptions.reading import DescriptionError, read_description
 
 
 def described(path: Path) -> dict[str, Any]:

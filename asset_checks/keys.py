@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.findings import MAX_EXAMPLES, Finding, example
-from asset_checks.text import counted
+from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, example
 from asset_checks.values import ROW, complete_rows, is_comparable
-from descriptions.hashing import Hashes, hash_values, mix
-from descriptions.table import Table
+from table_io.hashes import Hashes, hash_values, mix
+from table_io.plurals import counted
+from table_io.table import Table
 
 _BUCKETS = 1 << 24
 
 
-def key_findings(key: Sequence[str], table: Table) -> Iterator[Finding]:
+def key_findings(key: Sequence[str], table: Table) -> Iterator[Disagreement]:
     if not key or not all(is_comparable(table, name) for name in key):
         return  # the columns or types check says why
     repeated = _repeated([_hashes(rows) for rows in complete_rows(table, key)])
@@ -43,7 +43,7 @@ def key_findings(key: Sequence[str], table: Table) -> Iterator[Finding]:
         examples.append(example(row, dict(zip(key, values, strict=True)), values))
     rows, names = pc.sum(repeats[f"{ROW}_count"]).as_py(), ", ".join(key)
     message = f"{names}: {counted(rows, 'row')} share {counted(repeats.num_rows, 'duplicate key')}"
-    yield Finding("key", names, rows, examples, message)
+    yield Disagreement("key", names, rows, examples, message)
 
 
 def _repeated(batches: list[Hashes]) -> Hashes:

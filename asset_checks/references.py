@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.findings import MAX_EXAMPLES, Example, Finding, example
-from asset_checks.text import counted
+from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
 from asset_checks.values import ROW, complete_rows, is_comparable
+from descriptions.files import DescriptionError
 from descriptions.model import Description, Reference
-from descriptions.reading import DescriptionError
-from descriptions.table import Table
+from table_io.plurals import counted
+from table_io.table import Table
 
 Referenced = Callable[[str], tuple[Description, Table]]
 """Opens another dataset by name. It raises `Unavailable` or `DescriptionError` if it cannot."""
@@ -22,7 +22,7 @@ class Unavailable(Exception):
 
 def reference_findings(
     description: Description, table: Table, referenced: Referenced
-) -> Iterator[Finding]:
+) -> Iterator[Disagreement]:
     for reference in description.references:
         names = ", ".join(reference.columns)
         try:
@@ -32,13 +32,13 @@ def reference_findings(
         except (Unavailable, DescriptionError) as error:
             why = "; ".join(str(error).splitlines())
             message = f"{names}: not checked against {reference.dataset}, because {why}"
-            yield Finding("references", names, 0, [], message)
+            yield Disagreement("references", names, 0, [], message)
             continue
         if len(strays):
             first = strays.take(pc.bottom_k_unstable(strays, MAX_EXAMPLES)).to_pylist()
             examples = list(_examples(table, first, description.key, reference.columns))
             message = f"{names}: {counted(len(strays), 'row')} with a value that is not a key"
-            yield Finding(
+            yield Disagreement(
                 "references", names, len(strays), examples, f"{message} of {reference.dataset}"
             )
 

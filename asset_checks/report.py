@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from asset_checks.findings import Example, Finding
-from asset_checks.text import plain
+from asset_checks.disagreements import Disagreement, Example
+from table_io.printable import printable
 
 
-def report(dataset: str, findings: Sequence[Finding], data: Path | None = None) -> str:
+def report(dataset: str, findings: Sequence[Disagreement], data: Path | None = None) -> str:
     """`data` is the file that was checked, where that is not the built dataset."""
     if not findings:
         return f"{dataset}: data and description agree"
@@ -22,7 +22,7 @@ def report(dataset: str, findings: Sequence[Finding], data: Path | None = None) 
     if unmended := dict.fromkeys(f.check for f in findings if not f.describe_mends):
         lines.append(f"correct the data or the description ({', '.join(unmended)}), then")
         lines.append(next_command("check", dataset, data) if data else next_command("build"))
-    return "\n".join(map(plain, lines))
+    return "\n".join(map(printable, lines))
 
 
 def next_command(name: str, dataset: str | None = None, data: Path | None = None) -> str:

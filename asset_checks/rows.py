@@ -7,11 +7,11 @@ from functools import partial
 
 import pyarrow as pa
 
-from asset_checks.findings import MAX_EXAMPLES, Example, Finding, example
+from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
 from asset_checks.rules import Rule, rules_for
-from asset_checks.text import counted
 from descriptions.model import Description
-from descriptions.table import Part, Table
+from table_io.plurals import counted
+from table_io.table import Part, Table
 
 # A call to pandera costs a millisecond however few the rows, so it is given many batches at once.
 _SLAB_BYTES = 24 << 20
@@ -23,7 +23,9 @@ class _Tally:
     examples: list[Example] = field(default_factory=list)
 
 
-def row_findings(description: Description, table: Table, workers: Executor) -> Iterator[Finding]:
+def row_findings(
+    description: Description, table: Table, workers: Executor
+) -> Iterator[Disagreement]:
     rules = rules_for(description, table)
     key = [name for name in description.key if name in table.schema.names]
     each = -(-len(table.parts) // pa.cpu_count()) or 1
@@ -38,7 +40,7 @@ def row_findings(description: Description, table: Table, workers: Executor) -> I
         rows_before += rows
     for rule, total in zip(rules, totals, strict=True):
         if total.rows:
-            yield Finding(
+            yield Disagreement(
                 rule.check,
                 rule.column,
                 total.rows,

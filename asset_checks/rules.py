@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandera.config import ValidationDepth, config_context
 
-from asset_checks.findings import Check
+from asset_checks.disagreements import Check
 from asset_checks.values import misfits_of
-from descriptions.model import NUMERIC_TYPES, TODO, Bound, Column, Description
-from descriptions.table import Table, comparable
-from descriptions.wkb import geometry_types
+from descriptions.model import TODO, Bound, Column, Description
+from table_io.table import Table, comparable
+from table_io.types import NUMERIC_TYPES
+from table_io.wkb import geometry_types
 
 _NUMBERS = [
     pa.type_for_alias(kind) for kind in (*NUMERIC_TYPES, "int8", "uint8", "uint16", "uint32")

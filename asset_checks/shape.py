@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from asset_checks.findings import Finding
-from descriptions.crs import crs_name
-from descriptions.model import COLUMN_TYPES, Column, Description
-from descriptions.table import Table
+from asset_checks.disagreements import Disagreement
+from descriptions.model import Column, Description
+from table_io.crs import crs_name
+from table_io.table import Table
+from table_io.types import COLUMN_TYPES
 
 
-def shape_findings(description: Description, table: Table) -> Iterator[Finding]:
+def shape_findings(description: Description, table: Table) -> Iterator[Disagreement]:
     expected = {column.name: column for column in description.expected_columns}
     removed = {column.name for column in description.columns if column.removed}
     for name in table.schema.names:
@@ -18,18 +19,18 @@ def shape_findings(description: Description, table: Table) -> Iterator[Finding]:
         if name not in expected:
             why = "marked removed in" if name in removed else "not in"
             message = f"+ {name} {_stored(table, name)} (in the data, {why} the description)"
-            yield Finding("columns", name, 0, [], message, describe_mends=known)
+            yield Disagreement("columns", name, 0, [], message, describe_mends=known)
         if not known:
             offer = ", ".join(COLUMN_TYPES)
             message = f"{name} is {_stored(table, name)}, which no description can declare"
-            yield Finding("types", name, 0, [], f"{message}; the types are {offer}")
+            yield Disagreement("types", name, 0, [], f"{message}; the types are {offer}")
         elif name in expected and not _has_type(table, expected[name]):
             message = f"{name} is {_stored(table, name)} in the data, {expected[name].type} in the"
-            yield Finding("types", name, 0, [], f"{message} description", describe_mends=True)
+            yield Disagreement("types", name, 0, [], f"{message} description", describe_mends=True)
     for name in expected:
         if name not in table.schema.names:
             message = f"- {name} (in the description, not in the data)"
-            yield Finding("columns", name, 0, [], message, describe_mends=True)
+            yield Disagreement("columns", name, 0, [], message, describe_mends=True)
     yield from _crs_findings(description, table)
 
 
@@ -46,7 +47,7 @@ def _stored(table: Table, name: str) -> str:
     return table.type_of(name) or str(table.schema.field(name).type)
 
 
-def _crs_findings(description: Description, table: Table) -> Iterator[Finding]:
+def _crs_findings(description: Description, table: Table) -> Iterator[Disagreement]:
     declared = description.geometry
     if declared is None or declared.column not in table.geometry:
         return
@@ -54,4 +55,4 @@ def _crs_findings(description: Description, table: Table) -> Iterator[Finding]:
     if found is None or (found != declared.crs and found != crs_name(declared.crs)):
         message = f"{declared.column} has {f'the CRS {found}' if found else 'an unknown CRS'}"
         message += f" in the data, {declared.crs} in the description"
-        yield Finding("geometry", declared.column, 0, [], message, describe_mends=bool(found))
+        yield Disagreement("geometry", declared.column, 0, [], message, describe_mends=bool(found))

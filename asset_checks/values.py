@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descriptions.table import Table, comparable
+from table_io.table import Table, comparable
 
 ROW = "row"
 

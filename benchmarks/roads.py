@@ -129,7 +129,7 @@ def _lines(random, rows: int, encoding: str):
     import numpy as np
     import pyarrow as pa
 
-    from ridescore_assets.readers.native_geometry import native_to_wkb
+    from table_io.readers.native_geometry import native_to_wkb
 
     vertices = random.integers(2, 9, rows)
     x, y = (

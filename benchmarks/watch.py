@@ -47,10 +47,10 @@ def write_history(file: str, weeks: str) -> None:
 
     from drift.store.captures import add_capture
     from drift.store.records import Evidence
+    from drift.weekly.classifier import classify_new
+    from drift.weekly.history import WATCHED, History, drift_folder, open_history
+    from drift.weekly.profiler import profile
     from ridescore_assets.settings import Settings
-    from ridescore_assets.weekly.classifying import classify_new
-    from ridescore_assets.weekly.history import WATCHED, History, drift_folder, open_history
-    from ridescore_assets.weekly.reading import profile
 
     def evidence(content: str) -> Evidence:
         return Evidence(content, "file", "benchmark")
@@ -81,9 +81,9 @@ def write_history(file: str, weeks: str) -> None:
 
 
 def report_week() -> None:
+    from drift.weekly.job import classify_and_report
     from ridescore_assets.project import Project
     from ridescore_assets.settings import Settings
-    from ridescore_assets.weekly.job import classify_and_report
 
     report = classify_and_report(Project.open(Settings.from_environment()))
     assert report.summary.evaluated == len(report.findings) == CHANGED

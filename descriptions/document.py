@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from descriptions.encoding import encoding_of
 from descriptions.fields import Place, dotted
 from descriptions.model import Column, Description, Geometry
 from descriptions.problems import Malformed, Problem
 from descriptions.syntax import MAX_SIZE, Node, parse
+from table_io.encoding import encoding_of
 
 _FIELDS = {*Description.model_fields, *Geometry.model_fields, *Column.model_fields}
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -50,7 +50,7 @@ class Document:
 
     @cached_property
     def fields(self) -> dict[str, Any]:
-        return plain(self.root) if self.root else {}
+        return as_fields(self.root) if self.root else {}
 
     def problem(self, place: Place, message: str, at_key: bool = False) -> Problem:
         """A problem at a field's value, or at the nearest thing around it that is there."""
@@ -75,15 +75,15 @@ class Document:
                     yield key.problem(self.path, f"repeated key {key.text!r}, first on line {line}")
 
 
-def plain(node: Node, under: str = "") -> Any:
+def as_fields(node: Node, under: str = "") -> Any:
     """A node as mappings, lists and text. A known field that is left empty or null is absent."""
     node = node.target or node
     if node.is_list:
-        return [plain(item, f"{under}[]") for item in node.children]
+        return [as_fields(item, f"{under}[]") for item in node.children]
     if node.is_mapping and under == "values":
-        return {name: plain(value) or "" for name, (_, value) in node.members.items()}
+        return {name: as_fields(value) or "" for name, (_, value) in node.members.items()}
     if node.is_mapping:
-        fields = {name: plain(value, name) for name, (_, value) in node.members.items()}
+        fields = {name: as_fields(value, name) for name, (_, value) in node.members.items()}
         return {name: v for name, v in fields.items() if v is not None or name not in _FIELDS}
     nulls = ("",) if under in _NAMING else _NULLS
     return None if not node.event.style and node.text in nulls else node.text

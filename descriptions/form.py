@@ -7,15 +7,9 @@ from pydantic_core import ErrorDetails
 
 from descriptions.document import Document
 from descriptions.fields import entries
-from descriptions.model import (
-    COLUMN_TYPES,
-    GEOMETRY_TYPES,
-    Column,
-    Description,
-    Geometry,
-    Reference,
-)
+from descriptions.model import GEOMETRY_TYPES, Column, Description, Geometry, Reference
 from descriptions.problems import Problem, nearest
+from table_io.types import COLUMN_TYPES
 
 NAME_RULE = "a dataset's name is up to 100 letters, digits, '_', '-' and '.', starting with no sign"
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
-from descriptions.model import NUMERIC_TYPES
-from descriptions.observing import Observed
-from descriptions.table import Table, comparable
+from descriptions.observations import Observed
+from table_io.table import Table, comparable
+from table_io.types import NUMERIC_TYPES
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "date", "timestamp")
 _MOST_PARTS = 4

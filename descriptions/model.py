@@ -5,25 +5,20 @@ Docstrings here become the help that editors show through the JSON Schema.
 """
 
 import math
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from descriptions.crs import crs_name
 from descriptions.fields import dotted
 from descriptions.markers import TODO as TODO
 from descriptions.markers import unwritten_places
+from table_io.crs import crs_name
+from table_io.types import ColumnType
 
 GRAMMAR_VERSION = 1
 DATASET_NAME = r"^\w[\w.-]{0,99}$"
 """A dataset's name is also a file's name, so it can hold no folder."""
 
-ColumnType = Literal[
-    "string", "bool", "int16", "int32", "int64", "float32", "float64", "date", "timestamp",
-    "geometry",
-]  # fmt: skip
-NUMERIC_TYPES = ("int16", "int32", "int64", "float32", "float64")
-COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
 GEOMETRY_TYPES = (
     "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon",
     "GeometryCollection",

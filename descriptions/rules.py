@@ -5,8 +5,9 @@ from typing import Any
 
 from descriptions.document import Document
 from descriptions.fields import Place, entries, is_removed, mapping, names
-from descriptions.model import COLUMN_TYPES, NUMERIC_TYPES, VALUE_READERS
+from descriptions.model import VALUE_READERS
 from descriptions.problems import Problem, nearest
+from table_io.types import COLUMN_TYPES, NUMERIC_TYPES
 
 _Faults = Iterator[tuple[Place, str]]
 

@@ -7,9 +7,9 @@ from descriptions.document import Document
 from descriptions.fields import entries, names
 from descriptions.form import form_problems
 from descriptions.markers import unwritten_places
-from descriptions.model import COLUMN_TYPES, NUMERIC_TYPES
 from descriptions.problems import Malformed, Problem, nearest
 from descriptions.rules import column_types, contradictions
+from table_io.types import COLUMN_TYPES, NUMERIC_TYPES
 
 
 def description_files(folder: Path) -> list[Path]:

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from drift import gates
 from drift.changes import ChangeClass, Diff
 from drift.diff import diff_snapshots
+from drift.diff_text import diff_in_brief, diff_lines
+from drift.differences.names import spelling
 from drift.gates import DriftContext, Gate, Outcome, Undecided
-from drift.names import spelling
 from drift.snapshot import SchemaSnapshot
-from drift.wording import diff_in_brief, diff_lines
 
 VerdictKind = Literal["no_change", "exonerated", "unexplained"]
 
@@ -65,9 +65,9 @@ def classify_change(
 ) -> Verdict:
     """Pure: the verdict depends on the two snapshots and the context alone."""
     diff = diff_snapshots(before, after)
-    outcomes = {g: judge(before, after, context or DriftContext()) for g, judge in _CASCADE.items()}
+    outcomes = {g: gate(before, after, context or DriftContext()) for g, gate in _CASCADE.items()}
     abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome is Undecided.ABSTAIN))
-    plain = Verdict(
+    unchanged = Verdict(
         verdict="no_change",
         reason="The columns, their types and what their values stand for are as they were.",
         gates_not_evaluated=abstained,
@@ -75,12 +75,12 @@ def classify_change(
     )
     for gate, outcome in outcomes.items():
         if isinstance(outcome, str) and (gate in _COMPARABILITY or not diff.is_empty):
-            return replace(plain, verdict="exonerated", exonerated_by=gate, reason=outcome)
+            return replace(unchanged, verdict="exonerated", exonerated_by=gate, reason=outcome)
     if diff.is_empty:
-        return plain
+        return unchanged
     classes = _classes(diff, len(before.columns))
     return replace(
-        plain,
+        unchanged,
         verdict="unexplained",
         change_class=classes[0],
         change_classes=classes,

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from drift.alignment import Alignment, Counterparts, align, value_overlap
 from drift.changes import Diff, TypeChange, ValueShift
-from drift.pairs import Pair
-from drift.renames import RENAME_THRESHOLD, is_identifiable, match_renames
-from drift.shifts import swaps, type_change, value_shift
-from drift.shortlist import shortlist
+from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
+from drift.differences.column_pair import ColumnPair
+from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
+from drift.differences.shifts import swaps, type_change, value_shift
+from drift.differences.shortlist import shortlist
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 
 
@@ -63,14 +63,14 @@ def _changes_within(
     turned_over = {
         old.name for old, new in kept if old.name in before.key and value_overlap(old, new) < 0.3
     }
-    pairs = [Pair(old, new, alignment) for old, new in kept]
+    pairs = [ColumnPair(old, new, alignment) for old, new in kept]
     swapped = swaps(pairs)
     for pair in pairs:
         old, new = pair.old, pair.new
         if old.name in alignment.on and old.packed_values != new.packed_values:
             # Rows that were joined on a column cannot show how that column changed.
             rows = align(before, after, kept, without=old.name)
-            pair = Pair(old, new, rows if rows.corroborated else Alignment())
+            pair = ColumnPair(old, new, rows if rows.corroborated else Alignment())
         same_population = turned_over <= {old.name}
         yield type_change(pair, before.exact_types and after.exact_types)
         yield swapped.get(new.name) or value_shift(pair, (before.rows, after.rows), same_population)

@@ -1,8 +1,8 @@
 """Recognise one table under two identities, by its rows."""
 
 from drift.diff import diff_snapshots
+from drift.profiles.row_sample import ROWS_BY_KEY, combine
 from drift.profiling import ROW_HASHES
-from drift.sampling import ROWS_BY_KEY, combine
 from drift.snapshot import SchemaSnapshot
 
 SHARED_ROWS = 0.7

@@ -7,11 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from descriptions.hashing import hash_texts, mix
-from descriptions.table import Table
-from drift.chunks import Encoded, encoded_chunks, is_number
-from drift.columns import ColumnTally
-from drift.sampling import (
+from drift.profiles.chunks import Encoded, encoded_chunks, is_number
+from drift.profiles.columns import ColumnTally
+from drift.profiles.row_sample import (
     NEARLY_UNIQUE,
     RowSample,
     combine,
@@ -20,6 +18,8 @@ from drift.sampling import (
     smallest_distinct,
 )
 from drift.snapshot import Provenance, SchemaSnapshot
+from table_io.hashes import hash_texts, mix
+from table_io.table import Table
 
 ROW_HASHES = 32
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from asset_checks.dagster_checks import description_checks
 from asset_checks.dagster_metadata import described
-from ridescore_assets.readers.opening import open_table
+from table_io.readers.formats import open_table
 
 DESCRIPTION = Path(__file__).with_name("trees.yaml")
 

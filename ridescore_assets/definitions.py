@@ -2,15 +2,15 @@
 
 import dagster as dg
 
-from ridescore_assets.assets import drift
-from ridescore_assets.assets.datasets import dataset_asset, dataset_checks
-from ridescore_assets.assets.package import package_asset, plausibility_check
-from ridescore_assets.assets.resource import ProjectResource, build_lock
-from ridescore_assets.assets.running import progress_logger
-from ridescore_assets.assets.snapshot import dc_snapshot
-from ridescore_assets.errors import CannotRun
+from data_package.definitions import package_asset, plausibility_check
+from drift import definitions
+from ridescore_assets.cli.runs import progress_logger
+from ridescore_assets.graph.datasets import dataset_asset, dataset_checks
+from ridescore_assets.graph.raw import dc_snapshot
+from ridescore_assets.graph.resources import ProjectResource, build_lock
+from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.settings import Settings
-from ridescore_assets.stage import all_stages
+from table_io.errors import CannotRun
 
 
 def gather() -> dg.Definitions:
@@ -36,7 +36,7 @@ def gather() -> dg.Definitions:
         # The steps are short and in a line: a process for each would cost more than their work.
         executor=dg.in_process_executor,
     )
-    return dg.Definitions.merge(build, drift.definitions)
+    return dg.Definitions.merge(build, definitions.definitions)
 
 
 defs = dg.definitions(gather)

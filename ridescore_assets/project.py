@@ -8,11 +8,11 @@ from typing import Self
 
 from filelock import FileLock
 
-from ridescore_assets.errors import CannotRun
-from ridescore_assets.files import whole_file
+from ridescore_assets.runner.stage import stages_behind
 from ridescore_assets.settings import Settings
-from ridescore_assets.sources.snapshot import Snapshot, newest_snapshot, snapshots_in
-from ridescore_assets.stage import stages_behind
+from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
+from table_io.errors import CannotRun
+from table_io.whole_files import whole_file
 
 SAMPLE = "sample"
 LIVE = "live"
@@ -31,7 +31,7 @@ class Project:
         if source in (SAMPLE, LIVE):
             return cls(settings, source, sample=source == SAMPLE)
         folder = Path(source).expanduser().resolve()
-        held = (Snapshot(path) for path in (folder, *folder.glob("[0-9]*")))
+        held = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
         return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
 
     @property
@@ -72,17 +72,17 @@ class Project:
     def lock(self) -> FileLock:
         return data_lock(self.settings.data)
 
-    def select(self, snapshot: Snapshot) -> None:
+    def select(self, snapshot: RawSnapshot) -> None:
         """Make this the source and snapshot that later steps and commands follow."""
         _remember(self._home / "last-snapshot", str(snapshot.folder))
         _remember(self.settings.data / "last-source", self.source)
 
-    def selected_snapshot(self, day: date | None = None) -> Snapshot:
+    def selected_snapshot(self, day: date | None = None) -> RawSnapshot:
         """The newest on or before the day; with no day, the one last selected from this source."""
         last = _recall(self._home / "last-snapshot")
         snapshots = snapshots_in(self.snapshots)
-        if day is None and last and Snapshot(Path(last)) in snapshots:
-            return Snapshot(Path(last))
+        if day is None and last and RawSnapshot(Path(last)) in snapshots:
+            return RawSnapshot(Path(last))
         if not snapshots and self.source in (SAMPLE, LIVE):
             raise CannotRun(f"there is no snapshot of {self.label} yet\nrun: ridescore build")
         return newest_snapshot(self.snapshots, day or date.today())

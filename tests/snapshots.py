@@ -3,7 +3,7 @@
 import json
 from datetime import date
 
-from ridescore_assets.building import compute
+from ridescore_assets.runner.builder import compute
 from ridescore_assets.sources.sample import write_sample
 
 DAY = date(2026, 8, 5)

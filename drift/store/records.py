@@ -77,7 +77,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Pair:
+class Comparison:
     """A verdict with all that it was derived from."""
 
     before: SchemaSnapshot
@@ -92,10 +92,10 @@ class Judgement:
 
     capture: Capture
     standing: Standing
-    pairs: tuple[Pair, ...] = ()
+    pairs: tuple[Comparison, ...] = ()
     finding: str | None = None
     """The id that the last pair opens, if it is unexplained."""
-    taken_back: tuple[str, Pair] | None = None
+    taken_back: tuple[str, Comparison] | None = None
     """An earlier finding, and its pair as G7 cleared it."""
 
 

@@ -12,7 +12,7 @@ from drift.cascade import Verdict
 from drift.gates import DriftContext
 from drift.store.captures import add_snapshot, load_snapshot
 from drift.store.database import insert_new
-from drift.store.records import Judgement, Pair, now
+from drift.store.records import Comparison, Judgement, now
 from drift.store.schema import closures, findings, standings, tallies, verdicts
 from drift.summary import Summary, summarize
 
@@ -45,17 +45,17 @@ def add_judgements(db: sa.Connection, history: str, judgements: Sequence[Judgeme
         db.execute(tallies.insert(), {"history": history, "counts": json.dumps(counts)})
 
 
-def open_pair(db: sa.Connection, finding: str) -> Pair | None:
+def open_pair(db: sa.Connection, finding: str) -> Comparison | None:
     """The pair behind a finding, unless that is closed."""
     query = sa.select(findings.c.verdict_id).outerjoin(closures)
     row = db.scalar(query.where(findings.c.id == finding, closures.c.finding_id.is_(None)))
     return load_pair(db, row) if row else None
 
 
-def load_pair(db: sa.Connection, verdict_id: int) -> Pair:
+def load_pair(db: sa.Connection, verdict_id: int) -> Comparison:
     row = db.execute(verdicts.select().where(verdicts.c.id == verdict_id)).one()
     following = load_snapshot(db, row.following) if row.following else None
-    return Pair(
+    return Comparison(
         load_snapshot(db, row.before),
         load_snapshot(db, row.after),
         replace(msgspec.json.decode(row.context, type=DriftContext), next_capture=following),
@@ -71,7 +71,7 @@ def summary_of(db: sa.Connection, histories: Sequence[str]) -> Summary:
     return msgspec.convert(total, Summary)
 
 
-def _add_pair(db: sa.Connection, capture_id: int, pair: Pair) -> int:
+def _add_pair(db: sa.Connection, capture_id: int, pair: Comparison) -> int:
     following = pair.context.next_capture
     row = {
         "capture_id": capture_id,

@@ -9,7 +9,7 @@ from importlib import import_module
 import click
 
 from descriptions.problems import DescriptionError
-from ridescore_assets.errors import CannotRun, DataError, UserError
+from table_io.errors import CannotRun, DataError, UserError
 
 COMMANDS = ("build", "describe", "check", "verify", "load", "drift")
 

@@ -13,8 +13,8 @@ from ridescore_assets.cli.options import echo_json, json_option, run_date_option
 @json_option
 def command(source: str | None, run_date: str | None, as_json: bool) -> None:
     """Bring the datasets up to date, check them, and publish them if they pass."""
-    from ridescore_assets.assets.failures import failures
-    from ridescore_assets.assets.running import run_job
+    from asset_checks.dagster_failures import failures
+    from ridescore_assets.cli.runs import run_job
 
     result = run_job("build", source, run_date)
     made = {}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from descriptions.reading import description_path
+from descriptions.files import description_path
 from ridescore_assets.cli.lean import stay_lean
 from ridescore_assets.cli.options import echo_json, json_option
-from ridescore_assets.errors import DataError
 from ridescore_assets.settings import Settings
+from table_io.errors import DataError
 
 
 @click.command("check")
@@ -24,8 +24,8 @@ from ridescore_assets.settings import Settings
 def command(dataset: str, data: Path | None, as_json: bool) -> None:
     """Check built data, or any file, against its description."""
     stay_lean()
+    from asset_checks.file_checks import check_file
     from asset_checks.report import next_command, report
-    from ridescore_assets.checking import check_file
     from ridescore_assets.project import Project
 
     project = Project.open(Settings.from_environment())

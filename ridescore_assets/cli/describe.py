@@ -5,20 +5,20 @@ from pathlib import Path
 
 import click
 
-from asset_checks.text import plain
 from descriptions.document import Document
+from descriptions.files import description_path
 from descriptions.form import form_problems
 from descriptions.markers import to_write
 from descriptions.model import Description
 from descriptions.problems import DescriptionError, Malformed
-from descriptions.reading import description_path
 from descriptions.rules import contradictions
 from descriptions.schema import editor_comment
 from descriptions.validation import description_files, validate
 from ridescore_assets.cli.lean import stay_lean
-from ridescore_assets.errors import CannotRun, DataError
-from ridescore_assets.files import whole_file
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
+from table_io.errors import CannotRun, DataError
+from table_io.printable import printable
+from table_io.whole_files import whole_file
 
 
 @click.command("describe")
@@ -55,7 +55,7 @@ def _validate(folder: Path) -> None:
         raise CannotRun(f"there are no descriptions in {folder}; check RIDESCORE_DESCRIPTIONS")
     if problems := validate([_near(path) for path in paths]):
         for problem in problems:
-            click.echo(plain(str(problem)))
+            click.echo(printable(str(problem)))
         files = len({problem.path for problem in problems})
         raise DataError(f"problems: {len(problems)}, in {files} of {len(paths)} descriptions")
     click.echo(f"every description is valid: {len(paths)} in {_near(folder)}")
@@ -76,7 +76,7 @@ def _writable_path(folder: Path, dataset: str) -> Path:
 
 def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
     from ridescore_assets.project import Project
-    from ridescore_assets.stage import stages_behind
+    from ridescore_assets.runner.stage import stages_behind
 
     project = Project.open(settings)
     file = project.dataset_file(dataset)
@@ -84,7 +84,7 @@ def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
         stages_behind(dataset)  # which says so, if no build could make it
     click.echo(f"source: {project.label}")
     if build:
-        from ridescore_assets.building import bring_up_to_date
+        from ridescore_assets.runner.builder import bring_up_to_date
 
         click.echo(
             f"ran: {', '.join(bring_up_to_date(project, dataset)) or 'no stage, all are current'}"
@@ -98,9 +98,9 @@ def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
 
 
 def _describe(path: Path, data: Path) -> None:
-    from descriptions.editing import rewritten
-    from descriptions.merging import blank, merge
-    from ridescore_assets.readers.opening import open_described
+    from descriptions.data import open_described
+    from descriptions.editor import rewritten
+    from descriptions.merge import blank, merge
 
     before = _current(path)
     if before.fields and (problems := list(form_problems(before))):
@@ -139,7 +139,7 @@ def _save(document: Document) -> None:
 
 def _list(lines: list[str]) -> None:
     for line in lines:
-        click.echo(f"  {plain(line)}")
+        click.echo(f"  {printable(line)}")
 
 
 def _near(path: Path) -> Path:

@@ -7,12 +7,12 @@ import click
 
 from ridescore_assets.cli import drift_compare
 from ridescore_assets.cli.options import echo_json, json_option, run_date_option, source_option
-from ridescore_assets.errors import CannotRun
 from ridescore_assets.settings import Settings
+from table_io.errors import CannotRun
 
 if TYPE_CHECKING:
     from drift.store.records import Resolution
-    from ridescore_assets.weekly.report import Report
+    from drift.weekly.report import Report
 
 
 @click.group("drift", commands=[drift_compare.command])
@@ -26,9 +26,9 @@ def command() -> None:
 @json_option
 def run(source: str | None, run_date: str | None, as_json: bool) -> None:
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
-    from ridescore_assets.assets.drift import JOB, drift_report
-    from ridescore_assets.assets.failures import failures
-    from ridescore_assets.assets.running import run_job
+    from asset_checks.dagster_failures import failures
+    from drift.definitions import JOB, drift_report
+    from ridescore_assets.cli.runs import run_job
 
     result = run_job(JOB, source, run_date)
     if not result.asset_materializations_for_node(drift_report.op.name):
@@ -42,10 +42,10 @@ def run(source: str | None, run_date: str | None, as_json: bool) -> None:
 @json_option
 def report(source: str | None, as_json: bool) -> None:
     """Show the open findings, and the summary of all runs so far."""
+    from drift.watch.watch_list import read_watch_list
+    from drift.weekly.history import WATCHED, open_history
+    from drift.weekly.report import read_report
     from ridescore_assets.project import Project
-    from ridescore_assets.watch.watch_list import read_watch_list
-    from ridescore_assets.weekly.history import WATCHED, open_history
-    from ridescore_assets.weekly.report import read_report
 
     project = Project.open(Settings.from_environment(source))
     watch_list = read_watch_list(project.settings.watch)
@@ -65,13 +65,15 @@ def report(source: str | None, as_json: bool) -> None:
 @click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
 def resolve(finding: str, outcome: "Resolution", note: str | None) -> None:
     """Close a finding."""
-    from asset_checks.text import plain
     from drift.store import findings
-    from ridescore_assets.weekly.history import open_history
+    from drift.weekly.history import open_history
+    from table_io.printable import printable
 
     with open_history(Settings.from_environment()) as engine, engine.begin() as db:
         try:
-            name = findings.resolve(db, plain(finding).lower(), outcome, note and plain(note))
+            name = findings.resolve(
+                db, printable(finding).lower(), outcome, note and printable(note)
+            )
         except LookupError as error:
             raise CannotRun(f"{error}\nrun: ridescore drift report") from None
     click.echo(f"Closed {finding} ({name}) as {outcome}.")
@@ -80,7 +82,7 @@ def resolve(finding: str, outcome: "Resolution", note: str | None) -> None:
 @command.command()
 def migrate() -> None:
     """Copy the data folder's SQLite history to RIDESCORE_DRIFT_DATABASE, if that has none yet."""
-    from ridescore_assets.weekly.history import migrate_history
+    from drift.weekly.history import migrate_history
 
     if captures := migrate_history(Settings.from_environment()):
         click.echo(f"Copied the drift history: {captures:,} captures.")
@@ -89,7 +91,7 @@ def migrate() -> None:
 
 
 def _show(report: "Report", as_json: bool) -> None:
-    from ridescore_assets.weekly.wording import as_text
+    from drift.weekly.report_text import as_text
 
     if as_json:
         echo_json(report.as_json())

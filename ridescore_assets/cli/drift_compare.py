@@ -18,7 +18,7 @@ def command(before: Path, after: Path, as_json: bool) -> None:
     from drift.gates import DriftContext
     from drift.profiling import take_snapshot
     from drift.snapshot import Provenance
-    from ridescore_assets.readers.opening import read_file
+    from table_io.readers.formats import read_file
 
     old, new = (take_snapshot(read_file(path).table, (), Provenance()) for path in (before, after))
     verdict = classify_change(old, new, DriftContext(like_for_like=True))

@@ -14,9 +14,9 @@ def command(package: Path, database: str, schema: str) -> None:
 
     PACKAGE is the package's folder, or its datapackage.json.
     """
-    from asset_checks.text import plain
-    from ridescore_assets.package.postgres.loading import load
-    from ridescore_assets.package.verifying import verify
+    from data_package.postgres.loader import load
+    from data_package.verifier import verify
+    from table_io.printable import printable
 
     verified = verify(package)
     loaded = load(verified, database, schema)
@@ -28,4 +28,4 @@ def command(package: Path, database: str, schema: str) -> None:
         lines += [f"  {resource.name}: {resource.rows:,} rows" for resource in descriptor.resources]
     else:
         lines = [f"nothing to do: this content is already loaded in schema {schema}, as {earlier}"]
-    click.echo("\n".join(map(plain, lines)))
+    click.echo("\n".join(map(printable, lines)))

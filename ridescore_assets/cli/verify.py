@@ -12,8 +12,8 @@ def command(package: Path) -> None:
 
     PACKAGE is the package's folder, or its datapackage.json.
     """
-    from asset_checks.text import plain
-    from ridescore_assets.package.verifying import verify
+    from data_package.verifier import verify
+    from table_io.printable import printable
 
     descriptor = verify(package).descriptor
     lines = [
@@ -25,4 +25,4 @@ def command(package: Path) -> None:
     ]
     if descriptor.sample:
         lines.append("  a sample: its data is made up")
-    click.echo("\n".join(map(plain, lines)))
+    click.echo("\n".join(map(printable, lines)))

@@ -8,13 +8,13 @@ from urllib.parse import urljoin
 
 import msgspec
 
-from ridescore_assets.addresses import public_url
-from ridescore_assets.files import whole_folder
 from ridescore_assets.settings import Settings
-from ridescore_assets.sources.arcgis import Json, fetch_layer
 from ridescore_assets.sources.crash_window import CYCLIST_INJURIES, first_day
-from ridescore_assets.sources.esri import as_geojson
-from ridescore_assets.sources.snapshot import SOURCE_FILES, write_fetch_log
+from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, write_fetch_log
+from table_io.addresses import public_url
+from table_io.arcgis import Json, fetch_layer
+from table_io.readers.esri import as_geojson
+from table_io.whole_files import whole_folder
 
 
 def fetch_snapshot(settings: Settings, folder: Path, day: date, say: Callable[[str], None]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from datetime import date
 
-from ridescore_assets.errors import CannotRun
 from ridescore_assets.project import LIVE, SAMPLE, Project
-from ridescore_assets.sources.snapshot import Snapshot, newest_snapshot
+from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot
+from table_io.errors import CannotRun
 
 
-def refresh(project: Project, day: date | None, say: Callable[[str], None]) -> Snapshot:
+def refresh(project: Project, day: date | None, say: Callable[[str], None]) -> RawSnapshot:
     """The newest snapshot on or before the day, after making or fetching one if that is due."""
     today = date.today()
     day = day or today

@@ -5,9 +5,9 @@ from datetime import date
 import geopandas as gpd
 import pandas as pd
 
-from ridescore_assets.errors import DataError
 from ridescore_assets.sources import fields
 from ridescore_assets.sources.crash_window import CYCLIST_INJURIES, ZONE, first_day
+from table_io.errors import DataError
 
 COUNTS = {
     **CYCLIST_INJURIES,

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 
-from asset_checks.text import markdown_table, markdown_text, plain
+from asset_checks.markdown import markdown_table, markdown_text
+from table_io.printable import printable
 
 SCORE = {"type": "float64", "range": [0, 100]}
 
@@ -106,8 +107,8 @@ def test_a_damaged_page_fails_even_in_a_column_with_no_rule(describe, ridescore)
 
 class TestOtherPeoplesText:
     def test_control_characters_are_spelled_out(self):
-        assert plain("\U0001f469\u200d\U0001f527") == "\U0001f469\u200d\U0001f527"
-        assert plain("é\x1b[2J\n\u202e") == r"é\x1b[2J\n\u202e"
+        assert printable("\U0001f469\u200d\U0001f527") == "\U0001f469\u200d\U0001f527"
+        assert printable("é\x1b[2J\n\u202e") == r"é\x1b[2J\n\u202e"
 
     def test_markdown_has_nothing_to_act_on(self):
         text = "- ![x](http://a) <b> *a* _b_ `c` snake_case"

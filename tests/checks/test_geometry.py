@@ -5,7 +5,7 @@ import pyproj
 import pytest
 import shapely
 
-from descriptions.wkb import geometry_types
+from table_io.wkb import geometry_types
 
 LINE = shapely.LineString([(0, 0), (1, 1)])
 LINES = {"column": "geometry", "type": "LineString", "crs": "EPSG:4326"}

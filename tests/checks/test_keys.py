@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asset_checks.keys import key_findings
-from descriptions.table import Table
+from table_io.table import Table
 
 
 class TestKey:

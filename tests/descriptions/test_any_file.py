@@ -4,7 +4,7 @@ import geopandas
 import pytest
 import shapely
 
-from descriptions.reading import read_description
+from descriptions.files import read_description
 
 REFUSAL = re.compile(r"the grammar lacks a type:\n  '.+' is \S+")
 

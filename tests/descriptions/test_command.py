@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from descriptions.reading import read_description
+from descriptions.files import read_description
 from ridescore_assets.cli import describe as command
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 
@@ -69,15 +69,15 @@ class TestWhatIsWritten:
         assert real.stat().st_mode & 0o777 == 0o640
 
     def test_an_edit_made_while_the_data_is_read_is_not_lost(self, describe, write, monkeypatch):
-        from ridescore_assets.readers import opening
+        from table_io.readers import formats
 
-        path, open_table = write("dataset: roads\n"), opening.open_table
+        path, open_table = write("dataset: roads\n"), formats.open_table
 
         def slowly(*args, **kwargs):
             write("dataset: roads\ntitle: Just saved\n")
             return open_table(*args, **kwargs)
 
-        monkeypatch.setattr(opening, "open_table", slowly)
+        monkeypatch.setattr(formats, "open_table", slowly)
         assert "was edited" in describe(DATA, status=2)
         assert "Just saved" in path.read_text()
 

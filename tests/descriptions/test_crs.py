@@ -1,7 +1,7 @@
 import pyproj
 import pytest
 
-from descriptions.crs import crs_name
+from table_io.crs import crs_name
 
 CUSTOM = pyproj.CRS("+proj=ortho +lat_0=39 +lon_0=-77")
 

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from descriptions.files import read_description
 from descriptions.model import Column, Description
-from descriptions.reading import read_description
 from tests.checkout import ROOT, Checkout
 
 

@@ -11,10 +11,10 @@ import pytest
 import yaml
 
 from descriptions.document import Document
-from descriptions.editing import rewritten
-from descriptions.merging import merge
+from descriptions.editor import rewritten
+from descriptions.merge import merge
 from descriptions.model import Description
-from descriptions.table import Table
+from table_io.table import Table
 
 NAMES = ["speed", "No", "010", "a: b", "#", "größe", "two words", "it's", "null", "x"]
 NEW_NAMES = ["lanes", "Yes", "a, b", "名前", "", "two\nlines"]

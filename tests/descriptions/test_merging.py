@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 import shapely
 
-from descriptions.reading import read_description
+from descriptions.files import read_description
 
 ROADS = """\
 # Ask the streets team before changing this.

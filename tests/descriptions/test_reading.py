@@ -1,7 +1,7 @@
 import pytest
 
 from descriptions.document import Document
-from descriptions.reading import DescriptionError, description_path, read_description
+from descriptions.files import DescriptionError, description_path, read_description
 from descriptions.syntax import MAX_DEPTH, MAX_SIZE
 
 ROADS = """\

@@ -7,7 +7,7 @@ import pytest
 import shapely
 import yaml
 
-from descriptions.reading import read_description
+from descriptions.files import read_description
 
 AWKWARD = [
     "No", "y", "010", "1.10", "null", "~", "", " a ", "a: b", "a #b", "#", "two\nlines", "it's",

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from descriptions.table import Table
 from drift.diff import diff_snapshots
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance
+from table_io.table import Table
 
 KNOWN = {
     "parser_version": "p1",

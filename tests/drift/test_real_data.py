@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pytest
 
 from drift.cascade import classify_change
-from ridescore_assets.readers.opening import read_file
+from table_io.readers.formats import read_file
 from tests.drift.tables import diff, renames, snapshot
 
 

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 from msgspec.structs import asdict
 
-from drift import chunks
 from drift.diff import diff_snapshots
 from drift.identity import hold_same_rows
+from drift.profiles import chunks
 from drift.snapshot import SchemaSnapshot
 from tests.drift.tables import KNOWN, diff, renames, shuffled, snapshot, streets
 

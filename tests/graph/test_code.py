@@ -6,18 +6,18 @@ import pandas as pd
 import pytest
 import yaml
 
-from ridescore_assets import fingerprints
-from ridescore_assets.assets.datasets import dataset_asset
-from ridescore_assets.building import compute
-from ridescore_assets.errors import CannotRun
-from ridescore_assets.stage import Stage
+from drift import fingerprints
+from ridescore_assets.graph.datasets import dataset_asset
+from ridescore_assets.runner.builder import compute
+from ridescore_assets.runner.stage import Stage
 from ridescore_assets.stages import ridescore_v1_scores
+from table_io.errors import CannotRun
 from tests.checkout import Checkout
 
 STAGES = "ridescore_assets/stages"
 VERSIONS = """
-from ridescore_assets.fingerprints import *
-from ridescore_assets.stage import all_stages
+from drift.fingerprints import *
+from ridescore_assets.runner.stage import all_stages
 print(parser_version(), *map(normalization_version, all_stages().values()))
 """
 

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from ridescore_assets.sources.snapshot import snapshots_in
-from ridescore_assets.stamp import read_stamp
+from ridescore_assets.runner.stamp import read_stamp
+from ridescore_assets.sources.raw_snapshot import snapshots_in
 from tests.faults import changes_made_by, run_with, seeded_points
 from tests.snapshots import DAY, small_city
 from tests.sources.arcgis_server import ArcGis

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ridescore_assets.assets.failures import failures
-from ridescore_assets.assets.running import run_job
+from asset_checks.dagster_failures import failures
+from ridescore_assets.cli.runs import run_job
 from ridescore_assets.stages import ridescore_v1_scores
 from tests.checkout import replace_in
 from tests.snapshots import CRASHES, DAY, ROADS, edit_file, edit_rows, small_city

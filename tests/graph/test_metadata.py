@@ -5,8 +5,8 @@ import dagster as dg
 import geopandas as gpd
 from shapely import LineString
 
-from ridescore_assets.assets.preview import preview
-from ridescore_assets.assets.running import run_job
+from asset_checks.dagster_preview import preview
+from ridescore_assets.cli.runs import run_job
 from ridescore_assets.definitions import gather
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ridescore_assets.sources.snapshot import Snapshot
+from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from tests.snapshots import BOUNDARY, computed
 
 
@@ -25,7 +25,7 @@ def test_the_real_blocks_get_the_published_scores_but_for_the_true_ten_metres(bu
 
 
 def test_the_citys_real_outline_keeps_every_real_crash(shared_data, tmp_path):
-    snapshot = Snapshot(tmp_path / "2026-08-05")
+    snapshot = RawSnapshot(tmp_path / "2026-08-05")
     snapshot.folder.mkdir()
     (snapshot.folder / BOUNDARY).symlink_to(shared_data / "dc/city_boundary.geojson")
     (snapshot.folder / "crashes.json").symlink_to(

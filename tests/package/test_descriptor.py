@@ -5,8 +5,8 @@ import jsonschema
 import pyarrow as pa
 import pytest
 
-from descriptions.reading import read_description
-from ridescore_assets.package.publishing import publish
+from data_package.publisher import publish
+from descriptions.files import read_description
 from tests.package.town import column, descriptor_of, files_of
 
 

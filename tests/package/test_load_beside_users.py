@@ -9,8 +9,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from ridescore_assets.package.postgres import loading, replacing
-from ridescore_assets.package.verifying import verify
+from data_package.postgres import loader, replacement
+from data_package.verifier import verify
 from tests.package.town import column
 
 SCORES = "SELECT id, ridescore_v1 FROM scores ORDER BY id"
@@ -242,7 +242,7 @@ class TestOtherSessions:
         session.execute("TABLE scores")
         reshape(town)
         with ThreadPoolExecutor() as pool:
-            done = pool.submit(loading.load, verify(town.publish().path), postgis_url, "public")
+            done = pool.submit(loader.load, verify(town.publish().path), postgis_url, "public")
             wait_until(lambda: someone_waits(query))
             assert session.execute("SELECT max(id) FROM streets").fetchall() == [("c",)]
             session.commit()
@@ -250,7 +250,7 @@ class TestOtherSessions:
         assert query(SCORES) == NEW
 
     def test_but_not_for_ever(self, town, load, session, monkeypatch):
-        monkeypatch.setattr(replacing, "PATIENCE_SECONDS", 0)
+        monkeypatch.setattr(replacement, "PATIENCE_SECONDS", 0)
         session.execute("TABLE scores")
         reshape(town)
         assert "kept in use" in load(status=2)
@@ -258,7 +258,7 @@ class TestOtherSessions:
     def test_of_several_loads_at_once_one_does_the_work(self, package, postgis_url, query):
         with ThreadPoolExecutor() as pool:
             verified = verify(package)
-            loads = [pool.submit(loading.load, verified, postgis_url, "new") for _ in range(4)]
+            loads = [pool.submit(loader.load, verified, postgis_url, "new") for _ in range(4)]
         assert sorted(load.result().written for load in loads) == [False, False, False, True]
         assert query("SELECT count(*) FROM new.streets") == [(3,)]
 

@@ -11,11 +11,11 @@ import shapely
 from markdown_it import MarkdownIt
 from PIL import Image, ImageColor
 
-from ridescore_assets.package.charts import chart_of
-from ridescore_assets.package.descriptor import SchemaField
-from ridescore_assets.package.facts import in_words
-from ridescore_assets.package.map_picture import map_png
-from ridescore_assets.package.maps import CLASSES
+from asset_checks.map_picture import map_png
+from data_package.descriptor import SchemaField
+from data_package.site.charts import chart_of
+from data_package.site.facts import in_words
+from data_package.site.maps import CLASSES
 from tests.package.town import column, line
 
 MARKUP = "<script>document.title=1</script><img src=x> [a](b) **b** | {{ 7 }} https://example.org"

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from data_package import writer
+from data_package.dataset import Dataset
+from data_package.row_changes import row_changes
+from data_package.verifier import verify
 from descriptions.model import Description
-from descriptions.table import Table
-from ridescore_assets.errors import DataError
-from ridescore_assets.package import writing
-from ridescore_assets.package.dataset import Dataset
-from ridescore_assets.package.row_changes import row_changes
-from ridescore_assets.package.verifying import verify
+from table_io.errors import DataError
+from table_io.table import Table
 from tests.package.town import Town, column, descriptor_of, edit_descriptor, files_of, line
 
 # The town as each release published it, less the pages. These files are never written again.
@@ -220,7 +220,7 @@ class TestDrafts:
         def disk_full(*_):
             raise OSError("No space left on device")
 
-        monkeypatch.setattr(writing, "page", disk_full)
+        monkeypatch.setattr(writer, "page", disk_full)
         with pytest.raises(OSError, match="No space"):
             town.publish()
         assert files_of(town.packages) == before

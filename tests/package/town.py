@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 import shapely
 import yaml
 
-from descriptions.reading import read_description
-from ridescore_assets.package.bundle import Bundle, BundledDataset, BundledSource
-from ridescore_assets.package.opening import hash_of
-from ridescore_assets.package.publishing import publish
+from data_package.bundle import Bundle, BundledDataset, BundledSource
+from data_package.package import hash_of
+from data_package.publisher import publish
+from descriptions.files import read_description
 
 
 def column(name, kind, **fields):

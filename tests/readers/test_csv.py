@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ridescore_assets.errors import DataError
-from ridescore_assets.readers.opening import open_table, read_file
+from table_io.errors import DataError
+from table_io.readers.formats import open_table, read_file
 
 CLEAN = """\
 id,name,code,price,rate,day

@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 
-from ridescore_assets.errors import CannotRun, DataError
-from ridescore_assets.readers.opening import open_table, read_file
+from table_io.errors import CannotRun, DataError
+from table_io.readers.formats import open_table, read_file
 
 POINT = shapely.Point(1, 2)
 

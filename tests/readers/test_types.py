@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ridescore_assets.errors import DataError
-from ridescore_assets.readers.opening import open_table, read_file
+from table_io.errors import DataError
+from table_io.readers.formats import open_table, read_file
 
 JANUARY_31 = date(2024, 1, 31)
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from ridescore_assets.sources.snapshot import SOURCE_FILES
+from ridescore_assets.sources.raw_snapshot import SOURCE_FILES
 
 
 def as_esri(feature):

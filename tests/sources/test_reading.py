@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pyproj
 import pytest
 
-from ridescore_assets.errors import DataError
-from ridescore_assets.sources import reading
+from table_io.errors import DataError
+from table_io.readers import layer_file
 from tests.snapshots import BOUNDARY, CRASHES, ROADS, computed, edit_file, edit_rows, small_city
 from tests.sources.arcgis_server import as_esri
 
@@ -76,7 +76,7 @@ def test_a_file_saved_another_way_gives_the_same_data(city, clean, variant):
 
 
 def test_a_field_whose_kind_changes_far_down_the_file_is_read_whole(city, clean, monkeypatch):
-    monkeypatch.setattr(reading, "_FEATURES_AT_ONCE", 7)
+    monkeypatch.setattr(layer_file, "_FEATURES_AT_ONCE", 7)
 
     def later_as_text(document):
         for feature in document["features"][30:]:

@@ -3,9 +3,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from ridescore_assets.errors import CannotRun, DataError
+from ridescore_assets.sources.raw_snapshot import newest_snapshot
 from ridescore_assets.sources.sample import write_sample
-from ridescore_assets.sources.snapshot import newest_snapshot
+from table_io.errors import CannotRun, DataError
 from tests.snapshots import CRASHES, DAY, ROADS, computed, edit_rows, small_city
 
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pyarrow as pa
 import pytest
 
-from ridescore_assets.content import content_digest
+from table_io.digest import content_digest
 
 NOON = datetime(2026, 8, 5, 12, tzinfo=UTC)
 

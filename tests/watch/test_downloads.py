@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ridescore_assets.watch import resource
+from drift.watch import resource
 from tests.services import free_port
 from tests.snapshots import small_city
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped

@@ -7,7 +7,7 @@ from pathlib import Path
 import geopandas as gpd
 import pytest
 
-from ridescore_assets.watch import archives, resource
+from drift.watch import archives, resource
 from tests.weekly.weeks import found, noticed, prices, put, watch, zipped
 
 

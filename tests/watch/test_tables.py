@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from ridescore_assets.watch import resource, tables
+from drift.watch import resource, tables
 from tests.services import free_port
 from tests.weekly.weeks import cleared, found, noticed, watch
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ridescore_assets.watch.watch_list import Entry, read_watch_list
+from drift.watch.watch_list import Entry, read_watch_list
 
 WHOLE = """\
 resources:

@@ -10,11 +10,11 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from ridescore_assets import web
-from ridescore_assets.assets.drift import JOB
-from ridescore_assets.assets.running import run_job
+from drift.definitions import JOB
+from drift.weekly import report_text
+from ridescore_assets.cli.runs import run_job
 from ridescore_assets.definitions import gather
-from ridescore_assets.weekly import wording
+from table_io import web
 from tests.checkout import Checkout
 from tests.services import free_port
 from tests.snapshots import CRASHES, DAY, ROADS, edit_rows, small_city
@@ -204,7 +204,7 @@ def test_a_mistake_in_the_watch_list_fails_the_run_once_the_rest_is_reported(cit
 def test_the_metadata_has_a_number_to_plot_for_each_gate_and_a_capped_table_of_text(
     city, ridescore, monkeypatch
 ):
-    monkeypatch.setattr(wording, "SHOWN", 2)
+    monkeypatch.setattr(report_text, "SHOWN", 2)
     watch({"id": "a", "path": "*.csv"})
     for column in ({}, {"[x](http://a.b) | <img> \x1b[2J": 1}):
         for n in range(3):
@@ -216,7 +216,7 @@ def test_the_metadata_has_a_number_to_plot_for_each_gate_and_a_capped_table_of_t
     assert sum(name.startswith("exonerated/G") for name in numbers) == 8
     assert metadata["findings"].count(r"\[x\](http\://a.b) \| \<img\>") == 2
     assert "and 1 more" in metadata["findings"]
-    assert "\x1b" not in metadata["findings"] + wording.as_text(
+    assert "\x1b" not in metadata["findings"] + report_text.as_text(
         run_job(JOB).output_for_node("drift_report")
     )
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ridescore_assets import fingerprints
-from ridescore_assets.watch import resource
+from drift import fingerprints
+from drift.watch import resource
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, put, watch
 
 WITHOUT_FUEL = prices().drop(columns="fuel")

@@ -14,15 +14,15 @@ from drift.store import schema
 from drift.store.captures import add_capture, latest_captures
 from drift.store.records import Evidence, Judgement, Standing
 from drift.store.verdicts import add_judgements, load_pair
-from ridescore_assets.errors import CannotRun
+from drift.watch.watch_list import WatchList
+from drift.weekly.classifier import classify_new
+from drift.weekly.history import WATCHED, History, open_history
+from drift.weekly.job import classify_and_report
+from drift.weekly.profiler import profile
+from drift.weekly.report import read_report
 from ridescore_assets.project import Project
 from ridescore_assets.settings import Settings
-from ridescore_assets.watch.watch_list import WatchList
-from ridescore_assets.weekly.classifying import classify_new
-from ridescore_assets.weekly.history import WATCHED, History, open_history
-from ridescore_assets.weekly.job import classify_and_report
-from ridescore_assets.weekly.reading import profile
-from ridescore_assets.weekly.report import read_report
+from table_io.errors import CannotRun
 from tests.services import free_port
 from tests.weekly.weeks import capture, prices, put, watch
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ridescore_assets import web
+from drift.weekly import job
 from ridescore_assets.project import Project
 from ridescore_assets.settings import Settings
-from ridescore_assets.weekly import job
+from table_io import web
 from tests.snapshots import DAY
 from tests.watch.web_server import Publisher
 

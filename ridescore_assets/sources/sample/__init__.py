@@ -8,16 +8,21 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from ridescore_assets.files import whole_folder
+from ridescore_assets.sources.raw_snapshot import (
+    SAMPLE_URL,
+    SOURCE_FILES,
+    RawSnapshot,
+    write_fetch_log,
+)
 from ridescore_assets.sources.sample.blocks import block_fields
 from ridescore_assets.sources.sample.crash_reports import crash_reports
 from ridescore_assets.sources.sample.grid import street_grid
-from ridescore_assets.sources.snapshot import SAMPLE_URL, SOURCE_FILES, Snapshot, write_fetch_log
+from table_io.whole_files import whole_folder
 
 
 def write_sample(
     folder: Path, day: date, blocks: int = 420, crashes: int | None = None
-) -> Snapshot:
+) -> RawSnapshot:
     """Write the day's snapshot into a folder. `crashes` is about how many fall in five years."""
     grid = street_grid(blocks)
     lines = np.dstack([grid.lines, np.zeros(grid.lines.shape[:2])])
@@ -38,7 +43,7 @@ def write_sample(
             _write(snapshot / source.name, features[name])
         origin = SAMPLE_URL, datetime.combine(day, time(), UTC)
         write_fetch_log(snapshot, {source.name: origin for source in SOURCE_FILES.values()})
-    return Snapshot(folder / str(day))
+    return RawSnapshot(folder / str(day))
 
 
 def _feature(fields: Mapping[str, object], kind: str, shape: np.ndarray) -> dict[str, object]:

@@ -1,0 +1,140 @@
+"""A dataset as a package sees it: what counts as its shape, its values and its description.
+
+Everything here feeds the digest, which published packages record and `verify` recomputes. The same
+dataset must therefore give the same result in every later release.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from descriptions.model import Column, Description
+from table_io.crs import crs_name
+from table_io.digest import content_digest
+from table_io.readers.parquet import open_parquet
+from table_io.table import Table, comparable
+
+Said = dict[str, Any]
+"""The fields of a description that are filled in, free of spelling and layout."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    description: Description
+    table: Table
+
+    @classmethod
+    def read(cls, description: Description, data_file: Path) -> Self:
+        """Held in memory, so that the rows that were verified are the rows that get loaded."""
+        table = open_parquet(data_file)
+        return cls(description, Table.of(table.read(), table.geometry))
+
+    @property
+    def name(self) -> str:
+        return self.description.dataset
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        """The described columns, in the order in which the file carries them."""
+        described = {column.name: column for column in self.description.expected_columns}
+        return tuple(described[name] for name in self.table.schema.names if name in described)
+
+    @cached_property
+    def rows(self) -> pa.Table:
+        """The described columns, each in the one Arrow type that stands for its kind."""
+        stored = self.table.read()
+        return pa.table({c.name: _canonical(stored[c.name], c) for c in self.columns})
+
+    @cached_property
+    def values_digest(self) -> str:
+        names = sorted(self.rows.column_names)
+        order = [(pc.field(name), "ascending") for name in self.description.key or names]
+        return content_digest(self.rows.select(names).sort_by(order))
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {column.name: column.type for column in self.description.expected_columns}
+
+    @property
+    def geometry(self) -> Said | None:
+        geometry = self.description.geometry
+        if geometry is None:
+            return None
+        name = crs_name(geometry.crs) or ""
+        # A CRS with no code stays as written, since each release of PROJ words its WKT anew.
+        crs = name if re.fullmatch(r"\w+:\w+", name) else prose(geometry.crs)
+        return {"column": geometry.column, "types": sorted(set(geometry.type)), "crs": crs}
+
+    @property
+    def said(self) -> Said:
+        references = {(r.dataset, r.columns) for r in self.description.references}
+        return _filled(
+            title=prose(self.description.title),
+            description=prose(self.description.description),
+            references=sorted(references) or None,
+        )
+
+    @property
+    def said_of_columns(self) -> dict[str, Said]:
+        return {column.name: said_of(column) for column in self.description.expected_columns}
+
+
+def digest_of(package_name: str, datasets: Mapping[str, Dataset]) -> str:
+    """Equal for two packages exactly when no part of the version would move between them."""
+    content = {
+        name: [d.types, d.description.key, d.geometry, d.values_digest, d.said, d.said_of_columns]
+        for name, d in datasets.items()
+    }
+    text = json.dumps([package_name, content], sort_keys=True)
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def said_of(column: Column) -> Said:
+    values = {value: prose(text) for value, text in (column.values or {}).items()}
+    bounds = column.bounds and [
+        int(end) if isinstance(end, float) and end.is_integer() else end for end in column.bounds
+    ]
+    return _filled(
+        nullable=column.nullable,
+        label=prose(column.label),
+        unit=prose(column.unit),
+        description=prose(column.description),
+        source=prose(column.source),
+        values=values or None,
+        range=bounds,
+    )
+
+
+def prose(text: str | None) -> str | None:
+    """What a text says, however its lines were wrapped."""
+    return " ".join((text or "").split()) or None
+
+
+def _filled(**fields: object) -> Said:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _canonical(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
+    values = comparable(values)
+    match column.type:
+        case "string":
+            return values.cast(pa.large_string())
+        case "geometry":
+            return values.cast(pa.large_binary())
+        case "timestamp":
+            zone = values.type.tz and "UTC"
+            with suppress(pa.ArrowInvalid):  # microseconds reach every year, but may not be exact
+                return values.cast(pa.timestamp("us", zone))
+            return values.cast(pa.timestamp(values.type.unit, zone))
+        case "float32" | "float64":
+            return pc.add(values, pa.scalar(0, values.type))  # which turns -0.0 into 0.0
+    return values

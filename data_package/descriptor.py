@@ -1,0 +1,170 @@
+"""`datapackage.json`: Data Package v2, with our additions under `ridescore:`.
+
+One model writes the file, reads it back and yields our profile. It must go on reading every package
+that was ever published: a field that is added later needs a default, or a new grammar version.
+"""
+
+from datetime import date
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from data_package.version import DRAFT, NUMBERED, VersionPart
+from descriptions.model import GRAMMAR_VERSION, Value
+from table_io.types import ColumnType
+
+DESCRIPTOR = "datapackage.json"
+PROFILE = "ridescore-profile.json"
+STANDARD = "https://datapackage.org/profiles/2.0/datapackage.json"
+
+Hash = Annotated[str, Field(pattern="^sha256:[0-9a-f]{64}$")]
+
+
+class _Json(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
+    )
+
+    def as_json(self) -> str:
+        return self.model_dump_json(indent=2, exclude_none=True) + "\n"
+
+
+class Category(_Json):
+    value: Value
+    label: str | None = None
+
+
+class Constraints(_Json):
+    required: bool
+    minimum: int | float | None = None
+    maximum: int | float | None = None
+    enum: tuple[Value, ...] | None = None
+
+
+class FieldGeometry(_Json):
+    types: tuple[str, ...]
+    crs: str
+
+
+class SchemaField(_Json):
+    name: str
+    type: str
+    title: str | None = None
+    description: str | None = None
+    constraints: Constraints
+    categories: tuple[Category, ...] | None = None
+    missing_values: tuple[str, ...] | None = Field(None, alias="missingValues")
+    stored_as: ColumnType = Field(alias="ridescore:type")
+    unit: str | None = Field(None, alias="ridescore:unit")
+    source: str | None = Field(None, alias="ridescore:source")
+    geometry: FieldGeometry | None = Field(None, alias="ridescore:geometry")
+
+
+class ForeignTarget(_Json):
+    resource: str
+    fields: tuple[str, ...]
+
+
+class ForeignKey(_Json):
+    fields: tuple[str, ...]
+    reference: ForeignTarget
+
+
+class TableSchema(_Json):
+    fields: tuple[SchemaField, ...]
+    primary_key: tuple[str, ...] | None = Field(None, alias="primaryKey")
+    foreign_keys: tuple[ForeignKey, ...] | None = Field(None, alias="foreignKeys")
+    missing_values: tuple[str, ...] = Field(alias="missingValues")
+
+
+class DatasetEntry(_Json):
+    name: str
+    title: str | None = None
+    description: str | None = None
+    type: str
+    path: str
+    format: str
+    mediatype: str
+    hash: Hash
+    rows: int = Field(alias="ridescore:rows")
+    description_file: str = Field(alias="ridescore:description")
+    facts: dict[str, int | float] = Field(alias="ridescore:facts")
+    table_schema: TableSchema = Field(alias="schema")
+
+
+class Licence(_Json):
+    name: str
+    title: str
+    path: str
+
+
+class Contributor(_Json):
+    title: str
+    roles: tuple[str, ...]
+
+
+class Source(_Json):
+    title: str
+    path: str | None = None
+    origin: str | None = Field(None, alias="ridescore:origin")
+    file: str = Field(alias="ridescore:file")
+    hash: str = Field(alias="ridescore:hash")
+    fetched_at: str | None = Field(None, alias="ridescore:fetched_at")
+
+
+class RowGroup(_Json):
+    count: int
+    examples: tuple[str, ...] = ()
+
+
+class RowChanges(_Json):
+    added: RowGroup
+    removed: RowGroup
+    changed: RowGroup
+    changed_by_column: dict[str, int]
+
+
+class Change(_Json):
+    part: VersionPart
+    dataset: str
+    column: str | None = None
+    summary: str
+    rows: RowChanges | None = None
+
+
+class Descriptor(_Json):
+    standard: str = Field(alias="$schema")
+    name: str
+    title: str
+    description: str
+    version: str = Field(pattern=f"^({DRAFT}|{NUMBERED})$")
+    licenses: tuple[Licence, ...] = Field(min_length=1)
+    contributors: tuple[Contributor, ...] | None = None
+    sources: tuple[Source, ...]
+    grammar: int = Field(alias="ridescore:grammar", strict=True, ge=1, le=GRAMMAR_VERSION)
+    profile: str = Field(alias="ridescore:profile")
+    digest: Hash = Field(alias="ridescore:digest")
+    sample: bool = Field(alias="ridescore:sample")
+    snapshot: date = Field(alias="ridescore:snapshot")
+    draft_because: tuple[str, ...] = Field(alias="ridescore:draft_because")
+    previous: str | None = Field(None, alias="ridescore:previous")
+    changes: tuple[Change, ...] = Field(alias="ridescore:changes")
+    files: dict[str, Hash] = Field(alias="ridescore:files")
+    resources: tuple[DatasetEntry, ...] = Field(min_length=1)
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The hash of every file in the package but the descriptor itself, by path."""
+        return self.files | {resource.path: resource.hash for resource in self.resources}
+
+
+def profile() -> dict[str, Any]:
+    """Our additions as a JSON Schema. It holds beside the standard's and needs no network."""
+    schema = Descriptor.model_json_schema(ref_template="#/definitions/{model}")
+    schema["definitions"] = schema.pop("$defs")
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        **schema,
+        "title": f"RideScore data package, grammar {GRAMMAR_VERSION}",
+        "description": f"What a RideScore package must hold, in addition to {STANDARD}.",
+    }

@@ -1,0 +1,127 @@
+"""Open a package that anyone may have written, moved or damaged."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from pydantic import ValidationError
+
+from data_package.dataset import Dataset
+from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
+from descriptions.files import DescriptionError, read_description
+from descriptions.model import GRAMMAR_VERSION
+from table_io.errors import CannotRun, DataError, UserError
+from table_io.printable import printable
+from table_io.whole_files import sha256_of
+
+MAX_DESCRIPTOR_BYTES = 32 * 2**20
+MAX_PROBLEMS_SHOWN = 20
+
+
+class Unsound(DataError):
+    """A package is not what it says it is. Each problem is text that is safe for a terminal."""
+
+    def __init__(self, folder: Path, problems: Sequence[str]) -> None:
+        shown = list(problems[:MAX_PROBLEMS_SHOWN])
+        if len(problems) > len(shown):
+            shown.append(f"and {len(problems) - len(shown)} more")
+        lines = "".join(f"\n  {line}" for problem in shown for line in problem.splitlines())
+        super().__init__(f"{folder} is not a sound package:{lines}")
+
+
+@dataclass(frozen=True)
+class Package:
+    folder: Path
+    descriptor: Descriptor
+    datasets: Mapping[str, Dataset]
+
+
+def open_package(folder: Path) -> Package:
+    """The package in a folder, if each file that it lists is inside it and matches its hash."""
+    descriptor = _read_descriptor(folder)
+    if problems := [printable(problem) for problem in _file_problems(folder, descriptor)]:
+        raise Unsound(folder, problems)
+    datasets = {resource.name: _read_dataset(folder, resource) for resource in descriptor.resources}
+    return Package(folder, descriptor, datasets)
+
+
+def hash_of(path: Path) -> str:
+    return f"sha256:{sha256_of(path)}"
+
+
+def _read_descriptor(folder: Path) -> Descriptor:
+    path = folder / DESCRIPTOR
+    if not path.exists():
+        raise CannotRun(f"{folder} is not a package: {_not_a_package(folder)}")
+    if problem := _place_problem(folder, DESCRIPTOR):
+        raise Unsound(folder, [problem])
+    if path.stat().st_size > MAX_DESCRIPTOR_BYTES:
+        raise Unsound(folder, [f"{DESCRIPTOR} is larger than {MAX_DESCRIPTOR_BYTES >> 20} MiB"])
+    try:
+        document = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise Unsound(folder, [f"{DESCRIPTOR} is not JSON: {error}"]) from None
+
+    # The grammar comes first, because a later one may have changed everything else.
+    grammar = document.get("ridescore:grammar") if isinstance(document, dict) else None
+    if isinstance(grammar, int) and grammar > GRAMMAR_VERSION:
+        raise DataError(
+            f"{folder} is written in grammar version {grammar}, and this release reads up to "
+            f"version {GRAMMAR_VERSION}: upgrade ridescore"
+        )
+    try:
+        return Descriptor.model_validate(document, by_name=False, by_alias=True)
+    except ValidationError as error:
+        problems = [
+            printable(
+                ": ".join([DESCRIPTOR, "/".join(map(str, e["loc"])) or "top level", e["msg"]])
+            )
+            for e in error.errors()
+        ]
+        raise Unsound(folder, problems) from None
+
+
+def _not_a_package(path: Path) -> str:
+    if not path.exists():
+        return "there is no such folder"
+    if path.is_file():
+        return "name the package's folder, unpacked if it came as an archive"
+    inside = ", ".join(sorted(found.parent.name for found in path.glob(f"*/{DESCRIPTOR}")))
+    return f"name one of those in it: {printable(inside)}" if inside else f"it has no {DESCRIPTOR}"
+
+
+def _file_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
+    resources = descriptor.resources
+    if not len(resources) == len({r.name for r in resources}) == len({r.path for r in resources}):
+        yield f"{DESCRIPTOR} lists a dataset or its file twice"
+    for resource in resources:
+        if resource.description_file not in descriptor.files:
+            yield f"{resource.description_file} is not among the package's hashed files"
+    for path, recorded in descriptor.hashes.items():
+        if problem := _place_problem(folder, path):
+            yield problem
+        elif hash_of(folder / path) != recorded:
+            yield f"{path} does not match its hash: it was changed or damaged"
+
+
+def _place_problem(folder: Path, path: str) -> str | None:
+    """Decided before the file is opened, so that nothing outside the package is ever read."""
+    inside = PurePosixPath(path)
+    if PureWindowsPath(path).anchor or ".." in inside.parts or set(path) & set("\\:"):
+        return f"the path {path} leaves the package"
+    if not path.isprintable():
+        return f"the path {path!r} is not a file name"
+    if any((folder / step).is_symlink() for step in (inside, *inside.parents[:-1])):
+        return f"{path} is a symbolic link or behind one, and so may lie outside the package"
+    return None if (folder / path).is_file() else f"{path} is missing"
+
+
+def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
+    try:
+        description = read_description(folder / resource.description_file)
+        if description.dataset != resource.name:
+            raise DataError(f"{resource.description_file} does not describe {resource.name}")
+        return Dataset.read(description, folder / resource.path)
+    except (DescriptionError, UserError) as error:
+        raise Unsound(folder, [printable(line) for line in str(error).splitlines()]) from None

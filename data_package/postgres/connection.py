@@ -1,0 +1,46 @@
+"""One transaction on a PostgreSQL server, with failures put into words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+
+from table_io.databases import database_url, psycopg_options
+from table_io.errors import CannotRun, DataError
+from table_io.printable import printable
+
+Database = psycopg.Connection[tuple[Any, ...]]
+
+
+@contextmanager
+def transaction(url: str) -> Iterator[Database]:
+    """Commits when the block ends well, and otherwise leaves the database as it was."""
+    database = _connect(url)
+    # Whatever the server's default, a load that waited for another must then see its work.
+    database.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+    try:
+        with database:
+            yield database
+    except psycopg.Error as error:
+        if error.sqlstate is None and isinstance(error, psycopg.OperationalError):
+            raise CannotRun(f"lost the PostgreSQL server, so load again: {reason(error)}") from None
+        fault = DataError if isinstance(error, psycopg.DataError) else CannotRun
+        raise fault(f"the load failed and was rolled back: {reason(error)}") from None
+
+
+def reason(error: psycopg.Error) -> str:
+    told = error.diag
+    parts = (told.message_primary or str(error), told.message_detail, told.context)
+    return printable("; ".join(" ".join(part.split()) for part in parts if part))
+
+
+def _connect(text: str) -> Database:
+    url = database_url(text, "--database")
+    if url.get_backend_name() != "postgresql":
+        raise CannotRun("--database must name a PostgreSQL database: postgresql://user@host/name")
+    options: dict[str, Any] = {"application_name": "ridescore load"} | psycopg_options(url)
+    try:
+        return psycopg.connect(**options)
+    except psycopg.Error as error:
+        raise CannotRun(f"cannot connect to the PostgreSQL server: {reason(error)}") from None

@@ -1,0 +1,81 @@
+"""Load a verified package into a schema, in one transaction, if it may go there."""
+
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from data_package.descriptor import Descriptor
+from data_package.package import Package
+from data_package.postgres.catalog import has_schema, relations_named
+from data_package.postgres.connection import transaction
+from data_package.postgres.copy_stream import freeze_rows
+from data_package.postgres.layout import layout_of, require_whole_name
+from data_package.postgres.ledger import LEDGER, Load, last_load, record_load
+from data_package.postgres.postgis import require_postgis
+from data_package.postgres.replacement import replace_tables
+from data_package.postgres.table import SqlTable
+from data_package.version import DRAFT
+from table_io.errors import CannotRun, DataError
+from table_io.printable import printable
+
+_ONE_LOAD_AT_A_TIME = int.from_bytes(b"ridescor")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    written: bool
+    before: Load | None
+
+
+def load(package: Package, url: str, schema: str) -> Loaded:
+    require_whole_name(schema)
+    descriptor, datasets = package.descriptor, package.datasets
+    with transaction(url) as database:
+        database.execute("SELECT pg_advisory_xact_lock(%s)", [_ONE_LOAD_AT_A_TIME])
+        before = last_load(database, schema)
+        ours = before.tables if before else {}
+        if taken := relations_named(database, schema, datasets.keys() - ours.keys()):
+            raise CannotRun(
+                f"{printable(', '.join(taken))}: not created by ridescore, and so not overwritten\n"
+                "Nothing was changed. Rename what is in the way, or load into another --schema."
+            )
+        if before and before.digest == descriptor.digest and ours.keys() == datasets.keys():
+            return Loaded(False, before)
+        if before and before.digest != descriptor.digest:
+            _require_successor(descriptor, before)
+
+        if any(dataset.table.geometry for dataset in datasets.values()):
+            require_postgis(database)
+        if not has_schema(database, schema):
+            database.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
+        layouts = {name: layout_of(database, dataset) for name, dataset in datasets.items()}
+        tables = {
+            name: SqlTable(database, schema, datasets[name], layouts[name]) for name in layouts
+        }
+        frozen = replace_tables(database, schema, ours, tables)
+        record_load(database, schema, descriptor, layouts)
+        if frozen:
+            freeze_rows(database, sql.Identifier(schema, LEDGER))
+    return Loaded(True, before)
+
+
+def _require_successor(package: Descriptor, before: Load) -> None:
+    """An older version may replace a newer one: that is how to roll back."""
+    if package.sample != before.sample:
+        refusal = "a made-up sample never replaces real data" if package.sample else None
+    elif before.version == DRAFT:
+        refusal = None
+    elif package.version == DRAFT:
+        refusal = "a draft never replaces a published version"
+    elif (package.name, package.version) == (before.package, before.version):
+        refusal = (
+            "this package has other content under the same version "
+            f"(digest {package.digest}, loaded {before.digest})"
+        )
+    else:
+        refusal = None
+    if refusal:
+        raise DataError(
+            printable(f"{before.package} {before.version} is loaded, and {refusal}")
+            + "\nNothing was changed. Load a newly numbered package, or use another --schema."
+        )

@@ -1,0 +1,151 @@
+"""One dataset's table: make it, refresh its rows, and tie it to the others."""
+
+import secrets
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from data_package.dataset import Dataset, Said
+from data_package.postgres.catalog import OUR_PREFIX, Access, access_to, cascades_into
+from data_package.postgres.connection import Database
+from data_package.postgres.copy_stream import copy_rows
+from data_package.postgres.layout import Layout, names_sql
+from table_io.errors import CannotRun
+from table_io.printable import printable
+
+_INCOMING = sql.Identifier("pg_temp", "ridescore_incoming")
+
+
+@dataclass(frozen=True)
+class SqlTable:
+    database: Database
+    schema: str
+    dataset: Dataset
+    layout: Layout
+
+    def create(self) -> None:
+        """Rows go in first, because an index is quicker to build than to keep up."""
+        self._run("CREATE TABLE {table} ({})", self.layout.columns_sql())
+        self._set_required(self.layout.required, "SET")
+        copy_rows(self.database, self._name, self.dataset.rows, freeze=True)
+        if self.layout.key:
+            self._run("ALTER TABLE {table} ADD PRIMARY KEY ({})", names_sql(self.layout.key))
+        for column in self.dataset.columns:
+            if column.type == "geometry":
+                index, indexed = _new_name("spatial"), sql.Identifier(column.name)
+                self._run("CREATE INDEX {} ON {table} USING gist ({})", index, indexed)
+
+    def refresh(self, before: Layout) -> bool:
+        """Change only the rows that differ, in place, and say whether any did.
+
+        TRUNCATE would block readers and show older snapshots an empty table, and deleting every
+        row would break or cascade through the users' foreign keys.
+        """
+        self._set_required(before.required - self.layout.required, "DROP")
+        self._run("CREATE TABLE {} ({})", _INCOMING, self.layout.columns_sql())
+        copy_rows(self.database, _INCOMING, self.dataset.rows)
+        key, names = self.layout.key, self.layout.types
+        parts = {
+            "incoming": _INCOMING,
+            "matches": _equal(names_sql(key, "ours"), names_sql(key, "new"))
+            if key
+            else sql.SQL("false"),
+            "columns": names_sql(names),
+            "old_values": names_sql(names, "ours"),
+            "new_values": names_sql(names, "new"),
+        }
+        gone = sql.SQL("NOT EXISTS (SELECT FROM {incoming} new WHERE {matches})").format(**parts)
+        self._protect_users_rows(gone)
+        changed = self._run("DELETE FROM {table} ours WHERE {}", gone)
+        changed |= self._run(
+            """UPDATE {table} ours SET ({columns}) = ROW({new_values}) FROM {incoming} new
+               WHERE {matches} AND record_image_ne(ROW({old_values}), ROW({new_values}))""",
+            **parts,
+        )
+        changed |= self._run(
+            """INSERT INTO {table} ({columns}) SELECT {columns} FROM {incoming} new
+               WHERE NOT EXISTS (SELECT FROM {table} ours WHERE {matches})""",
+            **parts,
+        )
+        self._run("DROP TABLE {}", _INCOMING)
+        return changed
+
+    def tighten(self, before: Layout) -> None:
+        self._set_required(self.layout.required - before.required, "SET")
+
+    def link(self) -> None:
+        """Deferrable, so that a later refresh can take the tables in any order."""
+        for columns, other in sorted(self.layout.references):
+            self._run(
+                "ALTER TABLE {table} ADD CONSTRAINT {} FOREIGN KEY ({}) REFERENCES {} DEFERRABLE",
+                _new_name("reference"),
+                names_sql(columns),
+                sql.Identifier(self.schema, other),
+            )
+            if columns != self.layout.key[: len(columns)]:
+                index = _new_name("reference")
+                self._run("CREATE INDEX {} ON {table} ({})", index, names_sql(columns))
+
+    def comment(self) -> None:
+        said = self.dataset.said
+        about = "\n\n".join(said[field] for field in ("title", "description") if field in said)
+        self._run("COMMENT ON TABLE {table} IS {}", about)
+        for name, said in self.dataset.said_of_columns.items():
+            self._run("COMMENT ON COLUMN {table}.{} IS {}", sql.Identifier(name), _comment(said))
+
+    def give(self, access: Access) -> None:
+        """Exactly the access that the table's predecessor had, whatever new tables get."""
+        self._run("ALTER TABLE {table} OWNER TO {}", sql.SQL(access.owner))
+        held = access_to(self.database, self.schema, self.dataset.name).grants
+        for role, privilege, _ in held - access.grants:
+            self._run("REVOKE {} ON {table} FROM {}", sql.SQL(privilege), sql.SQL(role))
+        for role, privilege, passes_on in access.grants - held:
+            to = sql.SQL(f"{role} WITH GRANT OPTION" if passes_on else role)
+            self._run("GRANT {} ON {table} TO {}", sql.SQL(privilege), to)
+
+    @property
+    def _name(self) -> sql.Identifier:
+        return sql.Identifier(self.schema, self.dataset.name)
+
+    def _run(self, statement: str, *parts: object, **named: object) -> bool:
+        """Whether the statement found or touched any row."""
+        composed = sql.SQL(statement).format(*parts, table=self._name, **named)
+        return self.database.execute(composed).rowcount > 0
+
+    def _set_required(self, columns: frozenset[str], verb: str) -> None:
+        for name in columns:
+            self._run(
+                "ALTER TABLE {table} ALTER {} {} NOT NULL", sql.Identifier(name), sql.SQL(verb)
+            )
+
+    def _protect_users_rows(self, gone: sql.Composable) -> None:
+        """PostgreSQL stops for an ordinary foreign key by itself, but would follow a cascade."""
+        for cascade in cascades_into(self.database, self.schema, self.dataset.name):
+            refers = _equal(
+                names_sql(cascade.columns, "own"), names_sql(cascade.referenced, "ours")
+            )
+            query = "SELECT FROM {} own JOIN {table} ours ON {} WHERE {} LIMIT 1"
+            if self._run(query, sql.SQL(cascade.table), refers, gone):
+                raise CannotRun(
+                    printable(
+                        f"table {cascade.table} refers to rows that have left {self.dataset.name}, "
+                        f"and its foreign key {cascade.name} would delete or alter its own rows: "
+                        "move or delete those rows and load again. Nothing was changed"
+                    )
+                )
+
+
+def _equal(left: sql.Composable, right: sql.Composable) -> sql.Composable:
+    return sql.SQL("({}) = ({})").format(left, right)
+
+
+def _new_name(kind: str) -> sql.Identifier:
+    """Marked as ours, and unlike any on a table that a user renamed in order to keep it."""
+    return sql.Identifier(f"{OUR_PREFIX}{kind}:{secrets.token_hex(6)}")
+
+
+def _comment(said: Said) -> str:
+    lines = [said.get("description")]
+    lines += [f"{field.title()}: {said[field]}" for field in ("unit", "source") if field in said]
+    lines += [f"{value}: {meaning}" for value, meaning in said.get("values", {}).items()]
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,1 @@
+"""What people read: a package's README and pages."""

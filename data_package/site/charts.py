@@ -1,0 +1,97 @@
+"""Sum up a column as a small chart. The page's template draws it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_package.descriptor import SchemaField
+from descriptions.model import Value
+
+BINS = 20
+FEW = 6
+"""Up to this many distinct values get a bar each."""
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Chart:
+    """One of two kinds: labelled bars, or a histogram's bins between two labelled ends."""
+
+    bars: tuple[Bar, ...]
+    ends: tuple[str, str] | None = None
+
+
+def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
+    values = column.drop_null()
+    counted = pc.value_counts(values)
+    distinct, counts = counted.field("values"), counted.field("counts")
+    if field.categories:
+        permitted = pa.array([category.value for category in field.categories]).cast(values.type)
+        found = counts.take(pc.index_in(permitted, distinct)).fill_null(0).to_pylist()
+        pairs = zip(field.categories, found, strict=True)
+        return Chart(tuple(Bar(exact(c.value), count) for c, count in pairs))
+    if field.type == "string":
+        return _commonest(distinct, counts)
+    if len(distinct) > FEW:
+        return _histogram(values)
+    order = pc.sort_indices(distinct)
+    labels = map(rounded, _labels(distinct.take(order)))
+    return Chart(tuple(map(Bar, labels, counts.take(order).to_pylist())))
+
+
+def exact(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def rounded(value: Value) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
+    return exact(value)
+
+
+def _commonest(distinct: pa.Array, counts: pa.Array) -> Chart:
+    rows = pc.sum(counts).as_py() or 0
+    if len(distinct) == rows > FEW:
+        return Chart((Bar("all different", rows),))
+    ranked = pa.table({"text": distinct, "count": counts})
+    shown = FEW if len(ranked) <= FEW else FEW - 1
+    top = ranked.sort_by([("count", "descending"), ("text", "ascending")]).slice(0, shown)
+    bars = [Bar(_clipped(row["text"]), row["count"]) for row in top.to_pylist()]
+    if others := len(ranked) - len(top):
+        bars.append(Bar(f"{others:,} others", rows - sum(bar.count for bar in bars)))
+    return Chart(tuple(bars))
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:59]}…"
+
+
+def _histogram(values: pa.ChunkedArray) -> Chart:
+    if pa.types.is_floating(values.type):
+        values = values.filter(pc.is_finite(values))
+    numbers = values.to_numpy().astype("float64")
+    low, high = numbers.min(), numbers.max()
+    # Whole numbers get bins of a whole width, or some bins would hold more values than others.
+    if pa.types.is_integer(values.type):
+        bins = (numbers - low) // np.ceil((high - low + 1) / BINS)
+    else:
+        bins = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1) * BINS
+    counts = np.bincount(bins.astype(int).clip(max=BINS - 1))
+    extremes = pc.min_max(values)
+    first, last = map(rounded, _labels(pa.array([extremes["min"], extremes["max"]])))
+    return Chart(tuple(Bar("", count) for count in counts.tolist()), (first, last))
+
+
+def _labels(values: pa.Array) -> list[Value]:
+    """Dates are written by Arrow, which reaches years that Python's own do not."""
+    if pa.types.is_temporal(values.type):
+        values = pc.utf8_slice_codeunits(values.cast(pa.string()), 0, len("YYYY-MM-DD"))
+    labels: list[Value] = values.to_pylist()
+    return labels

@@ -1,0 +1,84 @@
+"""A consumer's check of a package, from the package alone."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from asset_checks.checker import check_table
+from asset_checks.report import example_text
+from data_package.dataset import digest_of
+from data_package.descriptor import DESCRIPTOR
+from data_package.package import Package, Unsound, open_package
+from data_package.table_schema import table_schema
+from data_package.version import DRAFT
+from descriptions.model import Description
+from table_io.printable import printable
+from table_io.table import Table
+
+# What file managers, macOS's archives and git leave in a folder without being asked.
+_LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
+
+
+def verify(path: Path) -> Package:
+    """The package at `path`, its folder or its descriptor, if it is all that it says it is."""
+    package = open_package(path.parent if path.name == DESCRIPTOR else path)
+    # Each step relies on those before it: a schema is derived only from data that passed.
+    for step in (_unlisted_files, _broken_references, _findings, _disagreements):
+        if problems := [printable(problem) for problem in step(package)]:
+            raise Unsound(package.folder, problems)
+    require_own_digest(package)
+    return package
+
+
+def require_own_digest(package: Package) -> None:
+    if digest_of(package.descriptor.name, package.datasets) != package.descriptor.digest:
+        problem = f"its data and descriptions do not give the digest in {DESCRIPTOR}"
+        raise Unsound(package.folder, [problem])
+
+
+def _unlisted_files(package: Package) -> Iterator[str]:
+    listed = {package.folder / path for path in (DESCRIPTOR, *package.descriptor.hashes)}
+    for path in sorted(package.folder.rglob("*")):
+        is_folder = path.is_dir() and not path.is_symlink()
+        name = path.relative_to(package.folder).as_posix()
+        if not (is_folder or path in listed or _LITTER.fullmatch(name)):
+            yield f"{name} is not listed in {DESCRIPTOR}"
+
+
+def _broken_references(package: Package) -> Iterator[str]:
+    for dataset in package.datasets.values():
+        for reference in dataset.description.references:
+            if reference.dataset not in package.datasets:
+                yield f"{dataset.name} references {reference.dataset}, which the package lacks"
+
+
+def _findings(package: Package) -> Iterator[str]:
+    def referenced(name: str) -> tuple[Description, Table]:
+        return package.datasets[name].description, package.datasets[name].table
+
+    for name, dataset in package.datasets.items():
+        for finding in check_table(dataset.description, dataset.table, referenced):
+            yield f"{name}: {finding.check}: {finding.message}"
+            yield from (f"    {example_text(example)}" for example in finding.examples[:1])
+
+
+def _disagreements(package: Package) -> Iterator[str]:
+    descriptor = package.descriptor
+    if (descriptor.version == DRAFT) != bool(descriptor.draft_because):
+        yield f"{DESCRIPTOR} disagrees with itself on whether the package is a draft"
+    for resource in descriptor.resources:
+        dataset = package.datasets[resource.name]
+        stated, derived = resource.table_schema, table_schema(dataset, package.datasets)
+        claims: dict[str, tuple[object, object]] = {
+            "title": (resource.title, dataset.said.get("title")),
+            "description": (resource.description, dataset.said.get("description")),
+            "number of rows": (resource.rows, len(dataset.rows)),
+            "key": (stated.primary_key, derived.primary_key),
+            "references": (stated.foreign_keys, derived.foreign_keys),
+            "columns": ([f.name for f in stated.fields], [f.name for f in derived.fields]),
+        }
+        fields = {field.name: field for field in stated.fields}
+        claims |= {f"column {f.name}": (fields.get(f.name, f), f) for f in derived.fields}
+        for what, (claimed, true) in claims.items():
+            if claimed != true:
+                yield f"{resource.name}: {DESCRIPTOR} disagrees with the files on its {what}"

@@ -1,0 +1,37 @@
+"""The version `shape.values.description`, and how it moves."""
+
+import re
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+VersionPart = Literal["shape", "values", "description"]
+
+DRAFT = "draft"
+NUMBERED = r"(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)"
+
+
+class Version(NamedTuple):
+    shape: int
+    values: int
+    description: int
+
+    def __str__(self) -> str:
+        return f"{self.shape}.{self.values}.{self.description}"
+
+    def after(self, moved: Collection[VersionPart]) -> "Version":
+        """A change of shape resets the other two parts, which otherwise move independently."""
+        if "shape" in moved:
+            return Version(self.shape + 1, 0, 0)
+        return Version(
+            self.shape,
+            self.values + ("values" in moved),
+            self.description + ("description" in moved),
+        )
+
+
+FIRST = Version(1, 0, 0)
+
+
+def version_named(name: str) -> Version | None:
+    match = re.fullmatch(NUMBERED, name)
+    return Version(*map(int, match.groups())) if match else None

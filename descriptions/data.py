@@ -1,0 +1,21 @@
+"""Data, read as its description declares."""
+
+from dataclasses import replace
+
+from descriptions.model import Description
+from table_io.crs import crs_name
+from table_io.readers.formats import open_table
+from table_io.table import Table
+
+
+def open_described(data: object, description: Description) -> Table:
+    """Anything that `open_table` takes. A file whose types were inferred is read again."""
+    if isinstance(data, Table) and not data.exact_types:
+        data = data.file or data
+    columns = (*description.columns, *description.expected_columns)
+    table = open_table(data, {c.name: c.type for c in columns}, layer=description.dataset)
+    geometry = description.geometry
+    if geometry and geometry.column in table.from_wkt:  # WKT names no CRS
+        crs = crs_name(geometry.crs) or table.geometry[geometry.column]
+        return replace(table, geometry={**table.geometry, geometry.column: crs})
+    return table

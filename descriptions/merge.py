@@ -1,0 +1,221 @@
+"""Bring a description's machine fields into line with data, leaving its author's fields alone."""
+
+from collections import Counter
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from descriptions.keys import infer_key, repeated_rows
+from descriptions.model import GEOMETRY_TYPES, TODO, VALUE_READERS, Column, Description
+from descriptions.observations import Observed, observe
+from descriptions.problems import DescriptionError
+from descriptions.renames import likely_renames
+from descriptions.seeds import are_labels, seed_column, seed_values, span_text
+from table_io.crs import crs_name
+from table_io.table import Table
+from table_io.types import COLUMN_TYPES
+
+MOST_NEW_VALUES = 100
+
+_ORDER = list(Description.model_fields)
+
+
+@dataclass
+class Merge:
+    fields: dict[str, Any]
+    changes: list[str] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)
+    """What describe leaves as it is, or cannot be sure of: each needs a person."""
+
+
+def blank(dataset: str) -> dict[str, Any]:
+    return {"dataset": dataset, "title": TODO, "description": TODO}
+
+
+def merge(fields: dict[str, Any], table: Table) -> Merge:
+    """`fields` are a well-formed description's, as plain mappings, lists and text."""
+    before = Description.model_validate(fields)
+    _refuse_undescribable(before.dataset, table)
+    most_values = MOST_NEW_VALUES + max((len(c.values or ()) for c in before.columns), default=0)
+    data = observe(table, most_values)
+    renames = likely_renames(before.columns, data)
+
+    result = Merge(deepcopy(fields))
+    key = _merge_key(result, before, table, data, renames)
+    geometry = _merge_geometry(result, before, table, data)
+    _merge_columns(result, before, data, key, unlisted=geometry if before.geometry else None)
+    result.concerns += [
+        f"{old} looks renamed to {new}: if so, move its prose over and delete its entry"
+        for old, new in renames.items()
+    ]
+    result.fields = {name: result.fields[name] for name in _ORDER if name in result.fields}
+    return result
+
+
+def _refuse_undescribable(dataset: str, table: Table) -> None:
+    if repeated := [name for name, n in Counter(table.schema.names).items() if n > 1]:
+        raise DescriptionError(f"{dataset}: the data has more than one column {repeated[0]!r}")
+    if table.stray_row:
+        raise DescriptionError(f"{dataset} cannot be described, since {table.stray_row}")
+    lacking = [
+        f"\n  {column.name!r} is {str(column.type)!r}"
+        for column in table.schema
+        if table.type_of(column.name) is None
+    ]
+    if lacking:
+        raise DescriptionError(
+            f"{dataset} cannot be described, since the grammar lacks a type:{''.join(lacking)}\n"
+            f"drop or convert each; the types are {', '.join(COLUMN_TYPES)}"
+        )
+
+
+def _merge_key(
+    result: Merge,
+    before: Description,
+    table: Table,
+    data: dict[str, Observed],
+    renames: dict[str, str],
+) -> list[str]:
+    if before.columns and not before.key:  # its author has settled for none
+        return []
+    key = [renames.get(name, name) for name in before.key]
+    if key and all(name in data for name in key):
+        if repeats := repeated_rows(table, key):
+            result.concerns.append(
+                f"key {_listed(key)} has duplicates ({_rows(repeats)} extra): fix it or the data"
+            )
+        result.concerns += [
+            f"key column {name} is null in {_rows(data[name].nulls)}: fix the data or the key"
+            for name in key
+            if data[name].nulls
+        ]
+    else:
+        key = infer_key(table, data)
+        result.concerns.append(
+            f"key {_listed(key)} is unique in this data: make sure that it always will be"
+            if key
+            else "no key was found: name one if some columns do identify a row"
+        )
+    if not before.key or key != list(before.key):
+        result.fields["key"] = key
+        if before.key:
+            result.changes.append(f"~ key: {_listed(before.key)} -> {_listed(key)}")
+    return key
+
+
+def _merge_geometry(
+    result: Merge, before: Description, table: Table, data: dict[str, Observed]
+) -> str | None:
+    """The main geometry column, if the data has any."""
+    old = before.geometry
+    if not table.geometry:
+        if old:
+            del result.fields["geometry"]
+            result.changes.append(f"- geometry: the data no longer has any in {old.column}")
+        return None
+
+    name = old.column if old and old.column in table.geometry else next(iter(table.geometry))
+    block = result.fields.setdefault("geometry", {"column": name, "type": TODO, "crs": TODO})
+    seen = data[name].values or set()
+    found = [kind for kind in GEOMETRY_TYPES if kind in seen]
+    if len(found) < len(seen):
+        result.concerns.append(f"{name} holds values that are no known geometry: fix the data")
+    crs = table.geometry[name]
+    updates: dict[str, Any] = {"column": name}
+    if found and not (old and set(found) <= set(old.type)):
+        types = [t for t in (old.type if old else ()) if t in found]
+        types += [t for t in found if t not in types]
+        updates["type"] = types if types[1:] or isinstance(block["type"], list) else types[0]
+    if crs is None:
+        result.concerns.append(
+            f"{name} has an unknown CRS, which no check passes: set it in the data"
+        )
+    elif crs != crs_name(block["crs"]):
+        updates["crs"] = crs
+    result.changes += [
+        f"~ geometry.{part}: {_listed(block[part])} -> {_listed(new)}"
+        for part, new in updates.items()
+        if old and new != block[part]
+    ]
+    block |= updates
+    return name
+
+
+def _merge_columns(
+    result: Merge,
+    before: Description,
+    data: dict[str, Observed],
+    key: list[str],
+    unlisted: str | None,
+) -> None:
+    entries = dict(
+        zip((c.name for c in before.columns), result.fields.get("columns", []), strict=True)
+    )
+    new_after: dict[str | None, list[dict[str, Any]]] = {}
+    previous = None
+    for name, seen in data.items():
+        if name in entries:
+            previous = name
+        elif name != unlisted:
+            new_after.setdefault(previous, []).append(seed_column(seen, name in key))
+            result.changes.append(f"+ {name} {seen.type}")
+
+    merged = new_after.get(None, [])
+    for column in before.columns:
+        entry = entries[column.name]
+        merged += [entry, *new_after.get(column.name, [])]
+        if column.name in data:
+            _update_column(result, entry, column, data[column.name])
+        elif not column.removed:
+            entry["removed"] = True
+            result.changes.append(f"- {column.name} is marked removed: the data no longer has it")
+    if merged:
+        result.fields["columns"] = merged
+
+
+def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: Observed) -> None:
+    name = column.name
+    if column.removed:
+        del entry["removed"]
+        result.changes.append(f"+ {name} is revived: the data has it again")
+    if seen.type != column.type and not seen.typeless:
+        entry["type"] = seen.type
+        cause = "" if seen.misfit is None else f", for values such as {seen.misfit!r}"
+        result.changes.append(f"~ {name}.type: {column.type} -> {seen.type}{cause}")
+    if seen.nulls and not column.nullable:
+        entry["nullable"] = True
+        result.changes.append(f"~ {name}.nullable: false -> true, for nulls in {_rows(seen.nulls)}")
+    if column.bounds and seen.span:
+        (low, high), (least, most) = column.bounds, seen.span
+        if (low is not None and least < low) or (high is not None and most > high):
+            result.concerns.append(
+                f"{name} runs from {span_text(seen)}, outside its range "
+                f"{_listed(['null' if end is None else end for end in column.bounds])}: "
+                "fix the data, or widen the range yourself"
+            )
+    if column.values is not None and seen.filled and seen.type in VALUE_READERS:
+        _add_values(result, entry, seen)
+
+
+def _add_values(result: Merge, entry: dict[str, Any], seen: Observed) -> None:
+    new = set(seen.values or ())
+    for text in entry["values"]:
+        with suppress(ValueError):  # after a change of type; the rules report it
+            new.discard(VALUE_READERS[seen.type].validate_python(text))
+    if seen.values is None or len(new) > MOST_NEW_VALUES or not are_labels(new):
+        result.concerns.append(
+            f"{seen.name} has new values too many or too long for a category: "
+            "fix the data, or delete its `values`"
+        )
+    elif new:
+        entry["values"] |= seed_values(new)
+        result.changes.append(f"+ {seen.name}.values: {', '.join(map(repr, sorted(new)))}")
+
+
+def _listed(items: object) -> str:
+    return f"[{', '.join(map(str, items))}]" if isinstance(items, list | tuple) else str(items)
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row" + "s" * (count != 1)

@@ -1,0 +1,50 @@
+"""The entry for a new column: what a machine knows, and a TODO for what it cannot."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from descriptions.model import TODO, Value
+from descriptions.observations import Observed
+from descriptions.renderer import Noted
+from table_io.types import NUMERIC_TYPES
+
+MOST_CATEGORIES = 20
+LONGEST_CATEGORY = 80
+
+
+def seed_column(column: Observed, in_key: bool) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "name": column.name,
+        "type": column.type,
+        "nullable": column.nulls > 0 or column.filled == 0,
+    }
+    numeric = column.type in NUMERIC_TYPES
+    if numeric and not in_key:
+        entry["unit"] = TODO
+    entry |= {"description": TODO, "source": TODO}
+    if numeric:
+        entry["range"] = Noted(TODO, f"observed {span_text(column)}")
+    elif column.values and not in_key and _is_category(column, column.values):
+        entry["values"] = seed_values(column.values)
+    return entry
+
+
+def seed_values(values: Iterable[Value]) -> dict[Value, str]:
+    return dict.fromkeys(sorted(values), TODO)
+
+
+def span_text(column: Observed) -> str:
+    if column.span is None:
+        return "no values"
+    low, high = (f"{end:.10g}" if isinstance(end, float) else end for end in column.span)
+    return f"{low} to {high}"
+
+
+def are_labels(values: Iterable[Value]) -> bool:
+    return all(len(str(value)) <= LONGEST_CATEGORY for value in values)
+
+
+def _is_category(column: Observed, values: set[Value]) -> bool:
+    """Text with a few short values, which repeat."""
+    few = len(values) <= min(MOST_CATEGORIES, column.filled * 3 / 4)
+    return column.type == "string" and few and are_labels(values)

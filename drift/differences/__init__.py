@@ -1,0 +1,1 @@
+"""How two snapshots' columns are matched, and what is found changed in each."""

@@ -1,0 +1,123 @@
+"""Notice that a category's values were replaced by others which stand for the same things."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from drift.differences.column_pair import ColumnPair
+from drift.profiles.categories import is_category
+from drift.profiles.forms import BOOLEAN, MONTH, TEXT, is_numeric
+from drift.snapshot import ColumnProfile
+from table_io.hashes import Hashes
+
+RECODED_SHARE = 0.05
+_LARGEST_CODE = 999
+_EXAMPLES = 3
+_COUNTER = re.compile(rf"\d+|{MONTH.pattern}", re.IGNORECASE)
+
+
+def recoding(pair: ColumnPair) -> str | None:
+    """The evidence in words, if the column was recoded. Labels that only come or go are not."""
+    old, new = pair.old, pair.new
+    if old.form == new.form == TEXT and _case_changed(pair):
+        return "its values changed their letter case"
+    if old.filled < 3 * old.distinct or not new.filled:
+        return None
+    if is_numeric(old.form):
+        return "its numeric codes were replaced, one for one" if _codes_replaced(pair) else None
+    if not {old.form, new.form} <= {TEXT, BOOLEAN}:
+        return None
+    gone, came = _labels_not_in(old, new), _labels_not_in(new, old)
+    if gone and _counted_on(gone, came):
+        return None
+    if not (_respelled(pair, gone, came) or _rows_relabelled(pair) or _all_replaced(old, new)):
+        return None
+    if gone and came:
+        return f"labels {_examples(gone)} gave way to {_examples(came)}"
+    return "its labels gave way to others"
+
+
+def _case_changed(pair: ColumnPair) -> bool:
+    """Sampled cells ignore case and the counts of values do not, so only the cells still agree."""
+    if pair.old.labels or pair.overlap >= 0.1:
+        return False
+    old, new = (set(column.cells.tolist()) - {0} for column in (pair.old, pair.new))
+    return len(old & new) >= max(3, 0.8 * len(old), 0.8 * len(new))
+
+
+def _labels_not_in(column: ColumnProfile, other: ColumnProfile) -> list[str]:
+    values = other.value_counts
+    return [label for label, hash_ in column.labels.items() if hash_ not in values]
+
+
+def _counted_on(gone: list[str], came: list[str]) -> bool:
+    """Week 11 gave way to week 12, or May to June."""
+    old, new = ({_COUNTER.sub("0", label) for label in labels} for labels in (gone, came))
+    return old <= new
+
+
+def _examples(labels: list[str]) -> str:
+    return ", ".join(map(repr, labels[:_EXAMPLES])) + ", ..." * (len(labels) > _EXAMPLES)
+
+
+def _respelled(pair: ColumnPair, gone: list[str], came: list[str]) -> bool:
+    """`GCAG` became `gcag`, or `AstraZeneca` became `Vaxzevria (AstraZeneca)`."""
+
+    def words(label: str) -> set[str]:
+        return set(re.findall(r"[^\W_]+", label.casefold()))
+
+    counts = pair.old.value_counts
+    rows = sum(
+        counts[pair.old.labels[label]]
+        for label in gone
+        if any(words(label) <= words(other) or words(other) <= words(label) for other in came)
+    )
+    return pair.new.is_complete and rows >= RECODED_SHARE * pair.old.filled
+
+
+def _rows_relabelled(pair: ColumnPair) -> bool:
+    """The rows of labels that vanished now hold new ones, by some rule and not at random."""
+    old, new = pair.cells
+    lost_label = (old != 0) & ~np.isin(old, pair.new.cells)
+    moved = lost_label & (new != 0) & ~np.isin(new, pair.old.cells)
+    share = RECODED_SHARE if pair.old.is_complete else 0.5
+    enough = moved.sum() >= max(3, share * np.count_nonzero(old), 0.8 * lost_label.sum())
+    # A column of one value is a stamp, such as the last editor, and not a category.
+    if pair.old.distinct < 2 or not enough:
+        return False
+    return _determines(old[moved], new[moved]) or _determines(new[moved], old[moved])
+
+
+def _is_vocabulary(distinct: int, rows: int) -> bool:
+    """A category with enough rows that its values do not turn over by chance."""
+    return distinct > 1 and rows >= 20 and is_category(distinct, rows)
+
+
+def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
+    vocabularies = all(_is_vocabulary(c.distinct, c.filled) for c in (old, new))
+    return vocabularies and not old.value_counts.keys() & new.value_counts.keys()
+
+
+def _codes_replaced(pair: ColumnPair) -> bool:
+    """Small whole numbers that all changed in step, but did not count on as ages and days do."""
+    old, new = pair.numbers
+    are_codes = all(
+        c.step == 1 and _is_vocabulary(c.distinct, len(old)) for c in (pair.old, pair.new)
+    )
+    if not are_codes or np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
+        return False
+    by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
+    # Among mostly zeros, any few counts that moved would pass for a rule.
+    moved = old != new
+    if by_offset or moved.sum() < max(5, RECODED_SHARE * len(old)):
+        return False
+    return _determines(*pair.cells) and _determines(*pair.cells[::-1])
+
+
+def _determines(one: Hashes, other: Hashes) -> bool:
+    """Whether a row's value in `one` gives its value in `other`, but for a few revisions."""
+    commonest: dict[int, int] = {}
+    for (value, _), rows in Counter(zip(one.tolist(), other.tolist(), strict=True)).most_common():
+        commonest.setdefault(value, rows)
+    return sum(commonest.values()) >= 0.95 * len(one)

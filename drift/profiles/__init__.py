@@ -1,0 +1,1 @@
+"""How a table's columns and rows are reduced to a snapshot."""

@@ -1,0 +1,100 @@
+"""A table as a stream of bounded chunks, each column reduced to its distinct values and hashes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from drift.snapshot import Positions
+from table_io.hashes import Hashes, hash_values
+from table_io.table import Table
+
+CHUNK_ROWS = 65_536
+CHUNK_BYTES = 16 * 2**20
+_LONGEST_KEPT = 1000
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One column of one chunk."""
+
+    array: pa.Array
+    values: pa.Array
+    """The distinct values, which `hashes` and `counts` follow."""
+    hashes: Hashes
+    counts: NDArray[np.int64]
+    cells: Hashes
+    """Each row's hash; 0 for a null."""
+
+
+def encoded_chunks(table: Table) -> Iterator[list[Encoded]]:
+    """At least one chunk, the first as full as it can be however the file was batched."""
+    for chunk in _chunks(table):
+        yield [_encode(_simplified(column)) for column in chunk.columns]
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def keep(array: pa.Array, rows: Positions) -> pa.Array:
+    """The values to hold on to between chunks, cut short so that long ones cost no more."""
+    values = array.take(rows)
+    if pa.types.is_large_string(values.type):
+        return pc.utf8_slice_codeunits(values, 0, _LONGEST_KEPT)
+    is_bytes = pa.types.is_large_binary(values.type)
+    return pc.binary_slice(values, 0, _LONGEST_KEPT) if is_bytes else values
+
+
+def _chunks(table: Table) -> Iterator[pa.Table]:
+    held: list[pa.RecordBatch] = []
+    fullness = 0.0
+    for batch in table.batches():
+        per_row = max(1 / CHUNK_ROWS, batch.nbytes / max(len(batch), 1) / CHUNK_BYTES)
+        while len(batch):
+            if fullness >= 1:
+                yield pa.Table.from_batches(held)
+                held, fullness = [], 0.0
+            room = int(np.ceil((1 - fullness) / per_row))
+            held.append(batch.slice(0, room))
+            fullness += len(held[-1]) * per_row
+            batch = batch.slice(len(held[-1]))
+    yield pa.Table.from_batches(held) if held else pa.Table.from_batches([], table.schema)
+
+
+def _simplified(column: pa.ChunkedArray) -> pa.Array:
+    """Any Arrow type as numbers, moments, text or bytes, with NaN and empty text as null."""
+    array, kind = column.combine_chunks(), column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _simplified(pa.chunked_array([array.storage]))
+    if pa.types.is_dictionary(kind):
+        return _simplified(pa.chunked_array([array.dictionary])).take(array.indices)
+    if pa.types.is_integer(kind):
+        return array
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return _null_where(pc.is_nan, array.cast(pa.float64(), safe=False))
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return array.cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_nested(kind):
+        array = pa.array([None if v is None else repr(v) for v in array.to_pylist()], pa.string())
+    binary = "binary" in str(array.type)
+    array = array.cast(pa.large_binary() if binary else pa.large_string())
+    return _null_where(lambda a: pc.invert(pc.binary_length(a).cast(pa.bool_())), array)
+
+
+def _null_where(is_blank: Callable[[pa.Array], pa.Array], array: pa.Array) -> pa.Array:
+    blank = is_blank(array)
+    return pc.if_else(blank, pa.scalar(None, array.type), array) if blank.true_count else array
+
+
+def _encode(array: pa.Array) -> Encoded:
+    encoded = array.dictionary_encode()
+    values = encoded.dictionary
+    codes = encoded.indices.fill_null(len(values)) if array.null_count else encoded.indices
+    codes = codes.to_numpy().astype(np.intp)
+    hashes = hash_values(values)
+    counts = np.bincount(codes, minlength=len(values))[: len(values)]
+    return Encoded(array, values, hashes, counts, np.append(hashes, np.uint64(0))[codes])

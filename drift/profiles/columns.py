@@ -1,0 +1,163 @@
+"""Tally one column, chunk by chunk and in bounded memory, into its profile."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from drift.profiles import forms
+from drift.profiles.categories import labels_to_keep
+from drift.profiles.chunks import Encoded, is_number, keep
+from drift.snapshot import ColumnProfile, Floats
+from table_io.hashes import Hashes, hash_texts, hash_values, shorten
+from table_io.wkb import geometry_types
+
+VALUES_KEPT = 96
+_QUANTILES = np.linspace(0, 1, 21)
+_RUNNING_QUANTILES = np.linspace(0, 1, 1001)
+
+
+class ColumnTally:
+    """Keeps the values with the smallest hashes, with exact counts, and running quantiles."""
+
+    def __init__(self, name: str, type_: str, crs: str | None) -> None:
+        self._name, self._type, self._crs = name, type_, crs
+        self._filled = 0
+        self._values: pa.Array = None
+        self._hashes = np.empty(0, np.uint64)
+        self._counts = np.empty(0, np.int64)
+        self._points = self._weights = np.empty(0)
+
+    def add(self, column: Encoded) -> None:
+        self._filled += int(column.counts.sum())
+        self._keep_smallest(column)
+        if is_number(column.values.type):
+            self._merge_quantiles(column)
+
+    def _keep_smallest(self, column: Encoded) -> None:
+        # One more than is stored, which shows whether any were left out.
+        room = VALUES_KEPT + 1
+        new = np.arange(len(column.hashes))
+        if len(new) > room:
+            new = np.argpartition(column.hashes, room)[:room]
+        values = keep(column.values, new)
+        if self._values is not None:
+            values = pa.concat_arrays([self._values, values])
+        hashes = np.concatenate([self._hashes, column.hashes[new]])
+        counts = np.concatenate([self._counts, column.counts[new]])
+        hashes, first, place = np.unique(hashes, return_index=True, return_inverse=True)
+        self._hashes, self._values = hashes[:room], values.take(first[:room])
+        self._counts = np.bincount(place, counts)[:room].astype(np.int64)
+
+    def _merge_quantiles(self, column: Encoded) -> None:
+        numbers = column.values.to_numpy().astype(np.float64)
+        usable = np.isfinite(numbers) & (numbers != 0)
+        self._points = np.concatenate([self._points, numbers[usable]])
+        self._weights = np.concatenate([self._weights, column.counts[usable]])
+        if len(self._points) > len(_RUNNING_QUANTILES):
+            self._points = _quantiles(self._points, self._weights, _RUNNING_QUANTILES)
+            self._weights = np.full(len(self._points), self._weights.sum() / len(self._points))
+
+    def profile(self, sample: pa.Array, is_key: bool) -> ColumnProfile:
+        """`sample` is the column in the sampled rows. Of a key, only hashes are kept."""
+        kind, distinct = sample.type, self._distinct()
+        texts = _lower_case(self._values) if pa.types.is_large_string(kind) else []
+        shares = self._forms(texts)
+        form = max(shares, key=shares.__getitem__, default="")
+        day_first = forms.day_comes_first(texts) if forms.is_date(form) else None
+        cells, numbers = _cells_and_numbers(sample, form, day_first)
+        step, quantiles = 0.0, np.empty(0)
+        if is_number(kind):
+            step = forms.rounding_step(self._values.to_numpy().astype(np.float64))
+            quantiles = _quantiles(self._points, self._weights, _QUANTILES)
+        elif forms.is_numeric(form):
+            step = forms.rounding_step(numbers)
+        hashes, counts = shorten(self._hashes[:VALUES_KEPT]), self._counts[:VALUES_KEPT]
+        is_text = form in (forms.TEXT, forms.BOOLEAN)
+        return ColumnProfile(
+            name=self._name,
+            type=self._type,
+            filled=self._filled,
+            distinct=distinct,
+            forms=shares,
+            packed_values=hashes.astype("<u4").tobytes(),
+            packed_counts=np.minimum(counts, 2**32 - 1).astype("<u4").tobytes(),
+            packed_cells=shorten(cells).astype("<u4").tobytes(),
+            packed_numbers=b"" if is_key and not forms.is_date(form) else _pack(numbers),
+            packed_quantiles=_pack(quantiles),
+            step=step,
+            day_first=day_first,
+            labels=labels_to_keep(self._values, hashes, counts) if is_text else {},
+            crs=self._crs,
+        )
+
+    def _distinct(self) -> int:
+        if len(self._hashes) <= VALUES_KEPT:
+            return len(self._hashes)
+        estimate = round(VALUES_KEPT * 2**64 / int(self._hashes[-1]))
+        all_different = self._counts.max() == 1
+        return self._filled if all_different else min(max(estimate, VALUES_KEPT + 1), self._filled)
+
+    def _forms(self, texts: list[str]) -> dict[str, float]:
+        values = self._values
+        if self._type == "geometry":
+            each = geometry_types(values).to_pylist()
+        elif pa.types.is_timestamp(values.type):
+            each = [forms.DATE + "YYYY-NN-NN" + " hh:mm" * (self._type != "date")] * len(values)
+        elif pa.types.is_large_string(values.type):
+            each = [forms.form_of(text) for text in texts]
+        else:
+            each = [forms.NUMBER if is_number(values.type) else "bytes"] * len(values)
+        rows: Counter[str] = Counter()
+        for form, count in zip(each, self._counts.tolist(), strict=True):
+            if form:
+                rows[form] += count
+        return {form: round(count / rows.total(), 3) for form, count in rows.most_common(4)}
+
+
+def _lower_case(texts: pa.Array) -> list[str]:
+    return [(text or "").strip().lower() for text in texts.to_pylist()]
+
+
+def _cells_and_numbers(
+    sample: pa.Array, form: str, day_first: bool | None
+) -> tuple[Hashes, Floats]:
+    present = np.flatnonzero(sample.is_valid().to_numpy(zero_copy_only=False))
+    values = sample.drop_null()
+    cells, numbers = np.zeros(len(sample), np.uint64), np.full(len(sample), np.nan)
+    if pa.types.is_large_string(sample.type):
+        texts = _lower_case(values)
+        cells[present] = hash_texts(texts)
+        if forms.is_date(form):
+            numbers[present] = [forms.month_in(text, day_first) for text in texts]
+        elif forms.is_numeric(form):
+            numbers[present] = [forms.number_in(text) for text in texts]
+        # One stray word makes text of a column of numbers, which are the same numbers still.
+        plain = {
+            row: float(t) for row, t in zip(present, texts, strict=True) if forms.is_plain_number(t)
+        }
+        cells[list(plain)] = hash_values(pa.array(plain.values(), pa.float64()))
+    else:
+        cells[present] = hash_values(values)
+        if is_number(sample.type):
+            numbers[present] = values.to_numpy()
+        elif pa.types.is_timestamp(sample.type):
+            numbers[present] = 12 * pc.year(values).to_numpy() + pc.month(values).to_numpy()
+    return cells, numbers
+
+
+def _quantiles(points: Floats, weights: Floats, levels: Floats) -> Floats:
+    if not len(points):
+        return points
+    order = np.argsort(points)
+    reached = np.cumsum(weights[order])
+    chosen: Floats = points[order[np.searchsorted(reached, levels * reached[-1])]]
+    return chosen
+
+
+def _pack(numbers: Floats) -> bytes:
+    if np.isnan(numbers).all():
+        return b""
+    largest = np.finfo(np.float32).max
+    return np.clip(numbers, -largest, largest).astype("<f4").tobytes()

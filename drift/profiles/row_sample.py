@@ -1,0 +1,108 @@
+"""Choose rows by their content, so that two snapshots taken apart hold the same ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from drift.profiles.chunks import Encoded, is_number, keep
+from drift.snapshot import Positions
+from table_io.hashes import Hashes, mix
+
+ROWS_BY_KEY = 192
+ROWS_BY_VALUE = 128
+NEARLY_UNIQUE = 0.95
+_KEY_GAIN = 1.2
+"""A column joins a composite key only if it tells this many times as many rows apart."""
+
+
+def count_distinct(hashes: Hashes) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(hashes)))) + bool(len(hashes))
+
+
+def combine(columns: Sequence[Hashes]) -> Hashes:
+    """One hash a row for several columns, whatever their names and order."""
+    total = columns[0].copy()
+    for cells in columns[1:]:
+        total += cells
+    return mix(total)
+
+
+def infer_key(chunk: Sequence[Encoded]) -> list[int]:
+    """The columns that best tell rows apart: text and dates before numbers, left to right.
+
+    Numbers come last because they are what gets revised, rescaled or reassigned.
+    """
+    enough = NEARLY_UNIQUE * len(chunk[0].cells)
+    order = sorted(range(len(chunk)), key=lambda i: _unsteadiness(chunk[i]))
+    for i in order:
+        if _unsteadiness(chunk[i]) == 0 and len(chunk[i].values) >= enough:
+            return [i]
+    key: list[int] = []
+    distinct = 1
+    for i in order:
+        with_it = count_distinct(combine([chunk[j].cells for j in [*key, i]]))
+        if with_it >= min(_KEY_GAIN * distinct, enough):
+            key, distinct = [*key, i], with_it
+        if distinct >= enough:
+            break
+    return key or [0]
+
+
+def _unsteadiness(column: Encoded) -> int:
+    if is_number(column.values.type):
+        numbers = column.values.to_numpy()
+        return 1 if np.array_equal(numbers, np.round(numbers)) else 2
+    return 3 if pa.types.is_large_binary(column.values.type) else 0
+
+
+class RowSample:
+    """The rows with the smallest key hashes, and the rows that hold the smallest value hashes.
+
+    The second lot needs no key, so it still coincides where two snapshots took different keys or
+    the key was rewritten. The first lot comes first. A table that fits is kept whole.
+    """
+
+    def __init__(self, key: Sequence[int]) -> None:
+        self._key = key
+        self._ranks = np.empty((3, 0), np.uint64)
+        self.columns: list[pa.Array] = []
+
+    def add(self, chunk: Sequence[Encoded], row_hashes: Hashes) -> None:
+        # Less one, a null's 0 wraps round to the largest hash.
+        smallest = chunk[0].cells - np.uint64(1)
+        for column in chunk[1:]:
+            np.minimum(smallest, column.cells - np.uint64(1), out=smallest)
+        ranks = np.stack([combine([chunk[i].cells for i in self._key]), smallest, row_hashes])
+        chosen = _choose(ranks)
+        columns, ranks = [keep(column.array, chosen) for column in chunk], ranks[:, chosen]
+        if self.columns:
+            ranks = np.hstack([self._ranks, ranks])
+            chosen = _choose(ranks)
+            both = zip(self.columns, columns, strict=True)
+            columns, ranks = [pa.concat_arrays(b).take(chosen) for b in both], ranks[:, chosen]
+        self.columns, self._ranks = columns, ranks
+
+
+def _choose(ranks: Hashes) -> Positions:
+    by_key, by_value, by_row = ranks
+    room = ROWS_BY_KEY + ROWS_BY_VALUE
+    wanted = [_one_each(by_key, by_row, ROWS_BY_KEY), _one_each(by_value, by_key, ROWS_BY_VALUE)]
+    # Room that is left goes to further rows, which is what keeps a small table whole.
+    spare = np.argpartition(by_row, room)[:room] if len(by_row) > room else np.arange(len(by_row))
+    queue = np.concatenate([*wanted, spare[np.argsort(by_row[spare])]])
+    first_seen = np.sort(np.unique(queue, return_index=True)[1])
+    chosen: Positions = queue[first_seen[:room]]
+    return chosen
+
+
+def _one_each(rank: Hashes, tie_break: Hashes, count: int) -> Positions:
+    """One row for each of the `count` smallest ranks."""
+    rows = np.flatnonzero(rank <= smallest_distinct(rank, count).max(initial=0))
+    rows = rows[np.lexsort((tie_break[rows], rank[rows]))]
+    return rows[np.unique(rank[rows], return_index=True)[1]]
+
+
+def smallest_distinct(hashes: Hashes, count: int) -> Hashes:
+    ordered = np.sort(hashes)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])[:count]

@@ -1,0 +1,90 @@
+"""What comes of looking for a resource: its bytes on disk, or the reason why not."""
+
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+
+from drift.store.records import NoticeKind, Reader
+from table_io.errors import DataError, UserError
+from table_io.printable import printable
+
+MAX_BYTES = 500_000_000
+"""Of one file, one download, one table's rows, or all that an archive unpacks to."""
+MAX_ROWS = 1_000_000
+CHUNK = 1 << 20
+
+_LONGEST_DETAIL = 500
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".geoparquet", ".geojson", ".json", ".gpkg")
+
+
+@dataclass(frozen=True)
+class Resource:
+    name: str
+    path: Path
+    reader: Reader
+    key: tuple[str, ...] = ()
+    location: str = ""
+    published: datetime | None = None
+    built_from: str | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Of a resource, or of the entry or archive that holds some."""
+
+    name: str
+    kind: NoticeKind
+    detail: str
+    gone: bool = False
+    """Its server says that there is no such thing, so it may turn up under another name."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """A file, download or table that is still to be fetched into a scratch folder."""
+
+    name: str
+    fetch: Callable[[Path], Iterable[Resource | Failure]]
+
+
+class Unreachable(Exception):
+    """A resource could not be had. The message holds no secret."""
+
+    def __init__(self, detail: str, gone: bool = False) -> None:
+        super().__init__(detail)
+        self.gone = gone
+
+
+def failure(name: str, error: Exception) -> Failure:
+    """With a detail on one line, fit to store and to show."""
+    said = getattr(error, "strerror", None) or str(error)
+    if not isinstance(error, Unreachable | OSError | UserError):
+        said = f"{type(error).__name__}: {said}"
+    detail = printable(" ".join(said.split()))[:_LONGEST_DETAIL]
+    if isinstance(error, Unreachable | OSError):
+        return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
+    return Failure(name, "unreadable", detail)
+
+
+def known_suffix(name: str) -> str:
+    """The ending, where it is that of a format that we read. Nothing else of a name is used."""
+    suffix = PurePosixPath(name).suffix.lower()
+    return suffix if suffix in (*TABLE_SUFFIXES, ".zip") else ""
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(f"refused: it holds more than {MAX_BYTES:,} bytes")
+
+
+def save(chunks: Iterable[bytes], folder: Path, suffix: str = "") -> Path:
+    """Write to a file with a name of our own, counting the bytes that really come."""
+    path = folder / f"{uuid.uuid4().hex}{suffix}"
+    size = 0
+    with path.open("wb") as file:
+        for chunk in chunks:
+            check_size(size := size + len(chunk))
+            file.write(chunk)
+    return path

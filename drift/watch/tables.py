@@ -1,0 +1,95 @@
+"""List and read PostgreSQL tables, read-only and under a statement timeout."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from fnmatch import fnmatchcase
+from itertools import chain
+from pathlib import Path
+
+import psycopg
+from psycopg import sql
+
+from drift.watch import resource
+from drift.watch.resource import Unreachable, save
+from table_io.databases import database_url, psycopg_options
+from table_io.errors import CannotRun
+
+STATEMENT_SECONDS = 120
+
+# Spelled out, so that no setting of a server or a role can pass for a change in the data.
+_SETTINGS = {"TimeZone": "UTC", "DateStyle": "ISO", "extra_float_digits": "1"}
+_TABLES = """
+    SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+      AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+    ORDER BY 1, 2
+"""
+_COLUMNS = """
+    SELECT a.attname, coalesce(base.typname, t.typname), coalesce(a.attnum = ANY (k.conkey), false)
+    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+    LEFT JOIN pg_type base ON base.oid = t.typbasetype
+    LEFT JOIN pg_constraint k ON k.conrelid = a.attrelid AND k.contype = 'p'
+    WHERE a.attrelid = %s::regclass AND a.attnum > 0 AND NOT a.attisdropped
+    ORDER BY a.attnum
+"""
+_MOMENTS = ("date", "timestamp", "timestamptz")
+_IN_ARROWS_RANGE = "CASE WHEN {0} BETWEEN '0001-01-01' AND '9999-12-31 23:59:59' THEN {0} END"
+
+
+def matching_tables(variable: str, pattern: str) -> list[tuple[str, str]]:
+    """Each schema and table that the pattern names. With no dot in it, the schema is `public`."""
+    pattern = pattern if "." in pattern else f"public.{pattern}"
+    with _reading(variable) as cursor:
+        tables = cursor.execute(_TABLES).fetchall()
+    return [(schema, name) for schema, name in tables if fnmatchcase(f"{schema}.{name}", pattern)]
+
+
+def dump_table(variable: str, table: tuple[str, str], folder: Path) -> tuple[Path, tuple[str, ...]]:
+    """A file that `read_dump` reads, the same bytes for the same rows; and the primary key."""
+    name = sql.Identifier(*table)
+    with _reading(variable) as cursor:
+        columns = cursor.execute(_COLUMNS, [name.as_string(cursor)]).fetchall()
+        key = tuple(column for column, _, in_key in columns if in_key)
+        values = [
+            sql.SQL(_IN_ARROWS_RANGE if kind in _MOMENTS else "{0}").format(
+                sql.Identifier("t", column)
+            )
+            for column, kind, _ in columns
+        ]
+        by_key = sql.SQL(", ").join(sql.Identifier("t", column) for column in key)
+        query = sql.SQL("COPY (SELECT {} FROM {} t ORDER BY {} LIMIT {}) TO STDOUT (FORMAT csv)")
+        with cursor.copy(
+            query.format(
+                sql.SQL(", ").join(values),
+                name,
+                by_key if key else sql.SQL("md5(ROW(t.*)::text)"),
+                resource.MAX_ROWS + 1,
+            )
+        ) as rows:
+            heading = json.dumps({column: kind for column, kind, _ in columns}) + "\n"
+            return save(chain([heading.encode()], map(bytes, rows)), folder), key
+
+
+@contextmanager
+def _reading(variable: str) -> Iterator[psycopg.Cursor]:
+    """A cursor in a read-only transaction that is never committed."""
+    if not os.environ.get(variable):
+        raise Unreachable(f"the variable {variable} is not set")
+    try:
+        url = database_url(os.environ[variable], variable)
+    except CannotRun as error:
+        raise Unreachable(str(error)) from None
+    if url.get_backend_name() != "postgresql":
+        raise Unreachable(f"{variable} is not a postgresql:// URL")
+    settings = {**_SETTINGS, "statement_timeout": f"{STATEMENT_SECONDS * 1000:.0f}"}
+    try:
+        with closing(psycopg.connect(**psycopg_options(url))) as connection:
+            connection.read_only = True
+            cursor = connection.cursor()
+            for setting in settings.items():
+                cursor.execute("SELECT set_config(%s, %s, true)", setting)
+            yield cursor
+    except psycopg.Error as error:
+        raise Unreachable(str(error).partition("\n")[0]) from None

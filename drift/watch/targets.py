@@ -1,0 +1,67 @@
+"""From an entry of the watch list to the files, downloads or tables that it stands for."""
+
+import glob
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+from drift.watch.archives import unpacked
+from drift.watch.downloads import download
+from drift.watch.resource import Failure, Resource, Target, Unreachable, check_size, failure
+from drift.watch.tables import dump_table, matching_tables
+from drift.watch.watch_list import Entry
+from table_io.errors import DataError
+
+
+def targets_of(entry: Entry, folder: Path) -> list[Target] | Failure:
+    """`folder` is the watch list's own. What holds nothing has vanished, if it ever held any."""
+    try:
+        if entry.url:
+            return [Target(entry.id, partial(_download, entry, entry.url))]
+        if entry.database_env and entry.tables:
+            found = list(_tables(entry, entry.database_env, entry.tables))
+        else:
+            found = list(_files(entry, folder))
+    except Exception as error:
+        return failure(entry.id, error)
+    return found or Failure(entry.id, "vanished", f"nothing matches {entry.path or entry.tables}")
+
+
+def _download(entry: Entry, url: str, scratch: Path) -> Iterator[Resource | Failure]:
+    path, published = download(url, scratch)
+    return unpacked(Resource(entry.id, path, "file", (), entry.location, published), scratch)
+
+
+def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
+    def fetch(name: str, table: tuple[str, str], scratch: Path) -> Iterator[Resource]:
+        path, key = dump_table(variable, table, scratch)
+        yield Resource(name, path, "table", key, entry.location)
+
+    for table in matching_tables(variable, pattern):
+        name = f"{entry.id}/{'.'.join(table)}"
+        yield Target(name, partial(fetch, name, table))
+
+
+def _files(entry: Entry, folder: Path) -> Iterator[Target]:
+    def fetch(name: str, path: Path, scratch: Path) -> Iterator[Resource | Failure]:
+        check_size(path.stat().st_size)
+        return unpacked(Resource(name, path, "file", (), entry.location), scratch)
+
+    typed = Path(entry.path or "").expanduser()
+    if (whole := folder / typed).is_dir():
+        raise DataError(f"{entry.path} is a folder: name its files, as {typed / '*.csv'}")
+    if whole.is_file():
+        yield Target(entry.id, partial(fetch, entry.id, whole))
+        return
+    fixed = list(takewhile(lambda part: glob.escape(part) == part, typed.parts[:-1]))
+    base, pattern = folder.joinpath(*fixed), str(Path(*typed.parts[len(fixed) :]))
+    # A folder that is not mounted, or not ours to list, says nothing of the files in it.
+    if not os.access(base, os.R_OK | os.X_OK):
+        raise Unreachable(f"the folder {base} is not there, or may not be read")
+    # Unlike pathlib's, this glob passes over hidden files.
+    for match in sorted(glob.glob(pattern, root_dir=base, recursive=True)):  # noqa: PTH207
+        if (path := base / match).is_file() and not path.name.startswith("~$"):
+            name = f"{entry.id}/{Path(match).as_posix()}"
+            yield Target(name, partial(fetch, name, path))

@@ -1,0 +1,40 @@
+"""Profile each kind of resource with its own reader, and record how it was read."""
+
+from pathlib import Path
+
+from drift.fingerprints import code_fingerprint, parser_version
+from drift.profiling import take_snapshot
+from drift.snapshot import Provenance, SchemaSnapshot
+from drift.store.records import Evidence, Reader
+from ridescore_assets.runner.stamp import read_stamp
+from table_io.readers.dumps import read_dump
+from table_io.readers.formats import Reading, read_file
+from table_io.readers.layer_file import read_source
+
+RAW = "raw"
+"""The normalization version of data that no stage has touched."""
+
+
+def parser_versions() -> dict[Reader, str]:
+    files = code_fingerprint(read_file.__module__)
+    tables = code_fingerprint(read_dump.__module__)
+    return {"file": files, "dataset": files, "table": tables, "source": parser_version()}
+
+
+def profile(path: Path, evidence: Evidence, max_rows: int | None) -> SchemaSnapshot:
+    """The row cap is for other people's tables: our own sources and datasets are read in full."""
+    versions: tuple[str | None, str | None] = evidence.parser_version, RAW
+    if evidence.reader == "file":
+        reading = read_file(path, max_rows)
+    elif evidence.reader == "table":
+        table, is_truncated = read_dump(path, max_rows)
+        reading = Reading(table, is_truncated=is_truncated)
+    elif evidence.reader == "source":
+        reading = Reading(read_source(path))
+    else:
+        reading, stamp = read_file(path), read_stamp(path)
+        versions = (stamp.parser_version, stamp.normalization_version) if stamp else (None, None)
+    provenance = Provenance(
+        *versions, reading.layout_profile, reading.header_quality, reading.is_truncated
+    )
+    return take_snapshot(reading.table, evidence.key, provenance)

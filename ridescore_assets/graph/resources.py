@@ -1,0 +1,38 @@
+"""What every step of a run shares: its source, its date, and its hold on the data folder."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import dagster as dg
+from pydantic import Field
+
+from ridescore_assets.project import Project, data_lock
+from ridescore_assets.settings import Settings
+from table_io.errors import CannotRun
+
+
+class ProjectResource(dg.ConfigurableResource[None]):
+    source: str | None = Field(
+        default=None,
+        description="`sample`, `live` or a folder of dated snapshots. By default RIDESCORE_SOURCE,"
+        " or else the source last built in this data folder.",
+    )
+    run_date: str | None = Field(
+        default=None, description="Use the newest snapshot on or before this date, as YYYY-MM-DD."
+    )
+
+    def open(self) -> Project:
+        return Project.open(Settings.from_environment(self.source))
+
+    def day(self) -> date | None:
+        """None unless a run date was given."""
+        try:
+            return date.fromisoformat(self.run_date) if self.run_date else None
+        except ValueError:
+            raise CannotRun(f"the run date {self.run_date} is not a date as YYYY-MM-DD") from None
+
+
+@dg.resource(description="Makes a second build wait, so that their steps do not interleave.")
+def build_lock() -> Iterator[None]:
+    with data_lock(Settings.from_environment().data):
+        yield

@@ -1,1 +1,0 @@
-"""The data package: its version, its contents, and what a consumer does with it."""

@@ -1,0 +1,109 @@
+"""Run a stage and store its output, unless that output is current."""
+
+import math
+import sys
+import traceback
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
+from importlib import import_module
+from numbers import Integral, Real
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from drift.fingerprints import normalization_version, parser_version
+from ridescore_assets.project import Project
+from ridescore_assets.runner.frames import dataset_frame, dataset_table, geometry_of, source_frame
+from ridescore_assets.runner.stage import SNAPSHOT_DATE, Stage, stages_behind
+from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp, write_stamped
+from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
+from ridescore_assets.sources.refresh import refresh
+from table_io.digest import content_digest
+from table_io.errors import CannotRun, UserError
+from table_io.table import Table
+
+
+def build_dataset(project: Project, stage: Stage, snapshot: RawSnapshot) -> tuple[Stamp, bool]:
+    """The stamp of the stage's current output, and whether it had to be computed."""
+    upstream = {}
+    for name in stage.datasets:
+        if (stamp := read_stamp(project.dataset_file(name))) is None:
+            raise CannotRun(
+                f"{stage.name} reads {name}, which is not built or was changed by hand\n"
+                "run: ridescore build"
+            )
+        upstream[name] = stamp
+    made_from = inputs_of(stage, snapshot, upstream), parser_version(), normalization_version(stage)
+    path = project.dataset_file(stage.name)
+    last = read_stamp(path)
+    if last and (last.inputs, last.parser_version, last.normalization_version) == made_from:
+        return last, False
+
+    table, facts = _run(stage, snapshot, lambda n: pq.ParquetFile(project.dataset_file(n)).read())
+    stamp = Stamp(snapshot.date, *made_from, content_digest(table), table.num_rows, facts)
+    write_stamped(table, stamp, path)
+    return stamp, True
+
+
+def bring_up_to_date(project: Project, dataset: str) -> list[str]:
+    """Build a dataset and those that it rests on, without checks. Names the stages that ran."""
+    stages = stages_behind(dataset)
+    with project.lock():
+        try:
+            snapshot = project.selected_snapshot()
+        except CannotRun:
+            snapshot = refresh(project, None, lambda _: None)
+        project.select(snapshot)
+        return [stage.name for stage in stages if build_dataset(project, stage, snapshot)[1]]
+
+
+def compute(dataset: str, snapshot: RawSnapshot) -> Table:
+    """What today's code makes of a snapshot. Nothing is stored."""
+    tables: dict[str, pa.Table] = {}
+    for stage in stages_behind(dataset):
+        tables[stage.name], _ = _run(stage, snapshot, tables.__getitem__)
+    return Table.of(tables[dataset], geometry_of(tables[dataset]))
+
+
+def _run(
+    stage: Stage, snapshot: RawSnapshot, read: Callable[[str], pa.Table]
+) -> tuple[pa.Table, Mapping[str, int | float]]:
+    inputs = {
+        **{name: source_frame(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
+        **{name: dataset_frame(read(name)) for name in stage.datasets},
+        **({SNAPSHOT_DATE: snapshot.date} if stage.reads_date else {}),
+    }
+    try:
+        with redirect_stdout(sys.stderr):  # A stage's print() must not land in a command's JSON.
+            frame = import_module(stage.module).build(**inputs)
+    except UserError:
+        raise
+    except Exception as error:
+        raise CannotRun(_fault_in(stage, error)) from None
+    if not isinstance(frame, pd.DataFrame):
+        raise CannotRun(f"{stage.path}: build() returned {type(frame).__name__}, not a frame")
+    facts = _facts(stage, frame)
+    try:
+        return dataset_table(frame), facts
+    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+        why = ": ".join(map(str, reversed(error.args)))
+        raise CannotRun(f"{stage.path}: build()'s frame cannot be stored: {why}") from None
+
+
+def _fault_in(stage: Stage, error: Exception) -> str:
+    """The error, with only those lines of its stack trace that a stage's author wrote."""
+    trace = traceback.extract_tb(error.__traceback__)
+    own = [line for line in trace if Path(line.filename).is_relative_to(stage.path.parent)]
+    lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+    return f"the stage {stage.name} failed\n{''.join(lines).rstrip()}"
+
+
+def _facts(stage: Stage, frame: pd.DataFrame) -> dict[str, int | float]:
+    facts = {}
+    for name, fact in frame.attrs.get("facts", {}).items():
+        if not (isinstance(fact, Real) and math.isfinite(fact)):
+            raise CannotRun(f"{stage.path}: the fact {name} is {fact}, not a finite number")
+        facts[str(name)] = int(fact) if isinstance(fact, Integral) else float(fact)
+    return facts

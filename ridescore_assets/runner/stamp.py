@@ -1,0 +1,54 @@
+"""What a built dataset records about its own making, inside its Parquet file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ridescore_assets.runner.stage import SNAPSHOT_DATE, Stage
+from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
+from table_io.digest import content_digest
+from table_io.whole_files import sha256_of, whole_file
+
+_KEY = b"ridescore:stamp"
+
+
+@dataclass(frozen=True)
+class Stamp:
+    snapshot: date
+    inputs: Mapping[str, str]
+    """By the stage's parameter: a source file's hash, a dataset's content digest, or the date."""
+    parser_version: str
+    normalization_version: str
+    content: str
+    rows: int
+    facts: Mapping[str, int | float]
+
+
+def inputs_of(stage: Stage, snapshot: RawSnapshot, built: Mapping[str, Stamp]) -> dict[str, str]:
+    """What the stage would read now, as a stamp records it."""
+    return {
+        **{name: sha256_of(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
+        **{name: built[name].content for name in stage.datasets},
+        **({SNAPSHOT_DATE: str(snapshot.date)} if stage.reads_date else {}),
+    }
+
+
+def write_stamped(table: pa.Table, stamp: Stamp, path: Path) -> None:
+    metadata = {**(table.schema.metadata or {}), _KEY: msgspec.json.encode(stamp)}
+    with whole_file(path) as partial:
+        pq.write_table(table.replace_schema_metadata(metadata), partial, row_group_size=131_072)
+
+
+def read_stamp(path: Path) -> Stamp | None:
+    """None unless the file is there, whole, and still holds what its stage wrote."""
+    try:
+        table = pq.ParquetFile(path).read()
+        stamp = msgspec.json.decode((table.schema.metadata or {}).get(_KEY, b""), type=Stamp)
+    except (OSError, pa.ArrowException, msgspec.MsgspecError):
+        return None
+    return stamp if content_digest(table) == stamp.content else None

@@ -1,0 +1,28 @@
+"""Database URLs as people type them."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from table_io.errors import CannotRun
+
+
+def database_url(text: str, setting: str) -> sa.URL:
+    """The URL that `setting` holds. An error never repeats the text, which may hold a password."""
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise CannotRun(
+            f"{setting} is not a database URL such as postgresql://user@host/database"
+        ) from None
+    if "@" in f"{url.host}{url.database}":  # the password's tail, which an error would repeat
+        raise CannotRun(f"{setting} has more than one @: write an @ in a password as %40")
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    return url
+
+
+def psycopg_options(url: sa.URL) -> dict[str, Any]:
+    """The URL as arguments for `psycopg.connect`."""
+    address = url.translate_connect_args(username="user", database="dbname")
+    return {"connect_timeout": 10, **address, **url.query, "client_encoding": "utf8"}

@@ -1,0 +1,100 @@
+"""Parquet and GeoParquet, streamed by row group."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from table_io.crs import LON_LAT, crs_name
+from table_io.errors import CannotRun, DataError
+from table_io.readers.native_geometry import native_to_wkb
+from table_io.table import Table
+
+_BATCH_ROWS = 65_536
+_BUFFER_BYTES = 1 << 20
+
+
+def open_parquet(path: Path) -> Table:
+    """The file's table, with geometry as WKB however it is stored. Only the footer is read now."""
+    if not path.is_file():
+        raise CannotRun(f"{path}: no such file")
+    with _damage_reported(path), pq.ParquetFile(path, arrow_extensions_enabled=False) as file:
+        footer, stored = file.metadata, file.schema_arrow
+        geo = json.loads((footer.metadata or {}).get(b"geo", "{}")).get("columns", {})
+        geo = {name: column for name, column in geo.items() if name in stored.names}
+        geometry = _own_geometry(footer) | {
+            name: crs_name(column.get("crs", LON_LAT)) for name, column in geo.items()
+        }
+        encodings = {name: column.get("encoding", "WKB") for name, column in geo.items()}
+        indexes = _coverings(geo) | _row_numbers(stored)
+    for name, count in Counter(stored.names).items():
+        if count > 1:
+            raise DataError(f"{path} cannot be read: it has {count} columns named {name!r}")
+    native = {name: encoding for name, encoding in encodings.items() if encoding != "WKB"}
+    schema = pa.schema(
+        pa.field(field.name, pa.binary() if field.name in native else field.type)
+        for field in stored
+        if field.name not in indexes
+    )
+
+    def row_group(index: int, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        names = schema.names if columns is None else list(columns)
+        with (
+            _damage_reported(path),
+            pq.ParquetFile(
+                path,
+                metadata=footer,
+                buffer_size=_BUFFER_BYTES,
+                pre_buffer=False,
+                arrow_extensions_enabled=False,
+                page_checksum_verification=True,
+            ) as file,
+        ):
+            for batch in file.iter_batches(_BATCH_ROWS, [index], names):
+                arrays = [
+                    native_to_wkb(batch[name], native[name]) if name in native else batch[name]
+                    for name in names
+                ]
+                yield pa.record_batch(arrays, names=names)
+
+    return Table(schema, [partial(row_group, i) for i in range(footer.num_row_groups)], geometry)
+
+
+def _own_geometry(footer: pq.FileMetaData) -> dict[str, str | None]:
+    """The columns of Parquet's own geometry types, each with its CRS."""
+    geometry = {}
+    for column in footer.schema:
+        if column.logical_type.type in ("GEOMETRY", "GEOGRAPHY") and column.path == column.name:
+            crs = json.loads(column.logical_type.to_json()).get("crs") or LON_LAT
+            if isinstance(crs, str) and crs.startswith("projjson:"):
+                key = crs.removeprefix("projjson:").encode()
+                crs = (footer.metadata or {}).get(key, b"").decode()
+            geometry[column.name] = crs_name(crs)
+    return geometry
+
+
+def _coverings(geo: Mapping[str, Any]) -> set[str]:
+    """The columns of bounding boxes, which index the geometry and are no data of their own."""
+    boxes = (column.get("covering", {}).get("bbox", {}) for column in geo.values())
+    return {path[0] for box in boxes for path in box.values() if len(path) > 1}
+
+
+def _row_numbers(stored: pa.Schema) -> set[str]:
+    """The unnamed index that pandas saves once rows were filtered, and never shows as a column."""
+    return {f.name for f in stored if f.name == "__index_level_0__" and f.type == pa.int64()}
+
+
+@contextmanager
+def _damage_reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, AttributeError, TypeError, KeyError) as error:
+        raise DataError(f"{path} cannot be read: it is damaged Parquet ({error})") from None

@@ -1,0 +1,119 @@
+"""Arrow data as checking, seeding and profiling all see it, whatever file it came from."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from table_io.types import ColumnType
+
+Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
+"""Streams one stretch of rows: the named columns, or all. Parts may be read at the same time."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A whole column of a format without exact types, read as the type that was declared for it."""
+
+    values: pa.ChunkedArray
+    """In the declared type; null where the value does not fit."""
+    misfits: pa.ChunkedArray
+    """The text of each value that does not fit; null elsewhere."""
+
+
+@dataclass(frozen=True)
+class Table:
+    schema: pa.Schema
+    parts: Sequence[Part]
+    geometry: Mapping[str, str | None] = field(default_factory=dict)
+    """Each WKB column and its CRS, such as `EPSG:4326`; None where the CRS is unknown."""
+    exact_types: bool = True
+    """False where the format has no exact types, so that the schema's were inferred."""
+    partial_fits: Mapping[str, Fit] = field(default_factory=dict)
+    """The columns that kept an inferred type because some values don't fit the declared one."""
+    stray_row: str | None = None
+    """A sentence on a row that seems to be no record, such as one of totals."""
+    from_wkt: frozenset[str] = frozenset()
+    """The geometry columns that were written as text, and so name no CRS of their own."""
+    file: Path | None = None
+    """The file that it was opened from."""
+
+    @classmethod
+    def of(
+        cls,
+        data: pa.Table,
+        geometry: Mapping[str, str | None] | None = None,
+        exact_types: bool = True,
+    ) -> Self:
+        """A table that is already in memory."""
+
+        def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+            yield from (data if columns is None else data.select(list(columns))).to_batches()
+
+        return cls(data.schema, [part], geometry or {}, exact_types)
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+        for part in self.parts:
+            yield from part(columns)
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """The named columns, or all, in memory."""
+        fields = self.schema if columns is None else map(self.schema.field, columns)
+        return pa.Table.from_batches(self.batches(columns), pa.schema(fields))
+
+    def held(self) -> Self:
+        """The same table in memory, where no later change to its file can reach it."""
+        return replace(self, parts=self.of(self.read()).parts)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """For `pyarrow.table()` and any other reader of Arrow. Geometry is marked as GeoArrow."""
+        schema = pa.schema(
+            f.with_metadata(_geoarrow(self.geometry[f.name])) if f.name in self.geometry else f
+            for f in self.schema
+        )
+        stream = pa.RecordBatchReader.from_batches(schema, (b.cast(schema) for b in self.batches()))
+        return stream.__arrow_c_stream__(requested_schema)
+
+    def type_of(self, column: str) -> ColumnType | None:
+        """The column's type in the grammar, or None where the grammar has none for it."""
+        if column in self.geometry:
+            return "geometry"
+        kind = self.schema.field(column).type
+        if pa.types.is_dictionary(kind):
+            kind = kind.value_type
+        return "timestamp" if pa.types.is_timestamp(kind) else _TYPES.get(kind)
+
+
+def comparable(values: pa.Array) -> pa.Array:
+    """The values however they were encoded, with NaN as null."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if values.type == pa.string_view():
+        return values.cast(pa.large_string())
+    if values.type in (pa.float32(), pa.float64()) and pc.any(nan := pc.is_nan(values)).as_py():
+        return pc.if_else(nan, None, values)
+    return values
+
+
+def _geoarrow(crs: str | None) -> dict[str, str]:
+    about = json.dumps({"crs": crs} if crs else {})
+    return {"ARROW:extension:name": "geoarrow.wkb", "ARROW:extension:metadata": about}
+
+
+_TYPES: dict[pa.DataType, ColumnType] = {
+    pa.null(): "string",
+    pa.string(): "string",
+    pa.large_string(): "string",
+    pa.string_view(): "string",
+    pa.bool_(): "bool",
+    pa.int16(): "int16",
+    pa.int32(): "int32",
+    pa.int64(): "int64",
+    pa.float32(): "float32",
+    pa.float64(): "float64",
+    pa.date32(): "date",
+}

@@ -1,0 +1,10 @@
+"""The types that a column can have."""
+
+from typing import Literal, get_args
+
+ColumnType = Literal[
+    "string", "bool", "int16", "int32", "int64", "float32", "float64", "date", "timestamp",
+    "geometry",
+]  # fmt: skip
+NUMERIC_TYPES = ("int16", "int32", "int64", "float32", "float64")
+COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
