@@ -1,0 +1,72 @@
+"""A user's folder and databases as commit 2246340 left them. `recipe.py` says how they were made.
+
+These tests reach the product through its command line alone, so that they hold whatever moves
+inside it. When one fails, the product needs a migration: the archive stays as it is.
+"""
+
+import json
+import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import psycopg
+import pytest
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+    written_in: str
+    reports: dict
+    """What 2246340 gave for `drift report --json`, by kind of history and then by source."""
+
+    def relocated(self, text):
+        return text.replace(self.written_in, str(self.folder))
+
+    def execute(self, script, url):
+        with psycopg.connect(url) as connection:
+            connection.execute(self.relocated((self.folder / script).read_text(encoding="utf-8")))
+
+    def receive(self, week, lake=None):
+        """The publishers move on to one of the weeks in `later/`."""
+        shutil.copytree(self.folder / "later" / week, self.folder, dirs_exist_ok=True)
+        if lake:
+            self.execute("lake.sql", lake)
+
+
+@pytest.fixture(scope="session")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("2246340")
+    with tarfile.open(Path(__file__).with_name("2246340.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture
+def home(unpacked, tmp_path, monkeypatch):
+    """The current folder, as if 2246340 had run in it: only the paths that it stored are edited."""
+    shutil.copytree(unpacked, tmp_path, dirs_exist_ok=True)
+    said = json.loads((tmp_path / "said.json").read_text())
+    home = Home(tmp_path, said["home"], said["reports"])
+    for pointer in (tmp_path / "data").rglob("last-*"):
+        pointer.write_text(home.relocated(pointer.read_text()))
+    with closing(sqlite3.connect(tmp_path / "data/drift/history.sqlite")) as history, history:
+        history.create_function("relocated", 1, home.relocated)
+        history.execute("UPDATE drift_captures SET evidence = relocated(evidence)")
+    monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(tmp_path / "descriptions"))
+    return home
+
+
+@pytest.fixture
+def answer(ridescore):
+    """The JSON of a command that must succeed."""
+
+    def run(*args):
+        result = ridescore(*args, "--json")
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
+
+    return run
