@@ -2,6 +2,9 @@ PYTHON ?= python3
 PORT ?= 3000
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST ?= $(VENV)/lowest
+UV := $(BIN)/uv --quiet --system-certs
+COMPILE := $(UV) pip compile pyproject.toml --no-header --no-annotate
 
 export DAGSTER_HOME := $(CURDIR)/.dagster
 INSTANCE := dagster.yaml
@@ -13,7 +16,7 @@ export RIDESCORE_DRIFT_DATABASE := $(value RIDESCORE_POSTGRES_URL)
 export DAGSTER_POSTGRES_URL := $(patsubst postgres://%,postgresql+psycopg2://%,$(patsubst postgresql://%,postgres://%,$(value RIDESCORE_POSTGRES_URL)))
 endif
 
-.PHONY: build test ui lint install home
+.PHONY: build test test-lowest ui lint install home requirements
 
 build: home
 	$(BIN)/ridescore build
@@ -23,6 +26,10 @@ ui: home
 
 test: install
 	$(BIN)/pytest --numprocesses auto
+
+test-lowest: install $(LOWEST)/installed
+	PINNED_BIN=$(abspath $(BIN)) $(LOWEST)/bin/pytest --numprocesses auto \
+	  $(wildcard $(addprefix tests/,lowest projects readers checks stages sources drift))
 
 lint: install
 	$(BIN)/ruff check .
@@ -42,3 +49,19 @@ $(VENV)/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
 	touch $@
+
+# Each dependency at exactly the floor that pyproject.toml declares, so floors that cannot be
+# installed together fail here. All else stays as in requirements.txt, where the floors allow.
+$(LOWEST)/installed: $(VENV)/installed
+	$(UV) venv --clear --python $(BIN)/python $(LOWEST)
+	$(COMPILE) --resolution lowest-direct --no-deps --output-file $(LOWEST)/floors.txt
+	cp requirements.txt $(LOWEST)/requirements.txt
+	echo dagster-duckdb-pandas | $(COMPILE) - --extra dev --python $(LOWEST) \
+	  --constraint $(LOWEST)/floors.txt --output-file $(LOWEST)/requirements.txt
+	$(UV) pip install --python $(LOWEST) --requirement $(LOWEST)/requirements.txt --editable .
+	touch $@
+
+# After a change to the dependencies in pyproject.toml, this regenerates requirements.txt. It keeps
+# every pin that still fits. To move them all to the newest, add UPGRADE=1.
+requirements:
+	$(COMPILE) --universal --extra dev $(if $(UPGRADE),--upgrade) --output-file requirements.txt

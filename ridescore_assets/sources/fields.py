@@ -7,14 +7,23 @@ from table_io.errors import DataError
 
 _LARGEST_COUNT = np.iinfo(np.int16).max
 _LARGEST_EPOCH_MS = 253_402_300_800_000  # the end of the year 9999
+_CYCLE_START, _CYCLE_YEARS = 1800, 400  # the calendar repeats, leap days and all, in 400 years
+_CYCLE = np.timedelta64(146_097, "D")
+
+# What pandas 3 calls "str". In pandas 2 that name turns a null into the word "None" or "nan".
+TEXT = (
+    pd.api.types.pandas_dtype("string[pyarrow_numpy]")
+    if pd.__version__.startswith("2.2.")
+    else pd.StringDtype("pyarrow", na_value=np.nan)
+)
 
 
 def text(source: pd.DataFrame, name: str) -> pd.Series:
     """Trimmed text, null where blank. A whole number has no decimals, however it was written."""
     values = _field(source, name)
     if pd.api.types.is_float_dtype(values):
-        return values.astype("str").str.removesuffix(".0")
-    trimmed = values.astype("str").str.strip()
+        return values.astype(TEXT).str.removesuffix(".0")
+    trimmed = values.astype(TEXT).str.strip()
     return trimmed.mask(trimmed == "")
 
 
@@ -38,13 +47,22 @@ def moment(source: pd.DataFrame, name: str) -> pd.Series:
     """Epoch milliseconds or ISO text, in UTC: which is also Esri's zone where text names none."""
     values = text(source, name)
     epoch = pd.to_numeric(values, errors="coerce").astype("float64")
-    written = pd.to_datetime(
-        values.where(epoch.isna()), format="ISO8601", utc=True, errors="coerce"
-    )
-    counted = pd.to_datetime(epoch.where(epoch.abs() < _LARGEST_EPOCH_MS), unit="ms", utc=True)
-    moments = counted.dt.as_unit("ms").fillna(written.dt.as_unit("ms"))
+    counted = epoch.where(epoch.abs() < _LARGEST_EPOCH_MS).to_numpy().astype("datetime64[ms]")
+    moments = _iso_moments(values.where(epoch.isna())).where(epoch.isna(), counted)
+    moments = moments.dt.tz_localize("UTC")
     _refuse(source, name, values.notna() & moments.isna(), "epoch milliseconds or an ISO date")
     return moments
+
+
+def _iso_moments(values: pd.Series) -> pd.Series:
+    """pandas 2 reads only 1677 to 2262, so a year is read as its twin in one calendar cycle."""
+    years = values.str.extract(r"^(\d{4})", expand=False).astype("float64").fillna(_CYCLE_START)
+    cycles, year_in_cycle = divmod(years.astype("int64") - _CYCLE_START, _CYCLE_YEARS)
+    twins = (year_in_cycle + _CYCLE_START).astype(TEXT) + values.str[4:]
+    dated = values.str.match(r"\d{4}", na=False)
+    read = pd.to_datetime(twins.where(dated), format="ISO8601", utc=True, errors="coerce")
+    moments = read.dt.tz_localize(None).dt.as_unit("ms").to_numpy()
+    return pd.Series(moments + cycles.to_numpy() * _CYCLE, values.index)
 
 
 def _field(source: pd.DataFrame, name: str) -> pd.Series:
