@@ -15,7 +15,7 @@ def plain_failures() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        status = error.exit_status if isinstance(error, UserError) else CannotRun.exit_status
+        status = getattr(error, "exit_status", CannotRun.exit_status)
         raise dg.Failure(str(error), {_EXIT_STATUS: status}, allow_retries=False) from None
 
 

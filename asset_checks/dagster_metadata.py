@@ -10,7 +10,7 @@ from descriptions.files import DescriptionError, read_description
 from descriptions.model import Column, Description
 
 
-def described(path: Path) -> dict[str, Any]:
+def described(path: str | Path) -> dict[str, Any]:
     """The `description` and `metadata` arguments of an asset.
 
     A missing or malformed description does not stop the asset from loading: its checks fail.

@@ -19,7 +19,7 @@ from table_io.table import Table
 _BUCKETS = 1 << 24
 
 
-def key_findings(key: Sequence[str], table: Table) -> Iterator[Disagreement]:
+def key_disagreements(key: Sequence[str], table: Table) -> Iterator[Disagreement]:
     if not key or not all(is_comparable(table, name) for name in key):
         return  # the columns or types check says why
     repeated = _repeated([_hashes(rows) for rows in complete_rows(table, key)])

@@ -7,30 +7,24 @@ import pyarrow.compute as pc
 
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
 from asset_checks.values import ROW, complete_rows, is_comparable
-from descriptions.files import DescriptionError
 from descriptions.model import Description, Reference
+from table_io.errors import Unavailable, UserError
 from table_io.plurals import counted
 from table_io.table import Table
 
 Referenced = Callable[[str], tuple[Description, Table]]
-"""Opens another dataset by name. It raises `Unavailable` or `DescriptionError` if it cannot."""
+"""Opens a whole dataset by name. It raises `UserError` if it cannot."""
 
 
-class Unavailable(Exception):
-    """A referenced dataset cannot be read. The message says why."""
-
-
-def reference_findings(
+def reference_disagreements(
     description: Description, table: Table, referenced: Referenced
 ) -> Iterator[Disagreement]:
     for reference in description.references:
         names = ", ".join(reference.columns)
         try:
-            is_own = reference.dataset == description.dataset
-            target = (description, table) if is_own else referenced(reference.dataset)
-            strays = _strays(reference, table, *target)
-        except (Unavailable, DescriptionError) as error:
-            why = "; ".join(str(error).splitlines())
+            strays = _strays(reference, table, *referenced(reference.dataset))
+        except UserError as error:
+            why = str(error).partition("\nrun: ")[0].replace("\n", "; ")
             message = f"{names}: not checked against {reference.dataset}, because {why}"
             yield Disagreement("references", names, 0, [], message)
             continue

@@ -1,33 +1,27 @@
-"""Findings as the terminal shows them, ending with the command to run next."""
+"""Disagreements as the terminal shows them, ending with the command to run next."""
 
-import shlex
 from collections.abc import Sequence
-from pathlib import Path
 
 from asset_checks.disagreements import Disagreement, Example
+from asset_checks.hints import Hints
 from table_io.printable import printable
 
 
-def report(dataset: str, findings: Sequence[Disagreement], data: Path | None = None) -> str:
-    """`data` is the file that was checked, where that is not the built dataset."""
-    if not findings:
+def report(dataset: str, found: Sequence[Disagreement], hints: Hints) -> str:
+    if not found:
         return f"{dataset}: data and description agree"
     lines = [f"{dataset}: data and description disagree"]
-    for finding in findings:
-        lines.append(f"  {'' if finding.check == 'columns' else '! '}{finding.message}")
-        lines += [f"      {example_text(example)}" for example in finding.examples]
+    for each in found:
+        lines.append(f"  {'' if each.check == 'columns' else '! '}{each.message}")
+        lines += [f"      {example_text(example)}" for example in each.examples]
 
-    if any(finding.describe_mends for finding in findings):
-        lines.append(next_command("describe", dataset, data))
-    if unmended := dict.fromkeys(f.check for f in findings if not f.describe_mends):
-        lines.append(f"correct the data or the description ({', '.join(unmended)}), then")
-        lines.append(next_command("check", dataset, data) if data else next_command("build"))
+    if any(each.describe_mends for each in found):
+        lines += hints.describe(dataset)
+    if unmended := dict.fromkeys(each.check for each in found if not each.describe_mends):
+        again = hints.check(dataset)
+        advice = f"correct the data or the description ({', '.join(unmended)})"
+        lines += [advice + ", then" * bool(again), *again]
     return "\n".join(map(printable, lines))
-
-
-def next_command(name: str, dataset: str | None = None, data: Path | None = None) -> str:
-    words = [name, *([dataset] if dataset else []), *(["--data", str(data)] if data else [])]
-    return f"run: ridescore {shlex.join(words)}"
 
 
 def example_text(example: Example) -> str:

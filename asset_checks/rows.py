@@ -23,7 +23,7 @@ class _Tally:
     examples: list[Example] = field(default_factory=list)
 
 
-def row_findings(
+def row_disagreements(
     description: Description, table: Table, workers: Executor
 ) -> Iterator[Disagreement]:
     rules = rules_for(description, table)

@@ -11,7 +11,7 @@ from table_io.table import Table
 from table_io.types import COLUMN_TYPES
 
 
-def shape_findings(description: Description, table: Table) -> Iterator[Disagreement]:
+def shape_disagreements(description: Description, table: Table) -> Iterator[Disagreement]:
     expected = {column.name: column for column in description.expected_columns}
     removed = {column.name for column in description.columns if column.removed}
     for name in table.schema.names:
@@ -31,7 +31,7 @@ def shape_findings(description: Description, table: Table) -> Iterator[Disagreem
         if name not in table.schema.names:
             message = f"- {name} (in the description, not in the data)"
             yield Disagreement("columns", name, 0, [], message, describe_mends=True)
-    yield from _crs_findings(description, table)
+    yield from _crs_disagreements(description, table)
 
 
 def _has_type(table: Table, column: Column) -> bool:
@@ -47,7 +47,7 @@ def _stored(table: Table, name: str) -> str:
     return table.type_of(name) or str(table.schema.field(name).type)
 
 
-def _crs_findings(description: Description, table: Table) -> Iterator[Disagreement]:
+def _crs_disagreements(description: Description, table: Table) -> Iterator[Disagreement]:
     declared = description.geometry
     if declared is None or declared.column not in table.geometry:
         return

@@ -48,19 +48,19 @@ def write_history(file: str, weeks: str) -> None:
     from drift.store.captures import add_capture
     from drift.store.records import Evidence
     from drift.weekly.classifier import classify_new
-    from drift.weekly.history import WATCHED, History, drift_folder, open_history
+    from drift.weekly.history import History, HistoryPlace, open_history
     from drift.weekly.profiler import profile
-    from ridescore_assets.settings import Settings
+    from drift.weekly.scope import WATCHED
 
     def evidence(content: str) -> Evidence:
         return Evidence(content, "file", "benchmark")
 
-    settings, snapshot = Settings.from_environment(), profile(Path(file), evidence(""), None)
-    with open_history(settings) as engine:
+    place, snapshot = HistoryPlace.from_environment(), profile(Path(file), evidence(""), None)
+    with open_history(place) as engine:
         for content in ("first", "second"):  # One resource takes the real path; the rest copy it.
             with engine.begin() as db:
                 add_capture(db, WATCHED, "0", evidence(content), snapshot)
-            classify_new(History(engine, WATCHED, drift_folder(settings)))
+            classify_new(History(engine, WATCHED, place.folder))
         with engine.begin() as db:
             names = [{"name": str(n), "history": WATCHED} for n in range(1, RESOURCES)]
             db.execute(sa.text("INSERT INTO drift_resources VALUES (NULL, :history, :name)"), names)
@@ -81,11 +81,11 @@ def write_history(file: str, weeks: str) -> None:
 
 
 def report_week() -> None:
+    from drift.weekly.history import HistoryPlace
     from drift.weekly.job import classify_and_report
-    from ridescore_assets.project import Project
-    from ridescore_assets.settings import Settings
+    from drift.weekly.scope import Scope
 
-    report = classify_and_report(Project.open(Settings.from_environment()))
+    report = classify_and_report(HistoryPlace.from_environment(), Scope(None))
     assert report.summary.evaluated == len(report.findings) == CHANGED
 
 

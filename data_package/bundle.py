@@ -1,38 +1,43 @@
-"""What a build hands over to be published."""
+"""What is handed over to be published."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
+from data_package.manifest import Manifest
+from descriptions.document import Document
 from descriptions.model import Description
+from table_io.table import Table
+
+Facts = Mapping[str, int | float]
+"""What was recorded about the making of a dataset, such as how many rows were left out."""
 
 
 @dataclass(frozen=True)
 class BundledDataset:
     description: Description
-    description_file: Path
-    data_file: Path
-    """(Geo)Parquet that has passed its checks."""
-    facts: Mapping[str, int | float]
-    """What the stage reported about its own run, such as `crash_count_p95`."""
+    document: Document
+    """The description as its author wrote it."""
+    table: Table
+    """It has passed its checks."""
+    facts: Facts
 
 
 @dataclass(frozen=True)
-class BundledSource:
+class RawFile:
+    """A file that the datasets were made from."""
+
     file: str
     title: str
     sha256: str
     url: str | None
-    """Where it was fetched, if known. Free text in snapshots that we did not fetch."""
+    """Where it was fetched, if known. Free text where we did not fetch it."""
     fetched_at: str | None
 
 
 @dataclass(frozen=True)
 class Bundle:
-    name: str
-    sample: bool
-    """Made-up data, which must say so wherever it is shown."""
-    snapshot_date: date
+    manifest: Manifest
+    as_of: date
     datasets: tuple[BundledDataset, ...]
-    sources: tuple[BundledSource, ...]
+    raw_files: tuple[RawFile, ...] = ()

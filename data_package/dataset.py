@@ -23,6 +23,8 @@ from table_io.digest import content_digest
 from table_io.readers.parquet import open_parquet
 from table_io.table import Table, comparable
 
+_ARROW_NAMES = {"date": "date32", "timestamp": "timestamp[us]", "geometry": "binary"}
+
 Said = dict[str, Any]
 """The fields of a description that are filled in, free of spelling and layout."""
 
@@ -37,6 +39,17 @@ class Dataset:
         """Held in memory, so that the rows that were verified are the rows that get loaded."""
         table = open_parquet(data_file)
         return cls(description, Table.of(table.read(), table.geometry))
+
+    @classmethod
+    def of(cls, description: Description, table: Table) -> Self:
+        """A column that has no type, for want of values, is given the described one."""
+        data = table.read()
+        for column in description.expected_columns:
+            if data[column.name].type == pa.null():
+                kind = pa.type_for_alias(_ARROW_NAMES.get(column.type, column.type))
+                place = data.schema.get_field_index(column.name)
+                data = data.set_column(place, column.name, pa.nulls(len(data), kind))
+        return cls(description, Table.of(data, table.geometry))
 
     @property
     def name(self) -> str:

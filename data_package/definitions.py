@@ -1,20 +1,50 @@
-"""The `data_package` asset, and the one check that gates it beside the descriptions' own."""
+"""The asset that publishes a project's described assets as a package."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
-from ridescore_assets.graph.resources import ProjectResource
-from table_io.errors import CannotRun
+from asset_checks.described_assets import DescribedAssets
+from data_package.manifest import Manifest
+from table_io.errors import UserError
+
+if TYPE_CHECKING:
+    from data_package.gate import Plan
 
 
-def package_asset(datasets: Sequence[str]) -> dg.AssetsDefinition:
+def package_definitions(
+    data: DescribedAssets,
+    manifest: str | Path = "package.yaml",
+    into: str | Path = "packages",
+    *,
+    name: str | None = None,
+    group: str = "package",
+    resources: Iterable[str] = (),
+    prepare: "Callable[[dg.AssetExecutionContext, Plan], Plan] | None" = None,
+) -> dg.Definitions:
+    """One asset, which checks the datasets for itself and publishes them in the folder `into`.
+
+    It is called `name`: by default `data_package`, or `data_package_x` for a manifest `x.yaml`.
+    `prepare` may change each run's plan, to add facts, raw files or objections. Its context
+    offers the `resources` that are named here or in `data`.
+    """
+    path, folder = Path(manifest).resolve(), Path(into).resolve()
+    suffix = "" if path.stem == "package" else "_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII)
+    try:
+        held = Manifest.read(path).chosen(data.specs)
+    except UserError:  # The asset fails with this, and all else still loads.
+        held = list(data.specs)
+
     @dg.asset(
-        deps=datasets or ["dc_snapshot"],
-        group_name="build",
+        name=name or f"data_package{suffix}",
+        deps=[data.specs[dataset].key for dataset in held],
+        group_name=group,
         kinds={"parquet", "json"},
-        required_resource_keys={"project", "build_lock"},
+        required_resource_keys={*data.resources, *resources},
     )
     def data_package(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """**Every dataset with its description, as one versioned folder.**
@@ -22,20 +52,19 @@ def package_asset(datasets: Sequence[str]) -> dg.AssetsDefinition:
         It is withheld, and the run fails, unless every check passes. The version is
         `shape.values.description`, and each part moves only when that has changed.
         """
-        from data_package.gate import publish_if_sound
+        from data_package.gate import Plan, publish_if_sound
 
-        resource: ProjectResource = context.resources.project
         with plain_failures():
-            project = resource.open()
-            published = publish_if_sound(project, project.selected_snapshot(resource.day()))
-        outcome = "written to" if published.written else "already at"
-        context.log.info(f"{project.name} {published.version}: {outcome} {published.path}")
-        for reason in published.reasons:
-            context.log.info(f"  {reason}")
+            said = Manifest.read(path)
+            plan = Plan(said, said.chosen(data.specs), folder)
+            plan = prepare(context, plan) if prepare else plan
+            published = publish_if_sound(plan, data.in_step(context))
+        for line in published.lines():
+            context.log.info(line)
         return dg.MaterializeResult(
             data_version=dg.DataVersion(published.digest),
             metadata={
-                "name": project.name,
+                "name": published.name,
                 "version": published.version,
                 "why": "\n".join(published.reasons),
                 "written": published.written,
@@ -44,28 +73,4 @@ def package_asset(datasets: Sequence[str]) -> dg.AssetsDefinition:
             },
         )
 
-    return data_package
-
-
-def plausibility_check(datasets: Sequence[str]) -> dg.AssetChecksDefinition:
-    @dg.asset_check(
-        asset="road_segment", additional_deps=[name for name in datasets if name != "road_segment"]
-    )
-    def source_is_plausible(project: ProjectResource) -> dg.AssetCheckResult:
-        """No dataset is empty, few values were filled in, and few codes are unknown."""
-        from data_package.gate import plausibility
-        from ridescore_assets.runner.stamp import read_stamp
-
-        with plain_failures():
-            opened = project.open()
-            stamps = {n: stamp for n in datasets if (stamp := read_stamp(opened.dataset_file(n)))}
-            if "road_segment" not in stamps:
-                raise CannotRun("road_segment is not what its stage wrote\nrun: ridescore build")
-        found = plausibility(stamps)
-        return dg.AssetCheckResult(
-            passed=not found.problems,
-            description="; ".join(found.problems) or None,
-            metadata=dict(found.shares),
-        )
-
-    return source_is_plausible
+    return dg.Definitions(assets=[data_package])

@@ -15,6 +15,7 @@ from table_io.types import ColumnType
 
 DESCRIPTOR = "datapackage.json"
 PROFILE = "ridescore-profile.json"
+PUBLISHER = "publisher"
 STANDARD = "https://datapackage.org/profiles/2.0/datapackage.json"
 
 Hash = Annotated[str, Field(pattern="^sha256:[0-9a-f]{64}$")]
@@ -94,21 +95,23 @@ class DatasetEntry(_Json):
 
 class Licence(_Json):
     name: str
-    title: str
-    path: str
+    title: str | None = None
+    path: str | None = None
 
 
 class Contributor(_Json):
     title: str
     roles: tuple[str, ...]
+    path: str | None = None
+    email: str | None = None
 
 
 class Source(_Json):
     title: str
     path: str | None = None
     origin: str | None = Field(None, alias="ridescore:origin")
-    file: str = Field(alias="ridescore:file")
-    hash: str = Field(alias="ridescore:hash")
+    file: str | None = Field(None, alias="ridescore:file")
+    hash: str | None = Field(None, alias="ridescore:hash")
     fetched_at: str | None = Field(None, alias="ridescore:fetched_at")
 
 
@@ -136,21 +139,31 @@ class Descriptor(_Json):
     standard: str = Field(alias="$schema")
     name: str
     title: str
-    description: str
+    description: str | None = None
+    homepage: str | None = None
     version: str = Field(pattern=f"^({DRAFT}|{NUMBERED})$")
     licenses: tuple[Licence, ...] = Field(min_length=1)
     contributors: tuple[Contributor, ...] | None = None
-    sources: tuple[Source, ...]
+    sources: tuple[Source, ...] | None = None
     grammar: int = Field(alias="ridescore:grammar", strict=True, ge=1, le=GRAMMAR_VERSION)
     profile: str = Field(alias="ridescore:profile")
     digest: Hash = Field(alias="ridescore:digest")
-    sample: bool = Field(alias="ridescore:sample")
-    snapshot: date = Field(alias="ridescore:snapshot")
+    made_up: bool = Field(alias="ridescore:sample")
+    as_of: date = Field(alias="ridescore:snapshot")
     draft_because: tuple[str, ...] = Field(alias="ridescore:draft_because")
     previous: str | None = Field(None, alias="ridescore:previous")
     changes: tuple[Change, ...] = Field(alias="ridescore:changes")
     files: dict[str, Hash] = Field(alias="ridescore:files")
     resources: tuple[DatasetEntry, ...] = Field(min_length=1)
+
+    @property
+    def publisher(self) -> Contributor | None:
+        return next((each for each in self.contributors or () if PUBLISHER in each.roles), None)
+
+    @property
+    def credited(self) -> list[Contributor]:
+        """Those who supplied the sources."""
+        return [each for each in self.contributors or () if PUBLISHER not in each.roles]
 
     @property
     def hashes(self) -> dict[str, str]:
@@ -165,6 +178,6 @@ def profile() -> dict[str, Any]:
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         **schema,
-        "title": f"RideScore data package, grammar {GRAMMAR_VERSION}",
-        "description": f"What a RideScore package must hold, in addition to {STANDARD}.",
+        "title": f"Described data package, grammar {GRAMMAR_VERSION}",
+        "description": f"What such a package must hold, in addition to {STANDARD}.",
     }

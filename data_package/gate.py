@@ -1,91 +1,49 @@
-"""What may be published: datasets that match their descriptions and were built from one another."""
+"""What may be published: datasets that match their descriptions, checked afresh."""
 
-import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from asset_checks.file_checks import check_file
+from asset_checks.datasets import Datasets
 from asset_checks.report import report
-from data_package.bundle import Bundle, BundledDataset, BundledSource
+from data_package.bundle import Bundle, BundledDataset, Facts, RawFile
+from data_package.manifest import Manifest
 from data_package.publisher import Published, publish
-from descriptions.files import DescriptionError, description_path, read_description
-from ridescore_assets.project import Project
-from ridescore_assets.runner.plausibility import Plausibility, judge
-from ridescore_assets.runner.stage import Stage, all_stages
-from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
-from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
-from table_io.errors import DataError
+from table_io.errors import DataError, UserError
 
 
-def publish_if_sound(project: Project, snapshot: RawSnapshot) -> Published:
-    """Check everything afresh, trusting no earlier step, and publish only if all is well."""
-    stages = all_stages()
-    with project.lock(), TemporaryDirectory() as scratch:
-        # An author may save a description at any moment: check and bundle one fixed copy.
-        descriptions = Path(scratch)
-        stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
-        problems = [p for name in stages for p in _copy_description(project, name, descriptions)]
-        problems += [p for name in stages for p in _disagreement(project, name, descriptions)]
-        problems += _mismatches(stages, stamps, snapshot)
-        if (plausible := plausibility(stamps)).problems:
-            problems.append(plausible.report())
-        if problems:
-            raise DataError("\n\n".join([*problems, "The package was withheld."]))
-        return publish(_bundle(project, snapshot, stamps, descriptions), project.packages)
+@dataclass(frozen=True)
+class Plan:
+    """What one run is to publish, and what it knows of how the data was made."""
+
+    manifest: Manifest
+    datasets: Sequence[str]
+    into: Path
+    as_of: date = field(default_factory=date.today)
+    raw_files: Sequence[RawFile] = ()
+    facts: Mapping[str, Facts] = field(default_factory=dict)
+    objections: Sequence[str] = ()
+    """The project's own reasons to withhold the package."""
 
 
-def plausibility(stamps: Mapping[str, Stamp]) -> Plausibility:
-    facts = {name: fact for stamp in stamps.values() for name, fact in stamp.facts.items()}
-    return judge({name: stamp.rows for name, stamp in stamps.items()}, facts)
+def publish_if_sound(plan: Plan, project: Datasets) -> Published:
+    """Trust no earlier step: check one fixed copy of everything, and publish that copy."""
 
-
-def _copy_description(project: Project, dataset: str, folder: Path) -> list[str]:
-    path = description_path(project.settings.descriptions, dataset)
-    try:
-        read_description(path)
-    except DescriptionError as error:
-        return [str(error)]
-    shutil.copyfile(path, description_path(folder, dataset))
-    return []
-
-
-def _disagreement(project: Project, dataset: str, descriptions: Path) -> list[str]:
-    if not description_path(descriptions, dataset).exists():
-        return []
-    try:
-        findings = check_file(
-            dataset, project.dataset_file(dataset), descriptions, project.datasets
-        )
-    except DataError as error:
-        return [str(error)]
-    return [report(dataset, findings)] if findings else []
-
-
-def _mismatches(
-    stages: Mapping[str, Stage], stamps: Mapping[str, Stamp], snapshot: RawSnapshot
-) -> list[str]:
-    lines = [f"{name} is not what its stage wrote" for name in stages if name not in stamps]
-    for name, stamp in stamps.items():
-        if all(upstream in stamps for upstream in stages[name].datasets):
-            now = inputs_of(stages[name], snapshot, stamps)
-            if moved := [each for each in now if now[each] != stamp.inputs.get(each)]:
-                lines.append(f"{name} was built from another {' and '.join(moved)}")
-    return ["\n".join([*lines, "run: ridescore build"])] if lines else []
-
-
-def _bundle(
-    project: Project, snapshot: RawSnapshot, stamps: Mapping[str, Stamp], descriptions: Path
-) -> Bundle:
-    datasets = []
-    for name, stamp in stamps.items():
-        path = description_path(descriptions, name)
-        datasets.append(
-            BundledDataset(read_description(path), path, project.dataset_file(name), stamp.facts)
-        )
-    titles = {source.name: source.title for source in SOURCE_FILES.values()}
-    sources = tuple(
-        BundledSource(file, titles[file], record.sha256, record.url, record.fetched_at)
-        for file, record in snapshot.records().items()
+    project, problems = replace(project, hold=True), []
+    for name in plan.datasets:
+        try:
+            if found := project.check(name):
+                problems.append(report(name, found, project.hints(name)))
+        except UserError as error:
+            problems.append(str(error))
+    if not problems:
+        held = {name: project.description(name) for name in plan.datasets}
+        problems += map(str, plan.manifest.problems_with(held))
+    if problems := [*problems, *plan.objections]:
+        raise DataError("\n\n".join([*problems, "The package was withheld."]))
+    datasets = tuple(
+        BundledDataset(held[n], project.document(n), project.whole(n), plan.facts.get(n, {}))
+        for n in plan.datasets
     )
-    return Bundle(project.name, project.sample, snapshot.date, tuple(datasets), sources)
+    return publish(Bundle(plan.manifest, plan.as_of, datasets, tuple(plan.raw_files)), plan.into)

@@ -1,64 +1,149 @@
-"""Who a package is from: its title, licence, credit and sources."""
+"""`package.yaml`: what a package is called, who publishes it, on what terms, and what it holds."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Self
 
-from data_package.bundle import BundledSource
-from data_package.descriptor import Contributor, Licence, Source
-from table_io.addresses import public_url
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
-
-@dataclass(frozen=True)
-class Imprint:
-    title: str
-    description: str
-    licence: Licence
-    contributors: tuple[Contributor, ...] | None
-
-
-REAL = Imprint(
-    title="RideScore DC",
-    description=(
-        "How safe each street block in Washington, DC is to cycle, with the street and crash "
-        "records behind the scores. Derived from data of the District Department of "
-        "Transportation, published through Open Data DC."
-    ),
-    licence=Licence(
-        name="CC-BY-4.0",
-        title="Creative Commons Attribution 4.0 (CC BY 4.0)",
-        path="https://creativecommons.org/licenses/by/4.0/",
-    ),
-    contributors=(
-        Contributor(title="District Department of Transportation", roles=("rightsHolder",)),
-        Contributor(title="Open Data DC", roles=("distributor",)),
-    ),
-)
-SAMPLE = Imprint(
-    title="RideScore DC sample (made-up data)",
-    description=(
-        "This sample is made up. Its streets, crashes and scores come from a generator, in the "
-        "form of the real datasets, and say nothing about any real place."
-    ),
-    licence=Licence(
-        name="CC0-1.0",
-        title="Creative Commons Zero 1.0 (CC0 1.0)",
-        path="https://creativecommons.org/publicdomain/zero/1.0/",
-    ),
-    contributors=None,
-)
-
-_ADDRESS = re.compile(r"https?://[!-Z^-~]+", re.IGNORECASE)
+from data_package.licences import known_licence
+from descriptions.document import Document
+from descriptions.fields import Place
+from descriptions.form import model_problems
+from descriptions.model import Description, Names
+from descriptions.problems import Malformed, Problem, nearest
+from table_io.errors import CannotRun
 
 
-def public_source(source: BundledSource) -> Source:
-    """An address is published without its login and query, either of which may hold a secret."""
-    origin = source.url and _ADDRESS.sub(lambda url: public_url(url[0]), source.url)
-    is_address = _ADDRESS.fullmatch(origin or "")
-    return Source(
-        title=source.title,
-        path=origin if is_address else None,
-        origin=None if is_address else origin,
-        file=source.file,
-        hash=f"sha256:{source.sha256}",
-        fetched_at=source.fetched_at,
-    )
+def _package_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,99}", name):
+        raise ValueError("expected up to 100 lower-case letters, digits, '-', '_' and '.'")
+    return name
+
+
+def _web_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
+        raise ValueError("expected an http:// or https:// address, with no login in it")
+    return url
+
+
+def _or_just(field: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
+
+
+Text = Annotated[str, Field(min_length=1)]
+Address = Annotated[str, AfterValidator(_web_address)]
+
+
+class _Fields(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Publisher(_Fields):
+    name: Text
+    url: Address | None = None
+    email: str | None = None
+
+
+class Terms(_Fields):
+    name: Text
+    title: str | None = None
+    url: Address | None = None
+
+
+class Credit(_Fields):
+    title: Text
+    url: Address | None = None
+
+
+class MapChoice(_Fields):
+    dataset: str
+    colour: str | None = None
+    label: str | None = None
+
+
+class FactLabel(_Fields):
+    label: Text
+    share: bool = False
+    """Shown as a percentage."""
+
+
+class Manifest(_Fields):
+    name: Annotated[str, AfterValidator(_package_name)]
+    title: str | None = None
+    description: str | None = None
+    publisher: Annotated[Publisher, _or_just("name")]
+    licence: Annotated[Terms, BeforeValidator(known_licence)]
+    url: Address | None = None
+    datasets: Names = ()
+    exclude: Names = ()
+    sources: tuple[Annotated[Credit, _or_just("title")], ...] = ()
+    map: MapChoice | None = None
+    facts: dict[str, Annotated[FactLabel, _or_just("label")]] = {}
+    made_up: bool = False
+    """The data is not real. The package says so, and is never loaded over real data."""
+
+    _document: Document = PrivateAttr(Document(Path("package.yaml")))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            document = Document.read(path)
+        except FileNotFoundError:
+            raise CannotRun(
+                f"{path}: no such file; a package needs one, with its name, publisher and licence"
+            ) from None
+        if problems := list(model_problems(document, cls)):
+            raise Malformed(*problems)
+        manifest = cls.model_validate(document.fields)
+        manifest._document = document
+        return manifest
+
+    def edited(self, **fields: object) -> Self:
+        """With other values for some fields, each given as in the file."""
+        manifest = self.model_validate(self.model_dump() | fields)
+        manifest._document = self._document
+        return manifest
+
+    def chosen(self, available: Iterable[str]) -> list[str]:
+        """The datasets that the package holds."""
+        names = list(available)
+        problems = [
+            self.problem((field, index), f"{name!r} names no dataset{nearest(name, names)}")
+            for field, listed in (("datasets", self.datasets), ("exclude", self.exclude))
+            for index, name in enumerate(listed)
+            if name not in names
+        ]
+        chosen = [
+            name for name in dict.fromkeys(self.datasets or names) if name not in self.exclude
+        ]
+        if problems or not chosen:
+            raise Malformed(*problems or [self.problem(("datasets",), "the package holds none")])
+        return chosen
+
+    def problems_with(self, held: Mapping[str, Description]) -> Iterator[Problem]:
+        """Where it does not fit the descriptions of the datasets that it holds."""
+        for name, description in held.items():
+            for other in sorted({r.dataset for r in description.references} - held.keys()):
+                message = f"{name} references {other}, which the package lacks"
+                yield self.problem(("exclude" if other in self.exclude else "datasets",), message)
+        if not (choice := self.map):
+            return
+        if choice.dataset not in held:
+            message = f"{choice.dataset!r} is not in the package{nearest(choice.dataset, held)}"
+            yield self.problem(("map", "dataset"), message)
+            return
+        mapped = held[choice.dataset]
+        near = [mapped, *(held[r.dataset] for r in mapped.references if r.dataset in held)]
+        if not any(each.geometry for each in near):
+            message = f"neither {choice.dataset} nor a dataset that it references has geometry"
+            yield self.problem(("map", "dataset"), message)
+        columns = [column.name for each in near for column in each.expected_columns]
+        for field, column in (("colour", choice.colour), ("label", choice.label)):
+            if column and column not in columns:
+                message = f"{column!r} names no column{nearest(column, columns)}"
+                yield self.problem(("map", field), message)
+
+    def problem(self, place: Place, message: str) -> Problem:
+        return self._document.problem(place, message)

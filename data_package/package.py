@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from data_package.dataset import Dataset
 from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
-from descriptions.files import DescriptionError, read_description
+from descriptions.files import read_description
 from descriptions.model import GRAMMAR_VERSION
 from table_io.errors import CannotRun, DataError, UserError
 from table_io.printable import printable
@@ -123,5 +123,5 @@ def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
         if description.dataset != resource.name:
             raise DataError(f"{resource.description_file} does not describe {resource.name}")
         return Dataset.read(description, folder / resource.path)
-    except (DescriptionError, UserError) as error:
+    except UserError as error:
         raise Unsound(folder, [printable(line) for line in str(error).splitlines()]) from None

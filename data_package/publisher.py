@@ -5,14 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from data_package.bundle import Bundle
 from data_package.changes import changes_between
 from data_package.dataset import Dataset, digest_of
+from data_package.descriptor import Change
+from data_package.imprint import edited_imprint
 from data_package.package import Package, open_package
 from data_package.verifier import require_own_digest
 from data_package.version import DRAFT, FIRST, Version, version_named
 from data_package.writer import Edition, write_package
 from table_io.errors import DataError, UserError
+from table_io.printable import printable
 from table_io.whole_files import whole_folder
 
 UNWRITTEN_SHOWN = 5
@@ -20,6 +25,7 @@ UNWRITTEN_SHOWN = 5
 
 @dataclass(frozen=True)
 class Published:
+    name: str
     path: Path
     version: str
     """`shape.values.description`, or `draft`."""
@@ -28,17 +34,33 @@ class Published:
     written: bool
     digest: str
 
+    def lines(self) -> list[str]:
+        outcome = "written to" if self.written else "already at"
+        heading = f"{self.name} {self.version}: {outcome} {self.path}"
+        return [heading, *(f"  {printable(reason)}" for reason in self.reasons)]
+
 
 def publish(bundle: Bundle, packages: Path) -> Published:
-    """The caller has checked the bundle's data, and holds the lock on `packages`."""
+    """The caller has checked the bundle's data. Those who publish in one folder take turns."""
+    packages.mkdir(parents=True, exist_ok=True)
+    with FileLock(packages.with_name(f".{packages.name}.lock")):
+        return _publish(bundle, packages)
+
+
+def _publish(bundle: Bundle, packages: Path) -> Published:
+    name = bundle.manifest.name
     datasets = {
-        bundled.description.dataset: Dataset.read(bundled.description, bundled.data_file)
+        bundled.description.dataset: Dataset.of(bundled.description, bundled.table)
         for bundled in bundle.datasets
     }
-    digest = digest_of(bundle.name, datasets)
+    digest = digest_of(name, datasets)
     latest = _latest_version(packages)
-    newest = _open_newest(packages / str(latest), bundle.name) if latest else None
+    newest = _open_newest(packages / str(latest), name) if latest else None
     changes = changes_between(newest.datasets, datasets) if newest else ()
+    if newest and (fields := edited_imprint(newest.descriptor, bundle)):
+        changes += (
+            Change(part="description", dataset=name, summary=f"{', '.join(fields)} edited"),
+        )
     draft_because = _draft_reasons(bundle, newest)
 
     if draft_because:
@@ -50,12 +72,12 @@ def publish(bundle: Bundle, packages: Path) -> Published:
         reasons = tuple(f"{c.part}: {c.dataset}: {c.summary}" for c in changes)
     else:
         unmoved = (f"nothing changed since {latest}",)
-        return Published(packages / str(latest), str(latest), unmoved, False, digest)
+        return Published(name, packages / str(latest), str(latest), unmoved, False, digest)
 
     edition = Edition(version, digest, draft_because, str(latest) if latest else None, changes)
     path = packages / version
     if version == DRAFT and _holds(path, bundle, edition):
-        return Published(path, version, reasons, False, digest)
+        return Published(name, path, version, reasons, False, digest)
     retired = packages / ".retired"
     shutil.rmtree(retired, ignore_errors=True)
     with whole_folder(path) as folder:
@@ -63,7 +85,7 @@ def publish(bundle: Bundle, packages: Path) -> Published:
         if version == DRAFT and path.exists():
             path.rename(retired)  # in one step, so that nobody meets half of the old draft
     shutil.rmtree(retired, ignore_errors=True)
-    return Published(path, version, reasons, True, digest)
+    return Published(name, path, version, reasons, True, digest)
 
 
 def _latest_version(packages: Path) -> Version | None:
@@ -97,10 +119,10 @@ def _draft_reasons(bundle: Bundle, newest: Package | None) -> tuple[str, ...]:
             if len(unwritten) > UNWRITTEN_SHOWN:
                 fields += f" and {len(unwritten) - UNWRITTEN_SHOWN} more"
             reasons.append(f"{bundled.description.dataset} still has a TODO in {fields}")
-    if newest and bundle.snapshot_date < newest.descriptor.snapshot:
+    if newest and bundle.as_of < newest.descriptor.as_of:
         reasons.append(
-            f"the snapshot of {bundle.snapshot_date} is older than that of "
-            f"{newest.descriptor.version} ({newest.descriptor.snapshot})"
+            f"the data of {bundle.as_of} is older than that of "
+            f"{newest.descriptor.version} ({newest.descriptor.as_of})"
         )
     return tuple(reasons)
 
@@ -109,7 +131,8 @@ def _holds(folder: Path, bundle: Bundle, edition: Edition) -> bool:
     """Whether the folder is already that draft, and undamaged."""
     with suppress(UserError):
         held = open_package(folder).descriptor
-        return held.snapshot == bundle.snapshot_date and edition == Edition(
+        same = held.as_of == bundle.as_of and not edited_imprint(held, bundle)
+        return same and edition == Edition(
             held.version, held.digest, held.draft_because, held.previous, held.changes
         )
     return False

@@ -19,11 +19,12 @@ from table_io.table import Table
 _LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
 
 
-def verify(path: Path) -> Package:
+def verify(path: str | Path) -> Package:
     """The package at `path`, its folder or its descriptor, if it is all that it says it is."""
+    path = Path(path)
     package = open_package(path.parent if path.name == DESCRIPTOR else path)
     # Each step relies on those before it: a schema is derived only from data that passed.
-    for step in (_unlisted_files, _broken_references, _findings, _disagreements):
+    for step in (_unlisted_files, _broken_references, _failed_checks, _false_claims):
         if problems := [printable(problem) for problem in step(package)]:
             raise Unsound(package.folder, problems)
     require_own_digest(package)
@@ -52,7 +53,7 @@ def _broken_references(package: Package) -> Iterator[str]:
                 yield f"{dataset.name} references {reference.dataset}, which the package lacks"
 
 
-def _findings(package: Package) -> Iterator[str]:
+def _failed_checks(package: Package) -> Iterator[str]:
     def referenced(name: str) -> tuple[Description, Table]:
         return package.datasets[name].description, package.datasets[name].table
 
@@ -62,7 +63,7 @@ def _findings(package: Package) -> Iterator[str]:
             yield from (f"    {example_text(example)}" for example in finding.examples[:1])
 
 
-def _disagreements(package: Package) -> Iterator[str]:
+def _false_claims(package: Package) -> Iterator[str]:
     descriptor = package.descriptor
     if (descriptor.version == DRAFT) != bool(descriptor.draft_because):
         yield f"{DESCRIPTOR} disagrees with itself on whether the package is a draft"

@@ -1,15 +1,12 @@
 """Fill a folder with a package's files."""
 
 import json
-import shutil
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
-from data_package import manifest
 from data_package.bundle import Bundle, BundledDataset
 from data_package.dataset import Dataset
 from data_package.descriptor import (
@@ -21,11 +18,13 @@ from data_package.descriptor import (
     Descriptor,
     profile,
 )
+from data_package.imprint import imprint, sources
 from data_package.package import hash_of
 from data_package.site.pages import page, readme
 from data_package.table_schema import table_schema
-from descriptions.files import DescriptionError, description_path, read_description
+from descriptions.files import description_path
 from descriptions.model import GRAMMAR_VERSION
+from table_io.geoparquet import write_parquet
 
 
 @dataclass(frozen=True)
@@ -44,26 +43,22 @@ def write_package(
 ) -> None:
     (folder / "data").mkdir()
     (folder / "descriptions").mkdir()
-    publisher = manifest.SAMPLE if bundle.sample else manifest.REAL
     descriptor = Descriptor(
         standard=STANDARD,
-        name=bundle.name,
-        title=publisher.title,
-        description=publisher.description,
-        licenses=(publisher.licence,),
-        contributors=publisher.contributors,
-        sources=tuple(map(manifest.public_source, bundle.sources)),
+        name=bundle.manifest.name,
+        **imprint(bundle),
+        sources=sources(bundle) or None,
         grammar=GRAMMAR_VERSION,
         profile=PROFILE,
-        sample=bundle.sample,
-        snapshot=bundle.snapshot_date,
+        made_up=bundle.manifest.made_up,
+        as_of=bundle.as_of,
         resources=tuple(_add_dataset(folder, bundled, datasets) for bundled in bundle.datasets),
         files={},
         **vars(edition),
     )
     texts = {
-        "README.md": readme(descriptor),
-        "index.html": page(descriptor, datasets),
+        "README.md": readme(descriptor, bundle.manifest),
+        "index.html": page(descriptor, bundle.manifest, datasets),
         PROFILE: json.dumps(profile(), indent=2) + "\n",
     }
     for name, text in texts.items():
@@ -80,8 +75,8 @@ def _add_dataset(
     dataset = datasets[bundled.description.dataset]
     data_file = f"data/{dataset.name}.parquet"
     description_file = description_path(Path("descriptions"), dataset.name)
-    shutil.copyfile(bundled.data_file, folder / data_file)
-    _copy_description(bundled, folder / description_file)
+    write_parquet(dataset.table, folder / data_file)
+    (folder / description_file).write_bytes(_description_text(bundled))
     return DatasetEntry(
         name=dataset.name,
         title=dataset.said.get("title"),
@@ -98,13 +93,11 @@ def _add_dataset(
     )
 
 
-def _copy_description(bundled: BundledDataset, target: Path) -> None:
-    """The author's own file, unless it holds removed columns or was edited since it was checked."""
+def _description_text(bundled: BundledDataset) -> bytes:
+    """The author's own file, unless it holds removed columns."""
     live = tuple(column for column in bundled.description.columns if not column.removed)
+    if live == bundled.description.columns:
+        return bundled.document.to_bytes()
     description = bundled.description.model_copy(update={"columns": live})
-    with suppress(FileNotFoundError, DescriptionError):
-        shutil.copyfile(bundled.description_file, target)
-        if read_description(target) == description:
-            return
     fields = description.model_dump(mode="json", exclude_defaults=True)
-    target.write_bytes(yaml.safe_dump(fields, sort_keys=False, encoding="utf-8", width=100))
+    return yaml.safe_dump(fields, sort_keys=False, encoding="utf-8", width=100)

@@ -44,7 +44,7 @@ class Document:
     def root(self) -> Node | None:
         root = parse(self.path, self.text)
         if root and not root.is_mapping:
-            message = "expected fields such as `dataset:` and `columns:`"
+            message = "expected fields, each as `field: value`"
             raise Malformed(root.problem(self.path, message))
         return root
 

@@ -7,7 +7,7 @@ from descriptions.document import Document
 from descriptions.form import NAME_RULE, form_problems
 from descriptions.model import DATASET_NAME, Description
 from descriptions.problems import DescriptionError as DescriptionError
-from descriptions.problems import Malformed
+from descriptions.problems import Malformed, Undescribed
 from descriptions.rules import contradictions
 
 
@@ -17,14 +17,19 @@ def description_path(folder: Path, dataset: str) -> Path:
     return folder / f"{dataset}.yaml"
 
 
-def read_description(path: Path) -> Description:
+def read_description(path: str | Path) -> Description:
     """The description in a file. Unwritten prose is allowed; anything malformed is not."""
+    return description_in(read_document(Path(path)))
+
+
+def read_document(path: Path) -> Document:
     try:
-        document = Document.read(path)
+        return Document.read(path)
     except FileNotFoundError:
-        raise DescriptionError(
-            f"{path.stem} has no description at {path}\nrun: ridescore describe {path.stem}"
-        ) from None
+        raise Undescribed(f"{path.stem} has no description at {path}") from None
+
+
+def description_in(document: Document) -> Description:
     if problems := [*form_problems(document), *contradictions(document)]:
         raise Malformed(*problems)
     return Description.model_validate(document.fields)

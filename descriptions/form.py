@@ -1,23 +1,19 @@
 """Problems of form: a field that the model does not accept, or something said twice."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from descriptions.document import Document
-from descriptions.fields import entries
-from descriptions.model import GEOMETRY_TYPES, Column, Description, Geometry, Reference
+from descriptions.fields import Place, entries
+from descriptions.model import GEOMETRY_TYPES, Description
 from descriptions.problems import Problem, nearest
 from table_io.types import COLUMN_TYPES
 
 NAME_RULE = "a dataset's name is up to 100 letters, digits, '_', '-' and '.', starting with no sign"
 
-_MODELS: dict[object, type[BaseModel]] = {
-    "columns": Column,
-    "geometry": Geometry,
-    "references": Reference,
-}
 _OTHER_TOOLS_TYPES = {
     "text": "string", "varchar": "string", "object": "string", "category": "string",
     "int": "int64", "integer": "int64", "bigint": "int64", "smallint": "int16", "int8": "int16",
@@ -36,13 +32,17 @@ _MESSAGES = {
 }
 
 
-def form_problems(document: Document) -> Iterator[Problem]:
+def model_problems(document: Document, model: type[BaseModel]) -> Iterator[Problem]:
+    """What keeps any YAML file of ours from fitting its model, each with its line."""
     yield from document.repeated_keys()
     try:
-        Description.model_validate(document.fields)
+        model.model_validate(document.fields)
     except ValidationError as invalid:
-        yield from (_explained(document, error) for error in invalid.errors())
+        yield from (_explained(document, model, error) for error in invalid.errors())
 
+
+def form_problems(document: Document) -> Iterator[Problem]:
+    yield from model_problems(document, Description)
     dataset, stem = document.fields.get("dataset"), document.path.stem
     if isinstance(dataset, str) and dataset != stem:
         message = f"{dataset!r} differs from the file's name, {stem!r}; make them the same"
@@ -56,15 +56,28 @@ def form_problems(document: Document) -> Iterator[Problem]:
             seen.add(name)
 
 
-def _explained(document: Document, error: ErrorDetails) -> Problem:
+def _explained(document: Document, model: type[BaseModel], error: ErrorDetails) -> Problem:
     place, kind = error["loc"], error["type"]
     if kind == "extra_forbidden":
-        known = (_MODELS[place[0]] if len(place) > 1 else Description).model_fields
+        known = _model_at(model, place[:-1]).model_fields
         hint = nearest(str(place[-1]), known) or f"; the fields are {', '.join(known)}"
         return document.problem(place, f"unknown field{hint}", at_key=True)
-    if kind == "literal_error":
+    if kind == "literal_error" and "type" in place:
         return document.problem(place, _unknown_type(str(error["input"]), place[0] == "geometry"))
     return document.problem(place, _MESSAGES.get(kind, error["msg"].removeprefix("Value error, ")))
+
+
+def _model_at(model: type[BaseModel], place: Place) -> type[BaseModel]:
+    def models(annotation: object) -> Iterator[type[BaseModel]]:
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            yield annotation
+        for inner in get_args(annotation):
+            yield from models(inner)
+
+    for step in place:
+        if field := model.model_fields.get(str(step)):
+            model = next(models(field.annotation), model)
+    return model
 
 
 def _unknown_type(typed: str, of_geometry: bool) -> str:

@@ -5,9 +5,15 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+from table_io.errors import DataError
 
-class DescriptionError(Exception):
+
+class DescriptionError(DataError):
     """A description is missing or malformed. The message says where, and what to run or fix."""
+
+
+class Undescribed(DescriptionError):
+    """A dataset has no description yet."""
 
 
 @dataclass(frozen=True, order=True)

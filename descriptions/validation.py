@@ -11,13 +11,17 @@ from descriptions.problems import Malformed, Problem, nearest
 from descriptions.rules import column_types, contradictions
 from table_io.types import COLUMN_TYPES, NUMERIC_TYPES
 
+_OTHER_FILES = ("package.yaml", "watch.yaml", "dagster.yaml", "workspace.yaml")
+
 
 def description_files(folder: Path) -> list[Path]:
-    """The folder's YAML files, but for the hidden ones that editors and file managers leave."""
+    """The folder's YAML files, but for hidden ones and those known to be something else."""
     return sorted(
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+        if path.suffix.lower() in (".yaml", ".yml")
+        and not path.name.startswith(".")
+        and path.name not in _OTHER_FILES
     )
 
 
@@ -43,7 +47,7 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
 def _unwritten(document: Document) -> Iterator[Problem]:
     if not document.fields.get("columns") and "geometry" not in document.fields:
         yield document.problem(
-            ("columns",), f"missing; run: ridescore describe {document.path.stem}"
+            ("columns",), "missing; `ridescore describe` writes them from the data"
         )
     for place, message in unwritten_places(document.fields):
         yield document.problem(place, message)

@@ -1,117 +1,135 @@
 """The weekly job: `schema_snapshots`, then `drift_report` with its policy check."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
-from ridescore_assets.graph.resources import ProjectResource
+from asset_checks.described_assets import DescribedAssets
+from asset_checks.stored_values import Storage
 
 if TYPE_CHECKING:
-    from drift.weekly.report import Report
+    from drift.watch.resource import Target
+    from drift.weekly.scope import Scope
 
-JOB = "weekly_drift"
+JOB, REPORT = "weekly_drift", "drift_report"
 POLICY_CHECK = "open_findings_are_within_policy"
 
-_COUNTED = {
-    "by_verdict": "verdict",
-    "exonerated_by_gate": "exonerated",
-    "not_evaluated_by_gate": "not_evaluated",
-    "actionable_by_class": "class",
-}
+
+class _Unstored(dg.IOManager):
+    """The report goes to whoever started the run. The history is its lasting form."""
+
+    def handle_output(self, context: dg.OutputContext, obj: object) -> None:
+        pass
+
+    def load_input(self, context: dg.InputContext) -> None:
+        pass
 
 
-@dg.asset(group_name="drift", kinds={"python", "sql"})
-def schema_snapshots(
-    context: dg.AssetExecutionContext, project: ProjectResource
-) -> dg.MaterializeResult[None]:
-    """**A bounded profile of each table that has changed:** the raw sources, refreshed first, the
-    datasets as last built, and the tables in the watch list.
+def drift_definitions(
+    data: DescribedAssets | None = None,
+    watch: str | Path | None = None,
+    *,
+    cron: str = "15 6 * * 1",
+    timezone: str = "UTC",
+    prepare: "Callable[[dg.AssetExecutionContext, Scope], Scope] | None" = None,
+) -> dg.Definitions:
+    """A scheduled job that watches the assets in `data` and the tables in the list at `watch`.
 
-    It rests on no other asset, and so runs even while the build is broken.
+    `prepare` may change what each run looks at, to add the raw files behind the assets.
     """
-    from drift.weekly.job import capture_everything
+    if not (data or watch or prepare):
+        raise dg.DagsterInvalidDefinitionError("drift_definitions needs data, watch or both")
+    watch_list = Path(watch).resolve() if watch else None
+    resources = data.resources if data else set()
 
-    with plain_failures():
-        opened = project.open()
-        context.log.info(f"source: {opened.label}")
-        counts = capture_everything(opened, project.day(), context.log.info)
-    numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed")}
-    context.log.info(", ".join(f"{count:,} {name}" for name, count in numbers.items()))
-    return dg.MaterializeResult(metadata={"source": opened.label, **numbers})
+    def scope_of(context: dg.AssetExecutionContext) -> "Scope":
+        from drift.weekly.scope import OwnData, Scope
 
+        scope = Scope(watch_list, OwnData(), "this project") if data else Scope(watch_list)
+        return prepare(context, scope) if prepare else scope
 
-@dg.asset(
-    group_name="drift",
-    kinds={"python"},
-    deps=[schema_snapshots],
-    check_specs=[
-        dg.AssetCheckSpec(
-            POLICY_CHECK,
-            asset="drift_report",
-            description="No open finding is of a class on which the watch list warns or fails.",
-            blocking=True,
-        )
-    ],
-    io_manager_key="in_memory",
-    dagster_type=dg.Any,
-)
-def drift_report(project: ProjectResource) -> Iterator[dg.Output[Any] | dg.AssetCheckResult]:
-    """**The changes that no gate can explain away,** open until someone resolves them.
+    def assets(context: dg.AssetExecutionContext, scope: "Scope") -> Iterator["Target"]:
+        from drift.weekly.asset_targets import asset_targets
 
-    The numbers count the pairs of snapshots that this run was the first to classify.
-    """
-    from drift.weekly.job import classify_and_report
-    from drift.weekly.report_text import policy_line
+        if data and scope.own:
+            keys = {name: spec.key for name, spec in data.specs.items()}
+            made_by = context.instance.get_latest_materialization_code_versions(keys.values())
+            # Dagster stands the run's id in for a code version that was never declared.
+            versions = {n: s.code_version and made_by.get(s.key) for n, s in data.specs.items()}
 
-    with plain_failures():
-        report = classify_and_report(project.open())
-    yield dg.Output(report, metadata=_metadata(report))
-    severity = dg.AssetCheckSeverity
-    yield dg.AssetCheckResult(
-        passed=report.action == "report",
-        severity=severity.ERROR if report.action == "fail" else severity.WARN,
-        description=policy_line(report),
+            def was_made(name: str, partition: str | None) -> bool:
+                return Storage.of(context).has_made(keys[name], partition)
+
+            yield from asset_targets(data.in_step(context), versions, was_made, scope.own)
+
+    @dg.asset(group_name="drift", kinds={"python", "sql"}, required_resource_keys=resources)
+    def schema_snapshots(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
+        """**A bounded profile of each table that has changed:** this project's own data as last
+        built, and the tables in the watch list.
+
+        It rests on no other asset, and so runs even while the build is broken.
+        """
+        from drift.weekly.history import HistoryPlace
+        from drift.weekly.job import capture_everything
+
+        with plain_failures():
+            scope, place = scope_of(context), HistoryPlace.from_environment()
+            context.log.info(f"source: {scope.label}")
+            counts = capture_everything(place, scope, assets(context, scope), context.log.info)
+        numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed")}
+        context.log.info(", ".join(f"{count:,} {name}" for name, count in numbers.items()))
+        return dg.MaterializeResult(metadata={"source": scope.label, **numbers})
+
+    @dg.asset(
+        name=REPORT,
+        group_name="drift",
+        kinds={"python"},
+        deps=[schema_snapshots],
+        check_specs=[
+            dg.AssetCheckSpec(
+                POLICY_CHECK,
+                asset=REPORT,
+                description="No open finding is of a class on which the watch list warns or fails.",
+                blocking=True,
+            )
+        ],
+        io_manager_key="unstored",
+        dagster_type=dg.Any,
+        required_resource_keys=resources,
     )
+    def drift_report(
+        context: dg.AssetExecutionContext,
+    ) -> Iterator[dg.Output[Any] | dg.AssetCheckResult]:
+        """**The changes that no gate can explain away,** open until someone resolves them.
 
+        The numbers count the pairs of snapshots that this run was the first to classify.
+        """
+        from drift.weekly.history import HistoryPlace
+        from drift.weekly.job import classify_and_report
+        from drift.weekly.report_metadata import report_metadata
+        from drift.weekly.report_text import policy_line
 
-def _metadata(report: "Report") -> dict[str, Any]:
-    from drift.weekly.report_text import findings_table, headline, notices_table
-
-    numbers: dict[str, float] = {"open_findings": len(report.findings)}
-    for name, counts in report.summary.as_json().items():
-        if name in _COUNTED:
-            numbers |= {f"{_COUNTED[name]}/{each}": count for each, count in counts.items()}
-        else:
-            numbers[name] = counts
-    numbers["taken_back_by_g7"] = len(report.taken_back)
-    if report.precision is not None:
-        numbers["precision"] = report.precision
-    return {
-        "findings": dg.MetadataValue.md(findings_table(report)),
-        "notices": dg.MetadataValue.md(notices_table(report)),
-        "summary": headline(report),
-        "source": report.source,
-        **numbers,
-    }
-
-
-_job = dg.define_asset_job(
-    JOB, [schema_snapshots, drift_report], description="Capture every table, and report on drift."
-)
-
-definitions = dg.Definitions(
-    assets=[schema_snapshots, drift_report],
-    jobs=[_job],
-    schedules=[
-        dg.ScheduleDefinition(
-            job=_job,
-            cron_schedule="15 6 * * 1",
-            execution_timezone="America/New_York",
-            default_status=dg.DefaultScheduleStatus.RUNNING,
+        with plain_failures():
+            report = classify_and_report(HistoryPlace.from_environment(), scope_of(context))
+        yield dg.Output(report, metadata=report_metadata(report))
+        severity = dg.AssetCheckSeverity
+        yield dg.AssetCheckResult(
+            passed=report.action == "report",
+            severity=severity.ERROR if report.action == "fail" else severity.WARN,
+            description=policy_line(report),
         )
-    ],
-    # The report goes to whoever started the run. The history is its lasting form.
-    resources={"in_memory": dg.mem_io_manager},
-)
+
+    steps = [schema_snapshots, drift_report]
+    job = dg.define_asset_job(JOB, steps, description="Capture every table, and report on drift.")
+    schedule = dg.ScheduleDefinition(
+        job=job,
+        cron_schedule=cron,
+        execution_timezone=timezone,
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    return dg.Definitions(
+        steps, jobs=[job], schedules=[schedule], resources={"unstored": _Unstored()}
+    )

@@ -10,28 +10,11 @@ from importlib import metadata
 from importlib.util import resolve_name
 from pathlib import Path
 
-from ridescore_assets.runner.stage import Stage, stages_behind, syntax_tree
+from table_io.errors import CannotRun
 
 _ROOT = Path(__file__).parents[1]
-_PACKAGES = (
-    "table_io",
-    "descriptions",
-    "asset_checks",
-    "drift",
-    "data_package",
-    "ridescore_assets",
-)
+_TOOLKIT = ("table_io", "descriptions", "asset_checks", "drift", "data_package")
 _WORKS_THROUGH = {"geopandas": ("numpy", "pandas", "pyproj", "shapely"), "pandas": ("numpy",)}
-
-
-def parser_version() -> str:
-    """Of the code that reads source files."""
-    return code_fingerprint("ridescore_assets.runner.frames")
-
-
-def normalization_version(stage: Stage) -> str:
-    """Of a stage and the stages that it reads."""
-    return code_fingerprint(*(each.module for each in stages_behind(stage.name)))
 
 
 def code_fingerprint(*modules: str) -> str:
@@ -40,19 +23,26 @@ def code_fingerprint(*modules: str) -> str:
     Comments, docstrings and formatting do not move it.
     """
     parts: dict[str, str | None] = {}
-    waiting = list(modules)
+    waiting, own = list(modules), {*_TOOLKIT, *(name.partition(".")[0] for name in modules)}
     while waiting:
         name = waiting.pop()
         package = name.partition(".")[0]
         if package in sys.stdlib_module_names:
             continue
-        if package not in _PACKAGES and _library_version(package):
+        if package not in own and _library_version(package):
             for library in (package, *_WORKS_THROUGH.get(package, ())):
                 parts[library] = _library_version(library)
         elif name not in parts and (path := _source_file(name)):
             parts[name], imported = _meaning(path.read_bytes(), path)
             waiting += imported
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def syntax_tree(source: bytes, path: Path) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError as error:
+        raise CannotRun(f"{path}:{error.lineno}: {error.msg}") from None
 
 
 def _source_file(module: str) -> Path | None:

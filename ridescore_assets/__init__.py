@@ -1,1 +1,1 @@
-"""RideScore DC's asset graph and the `ridescore` command, with all that touches the outside."""
+"""RideScore DC: its sources, stages and definitions; and the `ridescore` command."""

@@ -8,14 +8,15 @@ from typing import Self
 
 from filelock import FileLock
 
-from ridescore_assets.runner.stage import stages_behind
+from asset_checks.hints import Hints
 from ridescore_assets.settings import Settings
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
-from table_io.errors import CannotRun
+from table_io.errors import CannotRun, Unavailable
 from table_io.whole_files import whole_file
 
 SAMPLE = "sample"
 LIVE = "live"
+HINTS = Hints(recheck="ridescore build")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class Project:
     @property
     def name(self) -> str:
         return "ridescoredc-sample" if self.sample else "ridescoredc"
+
+    @property
+    def is_in_use(self) -> bool:
+        """Whether anyone has named a source or built one, rather than just kept the default."""
+        return bool(self.settings.source) or (self.settings.data / "last-source").exists()
 
     @property
     def label(self) -> str:
@@ -65,8 +71,7 @@ class Project:
     def built_file(self, dataset: str) -> Path:
         path = self.dataset_file(dataset)
         if not path.is_file():
-            stages_behind(dataset)  # which says so, if no build could make it
-            raise CannotRun(f"{dataset} is not built from {self.label}\nrun: ridescore build")
+            raise Unavailable(f"{dataset} is not built from {self.label}\nrun: ridescore build")
         return path
 
     def lock(self) -> FileLock:

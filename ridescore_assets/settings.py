@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Self
 
 import descriptions
+from table_io.environment import data_folder, path_setting
 
 SHIPPED_DESCRIPTIONS = Path(descriptions.__file__).parent / "datasets"
+SHIPPED_PACKAGE = SHIPPED_DESCRIPTIONS.with_name("package.yaml")
 DC_SERVICES = "https://maps2.dcgis.dc.gov/dcgis/rest/services/DCGIS_DATA/"
 _LAYER = "RIDESCORE_LAYER_"
 
@@ -20,8 +22,7 @@ class Settings:
     source: str | None = None
     """`sample`, `live` or a folder; None for the source last built in the data folder."""
     watch: Path | None = None
-    drift_database: str | None = None
-    """None for SQLite under the data folder."""
+    package: Path = SHIPPED_PACKAGE
     arcgis_url: str = DC_SERVICES
     layers: Mapping[str, str] = field(default_factory=dict)
     """Other addresses for the live layers, by source: whole, or under `arcgis_url`."""
@@ -30,11 +31,12 @@ class Settings:
     def from_environment(cls, source: str | None = None) -> Self:
         default_watch = Path("watch.yaml").resolve()
         return cls(
-            data=_path("RIDESCORE_DATA") or Path("data").resolve(),
-            descriptions=_path("RIDESCORE_DESCRIPTIONS") or SHIPPED_DESCRIPTIONS,
+            data=data_folder(),
+            descriptions=path_setting("RIDESCORE_DESCRIPTIONS") or SHIPPED_DESCRIPTIONS,
             source=source or os.environ.get("RIDESCORE_SOURCE") or None,
-            watch=_path("RIDESCORE_WATCH") or (default_watch if default_watch.exists() else None),
-            drift_database=os.environ.get("RIDESCORE_DRIFT_DATABASE") or None,
+            watch=path_setting("RIDESCORE_WATCH")
+            or (default_watch if default_watch.exists() else None),
+            package=path_setting("RIDESCORE_PACKAGE") or SHIPPED_PACKAGE,
             arcgis_url=os.environ.get("RIDESCORE_ARCGIS_URL") or DC_SERVICES,
             layers={
                 name.removeprefix(_LAYER).lower(): value
@@ -42,8 +44,3 @@ class Settings:
                 if name.startswith(_LAYER) and value
             },
         )
-
-
-def _path(variable: str) -> Path | None:
-    value = os.environ.get(variable)
-    return Path(value).expanduser().resolve() if value else None

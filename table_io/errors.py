@@ -15,3 +15,7 @@ class CannotRun(UserError):
     """The command could not do its work: a missing file, a bad setting, a server that is down."""
 
     exit_status = 2
+
+
+class Unavailable(CannotRun):
+    """A dataset's data is not there to be read."""

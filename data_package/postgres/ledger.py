@@ -33,7 +33,7 @@ class Load:
     package: str
     version: str
     digest: str
-    sample: bool
+    made_up: bool
     tables: dict[str, Layout]
     """The tables that it left and that still stand under their names."""
 
@@ -57,11 +57,11 @@ def last_load(database: Database, schema: str) -> Load | None:
     ).fetchone()
     if row is None:
         return None
-    package, version, digest, sample, written_as, layouts, standing = row
+    package, version, digest, made_up, written_as, layouts, standing = row
     if written_as > FORMAT:
         raise CannotRun(f"{schema}.{LEDGER} was written by a later release: upgrade ridescore")
     tables = {name: Layout.model_validate(layout) for name, layout in layouts if name in standing}
-    return Load(package, version, digest, sample, tables)
+    return Load(package, version, digest, made_up, tables)
 
 
 def record_load(
@@ -78,5 +78,13 @@ def record_load(
     insert = sql.SQL("""
         INSERT INTO {} (package, version, digest, sample, format, tables, layouts)
         VALUES ({}, {}, {}, {}, {}, {}::regclass[], {})""")
-    values = (package.name, package.version, package.digest, package.sample, FORMAT, tables, stored)
+    values = (
+        package.name,
+        package.version,
+        package.digest,
+        package.made_up,
+        FORMAT,
+        tables,
+        stored,
+    )
     database.execute(insert.format(ledger, *values))

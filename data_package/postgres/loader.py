@@ -61,8 +61,8 @@ def load(package: Package, url: str, schema: str) -> Loaded:
 
 def _require_successor(package: Descriptor, before: Load) -> None:
     """An older version may replace a newer one: that is how to roll back."""
-    if package.sample != before.sample:
-        refusal = "a made-up sample never replaces real data" if package.sample else None
+    if package.made_up != before.made_up:
+        refusal = "made-up data never replaces real data" if package.made_up else None
     elif before.version == DRAFT:
         refusal = None
     elif package.version == DRAFT:

@@ -8,9 +8,10 @@ import jinja2
 from asset_checks.markdown import markdown_text
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor, SchemaField
+from data_package.manifest import Manifest
 from data_package.site.charts import chart_of, exact
 from data_package.site.facts import in_words
-from data_package.site.maps import score_map, small_map
+from data_package.site.maps import coloured_map, small_map
 from table_io.plurals import counted
 
 _KINDS = {
@@ -29,15 +30,17 @@ class _Link(str):
     """Markdown that needs no escaping."""
 
 
-def readme(package: Descriptor) -> str:
-    return _template("README.md.j2", finalize=_markdown).render(package=package, link=_link)
+def readme(package: Descriptor, manifest: Manifest) -> str:
+    template = _template("README.md.j2", finalize=_markdown)
+    return template.render(package=package, manifest=manifest, link=_link)
 
 
-def page(package: Descriptor, datasets: Mapping[str, Dataset]) -> str:
+def page(package: Descriptor, manifest: Manifest, datasets: Mapping[str, Dataset]) -> str:
     return _template("index.html.j2").render(
         package=package,
         datasets=datasets,
-        score_map=score_map(datasets),
+        manifest=manifest,
+        map=manifest.map and coloured_map(manifest.map, datasets),
         small_map=small_map,
         chart_of=chart_of,
         kinds=_KINDS,

@@ -35,6 +35,8 @@ class Evidence(msgspec.Struct, frozen=True):
     published: datetime | None = None
     built_from: str | None = None
     """For a dataset, the folder of raw files behind it."""
+    made_by: tuple[str | None, str | None] = (None, None)
+    """For a dataset, the parser and normalization versions of the code that made it."""
 
     @property
     def profiled(self) -> tuple[object, ...]:

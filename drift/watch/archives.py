@@ -7,17 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from drift.watch.resource import (
-    CHUNK,
-    TABLE_SUFFIXES,
-    Failure,
-    Resource,
-    check_size,
-    failure,
-    known_suffix,
-    save,
-)
+from drift.watch.resource import CHUNK, Failure, Resource, check_size, failure, known_suffix, save
 from table_io.errors import DataError
+from table_io.readers.formats import TABLE_SUFFIXES
 
 MAX_MEMBERS = 10_000
 

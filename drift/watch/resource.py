@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from drift.store.records import NoticeKind, Reader
 from table_io.errors import DataError, UserError
 from table_io.printable import printable
+from table_io.readers.formats import TABLE_SUFFIXES
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""
@@ -16,7 +17,6 @@ MAX_ROWS = 1_000_000
 CHUNK = 1 << 20
 
 _LONGEST_DETAIL = 500
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".geoparquet", ".geojson", ".json", ".gpkg")
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Resource:
     location: str = ""
     published: datetime | None = None
     built_from: str | None = None
+    made_by: tuple[str | None, str | None] = (None, None)
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ class Capturer:
             location=resource.location,
             published=resource.published,
             built_from=resource.built_from,
+            made_by=resource.made_by,
         )
         last, kept = self._known.get(name), self._history.kept / evidence.content
         keeps = resource.reader in _KEPT_READERS

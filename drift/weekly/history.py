@@ -1,9 +1,11 @@
 """Where the drift history lies, and holding it for one run at a time."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -12,14 +14,23 @@ from drift.snapshot import SchemaSnapshot
 from drift.store.captures import load_snapshot
 from drift.store.database import StoreError, open_store, sole_writer
 from drift.store.transfer import copy_history
-from ridescore_assets.settings import Settings
+from drift.weekly.scope import Rebuild
 from table_io.databases import database_url
+from table_io.environment import data_folder
 from table_io.errors import CannotRun
 
-WATCHED = "watched"
-"""The watched tables' history. The sample and the real data each have their own beside it."""
-
 _SETTING = "RIDESCORE_DRIFT_DATABASE"
+
+
+@dataclass(frozen=True)
+class HistoryPlace:
+    folder: Path
+    database: str | None = None
+    """None for SQLite in the folder."""
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(data_folder() / "drift", os.environ.get(_SETTING) or None)
 
 
 @dataclass(frozen=True)
@@ -27,6 +38,7 @@ class History:
     engine: sa.Engine
     name: str
     folder: Path
+    rebuild: Rebuild | None = None
 
     @property
     def kept(self) -> Path:
@@ -42,18 +54,14 @@ class History:
             return load_snapshot(db, digest)
 
 
-def drift_folder(settings: Settings) -> Path:
-    return settings.data / "drift"
-
-
 @contextmanager
-def open_history(settings: Settings) -> Iterator[sa.Engine]:
-    if settings.drift_database:
-        url, where = database_url(settings.drift_database, _SETTING), _SETTING
+def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
+    if place.database:
+        url, where = database_url(place.database, _SETTING), _SETTING
     else:
-        where = str(_local_file(settings))
+        where = str(_local_file(place))
         url = sa.URL.create("sqlite", database=where)
-        drift_folder(settings).mkdir(parents=True, exist_ok=True)
+        place.folder.mkdir(parents=True, exist_ok=True)
     try:
         with open_store(url) as engine:
             yield engine
@@ -62,26 +70,26 @@ def open_history(settings: Settings) -> Iterator[sa.Engine]:
 
 
 @contextmanager
-def hold_history(settings: Settings) -> Iterator[sa.Engine]:
+def hold_history(place: HistoryPlace) -> Iterator[sa.Engine]:
     """As `open_history`, once any other run has finished its step."""
-    drift_folder(settings).mkdir(parents=True, exist_ok=True)
-    lock = FileLock(drift_folder(settings) / ".lock")
-    with lock, open_history(settings) as engine, sole_writer(engine):
+    place.folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(place.folder / ".lock")
+    with lock, open_history(place) as engine, sole_writer(engine):
         yield engine
 
 
-def migrate_history(settings: Settings) -> int:
+def migrate_history(place: HistoryPlace) -> int:
     """How many captures were copied from the data folder's history to the configured one."""
-    if not settings.drift_database:
+    if not place.database:
         raise CannotRun(f"set {_SETTING} to the database that is to take the history")
-    if not _local_file(settings).is_file():
+    if not _local_file(place).is_file():
         return 0
     with (
-        open_history(replace(settings, drift_database=None)) as local,
-        hold_history(settings) as configured,
+        open_history(replace(place, database=None)) as local,
+        hold_history(place) as configured,
     ):
         return copy_history(local, configured)
 
 
-def _local_file(settings: Settings) -> Path:
-    return drift_folder(settings) / "history.sqlite"
+def _local_file(place: HistoryPlace) -> Path:
+    return place.folder / "history.sqlite"

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from drift.fingerprints import code_fingerprint, parser_version
+from drift.fingerprints import code_fingerprint
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance, SchemaSnapshot
 from drift.store.records import Evidence, Reader
-from ridescore_assets.runner.stamp import read_stamp
 from table_io.readers.dumps import read_dump
 from table_io.readers.formats import Reading, read_file
 from table_io.readers.layer_file import read_source
@@ -18,7 +17,8 @@ RAW = "raw"
 def parser_versions() -> dict[Reader, str]:
     files = code_fingerprint(read_file.__module__)
     tables = code_fingerprint(read_dump.__module__)
-    return {"file": files, "dataset": files, "table": tables, "source": parser_version()}
+    sources = code_fingerprint(read_source.__module__)
+    return {"file": files, "dataset": files, "table": tables, "source": sources}
 
 
 def profile(path: Path, evidence: Evidence, max_rows: int | None) -> SchemaSnapshot:
@@ -32,8 +32,7 @@ def profile(path: Path, evidence: Evidence, max_rows: int | None) -> SchemaSnaps
     elif evidence.reader == "source":
         reading = Reading(read_source(path))
     else:
-        reading, stamp = read_file(path), read_stamp(path)
-        versions = (stamp.parser_version, stamp.normalization_version) if stamp else (None, None)
+        reading, versions = read_file(path), evidence.made_by
     provenance = Provenance(
         *versions, reading.layout_profile, reading.header_quality, reading.is_truncated
     )

@@ -1,7 +1,5 @@
 """Read two captures again with today's code, so that only their publisher's part can differ."""
 
-from pathlib import Path
-
 from msgspec.structs import replace
 
 from drift.profiling import take_snapshot
@@ -11,7 +9,6 @@ from drift.watch import resource as limits
 from drift.watch.resource import failure
 from drift.weekly.history import History
 from drift.weekly.profiler import parser_versions, profile
-from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from table_io.errors import DataError
 from table_io.whole_files import sha256_of
 
@@ -27,8 +24,8 @@ class Rereader:
             if new.evidence.reader != "dataset":
                 capped = old.is_truncated and new.is_truncated
                 return self._read(old, capped), self._read(new, capped)
-            if old.evidence.built_from != new.evidence.built_from:
-                return _rebuilt(old), _rebuilt(new)
+            if not new.evidence.built_from or old.evidence.built_from != new.evidence.built_from:
+                return self._rebuilt(old), self._rebuilt(new)
         except Exception as error:
             why = failure(new.resource, error).detail
             detail = f"a change was put down to our code, and not checked like for like: {why}"
@@ -44,12 +41,9 @@ class Rereader:
             raise DataError("the earlier bytes are not in this data folder")
         return profile(path, today, limits.MAX_ROWS if capped else None)
 
-
-def _rebuilt(capture: Capture) -> SchemaSnapshot:
-    from ridescore_assets.runner.builder import compute  # It loads geopandas, which few weeks need.
-
-    if not capture.evidence.built_from:
-        raise DataError("the raw files behind it are not known")
-    dataset = capture.resource.rpartition("/")[2]
-    table = compute(dataset, RawSnapshot(Path(capture.evidence.built_from)))
-    return take_snapshot(table, capture.evidence.key, Provenance())
+    def _rebuilt(self, capture: Capture) -> SchemaSnapshot:
+        if not (self._history.rebuild and capture.evidence.built_from):
+            raise DataError("the raw files behind it are not known")
+        dataset = capture.resource.rpartition("/")[2]
+        table = self._history.rebuild(dataset, capture.evidence.built_from)
+        return take_snapshot(table, capture.evidence.key, Provenance())

@@ -8,10 +8,9 @@ from importlib import import_module
 
 import click
 
-from descriptions.problems import DescriptionError
-from table_io.errors import CannotRun, DataError, UserError
+from table_io.errors import CannotRun, UserError
 
-COMMANDS = ("build", "describe", "check", "verify", "load", "drift")
+COMMANDS = ("build", "publish", "describe", "check", "verify", "load", "drift")
 
 
 class _Commands(click.Group):
@@ -30,8 +29,6 @@ class _Commands(click.Group):
             super().invoke(ctx)
         except UserError as error:
             _stop(error, as_json)
-        except DescriptionError as error:
-            _stop(DataError(error), as_json)
         except OSError as error:
             _stop(CannotRun(error), as_json)
 

@@ -1,7 +1,9 @@
 """`ridescore describe`: create or merge a description, or validate them all."""
 
+import shlex
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,26 +16,34 @@ from descriptions.problems import DescriptionError, Malformed
 from descriptions.rules import contradictions
 from descriptions.schema import editor_comment
 from descriptions.validation import description_files, validate
+from ridescore_assets.cli import options
 from ridescore_assets.cli.lean import stay_lean
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
 from table_io.errors import CannotRun, DataError
 from table_io.printable import printable
 from table_io.whole_files import whole_file
 
+if TYPE_CHECKING:
+    from asset_checks.datasets import Datasets
+
 
 @click.command("describe")
 @click.argument("dataset", required=False)
-@click.option("--build", is_flag=True, help="First run the dataset's stage, if it is not current.")
-@click.option(
-    "--data",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Describe this Parquet, GeoJSON, GeoPackage, CSV or xlsx file instead of built data.",
-)
+@options.build_option
+@options.data_option
+@options.module_option
+@options.descriptions_option
 @click.option(
     "--validate", "only_validate", is_flag=True, help="Check every description, reading no data."
 )
-def command(dataset: str | None, build: bool, data: Path | None, only_validate: bool) -> None:
+def command(
+    dataset: str | None,
+    build: bool,
+    data: Path | None,
+    module: str | None,
+    descriptions: Path | None,
+    only_validate: bool,
+) -> None:
     """Create DATASET's description from its data, or merge the data's changes into it."""
     if build + only_validate + (data is not None) > 1:
         raise click.UsageError("--build, --data and --validate exclude one another")
@@ -41,12 +51,26 @@ def command(dataset: str | None, build: bool, data: Path | None, only_validate: 
         raise click.UsageError("give either a DATASET, or --validate to check all descriptions")
     if data:
         stay_lean()
-    settings = Settings.from_environment()
+    folder = descriptions or Settings.from_environment().descriptions
     if dataset is None:
-        _validate(settings.descriptions)
-    else:
-        path = _writable_path(settings.descriptions, dataset)
-        _describe(path, data or _built_file(settings, dataset, build))
+        for each in _folders_of(module) if module else [folder]:
+            _validate(each)
+        return
+    from ridescore_assets.cli.whereabouts import find_datasets
+
+    if not module:
+        _writable_path(folder, dataset)  # before anything is built for it
+    project = find_datasets(dataset, data, module, descriptions, build)
+    where = ["-m", module] if module else ["--descriptions", str(folder)] * bool(descriptions)
+    _describe(_writable_path(project.descriptions, dataset), project, where)
+
+
+def _folders_of(module: str) -> list[Path]:
+    from asset_checks.code_location import load_definitions
+    from ridescore_assets.cli.other_project import described_in
+
+    described = described_in(load_definitions(module), module)
+    return sorted({data.descriptions for data in described.values()})
 
 
 def _validate(folder: Path) -> None:
@@ -74,31 +98,7 @@ def _writable_path(folder: Path, dataset: str) -> Path:
         raise CannotRun(error) from None
 
 
-def _built_file(settings: Settings, dataset: str, build: bool) -> Path:
-    from ridescore_assets.project import Project
-    from ridescore_assets.runner.stage import stages_behind
-
-    project = Project.open(settings)
-    file = project.dataset_file(dataset)
-    if not file.is_file():
-        stages_behind(dataset)  # which says so, if no build could make it
-    click.echo(f"source: {project.label}")
-    if build:
-        from ridescore_assets.runner.builder import bring_up_to_date
-
-        click.echo(
-            f"ran: {', '.join(bring_up_to_date(project, dataset)) or 'no stage, all are current'}"
-        )
-    elif not file.is_file():
-        raise CannotRun(
-            f"{dataset} has not been built\n"
-            f"run: ridescore describe {dataset} --build (or ridescore build)"
-        )
-    return file
-
-
-def _describe(path: Path, data: Path) -> None:
-    from descriptions.data import open_described
+def _describe(path: Path, project: "Datasets", where: list[str]) -> None:
     from descriptions.editor import rewritten
     from descriptions.merge import blank, merge
 
@@ -106,7 +106,7 @@ def _describe(path: Path, data: Path) -> None:
     if before.fields and (problems := list(form_problems(before))):
         raise Malformed(*problems)
     fields = before.fields or blank(path.stem)
-    merged = merge(fields, open_described(data, Description.model_validate(fields)))
+    merged = merge(fields, project.whole(path.stem, Description.model_validate(fields)))
     after = rewritten(before, merged.fields)
     if after.text != before.text:
         if _current(path) != before:
@@ -122,7 +122,7 @@ def _describe(path: Path, data: Path) -> None:
     if concerns:
         click.echo("needs a person:")
         _list(concerns)
-        click.echo("then run: ridescore describe --validate")
+        click.echo(f"then run: {shlex.join(['ridescore', 'describe', '--validate', *where])}")
 
 
 def _current(path: Path) -> Document:

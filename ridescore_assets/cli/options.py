@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 import click
 
@@ -16,6 +17,25 @@ run_date_option = click.option(
     metavar="D",
     help="Use the newest snapshot on or before this date, as YYYY-MM-DD. Default: today.",
 )
+module_option = click.option(
+    "--module",
+    "-m",
+    metavar="MODULE",
+    help="The module, or the file, that holds the Definitions of your own Dagster project.",
+)
+descriptions_option = click.option(
+    "--descriptions",
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Where the descriptions are. It wins over RIDESCORE_DESCRIPTIONS.",
+)
+data_option = click.option(
+    "--data",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Read this file, not built data.",
+)
+build_option = click.option("--build", is_flag=True, help="First build the dataset.")
 
 
 def echo_json(document: Mapping[str, object]) -> None:

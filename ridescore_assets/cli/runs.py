@@ -3,9 +3,11 @@
 import logging
 import os
 import sys
+from collections.abc import Mapping
 
 import dagster as dg
 
+from ridescore_assets.definitions import gather
 from ridescore_assets.project import data_lock
 from ridescore_assets.settings import Settings
 from table_io.errors import CannotRun
@@ -29,20 +31,29 @@ def progress_logger(_: dg.InitLoggerContext) -> logging.Logger:
 def run_job(
     name: str, source: str | None = None, run_date: str | None = None
 ) -> dg.ExecuteInProcessResult:
-    """The run is recorded in Dagster's history where DAGSTER_HOME names one."""
-    from ridescore_assets.definitions import gather
-
+    """One of RideScore DC's jobs."""
     data_lock(Settings.from_environment().data)  # An unusable data folder is said plainly, first.
-    job = gather().resolve_job_def(name)
-    config = {
-        "resources": {"project": {"config": {"source": source, "run_date": run_date}}},
-        "loggers": {"progress": {}},
-    }
-    with _instance() as instance:
-        return job.execute_in_process(config, instance=instance, raise_on_error=False)
+    config = {"resources": {"project": {"config": {"source": source, "run_date": run_date}}}}
+    with open_instance() as instance:
+        return run_quietly(gather().resolve_job_def(name), instance, config)
 
 
-def _instance() -> dg.DagsterInstance:
+def run_quietly(
+    job: dg.JobDefinition,
+    instance: dg.DagsterInstance,
+    config: Mapping[str, object] | None = None,
+    partition: str | None = None,
+) -> dg.ExecuteInProcessResult:
+    return job.with_logger_defs({"progress": progress_logger}).execute_in_process(
+        {**(config or {}), "loggers": {"progress": {}}},
+        instance=instance,
+        partition_key=partition,
+        raise_on_error=False,
+    )
+
+
+def open_instance() -> dg.DagsterInstance:
+    """Runs are recorded in Dagster's history where DAGSTER_HOME names one."""
     if not (home := os.environ.get("DAGSTER_HOME")):
         return dg.DagsterInstance.ephemeral()
     try:

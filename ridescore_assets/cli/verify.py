@@ -23,6 +23,6 @@ def command(package: Path) -> None:
         f"  digest: {descriptor.digest}",
         *(f"  a draft, because {reason}" for reason in descriptor.draft_because),
     ]
-    if descriptor.sample:
-        lines.append("  a sample: its data is made up")
+    if descriptor.made_up:
+        lines.append("  its data is made up")
     click.echo("\n".join(map(printable, lines)))

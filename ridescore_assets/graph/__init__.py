@@ -1,1 +1,1 @@
-"""The Dagster wiring, kept thin: the work itself is done by plain functions."""
+"""RideScore DC's own assets, and what it tells the toolkit's about each run."""

@@ -1,12 +1,11 @@
-"""One asset for each stage, with its description's metadata and checks."""
+"""One asset for each stage, and the check that their source is plausible."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.dagster_checks import description_checks
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.dagster_metadata import described
 from descriptions.files import description_path
@@ -14,22 +13,19 @@ from ridescore_assets.graph.lineage import column_lineage
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.stage import Stage
-from table_io.errors import UserError
-
-if TYPE_CHECKING:
-    from table_io.table import Table
+from ridescore_assets.runner.versions import normalization_version
+from table_io.errors import CannotRun
 
 
 def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
     path = description_path(descriptions, stage.name)
-    about = described(path)
     reads_datasets_only = stage.datasets and stage.datasets == stage.parameters
 
     @dg.asset(
         name=stage.name,
         deps=[*([] if reads_datasets_only else [dc_snapshot]), *stage.datasets],
-        description=about["description"],
-        metadata={**about["metadata"], "dagster/code_references": _links(stage, path)},
+        code_version=_code_version(stage),
+        metadata={"dagster/code_references": _links(stage, path)},
         group_name="build",
         kinds={"pandas", "parquet"},
         required_resource_keys={"project", "build_lock"},
@@ -63,11 +59,6 @@ def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
     return dataset
 
 
-def dataset_checks(stage: Stage, descriptions: Path) -> dg.AssetChecksDefinition:
-    path = description_path(descriptions, stage.name)
-    return description_checks(stage.name, path, _open_built, resources={"project"})
-
-
 def _links(stage: Stage, description: Path) -> dg.CodeReferencesMetadataValue:
     places = {"stage": (stage.path, stage.line), "description": (description, 1)}
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
@@ -79,11 +70,32 @@ def _links(stage: Stage, description: Path) -> dg.CodeReferencesMetadataValue:
         )
 
 
-def _open_built(context: dg.AssetCheckExecutionContext, dataset: str) -> "Table":
-    from asset_checks.references import Unavailable
-    from table_io.readers.parquet import open_parquet
-
+def _code_version(stage: Stage) -> str | None:
     try:
-        return open_parquet(context.resources.project.open().built_file(dataset))
-    except UserError as error:
-        raise Unavailable(error) from None
+        return normalization_version(stage)
+    except CannotRun:  # The asset fails with this when it runs.
+        return None
+
+
+def plausibility_check(datasets: Sequence[str]) -> dg.AssetChecksDefinition:
+    @dg.asset_check(
+        asset="road_segment", additional_deps=[name for name in datasets if name != "road_segment"]
+    )
+    def source_is_plausible(project: ProjectResource) -> dg.AssetCheckResult:
+        """No dataset is empty, few values were filled in, and few codes are unknown."""
+        from ridescore_assets.runner.plausibility import plausibility
+        from ridescore_assets.runner.stamp import read_stamp
+
+        with plain_failures():
+            opened = project.open()
+            stamps = {n: stamp for n in datasets if (stamp := read_stamp(opened.dataset_file(n)))}
+            if "road_segment" not in stamps:
+                raise CannotRun("road_segment is not what its stage wrote\nrun: ridescore build")
+        found = plausibility(stamps)
+        return dg.AssetCheckResult(
+            passed=not found.problems,
+            description="; ".join(found.problems) or None,
+            metadata=dict(found.shares),
+        )
+
+    return source_is_plausible

@@ -5,7 +5,7 @@ import dagster as dg
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.markdown import markdown_table
 from ridescore_assets.graph.resources import ProjectResource
-from ridescore_assets.sources.refresh import refresh
+from ridescore_assets.refresh import refresh
 
 
 @dg.asset(group_name="build", kinds={"json"}, required_resource_keys={"project", "build_lock"})

@@ -1,14 +1,15 @@
-"""The project's own resources: the raw sources, refreshed, and the datasets as last built."""
+"""What RideScore DC adds to the weekly job: its raw sources, and how each dataset was made."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime, time
 from functools import partial
 from pathlib import Path
 
-from descriptions.files import DescriptionError, description_path, read_description
 from drift.watch.resource import Failure, Resource, Target, failure
+from drift.weekly.scope import ASSETS, OwnData, Say, Scope
 from ridescore_assets.project import Project
+from ridescore_assets.refresh import refresh
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.sources.raw_snapshot import (
     SOURCE_FILES,
@@ -16,12 +17,21 @@ from ridescore_assets.sources.raw_snapshot import (
     SourceFile,
     snapshots_in,
 )
-from ridescore_assets.sources.refresh import refresh
+from table_io.table import Table
 
 
-def own_targets(
-    project: Project, day: date | None, say: Callable[[str], None]
-) -> Iterator[Target | Failure]:
+def drift_scope(project: Project, day: date | None = None) -> Scope:
+    """Someone who has only written a watch list is not made to watch the sample too."""
+    watch = project.settings.watch
+    if watch and not project.is_in_use:
+        return Scope(watch, also_report=(ASSETS, project.name))
+    own = OwnData(
+        project.name, partial(_sources, project, day), partial(_stamped, project), _rebuilt
+    )
+    return Scope(watch, own, project.label, also_report=(ASSETS,))
+
+
+def _sources(project: Project, day: date | None, say: Say) -> Iterator[Target | Failure]:
     names = {f"{project.name}/{source.name}": source for source in SOURCE_FILES.values()}
     try:
         snapshot = refresh(project, day, say)
@@ -29,10 +39,6 @@ def own_targets(
         yield from (Failure(name, "unreachable", failure(name, error).detail) for name in names)
     else:
         yield from (Target(n, partial(_source, n, snapshot, s)) for n, s in names.items())
-    # By file and not by stage, so that a stage which no longer parses hides nothing.
-    for path in sorted(project.datasets.glob("[!.]*.parquet")):
-        name = f"{project.name}/{path.stem}"
-        yield Target(name, partial(_dataset, name, project, path))
 
 
 def _source(name: str, snapshot: RawSnapshot, source: SourceFile, _: Path) -> Iterator[Resource]:
@@ -40,15 +46,22 @@ def _source(name: str, snapshot: RawSnapshot, source: SourceFile, _: Path) -> It
     yield Resource(name, path, "source", source.key, published=_midnight(snapshot.date))
 
 
-def _dataset(name: str, project: Project, path: Path, _: Path) -> Iterator[Resource]:
-    key: tuple[str, ...] = ()
-    with suppress(DescriptionError):  # Its own check says so. Here a key is inferred instead.
-        key = read_description(description_path(project.settings.descriptions, path.stem)).key
-    if not (stamp := read_stamp(path)):
-        yield Resource(name, path, "dataset", key)
-        return
+def _stamped(project: Project, dataset: Resource) -> Resource:
+    if not (stamp := read_stamp(dataset.path)):
+        return replace(dataset, made_by=(None, None))
     behind = (str(s.folder) for s in snapshots_in(project.snapshots) if s.date == stamp.snapshot)
-    yield Resource(name, path, "dataset", key, "", _midnight(stamp.snapshot), next(behind, None))
+    return replace(
+        dataset,
+        published=_midnight(stamp.snapshot),
+        built_from=next(behind, None),
+        made_by=(stamp.parser_version, stamp.normalization_version),
+    )
+
+
+def _rebuilt(dataset: str, folder: str) -> Table:
+    from ridescore_assets.runner.builder import compute  # It loads geopandas, which few weeks need.
+
+    return compute(dataset, RawSnapshot(Path(folder)))
 
 
 def _midnight(day: date) -> datetime:

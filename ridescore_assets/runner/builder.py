@@ -1,5 +1,6 @@
 """Run a stage and store its output, unless that output is current."""
 
+import io
 import math
 import sys
 import traceback
@@ -13,20 +14,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from drift.fingerprints import normalization_version, parser_version
 from ridescore_assets.project import Project
-from ridescore_assets.runner.frames import dataset_frame, dataset_table, geometry_of, source_frame
+from ridescore_assets.refresh import refresh
+from ridescore_assets.runner.frames import dataset_frame, source_frame
 from ridescore_assets.runner.stage import SNAPSHOT_DATE, Stage, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp, write_stamped
+from ridescore_assets.runner.versions import normalization_version, parser_version
 from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
-from ridescore_assets.sources.refresh import refresh
 from table_io.digest import content_digest
-from table_io.errors import CannotRun, UserError
+from table_io.errors import CannotRun, DataError, UserError
+from table_io.readers.formats import open_table
 from table_io.table import Table
 
 
 def build_dataset(project: Project, stage: Stage, snapshot: RawSnapshot) -> tuple[Stamp, bool]:
     """The stamp of the stage's current output, and whether it had to be computed."""
+    versions = parser_version(), normalization_version(stage)
     upstream = {}
     for name in stage.datasets:
         if (stamp := read_stamp(project.dataset_file(name))) is None:
@@ -35,14 +38,15 @@ def build_dataset(project: Project, stage: Stage, snapshot: RawSnapshot) -> tupl
                 "run: ridescore build"
             )
         upstream[name] = stamp
-    made_from = inputs_of(stage, snapshot, upstream), parser_version(), normalization_version(stage)
+    made_from = inputs_of(stage, snapshot, upstream), *versions
     path = project.dataset_file(stage.name)
     last = read_stamp(path)
     if last and (last.inputs, last.parser_version, last.normalization_version) == made_from:
         return last, False
 
-    table, facts = _run(stage, snapshot, lambda n: pq.ParquetFile(project.dataset_file(n)).read())
-    stamp = Stamp(snapshot.date, *made_from, content_digest(table), table.num_rows, facts)
+    table, facts = _run(stage, snapshot, lambda name: open_table(project.dataset_file(name)))
+    data = table.read()
+    stamp = Stamp(snapshot.date, *made_from, content_digest(data), data.num_rows, facts)
     write_stamped(table, stamp, path)
     return stamp, True
 
@@ -61,15 +65,15 @@ def bring_up_to_date(project: Project, dataset: str) -> list[str]:
 
 def compute(dataset: str, snapshot: RawSnapshot) -> Table:
     """What today's code makes of a snapshot. Nothing is stored."""
-    tables: dict[str, pa.Table] = {}
+    tables: dict[str, Table] = {}
     for stage in stages_behind(dataset):
         tables[stage.name], _ = _run(stage, snapshot, tables.__getitem__)
-    return Table.of(tables[dataset], geometry_of(tables[dataset]))
+    return tables[dataset]
 
 
 def _run(
-    stage: Stage, snapshot: RawSnapshot, read: Callable[[str], pa.Table]
-) -> tuple[pa.Table, Mapping[str, int | float]]:
+    stage: Stage, snapshot: RawSnapshot, read: Callable[[str], Table]
+) -> tuple[Table, Mapping[str, int | float]]:
     inputs = {
         **{name: source_frame(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
         **{name: dataset_frame(read(name)) for name in stage.datasets},
@@ -86,10 +90,16 @@ def _run(
         raise CannotRun(f"{stage.path}: build() returned {type(frame).__name__}, not a frame")
     facts = _facts(stage, frame)
     try:
-        return dataset_table(frame), facts
-    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
-        why = ": ".join(map(str, reversed(error.args)))
-        raise CannotRun(f"{stage.path}: build()'s frame cannot be stored: {why}") from None
+        return _as_stored(open_table(frame)), facts
+    except (DataError, pa.ArrowException) as error:
+        raise CannotRun(f"{stage.path}: build()'s frame cannot be stored: {error}") from None
+
+
+def _as_stored(table: Table) -> Table:
+    """In the types that Parquet gives back, so that the digest holds for the file."""
+    file = io.BytesIO()
+    pq.write_table(table.read(), file, compression=None)
+    return Table.of(pq.ParquetFile(file).read(), table.geometry)
 
 
 def _fault_in(stage: Stage, error: Exception) -> str:

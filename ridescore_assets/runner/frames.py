@@ -1,18 +1,16 @@
 """Between the frames that stages work on and the Arrow tables that everything else does."""
 
-import io
-import json
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from table_io.crs import LON_LAT, crs_name
+from table_io.crs import LON_LAT
 from table_io.errors import DataError
 from table_io.readers.layer_file import GEOMETRY, read_source
+from table_io.table import Table
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
 _NULLABLE = {
@@ -38,33 +36,8 @@ def source_frame(path: Path) -> gpd.GeoDataFrame:
     return frame
 
 
-def dataset_frame(table: pa.Table) -> pd.DataFrame:
-    return _frame(table, geometry_of(table))
-
-
-def geometry_of(dataset: pa.Table) -> dict[str, str | None]:
-    """A built dataset's geometry columns, each with its CRS."""
-    geo = json.loads((dataset.schema.metadata or {}).get(b"geo", "{}")).get("columns", {})
-    return {name: crs_name(column["crs"]) for name, column in geo.items()}
-
-
-def dataset_table(frame: pd.DataFrame) -> pa.Table:
-    """The frame as (Geo)Parquet will hold it, without any trace of pandas."""
-    # A named index, as after a groupby, holds the key.
-    frame = frame.reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
-    frame.attrs = {}
-    # Merging shapes into a plain frame gives a plain frame.
-    if shapes := [name for name, kind in frame.dtypes.items() if kind.name == "geometry"]:
-        active = getattr(frame, "active_geometry_name", None)
-        frame = gpd.GeoDataFrame(frame, geometry=active if active in shapes else shapes[0])
-    file = io.BytesIO()
-    frame.to_parquet(file, index=False, compression=None)
-    table = pq.ParquetFile(file).read()
-    if not shapes:
-        return table.replace_schema_metadata()
-    geo = json.loads(table.schema.metadata[b"geo"])
-    geo.pop("creator", None)
-    return table.replace_schema_metadata({"geo": json.dumps(geo)})
+def dataset_frame(table: Table) -> pd.DataFrame:
+    return _frame(table.read(), dict(table.geometry))
 
 
 def _frame(table: pa.Table, geometry: dict[str, str | None]) -> pd.DataFrame:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ridescore_assets.runner.stamp import Stamp
+
 LIMITS = {
     "speed_limits_filled_in": (0.5, "of the speed limits were missing and filled in"),
     "lane_counts_filled_in": (0.5, "of the lane counts were missing and filled in"),
@@ -23,10 +25,11 @@ class Plausibility:
         return f"the source looks broken\n{lines}run: ridescore drift run"
 
 
-def judge(rows: Mapping[str, int], facts: Mapping[str, float]) -> Plausibility:
+def plausibility(stamps: Mapping[str, Stamp]) -> Plausibility:
     """From each dataset's row count and the stages' facts."""
+    facts = {name: fact for stamp in stamps.values() for name, fact in stamp.facts.items()}
     shares = {name: facts[name] for name in LIMITS if name in facts}
-    problems = [f"{dataset} is empty" for dataset, count in rows.items() if count == 0]
+    problems = [f"{dataset} is empty" for dataset, stamp in stamps.items() if not stamp.rows]
     for name, share in shares.items():
         limit, meaning = LIMITS[name]
         if share > limit:

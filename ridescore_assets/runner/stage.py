@@ -1,15 +1,19 @@
 """Find the stages and what each reads, from their source and without importing them."""
 
 import ast
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from drift.fingerprints import syntax_tree
 from ridescore_assets import stages
 from ridescore_assets.sources.raw_snapshot import SOURCE_FILES
 from table_io.errors import CannotRun
 
 SNAPSHOT_DATE = "snapshot_date"
+_OTHER_ASSETS = ("dc_snapshot", "data_package", "schema_snapshots", "drift_report")
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Stage:
     path: Path
     parameters: tuple[str, ...]
     line: int
+    fault: str | None = None
+    """Why it cannot run, with its file and line."""
 
     @property
     def name(self) -> str:
@@ -42,47 +48,67 @@ class Stage:
 
 
 def all_stages() -> dict[str, Stage]:
-    """By dataset, each after the stages that it reads."""
+    """By dataset, each after the stages that it reads. A broken one is there, with its fault."""
     files = sorted(Path(stages.__file__).parent.glob("[!_.]*.py"))
-    found = {path.stem: _parse(path) for path in files}
-    for stage in found.values():
-        if unknown := [name for name in stage.datasets if name not in found]:
-            raise CannotRun(
-                f"{stage.path}:{stage.line}: build() asks for {unknown[0]}, which is none of: "
-                + ", ".join([*found, *SOURCE_FILES, SNAPSHOT_DATE])
+    names = [path.stem for path in files if path.stem not in _OTHER_ASSETS]
+    known = [*names, *SOURCE_FILES, SNAPSHOT_DATE]
+    found = {stage.name: stage for stage in (_parse(path, known) for path in files)}
+    while True:
+        order = TopologicalSorter({name: stage.datasets for name, stage in found.items()})
+        try:
+            return {name: found[name] for name in order.static_order()}
+        except CycleError as error:
+            stage = found[error.args[1][0]]
+            fault = f"{stage.path}:{stage.line}: stages read one another: "
+            found[stage.name] = Stage(
+                stage.path, (), stage.line, fault + " -> ".join(error.args[1])
             )
-    order = TopologicalSorter({name: stage.datasets for name, stage in found.items()})
-    try:
-        return {name: found[name] for name in order.static_order()}
-    except CycleError as error:
-        raise CannotRun(f"stages read one another: {' -> '.join(error.args[1])}") from None
 
 
-def stages_behind(dataset: str) -> list[Stage]:
-    """The dataset's stage, after every stage that it rests on."""
+def stage_named(dataset: str) -> Stage:
     known = all_stages()
     if dataset not in known:
         raise CannotRun(
             f"no stage builds {dataset}: the datasets are {', '.join(known)}\n"
-            "for a file of your own, add: --data FILE"
+            "for a file of your own, add: --data FILE; for your own project's asset: -m MODULE"
         )
-    needed = {dataset}
+    return known[dataset]
+
+
+def stages_behind(dataset: str) -> list[Stage]:
+    """The dataset's stage, after every stage that it rests on. None of them is broken."""
+    known, needed = all_stages(), {stage_named(dataset).name}
     for stage in reversed(known.values()):
         if stage.name in needed:
             needed.update(stage.datasets)
-    return [stage for stage in known.values() if stage.name in needed]
+    behind = [stage for stage in known.values() if stage.name in needed]
+    if fault := next((stage.fault for stage in behind if stage.fault), None):
+        raise CannotRun(fault)
+    return behind
 
 
-def syntax_tree(source: bytes, path: Path) -> ast.Module:
+def _parse(path: Path, known: Sequence[str]) -> Stage:
+    if path.stem in _OTHER_ASSETS:
+        fault = f"{path}:1: another asset is called {path.stem}; rename this file"
+        return Stage(path.with_stem(f"{path.stem}_stage"), (), 1, fault)
+    source = path.read_bytes()
     try:
-        return ast.parse(source)
-    except SyntaxError as error:
-        raise CannotRun(f"{path}:{error.lineno}: {error.msg}") from None
-
-
-def _parse(path: Path) -> Stage:
-    for node in syntax_tree(path.read_bytes(), path).body:
+        tree = syntax_tree(source, path)
+    except CannotRun as error:  # Its signature may still say where it stands in the graph.
+        signature = re.search(rb"def build\W(.*?)(:\s*$|\Z)", source, re.DOTALL | re.MULTILINE)
+        words = re.findall(r"\w+", signature[1].decode(errors="replace")) if signature else []
+        others = (name for name in known if name != path.stem)
+        return Stage(path, tuple(name for name in others if name in words), 1, str(error))
+    for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name == "build":
-            parameters = tuple(a.arg for a in (*node.args.args, *node.args.kwonlyargs))
-            return Stage(path, parameters, node.lineno)
-    raise CannotRun(f"{path} has no build() function; start a helper file's name with _")
+            parameters = [a.arg for a in (*node.args.args, *node.args.kwonlyargs)]
+            faults = (
+                f"{path}:{node.lineno}: build() asks for {name}, which is none of: "
+                + ", ".join(known)
+                for name in parameters
+                if name not in known
+            )
+            read = tuple(name for name in parameters if name in known)
+            return Stage(path, read, node.lineno, next(faults, None))
+    fault = f"{path}:1: there is no build() function; start a helper file's name with _"
+    return Stage(path, (), 1, fault)

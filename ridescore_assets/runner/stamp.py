@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 from ridescore_assets.runner.stage import SNAPSHOT_DATE, Stage
 from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
 from table_io.digest import content_digest
+from table_io.geoparquet import write_parquet
+from table_io.table import Table
 from table_io.whole_files import sha256_of, whole_file
 
 _KEY = b"ridescore:stamp"
@@ -38,10 +40,9 @@ def inputs_of(stage: Stage, snapshot: RawSnapshot, built: Mapping[str, Stamp]) -
     }
 
 
-def write_stamped(table: pa.Table, stamp: Stamp, path: Path) -> None:
-    metadata = {**(table.schema.metadata or {}), _KEY: msgspec.json.encode(stamp)}
+def write_stamped(table: Table, stamp: Stamp, path: Path) -> None:
     with whole_file(path) as partial:
-        pq.write_table(table.replace_schema_metadata(metadata), partial, row_group_size=131_072)
+        write_parquet(table, partial, {_KEY: msgspec.json.encode(stamp)})
 
 
 def read_stamp(path: Path) -> Stamp | None:

@@ -21,6 +21,7 @@ from table_io.readers.parquet import open_parquet
 from table_io.table import Table
 
 MAX_BYTES_IN_MEMORY = 2**31
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".geoparquet", ".geojson", ".json", ".gpkg")
 
 _Format = Literal["parquet", "gpkg", "xlsx", "geojson", "csv"]
 _SIGNATURES: dict[_Format, re.Pattern[bytes]] = {

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asset_checks.keys import key_findings
+from asset_checks.keys import key_disagreements
 from table_io.table import Table
 
 
@@ -51,7 +51,7 @@ class TestKey:
         data = pa.table({"id": pa.array(ids, pa.string())})
         table = Table.of(pa.Table.from_batches(data.to_batches(batch_rows), data.schema))
         repeated = sum(count for count in Counter(ids).values() if count > 1)
-        assert sum(finding.rows for finding in key_findings(["id"], table)) == repeated
+        assert sum(finding.rows for finding in key_disagreements(["id"], table)) == repeated
 
 
 class TestReferences:
@@ -100,7 +100,7 @@ class TestReferences:
         references = [{"columns": ["a"], "dataset": "other"}]
         found = check({"a": [1, 1]}, {"a": "int64"}, key=["a"], references=references)
         assert [finding["check"] for finding in found] == ["key", "references"]
-        assert "not checked against other, because it is not built" in found[1]["message"]
+        assert "not checked against other, because other has no description" in found[1]["message"]
 
     def test_a_dataset_may_reference_itself(self, faults):
         data, columns = {"id": [1, 2], "parent": [2, 3]}, {"id": "int64", "parent": "int64"}

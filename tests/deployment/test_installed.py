@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.checkout import ROOT, Checkout
+from tests.checkout import ROOT, Checkout, replace_in
 
 UV = Path(sys.executable).with_name("uv")
 
@@ -50,6 +50,7 @@ def test_an_installed_copy_works_and_is_not_written_to(distribution, tmp_path, m
     shutil.copy(ROOT / "dagster.yaml", work)
     monkeypatch.chdir(work)
     monkeypatch.delenv("RIDESCORE_DATA")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     ridescore = venv / "bin/ridescore"
     built = json.loads(run(ridescore, "build", "--json").stdout)
@@ -70,4 +71,27 @@ def test_an_installed_copy_works_and_is_not_written_to(distribution, tmp_path, m
     assert json.loads(compared.stdout)["change_class"] == "removal"
     refused = run(ridescore, "describe", "things", "--data", "before.csv", status=2)
     assert "RIDESCORE_DESCRIPTIONS" in refused.stderr
+    if distribution is wheel:
+        monkeypatch.chdir(shutil.copytree(ROOT / "examples/street_trees", tmp_path / "parks"))
+        monkeypatch.setenv("DAGSTER_HOME", str(Path.cwd()))
+        the_example_publishes_withholds_and_finds_drift(venv / "bin")
     assert files_in(venv) == installed
+
+
+def the_example_publishes_withholds_and_finds_drift(programs):
+    def materialize(*selection, status=0):
+        command = ["asset", "materialize", "-m", "definitions", "--select", *selection]
+        return run(programs / "dagster", *command, status=status).stderr
+
+    materialize("sites,inspections", "--partition", "2026-01")
+    materialize("*", "--partition", "2026-02")
+    run(programs / "ridescore", "verify", "packages/1.0.0")
+
+    replace_in(Path("survey/sites.csv"), "12.5", "900.5")
+    assert "The package was withheld" in materialize("sites,data_package", status=1)
+    assert not Path("packages/1.1.0").exists()
+
+    replace_in(Path("survey/sites.csv"), "name", "title")
+    report = json.loads(run(programs / "ridescore", "drift", "run", "--json").stdout)
+    [finding] = report["findings"]
+    assert (finding["resource"], finding["change_class"]) == ("survey/sites.csv", "rename")

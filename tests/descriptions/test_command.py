@@ -69,15 +69,15 @@ class TestWhatIsWritten:
         assert real.stat().st_mode & 0o777 == 0o640
 
     def test_an_edit_made_while_the_data_is_read_is_not_lost(self, describe, write, monkeypatch):
-        from table_io.readers import formats
+        from descriptions import data
 
-        path, open_table = write("dataset: roads\n"), formats.open_table
+        path, open_table = write("dataset: roads\n"), data.open_table
 
         def slowly(*args, **kwargs):
             write("dataset: roads\ntitle: Just saved\n")
             return open_table(*args, **kwargs)
 
-        monkeypatch.setattr(formats, "open_table", slowly)
+        monkeypatch.setattr(data, "open_table", slowly)
         assert "was edited" in describe(DATA, status=2)
         assert "Just saved" in path.read_text()
 

@@ -72,8 +72,8 @@ class TestWhatAFileSays:
         second = read_description(write(text)).columns[1]
         assert (second.name, second.type, second.unit) == ("b", "int16", "m")
 
-    def test_a_missing_file_names_the_command_to_run(self, folder):
-        with pytest.raises(DescriptionError, match="run: ridescore describe roads"):
+    def test_a_missing_file_is_named(self, folder):
+        with pytest.raises(DescriptionError, match="roads has no description at"):
             read_description(description_path(folder, "roads"))
 
 

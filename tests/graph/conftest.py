@@ -4,6 +4,7 @@ import shutil
 import dagster as dg
 import pytest
 
+from ridescore_assets.cli.runs import run_quietly
 from ridescore_assets.definitions import gather
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 
@@ -40,9 +41,7 @@ def launch():
     def run(selection):
         job = dg.define_asset_job("launched", selection)
         definitions = dg.Definitions.merge(gather(), dg.Definitions(jobs=[job]))
-        quiet = {"loggers": {"progress": {}}}
-        return definitions.resolve_job_def("launched").execute_in_process(
-            quiet, raise_on_error=False
-        )
+        with dg.DagsterInstance.ephemeral() as instance:
+            return run_quietly(definitions.resolve_job_def("launched"), instance)
 
     return run

@@ -2,21 +2,24 @@
 
 import json
 
+import dagster as dg
 import pandas as pd
 import pytest
 import yaml
 
 from drift import fingerprints
+from ridescore_assets.definitions import gather
 from ridescore_assets.graph.datasets import dataset_asset
 from ridescore_assets.runner.builder import compute
-from ridescore_assets.runner.stage import Stage
+from ridescore_assets.runner.stage import Stage, all_stages
+from ridescore_assets.runner.versions import normalization_version, parser_version
 from ridescore_assets.stages import ridescore_v1_scores
 from table_io.errors import CannotRun
 from tests.checkout import Checkout
 
 STAGES = "ridescore_assets/stages"
 VERSIONS = """
-from drift.fingerprints import *
+from ridescore_assets.runner.versions import *
 from ridescore_assets.runner.stage import all_stages
 print(parser_version(), *map(normalization_version, all_stages().values()))
 """
@@ -35,7 +38,7 @@ def checkout(tmp_path):
         ("stages/ridescore_v1_scores.py", "0.6", "0.7", "scores"),
         ("stages/road_segment.py", "_M = 10", "_M = 12", "roads scores"),
         ("sources/crash_window.py", "YEARS = 5", "YEARS = 4", "crashes roads scores"),
-        ("sources/esri.py", '"NaN"', '"nan"', "parser"),
+        ("../table_io/readers/esri.py", '"NaN"', '"nan"', "parser"),
         ("cli/build.py", '"ran"', '"run"', ""),
     ],
 )
@@ -48,11 +51,11 @@ def test_a_fingerprint_moves_only_with_the_code_behind_it(checkout, file, old, n
 
 
 def test_a_library_upgrade_moves_the_fingerprint(monkeypatch):
-    before, installed = fingerprints.parser_version(), fingerprints._library_version
+    before, installed = parser_version(), fingerprints._library_version
     monkeypatch.setattr(
         fingerprints, "_library_version", lambda n: "99" if n == "pyproj" else installed(n)
     )
-    assert fingerprints.parser_version() != before
+    assert parser_version() != before
 
 
 def test_a_library_is_found_though_installed_under_another_name():
@@ -98,7 +101,7 @@ def with_facts(frame, **facts):
     ("stage", "message"),
     [
         (lambda roads: roads["len"], "returned Series, not a frame"),
-        (lambda roads: roads[["len", "len"]], "cannot be stored: Duplicate column names"),
+        (lambda roads: roads[["len", "len"]], "cannot be stored: it has 2 columns named 'len'"),
         (lambda _: pd.DataFrame({"code": [1, "x"]}), "cannot be stored: .* column code"),
         (lambda roads: pd.cut(roads["len"], 3).to_frame(), "cannot be stored: .*interval"),
         (lambda roads: with_facts(roads, mean=float("nan")), "the fact mean is nan"),
@@ -134,3 +137,52 @@ def test_a_stage_that_asks_for_an_unknown_input_is_told_what_there_is(checkout):
     result = checkout.run("ridescore", "build")
     assert result.returncode == 2
     assert "streets.py:1: build() asks for roads, which is none of: crashes," in result.stderr
+
+
+GRAPH = """
+from ridescore_assets.definitions import gather
+graph = gather().resolve_asset_graph()
+for node in sorted(graph.asset_nodes, key=lambda node: node.key):
+    print(node.key.path[0], node.code_version, *sorted(key.path[0] for key in node.parent_keys))
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("    blocks = roadway_block", "    blocks = = 1"), ("def build(", "def build((")],
+)
+def test_a_stage_that_does_not_parse_stays_in_the_graph_and_fails_at_its_line(
+    checkout, city, old, new
+):
+    before = checkout.run("python", "-c", GRAPH).stdout.splitlines()
+    file = f"{STAGES}/road_segment.py"
+    line = (checkout.root / file).read_text().partition(old)[0].count("\n") + 1
+    checkout.edit(file, old, new)
+    after = checkout.run("python", "-c", GRAPH).stdout.splitlines()
+    assert set(after) - set(before) == {
+        "road_segment None crashes dc_snapshot",
+        "ridescore_v1_scores None road_segment",
+    }
+    built = json.loads(checkout.run("ridescore", "build", "--json").stdout)
+    [error] = built["errors"]
+    assert (f"road_segment.py:{line}: " in error, built["ran"]) == (True, ["crashes"])
+
+
+def test_dagster_is_given_each_stages_fingerprint():
+    graph = gather().resolve_asset_graph()
+    for name, stage in all_stages().items():
+        assert graph.get(dg.AssetKey(name)).code_version == normalization_version(stage)
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "fault"),
+    [
+        ("data_package", "def build(): ...", "another asset is called data_package"),
+        ("loop", "def build(loop): ...", "stages read one another: loop -> loop"),
+        ("notes", "NOTE = 1", "there is no build() function"),
+    ],
+)
+def test_a_file_that_cannot_be_a_stage_is_named(checkout, city, name, code, fault):
+    (checkout.root / STAGES / f"{name}.py").write_text(code)
+    [error] = json.loads(checkout.run("ridescore", "build", "--json").stdout)["errors"]
+    assert f"{name}.py:1: {fault}" in error

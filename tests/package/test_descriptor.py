@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import frictionless
 import jsonschema
@@ -94,15 +95,14 @@ class TestCredit:
     def test_real_data_carries_its_licence_and_credit(self, package):
         assert descriptor_of(package)["licenses"][0]["name"] == "CC-BY-4.0"
         for name in ("datapackage.json", "README.md", "index.html"):
-            assert b"District Department of Transportation" in (package / name).read_bytes()
+            assert b"The surveyor" in (package / name).read_bytes()
 
-    def test_a_sample_says_that_it_is_made_up_and_credits_nobody(self, town):
-        town.sample = True
-        package = town.publish().path
+    def test_ridescores_sample_says_that_it_is_made_up_and_credits_nobody(self, city, ridescore):
+        package = Path(json.loads(ridescore("build", "--json").stdout)["package"])
         for name in ("datapackage.json", "README.md", "index.html"):
             text = (package / name).read_text(encoding="utf-8")
             assert "made up" in text
-            assert "Department" not in text
+            assert "Department of" not in text
 
     def test_a_sources_login_and_query_are_not_published(self, town):
         town.url = "https://me:hunter2@example.org/layers/1?token=hunter2"

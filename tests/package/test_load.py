@@ -113,7 +113,7 @@ class TestWhatMayReplaceWhat:
         sample.sample = True
         load(sample.publish().path)
         load()
-        assert "sample never replaces real data" in load(sample.publish().path, status=1)
+        assert "made-up data never replaces real data" in load(sample.publish().path, status=1)
         assert query(LOADS) == [("town-sample", "1.0.0"), ("town", "1.0.0")]
 
     def test_a_draft_replaces_only_a_draft(self, town, package, load, query):

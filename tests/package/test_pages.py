@@ -13,9 +13,11 @@ from PIL import Image, ImageColor
 
 from asset_checks.map_picture import map_png
 from data_package.descriptor import SchemaField
+from data_package.manifest import Manifest
 from data_package.site.charts import chart_of
 from data_package.site.facts import in_words
-from data_package.site.maps import CLASSES
+from data_package.site.maps import COLOURS
+from ridescore_assets.settings import SHIPPED_PACKAGE
 from tests.package.town import column, line
 
 MARKUP = "<script>document.title=1</script><img src=x> [a](b) **b** | {{ 7 }} https://example.org"
@@ -73,14 +75,14 @@ class TestPage:
         town.data["scores"] = town.data["scores"].take([2, 1, 0])
         html = (town.publish().path / "index.html").read_text(encoding="utf-8")
         pixels = picture(base64.b64decode(html.split("base64,")[1].split('"')[0]))
-        unsafe, middling, safe = (rows_coloured(pixels, CLASSES[n][1]) for n in (0, 2, 4))
+        unsafe, middling, safe = (rows_coloured(pixels, COLOURS[n]) for n in (0, 2, 4))
         assert safe.max() < len(pixels) / 2 < unsafe.min()  # the safe street is the northern one
         assert not middling.size  # it has no geometry
 
     def test_a_line_that_cannot_be_placed_is_left_off_the_map(self, town):
         lost = struct.pack("<BII4d", 1, 2, 2, np.nan, np.nan, np.inf, 0)
         town.set("streets", "geometry", [line(0), line(1), lost])
-        assert b"The network by score" in (town.publish().path / "index.html").read_bytes()
+        assert b"Map of Scores" in (town.publish().path / "index.html").read_bytes()
 
     def test_it_needs_no_score_geometry_key_or_rows(self, town):
         town.data.clear()
@@ -114,7 +116,7 @@ def test_the_readme_gives_a_sources_address_as_a_link_that_can_be_copied(town):
     ],
 )
 def test_facts_are_put_into_words(name, value, words):
-    assert in_words(name, value) == words
+    assert in_words(Manifest.read(SHIPPED_PACKAGE), name, value) == words
 
 
 class TestCharts:

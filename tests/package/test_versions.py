@@ -201,7 +201,7 @@ class TestDrafts:
     def test_an_older_snapshot_takes_no_version(self, town, package):
         town.day = date(2026, 8, 4)
         assert town.publish().reasons == (
-            "the snapshot of 2026-08-04 is older than that of 1.0.0 (2026-08-05)",
+            "the data of 2026-08-04 is older than that of 1.0.0 (2026-08-05)",
         )
 
     def test_a_draft_is_replaced_only_when_it_differs(self, town):

@@ -8,10 +8,13 @@ import pyarrow.parquet as pq
 import shapely
 import yaml
 
-from data_package.bundle import Bundle, BundledDataset, BundledSource
+from data_package.bundle import Bundle, BundledDataset, RawFile
+from data_package.manifest import Manifest
 from data_package.package import hash_of
 from data_package.publisher import publish
+from descriptions.document import Document
 from descriptions.files import read_description
+from table_io import open_table
 
 
 def column(name, kind, **fields):
@@ -36,6 +39,15 @@ class Town:
         self.folder, self.packages = folder, folder / "packages"
         self.day, self.sample, self.url = date(2026, 8, 5), False, "https://example.org/layers/1"
         self.parquet_options, self.yaml_options, self.preamble = {}, {}, ""
+        self.manifest = {
+            "name": "town",
+            "title": "The town",
+            "publisher": "The town hall",
+            "licence": "CC-BY-4.0",
+            "sources": ["The surveyor"],
+            "map": {"dataset": "scores", "colour": "ridescore_v1"},
+            "facts": {"crash_count_p95": "Crashes at the 95th percentile"},
+        }
         self.data = {
             "streets": pa.table(
                 {
@@ -111,10 +123,14 @@ class Town:
             said = {"dataset": name, **self.descriptions[name]}
             text.write_text(self.preamble + yaml.safe_dump(said, **self.yaml_options))
             facts = {"crash_count_p95": 2} if name == "scores" else {}
-            datasets.append(BundledDataset(read_description(text), text, data, facts))
-        source = BundledSource("roads.json", "Roads", "0" * 64, self.url, f"{self.day}T06:00:00Z")
-        name = "town-sample" if self.sample else "town"
-        return Bundle(name, self.sample, self.day, tuple(datasets), (source,))
+            datasets.append(
+                BundledDataset(read_description(text), Document.read(text), open_table(data), facts)
+            )
+        source = RawFile("roads.json", "Roads", "0" * 64, self.url, f"{self.day}T06:00:00Z")
+        said = self.manifest | ({"name": "town-sample", "made_up": True} if self.sample else {})
+        if said.get("map", {}).get("dataset") not in self.data or "streets" not in self.data:
+            said.pop("map", None)
+        return Bundle(Manifest.model_validate(said), self.day, tuple(datasets), (source,))
 
     def publish(self):
         return publish(self.bundle(), self.packages)

@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from ridescore_assets.project import Project
+from ridescore_assets.refresh import refresh
 from ridescore_assets.settings import Settings
-from ridescore_assets.sources.refresh import refresh
 from ridescore_assets.sources.sample import write_sample
 from table_io import web
 from table_io.errors import CannotRun

@@ -12,9 +12,9 @@ from random import Random
 
 import openpyxl
 import pandas as pd
+from ridescore_assets.sources.snapshot import SOURCE_FILES, write_fetch_log
 
 from ridescore_assets.sources.sample import write_sample
-from ridescore_assets.sources.snapshot import SOURCE_FILES, write_fetch_log
 
 WATCH_LIST = """\
 resources:

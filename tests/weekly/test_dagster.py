@@ -135,7 +135,7 @@ class TestOurOwnEdits:
     def test_a_publishers_change_in_the_week_of_an_edit_to_our_reader_surfaces(
         self, checkout, city
     ):
-        reader = "ridescore_assets/sources/reading.py"
+        reader = "table_io/readers/layer_file.py"
         checkout.edit(reader, "{**columns, ", '{**columns, "ours": [1] * len(rows), ')
         edit_rows(next_week(city), ROADS, renamed("ROUTENAME", "STREETNAME"))
         report = self.drift_run(checkout)
@@ -242,3 +242,12 @@ def test_a_stage_that_does_not_parse_fails_the_build_and_does_not_silence_the_jo
 def test_a_misdated_snapshot_is_a_notice(city, run):
     (city.folder.parent / "2026-8-19").mkdir()
     assert set(noticed(run()).values()) == {"unreachable"}
+
+
+def test_with_a_watch_list_and_no_source_named_or_built_just_that_list_is_watched(run, tmp_path):
+    watch({"id": "a", "path": "a.csv"})
+    put("a.csv", prices())
+    assert run()["source"] == "the watch list"
+    put("a.csv", prices().drop(columns="fuel"))
+    assert found(run()) == [("a", "removal")]
+    assert not (tmp_path / "data/sample").exists()

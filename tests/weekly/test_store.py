@@ -16,12 +16,11 @@ from drift.store.records import Evidence, Judgement, Standing
 from drift.store.verdicts import add_judgements, load_pair
 from drift.watch.watch_list import WatchList
 from drift.weekly.classifier import classify_new
-from drift.weekly.history import WATCHED, History, open_history
+from drift.weekly.history import History, HistoryPlace, open_history
 from drift.weekly.job import classify_and_report
 from drift.weekly.profiler import profile
 from drift.weekly.report import read_report
-from ridescore_assets.project import Project
-from ridescore_assets.settings import Settings
+from drift.weekly.scope import WATCHED, Scope
 from table_io.errors import CannotRun
 from tests.services import free_port
 from tests.weekly.weeks import capture, prices, put, watch
@@ -30,7 +29,7 @@ WEEKS = [prices(), prices().drop(columns="fuel"), prices(rows=70), prices().assi
 
 
 def rows(table):
-    with open_history(Settings.from_environment()) as engine, engine.connect() as db:
+    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
         return db.execute(table.select()).all()
 
 
@@ -63,7 +62,7 @@ def test_every_verdict_can_be_derived_again_once_the_data_is_gone(then):
         then(frame)
     Path("a.csv").unlink()
     shutil.rmtree("data/drift/kept")
-    with open_history(Settings.from_environment()) as engine, engine.connect() as db:
+    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
         pairs = [load_pair(db, row.id) for row in rows(schema.verdicts)]
     assert len(pairs) == 4
     for pair in pairs:
@@ -74,7 +73,7 @@ def test_a_capture_cannot_be_classified_twice(then):
     then(prices())
     with (
         pytest.raises(CannotRun, match=r"(?i)unique"),
-        open_history(Settings.from_environment()) as engine,
+        open_history(HistoryPlace.from_environment()) as engine,
         engine.begin() as db,
     ):
         add_judgements(db, WATCHED, [Judgement(latest_captures(db, WATCHED)["a"], Standing())])
@@ -84,12 +83,13 @@ def test_runs_at_once_share_the_pairs_out(then, tmp_path):
     for frame in WEEKS:
         put("a.csv", frame)
         capture()
-    settings = Settings.from_environment()
+    place = HistoryPlace.from_environment()
     # Machines that share a PostgreSQL history have no folder, and so no lock file, in common.
-    machines = [tmp_path / name if settings.drift_database else settings.data for name in "abc"]
-    projects = [Project.open(replace(settings, data=data)) for data in machines]
+    machines = [
+        replace(place, folder=tmp_path / name) if place.database else place for name in "abc"
+    ]
     with ThreadPoolExecutor() as pool:
-        reports = list(pool.map(classify_and_report, projects))
+        reports = list(pool.map(lambda each: classify_and_report(each, Scope(None)), machines))
     assert sorted(report.summary.evaluated for report in reports) == [0, 0, 3]
 
 
@@ -115,7 +115,7 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
     def steps(resources, weeks):
         """Of SQLite's virtual machine, which unlike seconds are the same on every run."""
         counted, folder = [], tmp_path / f"{resources}-{weeks}"
-        with open_history(Settings(folder)) as engine:
+        with open_history(HistoryPlace(folder)) as engine:
             history = History(engine, WATCHED, folder)
             with engine.begin() as db:
                 for week, name in product(range(weeks), range(resources)):
@@ -136,7 +136,7 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
 
 def test_a_history_from_a_later_release_is_refused(either_store, ridescore):
     assert rows(schema.versions) == [(1,)]
-    with open_history(Settings.from_environment()) as engine, engine.begin() as db:
+    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
         db.execute(schema.versions.insert(), {"version": 2})
     result = ridescore("drift", "report")
     assert (result.exit_code, "schema version 2" in result.stderr) == (2, True)

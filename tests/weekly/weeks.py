@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 from drift.weekly import job
-from ridescore_assets.project import Project
+from drift.weekly.history import HistoryPlace
+from drift.weekly.scope import Scope
 from ridescore_assets.settings import Settings
 from table_io import web
-from tests.snapshots import DAY
 from tests.watch.web_server import Publisher
 
 
@@ -65,17 +65,20 @@ def cleared(report):
 
 
 def capture():
-    return job.capture_everything(Project.open(Settings.from_environment()), DAY, lambda _: None)
+    return job.capture_everything(HistoryPlace.from_environment(), _scope(), [], lambda _: None)
 
 
 def classify():
-    return job.classify_and_report(Project.open(Settings.from_environment())).as_json()
+    return job.classify_and_report(HistoryPlace.from_environment(), _scope()).as_json()
+
+
+def _scope():
+    return Scope(Settings.from_environment().watch)
 
 
 @pytest.fixture
-def week(monkeypatch):
+def week():
     """Run both steps over the watch list alone, without the time that Dagster takes to start."""
-    monkeypatch.setattr(job, "own_targets", lambda *_: [])
     return lambda: {"captured": capture()} | classify()
 
 

@@ -1,0 +1,130 @@
+"""A project's datasets by name: each one's description, its data, and where the two disagree.
+
+Dagster's checks, the commands, the package's gate and the weekly job all read through this, and so
+give one verdict on the same data.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from asset_checks.checker import check_table
+from asset_checks.disagreements import Disagreement
+from asset_checks.hints import Hints
+from asset_checks.keys import key_disagreements
+from asset_checks.values import as_declared
+from descriptions.data import open_described
+from descriptions.document import Document
+from descriptions.files import description_in, description_path, read_document
+from descriptions.model import Description
+from descriptions.problems import Undescribed
+from table_io.concatenation import concatenated
+from table_io.errors import DataError, Unavailable
+from table_io.table import Table
+
+Partition = str | None
+"""None stands for all of a dataset that has no partitions."""
+
+_PARTITIONS_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Datasets:
+    """Each description and each part of the data is opened once, however it is edited meanwhile."""
+
+    descriptions: Path
+    fetch: Callable[[str, Partition], object]
+    """A dataset's file or frame. It raises `Unavailable` where there is none."""
+    hints: Callable[[str], Hints]
+    partitions: Callable[[str], Sequence[Partition]] = lambda _: [None]
+    hold: bool = False
+    """Keep the data in memory, so that what was checked is what is then used."""
+    _documents: dict[str, Document] = field(default_factory=dict, init=False)
+    _tables: dict[tuple[str, Partition], Table] = field(default_factory=dict, init=False)
+
+    def document(self, name: str) -> Document:
+        if name not in self._documents:
+            try:
+                self._documents[name] = read_document(description_path(self.descriptions, name))
+            except Undescribed as error:
+                lines = [str(error), *self.hints(name).describe(name)]
+                raise Undescribed("\n".join(lines)) from None
+        return self._documents[name]
+
+    def description(self, name: str) -> Description:
+        return description_in(self.document(name))
+
+    def parts(
+        self, name: str, description: Description | None = None, complete: bool = True
+    ) -> Mapping[Partition, Table]:
+        """Every partition; or, unless `complete`, those that have data so far."""
+        description = description or self.description(name)
+        parts, missing = {}, {}
+        for partition in self.partitions(name):
+            try:
+                parts[partition] = self._open(description, partition)
+            except Unavailable as error:
+                missing[partition] = error
+        if missing and (complete or not parts):
+            raise _missing(name, missing)
+        if not parts:
+            raise Unavailable(f"{name} has no partition yet")
+        return parts
+
+    def whole(self, name: str, description: Description | None = None) -> Table:
+        """All that there is of it so far, as one table."""
+        parts = self.parts(name, description, complete=False)
+        try:
+            return concatenated(list(parts.values()))
+        except DataError as error:
+            raise DataError(f"{name} cannot be read: {error}") from None
+
+    def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Disagreement]:
+        """Of some partitions, or else of all. Several must not share a key."""
+        description = self.description(name)
+        parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
+        wholes: dict[str, tuple[Description, Table]] = {}
+
+        def referenced(other: str) -> tuple[Description, Table]:
+            if other not in wholes:
+                table = self.whole(other)
+                wholes[other] = (
+                    self.description(other),
+                    as_declared(table) if other == name else table,
+                )
+            return wholes[other]
+
+        found = [
+            each if len(parts) == 1 else replace(each, message=f"{each.message}, in {partition}")
+            for partition, table in parts.items()
+            for each in check_table(description, table, referenced)
+        ]
+        if len(parts) > 1 and not any(each.check == "key" for each in found):
+            with suppress(DataError):  # The parts' types or columns differ, as is already said.
+                across = key_disagreements(description.key, concatenated(list(parts.values())))
+                found += [replace(e, message=f"{e.message} across partitions") for e in across]
+        return found
+
+    def _open(self, description: Description, partition: Partition) -> Table:
+        name = description.dataset
+        if (name, partition) not in self._tables:
+            data = self.fetch(name, partition)
+            try:
+                table = open_described(data, description)
+            except DataError as error:
+                if isinstance(data, str | Path):
+                    raise
+                raise DataError(f"{name} cannot be read: {error}") from None
+            self._tables[name, partition] = table.held() if self.hold else table
+        return self._tables[name, partition]
+
+
+def _missing(name: str, errors: Mapping[Partition, Unavailable]) -> Unavailable:
+    first, *others = errors
+    if not others:
+        return errors[first]
+    listed = ", ".join(map(str, others[:_PARTITIONS_NAMED]))
+    if len(others) > _PARTITIONS_NAMED:
+        listed += f" and {len(others) - _PARTITIONS_NAMED:,} more"
+    return Unavailable(f"{name} lacks the partitions {first}, {listed}\n{errors[first]}")

@@ -1,0 +1,41 @@
+"""What one run of the weekly job looks at."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from drift.watch.resource import Failure, Resource, Target
+from table_io.table import Table
+
+ASSETS, WATCHED = "assets", "watched"
+"""The histories of a project's own assets, and of the tables in its watch list."""
+
+Say = Callable[[str], None]
+Rebuild = Callable[[str, str], Table]
+"""What today's code makes of a dataset, by its name and a resource's `built_from`."""
+
+
+@dataclass(frozen=True)
+class OwnData:
+    """A project's own data. Its described assets are captured with no more said than this."""
+
+    history: str = ASSETS
+    sources: Callable[[Say], Iterable[Target | Failure]] = lambda _: ()
+    """The raw files that the assets are made from, each named `<history>/<file>`."""
+    annotate: Callable[[Resource], Resource] = lambda resource: resource
+    """Adds to a dataset's resource what is known of its making."""
+    rebuild: Rebuild | None = None
+
+
+@dataclass(frozen=True)
+class Scope:
+    watch: Path | None
+    own: OwnData | None = None
+    label: str = "the watch list"
+    also_report: tuple[str, ...] = ()
+    """Histories that this run adds nothing to, but whose open findings still count."""
+
+    @property
+    def histories(self) -> tuple[str, ...]:
+        own = [self.own.history] if self.own else []
+        return tuple(dict.fromkeys([*own, *self.also_report, WATCHED]))

@@ -1,0 +1,3 @@
+resources:
+  - {id: survey, path: "survey/*.csv"}
+policy: {removal: fail, semantic: fail}

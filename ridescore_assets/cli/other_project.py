@@ -1,0 +1,80 @@
+"""Another Dagster project's described assets, for the commands that take `-m`."""
+
+import os
+import shlex
+from dataclasses import replace
+
+import click
+import dagster as dg
+
+from asset_checks.code_location import load_definitions
+from asset_checks.dagster_checks import referenced_by
+from asset_checks.dagster_failures import failures
+from asset_checks.datasets import Datasets, Partition
+from asset_checks.described_assets import DescribedAssets
+from asset_checks.hints import Hints
+from asset_checks.stored_values import Storage
+from descriptions.files import description_path
+from descriptions.problems import nearest
+from ridescore_assets.cli.runs import open_instance, run_quietly
+from table_io.errors import CannotRun, Unavailable
+
+
+def described_in(definitions: dg.Definitions, module: str) -> dict[str, DescribedAssets]:
+    """By each dataset's name."""
+    found = {
+        key.path[-1]: data
+        for key in sorted(definitions.resolve_all_asset_keys())
+        if (data := DescribedAssets.by_key.get(key))
+    }
+    if not found:
+        raise CannotRun(f"{module} has no DescribedAssets among its definitions")
+    return found
+
+
+def datasets_of(module: str, dataset: str, build: bool) -> Datasets:
+    definitions = load_definitions(module)
+    described = described_in(definitions, module)
+    if dataset not in described:
+        hint = nearest(dataset, described) or f"; they are {', '.join(described)}"
+        raise CannotRun(f"{dataset} is none of the described assets in {module}{hint}")
+    data, context = described[dataset], click.get_current_context()
+    instance = context.with_resource(open_instance())
+    if build:
+        needed = {dataset, *referenced_by(description_path(data.descriptions, dataset))}
+        _materialize(definitions, [data.specs[n].key for n in needed & data.specs.keys()], instance)
+    project = data.datasets(
+        Storage(instance, definitions.resolve_implicit_global_asset_job_def().resource_defs)
+    )
+
+    def fetch(name: str, partition: Partition) -> object:
+        try:
+            return project.fetch(name, partition)
+        except Unavailable as error:
+            again = shlex.join([str(context.info_name), dataset, "-m", module, "--build"])
+            cause = str(error).partition("\nrun: ")[0]
+            raise Unavailable(f"{cause}\nrun: ridescore {again}") from None
+
+    # Without a home, Dagster keeps nothing of what was built.
+    forgets = build and not os.environ.get("DAGSTER_HOME")
+    hints = Hints(("-m", module, *["--build"] * forgets))
+    return replace(project, fetch=fetch, hints=lambda _: hints)
+
+
+def _materialize(
+    definitions: dg.Definitions, keys: list[dg.AssetKey], instance: dg.DagsterInstance
+) -> None:
+    """Every partition of the assets and of those that they rest on, with no checks."""
+    graph = definitions.resolve_asset_graph()
+    needed = dg.AssetSelection.assets(*keys).upstream().resolve(graph)
+    for key in graph.toposorted_asset_keys:
+        if key not in needed or not (node := graph.get(key)).is_materializable:
+            continue
+        selection = dg.AssetSelection.assets(key).without_checks()
+        job = dg.define_asset_job("ridescore_build", selection.required_multi_asset_neighbors())
+        with_job = dg.Definitions.merge(definitions, dg.Definitions(jobs=[job]))
+        resolved, scheme = with_job.resolve_job_def(job.name), node.partitions_def
+        for partition in scheme.get_partition_keys(None, instance) if scheme else [None]:
+            click.echo(f"building {key.to_user_string()} {partition or ''}".rstrip(), err=True)
+            if failed := failures(run_quietly(resolved, instance, partition=partition)):
+                raise CannotRun("\n".join(message for message, _ in failed))

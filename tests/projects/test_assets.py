@@ -1,0 +1,177 @@
+"""Another project's assets, with their descriptions' metadata and checks."""
+
+from pathlib import Path
+
+import dagster as dg
+import geopandas as gpd
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from asset_checks import DescribedAssets
+from asset_checks.code_location import load_definitions
+from asset_checks.dagster_checks import description_checks
+from asset_checks.dagster_metadata import described
+from table_io import open_table
+from tests.projects.conftest import MONTHS, hints, red, rows
+
+JANUARY, FEBRUARY = (f"survey/inspections-{month}.csv" for month in MONTHS)
+WIRING = 'descriptions="descriptions"'
+
+
+def returning(parks, module, read):
+    text = Path("assets.py").read_text().replace(" -> pd.DataFrame", "")
+    Path("assets.py").write_text(f"import {module}\n" + text.replace("pd.read_csv", read))
+
+
+def writing_files(parks, wiring):
+    text = Path("assets.py").read_text().replace("pd.DataFrame", "None")
+    Path("assets.py").write_text(text.replace("return ", ""))
+    parks.edit("definitions.py", WIRING, f"{WIRING}, {wiring}")
+
+
+@pytest.mark.parametrize(
+    ("module", "read"),
+    [
+        ("pandas", "pandas.read_csv"),
+        ("polars", "polars.read_csv"),
+        ("pyarrow.csv", "pyarrow.csv.read_csv"),
+    ],
+)
+def test_each_kind_of_frame_is_checked_and_published(parks, module, read):
+    returning(parks, module, read)
+    assert parks.build() == {}
+    assert rows(parks.publish()) == {"sites": 6, "inspections": 24}
+    parks.edit("survey/sites.csv", "12.5", "900.5")
+    assert list(parks.build()) == [("sites", "range", None)]
+    assert "outside the range [0, 500]" in parks.publish()
+
+
+@pytest.mark.parametrize(
+    "wiring",
+    [
+        'path="survey/{name}-{partition}.csv"',
+        'load=lambda name, partition: f"survey/{name}-{partition}.csv".replace("-None", "")',
+    ],
+)
+def test_files_get_one_verdict_from_dagster_and_from_the_command(parks, wiring):
+    writing_files(parks, wiring)
+    Path("survey/sites.csv").write_text(
+        Path("survey/sites.csv").read_text().replace("0.", "").replace(".", "")
+    )
+    assert parks.build() == {}  # whole numbers, in a column described as float64
+    assert "agree" in parks.run("ridescore check sites -m definitions")
+    assert parks.publish()["resources"][0]["schema"]["fields"][2]["ridescore:type"] == "float64"
+
+
+def test_a_geoframe_is_published_as_geoparquet_and_mapped(parks):
+    points = "geometry=gpd.points_from_xy(range(6), range(6)), crs=4326"
+    read = 'pd.read_csv("survey/sites.csv")'
+    parks.edit("assets.py", read, f"gpd.GeoDataFrame({read}, {points})")
+    parks.edit("assets.py", "import pandas", "import geopandas as gpd\nimport pandas")
+    geometry = "geometry: {column: geometry, type: Point, crs: EPSG:4326}"
+    parks.edit("descriptions/sites.yaml", "columns:", f"{geometry}\ncolumns:")
+    parks.edit("package.yaml", "sources:", "map: {dataset: inspections, colour: species}\nsources:")
+    assert parks.build() == {}
+    parks.publish()
+    sites = gpd.read_parquet("packages/1.0.0/data/sites.parquet")
+    assert (sites.crs, sites.geometry[5].wkt) == ("EPSG:4326", "POINT (5 5)")
+    assert open_table(pa.table(open_table(sites))).geometry == {"geometry": "EPSG:4326"}
+    assert "Map of Inspections" in Path("packages/1.0.0/index.html").read_text()
+
+
+def test_own_metadata_groups_and_prefixes_stay_and_a_reference_waits_across_prefixes(parks):
+    own = 'key_prefix="land", metadata={"team": "north"}, description="From the survey."'
+    parks.edit("assets.py", 'group_name="parks")', f'group_name="parks", {own})')
+    parks.edit("assets.py", "partitions_def=", 'key_prefix=["field", "work"], partitions_def=')
+    definitions = load_definitions("definitions")
+    sites = definitions.resolve_assets_def(["land", "sites"]).get_asset_spec()
+    assert (sites.group_name, sites.metadata["team"]) == ("parks", "north")
+    assert sites.metadata["dagster/column_schema"].columns[2].tags == {"unit": "ha"}
+    assert "One row per park" in sites.description
+    assert "From the survey." in sites.description
+
+    assets = dg.AssetSelection.groups("parks")
+    steps = [event.step_key for event in parks.launch(assets, MONTHS[0]).all_events]
+    assert steps.index("field__work__inspections_checks") > steps.index("land__sites")
+    assert parks.build("land/sites", "field/work/inspections") == {}
+
+
+def test_a_bad_january_is_not_hidden_by_a_good_february(parks):
+    parks.edit(JANUARY, "101,", "101,X")
+    assert list(parks.build()) == [("inspections", "references", "2026-01")]
+    assert "not a key of sites, in 2026-01" in parks.publish()
+    assert not list(Path().glob("packages/*"))
+
+
+def test_a_key_must_hold_across_partitions(parks):
+    parks.edit(FEBRUARY, "201,", "101,")
+    assert parks.build() == {}
+    assert "2 rows share 1 duplicate key across partitions" in parks.publish()
+
+
+def test_missing_data_fails_the_checks_and_the_hints_lead_to_a_package(parks):
+    failed = red(parks.launch(dg.AssetSelection.checks_for_assets("sites")))
+    assert len(failed) == 8
+    assert all(why.startswith("sites has no data: ") for why in failed.values())
+    parks.launch("inspections", MONTHS[0])
+    withheld = parks.publish()
+    assert "inspections has no data for the partition 2026-02" in withheld
+    for hint in hints(withheld):
+        parks.run(hint)  # under the multiprocess executor
+    assert parks.publish()["version"] == "1.0.0"
+
+
+def test_an_asset_that_returns_nothing_is_told_how_to_name_its_file(parks):
+    writing_files(parks, "")
+    assert "with `path=` or `load=`" in parks.build()["sites", "columns", None]
+
+
+def test_the_authors_loop_follows_its_hints(parks):
+    Path("descriptions/inspections.yaml").unlink()
+    [hint] = hints(parks.build()["inspections", "columns", MONTHS[0]])
+    assert hint == "ridescore describe inspections -m definitions"
+    [hint] = hints(parks.run(hint))
+    assert "title: still holds TODO" in parks.run(hint, status=1)
+    assert parks.publish()["version"] == "draft"
+
+
+def test_with_no_dagster_home_the_loop_builds_what_it_reads(parks, monkeypatch):
+    monkeypatch.delenv("DAGSTER_HOME")
+    parks.edit("descriptions/sites.yaml", "name: area", "name: size")
+    [hint] = hints(parks.run("ridescore check sites -m definitions.py", status=2))
+    [hint] = hints(parks.run(hint, status=1))
+    assert "+ area float64" in parks.run(hint)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"path": "{name}.csv"}, "needs {partition}"), ({"path": {"y": "y.csv"}}, "no asset here")],
+)
+def test_wiring_that_cannot_work_is_refused(options, message):
+    asset = dg.AssetSpec("x", partitions_def=dg.StaticPartitionsDefinition(["a"]))
+    with pytest.raises(dg.DagsterInvalidDefinitionError, match=message):
+        DescribedAssets([asset], **options)
+
+
+@pytest.mark.parametrize(("area", "failing"), [(12, []), (900, [("sites", "range", None)])])
+def test_one_asset_can_be_given_metadata_and_checks_on_its_own(parks, area, failing):
+    path = Path("descriptions/sites.yaml")
+
+    @dg.asset(**described(path))
+    def sites() -> None:
+        frame = pd.DataFrame({"site_id": ["a"], "name": ["Mill"], "area": [area]})
+        frame.to_csv("sites.csv", index=False)
+
+    checks = description_checks("sites", path, lambda _, name: open_table(Path(f"{name}.csv")))
+    assert list(red(dg.materialize([sites, checks]))) == failing
+
+
+def test_its_own_assets_are_watched(parks):
+    parks.edit("definitions.py", ', watch="watch.yaml"', "")
+    parks.build()
+    parks.run("dagster job execute -m definitions -j weekly_drift")
+    parks.edit("survey/sites.csv", "name", "title")
+    parks.launch("sites")
+    assert "assets/sites: rename" in parks.run("ridescore drift run -m definitions")
+    assert "assets/sites: rename" in parks.run("ridescore drift report")
