@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ridescore_assets.sources.fields import TEXT
 from table_io.crs import LON_LAT
 from table_io.errors import DataError
 from table_io.readers.layer_file import GEOMETRY, read_source
 from table_io.table import Table
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
+# pandas 2 would hold text as objects, which have no type when all are null.
 _NULLABLE = {
     pa.bool_(): pd.BooleanDtype(),
     pa.int16(): pd.Int16Dtype(),
     pa.int32(): pd.Int32Dtype(),
     pa.int64(): pd.Int64Dtype(),
+    pa.string(): TEXT,
+    pa.large_string(): TEXT,
 }
 
 

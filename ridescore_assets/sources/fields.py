@@ -48,8 +48,8 @@ def moment(source: pd.DataFrame, name: str) -> pd.Series:
     values = text(source, name)
     epoch = pd.to_numeric(values, errors="coerce").astype("float64")
     counted = epoch.where(epoch.abs() < _LARGEST_EPOCH_MS).to_numpy().astype("datetime64[ms]")
-    moments = _iso_moments(values.where(epoch.isna())).where(epoch.isna(), counted)
-    moments = moments.dt.tz_localize("UTC")
+    written = _iso_moments(values.where(epoch.isna()))
+    moments: pd.Series = written.where(epoch.isna(), counted).dt.tz_localize("UTC")
     _refuse(source, name, values.notna() & moments.isna(), "epoch milliseconds or an ISO date")
     return moments
 

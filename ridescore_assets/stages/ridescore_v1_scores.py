@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from ridescore_assets.sources.fields import TEXT
-
 WEIGHTS = {"s_lts": 0.6, "s_crash": 0.3, "s_facility": 0.1}
 
 LTS_SCORES = {1: 100, 2: 75, 3: 40, 4: 10}
@@ -27,7 +25,7 @@ def build(road_segment: pd.DataFrame) -> pd.DataFrame:
     p95 = max(1, int(crashes.quantile(0.95, interpolation="nearest"))) if len(roads) else 1
     scores = pd.DataFrame(
         {
-            "segment_id": roads["segment_id"].astype(TEXT),
+            "segment_id": roads["segment_id"],
             "lts_level": level,
             "lts_score": _look_up(level, LTS_SCORES),
             "s_lts": _look_up(level, LTS_SCORES),
