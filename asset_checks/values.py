@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.table import Table, comparable
+from table_io.arrow_types import comparable
+from table_io.table import Table
 
 ROW = "row"
 

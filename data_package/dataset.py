@@ -18,10 +18,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descriptions.model import Column, Description
+from table_io.arrow_types import comparable
 from table_io.crs import crs_name
 from table_io.digest import content_digest
 from table_io.readers.parquet import open_parquet
-from table_io.table import Table, comparable
+from table_io.table import Table
 
 _ARROW_NAMES = {"date": "date32", "timestamp": "timestamp[us]", "geometry": "binary"}
 

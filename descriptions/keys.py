@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import pyarrow as pa
 
 from descriptions.observations import Observed
-from table_io.table import Table, comparable
+from table_io.arrow_types import comparable
+from table_io.table import Table
 from table_io.types import NUMERIC_TYPES
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "date", "timestamp")

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descriptions.model import VALUE_READERS, Value
-from table_io.table import Table, comparable
+from table_io.arrow_types import comparable
+from table_io.table import Table
 from table_io.types import NUMERIC_TYPES, ColumnType
 from table_io.wkb import geometry_types
 

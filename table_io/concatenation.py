@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from table_io.arrow_types import comparable
 from table_io.errors import DataError
-from table_io.table import Table, comparable
+from table_io.table import Table
 
 
 def concatenated(tables: Sequence[Table]) -> Table:

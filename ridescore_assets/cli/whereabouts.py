@@ -39,8 +39,9 @@ def find_datasets(
         click.echo(f"ran: {ran or 'no stage, all are current'}", err=True)
     if not project.dataset_file(dataset).is_file():
         stage_named(dataset)  # which says so, if no build could make it
-        command = click.get_current_context().info_name
-        raise Unavailable(f"{dataset} is not built\nrun: ridescore {command} {dataset} --build")
+        is_describe = click.get_current_context().info_name == "describe"
+        command = f"describe {dataset} --build" if is_describe else "build"
+        raise Unavailable(f"{dataset} is not built\nrun: ridescore {command}")
     hints = replace(HINTS, options=options)
     return Datasets(folder, lambda name, _: project.built_file(name), lambda _: hints)
 

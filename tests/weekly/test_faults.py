@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.faults import changes_made_by, run_with, seeded_points
-from tests.snapshots import small_city
 from tests.weekly.weeks import capture, classify, found, prices, put, watch
 
 FILES = 12
@@ -19,8 +18,7 @@ EXPECTED = sorted((f"out/{n}.csv", "removal") for n in range(FILES))
 
 
 @pytest.fixture(autouse=True)
-def a_week_of_changes(tmp_path, monkeypatch):
-    monkeypatch.setenv("RIDESCORE_SOURCE", str(small_city(tmp_path / "snapshots").folder))
+def a_week_of_changes():
     watch({"id": "out", "path": "out/*.csv"})
     for n in range(FILES):
         put(f"out/{n}.csv", prices(n))
