@@ -13,7 +13,7 @@ def open_described(data: object, description: Description) -> Table:
     if isinstance(data, Table) and not data.exact_types:
         data = data.file or data
     columns = (*description.columns, *description.expected_columns)
-    table = open_table(data, {c.name: c.type for c in columns}, layer=description.dataset)
+    table = open_table(data, {c.name: c.type for c in columns}, name=description.dataset)
     geometry = description.geometry
     if geometry and geometry.column in table.from_wkt:  # WKT names no CRS
         crs = crs_name(geometry.crs) or table.geometry[geometry.column]

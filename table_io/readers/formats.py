@@ -12,6 +12,7 @@ from typing import Literal
 import pyarrow as pa
 
 from table_io.errors import CannotRun, DataError
+from table_io.format import PLAIN, Format
 from table_io.frames import frame_table
 from table_io.readers.delimited import delimited_rows
 from table_io.readers.fits import Declared, Spelling, typed_table
@@ -41,25 +42,29 @@ class Reading:
     layout_profile: Literal["plain", "title_skipped"] = "plain"
     header_quality: Literal["good", "poor"] = "good"
     is_truncated: bool = False
+    unsure: tuple[str, ...] = ()
+    """A sentence on each doubt, with the setting that settles it."""
 
 
-def open_table(data: object, declared: Declared | None = None, layer: str | None = None) -> Table:
+def open_table(
+    data: object, declared: Declared | None = None, format: Format | None = None, name: str = ""
+) -> Table:
     """A file, or a pandas, geopandas, polars or Arrow frame. A file that is in doubt is refused.
 
     Where the format has no exact types, a column takes its `declared` type if all its values fit.
-    `layer` chooses among a GeoPackage's layers.
+    The dataset's `name` chooses among layers, where `format` does not.
     """
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else frame_table(data)
-    path = Path(data)
+    path, layer = Path(data), (format or PLAIN).layer or name
     table = _read(path, declared or {}, layer, max_rows=None, as_written=False).table
     return replace(table, file=path)
 
 
-def read_file(path: Path, max_rows: int | None = None) -> Reading:
+def read_file(path: Path, max_rows: int | None = None, format: Format = PLAIN) -> Reading:
     """Someone else's file, to watch for drift: the columns that its header names, as written."""
     one_more = None if max_rows is None else max_rows + 1
-    reading = _read(path, {}, None, one_more, as_written=True)
+    reading = _read(path, {}, format.layer, one_more, as_written=True)
     return reading if max_rows is None else _capped(reading, max_rows)
 
 

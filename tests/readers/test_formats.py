@@ -86,7 +86,7 @@ class TestGeoPackage:
         for layer in ("roads", "stops"):
             frame = geopandas.GeoDataFrame({layer: [1]}, geometry=[POINT], crs=4326)
             frame.to_file("t.gpkg", layer=layer)
-        assert open_table(Path("t.gpkg"), layer="stops").schema.names == ["stops", "geometry"]
+        assert open_table(Path("t.gpkg"), name="stops").schema.names == ["stops", "geometry"]
         with pytest.raises(DataError, match=r"layers \['roads', 'stops'\]"):
             open_table(Path("t.gpkg"))
 

@@ -1,0 +1,103 @@
+"""The settings that settle how a file is read, where the file itself leaves that in doubt.
+
+Docstrings here become the help that editors show through the JSON Schema of a description.
+"""
+
+import codecs
+import re
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from table_io.errors import CannotRun
+
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_ORDERS = {"dayfirst": "day-first", "dmy": "day-first", "monthfirst": "month-first"}
+_ORDERS |= {"mdy": "month-first"}
+_DIRECTIVES = {"YYYY": "%Y", "YY": "%y", "MMM": "%b", "MM": "%m", "DD": "%d", "M": "%m", "D": "%d"}
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(codecs.lookup(name).name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is no encoding; give one such as utf-8 or cp1250") from None
+    return name
+
+
+def _delimiter(typed: str) -> str:
+    delimiter = _DELIMITER_NAMES.get(typed.lower(), typed)
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+        raise ValueError(f"{typed!r} is no delimiter; give one character such as ';', or tab")
+    return delimiter
+
+
+def _dates(typed: str) -> str:
+    if order := _ORDERS.get(re.sub("[-_ ]", "", typed.lower())):
+        return order
+    layout = typed
+    if "%" not in typed:
+        layout = re.sub("|".join(_DIRECTIVES), lambda part: _DIRECTIVES[part[0]], typed.upper())
+    directives = re.findall("%(.?)", layout)
+    is_known = set(directives) <= set("aAbBdfHIjmMpSyYz") and len({*directives}) == len(directives)
+    if not (is_known and {"y", "Y"} & {*directives}):
+        raise ValueError(f"{typed!r} is not day-first, month-first or a layout such as %d/%m/%y")
+    return layout
+
+
+class Format(BaseModel):
+    """How to read the file. Give only what is in doubt."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
+
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    """The text's encoding, such as utf-8, cp1250 or shift_jis."""
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    """The character between fields, or tab."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark. The other of the two groups thousands."""
+    dates: Annotated[str, AfterValidator(_dates)] | None = None
+    """day-first, month-first, or a layout such as %d/%m/%y."""
+    sheet: str | None = None
+    """The workbook's sheet."""
+    layer: str | None = None
+    """The GeoPackage's layer, the archive's member, or the JSON key that holds the records."""
+    header_row: Annotated[int, Field(ge=0)] | None = None
+    """The row on which the header starts, counted from 1 as a spreadsheet shows it."""
+    header_rows: Annotated[int, Field(ge=0, le=20)] | None = None
+    """How many rows the header takes; their names are joined. 0 where there is no header."""
+    footer_rows: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """How many rows at the end are no records, blank ones aside. 0 says that all are."""
+
+    @classmethod
+    def from_options(cls, options: Iterable[str]) -> Self:
+        """From the `KEY=VALUE` of a command's `--format` options."""
+        settings = {}
+        for option in options:
+            key, has_value, value = option.partition("=")
+            if not has_value or key not in cls.model_fields:
+                keys = ", ".join(cls.model_fields)
+                raise CannotRun(f"--format {option}: expected KEY=VALUE, with a key among {keys}")
+            settings[key] = value
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            why = fault["msg"].removeprefix("Value error, ")
+            raise CannotRun(f"--format {fault['loc'][0]}: {why}") from None
+
+    @property
+    def settings(self) -> dict[str, str | int]:
+        """Those that are given, as plain data. `Format.model_validate` takes them back."""
+        return self.model_dump(exclude_none=True)
+
+    def but(self, **settings: str | int | None) -> Self:
+        """The same with these settings in place of its own."""
+        return self.model_copy(update=settings)
+
+
+PLAIN = Format()
+"""Nothing is declared."""
