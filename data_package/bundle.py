@@ -21,6 +21,10 @@ class BundledDataset:
     table: Table
     """It has passed its checks."""
     facts: Facts
+    code: str | None = None
+    """The fingerprint of the code that made it."""
+    tolerated: tuple[str, ...] = ()
+    """Each disagreement with its description that the description tolerates."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class RawFile:
     url: str | None
     """Where it was fetched, if known. Free text where we did not fetch it."""
     fetched_at: str | None
+    credit: str | None = None
 
 
 @dataclass(frozen=True)

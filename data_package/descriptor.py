@@ -21,7 +21,7 @@ STANDARD = "https://datapackage.org/profiles/2.0/datapackage.json"
 Hash = Annotated[str, Field(pattern="^sha256:[0-9a-f]{64}$")]
 
 
-class _Json(BaseModel):
+class JsonModel(BaseModel):
     model_config = ConfigDict(
         frozen=True, validate_by_name=True, serialize_by_alias=True, defer_build=True
     )
@@ -30,24 +30,24 @@ class _Json(BaseModel):
         return self.model_dump_json(indent=2, exclude_none=True) + "\n"
 
 
-class Category(_Json):
+class Category(JsonModel):
     value: Value
     label: str | None = None
 
 
-class Constraints(_Json):
+class Constraints(JsonModel):
     required: bool
     minimum: int | float | None = None
     maximum: int | float | None = None
     enum: tuple[Value, ...] | None = None
 
 
-class FieldGeometry(_Json):
+class FieldGeometry(JsonModel):
     types: tuple[str, ...]
     crs: str
 
 
-class SchemaField(_Json):
+class SchemaField(JsonModel):
     name: str
     type: str
     title: str | None = None
@@ -61,24 +61,24 @@ class SchemaField(_Json):
     geometry: FieldGeometry | None = Field(None, alias="ridescore:geometry")
 
 
-class ForeignTarget(_Json):
+class ForeignTarget(JsonModel):
     resource: str
     fields: tuple[str, ...]
 
 
-class ForeignKey(_Json):
+class ForeignKey(JsonModel):
     fields: tuple[str, ...]
     reference: ForeignTarget
 
 
-class TableSchema(_Json):
+class TableSchema(JsonModel):
     fields: tuple[SchemaField, ...]
     primary_key: tuple[str, ...] | None = Field(None, alias="primaryKey")
     foreign_keys: tuple[ForeignKey, ...] | None = Field(None, alias="foreignKeys")
     missing_values: tuple[str, ...] = Field(alias="missingValues")
 
 
-class DatasetEntry(_Json):
+class DatasetEntry(JsonModel):
     name: str
     title: str | None = None
     description: str | None = None
@@ -90,52 +90,85 @@ class DatasetEntry(_Json):
     rows: int = Field(alias="ridescore:rows")
     description_file: str = Field(alias="ridescore:description")
     facts: dict[str, int | float] = Field(alias="ridescore:facts")
+    code: str | None = Field(None, alias="ridescore:code")
+    tolerated: tuple[str, ...] = Field((), alias="ridescore:tolerated")
     table_schema: TableSchema = Field(alias="schema")
 
 
-class Licence(_Json):
+class Licence(JsonModel):
     name: str
     title: str | None = None
     path: str | None = None
 
 
-class Contributor(_Json):
+class Contributor(JsonModel):
     title: str
     roles: tuple[str, ...]
     path: str | None = None
     email: str | None = None
 
 
-class Source(_Json):
+class Source(JsonModel):
     title: str
     path: str | None = None
     origin: str | None = Field(None, alias="ridescore:origin")
+    credit: str | None = Field(None, alias="ridescore:credit")
     file: str | None = Field(None, alias="ridescore:file")
     hash: str | None = Field(None, alias="ridescore:hash")
     fetched_at: str | None = Field(None, alias="ridescore:fetched_at")
 
 
-class RowGroup(_Json):
+class Cell(JsonModel):
+    column: str
+    old: str | None = None
+    new: str | None = None
+
+
+class Row(JsonModel):
+    key: str
+    label: str | None = None
+    cells: tuple[Cell, ...] = ()
+
+
+class RowGroup(JsonModel):
     count: int
     examples: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
 
 
-class RowChanges(_Json):
+class RowChanges(JsonModel):
     added: RowGroup
     removed: RowGroup
     changed: RowGroup
     changed_by_column: dict[str, int]
 
 
-class Change(_Json):
+class Edit(JsonModel):
+    field: str
+    old: str | None = None
+    new: str | None = None
+
+
+class Change(JsonModel):
     part: VersionPart
     dataset: str
     column: str | None = None
     summary: str
     rows: RowChanges | None = None
+    edits: tuple[Edit, ...] = ()
+    method: bool = False
+
+    @property
+    def reason(self) -> str:
+        return f"{'method' if self.method else self.part}: {self.dataset}: {self.summary}"
 
 
-class Descriptor(_Json):
+class Hold(JsonModel):
+    id: str
+    reasons: tuple[str, ...]
+
+
+class Descriptor(JsonModel):
     standard: str = Field(alias="$schema")
     name: str
     title: str
@@ -153,6 +186,7 @@ class Descriptor(_Json):
     draft_because: tuple[str, ...] = Field(alias="ridescore:draft_because")
     previous: str | None = Field(None, alias="ridescore:previous")
     changes: tuple[Change, ...] = Field(alias="ridescore:changes")
+    accepted: Hold | None = Field(None, alias="ridescore:accepted")
     files: dict[str, Hash] = Field(alias="ridescore:files")
     resources: tuple[DatasetEntry, ...] = Field(min_length=1)
 
@@ -164,6 +198,13 @@ class Descriptor(_Json):
     def credited(self) -> list[Contributor]:
         """Those who supplied the sources."""
         return [each for each in self.contributors or () if PUBLISHER not in each.roles]
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        """Why it has its version, or has none."""
+        moved = tuple(change.reason for change in self.changes) or ("the first package",)
+        accepted = self.accepted.reasons if self.accepted else ()
+        return self.draft_because or (*moved, *(f"accepted: {reason}" for reason in accepted))
 
     @property
     def hashes(self) -> dict[str, str]:

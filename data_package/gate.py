@@ -23,6 +23,10 @@ class Plan:
     as_of: date = field(default_factory=date.today)
     raw_files: Sequence[RawFile] = ()
     facts: Mapping[str, Facts] = field(default_factory=dict)
+    code: Mapping[str, str | None] = field(default_factory=dict)
+    """By dataset, the fingerprint of the code that made it."""
+    origin: str | None = None
+    """Where the data came from, for the asset's page."""
     objections: Sequence[str] = ()
     """The project's own reasons to withhold the package."""
 
@@ -43,7 +47,9 @@ def publish_if_sound(plan: Plan, project: Datasets) -> Published:
     if problems := [*problems, *plan.objections]:
         raise DataError("\n\n".join([*problems, "The package was withheld."]))
     datasets = tuple(
-        BundledDataset(held[n], project.document(n), project.whole(n), plan.facts.get(n, {}))
+        BundledDataset(
+            held[n], project.document(n), project.whole(n), plan.facts.get(n, {}), plan.code.get(n)
+        )
         for n in plan.datasets
     )
     return publish(Bundle(plan.manifest, plan.as_of, datasets, tuple(plan.raw_files)), plan.into)

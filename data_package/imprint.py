@@ -49,6 +49,7 @@ def _public(source: RawFile) -> Source:
         title=source.title,
         path=origin if is_address else None,
         origin=None if is_address else origin,
+        credit=source.credit,
         file=source.file,
         hash=f"sha256:{source.sha256}",
         fetched_at=source.fetched_at,

@@ -16,6 +16,7 @@ from data_package.descriptor import (
     Change,
     DatasetEntry,
     Descriptor,
+    Hold,
     profile,
 )
 from data_package.imprint import imprint, sources
@@ -36,6 +37,7 @@ class Edition:
     draft_because: tuple[str, ...]
     previous: str | None
     changes: tuple[Change, ...]
+    accepted: Hold | None = None
 
 
 def write_package(
@@ -89,6 +91,8 @@ def _add_dataset(
         rows=len(dataset.rows),
         description_file=description_file.as_posix(),
         facts=dict(bundled.facts),
+        code=bundled.code,
+        tolerated=bundled.tolerated,
         table_schema=table_schema(dataset, datasets),
     )
 

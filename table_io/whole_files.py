@@ -30,6 +30,13 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def write_if_changed(path: Path, content: bytes) -> None:
+    """A file that is already right keeps its date, so that an upload passes over it."""
+    if not (path.is_file() and path.read_bytes() == content):
+        with whole_file(path) as partial:
+            partial.write_bytes(content)
+
+
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
     """A hidden folder to fill, which becomes `path` once the block has ended well.

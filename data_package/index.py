@@ -1,0 +1,66 @@
+"""`versions.json`: every version of a package, for programs and for the next build."""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import Self
+
+from pydantic import Field, computed_field
+
+from data_package.descriptor import Descriptor, Hash, JsonModel
+from data_package.version import NUMBERED, Version
+
+INDEX = "versions.json"
+
+
+class Entry(JsonModel):
+    version: str = Field(pattern=f"^{NUMBERED}$")
+    as_of: date
+    issued: datetime | None = None
+    """When it took its version. The package, being reproducible, cannot say."""
+    digest: Hash
+    reasons: tuple[str, ...]
+    archive: str | None = Field(None, pattern=rf"^{NUMBERED}\.zip$")
+
+    @classmethod
+    def of(cls, package: Descriptor, issued: datetime | None = None) -> Self:
+        return cls(
+            version=package.version,
+            as_of=package.as_of,
+            issued=issued,
+            digest=package.digest,
+            reasons=package.reasons,
+        )
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def path(self) -> str:
+        return f"{self.version}/"
+
+    @property
+    def number(self) -> Version:
+        return Version(*map(int, self.version.split(".")))
+
+
+class Index(JsonModel):
+    name: str
+    title: str
+    description: str | None = None
+    publisher: str | None = None
+    homepage: str | None = None
+    made_up: bool = False
+    latest: str
+    versions: tuple[Entry, ...] = Field(min_length=1)
+    """The newest first."""
+
+    @classmethod
+    def of(cls, newest: Descriptor, entries: Iterable[Entry]) -> Self:
+        return cls(
+            name=newest.name,
+            title=newest.title,
+            description=newest.description,
+            publisher=newest.publisher.title if newest.publisher else None,
+            homepage=newest.homepage,
+            made_up=newest.made_up,
+            latest=newest.version,
+            versions=tuple(sorted(entries, key=lambda entry: entry.number, reverse=True)),
+        )
