@@ -1,130 +1,145 @@
 """Read every row of one ArcGIS REST layer, or fail."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode, urlsplit
 
+import msgspec
 import requests
-import tenacity
 
-from table_io import web
 from table_io.addresses import public_url
 from table_io.errors import CannotRun
-from table_io.printable import printable
+from table_io.web import Client, PassingFault, Unreachable, json_of
 
 PAGE_SIZE = 2_000
 _PAGES_WITHOUT_PROGRESS = 10
+_HEADING = ("geometryType", "hasZ", "hasM", "fields")
+"""What a page says of all its features."""
 
 Json = dict[str, Any]
+Progress = Callable[[int, int], None]
+"""Is told how many rows have come, and of how many."""
 
 
-class _PassingFault(Exception):
-    """A fault that hides behind HTTP 200, so that the session's own retries cannot see it."""
+@dataclass
+class Layer:
+    client: Client
+    url: str
+    where: str = "1=1"
 
-    def __init__(self, problem: str, retry_after: str = "") -> None:
-        super().__init__(problem)
-        self.wait = (
-            min(int(retry_after), web.LONGEST_WAIT_SECONDS) if retry_after.isdecimal() else 0
-        )
+    @property
+    def edited(self) -> datetime | None:
+        """When its rows or fields last changed, which only some layers say."""
+        with _understood():
+            at = (self._description.get("editingInfo") or {}).get("lastEditDate")
+            return datetime.fromtimestamp(at / 1000, UTC) if at else None
 
+    def write(self, into: Path, progress: Progress) -> None:
+        """The features that match, as Esri JSON in EPSG:4326, holding one page at a time.
 
-def fetch_layer(url: str, where: str, progress: Callable[[int, int], None]) -> list[Json]:
-    """The features that match, as Esri JSON in EPSG:4326.
-
-    Esri JSON is asked for throughout, because layers with M values may refuse GeoJSON.
-    """
-    with web.open_session() as session:
-
-        def ask(**parameters: str | int) -> Json:
-            query = {"f": "json", "where": where, **parameters}
-            return _retrying()(_ask, session, url, query)
-
-        try:
+        Esri JSON is asked for throughout, because layers with M values may refuse GeoJSON.
+        """
+        with _understood():
             for _ in range(2):  # The layer can be republished between two pages.
-                expected = ask(returnCountOnly="true")["count"]
-                features = _pages(ask, expected, progress)
-                if len(features) == expected:
-                    return features
-            problem = f"it counts {expected:,} rows but gave {len(features):,}"
-        except _PassingFault as fault:
-            problem = str(fault)
-        except (AttributeError, KeyError, TypeError, ValueError) as oddity:
-            problem = f"its answer is not that of an ArcGIS layer ({oddity})"
-    raise _failure(url, problem)
+                expected = int(self._query(returnCountOnly="true")["count"])
+                heading, rows = {"spatialReference": {"wkid": 4326}}, 0
+                with into.open("wb") as file:
+                    file.write(b'{"features":[')
+                    for page, features in self._pages(expected):
+                        heading |= {name: page[name] for name in _HEADING if page.get(name)}
+                        if features:
+                            file.write(b"," * bool(rows) + msgspec.json.encode(features)[1:-1])
+                        progress(rows := rows + len(features), expected)
+                    file.write(b"]," + msgspec.json.encode(heading)[1:])
+                if rows == expected:
+                    return
+        raise Unreachable(f"it counts {expected:,} rows but gave {rows:,}")
 
-
-def _pages(
-    ask: Callable[..., Json], expected: int, progress: Callable[[int, int], None]
-) -> list[Json]:
-    found: dict[int, Json] = {}
-    offset = stride = idle = 0
-    while idle < _PAGES_WITHOUT_PROGRESS and len(found) <= expected:
-        page = ask(
-            outFields="*",
-            outSR=4326,
-            orderByFields="OBJECTID",
-            resultOffset=offset,
-            resultRecordCount=PAGE_SIZE,
-        )
-        _require_degrees(page)
-        before, rows = len(found), page["features"]
-        found.update((_object_id(feature), feature) for feature in rows)
-        progress(len(found), expected)
-        if not page.get("exceededTransferLimit"):
-            break
-        idle = 0 if len(found) > before else idle + 1
-        stride = max(stride, len(rows))
-        # An empty page is a hiccup or a stretch with no matches: ask again, then step over it.
-        offset += len(rows) or ((stride or PAGE_SIZE) if idle > 2 else 0)
-    return list(found.values())
-
-
-def _object_id(feature: Json) -> int:
-    return int({name.upper(): value for name, value in feature["attributes"].items()}["OBJECTID"])
-
-
-def _require_degrees(page: Json) -> None:
-    if (code := (page.get("spatialReference") or {}).get("wkid", 4326)) != 4326:
-        raise _PassingFault(f"it answered in coordinate system {code}, not 4326")
-
-
-def _ask(session: requests.Session, url: str, query: dict[str, str | int]) -> Json:
-    address, _, own_query = url.partition("?")
-    try:
-        response = session.get(
-            f"{address.rstrip('/')}/query?{own_query}",
-            params=query,
-            timeout=web.TIMEOUT,
-            stream=True,
-        )
-    except requests.RequestException as error:
-        raise _failure(url, web.why_unreachable(error)) from None
-    with response:
-        if response.status_code != 200:
-            raise _failure(url, f"HTTP {response.status_code} {response.reason}")
+    @cached_property
+    def _description(self) -> Json:
         try:
-            answer: Json = response.json()
-        except requests.RequestException:
-            raise _PassingFault("its answer was cut short or is not JSON") from None
-    if fault := answer.get("error"):
-        details = [fault.get("message"), *(fault.get("details") or [])]
-        problem = f"error {fault.get('code')}: {' '.join(map(str, details))}"
-        # The service gives 400 for its own timeouts too, so any error is worth another try.
-        raise _PassingFault(problem, response.headers.get("Retry-After", ""))
-    return answer
+            return self._ask("", {})
+        except Unreachable as error:
+            if error.gone:  # Some proxies pass on queries alone, and those say what is wrong.
+                return {}
+            raise
+
+    @cached_property
+    def _id_field(self) -> str:
+        fields = self._description.get("fields") or []
+        typed = (each["name"] for each in fields if each.get("type") == "esriFieldTypeOID")
+        return str(self._description.get("objectIdField") or next(typed, "OBJECTID"))
+
+    def _pages(self, expected: int) -> Iterator[tuple[Json, list[Json]]]:
+        """Each page, with those of its features that no earlier one held."""
+        abilities = self._description.get("advancedQueryCapabilities") or {}
+        seen: set[int] = set()
+        offset = stride = idle = 0
+        while idle < _PAGES_WITHOUT_PROGRESS and len(seen) <= expected:
+            place: Json = {"resultOffset": offset, "resultRecordCount": PAGE_SIZE}
+            if abilities.get("supportsPagination") is False:
+                later = f"({self.where}) AND {self._id_field} > {max(seen, default=-1)}"
+                place = {"where": later}
+            page = self._query(outFields="*", outSR=4326, orderByFields=self._id_field, **place)
+            if (code := (page.get("spatialReference") or {}).get("wkid", 4326)) != 4326:
+                raise Unreachable(f"it answered in coordinate system {int(code)}, not 4326")
+            rows = page["features"]
+            new = {number: row for row in rows if (number := self._id_of(row)) not in seen}
+            seen.update(new)
+            yield page, list(new.values())
+            if not page.get("exceededTransferLimit") and (len(seen) >= expected or not new):
+                break
+            idle = 0 if new else idle + 1
+            stride = max(stride, len(rows))
+            # An empty page is a hiccup or a stretch with no matches: ask again, then step over it.
+            offset += len(rows) or ((stride or PAGE_SIZE) if idle > 2 else 0)
+
+    def _id_of(self, feature: Json) -> int:
+        values = feature["attributes"]
+        if self._id_field in values:
+            return int(values[self._id_field])
+        return int({name.upper(): value for name, value in values.items()}[self._id_field.upper()])
+
+    def _query(self, **parameters: str | int) -> Json:
+        return self._ask("/query", {"where": self.where, **parameters})
+
+    def _ask(self, step: str, parameters: Json) -> Json:
+        def read(response: requests.Response) -> Json:
+            answer: Json = json_of(response)
+            if fault := answer.get("error"):
+                details = [fault.get("message"), *(fault.get("details") or [])]
+                problem = f"error {fault.get('code')}: {' '.join(map(str, details))}"
+                if not step and fault.get("code") in (400, 404):
+                    raise Unreachable(self.client.censored(problem), gone=True)
+                # A query's own timeout is a 400 too, so any error is worth another try.
+                raise PassingFault(problem)
+            return answer
+
+        parts = urlsplit(self.url)
+        query = "&".join(filter(None, [parts.query, urlencode({"f": "json", **parameters})]))
+        asked = parts._replace(path=parts.path.rstrip("/") + step, query=query)
+        return self.client.get(asked.geturl(), read)
 
 
-def _retrying() -> tenacity.Retrying:
-    def wait(state: tenacity.RetryCallState) -> float:
-        fault = state.outcome and state.outcome.exception()
-        return max(tenacity.wait_exponential(web.BACKOFF_SECONDS)(state), getattr(fault, "wait", 0))
-
-    return tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(_PassingFault),
-        stop=tenacity.stop_after_attempt(1 + web.RETRIES),
-        wait=wait,
-        reraise=True,
-    )
+@contextmanager
+def _understood() -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise Unreachable("its answer is not that of an ArcGIS layer") from None
 
 
-def _failure(url: str, problem: str) -> CannotRun:
-    return CannotRun(f"could not fetch {public_url(url)}: {printable(problem)}")
+def fetch_layer(url: str, where: str, progress: Progress) -> list[Json]:
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        try:
+            Layer(Client(url), url, where).write(path := Path(folder, "layer"), progress)
+        except Unreachable as error:
+            raise CannotRun(f"could not fetch {public_url(url)}: {error}") from None
+        return list(msgspec.json.decode(path.read_bytes())["features"])

@@ -10,6 +10,7 @@ from drift.store.records import NoticeKind, Reader
 from table_io.errors import DataError, UserError
 from table_io.printable import printable
 from table_io.readers.formats import TABLE_SUFFIXES
+from table_io.web import Unreachable as Unreachable
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""
@@ -29,6 +30,8 @@ class Resource:
     published: datetime | None = None
     built_from: str | None = None
     made_by: tuple[str | None, str | None] = (None, None)
+    series: bool = False
+    """It is one part of its entry's series."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,6 @@ class Target:
 
     name: str
     fetch: Callable[[Path], Iterable[Resource | Failure]]
-
-
-class Unreachable(Exception):
-    """A resource could not be had. The message holds no secret."""
-
-    def __init__(self, detail: str, gone: bool = False) -> None:
-        super().__init__(detail)
-        self.gone = gone
 
 
 def failure(name: str, error: Exception) -> Failure:

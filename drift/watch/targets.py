@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +12,8 @@ from drift.watch.archives import unpacked
 from drift.watch.downloads import download
 from drift.watch.resource import Failure, Resource, Target, Unreachable, check_size, failure
 from drift.watch.tables import dump_table, matching_tables
-from drift.watch.watch_list import Entry
+from drift.watch.entries import Entry
+from drift.watch.entry_files import client_of
 from table_io.errors import DataError
 
 
@@ -30,14 +32,15 @@ def targets_of(entry: Entry, folder: Path) -> list[Target] | Failure:
 
 
 def _download(entry: Entry, url: str, scratch: Path) -> Iterator[Resource | Failure]:
-    path, published = download(url, scratch)
-    return unpacked(Resource(entry.id, path, "file", (), entry.location, published), scratch)
+    path, published = download(client_of(entry), url, scratch)
+    file = Resource(entry.id, path, "file", entry.key, entry.location, published)
+    return unpacked(replace(file, series=entry.series), scratch)
 
 
 def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
     def fetch(name: str, table: tuple[str, str], scratch: Path) -> Iterator[Resource]:
         path, key = dump_table(variable, table, scratch)
-        yield Resource(name, path, "table", key, entry.location)
+        yield Resource(name, path, "table", entry.key or key, entry.location, series=entry.series)
 
     for table in matching_tables(variable, pattern):
         name = f"{entry.id}/{'.'.join(table)}"
@@ -47,7 +50,8 @@ def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
 def _files(entry: Entry, folder: Path) -> Iterator[Target]:
     def fetch(name: str, path: Path, scratch: Path) -> Iterator[Resource | Failure]:
         check_size(path.stat().st_size)
-        return unpacked(Resource(name, path, "file", (), entry.location), scratch)
+        file = Resource(name, path, "file", entry.key, entry.location, series=entry.series)
+        return unpacked(file, scratch)
 
     typed = Path(entry.path or "").expanduser()
     if (whole := folder / typed).is_dir():

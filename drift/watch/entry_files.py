@@ -1,0 +1,63 @@
+"""The one file that a `url`, `path` or `arcgis` entry stands for."""
+
+import os
+import shutil
+from pathlib import Path
+
+import msgspec
+import requests
+
+from drift.watch.entries import Entry
+from table_io.addresses import public_url
+from table_io.arcgis import Layer, Progress
+from table_io.errors import CannotRun
+from table_io.readers.esri import as_geojson
+from table_io.web import Client, Unreachable, body
+
+
+def client_of(entry: Entry) -> Client:
+    headers = {}
+    for header, variable in entry.headers_env.items():
+        if not (value := os.environ.get(variable, "").strip()):
+            raise Unreachable(f"the variable {variable} is not set")
+        if not (value.isascii() and value.isprintable()):
+            raise Unreachable(f"the variable {variable} holds what cannot be sent as a header")
+        headers[header] = value
+    return Client(entry.address or "", headers, is_wary=bool(entry.catalog))
+
+
+def fetch_entry(
+    entry: Entry, folder: Path, into: Path, progress: Progress = lambda *_: None
+) -> None:
+    """A `path` is relative to `folder`. A layer is Esri JSON, unless `into` ends in `.geojson`."""
+
+    def write(response: requests.Response) -> None:
+        with into.open("wb") as file:
+            file.writelines(body(response))
+
+    try:
+        if entry.url:
+            client_of(entry).get(entry.url, write)
+        elif entry.arcgis:
+            Layer(client_of(entry), entry.arcgis, entry.where or "1=1").write(into, progress)
+            if into.suffix == ".geojson":
+                _to_geojson(into)
+        elif (path := folder / Path(entry.path or "").expanduser()).is_file():
+            shutil.copyfile(path, into)
+        else:
+            raise Unreachable("there is no such file")
+    except Unreachable as error:
+        place = public_url(entry.address) if entry.address else folder / (entry.path or "")
+        raise CannotRun(f"could not fetch {place}: {error}") from None
+
+
+def _to_geojson(path: Path) -> None:
+    features = [
+        {
+            "type": "Feature",
+            "properties": f["attributes"],
+            "geometry": as_geojson(f.get("geometry")),
+        }
+        for f in msgspec.json.decode(path.read_bytes())["features"]
+    ]
+    path.write_bytes(msgspec.json.encode({"type": "FeatureCollection", "features": features}))
