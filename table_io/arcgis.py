@@ -46,7 +46,7 @@ class Layer:
         """
         with _understood():
             for _ in range(2):  # The layer can be republished between two pages.
-                expected = int(self._query(returnCountOnly="true")["count"])
+                expected = int(self._ask(returnCountOnly="true")["count"])
                 heading, rows = {"spatialReference": {"wkid": 4326}}, 0
                 with into.open("wb") as file:
                     file.write(b'{"features":[')
@@ -63,7 +63,7 @@ class Layer:
     @cached_property
     def _description(self) -> Json:
         try:
-            return self._ask("", {})
+            return self._ask("")
         except Unreachable as error:
             if error.gone:  # Some proxies pass on queries alone, and those say what is wrong.
                 return {}
@@ -85,7 +85,7 @@ class Layer:
             if abilities.get("supportsPagination") is False:
                 later = f"({self.where}) AND {self._id_field} > {max(seen, default=-1)}"
                 place = {"where": later}
-            page = self._query(outFields="*", outSR=4326, orderByFields=self._id_field, **place)
+            page = self._ask(outFields="*", outSR=4326, orderByFields=self._id_field, **place)
             if (code := (page.get("spatialReference") or {}).get("wkid", 4326)) != 4326:
                 raise Unreachable(f"it answered in coordinate system {int(code)}, not 4326")
             rows = page["features"]
@@ -105,10 +105,7 @@ class Layer:
             return int(values[self._id_field])
         return int({name.upper(): value for name, value in values.items()}[self._id_field.upper()])
 
-    def _query(self, **parameters: str | int) -> Json:
-        return self._ask("/query", {"where": self.where, **parameters})
-
-    def _ask(self, step: str, parameters: Json) -> Json:
+    def _ask(self, step: str = "/query", **parameters: Any) -> Json:
         def read(response: requests.Response) -> Json:
             answer: Json = json_of(response)
             if fault := answer.get("error"):
@@ -121,7 +118,8 @@ class Layer:
             return answer
 
         parts = urlsplit(self.url)
-        query = "&".join(filter(None, [parts.query, urlencode({"f": "json", **parameters})]))
+        ours = urlencode({"f": "json", "where": self.where, **parameters})
+        query = f"{parts.query}&{ours}".lstrip("&")
         asked = parts._replace(path=parts.path.rstrip("/") + step, query=query)
         return self.client.get(asked.geturl(), read)
 

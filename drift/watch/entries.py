@@ -1,4 +1,4 @@
-"""An entry says where some data lies and how it is read. Watch lists and sources are made of them."""
+"""An entry of a watch list or a list of sources: where some data lies, and how it is read."""
 
 import hashlib
 import re
@@ -7,15 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, get_args
 
+from pydantic import ValidationError
+
 from descriptions.document import Document, as_fields
 from descriptions.problems import Malformed, Problem, nearest
 from descriptions.syntax import Node, parse
 from drift.changes import ChangeClass
 from table_io.addresses import is_web_address, public_url
+from table_io.format import PLAIN, Format
 
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""
-POLICY_CLASSES = tuple(dict.fromkeys([*get_args(ChangeClass), "volume", "unavailable"]))
+POLICY_CLASSES = (*get_args(ChangeClass), "unavailable")
 
 _ON_THE_WEB = ("url", "arcgis", "catalog")
 _PLACES = (*_ON_THE_WEB, "path", "database_env")
@@ -39,6 +42,7 @@ class Entry:
     database_env: str | None = None
     tables: str | None = None
     series: bool = False
+    format: Format = PLAIN
     key: tuple[str, ...] = ()
     owner: str | None = None
     policy: Mapping[str, str] = field(default_factory=dict)
@@ -132,7 +136,7 @@ class EntryReader:
         before, values = len(self.problems), dict[str, Any]()
         for name, value in self._fields(node, known).items():
             try:
-                values[name] = self.policy(value) if name == "policy" else _value(name, value)
+                values[name] = self._value(name, value)
             except ValueError as fault:
                 self._refuse(value, f"{name}: {fault}")
         if len(self.problems) == before:
@@ -151,13 +155,26 @@ class EntryReader:
         extra = {name: values.pop(name) for name in values.keys() - Entry.__annotations__.keys()}
         return Entry(**values, extra=extra)
 
+    def _value(self, name: str, node: Node) -> object:
+        if name == "policy":
+            return self.policy(node)
+        if name == "format":
+            return _format(self._fields(node, Format.model_fields))
+        if name == "key":
+            return tuple(map(_text, node.children if node.is_list else [node]))
+        return _headers(node) if name == "headers_env" else _scalar(name, _text(node))
 
-def _value(name: str, node: Node) -> object:
-    if name == "key":
-        return tuple(map(_text, node.children if node.is_list else [node]))
-    if name == "headers_env":
-        return _headers(node)
-    text = _text(node)
+
+def _format(settings: Mapping[str, Node]) -> Format:
+    try:
+        return Format.model_validate({name: as_fields(node) for name, node in settings.items()})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        why = fault["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{fault['loc'][0]}: {why}") from None
+
+
+def _scalar(name: str, text: str) -> object:
     if name == "series":
         if text.lower() not in _TRUTHS:
             raise ValueError("expected true or false")

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from drift.store.records import NoticeKind, Reader
 from table_io.errors import DataError, UserError
+from table_io.format import PLAIN, Format
 from table_io.printable import printable
 from table_io.readers.formats import TABLE_SUFFIXES
 from table_io.web import Unreachable as Unreachable
@@ -30,6 +31,7 @@ class Resource:
     published: datetime | None = None
     built_from: str | None = None
     made_by: tuple[str | None, str | None] = (None, None)
+    format: Format = PLAIN
     series: bool = False
     """It is one part of its entry's series."""
 

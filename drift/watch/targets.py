@@ -10,10 +10,10 @@ from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.downloads import download
-from drift.watch.resource import Failure, Resource, Target, Unreachable, check_size, failure
-from drift.watch.tables import dump_table, matching_tables
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
+from drift.watch.resource import Failure, Resource, Target, Unreachable, check_size, failure
+from drift.watch.tables import dump_table, matching_tables
 from table_io.errors import DataError
 
 
@@ -34,7 +34,7 @@ def targets_of(entry: Entry, folder: Path) -> list[Target] | Failure:
 def _download(entry: Entry, url: str, scratch: Path) -> Iterator[Resource | Failure]:
     path, published = download(client_of(entry), url, scratch)
     file = Resource(entry.id, path, "file", entry.key, entry.location, published)
-    return unpacked(replace(file, series=entry.series), scratch)
+    return unpacked(replace(file, format=entry.format, series=entry.series), scratch)
 
 
 def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
@@ -51,7 +51,7 @@ def _files(entry: Entry, folder: Path) -> Iterator[Target]:
     def fetch(name: str, path: Path, scratch: Path) -> Iterator[Resource | Failure]:
         check_size(path.stat().st_size)
         file = Resource(name, path, "file", entry.key, entry.location, series=entry.series)
-        return unpacked(file, scratch)
+        return unpacked(replace(file, format=entry.format), scratch)
 
     typed = Path(entry.path or "").expanduser()
     if (whole := folder / typed).is_dir():

@@ -10,7 +10,7 @@ from drift.watch.entries import Entry, EntryReader
 
 _FIELDS = (
     *("id", "url", "path", "catalog", "query", "arcgis", "where", "database_env", "tables"),
-    *("series", "key", "owner", "policy", "headers_env"),
+    *("series", "format", "key", "owner", "policy", "headers_env"),
 )
 
 
