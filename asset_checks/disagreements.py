@@ -28,6 +28,8 @@ class Disagreement:
     message: str
     describe_mends: bool = field(default=False, kw_only=True)
     """Whether `describe` would bring the description into line with the data."""
+    tolerated: bool = field(default=False, kw_only=True)
+    """Its rows are within the description's `tolerate`, so it warns and withholds nothing."""
 
     def as_json(self) -> dict[str, Any]:
         return {

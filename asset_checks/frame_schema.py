@@ -19,10 +19,11 @@ from pandera.engines import pandas_engine
 from asset_checks.rules import _bounds_in
 from descriptions.files import read_description
 from descriptions.model import TODO, Column, Description, Geometry
+from table_io.arrow_types import comparable
 from table_io.crs import crs_name
 from table_io.errors import DataError
 from table_io.frames import frame_table
-from table_io.table import Table, comparable
+from table_io.table import Table
 from table_io.types import NUMERIC_TYPES, ColumnType
 from table_io.wkb import geometry_types
 

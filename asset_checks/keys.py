@@ -58,7 +58,7 @@ def _hashes(rows: pa.RecordBatch) -> Hashes:
     for values in rows.columns[1:]:
         if values.type in (pa.bool_(), pa.date32()):
             values = values.cast(pa.int32())
-        elif not pa.types.is_primitive(values.type):
+        elif not (pa.types.is_primitive(values.type) or pa.types.is_decimal(values.type)):
             values = values.cast(pa.large_binary())
         hashes = mix(hashes + hash_values(values))
     return hashes

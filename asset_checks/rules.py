@@ -20,9 +20,6 @@ from table_io.table import Table
 from table_io.types import NUMERIC_TYPES
 from table_io.wkb import geometry_types
 
-_NUMBERS = [
-    pa.type_for_alias(kind) for kind in (*NUMERIC_TYPES, "int8", "uint8", "uint16", "uint32")
-]
 _NULL = pa.scalar(None, pa.bool_())
 _each = partial(pandera.Check, native=False, n_failure_cases=1)
 _among = partial(pandera.Check.isin, n_failure_cases=1)
@@ -80,7 +77,7 @@ def _column_rules(description: Description, column: Column, table: Table) -> Ite
         yield Rule("geometry", name, fault, lambda batch: geometry_types(batch[name]), claim)
 
     stored = comparable(pa.nulls(0, table.schema.field(name).type)).type
-    is_number = stored in _NUMBERS
+    is_number = table.type_of(name) in NUMERIC_TYPES
     if column.bounds and is_number:
         ends = ", ".join("null" if end is None else str(end) for end in column.bounds)
         fault = f"a value outside the range [{ends}]"

@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from descriptions.fields import Place, dotted
-from descriptions.model import Column, Description, Geometry
+from descriptions.model import Column, Description, Geometry, Reference
 from descriptions.problems import Malformed, Problem
 from descriptions.syntax import MAX_SIZE, Node, parse
 from table_io.encoding import encoding_of
+from table_io.format import Format
 
-_FIELDS = {*Description.model_fields, *Geometry.model_fields, *Column.model_fields}
+_FIELDS = {
+    name
+    for model in (Description, Format, Geometry, Reference, Column)
+    for name in model.model_fields
+}
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NAMING = ("name", "column", "dataset", "key[]", "columns[]")
 """Fields and list items that hold a name, where even `null` is just that."""

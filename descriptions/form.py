@@ -18,7 +18,8 @@ _OTHER_TOOLS_TYPES = {
     "text": "string", "varchar": "string", "object": "string", "category": "string",
     "int": "int64", "integer": "int64", "bigint": "int64", "smallint": "int16", "int8": "int16",
     "float": "float64", "double": "float64", "number": "float64", "real": "float32",
-    "datetime": "timestamp",
+    "datetime": "timestamp", "numeric": "decimal", "list": "json", "struct": "json",
+    "uint8": "int16", "uint16": "int32", "uint32": "int64", "uint64": "decimal",
 }  # fmt: skip
 _MESSAGES = {
     "missing": "missing",
@@ -26,6 +27,7 @@ _MESSAGES = {
     "string_pattern_mismatch": NAME_RULE,
     "bool_parsing": "expected true or false",
     "bool_type": "expected true or false",
+    "int_parsing": "expected a whole number",
     "tuple_type": "expected a list",
     "dict_type": "expected each value with its meaning, such as {paved: Asphalt or concrete.}",
     "model_type": "expected fields, each as `field: value`",

@@ -10,7 +10,7 @@ from table_io.arrow_types import comparable
 from table_io.table import Table
 from table_io.types import NUMERIC_TYPES
 
-_KEY_TYPES = ("string", "int16", "int32", "int64", "date", "timestamp")
+_KEY_TYPES = ("string", "int16", "int32", "int64", "decimal", "date", "time", "timestamp")
 _MOST_PARTS = 4
 _LONGEST_NAME = 120
 _FIRST_ROWS = 10_000

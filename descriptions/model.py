@@ -12,10 +12,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from descriptions.fields import dotted
 from descriptions.markers import TODO as TODO
 from descriptions.markers import unwritten_places
+from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from table_io.crs import crs_name
+from table_io.format import PLAIN, Format
 from table_io.types import ColumnType
 
-GRAMMAR_VERSION = 1
+GRAMMAR_VERSION = 2
 DATASET_NAME = r"^\w[\w.-]{0,99}$"
 """A dataset's name is also a file's name, so it can hold no folder."""
 
@@ -36,6 +38,7 @@ VALUE_READERS: dict[str, TypeAdapter[Any]] = {
     "int64": TypeAdapter(Annotated[int, Field(ge=-(2**63), lt=2**63)]),
     "float32": TypeAdapter(float),
     "float64": TypeAdapter(float),
+    "decimal": TypeAdapter(Annotated[int | float, Field(allow_inf_nan=False)]),
 }
 """The types that can have `values`, and how each reads one from its text."""
 
@@ -55,6 +58,24 @@ def _range(value: object) -> object:
     if low is not None and high is not None and low > high:
         raise ValueError(f"[{low}, {high}] is reversed; write [{high}, {low}]")
     return low, high
+
+
+def _rows(value: object) -> object:
+    ends: Any = _range(value)
+    if ends == TODO or any(end and (end < 0 or end % 1) for end in ends or ()):
+        raise ValueError("expected whole numbers of rows, such as [1000, null]")
+    return ends
+
+
+def _box(value: object) -> object:
+    if value is None:
+        return None
+    if not isinstance(value, list | tuple) or len(value) != 4 or None in value:
+        raise ValueError("expected four numbers: [west, south, east, north]")
+    west, south, east, north = box = tuple(map(_bound, value))
+    if west > east or south > north:
+        raise ValueError(f"{list(box)} is reversed; the order is [west, south, east, north]")
+    return box
 
 
 def _bound(end: object) -> int | float:
@@ -108,6 +129,8 @@ class Column(_Frozen):
     """The only values that the column may hold, each with its meaning."""
     range: Annotated[tuple[Bound, Bound] | Literal["TODO"] | None, BeforeValidator(_range)] = None
     """For a numeric column: [lowest, highest], both included. null leaves an end open."""
+    tolerate: ColumnTolerance = None
+    """How many rows may break each of nullable, range and values: a count, or a share as 0.5%."""
     removed: bool = False
     """The data no longer carries this column. It keeps its prose and stays out of packages."""
 
@@ -115,6 +138,14 @@ class Column(_Frozen):
     def bounds(self) -> tuple[Bound, Bound] | None:
         """The range that is enforced: none while it is only a suggestion."""
         return self.range if isinstance(self.range, tuple) else None
+
+    @property
+    def tolerances(self) -> dict[Tolerable, Tolerance]:
+        """Of the claims that this column makes, each that lets some rows offend."""
+        made = {"nulls": not self.nullable, "range": self.bounds, "values": self.values}
+        given = self.tolerate
+        each = given if isinstance(given, dict) else dict.fromkeys(TOLERABLE, given or 0)
+        return {c: each[c] for c in TOLERABLE if made[c] and each.get(c) not in (None, 0, "0%")}
 
     @property
     def permitted(self) -> tuple[Value, ...] | None:
@@ -136,6 +167,8 @@ class Geometry(_Frozen):
     """The permitted geometry type, or a list of them."""
     crs: Annotated[str, AfterValidator(_known_crs)]
     """The coordinate reference system: a code such as EPSG:4326, or WKT."""
+    bounds: Annotated[tuple[float, float, float, float] | None, BeforeValidator(_box)] = None
+    """The box in which every shape lies, in the CRS's units: [west, south, east, north]."""
 
 
 class Reference(_Frozen):
@@ -145,6 +178,8 @@ class Reference(_Frozen):
     """This dataset's columns, in the order of the other's key."""
     dataset: DatasetName
     """The other dataset."""
+    tolerate: Tolerance | None = None
+    """How many rows may name nothing there: a count, or a share such as 0.5%."""
 
 
 class Description(_Frozen):
@@ -156,8 +191,12 @@ class Description(_Frozen):
     """A short name for people."""
     description: str | None = None
     """What a row stands for, and why the dataset exists."""
+    format: Format = PLAIN
+    """How to read the dataset's file, where the file leaves that in doubt."""
     key: Names = ()
     """The columns that together identify a row."""
+    rows: Annotated[tuple[int | None, int | None] | None, BeforeValidator(_rows)] = None
+    """How many rows the whole dataset has: [fewest, most]. null leaves an end open."""
     geometry: Geometry | None = None
     references: tuple[Reference, ...] = ()
     """How this dataset attaches to others."""
@@ -171,6 +210,10 @@ class Description(_Frozen):
         if self.geometry is None or any(c.name == self.geometry.column for c in live):
             return live
         return (*live, Column(name=self.geometry.column, type="geometry"))
+
+    def is_required(self, column: Column) -> bool:
+        """Whether data that passes has a value in every row of the column."""
+        return column.name in self.key or not (column.nullable or "nulls" in column.tolerances)
 
     def unwritten(self) -> list[str]:
         """The fields that still wait for their author, such as `speed_limit.unit`."""

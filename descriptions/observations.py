@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descriptions.model import VALUE_READERS, Value
-from table_io.arrow_types import comparable
+from table_io.arrow_types import decimal_text, decoded
 from table_io.table import Table
 from table_io.types import NUMERIC_TYPES, ColumnType
 from table_io.wkb import geometry_types
@@ -29,14 +29,17 @@ class Observed:
     """The distinct values, or the geometry types. None where there are too many to list."""
 
     def take(self, array: pa.Array, most_values: int) -> None:
-        present = comparable(array).drop_null()
+        present = decoded(array).drop_null()
         self.nulls += len(array) - len(present)
         self.filled += len(present)
         if not len(present):
             return
         if self.type in NUMERIC_TYPES:
             ends = pc.min_max(present)
-            both = [*_python(pa.array([ends["min"], ends["max"]])), *(self.span or ())]
+            both = [
+                *_python(pa.array([ends["min"], ends["max"]], present.type)),
+                *(self.span or ()),
+            ]
             self.span = min(both), max(both)
         if self.type == "string":
             self.longest = max(self.longest, pc.max(pc.binary_length(present)).as_py())
@@ -69,4 +72,6 @@ def _python(array: pa.Array) -> list[float]:
     """A float32 goes by way of its text, so that 0.1 does not become 0.10000000149."""
     if array.type == pa.float32():
         array = array.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_decimal(array.type):
+        return list(map(VALUE_READERS["decimal"].validate_python, decimal_text(array).to_pylist()))
     return list(array.to_pylist())

@@ -68,8 +68,8 @@ def _naming(place: Place, named: list[str], types: dict[str, str], removed: set[
             early = sum(step for step in (*place, index) if isinstance(step, int)) < 10
             hint = nearest(name, types) if early else ""
             yield (*place, index), f"{name!r} names no column{hint}"
-        elif types[name] == "geometry":
-            yield (*place, index), f"{name!r} is geometry, which cannot identify a row"
+        elif types[name] in ("geometry", "json"):
+            yield (*place, index), f"{name!r} is {types[name]}, which cannot identify a row"
         seen.add(name)
 
 

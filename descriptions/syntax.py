@@ -14,8 +14,13 @@ import yaml
 
 from descriptions.problems import Malformed, Problem
 
-MAX_SIZE = 1_000_000
-"""Bytes in a file; also characters once every alias is written out."""
+MAX_SIZE = 20_000_000
+"""Bytes in a file; also characters once every alias is written out.
+
+That is 1,000 for each column of the widest table that is read.
+"""
+MAX_NODES = 1_500_000
+"""Names, values, lists and mappings: enough for 20 categories in each column of that table."""
 MAX_DEPTH = 20
 
 _TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
@@ -38,6 +43,7 @@ class Node:
     target: "Node | None" = None
     """What an alias stands for."""
     size: int = 1
+    nodes: int = 1
     depth: int = 1
 
     @property
@@ -131,7 +137,7 @@ def _compose(
                 f"the alias *{event.anchor} names no anchor before it; quote it if it is text"
             )
         node.target = anchors[event.anchor]
-        node.size, node.depth = node.target.size, node.target.depth
+        node.size, node.nodes, node.depth = node.target.size, node.target.nodes, node.target.depth
     elif event.tag not in (None, "tag:yaml.org,2002:str"):
         raise refuse(f"the YAML tag {event.tag!r} has no meaning here; quote it if it is text")
     if level + node.depth - 1 > MAX_DEPTH:
@@ -149,9 +155,12 @@ def _compose(
                 raise Malformed(child.problem(path, "a field's name must be text; quote it"))
             node.children.append(child)
             node.size += child.size
+            node.nodes += child.nodes
             node.depth = max(node.depth, child.depth + 1)
             if node.size > MAX_SIZE:
                 raise refuse(f"its aliases expand past the limit of {MAX_SIZE:,} characters")
+            if node.nodes > MAX_NODES:
+                raise refuse(f"it and its aliases expand past the limit of {MAX_NODES:,} values")
         closing: Any = inner.end_mark
         node.end = closing.index if node.is_flow else node.children[-1].end
     if event.anchor and not node.target:

@@ -8,12 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from table_io.arrow_types import comparable, decimal_text
+
 
 def content_digest(table: pa.Table) -> str:
     """A hash of the column names and values, in order.
 
     Packages are compared by it across releases, so it rests on the values alone: not on chunks,
-    compression, metadata, a timestamp's unit or what lies under a null. NaN counts as null.
+    compression, metadata, a moment's unit, a decimal's scale or what lies under a null. NaN
+    counts as null.
     """
     digest = hashlib.sha256(json.dumps([table.column_names, table.num_rows]).encode())
     for column in table.columns:
@@ -25,9 +28,13 @@ def content_digest(table: pa.Table) -> str:
 def _canonical(column: pa.ChunkedArray) -> Iterator[bytes]:
     kind = column.type
     if isinstance(kind, pa.BaseExtensionType):
-        column = column.cast(kind := kind.storage_type)
-    if pa.types.is_dictionary(kind):
-        column = column.cast(kind := kind.value_type)
+        column = column.cast(kind.storage_type)
+    column = comparable(column)
+    if pa.types.is_decimal(column.type):
+        column = decimal_text(column)
+    elif pa.types.is_time(column.type):
+        column = column.cast(pa.time64("ns")).cast(pa.int64())
+    kind = column.type
     missing = pc.is_null(column, nan_is_null=True)
     yield np.packbits(missing.to_numpy()).tobytes()
     values = column.filter(pc.invert(missing))
@@ -49,11 +56,4 @@ def _canonical(column: pa.ChunkedArray) -> Iterator[bytes]:
         yield repr(values.to_pylist()).encode()
 
 
-_BYTE_STRINGS = (
-    pa.string(),
-    pa.large_string(),
-    pa.string_view(),
-    pa.binary(),
-    pa.large_binary(),
-    pa.binary_view(),
-)
+_BYTE_STRINGS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary(), pa.binary_view())

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from table_io.arrow_types import decimal_text
+
 Hashes = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -29,6 +31,12 @@ def hash_values(values: pa.Array) -> Hashes:
     """One hash for each of these numbers, moments or large strings, none of which is null."""
     if pa.types.is_large_string(values.type) or pa.types.is_large_binary(values.type):
         return _hash_bytes(values)
+    if pa.types.is_decimal(values.type):  # as the nearest float, while that tells integers apart
+        text = decimal_text(values)
+        nearest = text.cast(pa.float64())
+        return np.where(np.abs(nearest.to_numpy()) < 2**53, hash_values(nearest), _hash_bytes(text))
+    if pa.types.is_time(values.type):
+        values = values.cast(pa.time64("ns")).view(pa.int64())
     if pa.types.is_timestamp(values.type):
         values = values.view(pa.int64())
     numbers = values.to_numpy()

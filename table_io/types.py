@@ -3,8 +3,8 @@
 from typing import Literal, get_args
 
 ColumnType = Literal[
-    "string", "bool", "int16", "int32", "int64", "float32", "float64", "date", "timestamp",
-    "geometry",
+    "string", "bool", "int16", "int32", "int64", "float32", "float64", "decimal", "date", "time",
+    "timestamp", "json", "geometry",
 ]  # fmt: skip
-NUMERIC_TYPES = ("int16", "int32", "int64", "float32", "float64")
+NUMERIC_TYPES = ("int16", "int32", "int64", "float32", "float64", "decimal")
 COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)

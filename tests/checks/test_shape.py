@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, time, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
@@ -43,6 +43,13 @@ class TestTypes:
             (pa.array([True, None]), "bool"),
             (pa.array([1, None], pa.int16()), "int16"),
             (pa.array([date(2024, 1, 31)]), "date"),
+            *[(pa.array([1], kind), "int16") for kind in ("int8", "uint8")],
+            (pa.array([1], pa.uint16()), "int32"),
+            (pa.array([1], pa.uint32()), "int64"),
+            (pa.array([2**64 - 1], pa.uint64()), "decimal"),
+            (pa.array([Decimal("1.50")]), "decimal"),
+            *[(pa.array([time(7, 30)], kind), "time") for kind in ("time32[ms]", "time64[ns]")],
+            *[(pa.array([nested]), "json") for nested in ([1], {"x": 1})],
             *[(pa.array([1], pa.timestamp(unit)), "timestamp") for unit in ("s", "ms", "us", "ns")],
             (pa.array([1], pa.timestamp("us", "America/New_York")), "timestamp"),
         ],
@@ -63,9 +70,7 @@ class TestTypes:
     def test_nothing_is_coerced(self, faults, values):
         assert faults({"a": values}, {"a": "int16"}) == [("types", "a", 0)]
 
-    @pytest.mark.parametrize(
-        "values", [[[1]], [{"x": 1}], [Decimal("1.5")], [b"x"], pa.array([2**63], pa.uint64())]
-    )
+    @pytest.mark.parametrize("values", [[b"x"], [timedelta(1)]])
     def test_a_type_that_the_grammar_lacks_is_named_with_those_on_offer(self, check, values):
         column = {"type": "float64", "nullable": False, "range": [0, 1], "values": {"1": "One"}}
         [finding] = check({"odd": values}, {"odd": column}, key=["odd"])

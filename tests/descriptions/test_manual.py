@@ -59,5 +59,5 @@ def test_the_walkthrough_works_on_a_copy_of_the_project(tmp_path):
 def test_the_grammars_example_is_complete_and_every_field_is_explained(write):
     assert read_description(write(blocks("grammar.md")[0][1], name="trails")).unwritten() == []
     page = (ROOT / "docs" / "grammar.md").read_text(encoding="utf-8")
-    explained = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
+    explained = re.findall(r"^\| `(\w+)` \|", page.partition("## Types")[0], re.MULTILINE)
     assert set(explained) == {*Description.model_fields, *Column.model_fields}

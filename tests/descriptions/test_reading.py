@@ -142,11 +142,11 @@ class TestLimits:
     @pytest.mark.parametrize(
         ("text", "message"),
         [
-            ("#" * MAX_SIZE + "\n", "larger than the limit of 1,000,000 bytes"),
+            ("#" * MAX_SIZE + "\n", "larger than the limit of 20,000,000 bytes"),
             ("a: " + "[" * 400_000, f"deeper than the limit of {MAX_DEPTH}"),
             (CHAIN, f"deeper than the limit of {MAX_DEPTH}"),
             (LAUGHS, "aliases expand past the limit"),
-            (f"a: &a {'x' * 100_000}\nb: [{'*a,' * 20}]", "aliases expand past the limit"),
+            (f"a: &a {'x' * 100_000}\nb: [{'*a,' * 200}]", "aliases expand past the limit"),
             ("a: &a [*a]", "names no anchor"),
         ],
         ids=["size", "nesting", "nested aliases", "laughs", "long alias", "cycle"],
@@ -155,7 +155,7 @@ class TestLimits:
         with pytest.raises(DescriptionError, match=message):
             read_description(write(text))
 
-    def test_a_table_as_wide_as_postgresql_allows_is_within_them(self, write):
+    def test_a_table_as_wide_as_any_that_is_read_is_within_them(self, write):
         entry = "- name: c{}\n  type: int32\n  description: " + "Some words. " * 40 + "\n"
-        text = "dataset: roads\ncolumns:\n" + "".join(map(entry.format, range(1600)))
-        assert len(read_description(write(text)).columns) == 1600
+        text = "dataset: roads\ncolumns:\n" + "".join(map(entry.format, range(20_000)))
+        assert len(read_description(write(text)).columns) == 20_000

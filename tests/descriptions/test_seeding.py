@@ -1,5 +1,4 @@
-from datetime import date
-from decimal import Decimal
+from datetime import date, timedelta
 
 import geopandas
 import pyarrow as pa
@@ -85,8 +84,8 @@ def test_awkward_names_and_values_read_back_as_they_are_in_any_yaml_reader(
 
 
 def test_types_that_the_grammar_lacks_are_refused_by_column(describe, folder):
-    output = describe({"id": [1], "tags": [["a"]], "fee": [Decimal("1.5")]}, status=1)
-    assert all(word in output for word in ["'tags' is 'list", "'fee' is 'decimal", "float64, date"])
+    output = describe({"id": [1], "photo": [b"a"], "wait": [timedelta(1)]}, status=1)
+    assert all(word in output for word in ["'photo' is 'binary", "'wait' is 'duration", "json"])
     assert list(folder.iterdir()) == []
 
 

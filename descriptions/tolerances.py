@@ -1,0 +1,50 @@
+"""How many offending rows a description lets pass: a count, or a share such as `0.5%`."""
+
+import re
+from fractions import Fraction
+from typing import Annotated, Literal, get_args
+
+from pydantic import BeforeValidator
+
+Tolerable = Literal["nulls", "range", "values"]
+TOLERABLE: tuple[Tolerable, ...] = get_args(Tolerable)
+"""The claims of a column that can have a tolerance."""
+
+_COUNT = re.compile(r"[0-9]{1,18}")
+_SHARE = re.compile(r"([0-9]{1,3}(\.[0-9]{0,18})?|\.[0-9]{1,18}) ?%")
+
+
+def _tolerance(value: object) -> int | str:
+    text = str(value).strip()
+    if _COUNT.fullmatch(text):
+        return int(text)
+    if (share := _SHARE.fullmatch(text)) and float(share[1]) <= 100:
+        return f"{_trimmed(share[1])}%"
+    raise ValueError(f"{text!r} is neither a count of rows, such as 20, nor a share, such as 0.5%")
+
+
+def _trimmed(number: str) -> str:
+    """One spelling for each share, since a package's digest holds it."""
+    whole, _, fraction = number.partition(".")
+    return f"{int(whole or 0)}.{fraction}".rstrip("0").rstrip(".")
+
+
+def _by_claim(value: object) -> object:
+    if value is None or isinstance(value, dict):
+        if unknown := [claim for claim in value or () if claim not in TOLERABLE]:
+            raise ValueError(f"{unknown[0]!r} tolerates nothing; only nulls, range and values do")
+        return value and {claim: _tolerance(each) for claim, each in value.items()}
+    return _tolerance(value)
+
+
+Tolerance = Annotated[int | str, BeforeValidator(_tolerance)]
+ColumnTolerance = Annotated[
+    int | str | dict[Tolerable, int | str] | None, BeforeValidator(_by_claim)
+]
+
+
+def allowance(tolerance: Tolerance | None, rows: int) -> int:
+    """How many of so many rows may offend."""
+    if isinstance(tolerance, str):
+        return int(Fraction(tolerance.removesuffix("%")) * rows / 100)
+    return tolerance or 0
