@@ -186,6 +186,7 @@ class Descriptor(JsonModel):
     draft_because: tuple[str, ...] = Field(alias="ridescore:draft_because")
     previous: str | None = Field(None, alias="ridescore:previous")
     changes: tuple[Change, ...] = Field(alias="ridescore:changes")
+    map: dict[str, Any] | None = Field(None, alias="ridescore:map")
     accepted: Hold | None = Field(None, alias="ridescore:accepted")
     files: dict[str, Hash] = Field(alias="ridescore:files")
     resources: tuple[DatasetEntry, ...] = Field(min_length=1)
