@@ -46,7 +46,7 @@ def write_history(file: str, weeks: str) -> None:
     from msgspec.structs import replace
 
     from drift.store.captures import add_capture
-    from drift.store.records import Evidence
+    from drift.store.evidence import Evidence
     from drift.weekly.classifier import classify_new
     from drift.weekly.history import History, HistoryPlace, open_history
     from drift.weekly.profiler import profile

@@ -8,7 +8,8 @@ import sqlalchemy as sa
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.database import insert_new
-from drift.store.records import Capture, Evidence, Standing, now
+from drift.store.evidence import Evidence
+from drift.store.records import Capture, Standing, now
 from drift.store.schema import captures, resources, snapshots, standings
 
 _EVIDENCE = msgspec.json.Decoder(Evidence)

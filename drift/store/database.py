@@ -1,4 +1,4 @@
-"""Open the drift history, and take turns at it."""
+"""Open the drift history."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,15 +8,18 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from drift.store.schema import SCHEMA_VERSION, metadata, versions
 
-_CREATING, _RUNNING = 0x6472696674_01, 0x6472696674_02
-"""Keys of PostgreSQL's advisory locks."""
+_CREATING = 0x6472696674_01
+"""The key of an advisory lock in PostgreSQL."""
 _PATIENCE = {
     "sqlite": {"timeout": 60},
     "sqlite+pysqlite": {"timeout": 60},
-    "postgresql+psycopg": {"connect_timeout": 10},
+    "postgresql+psycopg": {"connect_timeout": 10, "prepare_threshold": None},
     "postgresql+psycopg2": {"connect_timeout": 10},
 }
-"""Seconds to wait for a lock or a server, by the drivers that we ship."""
+"""Seconds to wait for a lock or a server, by the drivers that we ship.
+
+A prepared statement would stay on a connection that PgBouncer hands to someone else.
+"""
 
 
 class StoreError(Exception):
@@ -37,18 +40,6 @@ def open_store(url: sa.URL) -> Iterator[sa.Engine]:
         raise StoreError(str(error.orig).partition("\n")[0]) from None
     finally:
         engine.dispose()
-
-
-@contextmanager
-def sole_writer(engine: sa.Engine) -> Iterator[None]:
-    """Wait for runs on other machines that share a PostgreSQL history."""
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
-        if db.dialect.name == "postgresql":
-            db.execute(sa.select(sa.func.pg_advisory_lock(_RUNNING)))
-        try:
-            yield
-        finally:
-            db.invalidate()  # The lock ends with its connection.
 
 
 def insert_new(db: sa.Connection, table: sa.Table, **values: object) -> bool:

@@ -15,8 +15,10 @@ REMEMBERED = timedelta(weeks=5)
 """How long a departed resource is reported, keeps its bytes, and can be found under a new name."""
 
 
-def start_round(db: sa.Connection, history: str) -> None:
+def add_round(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:
+    """Once all is captured: a round that broke off says nothing of what could not be seen."""
     db.execute(rounds.insert(), {"history": history, "at": now().isoformat()})
+    add_notices(db, history, news)
 
 
 def add_notices(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:

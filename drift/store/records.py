@@ -4,13 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal, Self
 
-import msgspec
-
 from drift.cascade import Verdict
 from drift.gates import DriftContext
 from drift.snapshot import SchemaSnapshot
+from drift.store.evidence import Evidence
 
-Reader = Literal["file", "table", "source", "dataset"]
 NoticeKind = Literal[
     "unreachable", "unreadable", "unchecked", "vanished", "unwatched", "rekeyed", "ambiguous"
 ]
@@ -21,27 +19,6 @@ Resolution = Literal["upstream", "ours", "noise"]
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
-
-
-class Evidence(msgspec.Struct, frozen=True):
-    """What is known of a resource without profiling it."""
-
-    content: str
-    """The SHA-256 of its bytes."""
-    reader: Reader
-    parser_version: str
-    key: tuple[str, ...] = ()
-    location: str = ""
-    published: datetime | None = None
-    built_from: str | None = None
-    """For a dataset, the folder of raw files behind it."""
-    made_by: tuple[str | None, str | None] = (None, None)
-    """For a dataset, the parser and normalization versions of the code that made it."""
-
-    @property
-    def profiled(self) -> tuple[object, ...]:
-        """All that its snapshot depends on."""
-        return self.content, self.reader, self.parser_version, self.key
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,8 @@ def asset_targets(
         with suppress(DescriptionError):  # Its own check says so. Here a key is inferred instead.
             key = project.description(dataset).key
         made_by = _IO_MANAGER, code_versions[dataset]
-        yield own.annotate(Resource(name, path, "dataset", key, made_by=made_by))
+        series = partition is not None
+        yield own.annotate(Resource(name, path, "dataset", key, made_by=made_by, series=series))
 
     for dataset in code_versions:
         for partition in project.partitions(dataset):

@@ -11,7 +11,8 @@ import sqlalchemy as sa
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import add_capture
-from drift.store.records import Capture, Evidence
+from drift.store.evidence import Evidence
+from drift.store.records import Capture
 from drift.watch import resource as limits
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.history import History
@@ -61,6 +62,7 @@ class Capturer:
             published=resource.published,
             built_from=resource.built_from,
             made_by=resource.made_by,
+            series=resource.series,
         )
         last, kept = self._known.get(name), self._history.kept / evidence.content
         keeps = resource.reader in _KEPT_READERS

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
-from filelock import FileLock
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import load_snapshot
-from drift.store.database import StoreError, open_store, sole_writer
+from drift.store.database import StoreError, open_store
+from drift.store.locks import turn
 from drift.store.transfer import copy_history
 from drift.weekly.scope import Rebuild
 from table_io.databases import database_url
@@ -70,11 +70,10 @@ def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
 
 
 @contextmanager
-def hold_history(place: HistoryPlace) -> Iterator[sa.Engine]:
-    """As `open_history`, once any other run has finished its step."""
+def hold_history(place: HistoryPlace, shard: int | None = None) -> Iterator[sa.Engine]:
+    """As `open_history`, once any other run has finished its step. Shards run side by side."""
     place.folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(place.folder / ".lock")
-    with lock, open_history(place) as engine, sole_writer(engine):
+    with open_history(place) as engine, turn(engine, place.folder, "run", shard):
         yield engine
 
 

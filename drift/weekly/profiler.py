@@ -5,7 +5,7 @@ from pathlib import Path
 from drift.fingerprints import code_fingerprint
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance, SchemaSnapshot
-from drift.store.records import Evidence, Reader
+from drift.store.evidence import Evidence, Reader
 from table_io.readers.dumps import read_dump
 from table_io.readers.formats import Reading, read_file
 from table_io.readers.layer_file import read_source

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from drift.store.captures import latest_captures
-from drift.store.notices import add_notices, departures, start_round
+from drift.store.notices import add_round, departures
 from drift.store.records import FAILURES
 from drift.watch.resource import Failure, Target
 from drift.weekly.capturer import Capturer
@@ -32,7 +32,6 @@ def capture_all(
     history.scratch.mkdir(parents=True)
     history.kept.mkdir(parents=True, exist_ok=True)
     with history.engine.begin() as db:
-        start_round(db, history.name)
         known, departed = latest_captures(db, history.name), set(departures(db, history.name))
     capturer = Capturer(history, known, departed)
     targets = [each for each in wanted if isinstance(each, Target)]
@@ -48,6 +47,6 @@ def capture_all(
         pool.shutdown(cancel_futures=True)
     news = presence_notices(known, departed, set(capturer.found), failures, locations)
     with history.engine.begin() as db:
-        add_notices(db, history.name, news)
+        add_round(db, history.name, news)
     failed = sum(notice.kind in FAILURES for notice in news)
     return Counter(capturer.found.values()) + Counter(failed=failed)

@@ -12,7 +12,8 @@ import sqlalchemy as sa
 from drift.cascade import classify_change
 from drift.store import schema
 from drift.store.captures import add_capture, latest_captures
-from drift.store.records import Evidence, Judgement, Standing
+from drift.store.evidence import Evidence
+from drift.store.records import Judgement, Standing
 from drift.store.verdicts import add_judgements, load_pair
 from drift.watch.watch_list import WatchList
 from drift.weekly.classifier import classify_new

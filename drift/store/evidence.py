@@ -1,0 +1,39 @@
+"""What is known of a resource without profiling it. Stored as JSON: a new field needs a default."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+Reader = Literal["file", "table", "source", "dataset"]
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    content: str
+    """The SHA-256 of its bytes."""
+    reader: Reader
+    parser_version: str
+    key: tuple[str, ...] = ()
+    location: str = ""
+    published: datetime | None = None
+    built_from: str | None = None
+    """For a dataset, the folder of raw files behind it."""
+    made_by: tuple[str | None, str | None] = (None, None)
+    """For a dataset, the parser and normalization versions of the code that made it."""
+    format: dict[str, str | int] = {}
+    """The `format` settings that it is read with."""
+    series: bool = False
+    """Whether it is one part of a series, or one partition of an asset."""
+    address: str = ""
+    """The hash of the URL that a catalogue gives for it."""
+    title: str = ""
+    file_name: str = ""
+    validators: tuple[str, str] = ("", "")
+    """Its `ETag` and `Last-Modified`."""
+    is_sibling: bool = False
+    """Its id in a catalogue now points at what was another file of the same dataset."""
+
+    @property
+    def profiled(self) -> tuple[object, ...]:
+        """All that its snapshot depends on."""
+        return self.content, self.reader, self.parser_version, self.key, self.format
