@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from drift.store.records import NoticeKind, Reader
+from drift.store.evidence import Reader
+from drift.store.records import NoticeKind
 from table_io.errors import DataError, UserError
 from table_io.format import PLAIN, Format
 from table_io.printable import printable
