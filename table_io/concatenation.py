@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from table_io.arrow_types import comparable
+from table_io.arrow_types import decoded
 from table_io.errors import DataError
 from table_io.table import Table
 
@@ -14,9 +14,9 @@ def concatenated(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
     parts = [table.read() for table in tables]
-    decoded = [pa.table([comparable(c) for c in p.columns], p.column_names) for p in parts]
+    plain = [pa.table([decoded(c) for c in p.columns], p.column_names) for p in parts]
     try:
-        data = pa.concat_tables(decoded, promote_options="permissive")
+        data = pa.concat_tables(plain, promote_options="permissive")
     except pa.ArrowException as error:
         raise DataError(f"its parts do not make one table: {error}") from None
     geometry: dict[str, str | None] = {}

@@ -17,7 +17,6 @@ from descriptions.rules import contradictions
 from descriptions.schema import editor_comment
 from descriptions.validation import description_files, validate
 from ridescore_assets.cli import options
-from ridescore_assets.cli.lean import stay_lean
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
 from table_io.errors import CannotRun, DataError
 from table_io.printable import printable
@@ -49,8 +48,6 @@ def command(
         raise click.UsageError("--build, --data and --validate exclude one another")
     if only_validate == (dataset is not None):
         raise click.UsageError("give either a DATASET, or --validate to check all descriptions")
-    if data:
-        stay_lean()
     folder = descriptions or Settings.from_environment().descriptions
     if dataset is None:
         for each in _folders_of(module) if module else [folder]:

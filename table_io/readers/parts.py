@@ -1,0 +1,55 @@
+"""The files that hold one table: a single file, or the parts in a folder or matching a pattern."""
+
+import glob
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from table_io.readers.signatures import START_BYTES, is_named_as_table, is_prose, stem_of
+
+_PART = re.compile(r"(?i).*\.((geo)?parquet|[ct]sv(\.gz)?)")
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+def files_of(path: Path) -> list[Path]:
+    """In the order of their names, with `part-2` before `part-10`. Empty where there is none."""
+    if path.is_file():
+        return [path]
+    if path.is_dir():
+        # Spark and its like keep their own records, and unfinished parts, under such names.
+        found = [
+            each
+            for each in path.rglob("*")
+            if _PART.fullmatch(each.name)
+            and not any(part.startswith((".", "_", "~$")) for part in each.relative_to(path).parts)
+        ]
+    else:  # Unlike pathlib's, this glob passes over hidden files.
+        found = [Path(each) for each in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        found = [each for each in found if not each.name.startswith(("_", "~$"))]
+    return sorted(
+        filter(Path.is_file, found),
+        key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(each)),
+    )
+
+
+def partition_values(path: Path, part: Path) -> dict[str, str | None]:
+    """The columns that Hive's layout keeps in the names of folders, as in `year=2024/0.parquet`."""
+    folders = (each.name for each in reversed(part.parents) if not path.is_relative_to(each))
+    pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
+    return {name: None if value in ("", _HIVE_NULL) else value for name, value in pairs}
+
+
+def datasets_in(folder: Path) -> dict[str, list[Path]]:
+    """Each dataset's name, with the files and the folders of parts that are named for it."""
+    named: dict[str, list[Path]] = {}
+    for path in sorted(folder.glob("[!.~]*")):
+        if files_of(path) if path.is_dir() else _is_table(path):
+            named.setdefault(stem_of(path.name), []).append(path)
+    return named
+
+
+def _is_table(path: Path) -> bool:
+    if not (is_named_as_table(path.name) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        return not is_prose(path.name, file.read(START_BYTES))
