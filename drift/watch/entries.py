@@ -18,7 +18,7 @@ from table_io.format import PLAIN, Format
 
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""
-POLICY_CLASSES = (*get_args(ChangeClass), "unavailable")
+POLICY_CLASSES = (*get_args(ChangeClass), "unavailable", "unchecked")
 
 _ON_THE_WEB = ("url", "arcgis", "catalog")
 _PLACES = (*_ON_THE_WEB, "path", "database_env")

@@ -16,7 +16,8 @@ from table_io.web import Unreachable as Unreachable
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""
-MAX_ROWS = 1_000_000
+MAX_ROWS = 50_000_000
+"""So high that `MAX_BYTES` binds first, unless the rows are packed tightly."""
 CHUNK = 1 << 20
 
 _LONGEST_DETAIL = 500

@@ -21,8 +21,8 @@ from table_io.errors import DataError
 from table_io.printable import printable
 from table_io.whole_files import sha256_of
 
-_KEPT_READERS = ("file", "source")
-"""A table's rows stay in their database, and a dataset can be built again."""
+_KEPT_READERS = ("file", "source", "table")
+"""A dataset can be built again."""
 
 
 class Capturer:
@@ -63,6 +63,7 @@ class Capturer:
             built_from=resource.built_from,
             made_by=resource.made_by,
             series=resource.series,
+            format=resource.format.settings,
         )
         last, kept = self._known.get(name), self._history.kept / evidence.content
         keeps = resource.reader in _KEPT_READERS
