@@ -1,7 +1,7 @@
 """Pass a diff through the gates. What none of them explains away is worth a person's time."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from drift import gates
 from drift.changes import ChangeClass, Diff
 from drift.diff import diff_snapshots
-from drift.diff_text import diff_in_brief, diff_lines
+from drift.diff_text import classed_lines, diff_in_brief, diff_lines
 from drift.differences.names import spelling
 from drift.gates import DriftContext, Gate, Outcome, Undecided
 from drift.snapshot import SchemaSnapshot
@@ -42,6 +42,12 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     def is_actionable(self) -> bool:
         return self.verdict == "unexplained"
 
+    @property
+    def shows_damage(self) -> bool:
+        """Whether the later capture lost rows or values, which makes it unfit for a baseline."""
+        kinds = {shift.kind for shift in self.diff.value_shifts}
+        return bool(self.diff.volume or kinds & {"emptied", "flooded"})
+
     def as_text(self) -> str:
         """For a terminal: the verdict, then each change on a line of its own."""
         if self.is_actionable:
@@ -64,8 +70,9 @@ def classify_change(
     before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext | None = None
 ) -> Verdict:
     """Pure: the verdict depends on the two snapshots and the context alone."""
-    diff = diff_snapshots(before, after)
-    outcomes = {g: gate(before, after, context or DriftContext()) for g, gate in _CASCADE.items()}
+    context = context or DriftContext()
+    diff = diff_snapshots(before, after, context.yardstick)
+    outcomes = {g: gate(before, after, context) for g, gate in _CASCADE.items()}
     abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome is Undecided.ABSTAIN))
     unchanged = Verdict(
         verdict="no_change",
@@ -93,14 +100,12 @@ def _classes(diff: Diff, columns_before: int) -> tuple[ChangeClass, ...]:
     namesakes = {spelling(name) for name in diff.added}
     gone = {name for name in diff.removed if spelling(name) not in namesakes}
     gone -= {ambiguity.before for ambiguity in diff.ambiguous_renames}
+    gone -= {hint.before for hint in diff.rename_hints}
     # With nothing in their place, a table can lose more of its columns and still be itself.
     most = columns_before * (1 / 2 if diff.added else 2 / 3)
-    applies: dict[ChangeClass, object] = {
-        "reshape": len(gone) > most,
-        "rename": diff.renamed_candidates or diff.ambiguous_renames,
-        "type_change": diff.type_changed,
-        "removal": diff.removed,
-        "additive": diff.added,
-        "semantic": diff.value_shifts,
-    }
-    return tuple(name for name, evidence in applies.items() if evidence)
+    applies = {change_class for change_class, _ in classed_lines(diff)}
+    return tuple(
+        name
+        for name in get_args(ChangeClass)
+        if (len(gone) > most if name == "reshape" else name in applies)
+    )

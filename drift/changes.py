@@ -4,8 +4,15 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-ChangeClass = Literal["reshape", "rename", "type_change", "removal", "additive", "semantic"]
+ChangeClass = Literal[
+    "reshape", "rename", "type_change", "removal", "additive", "semantic", "volume"
+]
 """In order of precedence."""
+
+ShiftKind = Literal[
+    "unit", "rescaled", "level", "sign", "recoded", "swapped", "shuffled", "emptied", "flooded",
+    "crs", "moved",
+]  # fmt: skip
 
 
 class TypeChange(Struct, frozen=True):
@@ -20,6 +27,14 @@ class Rename(Struct, frozen=True):
     similarity: float
 
 
+class RenameHint(Struct, frozen=True):
+    """A likely rename that the values do not prove. Its columns stay removed and added."""
+
+    before: str = field(name="from")
+    after: str = field(name="to")
+    why: str
+
+
 class Ambiguity(Struct, frozen=True):
     before: str = field(name="from")
     candidates: tuple[str, ...]
@@ -27,10 +42,17 @@ class Ambiguity(Struct, frozen=True):
 
 class ValueShift(Struct, frozen=True, omit_defaults=True):
     column: str
-    kind: Literal["unit", "rescaled", "recoded", "swapped", "emptied", "crs"]
+    kind: ShiftKind
     detail: str
     """The evidence, in words."""
     factor: float | None = None
+
+
+class VolumeChange(Struct, frozen=True):
+    kind: Literal["lost", "duplicated"]
+    before: int = field(name="from")
+    after: int = field(name="to")
+    detail: str
 
 
 class Diff(Struct, frozen=True):
@@ -44,6 +66,8 @@ class Diff(Struct, frozen=True):
     value_shifts: tuple[ValueShift, ...] = ()
     unidentifiable: tuple[str, ...] = ()
     """The added and removed columns that G5 kept out of rename matching."""
+    rename_hints: tuple[RenameHint, ...] = ()
+    volume: VolumeChange | None = None
 
     @property
     def is_empty(self) -> bool:

@@ -1,17 +1,24 @@
 """What differs between two snapshots, judged from the two alone."""
 
-from collections.abc import Iterator
-
 from drift.changes import Diff, TypeChange, ValueShift
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
 from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.differences.shifts import swaps, type_change, value_shift
 from drift.differences.shortlist import shortlist
+from drift.differences.volume import volume_change
+from drift.profiles.forms import is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
+from drift.yardstick import Yardstick
+
+_TURNED_OVER = 0.3
+"""A key that keeps less than this share of its values belongs to other rows."""
 
 
-def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
+def diff_snapshots(
+    before: SchemaSnapshot, after: SchemaSnapshot, yardstick: Yardstick | None = None
+) -> Diff:
+    yardstick = yardstick or Yardstick()
     if before.digest == after.digest:
         return Diff()
     old, new = before.by_name, after.by_name
@@ -27,16 +34,20 @@ def diff_snapshots(before: SchemaSnapshot, after: SchemaSnapshot) -> Diff:
     )
 
     kept += [(old[rename.before], new[rename.after]) for rename in renames]
-    changes = list(_changes_within(before, after, kept, alignment))
+    retyped, shifts = _changes_within(before, after, kept, alignment, yardstick)
+    same_rows = alignment.corroborated and not yardstick.series
+    # A table that was turned from long to wide has fewer rows, and lost nothing.
+    same_table = len(kept) > len(old) / 2 or not after.rows
     renamed = {name for rename in renames for name in (rename.before, rename.after)}
     identifiable = {column.name for column in sources + targets}
     return Diff(
         added=tuple(name for name in added if name not in renamed),
         removed=tuple(name for name in removed if name not in renamed),
-        type_changed=tuple(change for change in changes if isinstance(change, TypeChange)),
+        type_changed=tuple(retyped),
         renamed_candidates=tuple(renames),
         ambiguous_renames=tuple(ambiguities),
-        value_shifts=tuple(change for change in changes if isinstance(change, ValueShift)),
+        value_shifts=tuple(shifts),
+        volume=volume_change(before, after, same_rows, yardstick) if same_table else None,
         # With nothing on the other side, there was no matching to be kept out of.
         unidentifiable=tuple(
             name for name in removed + added if removed and added and name not in identifiable
@@ -58,12 +69,19 @@ def _lookalikes(
 
 
 def _changes_within(
-    before: SchemaSnapshot, after: SchemaSnapshot, kept: Counterparts, alignment: Alignment
-) -> Iterator[TypeChange | ValueShift | None]:
+    before: SchemaSnapshot,
+    after: SchemaSnapshot,
+    kept: Counterparts,
+    alignment: Alignment,
+    yardstick: Yardstick,
+) -> tuple[list[TypeChange], list[ValueShift]]:
+    retyped, shifts, moved = [], [], False
     turned_over = {
-        old.name for old, new in kept if old.name in before.key and value_overlap(old, new) < 0.3
+        old.name
+        for old, new in kept
+        if old.name in before.key and value_overlap(old, new) < _TURNED_OVER
     }
-    pairs = [ColumnPair(old, new, alignment) for old, new in kept]
+    pairs = [ColumnPair(old, new, alignment) for old, new in kept if before.rows and after.rows]
     swapped = swaps(pairs)
     for pair in pairs:
         old, new = pair.old, pair.new
@@ -71,6 +89,14 @@ def _changes_within(
             # Rows that were joined on a column cannot show how that column changed.
             rows = align(before, after, kept, without=old.name)
             pair = ColumnPair(old, new, rows if rows.corroborated else Alignment())
+        if change := type_change(pair, before.exact_types and after.exact_types):
+            retyped.append(change)
         same_population = turned_over <= {old.name}
-        yield type_change(pair, before.exact_types and after.exact_types)
-        yield swapped.get(new.name) or value_shift(pair, (before.rows, after.rows), same_population)
+        sizes = before.rows, after.rows
+        if shift := swapped.get(new.name) or value_shift(pair, sizes, same_population, yardstick):
+            shifts.append(shift)
+        else:
+            moved |= is_numeric(old.form) and pair.movement > 0
+    if moved and sum(shift.kind == "level" for shift in shifts) >= yardstick.together:
+        shifts = [shift for shift in shifts if shift.kind != "level"]
+    return retyped, shifts

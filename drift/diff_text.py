@@ -1,30 +1,73 @@
 """A diff in words. Publishers' names are quoted by `repr`, which escapes control characters."""
 
-from drift.changes import Diff
+import re
+
+from drift.changes import ChangeClass, Diff
+from drift.profiles import forms
 
 _CHANGES_IN_A_REASON = 5
+_FORMS = {
+    forms.NUMBER: "plain numbers",
+    forms.FORMATTED_NUMBER: "numbers with separators or symbols (like 1,200 or 12%)",
+    forms.PADDED_DIGITS: "digits with leading zeros (like 007)",
+    forms.BOOLEAN: "true or false",
+}
+
+
+def classed_lines(diff: Diff) -> list[tuple[ChangeClass, str]]:
+    """One line for each change, with its class and in the order of the classes."""
+    unmatched = dict.fromkeys(diff.unidentifiable, " (too few values to match as a rename)")
+    lines: dict[ChangeClass, list[str]] = {
+        "rename": [
+            *(
+                f"renamed {r.before!r} to {r.after!r} (similarity {r.similarity:.2f})"
+                for r in diff.renamed_candidates
+            ),
+            *(
+                f"ambiguous rename of {a.before!r}, to {' or '.join(map(repr, a.candidates))}"
+                for a in diff.ambiguous_renames
+            ),
+            *(f"probably renamed {h.before!r} to {h.after!r}: {h.why}" for h in diff.rename_hints),
+        ],
+        "type_change": [
+            f"retyped {t.column!r} from {_in_words(t.before)} to {_in_words(t.after)}"
+            for t in diff.type_changed
+        ],
+        "removal": [f"removed {name!r}{unmatched.get(name, '')}" for name in diff.removed],
+        "additive": [f"added {name!r}" for name in diff.added],
+        "semantic": [f"changed {shift.column!r}: {shift.detail}" for shift in diff.value_shifts],
+        "volume": [diff.volume.detail] if diff.volume else [],
+    }
+    return [(change_class, line) for change_class, some in lines.items() for line in some]
 
 
 def diff_lines(diff: Diff) -> list[str]:
-    """One line for each change, in the order of the classes."""
-    unmatched = dict.fromkeys(diff.unidentifiable, " (too few values to match as a rename)")
-    return [
-        *(
-            f"renamed {r.before!r} to {r.after!r} (similarity {r.similarity:.2f})"
-            for r in diff.renamed_candidates
-        ),
-        *(
-            f"ambiguous rename of {a.before!r}, to {' or '.join(map(repr, a.candidates))}"
-            for a in diff.ambiguous_renames
-        ),
-        *(f"retyped {t.column!r} from {t.before} to {t.after}" for t in diff.type_changed),
-        *(f"removed {name!r}{unmatched.get(name, '')}" for name in diff.removed),
-        *(f"added {name!r}" for name in diff.added),
-        *(f"shifted {shift.column!r}: {shift.detail}" for shift in diff.value_shifts),
-    ]
+    return [line for _, line in classed_lines(diff)]
 
 
 def diff_in_brief(diff: Diff) -> str:
     lines = diff_lines(diff)
     more = len(lines) - _CHANGES_IN_A_REASON
     return "; ".join(lines[:_CHANGES_IN_A_REASON]) + (f"; and {more} more" if more > 0 else "")
+
+
+def _in_words(written: str) -> str:
+    """A type as it stands, and each of a column's forms as a reader would say it."""
+    return " and ".join(
+        f"dates like {_date_like(form)}" if forms.is_date(form) else _FORMS.get(form, form)
+        for form in written.split(" and ")
+    )
+
+
+def _date_like(form: str) -> str:
+    """The last day of 2025, in the form's layout."""
+    layout = re.sub(", (day|month) first$", "", form.removeprefix(forms.DATE))
+    if "Mon" in layout:
+        parts = ["31", "25"]
+    elif period := re.search("[qwh](?=NN)", layout):
+        parts = [{"q": "4", "w": "52", "h": "2"}[period[0]]]
+    else:
+        parts = ["31", "12", "25"] if form.endswith("day first") else ["12", "31", "25"]
+    for part in parts:
+        layout = layout.replace("NN", part, 1)
+    return layout.replace("YYYY", "2025").replace("Mon", "Dec").replace("hh:mm", "23:59")

@@ -1,6 +1,6 @@
 """The gates that judge a whole pair. Each can exonerate, abstain or fall through; none accuses.
 
-G5 and G6 judge single columns, in `drift.renames`.
+G5 and G6 judge single columns, in `drift.differences.renames`.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from enum import Enum
 from typing import Literal
 
 from drift.diff import diff_snapshots
-from drift.snapshot import SchemaSnapshot
+from drift.snapshot import Counts, SchemaSnapshot
+from drift.yardstick import Yardstick
 
 Gate = Literal[
     "G0_identity", "G1_provenance", "G2_sibling", "G3_pipeline",
@@ -34,6 +35,14 @@ class DriftContext:
     """G7: the capture that followed the later snapshot."""
     like_for_like: bool = False
     """One parser read both sides in full, which leaves G1 and G3 nothing to clear."""
+    past: tuple[Counts, ...] = ()
+    """Of the resource's earlier captures, oldest first. Rows and nulls are judged against them."""
+    series: bool = False
+    """The two are consecutive parts of a series, in which new rows alone are no change."""
+
+    @property
+    def yardstick(self) -> Yardstick:
+        return Yardstick(past=self.past, series=self.series)
 
 
 class Undecided(Enum):
@@ -85,7 +94,8 @@ def persistence(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftCon
     if following is None or following.provenance.is_truncated:
         return Undecided.ABSTAIN
     # Compared in the change's own direction, since an emptied column that fills again is no change.
-    if diff_snapshots(before, following).is_empty and not diff_snapshots(following, after).is_empty:
+    is_back = diff_snapshots(before, following, context.yardstick).is_empty
+    if is_back and not diff_snapshots(following, after, context.yardstick).is_empty:
         return "The next capture took the change back."
     return Undecided.FALL_THROUGH
 

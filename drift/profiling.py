@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
 from drift.profiles.chunks import Encoded, encoded_chunks, is_number
 from drift.profiles.columns import ColumnTally
 from drift.profiles.row_sample import (
     NEARLY_UNIQUE,
+    DistinctRows,
     RowSample,
     combine,
     count_distinct,
@@ -18,19 +20,25 @@ from drift.profiles.row_sample import (
     smallest_distinct,
 )
 from drift.snapshot import Provenance, SchemaSnapshot
+from table_io.arrow_types import decoded_type
 from table_io.hashes import hash_texts, mix
 from table_io.table import Table
 
 ROW_HASHES = 32
 
+_Shape = tuple[str, str, str | None] | tuple[str, str, str | None, str]
+"""A column's name, type and CRS, and its type in a database if it comes from one."""
 
-def take_snapshot(table: Table, key: Sequence[str], provenance: Provenance) -> SchemaSnapshot:
-    """`key` is the declared key, in any letter case. If it is empty or absent, one is inferred."""
+
+def take_snapshot(
+    table: Table, key: Sequence[str], provenance: Provenance, depth: int = 1
+) -> SchemaSnapshot:
+    """`key` is the declared key, in any letter case. If it is empty or absent, one is inferred.
+
+    A snapshot that will not be stored can afford `depth` times as many sampled rows.
+    """
     names = table.schema.names
-    shape = [
-        (f.name, table.type_of(f.name) or str(f.type), table.geometry.get(f.name))
-        for f in table.schema
-    ]
+    shape = [_shape_of(table, field) for field in table.schema]
     if not names:
         return SchemaSnapshot(0, (), (), table.exact_types, _digest(shape, 0), (), provenance)
 
@@ -38,12 +46,16 @@ def take_snapshot(table: Table, key: Sequence[str], provenance: Provenance) -> S
     first = next(chunks)
     declared = _positions(key, names)
     key_columns = declared or infer_key(first)
-    content_columns = _without_serials(first)
+    unnumbered = [i for i, column in enumerate(first) if not _is_serial(column)]
+    unnumbered = unnumbered or list(range(len(names)))
+    # Row numbers get reassigned, so they are a row's content only where nothing else is.
+    content_columns = unnumbered if _tell_rows_apart(first, unnumbered) else range(len(names))
     chunks = chain([first], chunks)
     del first
 
     tallies = [ColumnTally(*column) for column in shape]
-    sample = RowSample(key_columns)
+    sample = RowSample(key_columns, [names.index(name) for name in table.geometry], depth)
+    whole_rows, unnumbered_rows = DistinctRows(), DistinctRows()
     weights = hash_texts(names) | np.uint64(1)
     rows, total, smallest = 0, 0, np.empty(0, np.uint64)
     for chunk in chunks:
@@ -54,19 +66,36 @@ def take_snapshot(table: Table, key: Sequence[str], provenance: Provenance) -> S
         content = combine([chunk[i].cells for i in content_columns])
         sample.add(chunk, content)
         smallest = smallest_distinct(np.concatenate([smallest, content]), ROW_HASHES)
+        whole_rows.add(mix(named))
+        unnumbered_rows.add(combine([chunk[i].cells for i in unnumbered]))
         rows += len(named)
         total += int(mix(named).sum())
 
     hidden = key_columns if declared or len(key_columns) == 1 else []
     return SchemaSnapshot(
         rows=rows,
-        columns=tuple(t.profile(sample.columns[i], i in hidden) for i, t in enumerate(tallies)),
+        columns=tuple(
+            tally.profile(sample.columns[i], sample.boxes.get(i), i in hidden)
+            for i, tally in enumerate(tallies)
+        ),
         key=tuple(names[i] for i in key_columns),
         exact_types=table.exact_types,
         digest=_digest(shape, total % 2**64),
         row_hashes=tuple(f"{row:016x}" for row in smallest.tolist()),
         provenance=provenance,
+        distinct_rows=(whole_rows.among(rows), unnumbered_rows.among(rows)),
     )
+
+
+def _shape_of(table: Table, field: pa.Field) -> _Shape:
+    """A type that the grammar would widen or lump goes by Arrow's name, as it does when stored."""
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    name = table.type_of(field.name)
+    widened = is_number(kind) and decoded_type(kind) != kind
+    exact = str(field.type) if widened or name in (None, "decimal", "time", "json") else str(name)
+    shape = field.name, exact, table.geometry.get(field.name)
+    declared = (field.metadata or {}).get(b"declared")
+    return (*shape, declared.decode()) if declared else shape
 
 
 def _positions(key: Sequence[str], names: list[str]) -> list[int]:
@@ -76,14 +105,9 @@ def _positions(key: Sequence[str], names: list[str]) -> list[int]:
     return [] if None in found else [i for i in found if i is not None]
 
 
-def _without_serials(chunk: Sequence[Encoded]) -> list[int]:
-    """The columns that are a row's content: row numbers get reassigned, so they are left out."""
-    rest = [i for i, column in enumerate(chunk) if not _is_serial(column)]
-    if 0 < len(rest) < len(chunk):
-        content = combine([chunk[i].cells for i in rest])
-        if count_distinct(content) >= NEARLY_UNIQUE * len(content):
-            return rest
-    return list(range(len(chunk)))
+def _tell_rows_apart(chunk: Sequence[Encoded], columns: Sequence[int]) -> bool:
+    content = combine([chunk[i].cells for i in columns])
+    return count_distinct(content) >= NEARLY_UNIQUE * len(content)
 
 
 def _is_serial(column: Encoded) -> bool:
@@ -94,5 +118,5 @@ def _is_serial(column: Encoded) -> bool:
     return bool(np.mean(gaps == 1) > 0.5)
 
 
-def _digest(shape: Sequence[tuple[str, str, str | None]], values: int) -> str:
+def _digest(shape: Sequence[_Shape], values: int) -> str:
     return hashlib.sha256(json.dumps([sorted(shape), values]).encode()).hexdigest()

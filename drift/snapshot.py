@@ -26,6 +26,8 @@ class Provenance(msgspec.Struct, frozen=True):
     layout_profile: str | None = None
     header_quality: str | None = None
     is_truncated: bool | None = None
+    unsure: tuple[str, ...] = ()
+    """What the reader was in doubt of. No gate looks at it."""
 
 
 class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -50,6 +52,11 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
     labels: dict[str, int] = {}
     """The only text kept in the clear: a category column's labels, each with its hash."""
     crs: str | None = None
+    packed_places: bytes = b""
+    shape_size: float = 0.0
+    """The diagonal of the box around a typical sampled shape."""
+    declared: str | None = None
+    """A database's own name for the type, such as `numeric(18,6)`."""
 
     @property
     def value_counts(self) -> dict[int, int]:
@@ -79,6 +86,11 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
         return np.frombuffer(self.packed_numbers, "<f4").astype(np.float64)
 
     @property
+    def places(self) -> Floats:
+        """For each sampled row, the x and y of its shape's middle. Early snapshots kept none."""
+        return np.frombuffer(self.packed_places, "<f4").astype(np.float64).reshape(-1, 2)
+
+    @property
     def quantiles(self) -> Floats:
         """From least to greatest, in even steps, of the numbers but zero, which no unit moves."""
         return np.frombuffer(self.packed_quantiles, "<f4").astype(np.float64)
@@ -87,6 +99,13 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
     def form(self) -> str:
         """How most values are written; empty for a column with no values."""
         return max(self.forms, key=self.forms.__getitem__, default="")
+
+
+class Counts(msgspec.Struct, frozen=True):
+    """How many rows a table had, and how many of them held a value in each column."""
+
+    rows: int
+    filled: dict[str, int]
 
 
 class SchemaSnapshot(msgspec.Struct, frozen=True):
@@ -101,6 +120,8 @@ class SchemaSnapshot(msgspec.Struct, frozen=True):
     """The smallest hashes of whole rows. Tables that `hold_same_rows` share one: index them."""
     provenance: Provenance
     format: int = FORMAT
+    distinct_rows: tuple[int, ...] = ()
+    """An estimate, and another with row numbers left aside. Early snapshots kept none."""
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -108,6 +129,10 @@ class SchemaSnapshot(msgspec.Struct, frozen=True):
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         return msgspec.json.decode(text, type=cls)
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.rows, {column.name: column.filled for column in self.columns})
 
     @property
     def by_name(self) -> dict[str, ColumnProfile]:

@@ -1,4 +1,4 @@
-"""ColumnPair up the sampled rows of two snapshots, where the same rows can be found in both."""
+"""Pair up the sampled rows of two snapshots, where the same rows can be found in both."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +12,10 @@ from drift.snapshot import ColumnProfile, Floats, Positions, SchemaSnapshot
 from table_io.hashes import Hashes
 
 FEWEST_ROWS = 3
+BEYOND_CHANCE = 2.5
+"""This many more rows must agree than would if they were paired wrongly, to show anything."""
+_RESTLESS_COLUMNS = 3
+"""Two columns change together when they are swapped, or one is worked out from the other."""
 _WITNESSES = 32
 _SINGLE_JOINS = 8
 
@@ -28,6 +32,13 @@ class Alignment:
     """The columns of either snapshot that the rows were joined on."""
     corroborated: bool = False
     """Whether the paired rows agree in more than it took to pair them."""
+    restless: bool = False
+    """Whether most of their other columns changed, as figures of the day do, or were rewritten."""
+
+    @property
+    def is_steady(self) -> bool:
+        """The rows are the same ones, so that a column which changed on them stands out."""
+        return self.corroborated and not self.restless
 
 
 def value_overlap(old: ColumnProfile, new: ColumnProfile) -> float:
@@ -65,7 +76,7 @@ def align(
             continue
         others = np.array([old.name not in on for old, _ in witnesses], bool)
         excess, possible = _agreeing_rows(witnesses, *rows)
-        corroborated = bool((excess >= np.maximum(possible / 2, 2.5))[others].any())
+        corroborated = bool((excess >= np.maximum(possible / 2, BEYOND_CHANCE))[others].any())
         if not others.any():
             corroborated = _beyond_chance(len(rows[0]), olds, news)
         if not corroborated:
@@ -78,7 +89,10 @@ def align(
         support = len(rows[0]) + excess.sum()
         # Keys come first and keep a near tie, as a join on values misses the rows that changed.
         if support > 1.2 * most:
-            best, most = Alignment(*rows, on, corroborated), support
+            telling = others & (possible >= BEYOND_CHANCE)
+            changed = np.count_nonzero(telling & (excess < possible / 2))
+            restless = changed >= max(_RESTLESS_COLUMNS, telling.sum() / 2)
+            best, most = Alignment(*rows, on, corroborated, bool(restless)), support
     return best
 
 

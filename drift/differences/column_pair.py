@@ -34,8 +34,14 @@ class ColumnPair:
         """The two columns on the aligned rows where both hold a number."""
         if not (is_numeric(self.old.form) and is_numeric(self.new.form)):
             return np.empty(0), np.empty(0)
-        old, new = self._all_numbers
+        old, new = self.sampled_numbers
         both = np.isfinite(old + new)
+        return old[both], new[both]
+
+    @cached_property
+    def nonzero_numbers(self) -> tuple[Floats, Floats]:
+        old, new = self.numbers
+        both = (old != 0) & (new != 0)
         return old[both], new[both]
 
     @cached_property
@@ -55,7 +61,7 @@ class ColumnPair:
         others = filled[(np.arange(len(filled)) + shifts[:, None]) % len(filled)]
         same = (old[filled] == new[others]) & (old[filled] != 0)
         if (slack := self._slack) is not None:
-            a, b = self._all_numbers
+            a, b = self.sampled_numbers
             same |= np.abs(a[filled] - b[others]) <= slack + _FLOAT32_ERROR * np.abs(a[filled])
         agreeing, by_chance = same[0].sum(), same[1:].sum(axis=1).mean()
         if len(filled) - by_chance < 2.5:
@@ -85,7 +91,8 @@ class ColumnPair:
         return float(np.median(moves)) if len(moves) else float(not len(old))
 
     @cached_property
-    def _all_numbers(self) -> tuple[Floats, Floats]:
+    def sampled_numbers(self) -> tuple[Floats, Floats]:
+        """The two columns on the aligned rows: numbers, dates' months, or NaN."""
         rows = self.alignment
         if not (self.old.packed_numbers and self.new.packed_numbers):
             return np.full(len(rows.before), np.nan), np.full(len(rows.after), np.nan)

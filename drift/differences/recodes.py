@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from drift.changes import ValueShift
 from drift.differences.column_pair import ColumnPair
 from drift.profiles.categories import is_category
 from drift.profiles.forms import BOOLEAN, MONTH, TEXT, is_numeric
@@ -17,8 +18,13 @@ _EXAMPLES = 3
 _COUNTER = re.compile(rf"\d+|{MONTH.pattern}", re.IGNORECASE)
 
 
-def recoding(pair: ColumnPair) -> str | None:
-    """The evidence in words, if the column was recoded. Labels that only come or go are not."""
+def recoding(pair: ColumnPair) -> ValueShift | None:
+    """Labels that only come or go are no recoding."""
+    evidence = _evidence(pair)
+    return ValueShift(pair.new.name, "recoded", evidence) if evidence else None
+
+
+def _evidence(pair: ColumnPair) -> str | None:
     old, new = pair.old, pair.new
     if old.form == new.form == TEXT and _case_changed(pair):
         return "its values changed their letter case"
@@ -86,6 +92,9 @@ def _rows_relabelled(pair: ColumnPair) -> bool:
     # A column of one value is a stamp, such as the last editor, and not a category.
     if pair.old.distinct < 2 or not enough:
         return False
+    # A label that left the sample may still be in the table, which the counts of values show.
+    if not pair.old.is_complete and pair.overlap > 1 - share:
+        return False
     return _determines(old[moved], new[moved]) or _determines(new[moved], old[moved])
 
 
@@ -105,7 +114,9 @@ def _codes_replaced(pair: ColumnPair) -> bool:
     are_codes = all(
         c.step == 1 and _is_vocabulary(c.distinct, len(old)) for c in (pair.old, pair.new)
     )
-    if not are_codes or np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
+    if not are_codes or pair.alignment.restless:
+        return False
+    if np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
         return False
     by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
     # Among mostly zeros, any few counts that moved would pass for a rule.

@@ -6,20 +6,32 @@ from itertools import permutations
 import numpy as np
 
 from drift.changes import TypeChange, ValueShift
+from drift.differences.alignment import Alignment
 from drift.differences.column_pair import ColumnPair
+from drift.differences.examples import typical_change
+from drift.differences.levels import date_change, level_change, sign_change
+from drift.differences.places import displacement
 from drift.differences.recodes import recoding
+from drift.differences.surges import emptying, flooding
 from drift.differences.units import unit_factor
 from drift.profiles.forms import NUMBER, PADDED_DIGITS, is_date
 from drift.snapshot import ColumnProfile
+from drift.yardstick import Yardstick
 
 UNIFORM = 0.95
 STILL_USUAL = 0.75
+UNRELATED = 0.5
+"""Two columns that agree or correlate less than this have little to do with each other."""
+_FEWEST_SHUFFLED = 20
+"""A few labels keep their shares by chance, so their counts must be the very same."""
 _MOST_MOVED = 20
 
 
 def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
     """Without exact types, the values' forms decide: a reader's guess at a type is not drift."""
     old, new = pair.old, pair.new
+    if old.declared and new.declared and old.declared != new.declared:
+        return TypeChange(new.name, old.declared, new.declared)
     if not (old.filled and new.filled):
         return None
     if exact_types and old.type != new.type:
@@ -49,25 +61,26 @@ def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPai
 
 
 def value_shift(
-    pair: ColumnPair, rows: tuple[int, int], same_population: bool
+    pair: ColumnPair, rows: tuple[int, int], same_population: bool, yardstick: Yardstick
 ) -> ValueShift | None:
-    """`rows` is the size of the earlier table and of the later."""
-    old, new = pair.old, pair.new
-    if evidence := _emptied(old, new, *rows):
-        return ValueShift(new.name, "emptied", evidence)
-    if old.type == new.type == "geometry" and old.crs != new.crs:
-        crs = f"the CRS went from {old.crs or 'unknown'} to {new.crs or 'unknown'}"
-        return ValueShift(new.name, "crs", crs)
-    if factor := unit_factor(pair, same_population):
-        return ValueShift(
-            new.name, "unit", f"values were scaled by a factor of {factor:.7g}", factor
-        )
-    if _counts_and_shares(old, new) or _counts_and_shares(new, old):
-        medians = f"a median of {np.median(old.quantiles):.4g} to {np.median(new.quantiles):.4g}"
-        return ValueShift(new.name, "rescaled", f"between counts and fractions, from {medians}")
-    if evidence := recoding(pair):
-        return ValueShift(new.name, "recoded", evidence)
-    return None
+    """The first shift that shows. `rows` is the size of the earlier table and of the later."""
+    if emptied := emptying(pair, rows, yardstick):
+        return emptied
+    if pair.old.type == pair.new.type == "geometry":
+        return displacement(pair, yardstick) or flooding(pair, yardstick)
+    # In a series, rows that look alike are still other rows: they show a unit, and nothing else.
+    same_rows = ColumnPair(pair.old, pair.new, Alignment()) if yardstick.series else pair
+    flooded = flooding(same_rows, yardstick)
+    return (
+        (flooded if pair.new.distinct == 1 else None)
+        or sign_change(same_rows, yardstick)
+        or _unit_change(pair, same_population)
+        or recoding(same_rows)
+        or flooded
+        or level_change(same_rows, yardstick)
+        or date_change(same_rows, yardstick)
+        or _shuffling(same_rows)
+    )
 
 
 def swaps(pairs: Sequence[ColumnPair]) -> dict[str, ValueShift]:
@@ -84,23 +97,30 @@ def swaps(pairs: Sequence[ColumnPair]) -> dict[str, ValueShift]:
     }
 
 
-def _emptied(
-    old: ColumnProfile, new: ColumnProfile, rows_before: int, rows_after: int
-) -> str | None:
-    """A sparse column can be empty by chance, so enough values must have been due."""
-    held, holds = old.filled, new.filled
-    if not new.forms:  # Nothing is left but placeholders such as `-`.
-        held -= sum(old.value_counts.get(value, 0) for value in new.value_counts)
-        held, holds = held if old.forms else 0, 0
-    share = held / max(rows_before, 1)
-    due = share * (rows_after or rows_before)
-    if holds <= 0.02 * due and due >= (3 if share > 0.9 else 10):
-        return f"{held:,} of {rows_before:,} rows held a value, now {holds:,} of {rows_after:,}"
-    # A count that is often 0 can be so on every row by chance.
-    all_zero = new.distinct == 1 and np.count_nonzero(new.numbers == 0) >= 10
-    zeros = np.count_nonzero(old.numbers == 0)
-    seldom_zero = old.distinct >= 10 and zeros < (1 - UNIFORM) * len(old.numbers)
-    return "all its numbers are now 0" if all_zero and seldom_zero else None
+def _unit_change(pair: ColumnPair, same_population: bool) -> ValueShift | None:
+    old, new = pair.old, pair.new
+    if factor := unit_factor(pair, same_population):
+        detail = f"its numbers were multiplied by {factor:.7g}: {typical_change(pair)}"
+        return ValueShift(new.name, "unit", detail, factor)
+    if _counts_and_shares(old, new):
+        how = "its whole numbers became far smaller fractions, as counts do when turned into rates"
+    elif _counts_and_shares(new, old):
+        how = "its fractions became far larger whole numbers, as rates do when turned into counts"
+    else:
+        return None
+    return ValueShift(new.name, "rescaled", f"{how}: {typical_change(pair)}")
+
+
+def _shuffling(pair: ColumnPair) -> ValueShift | None:
+    """The very same values, on other rows. Row numbers are dealt out anew each time."""
+    old, new = pair.old, pair.new
+    if not pair.alignment.is_steady or pair.overlap < UNIFORM or old.is_serial or old.distinct < 3:
+        return None
+    if pair.agreement is None or max(pair.agreement, pair.correlation) > UNRELATED:
+        return None
+    if old.distinct < _FEWEST_SHUFFLED and old.packed_counts != new.packed_counts:
+        return None
+    return ValueShift(new.name, "shuffled", "it holds the same values as before, on other rows")
 
 
 def _counts_and_shares(counts: ColumnProfile, shares: ColumnProfile) -> bool:

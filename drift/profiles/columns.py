@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from drift.profiles import forms
 from drift.profiles.categories import labels_to_keep
 from drift.profiles.chunks import Encoded, is_number, keep
+from drift.profiles.places import centres_and_size
 from drift.snapshot import ColumnProfile, Floats
 from table_io.hashes import Hashes, hash_texts, hash_values, shorten
 from table_io.wkb import geometry_types
@@ -21,8 +22,8 @@ _RUNNING_QUANTILES = np.linspace(0, 1, 1001)
 class ColumnTally:
     """Keeps the values with the smallest hashes, with exact counts, and running quantiles."""
 
-    def __init__(self, name: str, type_: str, crs: str | None) -> None:
-        self._name, self._type, self._crs = name, type_, crs
+    def __init__(self, name: str, type_: str, crs: str | None, declared: str | None = None) -> None:
+        self._name, self._type, self._crs, self._declared = name, type_, crs, declared
         self._filled = 0
         self._values: pa.Array = None
         self._hashes = np.empty(0, np.uint64)
@@ -59,8 +60,9 @@ class ColumnTally:
             self._points = _quantiles(self._points, self._weights, _RUNNING_QUANTILES)
             self._weights = np.full(len(self._points), self._weights.sum() / len(self._points))
 
-    def profile(self, sample: pa.Array, is_key: bool) -> ColumnProfile:
-        """`sample` is the column in the sampled rows. Of a key, only hashes are kept."""
+    def profile(self, sample: pa.Array, boxes: Floats | None, is_key: bool) -> ColumnProfile:
+        """The column in the sampled rows, and their boxes. Of a key, only hashes are kept."""
+        places, shape_size = (np.empty(0), 0.0) if boxes is None else centres_and_size(boxes)
         kind, distinct = sample.type, self._distinct()
         texts = _lower_case(self._values) if pa.types.is_large_string(kind) else []
         shares = self._forms(texts)
@@ -90,6 +92,9 @@ class ColumnTally:
             day_first=day_first,
             labels=labels_to_keep(self._values, hashes, counts) if is_text else {},
             crs=self._crs,
+            packed_places=_pack(places),
+            shape_size=shape_size,
+            declared=self._declared,
         )
 
     def _distinct(self) -> int:

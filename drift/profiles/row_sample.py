@@ -6,12 +6,15 @@ import numpy as np
 import pyarrow as pa
 
 from drift.profiles.chunks import Encoded, is_number, keep
-from drift.snapshot import Positions
+from drift.profiles.places import boxes
+from drift.snapshot import Floats, Positions
 from table_io.hashes import Hashes, mix
 
 ROWS_BY_KEY = 192
 ROWS_BY_VALUE = 128
 NEARLY_UNIQUE = 0.95
+_ROWS_COUNTED = 4096
+"""Up to this many different rows are counted exactly, and more to about one in a hundred."""
 _KEY_GAIN = 1.2
 """A column joins a composite key only if it tells this many times as many rows apart."""
 
@@ -63,8 +66,10 @@ class RowSample:
     the key was rewritten. The first lot comes first. A table that fits is kept whole.
     """
 
-    def __init__(self, key: Sequence[int]) -> None:
-        self._key = key
+    def __init__(self, key: Sequence[int], shapes: Sequence[int], depth: int) -> None:
+        """`shapes` are the geometry columns. The sample is `depth` times its usual size."""
+        self._key, self._depth = key, depth
+        self.boxes: dict[int, Floats] = {i: np.empty((0, 4)) for i in shapes}
         self._ranks = np.empty((3, 0), np.uint64)
         self.columns: list[pa.Array] = []
 
@@ -74,20 +79,44 @@ class RowSample:
         for column in chunk[1:]:
             np.minimum(smallest, column.cells - np.uint64(1), out=smallest)
         ranks = np.stack([combine([chunk[i].cells for i in self._key]), smallest, row_hashes])
-        chosen = _choose(ranks)
+        chosen = _choose(ranks, self._depth)
         columns, ranks = [keep(column.array, chosen) for column in chunk], ranks[:, chosen]
+        for i, held in self.boxes.items():
+            self.boxes[i] = np.vstack([held, boxes(chunk[i].array.take(chosen))])
         if self.columns:
             ranks = np.hstack([self._ranks, ranks])
-            chosen = _choose(ranks)
+            chosen = _choose(ranks, self._depth)
             both = zip(self.columns, columns, strict=True)
             columns, ranks = [pa.concat_arrays(b).take(chosen) for b in both], ranks[:, chosen]
+            self.boxes = {i: held[chosen] for i, held in self.boxes.items()}
         self.columns, self._ranks = columns, ranks
 
 
-def _choose(ranks: Hashes) -> Positions:
+class DistinctRows:
+    """How many different rows there are, from how often the rows with the smallest hashes occur."""
+
+    def __init__(self) -> None:
+        self._smallest = np.empty(0, np.uint64)
+        self._counts = np.empty(0)
+
+    def add(self, rows: Hashes) -> None:
+        if len(self._smallest) == _ROWS_COUNTED:
+            rows = rows[rows <= self._smallest[-1]]
+        hashes, place = np.unique(np.concatenate([self._smallest, rows]), return_inverse=True)
+        counts = np.bincount(place, np.concatenate([self._counts, np.ones(len(rows))]))
+        self._smallest, self._counts = hashes[:_ROWS_COUNTED], counts[:_ROWS_COUNTED]
+
+    def among(self, rows: int) -> int:
+        return round(rows / self._counts.mean()) if rows else 0
+
+
+def _choose(ranks: Hashes, depth: int) -> Positions:
     by_key, by_value, by_row = ranks
-    room = ROWS_BY_KEY + ROWS_BY_VALUE
-    wanted = [_one_each(by_key, by_row, ROWS_BY_KEY), _one_each(by_value, by_key, ROWS_BY_VALUE)]
+    room = depth * (ROWS_BY_KEY + ROWS_BY_VALUE)
+    wanted = [
+        _one_each(by_key, by_row, depth * ROWS_BY_KEY),
+        _one_each(by_value, by_key, depth * ROWS_BY_VALUE),
+    ]
     # Room that is left goes to further rows, which is what keeps a small table whole.
     spare = np.argpartition(by_row, room)[:room] if len(by_row) > room else np.arange(len(by_row))
     queue = np.concatenate([*wanted, spare[np.argsort(by_row[spare])]])

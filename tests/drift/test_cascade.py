@@ -165,7 +165,7 @@ class TestSummary:
         summary = summarize([])
         zeros = dict.fromkeys(get_args(Gate), 0)
         assert summary.exonerated_by_gate == summary.not_evaluated_by_gate == zeros
-        assert len(summary.actionable_by_class) == 6
+        assert len(summary.actionable_by_class) == 7
 
     def test_excluded_columns_and_ambiguities_are_counted_apart_from_pairs(self):
         before = {"sexo": ["F", "M"] * 7, "provincia": PROVINCES * 2}

@@ -1,0 +1,52 @@
+"""Labelled pairs of real files: a folder with a `cases.json`, and a folder of two for each case."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from drift.profiling import take_snapshot
+from drift.snapshot import Provenance, SchemaSnapshot
+from table_io.readers.formats import read_file
+from table_io.table import Table
+
+
+@dataclass(frozen=True)
+class Pair:
+    id: str
+    owner: str
+    right_answers: tuple[str, ...]
+    """The labelled class or `no_change`, then any other that is acceptable."""
+    renames: dict[str, str]
+    before: pa.Table
+    after: pa.Table
+
+    @property
+    def is_refresh(self) -> bool:
+        return self.right_answers[0] == "no_change"
+
+    @cached_property
+    def snapshots(self) -> tuple[SchemaSnapshot, SchemaSnapshot]:
+        return snapshot_of(self.before), snapshot_of(self.after)
+
+
+def snapshot_of(table: pa.Table) -> SchemaSnapshot:
+    return take_snapshot(Table.of(table, exact_types=False), (), Provenance())
+
+
+def read_pairs(folders: Iterable[Path]) -> list[Pair]:
+    return [
+        Pair(
+            id=case["id"],
+            owner=case["repo"].partition("/")[0],
+            right_answers=(case["change"], *case["also_acceptable"]),
+            renames=case["renames"],
+            before=read_file(folder / case["id"] / "before.csv").table.read(),
+            after=read_file(folder / case["id"] / "after.csv").table.read(),
+        )
+        for folder in folders
+        for case in json.loads((folder / "cases.json").read_text(encoding="utf-8"))
+    ]
