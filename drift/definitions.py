@@ -33,10 +33,12 @@ def drift_definitions(
     *,
     cron: str = "15 6 * * 1",
     timezone: str = "UTC",
+    shards: int | None = None,
     prepare: "Callable[[dg.AssetExecutionContext, Scope], Scope] | None" = None,
 ) -> dg.Definitions:
     """A scheduled job that watches the assets in `data` and the tables in the list at `watch`.
 
+    `shards` splits the watch list into so many steps: by default `RIDESCORE_DRIFT_SHARDS`, or 1.
     `prepare` may change what each run looks at, to add the raw files behind the assets.
     """
     if not (data or watch or prepare):
@@ -50,7 +52,7 @@ def drift_definitions(
         scope = Scope(watch_list, OwnData(), "this project") if data else Scope(watch_list)
         return prepare(context, scope) if prepare else scope
 
-    captures = capture_assets(data, scope_of)
+    captures = capture_assets(data, scope_of, shards)
 
     @dg.asset(
         name=REPORT,

@@ -1,11 +1,23 @@
-"""Recognise one table under two identities, by its rows."""
+"""Recognise one table under two identities, by its rows and its columns."""
 
-from drift.diff import diff_snapshots
+from collections import Counter
+from itertools import islice
+
+from drift.differences.names import spelling
 from drift.profiles.row_sample import ROWS_BY_KEY, combine
 from drift.profiling import ROW_HASHES
-from drift.snapshot import SchemaSnapshot
+from drift.snapshot import ColumnProfile, SchemaSnapshot
 
 SHARED_ROWS = 0.7
+"""Of the rows of both tables. An ordinary refresh keeps more."""
+_LASTING_ROWS = 0.5
+"""Of the smaller table's rows, where some columns have to be left out of the comparison."""
+_STEADY_COLUMNS = 0.8
+"""With fewer, next month's file would match on its labels alone."""
+_SHARED_VALUES = 0.5
+_TELLING_VALUES = 16
+
+Counterparts = list[tuple[ColumnProfile, ColumnProfile]]
 
 
 def hold_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
@@ -16,21 +28,43 @@ def hold_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
     return bool(both) and len(both.intersection(sample)) >= SHARED_ROWS * len(sample)
 
 
-def differ_only_in_width(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
-    """Whether the wider table is the narrower one's rows, with fewer columns added than it had.
+def counterparts(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
+    """The columns that have one name, however it is spelled, or else much the same values."""
+    unpaired = {spelling(column.name): column for column in new.columns}
+    pairs, renamed = [], []
+    for column in old.columns:
+        if namesake := unpaired.pop(spelling(column.name), None):
+            pairs.append((column, namesake))
+        else:
+            renamed.append(column)
+    holders = {v: name for name, c in unpaired.items() if not c.is_serial for v in c.value_counts}
+    for column in renamed:
+        values = telling_values(column)
+        for name, votes in Counter(filter(None, map(holders.get, values))).most_common(1):
+            if votes >= _SHARED_VALUES * len(values) and name in unpaired:
+                pairs.append((column, unpaired.pop(name)))
+    return pairs
 
-    Every column of the narrower must agree, or next month's file would match on its labels.
+
+def keep_their_rows(pairs: Counterparts, width: int) -> bool:
+    """Whether the smaller table's rows are in the other, but for a few of `width` columns.
+
+    So a table may have grown, gained or lost a column, or had each row's date of update renewed.
     """
-    narrow, wide = sorted((one, other), key=lambda snapshot: len(snapshot.columns))
-    if not len(narrow.columns) < len(wide.columns) < 2 * len(narrow.columns):
+    content = [(old, new) for old, new in pairs if not old.is_serial]
+    steady = [
+        (old, new) for old, new in content if _last(*({*c.cells.tolist()} for c in (old, new)))
+    ]
+    if len(steady) < max(_STEADY_COLUMNS * (width - len(pairs) + len(content)), 2):
         return False
-    diff, columns = diff_snapshots(narrow, wide), wide.by_name
-    renamed = {rename.before: rename.after for rename in diff.renamed_candidates}
-    content = [column for column in narrow.columns if not column.is_serial]
-    if diff.removed or not (content and narrow.rows):
-        return False
-    mine, theirs = (
-        set(combine([column.cells[:ROWS_BY_KEY] for column in side]).tolist())
-        for side in (content, [columns[renamed.get(c.name, c.name)] for c in content])
-    )
-    return len(mine & theirs) >= SHARED_ROWS * len(mine | theirs)
+    sides = zip(*steady, strict=True)
+    return _last(*({*combine([c.cells[:ROWS_BY_KEY] for c in side]).tolist()} for side in sides))
+
+
+def telling_values(column: ColumnProfile) -> list[int]:
+    """Its smallest hashes, which another version of the column would have among its own."""
+    return list(islice(column.value_counts, _TELLING_VALUES))
+
+
+def _last(old: set[int], new: set[int]) -> bool:
+    return len(old & new) >= max(_LASTING_ROWS * min(len(old), len(new)), 1)

@@ -3,7 +3,7 @@
 import socket
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 CONNECTIONS = 6
@@ -18,9 +18,7 @@ _TRANSLATED = ip_network("64:ff9b::/96"), ip_network("::/96")
 class Host:
     """One is shared by all that this process asks of the host."""
 
-    connections: threading.Semaphore = field(
-        default_factory=lambda: threading.Semaphore(CONNECTIONS)
-    )
+    connections: threading.Semaphore
     given_up: int = 0
     _not_before: float = 0.0
 
@@ -37,11 +35,20 @@ class Host:
         self._not_before = max(self._not_before, time.monotonic() + seconds)
 
 
-_HOSTS: dict[tuple[str, int | None], Host] = {}
+class _Hosts:
+    def __init__(self) -> None:
+        self.share_among(1)
+
+    def share_among(self, processes: int) -> None:
+        """Start afresh, as one of so many processes that ask the same hosts at once."""
+        self._connections = max(CONNECTIONS // processes, 1)
+        self._known: dict[tuple[str, int | None], Host] = {}
+
+    def at(self, name: str, port: int | None) -> Host:
+        return self._known.setdefault((name, port), Host(threading.Semaphore(self._connections)))
 
 
-def host_at(name: str, port: int | None) -> Host:
-    return _HOSTS.setdefault((name, port), Host())
+HOSTS = _Hosts()
 
 
 def resolve(name: str) -> list[str]:

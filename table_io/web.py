@@ -128,7 +128,7 @@ class Client:
                 request = self._request(session, method, url, headers)
                 settings = session.merge_environment_settings(request.url, {}, True, None, None)
                 is_proxied = bool(select_proxy(request.url or "", settings["proxies"]))
-                addresses = []
+                addresses: list[str] = []
                 if self.is_wary:
                     addresses, outside = _vetted(request.url or "", outside, is_proxied)
                     self.heard_outside |= outside
@@ -232,7 +232,7 @@ def _host(url: str) -> hosts.Host:
     if not is_web_address(url):
         raise Unreachable("refused: it leads to no http:// or https:// address")
     parts = urlsplit(url)
-    return hosts.host_at(parts.hostname or "", parts.port)
+    return hosts.HOSTS.at(parts.hostname or "", parts.port)
 
 
 @contextmanager

@@ -8,6 +8,18 @@ import msgspec
 Reader = Literal["file", "table", "source", "dataset"]
 
 
+class Validators(msgspec.Struct, frozen=True, array_like=True):
+    """With these, a server can be asked whether a download is still the same."""
+
+    etag: str = ""
+    modified: str = ""
+    terms: str = ""
+    """The hash of all on our side that has to be the same as well: its address and settings."""
+
+
+NO_VALIDATORS = Validators()
+
+
 class Evidence(msgspec.Struct, frozen=True):
     content: str
     """The SHA-256 of its bytes."""
@@ -25,11 +37,11 @@ class Evidence(msgspec.Struct, frozen=True):
     series: bool = False
     """Whether it is one part of a series, or one partition of an asset."""
     address: str = ""
-    """The hash of the URL that a catalogue gives for it."""
+    """The hash of the URL that it came from."""
     title: str = ""
     file_name: str = ""
-    validators: tuple[str, str] = ("", "")
-    """Its `ETag` and `Last-Modified`."""
+    """These two are a catalogue's words."""
+    validators: Validators = NO_VALIDATORS
     is_sibling: bool = False
     """Its id in a catalogue now points at what was another file of the same dataset."""
 

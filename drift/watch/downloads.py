@@ -1,24 +1,102 @@
-"""Download a watched file. No part of its address appears in a message, a log or a file name."""
+"""Download a watched file or layer, unless its server says that it is unchanged."""
 
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from email.message import Message
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import requests
 
-from drift.watch.resource import check_size, known_suffix, save
-from table_io.web import Client, body, http_date
+from drift.store.evidence import Validators
+from drift.watch.entries import disguised
+from drift.watch.recall import Recall
+from drift.watch.resource import CHUNK, Resource, Unchanged, check_size, known_suffix, save
+from table_io.addresses import public_url
+from table_io.arcgis import Layer
+from table_io.web import Client, Unreachable, body, http_date
 
 
-def download(client: Client, url: str, folder: Path) -> tuple[Path, datetime | None]:
-    """The file, and when its server says that it was published."""
+def download(
+    file: Resource, client: Client, url: str, recall: Recall, folder: Path
+) -> Resource | Unchanged:
+    """`file` is what is known of it beforehand. A date that it has outranks `Last-Modified`."""
+    terms = _terms(file, url)
+    last, unchanged = recall.standing(file.name, terms)
 
-    def read(response: requests.Response) -> tuple[Path, datetime | None]:
+    def read(response: requests.Response) -> Resource | str:
+        """Or else, for a file that is not modified, whatever date is given for it."""
+        etag, modified = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
+        if response.status_code == 304:
+            response.raw.drain_conn()
+            return modified
         length = response.headers.get("Content-Length", "")
         check_size(int(length) if length.isdecimal() else 0)
         path = save(body(response), folder, known_suffix(urlsplit(url).path))
-        moment = http_date(response.headers.get("Last-Modified", ""))
-        # One date far in the future would make every later publication look stale.
-        return path, moment and min(moment, datetime.now(UTC))
+        return replace(
+            file,
+            path=path,
+            format=file.format.but(encoding=file.format.encoding or _charset(response, path)),
+            published=_no_later_than_now(file.published or http_date(modified)),
+            address=address_of(url),
+            validators=Validators(etag, modified, terms),
+        )
 
-    return client.get(url, read)
+    condition = {"If-None-Match": last.etag} if last.etag else {}
+    if last.modified and not last.etag:
+        condition = {"If-Modified-Since": last.modified}
+    while isinstance(answer := client.get(url, read, condition), str):
+        # A server also says "not modified since" of a file that was replaced by an older one.
+        date = last.modified if last.etag else answer or _date_at(client, url) or last.modified
+        if unchanged and http_date(date) == http_date(last.modified):
+            return unchanged
+        condition = {}
+    return answer
+
+
+def download_layer(
+    file: Resource, layer: Layer, recall: Recall, folder: Path
+) -> Resource | Unchanged:
+    terms, edited = _terms(file, layer.url), layer.edited
+    last, unchanged = recall.standing(file.name, terms)
+    validators = Validators("", edited.isoformat() if edited else "", terms)
+    if unchanged and edited and last == validators:
+        return unchanged
+    path = save([], folder, ".json")
+    layer.write(path, lambda *_: check_size(path.stat().st_size))
+    published = _no_later_than_now(edited or file.published)
+    address = address_of(layer.url)
+    return replace(file, path=path, published=published, address=address, validators=validators)
+
+
+def address_of(url: str) -> str:
+    return disguised(public_url(url), urlsplit(url).query)
+
+
+def _terms(file: Resource, url: str) -> str:
+    settings = file.location, file.key, file.series, file.format.settings
+    return disguised(address_of(url), ascii(settings))
+
+
+def _date_at(client: Client, url: str) -> str:
+    with suppress(Unreachable):  # Not every server knows HEAD.
+        return client.get(url, lambda r: r.headers.get("Last-Modified", ""), method="HEAD")
+    return ""
+
+
+def _no_later_than_now(moment: datetime | None) -> datetime | None:
+    """One date far in the future would make every later publication look stale."""
+    return moment and min(moment, datetime.now(UTC))
+
+
+def _charset(response: requests.Response, path: Path) -> str | None:
+    """The one that the server names, unless the bytes belie it: many name one for every file."""
+    header = Message()
+    header["Content-Type"] = response.headers.get("Content-Type", "")
+    if charset := header.get_content_charset():
+        with suppress(LookupError, ValueError), path.open(encoding=charset) as text:
+            while text.read(CHUNK):
+                pass
+            return charset
+    return None

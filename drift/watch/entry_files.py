@@ -26,6 +26,10 @@ def client_of(entry: Entry) -> Client:
     return Client(entry.address or "", headers, is_wary=bool(entry.catalog))
 
 
+def layer_of(entry: Entry) -> Layer:
+    return Layer(client_of(entry), entry.arcgis or "", entry.where or "1=1")
+
+
 def fetch_entry(
     entry: Entry, folder: Path, into: Path, progress: Progress = lambda *_: None
 ) -> None:
@@ -39,7 +43,7 @@ def fetch_entry(
         if entry.url:
             client_of(entry).get(entry.url, write)
         elif entry.arcgis:
-            Layer(client_of(entry), entry.arcgis, entry.where or "1=1").write(into, progress)
+            layer_of(entry).write(into, progress)
             if into.suffix == ".geojson":
                 _to_geojson(into)
         elif (path := folder / Path(entry.path or "").expanduser()).is_file():

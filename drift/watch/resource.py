@@ -1,14 +1,16 @@
 """What comes of looking for a resource: its bytes on disk, or the reason why not."""
 
+import errno
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from drift.store.evidence import Reader
+from drift.store.evidence import NO_VALIDATORS, Reader, Validators
 from drift.store.records import NoticeKind
-from table_io.errors import DataError, UserError
+from drift.watch.entries import Entry
+from table_io.errors import CannotRun, DataError, UserError
 from table_io.format import PLAIN, Format
 from table_io.printable import printable
 from table_io.readers.formats import TABLE_SUFFIXES
@@ -21,6 +23,7 @@ MAX_ROWS = 50_000_000
 CHUNK = 1 << 20
 
 _LONGEST_DETAIL = 500
+_EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENFILE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,25 @@ class Resource:
     format: Format = PLAIN
     series: bool = False
     """It is one part of its entry's series."""
+    address: str = ""
+    title: str = ""
+    file_name: str = ""
+    validators: Validators = NO_VALIDATORS
+    is_sibling: bool = False
+
+
+def file_of(entry: Entry, name: str, path: Path = Path()) -> Resource:
+    """A file with its entry's settings."""
+    return Resource(
+        name, path, "file", entry.key, entry.location, format=entry.format, series=entry.series
+    )
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """A download that its server says is as it was, by the resources that it held."""
+
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -49,16 +71,31 @@ class Failure:
     """Its server says that there is no such thing, so it may turn up under another name."""
 
 
+Found = Resource | Unchanged | Failure
+
+
 @dataclass(frozen=True)
 class Target:
     """A file, download or table that is still to be fetched into a scratch folder."""
 
     name: str
-    fetch: Callable[[Path], Iterable[Resource | Failure]]
+    fetch: Callable[[Path], Iterable[Found]]
+
+
+class OwnFault(CannotRun):
+    """This machine is at fault, so nothing may be concluded about a resource."""
+
+    def __init__(self, error: OSError) -> None:
+        where = f" ({error.filename})" if error.filename else ""
+        super().__init__(f"this machine cannot keep what it captures: {error.strerror}{where}")
 
 
 def failure(name: str, error: Exception) -> Failure:
-    """With a detail on one line, fit to store and to show."""
+    """With a detail on one line, fit to store and to show. A fault of our own is raised."""
+    if isinstance(error, OwnFault):
+        raise error
+    if isinstance(error, OSError) and error.errno in _EXHAUSTED:
+        raise OwnFault(error) from None
     said = getattr(error, "strerror", None) or str(error)
     if not isinstance(error, Unreachable | OSError | UserError):
         said = f"{type(error).__name__}: {said}"
@@ -82,6 +119,7 @@ def check_size(size: int) -> None:
 def save(chunks: Iterable[bytes], folder: Path, suffix: str = "") -> Path:
     """Write to a file with a name of our own, counting the bytes that really come."""
     path = folder / f"{uuid.uuid4().hex}{suffix}"
+    path.touch(0o600)
     size = 0
     with path.open("wb") as file:
         for chunk in chunks:

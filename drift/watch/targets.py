@@ -3,38 +3,44 @@
 import glob
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 from drift.watch.archives import unpacked
-from drift.watch.downloads import download
+from drift.watch.catalogue_targets import catalogue_targets
+from drift.watch.downloads import download, download_layer
 from drift.watch.entries import Entry
-from drift.watch.entry_files import client_of
-from drift.watch.resource import Failure, Resource, Target, Unreachable, check_size, failure
+from drift.watch.entry_files import client_of, layer_of
+from drift.watch.recall import Recall
+from drift.watch.resource import Failure, Found, Resource, Target, check_size, failure, file_of
 from drift.watch.tables import dump_table, matching_tables
 from table_io.errors import DataError
+from table_io.web import Unreachable
 
 
-def targets_of(entry: Entry, folder: Path) -> list[Target] | Failure:
+def targets_of(entry: Entry, folder: Path, recall: Recall) -> list[Target | Failure]:
     """`folder` is the watch list's own. What holds nothing has vanished, if it ever held any."""
     try:
-        if entry.url:
-            return [Target(entry.id, partial(_download, entry, entry.url))]
+        if entry.catalog:
+            return catalogue_targets(entry, recall)
+        if entry.address:
+            return [Target(entry.id, partial(_download, entry, recall))]
         if entry.database_env and entry.tables:
-            found = list(_tables(entry, entry.database_env, entry.tables))
+            found = list[Target | Failure](_tables(entry, entry.database_env, entry.tables))
         else:
             found = list(_files(entry, folder))
     except Exception as error:
-        return failure(entry.id, error)
-    return found or Failure(entry.id, "vanished", f"nothing matches {entry.path or entry.tables}")
+        return [failure(entry.id, error)]
+    return found or [Failure(entry.id, "vanished", f"nothing matches {entry.path or entry.tables}")]
 
 
-def _download(entry: Entry, url: str, scratch: Path) -> Iterator[Resource | Failure]:
-    path, published = download(client_of(entry), url, scratch)
-    file = Resource(entry.id, path, "file", entry.key, entry.location, published)
-    return unpacked(replace(file, format=entry.format, series=entry.series), scratch)
+def _download(entry: Entry, recall: Recall, scratch: Path) -> Iterator[Found]:
+    if entry.url:
+        file = download(file_of(entry, entry.id), client_of(entry), entry.url, recall, scratch)
+    else:
+        file = download_layer(file_of(entry, entry.id), layer_of(entry), recall, scratch)
+    yield from unpacked(file, scratch) if isinstance(file, Resource) else [file]
 
 
 def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
@@ -50,8 +56,7 @@ def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
 def _files(entry: Entry, folder: Path) -> Iterator[Target]:
     def fetch(name: str, path: Path, scratch: Path) -> Iterator[Resource | Failure]:
         check_size(path.stat().st_size)
-        file = Resource(name, path, "file", entry.key, entry.location, series=entry.series)
-        return unpacked(replace(file, format=entry.format), scratch)
+        return unpacked(file_of(entry, name, path), scratch)
 
     typed = Path(entry.path or "").expanduser()
     if (whole := folder / typed).is_dir():

@@ -1,5 +1,6 @@
-"""The weekly job's first step in Dagster: `schema_snapshots`."""
+"""The weekly job's first step in Dagster: `schema_snapshots`, and the shards that feed it."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
@@ -8,17 +9,51 @@ import dagster as dg
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.described_assets import DescribedAssets
 from asset_checks.stored_values import Storage
+from table_io.errors import CannotRun
 
 if TYPE_CHECKING:
     from drift.watch.resource import Target
     from drift.weekly.scope import Scope
+    from drift.weekly.shards import Shard
+
+_SHARDS = "RIDESCORE_DRIFT_SHARDS"
+_MOST_SHARDS = 256
 
 
 def capture_assets(
-    data: DescribedAssets | None, scope_of: "Callable[[dg.AssetExecutionContext], Scope]"
+    data: DescribedAssets | None,
+    scope_of: "Callable[[dg.AssetExecutionContext], Scope]",
+    shards: int | None,
 ) -> list[dg.AssetsDefinition]:
     """The last of them is `schema_snapshots`."""
     resources = data.resources if data else set()
+    count = _shard_count(shards)
+    indexes = range(count if count > 1 else 0)
+
+    def shard_of(context: dg.AssetExecutionContext, index: int) -> "Shard":
+        from drift.weekly.shards import Shard
+
+        return Shard(index, count, context.run.root_run_id or context.run.run_id)
+
+    def shard_asset(index: int) -> dg.AssetsDefinition:
+        @dg.asset(
+            name=f"schema_snapshots_shard_{index}",
+            description=f"One of {count} shares of the watch list, captured side by side.",
+            group_name="drift",
+            kinds={"python", "sql"},
+            required_resource_keys=resources,
+        )
+        def shard(context: dg.AssetExecutionContext) -> None:
+            from drift.weekly.history import HistoryPlace
+            from drift.weekly.job import capture_shard
+
+            with plain_failures():
+                place, share = HistoryPlace.from_environment(), shard_of(context, index)
+                capture_shard(place, scope_of(context), share, context.log.info)
+
+        return shard
+
+    shard_assets = list(map(shard_asset, indexes))
 
     def assets(context: dg.AssetExecutionContext, scope: "Scope") -> Iterator["Target"]:
         from drift.weekly.asset_targets import asset_targets
@@ -34,7 +69,12 @@ def capture_assets(
 
             yield from asset_targets(data.in_step(context), versions, was_made, scope.own)
 
-    @dg.asset(group_name="drift", kinds={"python", "sql"}, required_resource_keys=resources)
+    @dg.asset(
+        deps=shard_assets,
+        group_name="drift",
+        kinds={"python", "sql"},
+        required_resource_keys=resources,
+    )
     def schema_snapshots(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """A bounded profile of each table that has changed: this project's own data as last
         built, and the tables in the watch list.
@@ -47,9 +87,18 @@ def capture_assets(
         with plain_failures():
             scope, place = scope_of(context), HistoryPlace.from_environment()
             context.log.info(f"source: {scope.label}")
-            counts = capture_everything(place, scope, assets(context, scope), context.log.info)
-        numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed")}
+            own, shares = assets(context, scope), [shard_of(context, i) for i in indexes]
+            counts = capture_everything(place, scope, own, context.log.info, shares)
+        numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed", "skipped")}
         context.log.info(", ".join(f"{count:,} {name}" for name, count in numbers.items()))
         return dg.MaterializeResult(metadata={"source": scope.label, **numbers})
 
-    return [schema_snapshots]
+    return [*shard_assets, schema_snapshots]
+
+
+def _shard_count(shards: int | None) -> int:
+    given = (os.environ.get(_SHARDS) or "1") if shards is None else str(shards)
+    if not (given.strip().isdecimal() and 1 <= int(given) <= _MOST_SHARDS):
+        setting = _SHARDS if shards is None else "shards"
+        raise CannotRun(f"{setting} must be a whole number from 1 to {_MOST_SHARDS}")
+    return int(given)

@@ -1,85 +1,125 @@
-"""Capture one resource: profile it unless it is unchanged, keep its bytes, and commit at once."""
+"""Capture one target: profile what has changed in it, keep its bytes, and commit at once."""
 
 import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import sqlalchemy as sa
+from msgspec.structs import replace
 
 from drift.snapshot import SchemaSnapshot
-from drift.store.captures import add_capture
-from drift.store.evidence import Evidence
+from drift.store.captures import add_capture, latest_captures
+from drift.store.evidence import NO_VALIDATORS, Evidence
+from drift.store.notices import departures
 from drift.store.records import Capture
 from drift.watch import resource as limits
-from drift.watch.resource import Failure, Resource, Target, failure
+from drift.watch.recall import Recall
+from drift.watch.resource import Failure, Found, OwnFault, Resource, Target, Unchanged, failure
 from drift.weekly.history import History
 from drift.weekly.profiler import parser_versions, profile
+from drift.weekly.shards import WHOLE, Haul, Shard
 from table_io.errors import DataError
 from table_io.printable import printable
 from table_io.whole_files import sha256_of
 
 _KEPT_READERS = ("file", "source", "table")
 """A dataset can be built again."""
+_EVIDENCE = Evidence.__struct_fields__
+"""What a resource has under one of these names goes into its evidence."""
+_LONGEST_MESSAGE = 10
+"""The lines of a server's apology. What has more is a table."""
 
 
 class Capturer:
-    """One is shared by all the threads of a round."""
+    """One is shared by all the threads of a round, or of one shard of it."""
 
-    def __init__(self, history: History, known: Mapping[str, Capture], departed: set[str]) -> None:
-        self.found: dict[str, str] = {}
-        self._history, self._known, self._departed = history, known, departed
+    def __init__(self, history: History, shard: Shard = WHOLE) -> None:
+        self.history = history
+        with history.engine.connect() as db:
+            self._known = latest_captures(db, history.name)
+            self._departed = set(departures(db, history.name))
+        self.recall = Recall(self._known, self._is_current)
         self._versions = parser_versions()
         # More may wait on the network than may hold a whole table in memory.
         self._profiling = threading.Semaphore(os.cpu_count() or 1)
         self._writing = threading.Lock()
+        self._prefix = f"{shard.index}-"
+        for left in history.scratch.glob("*" if shard == WHOLE else f"{self._prefix}*"):
+            shutil.rmtree(left, ignore_errors=True)
+        for folder in (history.scratch, history.kept.parent, history.kept):
+            folder.mkdir(0o700, exist_ok=True)
 
-    def run(self, target: Target) -> list[Failure]:
-        """Whatever goes wrong with a resource stays with it. Only the store's errors end a run."""
-        failures = []
-        with tempfile.TemporaryDirectory(dir=self._history.scratch) as scratch:
-            for each in _fetched(target, Path(scratch)):
+    def run(self, target: Target) -> Haul:
+        """Whatever goes wrong with a resource stays with it. Only our own faults end a run."""
+        haul, captured = Haul(), []
+        with tempfile.TemporaryDirectory(prefix=self._prefix, dir=self.history.scratch) as scratch:
+            for each in self._fetched(target, Path(scratch)):
                 if isinstance(each, Failure):
-                    failures.append(each)
-                    continue
-                try:
-                    self._capture(printable(each.name), each, Path(scratch))
-                except sa.exc.SQLAlchemyError:
-                    raise
-                except Exception as error:
-                    failures.append(failure(each.name, error))
-        return failures
+                    haul.failures.append(each)
+                elif isinstance(each, Unchanged):
+                    haul.found |= dict.fromkeys(each.names, "unchanged")
+                else:
+                    name = printable(each.name)
+                    try:
+                        evidence, snapshot = self._capture(name, each, Path(scratch))
+                    except Exception as error:
+                        haul.failures.append(self._failure(name, error))
+                    else:
+                        captured.append((name, evidence, snapshot))
+                        haul.found[name] = "profiled" if snapshot else "unchanged"
+        if haul.failures:  # It has to come again, or what failed in it would be forgotten.
+            captured = [(n, replace(e, validators=NO_VALIDATORS), s) for n, e, s in captured]
+        self._commit(captured)
+        return haul
 
-    def _capture(self, name: str, resource: Resource, scratch: Path) -> None:
-        evidence = Evidence(
-            content=sha256_of(resource.path),
-            reader=resource.reader,
-            parser_version=self._versions[resource.reader],
-            key=resource.key,
-            location=resource.location,
-            published=resource.published,
-            built_from=resource.built_from,
-            made_by=resource.made_by,
-            series=resource.series,
-            format=resource.format.settings,
+    def _fetched(self, target: Target, scratch: Path) -> Iterator[Found]:
+        try:
+            yield from target.fetch(scratch)
+        except Exception as error:
+            yield self._failure(target.name, error)
+
+    def _failure(self, name: str, error: Exception) -> Failure:
+        if isinstance(error, sa.exc.SQLAlchemyError):
+            raise error
+        if isinstance(error, OSError):
+            written = Path(str(error.filename2 or error.filename))
+            if written.is_relative_to(self.history.folder):
+                raise OwnFault(error) from None
+        return failure(name, error)
+
+    def _is_current(self, capture: Capture) -> bool:
+        evidence = capture.evidence
+        return (
+            capture.resource not in self._departed
+            and evidence.parser_version == self._versions[evidence.reader]
+            and (self.history.kept / evidence.content).exists()
         )
-        last, kept = self._known.get(name), self._history.kept / evidence.content
-        keeps = resource.reader in _KEPT_READERS
-        if last and last.evidence.profiled == evidence.profiled:
-            if keeps and not kept.exists():
-                _own_copy(resource.path, evidence, scratch).replace(kept)
-            if last.evidence != evidence or name in self._departed:
-                self._commit(name, evidence, self._history.snapshot(last.snapshot))
-            self.found[name] = "unchanged"
-        else:
-            path = _own_copy(resource.path, evidence, scratch)
-            snapshot = self._profile(path, evidence, last)
-            if keeps:
-                path.replace(kept)
-            self._commit(name, evidence, snapshot)
-            self.found[name] = "profiled"
+
+    def _capture(
+        self, name: str, resource: Resource, scratch: Path
+    ) -> tuple[Evidence, SchemaSnapshot | None]:
+        """With no snapshot where the last one stands."""
+        known = {field: value for field, value in vars(resource).items() if field in _EVIDENCE}
+        known["format"] = resource.format.settings
+        evidence = Evidence(
+            **known,
+            content=sha256_of(resource.path),
+            parser_version=self._versions[resource.reader],
+        )
+        last, kept = self._known.get(name), self.history.kept / evidence.content
+        is_changed = not last or last.evidence.profiled != evidence.profiled
+        keeps = resource.reader in _KEPT_READERS and not kept.exists()
+        if not (is_changed or keeps):
+            return evidence, None
+        path = _own_copy(resource.path, evidence, scratch)
+        snapshot = self._profile(path, evidence, last) if is_changed else None
+        if keeps:
+            path.chmod(0o600)
+            path.replace(kept)
+        return evidence, snapshot
 
     def _profile(self, path: Path, evidence: Evidence, last: Capture | None) -> SchemaSnapshot:
         try:
@@ -88,15 +128,23 @@ class Capturer:
         except DataError as error:
             raise DataError(str(error).replace(str(path), "it")) from None
         if evidence.reader == "file" and _is_loose_text(snapshot):
-            before = self._history.snapshot(last.snapshot) if last else None
+            before = self.history.snapshot(last.snapshot) if last else None
             one_phrase = not snapshot.rows and len(snapshot.columns) < 2
             if _share_nothing(before, snapshot) if before else one_phrase:
                 raise DataError("it holds a message in plain text, and no table")
         return snapshot
 
-    def _commit(self, name: str, evidence: Evidence, snapshot: SchemaSnapshot) -> None:
-        with self._writing, self._history.engine.begin() as db:
-            add_capture(db, self._history.name, name, evidence, snapshot)
+    def _commit(self, captured: list[tuple[str, Evidence, SchemaSnapshot | None]]) -> None:
+        """All of a download's tables together, so that its validators speak for every one."""
+        news = [
+            (name, evidence, snapshot or self.history.snapshot(self._known[name].snapshot))
+            for name, evidence, snapshot in captured
+            if snapshot or name in self._departed or self._known[name].evidence != evidence
+        ]
+        if news:
+            with self._writing, self.history.engine.begin() as db:
+                for each in news:
+                    add_capture(db, self.history.name, *each)
 
 
 def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
@@ -104,7 +152,8 @@ def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
     columns = snapshot.columns
     uneven = len(columns) < 2 or any(column.filled < snapshot.rows for column in columns)
     all_text = all(column.type == "string" or not column.filled for column in columns)
-    return not snapshot.exact_types and all_text and (uneven or snapshot.rows < 2)
+    is_short = snapshot.rows < _LONGEST_MESSAGE
+    return not snapshot.exact_types and all_text and is_short and (uneven or snapshot.rows < 2)
 
 
 def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:
@@ -114,13 +163,6 @@ def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:
         for snapshot in (before, after)
     )
     return old.isdisjoint(new)
-
-
-def _fetched(target: Target, scratch: Path) -> Iterator[Resource | Failure]:
-    try:
-        yield from target.fetch(scratch)
-    except Exception as error:
-        yield failure(target.name, error)
 
 
 def _own_copy(path: Path, evidence: Evidence, scratch: Path) -> Path:

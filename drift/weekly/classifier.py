@@ -81,9 +81,9 @@ def _identities(
     gone: Mapping[str, Notice],
 ) -> tuple[dict[str, str], dict[str, Notice]]:
     """For the new resources: whose history each continues, and what to say of it."""
-    new = {c.resource: c.snapshot for c in reversed(waiting) if c.resource not in standings}
+    new = {c.resource: c for c in reversed(waiting) if c.resource not in standings}
     last = {
-        name: capture.snapshot
+        name: capture
         for name, notice in gone.items()
         if notice.kind != "rekeyed" and name in standings
         if (capture := standings[name].capped or standings[name].sound)

@@ -1,64 +1,150 @@
 """Recognise a resource that has gone under the new name of one that has come."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+import calendar
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from heapq import nlargest
-from itertools import chain, islice
+from typing import NamedTuple, Self
 
-from msgspec.structs import replace
-
-from drift.identity import SHARED_ROWS, differ_only_in_width, hold_same_rows
+from drift.differences.names import words
+from drift.identity import counterparts, hold_same_rows, keep_their_rows, telling_values
 from drift.snapshot import SchemaSnapshot
+from drift.store.records import Capture
 
-_MATCHES_NAMED = 5
-_TELLING_COLUMNS = _TELLING_VALUES = 8
+_CANDIDATES = 6
+"""Only so many are compared with each new table, which keeps the work linear."""
+_TELLING_COLUMNS = 8
+_KEPT_COLUMNS = 0.5
+"""With fewer, a like name is a coincidence. Under the very same name, of the narrower table's."""
+_SAME = 2
+_ENDING_OR_VERSION = re.compile(r"(\.[a-z]\w{1,6}){1,2}$|(?<![a-z])v\d+(?![a-z])", re.IGNORECASE)
+_UNIQUE_ID = re.compile(r"^[0-9a-f-]{32,}$")
+_EMPTY_WORDS = {"data", "download", "export", "rows", "table", "sheet", "csv", "the", "of", "and"}
+_MONTHS = {
+    name.lower(): str(number)
+    for names in (calendar.month_name, calendar.month_abbr)
+    for number, name in enumerate(names)
+}
+
+
+class _Likeness(NamedTuple):
+    """Of two matches, the one that is greater in the earlier field is the better."""
+
+    same_link: bool
+    same_rows: bool
+    name: int
+    title: int
+    folder_words: int
+
+
+@dataclass(frozen=True)
+class _Label:
+    """What a table is called, apart from what it holds."""
+
+    name: frozenset[str]
+    title: frozenset[str]
+    folders: frozenset[str]
+    links: frozenset[str]
+    """Its address, and the id that its catalogue gave it."""
+
+    @classmethod
+    def of(cls, capture: Capture) -> Self:
+        evidence, steps = capture.evidence, capture.resource.split("/")
+        path, title, links, within = steps[1:] or steps, "", [evidence.address], steps[1:]
+        if evidence.title or evidence.file_name:  # It is named entry/dataset/id[/member].
+            within, links = steps[3:], links + _UNIQUE_ID.findall(steps[2])
+            path, title = [steps[1], evidence.file_name, *within], evidence.title
+        *folders, name = (_words(_ENDING_OR_VERSION.sub("", step)) for step in path)
+        return cls(
+            name or frozenset().union(*folders[-1:]),
+            _words(title and " ".join([title, *within])),
+            frozenset().union(*folders),
+            frozenset("/".join([link, *within]) for link in links if link),
+        )
 
 
 def match_rekeyed(
-    gone: Mapping[str, str], new: Mapping[str, str], load: Callable[[str], SchemaSnapshot]
+    gone: Mapping[str, Capture], new: Mapping[str, Capture], load: Callable[[str], SchemaSnapshot]
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each new resource's one forerunner; and the matches of those for which that is in doubt.
 
-    `gone` and `new` give each resource's snapshot by the digest that `load` takes.
+    A pair is taken where each is the other's best match, and no other is as good.
     """
-    rows, widths = {}, {}
-    holders: defaultdict[str | int, list[str]] = defaultdict(list)
-    for name, digest in gone.items():
-        snapshot = load(digest)
-        rows[name], widths[name] = replace(snapshot, columns=()), len(snapshot.columns)
-        for row in snapshot.row_hashes:
-            holders[row].append(name)
-        for value in _telling_values(snapshot):
-            holders[value].append(name)
+    load = lru_cache(maxsize=10 * _CANDIDATES)(load)
+    holders: defaultdict[Hashable, list[str]] = defaultdict(list)
+    labels = {name: _Label.of(capture) for name, capture in gone.items()}
+    for name, capture in sorted(gone.items()):
+        for clue in set(_clues(labels[name], load(capture.snapshot))):
+            holders[clue].append(name)
 
-    def by_rows(snapshot: SchemaSnapshot) -> Iterator[str]:
-        # A match lacks few of these rows, so it holds one of the rarest. Rows that every file
-        # has are thus never looked up.
-        lists = sorted((holders.get(row, []) for row in snapshot.row_hashes), key=len)
-        tried = set()
-        for name in chain.from_iterable(lists[: round((1 - SHARED_ROWS) * len(lists)) + 1]):
-            if name not in tried and hold_same_rows(rows[name], snapshot):
-                yield name
-            tried.add(name)
+    matches: dict[str, dict[str, _Likeness]] = {}
+    suitors: defaultdict[str, dict[str, _Likeness]] = defaultdict(dict)
+    for name, capture in new.items():
+        label, snapshot = _Label.of(capture), load(capture.snapshot)
+        votes: defaultdict[str, float] = defaultdict(float)
+        for clue in set(_clues(label, snapshot)):
+            for old in holders.get(clue, [])[:_CANDIDATES]:  # A rare clue weighs most.
+                votes[old] += 1 / len(holders[clue])
+        own = (old for clue in _clues(label) for old in holders.get(clue, [])[:2])
+        for old in {*own, *nlargest(_CANDIDATES, sorted(votes), key=votes.__getitem__)}:
+            if likeness := _likeness(labels[old], label, load(gone[old].snapshot), snapshot):
+                matches.setdefault(name, {})[old] = suitors[old][name] = likeness
 
-    def by_values(snapshot: SchemaSnapshot) -> Iterator[str]:
-        # A column more or less changes every row's hash, but not the rare values in the others.
-        lists = (holders.get(value, []) for value in _telling_values(snapshot))
-        votes = Counter(name for names in lists if len(names) <= _MATCHES_NAMED for name in names)
-        for name, _ in votes.most_common(_MATCHES_NAMED):
-            other_width = widths[name] != len(snapshot.columns)
-            if other_width and differ_only_in_width(load(gone[name]), snapshot):
-                yield name
-
-    def matches(snapshot: SchemaSnapshot) -> list[str]:
-        return sorted(islice(by_rows(snapshot), _MATCHES_NAMED)) or sorted(by_values(snapshot))
-
-    found = {name: matches(load(digest)) for name, digest in new.items()}
-    claims = Counter(chain.from_iterable(found.values()))
-    sure = {name: old[0] for name, old in found.items() if len(old) == 1 == claims[old[0]]}
-    return sure, {name: old for name, old in found.items() if old and name not in sure}
+    chosen = {old: _best(names) for old, names in suitors.items()}
+    sure = {n: o for n, olds in matches.items() if (o := _best(olds)) and chosen[o] == n}
+    taken = set(sure.values())
+    doubtful = {name: sorted(olds.keys() - taken) for name, olds in matches.items()}
+    return sure, {name: olds for name, olds in doubtful.items() if olds and name not in sure}
 
 
-def _telling_values(snapshot: SchemaSnapshot) -> set[int]:
-    varied = nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda column: column.distinct)
-    return {value for column in varied for value in islice(column.value_counts, _TELLING_VALUES)}
+def _clues(label: _Label, snapshot: SchemaSnapshot | None = None) -> Iterator[Hashable]:
+    yield from filter(None, [label.name, label.title, *label.links])
+    if label.name:
+        yield label.name, label.folders
+    if snapshot:
+        yield from label.name | label.title | label.folders
+        yield from snapshot.row_hashes
+        yield tuple(sorted(snapshot.by_name))
+        for column in nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda c: c.distinct):
+            yield from telling_values(column)
+
+
+def _likeness(
+    was: _Label, now: _Label, old: SchemaSnapshot, new: SchemaSnapshot
+) -> _Likeness | None:
+    """None unless it has the same link or rows, or a like name or title and most columns."""
+    same_link, same_rows = bool(was.links & now.links), hold_same_rows(old, new)
+    name, title = _alike(was.name, now.name), _alike(was.title, now.title)
+    if not (same_link or same_rows):
+        pairs, widths = counterparts(old, new), (len(old.columns), len(new.columns))
+        kept = len(pairs) / max((min if _SAME in (name, title) else max)(widths), 1)
+        if kept < _KEPT_COLUMNS:
+            return None
+        is_next_part = _numbered_apart(was.name, now.name) or _numbered_apart(was.title, now.title)
+        is_named = title or (name and not _numbered_apart(was.title, now.title))
+        if not (is_named or (not is_next_part and keep_their_rows(pairs, min(widths)))):
+            return None
+    return _Likeness(same_link, same_rows, name, title, len(was.folders & now.folders))
+
+
+def _best(matches: Mapping[str, _Likeness]) -> str | None:
+    first, *second = nlargest(2, matches, key=matches.__getitem__)
+    return None if second and matches[second[0]] == matches[first] else first
+
+
+def _words(text: str) -> frozenset[str]:
+    """A month is its number, and a number has no leading zeros."""
+    return frozenset(_MONTHS.get(word, word).lstrip("0") for word in words(text)) - _EMPTY_WORDS
+
+
+def _alike(one: frozenset[str], other: frozenset[str]) -> int:
+    """`_SAME` for the same words, and 1 where one has words added."""
+    return (one <= other) + (other <= one) if one and other else 0
+
+
+def _numbered_apart(one: frozenset[str], other: frozenset[str]) -> bool:
+    """As two parts of a series are, by their months or years."""
+    return all(any(map(str.isdigit, own)) for own in (one - other, other - one))

@@ -1,38 +1,67 @@
 """The two steps of the weekly job."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 from drift.summary import summarize
 from drift.watch.resource import Failure, Target
 from drift.watch.targets import targets_of
-from drift.watch.watch_list import read_watch_list
+from drift.watch.watch_list import WatchList, read_watch_list
+from drift.weekly.capturer import Capturer
 from drift.weekly.classifier import classify_new
 from drift.weekly.history import History, HistoryPlace, hold_history
 from drift.weekly.report import Report, read_report
-from drift.weekly.rounds import AT_ONCE, capture_all
+from drift.weekly.rounds import AT_ONCE, capture_all, close_round
 from drift.weekly.scope import WATCHED, Say, Scope
+from drift.weekly.shards import WHOLE, Haul, Shard
+from table_io.hosts import HOSTS
+
+
+def capture_shard(place: HistoryPlace, scope: Scope, shard: Shard, say: Say) -> None:
+    """Capture a share of the watch list, for `capture_everything` to gather."""
+    with hold_history(place, shard.index) as engine:
+        history = History(engine, WATCHED, place.folder)
+        shard.leave(_watched(history, read_watch_list(scope.watch), shard, say), place.folder)
 
 
 def capture_everything(
-    place: HistoryPlace, scope: Scope, assets: Iterable[Target], say: Say
+    place: HistoryPlace,
+    scope: Scope,
+    assets: Iterable[Target],
+    say: Say,
+    shards: Sequence[Shard] = (),
 ) -> Counter[str]:
-    """How many resources were `profiled`, `unchanged` and `failed`."""
+    """As `close_round` counts. The watch list is captured here, unless `shards` have done so."""
     own = [*scope.own.sources(say), *assets] if scope.own else []
     watch_list, counts = read_watch_list(scope.watch), Counter[str]()
     with hold_history(place) as engine:
         if scope.own:
-            name = scope.own.history
-            counts = capture_all(History(engine, name, place.folder), own, {name: ""}, say)
-        watched: list[Target | Failure] = []
-        with ThreadPoolExecutor(AT_ONCE) as pool:
-            for found in pool.map(lambda e: targets_of(e, watch_list.folder), watch_list.entries):
-                watched += [found] if isinstance(found, Failure) else found
+            history = History(engine, scope.own.history, place.folder)
+            haul = capture_all(Capturer(history), own, say)
+            counts = close_round(history, haul, {history.name: ""})
+        history = History(engine, WATCHED, place.folder)
+        haul = Haul() if shards else _watched(history, watch_list, WHOLE, say)
+        for shard in shards:
+            haul.add(shard.haul(place.folder))
         locations = {entry.id: entry.location for entry in watch_list.entries}
-        whole = None if watch_list.mistakes else locations
-        return counts + capture_all(History(engine, WATCHED, place.folder), watched, whole, say)
+        counts += close_round(history, haul, None if watch_list.mistakes else locations)
+        for shard in shards:
+            shard.forget(place.folder)
+    return counts
+
+
+def _watched(history: History, watch_list: WatchList, shard: Shard, say: Say) -> Haul:
+    HOSTS.share_among(shard.count)
+    capturer = Capturer(history, shard)
+    listing = partial(targets_of, folder=watch_list.folder, recall=capturer.recall)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        wanted = list(chain.from_iterable(pool.map(listing, watch_list.entries)))
+    mine = [each for each in wanted if isinstance(each, Failure) or shard.takes(each.name)]
+    return capture_all(capturer, mine, say)
 
 
 def classify_and_report(place: HistoryPlace, scope: Scope) -> Report:

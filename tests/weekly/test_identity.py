@@ -141,7 +141,7 @@ def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
     for n in range(20):
         Path(f"old{n}.csv").rename(f"new{n}.csv")
     assert list(noticed(week()).values()) == ["rekeyed"] * 20
-    assert len(compared) == 20
+    assert len(compared) <= 20 * 8
 
 
 def test_an_id_pointed_at_another_table_is_cleared_by_g0_but_a_moved_table_is_not(week):

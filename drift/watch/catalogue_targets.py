@@ -1,0 +1,110 @@
+"""The tables of a catalogue as targets, each fetched in one of its formats."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from drift.watch.archives import unpacked
+from drift.watch.catalogues import list_datasets
+from drift.watch.downloads import address_of, download, download_layer
+from drift.watch.entries import Entry
+from drift.watch.entry_files import client_of
+from drift.watch.offers import LAYER, Dataset, Offer, tables_among
+from drift.watch.recall import Recall
+from drift.watch.resource import Failure, Found, Resource, Target, failure, file_of
+from table_io.addresses import is_web_address
+from table_io.arcgis import Layer
+from table_io.web import Client, Unreachable
+
+_A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
+_LONGEST_TITLE = 200
+
+
+def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
+    """A listing that broke off gives what it held, and a failure, so that nothing vanishes."""
+    client, datasets = client_of(entry), list[Dataset]()
+    wanted: list[Target | Failure] = []
+    try:
+        datasets.extend(list_datasets(client, entry.query))
+    except Unreachable as error:
+        wanted.append(failure(entry.id, error))
+    client = replace(client, is_outside=client.heard_outside)
+    for dataset in datasets:
+        links = _Links(entry, dataset, client, recall)
+        for offers in tables_among(dataset.offers):
+            wanted.append(Target(links.name(offers[0]), partial(links.fetch, offers)))
+    # An index that is being rebuilt lists nothing, too.
+    return wanted or [Failure(entry.id, "unreachable", "the catalogue lists no table")]
+
+
+@dataclass
+class _Links:
+    entry: Entry
+    dataset: Dataset
+    client: Client
+    recall: Recall
+
+    def name(self, offer: Offer) -> str:
+        return f"{self.entry.id}/{self.dataset.name}/{offer.id}"
+
+    def fetch(self, offers: Sequence[Offer], scratch: Path) -> Iterator[Found]:
+        """The format that is watched already, or else the best one that leads to a table."""
+        watched = [offer for offer in offers if self.recall.last(self.name(offer))]
+        for offer in watched:
+            yield from self._fetched(offer, scratch, is_new=False)
+        failures: list[Found] = []
+        for offer in () if watched else offers:
+            found = self._fetched(offer, scratch, is_new=True)
+            if not all(isinstance(each, Failure) for each in found):
+                yield from found
+                return
+            failures = failures or found
+        yield from failures
+
+    def _fetched(self, offer: Offer, scratch: Path, is_new: bool) -> list[Found]:
+        name = self.name(offer)
+        if is_new and not is_web_address(offer.url):
+            return [Failure(name, "skipped", "its link is no http:// or https:// address")]
+        try:
+            if offer.format == LAYER:
+                layer = Layer(self.client, offer.url)
+                file = download_layer(self._file(offer), layer, self.recall, scratch)
+            else:
+                file = download(self._file(offer), self.client, offer.url, self.recall, scratch)
+            if not isinstance(file, Resource):
+                return [file]
+            if is_new and _is_a_page(file.path):
+                return [Failure(name, "skipped", "its link leads to a page or a document")]
+            found = list[Found](unpacked(file, scratch))
+        except Exception as error:
+            return [failure(name, error)]
+        return [
+            replace(each, kind="skipped")
+            if is_new and isinstance(each, Failure) and each.kind == "vanished"
+            else each
+            for each in found
+        ]
+
+    def _file(self, offer: Offer) -> Resource:
+        last, address = self.recall.last(self.name(offer)), address_of(offer.url)
+        title = ": ".join(dict.fromkeys(filter(None, [self.dataset.title, offer.title])))
+        return replace(
+            file_of(self.entry, self.name(offer)),
+            published=offer.modified,
+            title=self.client.censored(title)[:_LONGEST_TITLE],
+            file_name=self.client.censored(offer.file_name)[:_LONGEST_TITLE],
+            is_sibling=bool(last and last.address != address and address in self._addresses),
+        )
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        """Where the dataset's files lay when they were last captured."""
+        lasts = (self.recall.last(self.name(offer)) for offer in self.dataset.offers)
+        return {last.address for last in lasts if last}
+
+
+def _is_a_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_A_PAGE.match(file.read(1024)))

@@ -1,0 +1,128 @@
+"""What a catalogue offers, and which of its links are one table in several formats."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from urllib.parse import parse_qs, unquote
+
+from drift.differences.names import words
+
+LAYER, UNKNOWN = "layer", "data"
+_FORMATS = {
+    "csv": "csv comma",
+    "tsv": "tsv tab",
+    "parquet": "parquet geoparquet",
+    "geojson": "geojson geo",
+    "xlsx": "xlsx xlsm spreadsheetml",
+    "ods": "ods",
+    "xls": "xls excel spreadsheet",
+    "jsonl": "jsonl ndjson",
+    "gpkg": "gpkg geopackage",
+    "json": "json",
+    "shp": "shp shapefile",
+    "zip": "zip gtfs",
+    "gz": "gz gzip",
+}
+"""The words by which publishers name each format that we read, from the one that we read best."""
+_RANKS = (*_FORMATS, LAYER, UNKNOWN)
+_NO_TABLE = frozenset(
+    words("html htm pdf doc docx xml rdf kml kmz wms wfs gdb geodatabase tif tiff png jpg ld stat")
+)
+_FILLER = frozenset(words("data dataset download export file format rows query version as in"))
+_FILLER |= {word for names in _FORMATS.values() for word in names.split()} - {"tab", "comma"}
+_FILLER |= set(words("arcgis esri geoservice geoservices rest api zipped"))
+_A_LAYER = re.compile(r"/(Feature|Map)Server/\d+/?$", re.IGNORECASE)
+_A_SERVICE = re.compile(r"/(Feature|Map|Image)Server/?$", re.IGNORECASE)
+_YEAR = re.compile(r"(?<![0-9a-f])(?:19|20)\d\d(?![0-9a-f])")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One link of a dataset, in its publisher's words."""
+
+    id: str
+    url: str
+    title: str
+    formats: tuple[str, ...]
+    """Whatever is said of its format, the most telling first."""
+    modified: datetime | None = None
+
+    @cached_property
+    def path(self) -> str:
+        return unquote(re.sub(r"^[^/]*//[^/]*|[?#].*", "", self.url))
+
+    @property
+    def file_name(self) -> str:
+        return "" if _A_LAYER.search(self.path) else self.path.rstrip("/").rpartition("/")[2]
+
+    @cached_property
+    def format(self) -> str | None:
+        """None for what is plainly no table that we read."""
+        if _A_LAYER.search(self.path):
+            return LAYER
+        ending = self.file_name.rpartition(".")[2].lower()
+        if _A_SERVICE.search(self.path) or ("." in self.file_name and ending in _NO_TABLE):
+            return None
+        asked = parse_qs(self.url.partition("?")[2]).get("format", [])
+        for said in (ending * (ending in _FORMATS), *self.formats, *asked):
+            said_words = set(words(said.lower()))
+            named = (name for name, names in _FORMATS.items() if said_words & {*names.split()})
+            name = next(named, None)
+            if said_words & _NO_TABLE and name in (None, "json", "zip"):
+                return None
+            if name:
+                return name
+        is_unsaid = not set(words(" ".join(self.formats))) - {"application", "octet", "stream"}
+        return UNKNOWN if is_unsaid and self.url else None
+
+    @cached_property
+    def subject(self) -> tuple[str, ...]:
+        """Its title, less the words that speak of its format."""
+        return _telling(self.title)
+
+    @cached_property
+    def marks(self) -> list[tuple[object, ...]]:
+        """Two formats of one table share one of these. One year's file is never another's."""
+        years = frozenset(_YEAR.findall(_UUID.sub("", f"{self.title} {self.path}")))
+        numbers = tuple(filter(str.isdigit, self.subject))
+        stem = _telling(self.file_name)
+        marks: list[tuple[object, ...]] = [(self.subject, years)] if self.subject else []
+        return marks + [(stem, years, numbers)] * bool(stem)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    title: str
+    offers: Sequence[Offer]
+
+
+def tables_among(offers: Iterable[Offer]) -> list[list[Offer]]:
+    """Each table's offers, best format first. Two of one format are always two tables."""
+    links = {offer.url: offer for offer in reversed(list(offers)) if offer.format}
+    ranked = sorted(links.values(), key=lambda offer: (not offer.marks, _rank(offer), offer.id))
+    tables: list[list[Offer]] = []
+    marked: dict[tuple[object, ...], list[Offer]] = {}
+    for offer in ranked:
+        same = [marked[mark] for mark in offer.marks if mark in marked]
+        if not offer.marks:  # A bare "CSV" is the dataset itself, if that is one untitled table.
+            untitled = [table for table in tables if not table[0].subject]
+            same = untitled if len(untitled) == 1 else []
+        table = next((t for t in same if all(o.format != offer.format for o in t)), None)
+        if table is None:
+            tables.append(table := [])
+        table.append(offer)
+        for mark in offer.marks:
+            marked.setdefault(mark, table)
+    return [sorted(table, key=_rank) for table in tables]
+
+
+def _rank(offer: Offer) -> int:
+    return _RANKS.index(offer.format)
+
+
+def _telling(text: str) -> tuple[str, ...]:
+    return tuple(word for word in words(text.lower()) if word not in _FILLER)

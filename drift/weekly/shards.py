@@ -1,0 +1,62 @@
+"""A share of the watch list that one process captures, and what it brings back."""
+
+import time
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from drift.watch.resource import Failure
+from table_io.errors import CannotRun
+from table_io.whole_files import whole_file
+
+_LONGEST_RUN_SECONDS = 6 * 24 * 3600
+
+
+@dataclass
+class Haul:
+    found: dict[str, str] = field(default_factory=dict)
+    """For each resource, whether it was `profiled` or `unchanged`."""
+    failures: list[Failure] = field(default_factory=list)
+
+    def add(self, other: "Haul") -> None:
+        self.found |= other.found
+        self.failures += other.failures
+
+
+@dataclass(frozen=True)
+class Shard:
+    index: int = 0
+    count: int = 1
+    run: str = ""
+    """Tells its haul from that of a run which overlaps it."""
+
+    def takes(self, name: str) -> bool:
+        """By name alone, so that shards agree though each lists the entries for itself."""
+        return zlib.crc32(ascii(name).encode()) % self.count == self.index
+
+    def leave(self, haul: Haul, folder: Path) -> None:
+        with whole_file(self._file(folder)) as path:
+            path.write_bytes(msgspec.json.encode(haul))
+
+    def haul(self, folder: Path) -> Haul:
+        if not self._file(folder).is_file():
+            raise CannotRun(
+                f"shard {self.index} has left nothing in {folder}: run the whole job,"
+                " with one data folder that every worker shares"
+            )
+        return msgspec.json.decode(self._file(folder).read_bytes(), type=Haul)
+
+    def forget(self, folder: Path) -> None:
+        """Its own haul, and any that a run which was killed has left."""
+        self._file(folder).unlink()
+        for path in self._file(folder).parent.iterdir():
+            if time.time() - path.stat().st_mtime > _LONGEST_RUN_SECONDS:
+                path.unlink()
+
+    def _file(self, folder: Path) -> Path:
+        return folder / "shards" / f"{self.run}.{self.index}.json"
+
+
+WHOLE = Shard()
