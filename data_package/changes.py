@@ -3,26 +3,43 @@
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
-from data_package.dataset import Dataset, Said
-from data_package.descriptor import Change, RowChanges
-from data_package.row_changes import row_changes
+from data_package.bundle import Bundle, BundledDataset
+from data_package.dataset import Dataset, Said, reckoned_otherwise
+from data_package.descriptor import Change, DatasetEntry, Descriptor, Edit, RowChanges
+from data_package.imprint import edited_imprint
+from data_package.joined import label_of
+from data_package.manifest import MapChoice
+from data_package.package import Package
+from data_package.row_changes import row_changes, row_numbers
 from data_package.version import VersionPart
 from table_io.plurals import counted
 
+_TOO_LONG_FOR_A_LINE = ("description", "source", "values")
 
-def changes_between(
-    before: Mapping[str, Dataset], after: Mapping[str, Dataset]
+
+def changes_since(
+    newest: Package, bundle: Bundle, after: Mapping[str, Dataset]
 ) -> tuple[Change, ...]:
-    """Every change, the weightiest part first. There is none only where the digests are equal."""
-    changes = []
+    """Every change, the weightiest part first. A change of method explains one of values."""
+    before, changes = newest.datasets, []
+    entries = {entry.name: entry for entry in newest.descriptor.resources}
+    bundled = {each.description.dataset: each for each in bundle.datasets}
+    same_input = _has_same_input(newest.descriptor, bundle)
     for name in {**after, **before}:
         if name in before and name in after:
             old, new = before[name], after[name]
-            changes += [*_shape(old, new), *_values(old, new), *_description(old, new)]
+            if values := list(_values(name, before, after, bundle.manifest.map)):
+                changes += _method(entries[name], bundled[name], same_input)
+            changes += [*_shape(old, new), *values, *_description(old, new)]
         else:
             summary = "dataset added" if name in after else "dataset removed"
             changes.append(Change(part="shape", dataset=name, summary=summary))
-    return tuple(sorted(changes, key=lambda change: get_args(VersionPart).index(change.part)))
+    if fields := edited_imprint(newest.descriptor, bundle):
+        summary = f"{', '.join(fields)} edited"
+        changes.append(Change(part="description", dataset=bundle.manifest.name, summary=summary))
+    return tuple(
+        sorted(changes, key=lambda each: (get_args(VersionPart).index(each.part), not each.method))
+    )
 
 
 def _shape(old: Dataset, new: Dataset) -> Iterator[Change]:
@@ -37,6 +54,8 @@ def _shape(old: Dataset, new: Dataset) -> Iterator[Change]:
             yield change(f"column {name} removed", name)
         elif was[name] != now[name]:
             yield change(f"column {name} retyped from {was[name]} to {now[name]}", name)
+        elif sides := reckoned_otherwise(old, new, name):
+            yield change(f"column {name} changed from {sides[0]} to {sides[1]}", name)
     if old.description.key != new.description.key:
         keys = [", ".join(dataset.description.key) or "none" for dataset in (old, new)]
         yield change(f"key changed from {keys[0]} to {keys[1]}")
@@ -49,15 +68,18 @@ def _geometry(dataset: Dataset) -> str:
     return f"{said['column']} ({' or '.join(said['types'])}, {said['crs']})" if said else "none"
 
 
-def _values(old: Dataset, new: Dataset) -> Iterator[Change]:
+def _values(
+    name: str, before: Mapping[str, Dataset], after: Mapping[str, Dataset], choice: MapChoice | None
+) -> Iterator[Change]:
+    old, new = before[name], after[name]
     if old.values_digest == new.values_digest:
         return
-    rows = row_changes(old, new)
+    rows = row_changes(old, new, label_of(name, before, choice), label_of(name, after, choice))
     if rows.added.count or rows.removed.count or rows.changed.count:
-        yield Change(part="values", dataset=new.name, summary=_row_summary(rows), rows=rows)
-    elif old.types == new.types and old.description.key == new.description.key:
-        # Matching skips a column of timestamps whose zone or grain is no longer the same.
-        yield Change(part="values", dataset=new.name, summary="timestamps changed")
+        yield Change(part="values", dataset=name, summary=_row_summary(rows), rows=rows)
+    elif not any(_shape(old, new)):  # All that matching leaves out is then the row numbers.
+        summary = f"the same rows, numbered in another order ({', '.join(row_numbers(old, new))})"
+        yield Change(part="values", dataset=name, summary=summary)
 
 
 def _row_summary(rows: RowChanges) -> str:
@@ -69,15 +91,62 @@ def _row_summary(rows: RowChanges) -> str:
     return f"{summary} ({columns})" if columns else summary
 
 
+def _has_same_input(before: Descriptor, bundle: Bundle) -> bool:
+    """As far as is recorded."""
+    hashes = {source.hash for source in before.sources or () if source.hash}
+    same_files = hashes == {f"sha256:{file.sha256}" for file in bundle.raw_files}
+    return same_files and (not hashes or before.as_of == bundle.as_of)
+
+
+def _method(old: DatasetEntry, new: BundledDataset, same_input: bool) -> Iterator[Change]:
+    """Under the same code, facts that move with the input are measurements, and no new method."""
+    new_code = bool(old.code and new.code and old.code != new.code)
+    edits = _edits(old.facts, new.facts)
+    if new_code or (edits and same_input):
+        causes = ["its code changed"] * new_code + [f"{e.field} {_sides(e)}" for e in edits]
+        summary = f"a change of method: {'; '.join(causes)}"
+        yield Change(part="values", dataset=old.name, summary=summary, edits=edits, method=True)
+
+
 def _description(old: Dataset, new: Dataset) -> Iterator[Change]:
-    if fields := _edited(old.said, new.said):
-        yield Change(part="description", dataset=new.name, summary=f"{fields} edited")
-    was = old.said_of_columns
-    for name, said in new.said_of_columns.items():
-        if name in was and (fields := _edited(was[name], said)):
-            summary = f"{fields} of column {name} edited"
-            yield Change(part="description", dataset=new.name, column=name, summary=summary)
+    was, now = old.said_of_columns, new.said_of_columns
+    pairs: dict[str | None, tuple[Said, Said]] = {None: (old.said, new.said)}
+    pairs |= {name: (was[name], said) for name, said in now.items() if name in was}
+    for column, pair in pairs.items():
+        if edits := _edits(*pair):
+            summary = ", ".join(edit.field for edit in edits)
+            summary += f" of column {column} edited" if column else " edited"
+            if short := [edit for edit in edits if edit.field not in _TOO_LONG_FOR_A_LINE]:
+                named = (f"{e.field} " * (len(edits) > 1) + _sides(e) for e in short)
+                summary += f": {'; '.join(named)}"
+            yield Change(
+                part="description", dataset=new.name, column=column, summary=summary, edits=edits
+            )
 
 
-def _edited(old: Said, new: Said) -> str:
-    return ", ".join(field for field in new | old if old.get(field) != new.get(field))
+def _edits(old: Mapping[str, object], new: Mapping[str, object]) -> tuple[Edit, ...]:
+    return tuple(
+        Edit(field=field, old=_text(old.get(field)), new=_text(new.get(field)))
+        for field in {**new, **old}
+        if old.get(field) != new.get(field)
+    )
+
+
+def _sides(edit: Edit) -> str:
+    return f"was {edit.old or 'not given'}, is now {edit.new or 'not given'}"
+
+
+def _text(value: object) -> str | None:
+    """Much as a description spells it."""
+    match value:
+        case None:
+            return None
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.12g}"
+        case dict():
+            return "; ".join(f"{name}: {_text(each) or ''}" for name, each in value.items())
+        case list() | tuple():
+            return f"[{', '.join(_text(each) or 'null' for each in value)}]"
+    return str(value)

@@ -7,6 +7,7 @@ dataset must therefore give the same result in every later release.
 import hashlib
 import json
 import re
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,7 +25,17 @@ from table_io.digest import content_digest
 from table_io.readers.parquet import open_parquet
 from table_io.table import Table
 
-_ARROW_NAMES = {"date": "date32", "timestamp": "timestamp[us]", "geometry": "binary"}
+_WHEN_EMPTY = {
+    "date": pa.date32(),
+    "time": pa.time64("us"),
+    "timestamp": pa.timestamp("us"),
+    "decimal": pa.decimal128(1),
+    "json": pa.json_(),
+    "geometry": pa.binary(),
+}
+
+_CODE = re.compile(r"\w+:\w+")
+_ZONED = "times with a zone"
 
 Said = dict[str, Any]
 """The fields of a description that are filled in, free of spelling and layout."""
@@ -47,7 +58,7 @@ class Dataset:
         data = table.read()
         for column in description.expected_columns:
             if data[column.name].type == pa.null():
-                kind = pa.type_for_alias(_ARROW_NAMES.get(column.type, column.type))
+                kind = _WHEN_EMPTY.get(column.type) or pa.type_for_alias(column.type)
                 place = data.schema.get_field_index(column.name)
                 data = data.set_column(place, column.name, pa.nulls(len(data), kind))
         return cls(description, Table.of(data, table.geometry))
@@ -85,16 +96,35 @@ class Dataset:
             return None
         name = crs_name(geometry.crs) or ""
         # A CRS with no code stays as written, since each release of PROJ words its WKT anew.
-        crs = name if re.fullmatch(r"\w+:\w+", name) else prose(geometry.crs)
+        crs = name if _CODE.fullmatch(name) else prose(geometry.crs)
         return {"column": geometry.column, "types": sorted(set(geometry.type)), "crs": crs}
+
+    @cached_property
+    def reckonings(self) -> dict[str, str]:
+        """What values are reckoned in, where only the file says: a time zone or not, or a CRS."""
+        main = self.geometry and self.geometry["column"]
+        found = {}
+        for column in self.columns:
+            values = self.rows[column.name]
+            if column.type == "geometry" and column.name != main:
+                found[column.name] = _lasting_name(self.table.geometry.get(column.name))
+            elif column.type == "timestamp" and values.null_count < len(values):
+                found[column.name] = _ZONED if values.type.tz else "times with no zone"
+        return found
 
     @property
     def said(self) -> Said:
         references = {(r.dataset, r.columns) for r in self.description.references}
+        geometry = self.description.geometry
+        tolerant = [r for r in self.description.references if r.tolerate]
         return _filled(
             title=prose(self.description.title),
             description=prose(self.description.description),
             references=sorted(references) or None,
+            rows=self.description.rows,
+            bounds=geometry and geometry.bounds,
+            tolerate={f"{', '.join(r.columns)} in {r.dataset}": r.tolerate for r in tolerant}
+            or None,
         )
 
     @property
@@ -102,14 +132,24 @@ class Dataset:
         return {column.name: said_of(column) for column in self.description.expected_columns}
 
 
-def digest_of(package_name: str, datasets: Mapping[str, Dataset]) -> str:
-    """Equal for two packages exactly when no part of the version would move between them."""
-    content = {
-        name: [d.types, d.description.key, d.geometry, d.values_digest, d.said, d.said_of_columns]
-        for name, d in datasets.items()
-    }
+def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) -> str:
+    """Equal for two packages exactly when no part of the version would move between them.
+
+    Grammar 1 left the reckonings out. The usual one still is, so that most digests stay the same.
+    """
+    content = {}
+    for name, d in datasets.items():
+        parts = [d.types, d.description.key, d.geometry, d.values_digest, d.said, d.said_of_columns]
+        unusual = {column: each for column, each in d.reckonings.items() if each != _ZONED}
+        content[name] = [*parts, unusual] if unusual and grammar > 1 else parts
     text = json.dumps([package_name, content], sort_keys=True)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def reckoned_otherwise(old: Dataset, new: Dataset, column: str) -> tuple[str, str] | None:
+    """Both reckonings of a column, if they are known and differ."""
+    was, now = old.reckonings.get(column), new.reckonings.get(column)
+    return (was, now) if was and now and was != now else None
 
 
 def said_of(column: Column) -> Said:
@@ -125,12 +165,24 @@ def said_of(column: Column) -> Said:
         source=prose(column.source),
         values=values or None,
         range=bounds,
+        tolerate=column.tolerances or None,
     )
 
 
 def prose(text: str | None) -> str | None:
     """What a text says, however its lines were wrapped."""
     return " ".join((text or "").split()) or None
+
+
+def _lasting_name(crs: str | None) -> str:
+    """Its code, or else its PROJ parameters, which unlike its WKT stay from release to release."""
+    if crs is None or _CODE.fullmatch(crs):
+        return crs or "an unknown CRS"
+    import pyproj
+
+    with warnings.catch_warnings(action="ignore"), suppress(pyproj.exceptions.CRSError):
+        return pyproj.CRS(crs).to_proj4()
+    return pyproj.CRS(crs).name
 
 
 def _filled(**fields: object) -> Said:
@@ -149,6 +201,9 @@ def _canonical(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
             with suppress(pa.ArrowInvalid):  # microseconds reach every year, but may not be exact
                 return values.cast(pa.timestamp("us", zone))
             return values.cast(pa.timestamp(values.type.unit, zone))
+        case "time":
+            with suppress(pa.ArrowInvalid):
+                return values.cast(pa.time64("us"))
         case "float32" | "float64":
             return pc.add(values, pa.scalar(0, values.type))  # which turns -0.0 into 0.0
     return values

@@ -27,6 +27,10 @@ class Plan:
     """By dataset, the fingerprint of the code that made it."""
     origin: str | None = None
     """Where the data came from, for the asset's page."""
+    accept: str | None = None
+    """The id of a held package that a person has looked at."""
+    is_main: bool = True
+    """Whether it is the package that RIDESCORE_PREVIOUS is about, of a project's several."""
     objections: Sequence[str] = ()
     """The project's own reasons to withhold the package."""
 
@@ -34,22 +38,30 @@ class Plan:
 def publish_if_sound(plan: Plan, project: Datasets) -> Published:
     """Trust no earlier step: check one fixed copy of everything, and publish that copy."""
 
-    project, problems = replace(project, hold=True), []
+    project, problems, tolerated = replace(project, hold=True), [], {}
     for name in plan.datasets:
         try:
-            if found := project.check(name):
+            found = project.check(name)
+            tolerated[name] = tuple(each.message for each in found if each.tolerated)
+            if not all(each.tolerated for each in found):
                 problems.append(report(name, found, project.hints(name)))
         except UserError as error:
             problems.append(str(error))
     if not problems:
-        held = {name: project.description(name) for name in plan.datasets}
-        problems += map(str, plan.manifest.problems_with(held))
+        described = {name: project.description(name) for name in plan.datasets}
+        problems += map(str, plan.manifest.problems_with(described))
     if problems := [*problems, *plan.objections]:
         raise DataError("\n\n".join([*problems, "The package was withheld."]))
     datasets = tuple(
         BundledDataset(
-            held[n], project.document(n), project.whole(n), plan.facts.get(n, {}), plan.code.get(n)
+            described[n],
+            project.document(n),
+            project.whole(n),
+            plan.facts.get(n, {}),
+            plan.code.get(n),
+            tolerated[n],
         )
         for n in plan.datasets
     )
-    return publish(Bundle(plan.manifest, plan.as_of, datasets, tuple(plan.raw_files)), plan.into)
+    bundle = Bundle(plan.manifest, plan.as_of, datasets, tuple(plan.raw_files))
+    return publish(bundle, plan.into, plan.accept, plan.is_main)

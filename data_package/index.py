@@ -38,7 +38,7 @@ class Entry(JsonModel):
 
     @property
     def number(self) -> Version:
-        return Version(*map(int, self.version.split(".")))
+        return Version.of(self.version)
 
 
 class Index(JsonModel):

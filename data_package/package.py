@@ -39,18 +39,23 @@ class Package:
 
 def open_package(folder: Path) -> Package:
     """The package in a folder, if each file that it lists is inside it and matches its hash."""
-    descriptor = _read_descriptor(folder)
-    if problems := [printable(problem) for problem in _file_problems(folder, descriptor)]:
-        raise Unsound(folder, problems)
+    descriptor = sound_descriptor(folder)
     datasets = {resource.name: _read_dataset(folder, resource) for resource in descriptor.resources}
     return Package(folder, descriptor, datasets)
+
+
+def sound_descriptor(folder: Path) -> Descriptor:
+    descriptor = read_descriptor(folder)
+    if problems := [printable(problem) for problem in _file_problems(folder, descriptor)]:
+        raise Unsound(folder, problems)
+    return descriptor
 
 
 def hash_of(path: Path) -> str:
     return f"sha256:{sha256_of(path)}"
 
 
-def _read_descriptor(folder: Path) -> Descriptor:
+def read_descriptor(folder: Path) -> Descriptor:
     path = folder / DESCRIPTOR
     if not path.exists():
         raise CannotRun(f"{folder} is not a package: {_not_a_package(folder)}")
@@ -84,9 +89,7 @@ def _read_descriptor(folder: Path) -> Descriptor:
 
 def _not_a_package(path: Path) -> str:
     if not path.exists():
-        return "there is no such folder"
-    if path.is_file():
-        return "name the package's folder, unpacked if it came as an archive"
+        return "there is no such folder or archive"
     inside = ", ".join(sorted(found.parent.name for found in path.glob(f"*/{DESCRIPTOR}")))
     return f"name one of those in it: {printable(inside)}" if inside else f"it has no {DESCRIPTOR}"
 
@@ -105,13 +108,17 @@ def _file_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
             yield f"{path} does not match its hash: it was changed or damaged"
 
 
+def path_problem(path: str) -> str | None:
+    if PureWindowsPath(path).anchor or ".." in PurePosixPath(path).parts or set(path) & set("\\:"):
+        return f"the path {path} leaves the package"
+    return None if path.isprintable() else f"the path {path!r} is not a file name"
+
+
 def _place_problem(folder: Path, path: str) -> str | None:
     """Decided before the file is opened, so that nothing outside the package is ever read."""
+    if problem := path_problem(path):
+        return problem
     inside = PurePosixPath(path)
-    if PureWindowsPath(path).anchor or ".." in inside.parts or set(path) & set("\\:"):
-        return f"the path {path} leaves the package"
-    if not path.isprintable():
-        return f"the path {path!r} is not a file name"
     if any((folder / step).is_symlink() for step in (inside, *inside.parents[:-1])):
         return f"{path} is a symbolic link or behind one, and so may lie outside the package"
     return None if (folder / path).is_file() else f"{path} is missing"

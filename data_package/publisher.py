@@ -1,114 +1,146 @@
-"""Decide whether a bundle is a new version, a draft or nothing new, and publish it as that."""
+"""Decide whether a bundle is a new version, a draft, held or nothing new, and write it as that."""
 
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from filelock import FileLock
 
 from data_package.bundle import Bundle
-from data_package.changes import changes_between
+from data_package.changes import changes_since
+from data_package.damage import damage_between
 from data_package.dataset import Dataset, digest_of
-from data_package.descriptor import Change
+from data_package.descriptor import Descriptor, Hold
+from data_package.hold import Held, held_folder, hold_id
 from data_package.imprint import edited_imprint
-from data_package.package import Package, open_package
-from data_package.verifier import require_own_digest
-from data_package.version import DRAFT, FIRST, Version, version_named
+from data_package.index import Entry
+from data_package.package import Package, read_descriptor, sound_descriptor
+from data_package.packages_folder import open_newest, update_front
+from data_package.previous import continue_in
+from data_package.version import DRAFT, FIRST, Version
 from data_package.writer import Edition, write_package
-from table_io.errors import DataError, UserError
+from descriptions.model import GRAMMAR_VERSION
+from table_io.errors import UserError
 from table_io.printable import printable
 from table_io.whole_files import whole_folder
 
 UNWRITTEN_SHOWN = 5
+FURTHEST_ZONE = timedelta(days=1)
+"""It may be tomorrow already where the data was dated."""
 
 
 @dataclass(frozen=True)
 class Published:
-    name: str
+    descriptor: Descriptor
     path: Path
-    version: str
-    """`shape.values.description`, or `draft`."""
     reasons: tuple[str, ...]
-    """Why the version moved, stood still or was withheld."""
+    """Why the version moved, stood still or was not taken."""
     written: bool
-    digest: str
+
+    @property
+    def version(self) -> str:
+        """`shape.values.description`, or `draft`."""
+        return self.descriptor.version
+
+    @property
+    def digest(self) -> str:
+        return self.descriptor.digest
 
     def lines(self) -> list[str]:
         outcome = "written to" if self.written else "already at"
-        heading = f"{self.name} {self.version}: {outcome} {self.path}"
-        return [heading, *(f"  {printable(reason)}" for reason in self.reasons)]
+        heading = f"{self.descriptor.name} {self.version}: {outcome} {self.path}"
+        return [heading, *(f"  {printable(reason)}" for reason in (*self.reasons, *self.tolerated))]
+
+    @property
+    def tolerated(self) -> list[str]:
+        resources = self.descriptor.resources
+        return [f"tolerated: {each.name}: {line}" for each in resources for line in each.tolerated]
 
 
-def publish(bundle: Bundle, packages: Path) -> Published:
+def publish(
+    bundle: Bundle, packages: Path, accept: str | None = None, is_main: bool = True
+) -> Published:
     """The caller has checked the bundle's data. Those who publish in one folder take turns."""
     packages.mkdir(parents=True, exist_ok=True)
     with FileLock(packages.with_name(f".{packages.name}.lock")):
-        return _publish(bundle, packages)
+        entries = list(continue_in(packages, bundle.manifest, is_main))
+        newest = open_newest(packages, bundle.manifest.name)
+        published = _publish(bundle, packages, newest, accept)
+        if published.version != DRAFT:
+            if published.written:
+                entries.append(
+                    Entry.of(published.descriptor, datetime.now(UTC).replace(microsecond=0))
+                )
+            update_front(packages, published.descriptor, entries)
+            shutil.rmtree(held_folder(packages), ignore_errors=True)
+        elif newest:
+            update_front(packages, newest.descriptor, entries)
+    return published
 
 
-def _publish(bundle: Bundle, packages: Path) -> Published:
-    name = bundle.manifest.name
+def _publish(
+    bundle: Bundle, packages: Path, newest: Package | None, accept: str | None
+) -> Published:
     datasets = {
         bundled.description.dataset: Dataset.of(bundled.description, bundled.table)
         for bundled in bundle.datasets
     }
-    digest = digest_of(name, datasets)
-    latest = _latest_version(packages)
-    newest = _open_newest(packages / str(latest), name) if latest else None
-    changes = changes_between(newest.datasets, datasets) if newest else ()
-    if newest and (fields := edited_imprint(newest.descriptor, bundle)):
-        changes += (
-            Change(part="description", dataset=name, summary=f"{', '.join(fields)} edited"),
-        )
-    draft_because = _draft_reasons(bundle, newest)
+    edition = Edition(
+        version=DRAFT,
+        digest=digest_of(bundle.manifest.name, datasets, GRAMMAR_VERSION),
+        draft_because=_draft_reasons(bundle, newest),
+        previous=newest.descriptor.version if newest else None,
+        changes=changes_since(newest, bundle, datasets) if newest else (),
+    )
+    if edition.draft_because:
+        return _write(packages / DRAFT, bundle, datasets, edition)
+    if not newest:
+        return _write(packages / str(FIRST), bundle, datasets, replace(edition, version=str(FIRST)))
+    before = newest.descriptor
+    if not edition.changes:
+        return Published(before, newest.folder, (f"nothing changed since {before.version}",), False)
 
-    if draft_because:
-        version, reasons = DRAFT, draft_because
-    elif latest is None:
-        version, reasons = str(FIRST), ("the first package",)
-    elif changes:
-        version = str(latest.after({change.part for change in changes}))
-        reasons = tuple(f"{c.part}: {c.dataset}: {c.summary}" for c in changes)
-    else:
-        unmoved = (f"nothing changed since {latest}",)
-        return Published(name, packages / str(latest), str(latest), unmoved, False, digest)
-
-    edition = Edition(version, digest, draft_because, str(latest) if latest else None, changes)
-    path = packages / version
-    if version == DRAFT and _holds(path, bundle, edition):
-        return Published(name, path, version, reasons, False, digest)
-    retired = packages / ".retired"
-    shutil.rmtree(retired, ignore_errors=True)
-    with whole_folder(path) as folder:
-        write_package(folder, bundle, datasets, edition)
-        if version == DRAFT and path.exists():
-            path.rename(retired)  # in one step, so that nobody meets half of the old draft
-    shutil.rmtree(retired, ignore_errors=True)
-    return Published(name, path, version, reasons, True, digest)
+    if reasons := damage_between(newest.datasets, datasets):
+        hold = Hold(id=hold_id(before, edition.digest), reasons=reasons)
+        if accept != hold.id:
+            path = held_folder(packages) / hold.id
+            if not path.exists():
+                shutil.rmtree(path.parent, ignore_errors=True)
+            because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
+            _write(path, bundle, datasets, replace(edition, draft_because=because))
+            raise Held(before, hold, path, accept)
+        edition = replace(edition, accepted=hold)
+    version = str(Version.of(before.version).after({change.part for change in edition.changes}))
+    return _write(packages / version, bundle, datasets, replace(edition, version=version))
 
 
-def _latest_version(packages: Path) -> Version | None:
-    versions = (version_named(path.name) for path in packages.glob("*"))
-    return max(filter(None, versions), default=None)
+def _write(
+    path: Path, bundle: Bundle, datasets: Mapping[str, Dataset], edition: Edition
+) -> Published:
+    """Only a draft can be there already, and it is replaced if it differs."""
+    written = not _is_written(path, bundle, edition)
+    if written:
+        retired = path.with_name(".retired")
+        shutil.rmtree(retired, ignore_errors=True)
+        path.with_name(f"{path.name}.zip").unlink(missing_ok=True)  # of a package since deleted
+        with whole_folder(path) as folder:
+            write_package(folder, bundle, datasets, edition)
+            if edition.version == DRAFT and path.exists():
+                path.rename(retired)  # in one step, so that nobody meets half of the old draft
+        shutil.rmtree(retired, ignore_errors=True)
+    descriptor = read_descriptor(path)
+    return Published(descriptor, path, descriptor.reasons, written)
 
 
-def _open_newest(folder: Path, name: str) -> Package:
-    """Skipping a damaged package would issue its version again, for other content."""
-    try:
-        package = open_package(folder)
-        found = package.descriptor
-        if (found.name, found.version) != (name, folder.name):
-            raise DataError(
-                f"{folder} holds {found.name} {found.version}, not {name} {folder.name}"
-            )
-        require_own_digest(package)
-    except UserError as error:
-        raise DataError(
-            f"{error}\nThe next version is derived from this package, so none was issued. "
-            "Restore it from a good copy and build again."
-        ) from None
-    return package
+def _is_written(folder: Path, bundle: Bundle, edition: Edition) -> bool:
+    with suppress(UserError):
+        found = sound_descriptor(folder)
+        same = found.as_of == bundle.as_of and not edited_imprint(found, bundle)
+        return same and all(getattr(found, name) == now for name, now in vars(edition).items())
+    return False
 
 
 def _draft_reasons(bundle: Bundle, newest: Package | None) -> tuple[str, ...]:
@@ -119,20 +151,13 @@ def _draft_reasons(bundle: Bundle, newest: Package | None) -> tuple[str, ...]:
             if len(unwritten) > UNWRITTEN_SHOWN:
                 fields += f" and {len(unwritten) - UNWRITTEN_SHOWN} more"
             reasons.append(f"{bundled.description.dataset} still has a TODO in {fields}")
-    if newest and bundle.as_of < newest.descriptor.as_of:
+    today = date.today()
+    if bundle.as_of > today + FURTHEST_ZONE:
+        reasons.append(f"the data is dated {bundle.as_of}, which is in the future")
+    # A package that an earlier release dated in the future says nothing of what is older.
+    if newest and bundle.as_of < newest.descriptor.as_of <= today:
         reasons.append(
             f"the data of {bundle.as_of} is older than that of "
             f"{newest.descriptor.version} ({newest.descriptor.as_of})"
         )
     return tuple(reasons)
-
-
-def _holds(folder: Path, bundle: Bundle, edition: Edition) -> bool:
-    """Whether the folder is already that draft, and undamaged."""
-    with suppress(UserError):
-        held = open_package(folder).descriptor
-        same = held.as_of == bundle.as_of and not edited_imprint(held, bundle)
-        return same and edition == Edition(
-            held.version, held.digest, held.draft_because, held.previous, held.changes
-        )
-    return False

@@ -24,8 +24,11 @@ _TYPES: dict[ColumnType, str] = {
     "int64": "integer",
     "float32": "number",
     "float64": "number",
+    "decimal": "number",
     "date": "date",
+    "time": "time",
     "timestamp": "datetime",
+    "json": "any",  # which may be an object or an array
     "geometry": "any",  # the standard's own geometry types are text, not WKB
 }
 # frictionless reads Parquet through pandas, and meets a null in one of pandas' spellings.
@@ -41,6 +44,7 @@ def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableSche
             ),
         )
         for reference in dataset.description.references
+        if not reference.tolerate
     )
     return TableSchema(
         fields=tuple(_field(column, dataset) for column in dataset.columns),
@@ -52,7 +56,9 @@ def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableSche
 
 def _field(column: Column, dataset: Dataset) -> SchemaField:
     kind, said = _TYPES[column.type], said_of(column)
-    low, high = said.get("range", (None, None))
+    # A constraint holds for every row, and so a claim that tolerates offenders gives none.
+    low, high = ("range" not in column.tolerances and said.get("range")) or (None, None)
+    permitted = None if "values" in column.tolerances else column.permitted
     categories = tuple(
         Category(value=value, label=prose(meaning))
         for value, meaning in zip(
@@ -66,10 +72,10 @@ def _field(column: Column, dataset: Dataset) -> SchemaField:
         title=said.get("label"),
         description=said.get("description"),
         constraints=Constraints(
-            required=not column.nullable or column.name in dataset.description.key,
+            required=dataset.description.is_required(column),
             minimum=_end(low, kind, math.ceil),
             maximum=_end(high, kind, math.floor),
-            enum=tuple(category.value for category in categories) or None,
+            enum=permitted or None,
         ),
         categories=categories or None,
         missing_values=() if kind == "string" else None,  # "" and "NaN" are text like any other

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from asset_checks.checker import check_table
 from asset_checks.report import example_text
 from data_package.dataset import digest_of
 from data_package.descriptor import DESCRIPTOR
 from data_package.package import Package, Unsound, open_package
+from data_package.places import Place, on_disk
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
 from descriptions.model import Description
@@ -19,20 +19,24 @@ from table_io.table import Table
 _LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
 
 
-def verify(path: str | Path) -> Package:
-    """The package at `path`, its folder or its descriptor, if it is all that it says it is."""
-    path = Path(path)
-    package = open_package(path.parent if path.name == DESCRIPTOR else path)
-    # Each step relies on those before it: a schema is derived only from data that passed.
-    for step in (_unlisted_files, _broken_references, _failed_checks, _false_claims):
-        if problems := [printable(problem) for problem in step(package)]:
-            raise Unsound(package.folder, problems)
-    require_own_digest(package)
+def verify(path: Place) -> Package:
+    """The package, if it is all that it says it is.
+
+    `path` is the path or web address of its folder, its descriptor or its archive.
+    """
+    with on_disk(path) as folder:
+        package = open_package(folder)
+        # Each step relies on those before it: a schema is derived only from data that passed.
+        for step in (_unlisted_files, _broken_references, _failed_checks, _false_claims):
+            if problems := [printable(problem) for problem in step(package)]:
+                raise Unsound(folder, problems)
+        require_own_digest(package)
     return package
 
 
 def require_own_digest(package: Package) -> None:
-    if digest_of(package.descriptor.name, package.datasets) != package.descriptor.digest:
+    said = package.descriptor
+    if digest_of(said.name, package.datasets, said.grammar) != said.digest:
         problem = f"its data and descriptions do not give the digest in {DESCRIPTOR}"
         raise Unsound(package.folder, [problem])
 
@@ -59,6 +63,8 @@ def _failed_checks(package: Package) -> Iterator[str]:
 
     for name, dataset in package.datasets.items():
         for finding in check_table(dataset.description, dataset.table, referenced):
+            if finding.tolerated:
+                continue
             yield f"{name}: {finding.check}: {finding.message}"
             yield from (f"    {example_text(example)}" for example in finding.examples[:1])
 

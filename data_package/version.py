@@ -15,6 +15,10 @@ class Version(NamedTuple):
     values: int
     description: int
 
+    @classmethod
+    def of(cls, numbered: str) -> "Version":
+        return cls(*map(int, numbered.split(".")))
+
     def __str__(self) -> str:
         return f"{self.shape}.{self.values}.{self.description}"
 
@@ -28,10 +32,14 @@ class Version(NamedTuple):
             self.description + ("description" in moved),
         )
 
+    def successors(self) -> list["Version"]:
+        """Each that can come next."""
+        moves: list[list[VersionPart]] = [["values"], ["description"], ["values", "description"]]
+        return [*map(self.after, moves), self.after(["shape"])]
+
 
 FIRST = Version(1, 0, 0)
 
 
 def version_named(name: str) -> Version | None:
-    match = re.fullmatch(NUMBERED, name)
-    return Version(*map(int, match.groups())) if match else None
+    return Version.of(name) if re.fullmatch(NUMBERED, name) else None

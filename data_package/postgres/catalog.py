@@ -12,13 +12,6 @@ OUR_PREFIX = "ridescore:"
 
 
 @dataclass(frozen=True)
-class Access:
-    owner: str
-    grants: frozenset[tuple[str, str, bool]]
-    """Role, privilege, and whether the role may pass it on. Roles are quoted for SQL."""
-
-
-@dataclass(frozen=True)
 class Cascade:
     """A foreign key that deletes or alters its own rows when the row that they refer to goes."""
 
@@ -66,11 +59,7 @@ def our_links(database: Database, schema: str, table: str) -> tuple[list[str], l
 def attachments(database: Database, schema: str, table: str) -> list[str]:
     """In words, all that would be lost with the table and that we could not make again."""
     query = """
-        SELECT coalesce(pg_describe_object('pg_class'::regclass, view_rule.ev_class, 0),
-                        pg_describe_object(classid, objid, 0))
-        FROM pg_depend
-        LEFT JOIN pg_rewrite view_rule ON classid = 'pg_rewrite'::regclass
-              AND view_rule.oid = objid AND rulename = '_RETURN'
+        SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
         LEFT JOIN pg_constraint rule ON classid = 'pg_constraint'::regclass AND rule.oid = objid
         LEFT JOIN pg_class index ON classid = 'pg_class'::regclass AND index.oid = objid
         WHERE refclassid = 'pg_class'::regclass AND refobjid = %(table)s::regclass
@@ -107,17 +96,6 @@ def cascades_into(database: Database, schema: str, table: str) -> list[Cascade]:
         WHERE confrelid = %(table)s::regclass AND confdeltype IN ('c', 'n', 'd')
         GROUP BY 1, 2"""
     return [Cascade(*row) for row in database.execute(query, _about(schema, table))]
-
-
-def access_to(database: Database, schema: str, table: str) -> Access:
-    query = """
-        SELECT relowner::regrole::text,
-               CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
-               privilege_type, is_grantable
-        FROM pg_class LEFT JOIN aclexplode(coalesce(relacl, acldefault('r', relowner))) ON true
-        WHERE oid = %(table)s::regclass"""
-    rows = database.execute(query, _about(schema, table)).fetchall()
-    return Access(rows[0][0], frozenset(row[1:] for row in rows if row[2]))
 
 
 def _about(schema: str, table: str) -> dict[str, str]:

@@ -15,14 +15,17 @@ from table_io.errors import CannotRun
 MAX_NAME_BYTES = 63
 
 _TYPES = {
-    pa.large_string(): "text",
-    pa.bool_(): "boolean",
-    pa.int16(): "smallint",
-    pa.int32(): "integer",
-    pa.int64(): "bigint",
-    pa.float32(): "real",
-    pa.float64(): "double precision",
-    pa.date32(): "date",
+    "string": "text",
+    "bool": "boolean",
+    "int16": "smallint",
+    "int32": "integer",
+    "int64": "bigint",
+    "float32": "real",
+    "float64": "double precision",
+    "decimal": "numeric",
+    "date": "date",
+    "time": "time",
+    "json": "jsonb",
 }
 
 
@@ -37,8 +40,9 @@ class Layout(BaseModel):
     references: frozenset[tuple[tuple[str, ...], str]]
     """Each foreign key's columns, and the table that it refers to."""
 
-    def has_shape_of(self, other: "Layout") -> bool:
-        return (self.types, self.key) == (other.types, other.key)
+    def extends(self, other: "Layout") -> bool:
+        """Whether the other's table becomes this one by gaining columns, if any."""
+        return self.key == other.key and self.types.items() >= other.types.items()
 
     def columns_sql(self) -> sql.Composed:
         return sql.SQL(", ").join(
@@ -54,8 +58,10 @@ def layout_of(database: Database, dataset: Dataset) -> Layout:
     return Layout(
         types={column.name: _type(database, dataset, column) for column in dataset.columns},
         key=description.key,
-        required=frozenset(c.name for c in dataset.columns if not c.nullable) | {*description.key},
-        references=frozenset((r.columns, r.dataset) for r in description.references),
+        required=frozenset(c.name for c in dataset.columns if description.is_required(c)),
+        references=frozenset(
+            (r.columns, r.dataset) for r in description.references if not r.tolerate
+        ),
     )
 
 
@@ -76,4 +82,9 @@ def _type(database: Database, dataset: Dataset, column: Column) -> str:
         return geometry_type(database, dataset, column.name)
     if column.type == "timestamp":
         return "timestamptz" if stored.tz else "timestamp"
-    return _TYPES[stored]
+    if stored == pa.time64("ns"):
+        raise CannotRun(
+            f"{dataset.name}.{column.name} has times finer than a microsecond, "
+            "which PostgreSQL would round"
+        )
+    return _TYPES[column.type]

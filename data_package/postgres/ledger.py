@@ -64,6 +64,18 @@ def last_load(database: Database, schema: str) -> Load | None:
     return Load(package, version, digest, made_up, tables)
 
 
+def other_digest(database: Database, schema: str, package: Descriptor) -> str | None:
+    """That of any earlier load of other content under this package's name and version."""
+    query = sql.SQL(
+        "SELECT max(digest) FROM {} WHERE (package, version) = ({}, {}) AND digest <> {}"
+    )
+    ledger = sql.Identifier(schema, LEDGER)
+    [(found,)] = database.execute(
+        query.format(ledger, package.name, package.version, package.digest)
+    )
+    return str(found) if found else None
+
+
 def record_load(
     database: Database, schema: str, package: Descriptor, layouts: dict[str, Layout]
 ) -> None:

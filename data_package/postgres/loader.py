@@ -10,9 +10,9 @@ from data_package.postgres.catalog import has_schema, relations_named
 from data_package.postgres.connection import transaction
 from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.layout import layout_of, require_whole_name
-from data_package.postgres.ledger import LEDGER, Load, last_load, record_load
+from data_package.postgres.ledger import LEDGER, Load, last_load, other_digest, record_load
 from data_package.postgres.postgis import require_postgis
-from data_package.postgres.replacement import replace_tables
+from data_package.postgres.replacement import Replaced, replace_tables
 from data_package.postgres.table import SqlTable
 from data_package.version import DRAFT
 from table_io.errors import CannotRun, DataError
@@ -23,11 +23,14 @@ _ONE_LOAD_AT_A_TIME = int.from_bytes(b"ridescor")
 
 @dataclass(frozen=True)
 class Loaded:
-    written: bool
     before: Load | None
+    replaced: Replaced
+    written: bool
+    """False where the tables already held exactly this content."""
 
 
-def load(package: Package, url: str, schema: str) -> Loaded:
+def load(package: Package, url: str, schema: str, dry_run: bool = False) -> Loaded:
+    """A dry run does all the same work, and so meets every obstacle, and then rolls it back."""
     require_whole_name(schema)
     descriptor, datasets = package.descriptor, package.datasets
     with transaction(url) as database:
@@ -39,10 +42,8 @@ def load(package: Package, url: str, schema: str) -> Loaded:
                 f"{printable(', '.join(taken))}: not created by ridescore, and so not overwritten\n"
                 "Nothing was changed. Rename what is in the way, or load into another --schema."
             )
-        if before and before.digest == descriptor.digest and ours.keys() == datasets.keys():
-            return Loaded(False, before)
-        if before and before.digest != descriptor.digest:
-            _require_successor(descriptor, before)
+        if before:
+            _require_successor(descriptor, before, other_digest(database, schema, descriptor))
 
         if any(dataset.table.geometry for dataset in datasets.values()):
             require_postgis(database)
@@ -52,25 +53,29 @@ def load(package: Package, url: str, schema: str) -> Loaded:
         tables = {
             name: SqlTable(database, schema, datasets[name], layouts[name]) for name in layouts
         }
-        frozen = replace_tables(database, schema, ours, tables)
-        record_load(database, schema, descriptor, layouts)
-        if frozen:
-            freeze_rows(database, sql.Identifier(schema, LEDGER))
-    return Loaded(True, before)
+        replaced = replace_tables(database, schema, ours, tables)
+        written = replaced.anything or not before or before.digest != descriptor.digest
+        if dry_run or not written:
+            database.rollback()
+        else:
+            record_load(database, schema, descriptor, layouts)
+            if replaced.frozen:
+                freeze_rows(database, sql.Identifier(schema, LEDGER))
+    return Loaded(before, replaced, written)
 
 
-def _require_successor(package: Descriptor, before: Load) -> None:
+def _require_successor(package: Descriptor, before: Load, rival: str | None) -> None:
     """An older version may replace a newer one: that is how to roll back."""
-    if package.made_up != before.made_up:
-        refusal = "made-up data never replaces real data" if package.made_up else None
-    elif before.version == DRAFT:
-        refusal = None
+    is_same = package.digest == before.digest
+    if package.made_up and not before.made_up:
+        refusal = "made-up data never replaces real data"
     elif package.version == DRAFT:
-        refusal = "a draft never replaces a published version"
-    elif (package.name, package.version) == (before.package, before.version):
+        is_free = is_same or before.version == DRAFT or package.made_up != before.made_up
+        refusal = None if is_free else "a draft never replaces a published version"
+    elif rival and not (is_same and package.version == before.version):
         refusal = (
-            "this package has other content under the same version "
-            f"(digest {package.digest}, loaded {before.digest})"
+            f"this package has other content under the same version as an earlier load of "
+            f"{package.version} (digest {package.digest}, loaded {rival})"
         )
     else:
         refusal = None

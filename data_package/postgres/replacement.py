@@ -1,81 +1,131 @@
 """Bring a schema's tables from the last load to a new package."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 import psycopg
 import tenacity
 from psycopg import sql
 
 from data_package.postgres import catalog
+from data_package.postgres.access import access_to, give
 from data_package.postgres.connection import Database
 from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.layout import Layout, names_sql
 from data_package.postgres.ledger import LEDGER
-from data_package.postgres.table import SqlTable
+from data_package.postgres.table import Refreshed, SqlTable
+from data_package.postgres.views import View, restore, set_aside
 from table_io.errors import CannotRun
 from table_io.printable import printable
 
 PATIENCE_SECONDS = 60
 
 
+@dataclass(frozen=True)
+class Replaced:
+    """What became of each table, by its name."""
+
+    made: list[str]
+    dropped: list[str]
+    """With those that were then made anew."""
+    added_columns: dict[str, list[str]]
+    refreshed: dict[str, Refreshed]
+    views: list[View]
+    """Each was dropped and restored."""
+    altered: bool
+    frozen: bool
+
+    @property
+    def anything(self) -> bool:
+        return self.altered or any(map(any, self.refreshed.values()))
+
+
 def replace_tables(
     database: Database, schema: str, before: Mapping[str, Layout], after: Mapping[str, SqlTable]
-) -> bool:
-    """Refresh each table that keeps its shape, and make the others anew. Whether any was made.
-
-    A new table has no old rows to show to a reader whose snapshot is older than the load. So that
-    such a reader meets one version in every table, the refreshed ones are then frozen too.
-    """
+) -> Replaced:
+    """Refresh each table that keeps its key and columns, and make the others anew."""
     altering = before != {name: table.layout for name, table in after.items()}
-    if altering and before:
-        _lock_out_readers(database, schema, [*before, LEDGER])
-        for name in before:
-            _unlink(database, schema, name)
-    kept = [n for n in before if n in after and after[n].layout.has_shape_of(before[n])]
+    kept = [n for n in before if n in after and after[n].layout.extends(before[n])]
     made = [name for name in after if name not in kept]
-    access = {name: catalog.access_to(database, schema, name) for name in made if name in before}
-    if dropped := [name for name in before if name not in kept]:
-        _stop_for({name: _attached(database, schema, name, before[name]) for name in dropped})
+    dropped = [name for name in before if name not in kept]
+    added = {n: [c for c in after[n].layout.types if c not in before[n].types] for n in kept}
+    quoted = {name: sql.Identifier(schema, name).as_string() for name in made}
+
+    views = _lock_out_readers(database, schema, before, dropped) if altering and before else []
+    for name in before if altering else ():
+        _unlink(database, schema, name)
+    access = {name: access_to(database, quoted[name]) for name in made if name in before}
+    obstacles = {name: _attached(database, schema, name, before[name]) for name in dropped}
+    for name in kept:
+        taken = set(added[name]) & set(catalog.columns_of(database, schema, name))
+        obstacles[name] = [f"column {c}, whose name the package now uses" for c in sorted(taken)]
+    _stop_for(_by_table(obstacles))
+    if dropped:
         database.execute(sql.SQL("DROP TABLE {}").format(names_sql(dropped, schema)))
 
     for name in made:
         after[name].create()
+    for name in kept:
+        after[name].add_columns(added[name])
     database.execute("SET CONSTRAINTS ALL DEFERRED")
-    changed = [name for name in kept if after[name].refresh(before[name])]
+    refreshed = {name: after[name].refresh(before[name]) for name in kept}
     database.execute("SET CONSTRAINTS ALL IMMEDIATE")
     for name in kept:
         after[name].tighten(before[name])
-    if made:
-        watchers = {name: catalog.watchers(database, schema, name) for name in kept}
-        _stop_for({name: watchers[name] for name in changed})
-        for name in kept:
-            if not watchers[name]:
-                freeze_rows(database, sql.Identifier(schema, name))
+    is_new_shape = bool(made) or any(added.values())
+    frozen = is_new_shape and _freeze(database, schema, refreshed, must=bool(made))
     for table in after.values():
         if altering:
             table.link()
         table.comment()
     for name, earlier in access.items():
-        after[name].give(earlier)
-    return bool(made)
+        give(database, quoted[name], earlier)
+    _stop_for(restore(database, views))
+    return Replaced(made, dropped, added, refreshed, views, altering, frozen)
 
 
-def _lock_out_readers(database: Database, schema: str, tables: Collection[str]) -> None:
-    """Take every table or none, in short tries.
+def _freeze(
+    database: Database, schema: str, refreshed: Mapping[str, Refreshed], must: bool
+) -> bool:
+    """Show the refreshed tables' new rows even to a reader whose snapshot is older than the load.
+
+    A new table has no old rows to show to such a reader, who must meet one version in every table.
+    A table that only gained columns has, so there the users' triggers and keys need stop nothing.
+    """
+    watchers = {name: catalog.watchers(database, schema, name) for name in refreshed}
+    obstacles = _by_table({name: watchers[name] for name in refreshed if any(refreshed[name])})
+    if obstacles and not must:
+        return False
+    _stop_for(obstacles)
+    for name in refreshed:
+        if not watchers[name]:
+            freeze_rows(database, sql.Identifier(schema, name))
+    return True
+
+
+def _lock_out_readers(
+    database: Database, schema: str, tables: Collection[str], dropped: Collection[str]
+) -> list[View]:
+    """Take every table, and the views on those that will be dropped, or none, in short tries.
 
     To wait while holding some would queue new readers behind us and could deadlock with old ones.
     """
-    lock = sql.SQL("LOCK TABLE {}").format(names_sql(tables, schema))
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type(psycopg.errors.LockNotAvailable),
+        stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
+        wait=tenacity.wait_fixed(0.2),
+    )
+    def take() -> list[View]:
+        with database.transaction():
+            database.execute("SET LOCAL lock_timeout = '150ms'")
+            views = set_aside(database, schema, dropped)
+            database.execute(sql.SQL("LOCK TABLE {}").format(names_sql([*tables, LEDGER], schema)))
+            database.execute("SET LOCAL lock_timeout TO DEFAULT")
+        return views
+
     try:
-        for attempt in tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(psycopg.errors.LockNotAvailable),
-            stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
-            wait=tenacity.wait_fixed(0.2),
-        ):
-            with attempt, database.transaction():
-                database.execute("SET LOCAL lock_timeout = '150ms'")
-                database.execute(lock)
-                database.execute("SET LOCAL lock_timeout TO DEFAULT")
+        return take()
     except tenacity.RetryError:
         raise CannotRun(
             f"this package alters tables that other sessions kept in use for {PATIENCE_SECONDS} s: "
@@ -97,13 +147,16 @@ def _attached(database: Database, schema: str, name: str, layout: Layout) -> lis
     return catalog.attachments(database, schema, name) + [f"column {c}" for c in added]
 
 
-def _stop_for(obstacles: Mapping[str, list[str]]) -> None:
-    """By table, what users have attached to it and a rewrite would lose or upset."""
-    lines = [printable(f"{name}: {words}") for name, found in obstacles.items() for words in found]
-    if lines:
+def _by_table(obstacles: Mapping[str, list[str]]) -> list[str]:
+    return [f"{name}: {words}" for name, found in obstacles.items() for words in found]
+
+
+def _stop_for(obstacles: list[str]) -> None:
+    """In words, what users have attached to the tables and the new shape would lose or upset."""
+    if obstacles:
         raise CannotRun(
-            "this package's new shape replaces tables, and these, which ridescore did not create, "
-            "depend on them:\n"
-            + "".join(f"  {line}\n" for line in lines)
+            "this package gives tables a new shape, and these, which ridescore did not create, "
+            "depend on the old one:\n"
+            + "".join(f"  {printable(line)}\n" for line in obstacles)
             + "Nothing was changed. Drop them, load and make them again, or use another --schema."
         )

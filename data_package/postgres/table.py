@@ -1,19 +1,27 @@
 """One dataset's table: make it, refresh its rows, and tie it to the others."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from psycopg import sql
 
 from data_package.dataset import Dataset, Said
-from data_package.postgres.catalog import OUR_PREFIX, Access, access_to, cascades_into
+from data_package.postgres.catalog import OUR_PREFIX, cascades_into
 from data_package.postgres.connection import Database
 from data_package.postgres.copy_stream import copy_rows
 from data_package.postgres.layout import Layout, names_sql
 from table_io.errors import CannotRun
 from table_io.printable import printable
 
-_INCOMING = sql.Identifier("pg_temp", "ridescore_incoming")
+
+class Refreshed(NamedTuple):
+    """How many rows."""
+
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
 
 
 @dataclass(frozen=True)
@@ -30,45 +38,63 @@ class SqlTable:
         copy_rows(self.database, self._name, self.dataset.rows, freeze=True)
         if self.layout.key:
             self._run("ALTER TABLE {table} ADD PRIMARY KEY ({})", names_sql(self.layout.key))
-        for column in self.dataset.columns:
-            if column.type == "geometry":
-                index, indexed = _new_name("spatial"), sql.Identifier(column.name)
-                self._run("CREATE INDEX {} ON {table} USING gist ({})", index, indexed)
+        self._index_shapes(self.layout.types)
 
-    def refresh(self, before: Layout) -> bool:
-        """Change only the rows that differ, in place, and say whether any did.
+    def add_columns(self, names: Collection[str]) -> None:
+        for name in names:
+            kind = sql.SQL(self.layout.types[name])
+            self._run("ALTER TABLE {table} ADD {} {}", sql.Identifier(name), kind)
+        self._index_shapes(names)
+
+    def refresh(self, before: Layout) -> Refreshed:
+        """Change only the rows that differ, in place.
 
         TRUNCATE would block readers and show older snapshots an empty table, and deleting every
         row would break or cascade through the users' foreign keys.
         """
         self._set_required(before.required - self.layout.required, "DROP")
-        self._run("CREATE TABLE {} ({})", _INCOMING, self.layout.columns_sql())
-        copy_rows(self.database, _INCOMING, self.dataset.rows)
+        self._run("CREATE TABLE {} ({})", self._incoming, self.layout.columns_sql())
+        copy_rows(self.database, self._incoming, self.dataset.rows)
+        refreshed = self._merge() if self.layout.key else self._refill()
+        self._run("DROP TABLE {}", self._incoming)
+        return refreshed
+
+    def _merge(self) -> Refreshed:
         key, names = self.layout.key, self.layout.types
         parts = {
-            "incoming": _INCOMING,
-            "matches": _equal(names_sql(key, "ours"), names_sql(key, "new"))
-            if key
-            else sql.SQL("false"),
+            "incoming": self._incoming,
+            "matches": _equal(names_sql(key, "ours"), names_sql(key, "new")),
             "columns": names_sql(names),
             "old_values": names_sql(names, "ours"),
             "new_values": names_sql(names, "new"),
         }
         gone = sql.SQL("NOT EXISTS (SELECT FROM {incoming} new WHERE {matches})").format(**parts)
-        self._protect_users_rows(gone)
-        changed = self._run("DELETE FROM {table} ours WHERE {}", gone)
-        changed |= self._run(
+        deleted = self._delete(gone)
+        updated = self._run(
             """UPDATE {table} ours SET ({columns}) = ROW({new_values}) FROM {incoming} new
                WHERE {matches} AND record_image_ne(ROW({old_values}), ROW({new_values}))""",
             **parts,
         )
-        changed |= self._run(
+        inserted = self._run(
             """INSERT INTO {table} ({columns}) SELECT {columns} FROM {incoming} new
                WHERE NOT EXISTS (SELECT FROM {table} ours WHERE {matches})""",
             **parts,
         )
-        self._run("DROP TABLE {}", _INCOMING)
-        return changed
+        return Refreshed(inserted, updated, deleted)
+
+    def _refill(self) -> Refreshed:
+        """Rows with no key are replaced all together, unless all are the same."""
+        parts = {"incoming": self._incoming, "columns": names_sql(self.layout.types)}
+        if not self._run(
+            """SELECT FROM (SELECT ROW({columns})::text AS row, 1 AS side FROM {table}
+                            UNION ALL SELECT ROW({columns})::text, -1 FROM {incoming}) sides
+               GROUP BY row HAVING sum(side) <> 0 LIMIT 1""",
+            **parts,
+        ):
+            return Refreshed()
+        deleted = self._delete(sql.SQL("true"))
+        inserted = self._run("INSERT INTO {table} ({columns}) TABLE {incoming}", **parts)
+        return Refreshed(inserted, deleted=deleted)
 
     def tighten(self, before: Layout) -> None:
         self._set_required(self.layout.required - before.required, "SET")
@@ -93,24 +119,25 @@ class SqlTable:
         for name, said in self.dataset.said_of_columns.items():
             self._run("COMMENT ON COLUMN {table}.{} IS {}", sql.Identifier(name), _comment(said))
 
-    def give(self, access: Access) -> None:
-        """Exactly the access that the table's predecessor had, whatever new tables get."""
-        self._run("ALTER TABLE {table} OWNER TO {}", sql.SQL(access.owner))
-        held = access_to(self.database, self.schema, self.dataset.name).grants
-        for role, privilege, _ in held - access.grants:
-            self._run("REVOKE {} ON {table} FROM {}", sql.SQL(privilege), sql.SQL(role))
-        for role, privilege, passes_on in access.grants - held:
-            to = sql.SQL(f"{role} WITH GRANT OPTION" if passes_on else role)
-            self._run("GRANT {} ON {table} TO {}", sql.SQL(privilege), to)
-
     @property
     def _name(self) -> sql.Identifier:
         return sql.Identifier(self.schema, self.dataset.name)
 
-    def _run(self, statement: str, *parts: object, **named: object) -> bool:
-        """Whether the statement found or touched any row."""
+    @property
+    def _incoming(self) -> sql.Identifier:
+        """It has the dataset's name, so that the server's errors give that name."""
+        return sql.Identifier("pg_temp", self.dataset.name)
+
+    def _run(self, statement: str, *parts: object, **named: object) -> int:
+        """How many rows the statement found or touched."""
         composed = sql.SQL(statement).format(*parts, table=self._name, **named)
-        return self.database.execute(composed).rowcount > 0
+        return self.database.execute(composed).rowcount
+
+    def _index_shapes(self, names: Collection[str]) -> None:
+        for column in self.dataset.columns:
+            if column.type == "geometry" and column.name in names:
+                index, indexed = _new_name("spatial"), sql.Identifier(column.name)
+                self._run("CREATE INDEX {} ON {table} USING gist ({})", index, indexed)
 
     def _set_required(self, columns: frozenset[str], verb: str) -> None:
         for name in columns:
@@ -118,7 +145,7 @@ class SqlTable:
                 "ALTER TABLE {table} ALTER {} {} NOT NULL", sql.Identifier(name), sql.SQL(verb)
             )
 
-    def _protect_users_rows(self, gone: sql.Composable) -> None:
+    def _delete(self, gone: sql.Composable) -> int:
         """PostgreSQL stops for an ordinary foreign key by itself, but would follow a cascade."""
         for cascade in cascades_into(self.database, self.schema, self.dataset.name):
             refers = _equal(
@@ -133,6 +160,7 @@ class SqlTable:
                         "move or delete those rows and load again. Nothing was changed"
                     )
                 )
+        return self._run("DELETE FROM {table} ours WHERE {}", gone)
 
 
 def _equal(left: sql.Composable, right: sql.Composable) -> sql.Composable:

@@ -1,5 +1,6 @@
 """`ridescore publish`: a package from files, with no Dagster project."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -27,13 +28,20 @@ from table_io.errors import CannotRun, UserError
     metavar="FOLDER",
     help="The folder of versions.",
 )
+@click.option("--accept", metavar="ID", help="Release the held package with this id.")
 @options.descriptions_option
 @options.json_option
 def command(
-    manifest: Path, data: Path, into: Path, descriptions: Path | None, as_json: bool
+    manifest: Path,
+    data: Path,
+    into: Path,
+    accept: str | None,
+    descriptions: Path | None,
+    as_json: bool,
 ) -> None:
     """Check files against their descriptions, and publish them if they pass."""
     from data_package.gate import Plan, publish_if_sound
+    from data_package.hold import Held
     from data_package.manifest import Manifest
     from descriptions.validation import description_files
     from ridescore_assets.cli.whereabouts import in_files
@@ -41,14 +49,23 @@ def command(
     said = Manifest.read(manifest)
     folder = descriptions or path_setting("RIDESCORE_DESCRIPTIONS") or _beside(manifest)
     described = {path.stem for path in description_files(folder) if not path.samefile(manifest)}
-    files = _files_in(data)
-    plan = Plan(said, said.chosen(sorted({*described, *files})), into.resolve())
-    published, errors, status = None, [], 0
+    files = {
+        name: path for name, path in _files_in(data).items() if path.resolve() != into.resolve()
+    }
+    plan = Plan(said, said.chosen(sorted({*described, *files})), into.resolve(), accept=accept)
+    published, held, errors, status = None, None, [], 0
     try:
         published = publish_if_sound(plan, in_files(files, folder, ("--descriptions", str(folder))))
+    except Held as error:
+        held, errors, status = error.hold, [str(error)], error.exit_status
     except UserError as error:
         errors, status = [str(error)], error.exit_status
     click.echo("\n".join(published.lines() if published else errors), err=as_json or not published)
+    if held:
+        words = [manifest, "--data", data, "--into", into, "--descriptions", folder]
+        click.echo(
+            f"run: ridescore publish {shlex.join(map(str, words))} --accept {held.id}", err=True
+        )
     if as_json:
         options.echo_json(
             {
@@ -57,6 +74,7 @@ def command(
                 "datasets": {n: str(files[n].resolve()) for n in plan.datasets if n in files},
                 "ran": [],
                 "source": str(data.resolve()),
+                "held": held and held.model_dump(),
                 "errors": errors,
             }
         )
@@ -70,13 +88,12 @@ def _beside(manifest: Path) -> Path:
 
 def _files_in(folder: Path) -> dict[str, Path]:
     """A table with no description is among them, so that it is not left out in silence."""
-    from table_io.readers.formats import TABLE_SUFFIXES
+    from table_io.readers.parts import datasets_in
 
     if not folder.is_dir():
         raise CannotRun(f"{folder} is not a folder")
-    files: dict[str, Path] = {}
-    for path in sorted(folder.glob("[!.~]*")):
-        is_table = path.suffix.lower() in TABLE_SUFFIXES and path.is_file()
-        if is_table and files.setdefault(path.stem, path) != path:
-            raise CannotRun(f"{files[path.stem]} and {path} are both named for {path.stem}")
-    return files
+    found = datasets_in(folder)
+    for name, (first, *others) in found.items():
+        if others:
+            raise CannotRun(f"{first} and {others[0]} are both named for {name}")
+    return {name: paths[0] for name, paths in found.items()}

@@ -1,16 +1,14 @@
 """`ridescore verify`"""
 
-from pathlib import Path
-
 import click
 
 
 @click.command("verify")
-@click.argument("package", type=click.Path(path_type=Path))
-def command(package: Path) -> None:
+@click.argument("package")
+def command(package: str) -> None:
     """Check a package from its own files alone.
 
-    PACKAGE is the package's folder, or its datapackage.json.
+    PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
     """
     from data_package.verifier import verify
     from table_io.printable import printable
@@ -22,7 +20,10 @@ def command(package: Path) -> None:
         *(f"  {resource.name}: {resource.rows:,} rows" for resource in descriptor.resources),
         f"  digest: {descriptor.digest}",
         *(f"  a draft, because {reason}" for reason in descriptor.draft_because),
+        *(f"  tolerated in {r.name}: {line}" for r in descriptor.resources for line in r.tolerated),
     ]
+    if descriptor.accepted:
+        lines += [f"  held, and then accepted: {reason}" for reason in descriptor.accepted.reasons]
     if descriptor.made_up:
         lines.append("  its data is made up")
     click.echo("\n".join(map(printable, lines)))

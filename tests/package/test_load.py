@@ -1,6 +1,7 @@
 """What a load puts into the database, and what it refuses."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -76,6 +77,30 @@ class TestFirstLoad:
             ("GEOMETRY", 3, 4326)
         ]
 
+    def test_decimals_times_json_and_narrow_integers_arrive_exactly(self, town, load, query):
+        fee, opens = Decimal("12345678901234567890.123456789"), time(7, 30, 0, 1)
+        tags = {"sizes": [2**62, None], "name": 'é "a"'}
+        for name, kind, cells in [
+            ("fee", "decimal", [fee, Decimal("1e-9"), None]),
+            ("opens", "time", pa.array([opens, None, None], pa.time64("ns"))),
+            ("tags", "json", [tags, None, None]),
+            ("text", "json", pa.array(["[1.10]", "null", None], pa.json_())),
+            ("small", "int16", pa.array([255, 0, None], pa.uint8())),
+            ("large", "decimal", pa.array([2**64 - 1, 0, None], pa.uint64())),
+        ]:
+            town.add_column("scores", name, kind, pa.array(cells))
+        town.add_dataset("bare", {"tags": [[2], [1]]}, column("tags", "json"))
+        load()
+        found = query("SELECT fee, opens, tags, text::text, small, large FROM scores ORDER BY id")
+        assert found == [
+            (fee, opens, tags, "[1.10]", 255, 2**64 - 1),
+            (Decimal("1e-9"), None, None, "null", 0, 0),
+            (None,) * 6,
+        ]
+        assert "already loaded" in load()
+        town.set("scores", "opens", [1, None, None])
+        assert "finer than a microsecond" in load(status=2)
+
     def test_postgis_may_live_off_the_search_path(self, load, query):
         query("CREATE SCHEMA gis; CREATE EXTENSION postgis SCHEMA gis")
         load()
@@ -94,6 +119,30 @@ class TestWhatMayReplaceWhat:
         query("DROP TABLE streets CASCADE")
         load()
         assert any("REFERENCES streets" in text for text in definitions(query, "scores"))
+
+    @pytest.mark.parametrize(
+        "harm", ["TRUNCATE scores", "TRUNCATE notes", "UPDATE scores SET ridescore_v1 = 0"]
+    )
+    def test_a_table_that_was_emptied_or_edited_is_restored(self, town, load, query, harm):
+        town.add_dataset("notes", {"n": [1, 1]}, column("n", "int64"))
+        load()
+        query(harm)
+        assert "already loaded" not in load()
+        sums = "SELECT sum(ridescore_v1), (SELECT sum(n) FROM notes) FROM scores"
+        assert query(sums) == [(150, 2)]
+        assert "already loaded" in load()
+
+    def test_a_first_dry_run_leaves_nothing(self, load, query):
+        assert "streets: 3 rows (table created)" in load(None, "--dry-run", "--schema", "new")
+        assert query("SELECT to_regnamespace('new'), to_regtype('geometry')") == [(None, None)]
+
+    def test_other_content_under_any_earlier_version_is_refused(self, town, load, tmp_path):
+        load()
+        town.keep_rows(0, 1)
+        load()
+        other = Town(tmp_path / "other")
+        other.keep_rows(0)
+        assert "an earlier load of 1.0.0" in load(other.publish().path, status=1)
 
     def test_other_content_under_the_loaded_version_is_refused(self, load, query, tmp_path):
         load()

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psycopg
+import pyarrow as pa
 import pytest
 
 from data_package.postgres import loader, replacement
@@ -39,6 +40,12 @@ def refresh(town):
 def reshape(town):
     refresh(town)
     town.add_column("scores", "rank", "int64", [1, 2, 3])
+
+
+def remake(town):
+    refresh(town)
+    town.set("scores", "ridescore_v1", [11, 90, 50], pa.int32())
+    town.entry("scores", "ridescore_v1")["type"] = "int32"
 
 
 def extend(town):
@@ -166,18 +173,87 @@ class TestNewShape:
         with pytest.raises(psycopg.errors.ForeignKeyViolation):
             query("DELETE FROM streets")
 
-    def test_all_that_would_be_lost_is_named_at_once(self, town, load, query):
+    def test_a_new_column_is_added_in_place_beside_all_that_users_attached(self, town, load, query):
+        query("""
+            CREATE VIEW everything AS SELECT * FROM scores;
+            CREATE TABLE votes (id text REFERENCES scores); INSERT INTO votes VALUES ('a');
+            CREATE INDEX mine ON scores (ridescore_v1);
+            ALTER TABLE scores ADD note text DEFAULT 'mine', ENABLE ROW LEVEL SECURITY""")
+        reshape(town)
+        town.entry("scores", "rank")["nullable"] = False
+        assert "scores: 3 rows (column rank added, 1 inserted, 2 updated, 1 deleted)" in load()
+        assert query("TABLE everything ORDER BY id") == NEW
+        assert query("SELECT sum(rank), min(note) FROM scores") == [(6, "mine")]
+        with pytest.raises(psycopg.errors.NotNullViolation):
+            query("UPDATE scores SET rank = NULL")
+
+    def test_a_new_column_does_not_take_over_a_users_own(self, town, load, query):
+        query("ALTER TABLE scores ADD rank text DEFAULT 'mine'")
+        reshape(town)
+        assert "column rank, whose name the package now uses" in load(status=2)
+
+    def test_views_on_a_remade_table_come_back_as_they_were(self, town, load, query, role):
+        query(f"""
+            CREATE SCHEMA "my %s site";
+            CREATE VIEW good WITH (security_barrier) AS
+                SELECT * FROM scores WHERE ridescore_v1 > 20 AND id NOT LIKE '%{{x}}%'
+                WITH CHECK OPTION;
+            CREATE MATERIALIZED VIEW "my %s site".best AS
+                SELECT max(id) FROM good JOIN scores USING (id) JOIN streets USING (id);
+            CREATE UNIQUE INDEX one ON "my %s site".best (max);
+            CREATE VIEW top AS TABLE "my %s site".best; ALTER VIEW top OWNER TO {role};
+            GRANT SELECT ON "my %s site".best TO {role}; GRANT UPDATE (id) ON good TO {role};
+            COMMENT ON VIEW good IS 'It''s 100% mine'; COMMENT ON COLUMN good.id IS 'The id';
+            ALTER VIEW good ALTER id SET DEFAULT 'x';
+            CREATE RULE keep AS ON DELETE TO good DO INSTEAD NOTHING;
+            CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+            CREATE TRIGGER t INSTEAD OF INSERT ON top FOR EACH ROW EXECUTE FUNCTION pass();
+            ALTER DEFAULT PRIVILEGES GRANT INSERT ON TABLES TO PUBLIC""")
+        attached = """
+            SELECT relname, relowner, reloptions, relhastriggers, obj_description(c.oid),
+                   coalesce(relacl, acldefault('r', relowner))::text, col_description(c.oid, 1),
+                   attacl::text, atthasdef, (SELECT count(*) FROM pg_rewrite WHERE ev_class = c.oid)
+            FROM pg_class c JOIN pg_attribute ON (attrelid, attnum) = (c.oid, 1)
+            WHERE relname IN ('good', 'best', 'top', 'one') ORDER BY 1"""
+        before = query(attached)
+        remake(town)
+        assert "view good: made anew" in load()
+        assert query(attached) == before
+        assert query("SELECT (TABLE top), pg_typeof(min(ridescore_v1))::text FROM good") == [
+            ("d", "integer")
+        ]
+
+    def test_a_view_that_no_longer_fits_is_named_and_kept(self, town, load, query):
+        query(
+            "CREATE VIEW lamps AS SELECT lit FROM streets; CREATE VIEW ids AS SELECT id FROM streets"
+        )
+        town.drop_column("streets", "lit")
+        message = load(status=2)
+        assert ("view lamps no longer fits" in message, "ids" in message) == (True, False)
+        assert query("SELECT count(*) FROM lamps, ids") == [(9,)]
+
+    def test_all_else_that_would_be_lost_is_named_at_once(self, town, load, query):
         query("""
             CREATE VIEW best AS SELECT max(id) FROM scores;
-            CREATE MATERIALIZED VIEW worst AS SELECT min(id) FROM scores;
             CREATE TABLE votes (id text REFERENCES scores);
             CREATE INDEX mine ON scores (ridescore_v1);
             ALTER TABLE scores ADD note text, ENABLE ROW LEVEL SECURITY""")
-        reshape(town)
+        remake(town)
         message = load(status=2)
-        for words in ("view best", "view worst", "votes", "index mine", "column note", "row-level"):
+        for words in ("votes", "index mine", "column note", "row-level"):
             assert words in message
         assert (query("TABLE best"), query(SCORES)) == ([("c",)], OLD)
+
+    @pytest.mark.parametrize("edit", [refresh, reshape, remake, extend])
+    def test_a_dry_run_says_what_the_load_then_does(self, town, load, query, edit):
+        query("CREATE VIEW best AS SELECT max(id) FROM scores")
+        edit(town)
+        heading, *foreseen, _ = load(None, "--dry-run").splitlines()
+        assert heading.startswith("would load town")
+        assert query("TABLE scores ORDER BY id") == OLD
+        assert query("SELECT count(*), to_regclass('notes') FROM ridescore_loads") == [(1, None)]
+        assert load().splitlines()[1:] == foreseen
+        assert query("SELECT max(load) FROM ridescore_loads") == [(2,)]
 
     def test_a_users_foreign_key_or_trigger_stops_it_only_if_the_rows_change_too(
         self, town, load, query
@@ -225,7 +301,7 @@ class TestOtherSessions:
         load()
         assert session.execute(SCORES).fetchall() == OLD
 
-    @pytest.mark.parametrize("edit", [reshape, extend])
+    @pytest.mark.parametrize("edit", [reshape, remake, extend])
     def test_an_older_snapshot_finds_a_new_shape_whole(self, town, load, query, session, edit):
         query("""CREATE VIEW last AS SELECT max(id) FROM streets;
                  ALTER TABLE streets ADD note text; UPDATE streets SET note = id || '!'""")

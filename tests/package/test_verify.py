@@ -42,7 +42,7 @@ class TestSoundPackages:
             package / "data": "it has no datapackage.json",
             package / "nowhere": "no such folder",
             package.parent: "one of those in it: 1.0.0",
-            shutil.make_archive("download", "zip", package): "unpacked",
+            shutil.make_archive("download", "gztar", package): "or its zip archive",
         }.items():
             result = ridescore("verify", path)
             assert (result.exit_code, advice in result.output) == (2, True)
@@ -51,7 +51,7 @@ class TestSoundPackages:
 class TestFiles:
     def test_every_file_is_hashed_and_missed(self, package, refusal):
         files = {p: held for p, held in files_of(package).items() if p.name != "datapackage.json"}
-        assert len(files) == 7
+        assert len(files) >= 7
         for path, held in files.items():
             (package / path).write_bytes(held + b"\n")
             assert f"{path} does not match its hash" in refusal()
@@ -79,8 +79,8 @@ class TestFiles:
 
 class TestDescriptor:
     def test_a_newer_grammar_is_refused_before_anything_else(self, package, refusal):
-        (package / "datapackage.json").write_text('{"ridescore:grammar": 2}')
-        assert "grammar version 2, and this release reads up to version 1" in refusal()
+        (package / "datapackage.json").write_text('{"ridescore:grammar": 3}')
+        assert "grammar version 3, and this release reads up to version 2" in refusal()
 
     @pytest.mark.parametrize("text", [b"", b"[]", b"null", b"{}", b"\xff{", b"[" * 100_000])
     def test_one_that_is_not_ours_gets_a_message(self, package, refusal, text):

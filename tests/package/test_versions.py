@@ -229,11 +229,12 @@ class TestDrafts:
 @pytest.mark.parametrize(
     "damage",
     [
+        shutil.rmtree,
         lambda p: (p / "datapackage.json").unlink(),
         lambda p: (p / "datapackage.json").write_text("{"),
         lambda p: (p / "data" / "scores.parquet").write_text(""),
         lambda p: edit_descriptor(p, lambda d: d.update(version="1.2.0")),
-        lambda p: edit_descriptor(p, lambda d: d.update({"ridescore:grammar": 2})),
+        lambda p: edit_descriptor(p, lambda d: d.update({"ridescore:grammar": 3})),
         lambda p: edit_descriptor(
             p, lambda d: d.update({"ridescore:digest": "sha256:" + "0" * 64})
         ),
@@ -245,4 +246,4 @@ def test_a_damaged_newest_package_stops_the_next_version(town, package, damage):
     town.keep_rows(0)
     with pytest.raises(DataError, match=r"(?s)1\.1\.0.*Restore it"):
         town.publish()
-    assert sorted(path.name for path in town.packages.iterdir()) == ["1.0.0", "1.1.0"]
+    assert not list(town.packages.glob("1.2.0*"))

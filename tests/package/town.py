@@ -1,14 +1,18 @@
 """A tiny town whose data and descriptions a test edits and then publishes."""
 
 import json
+import os
 from datetime import UTC, date, datetime
+from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyproj
 import shapely
 import yaml
 
 from data_package.bundle import Bundle, BundledDataset, RawFile
+from data_package.hold import Held
 from data_package.manifest import Manifest
 from data_package.package import hash_of
 from data_package.publisher import publish
@@ -25,10 +29,12 @@ def line(n):
     return shapely.LineString([(-77, 38.9 + n / 100), (-76.96, 38.9 + n / 100)]).wkb
 
 
-def write_parquet(table, path, **options):
-    if "geometry" in table.column_names:
-        columns = {"geometry": {"encoding": "WKB", "geometry_types": []}}
-        geo = {"version": "1.1.0", "primary_column": "geometry", "columns": columns}
+def write_parquet(table, path, crs=None, **options):
+    if shapes := [field.name for field in table.schema if field.type == pa.binary()]:
+        columns = {name: {"encoding": "WKB", "geometry_types": []} for name in shapes}
+        for name, code in (crs or {}).items():
+            columns[name]["crs"] = pyproj.CRS(code).to_json_dict()
+        geo = {"version": "1.1.0", "primary_column": shapes[0], "columns": columns}
         table = table.replace_schema_metadata({"geo": json.dumps(geo)})
     pq.write_table(table, path, **options)
 
@@ -39,6 +45,7 @@ class Town:
         self.folder, self.packages = folder, folder / "packages"
         self.day, self.sample, self.url = date(2026, 8, 5), False, "https://example.org/layers/1"
         self.parquet_options, self.yaml_options, self.preamble = {}, {}, ""
+        self.previous, self.facts, self.code = "none", {"scores": {"crash_count_p95": 2}}, None
         self.manifest = {
             "name": "town",
             "title": "The town",
@@ -122,9 +129,11 @@ class Town:
             write_parquet(table, data, **self.parquet_options)
             said = {"dataset": name, **self.descriptions[name]}
             text.write_text(self.preamble + yaml.safe_dump(said, **self.yaml_options))
-            facts = {"crash_count_p95": 2} if name == "scores" else {}
+            making = self.facts.get(name, {}), self.code
             datasets.append(
-                BundledDataset(read_description(text), Document.read(text), open_table(data), facts)
+                BundledDataset(
+                    read_description(text), Document.read(text), open_table(data), *making
+                )
             )
         source = RawFile("roads.json", "Roads", "0" * 64, self.url, f"{self.day}T06:00:00Z")
         said = self.manifest | ({"name": "town-sample", "made_up": True} if self.sample else {})
@@ -132,8 +141,16 @@ class Town:
             said.pop("map", None)
         return Bundle(Manifest.model_validate(said), self.day, tuple(datasets), (source,))
 
+    def attempt(self, accept=None):
+        with mock.patch.dict(os.environ, RIDESCORE_PREVIOUS=str(self.previous)):
+            return publish(self.bundle(), self.packages, accept)
+
     def publish(self):
-        return publish(self.bundle(), self.packages)
+        """So small a town is easily held, and whoever looks accepts it."""
+        try:
+            return self.attempt()
+        except Held as held:
+            return self.attempt(held.hold.id)
 
 
 def descriptor_of(package):

@@ -43,7 +43,7 @@ def test_the_built_datasets_pass_their_stored_descriptions(answer):
 def test_real_data_keeps_its_version_until_a_refresh(home, answer, ridescore):
     before = files(REAL)
     assert answer("build")["version"] == "1.2.1"  # The source too is remembered.
-    assert files(REAL) == before
+    assert before.items() <= files(REAL).items()
 
     home.receive("refresh")
     assert answer("build")["version"] == "1.3.1"
@@ -51,13 +51,16 @@ def test_real_data_keeps_its_version_until_a_refresh(home, answer, ridescore):
     assert (new["name"], new["ridescore:previous"]) == ("ridescoredc", "1.2.1")
     assert ridescore("verify", REAL / "1.3.1").exit_code == 0
     assert before.items() < files(REAL).items()
+    listed = json.loads((REAL / "versions.json").read_bytes())["versions"]
+    assert [each["version"] for each in listed] == ["1.3.1", "1.2.1", "1.1.0", "1.0.0"]
+    assert ridescore("verify", REAL / listed[-1]["archive"]).exit_code == 0
 
 
 def test_the_sample_keeps_its_version_until_a_refresh(answer, monkeypatch):
     monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str((SAMPLE / "1.1.0/descriptions").resolve()))
     before = files(SAMPLE)
     assert answer("build", "--source", "sample", "--run-date", "2025-03-10")["version"] == "1.1.0"
-    assert files(SAMPLE) == before
+    assert before.items() <= files(SAMPLE).items()
 
     assert answer("build", "--run-date", "2025-03-17")["version"] == "1.2.0"
     new = descriptor(SAMPLE / "1.2.0")

@@ -1,0 +1,86 @@
+"""A package as one zip file, which is the same whenever the package is."""
+
+import shutil
+import stat
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from data_package.descriptor import DESCRIPTOR
+from data_package.package import Unsound, path_problem, sound_descriptor
+from table_io.errors import CannotRun
+from table_io.printable import printable
+from table_io.whole_files import whole_file
+
+MAX_BYTES = 8 * 2**30
+"""Unpacked. A package is held in memory, so a larger one is of no use."""
+MAX_FILES = 10_000
+"""A package has about three for each dataset."""
+MAX_GROWTH, SMALL_BYTES = 100, 128 * 2**20
+"""Real packages grow less than tenfold when unpacked. A small one may grow as it likes."""
+
+_UNIX = 3
+_QUICKEST = 1
+
+
+def write_archive(folder: Path, path: Path) -> None:
+    """It holds just the listed files, in order, with no date, owner or system of their own."""
+    names = sorted([DESCRIPTOR, *sound_descriptor(folder).hashes])
+    with whole_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name in names:
+            member = zipfile.ZipInfo(name)
+            member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
+            method = zipfile.ZIP_STORED if name.endswith(".parquet") else zipfile.ZIP_DEFLATED
+            archive.writestr(member, (folder / name).read_bytes(), method, _QUICKEST)
+
+
+def unpack(path: Path, into: Path) -> Path:
+    """The package's folder: `into`, or the one folder in which someone zipped it again."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if not member.is_dir()]
+            if problems := list(_problems(members, path.stat().st_size)):
+                raise Unsound(path, [printable(problem) for problem in problems])
+            for member in members:
+                (into / member.filename).parent.mkdir(parents=True, exist_ok=True)
+                with archive.open(member) as packed, (into / member.filename).open("xb") as file:
+                    shutil.copyfileobj(packed, file)
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        if not _starts_as_zip(path):
+            raise CannotRun(
+                f"{path} is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
+            ) from None
+        raise Unsound(path, [printable(f"the archive is damaged or cut short: {error}")]) from None
+    inner = list(into.glob(f"*/{DESCRIPTOR}"))
+    return inner[0].parent if len(inner) == 1 and len(_tops(into)) == 1 else into
+
+
+def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
+    """Found before anything is unpacked. `zipfile` reads no more of a member than it declares."""
+    if len(members) > MAX_FILES:
+        yield f"it holds {len(members):,} files, and the limit is {MAX_FILES:,}"
+        return
+    size = sum(member.file_size for member in members)
+    if size > (limit := min(MAX_BYTES, max(SMALL_BYTES, MAX_GROWTH * packed))):
+        yield f"it would unpack to {size >> 20:,} MiB, and its limit is {limit >> 20:,} MiB"
+    for name, count in Counter(member.filename for member in members).items():
+        if count > 1:
+            yield f"it holds {name} {count} times"
+    for member in members:
+        if problem := path_problem(member.filename):
+            yield problem
+        elif stat.S_ISLNK(member.external_attr >> 16):
+            yield f"{member.filename} is a symbolic link"
+        elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            yield f"{member.filename} is neither stored nor deflated"
+
+
+def _starts_as_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
+
+
+def _tops(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.name != "__MACOSX"]

@@ -1,0 +1,37 @@
+"""A package that a person should look at before it takes a version."""
+
+import hashlib
+from pathlib import Path
+
+from data_package.descriptor import Descriptor, Hold
+from table_io.errors import DataError
+from table_io.printable import printable
+
+_ID_DIGITS = 11
+
+
+class Held(DataError):
+    def __init__(self, newest: Descriptor, hold: Hold, path: Path, accept: str | None) -> None:
+        self.package, self.hold, self.path = newest.name, hold, path
+        lines = [
+            f"{newest.name} is held as {hold.id}, and took no version. Since {newest.version}:",
+            *(f"  {printable(reason)}" for reason in hold.reasons),
+            f"Look at it in {path}",
+            *(
+                [f"{printable(accept)} was accepted, but this content is not that."]
+                if accept
+                else []
+            ),
+            f"If it is right, accept {hold.id} to release exactly this content.",
+        ]
+        super().__init__("\n".join(lines))
+
+
+def hold_id(newest: Descriptor, digest: str) -> str:
+    """Of this content after that package. It starts with a letter so that YAML reads it as text."""
+    return "h" + hashlib.sha256(f"{newest.digest} {digest}".encode()).hexdigest()[:_ID_DIGITS]
+
+
+def held_folder(packages: Path) -> Path:
+    """Beside the packages folder and hidden, since all that is in that folder gets published."""
+    return packages.with_name(f".{packages.name}.held")

@@ -1,0 +1,95 @@
+"""The folder of versions: its newest package, and the archives, index and front beside them."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from filecmp import cmp
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from data_package.archive import write_archive
+from data_package.descriptor import Descriptor
+from data_package.index import INDEX, Entry, Index
+from data_package.package import Package, open_package, read_descriptor
+from data_package.verifier import require_own_digest
+from data_package.version import Version, version_named
+from table_io.errors import DataError, UserError
+from table_io.whole_files import whole_file, write_if_changed
+
+LATEST_ARCHIVE = "latest.zip"
+
+
+def read_index(path: Path, shown: object) -> Index:
+    try:
+        return Index.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise DataError(f"{shown} is damaged, or is no index of a package's versions") from None
+
+
+def entries_in(packages: Path) -> dict[str, Entry]:
+    """Those of its index, whether or not their folders are here, and of any other folder."""
+    index = packages / INDEX
+    listed = read_index(index, index).versions if index.exists() else ()
+    entries = {entry.version: entry for entry in listed}
+    for version in {str(each) for each in _folders(packages)} - entries.keys():
+        with suppress(UserError):  # An older package that is damaged stops nothing.
+            if (found := read_descriptor(packages / version)).version == version:
+                entries[version] = Entry.of(found)
+    return entries
+
+
+def latest_in(packages: Path) -> Version | None:
+    """The highest that was issued, even if it has since been damaged or deleted."""
+    issued = (entry.number for entry in entries_in(packages).values())
+    return max([*issued, *_folders(packages)], default=None)
+
+
+def open_newest(packages: Path, name: str) -> Package | None:
+    """Skipping a damaged package would issue its version again, for other content."""
+    if not (latest := latest_in(packages)):
+        return None
+    try:
+        package = open_package(packages / str(latest))
+        require_to_be(package, name, str(latest))
+        require_own_digest(package)
+    except UserError as error:
+        raise DataError(
+            f"{error}\nThe next version is derived from this package, so none was issued. "
+            "Restore it from its archive or another good copy, and build again."
+        ) from None
+    return package
+
+
+def require_to_be(package: Package, name: str, version: str) -> None:
+    found = package.descriptor
+    if (found.name, found.version) != (name, version):
+        raise DataError(
+            f"{package.folder} holds {found.name} {found.version}, not {name} {version}"
+        )
+
+
+def update_front(packages: Path, newest: Descriptor, others: Iterable[Entry]) -> None:
+    """Bring all that stands beside the packages up to date. `others` are listed as well."""
+    entries = entries_in(packages)
+    entries |= {each.version: each for each in others if each.issued or each.version not in entries}
+    index = Index.of(newest, (_archived(packages, entry) for entry in entries.values()))
+    archive, latest = packages / f"{newest.version}.zip", packages / LATEST_ARCHIVE
+    if not (latest.exists() and cmp(archive, latest, shallow=False)):
+        with whole_file(latest) as partial:
+            shutil.copyfile(archive, partial)
+    write_if_changed(packages / INDEX, index.as_json().encode())
+
+
+def _archived(packages: Path, entry: Entry) -> Entry:
+    archive = packages / f"{entry.version}.zip"
+    if not archive.exists():
+        try:
+            write_archive(packages / entry.version, archive)
+        except UserError:  # It is on another machine, or is old and damaged.
+            return entry
+    return entry.model_copy(update={"archive": archive.name})
+
+
+def _folders(packages: Path) -> list[Version]:
+    return [version for path in packages.glob("*") if (version := version_named(path.name))]

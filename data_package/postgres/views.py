@@ -1,0 +1,91 @@
+"""The users' views on a table that is made anew: set aside, and then restored as they were."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import psycopg
+from psycopg import sql
+
+from data_package.postgres.access import Access, access_to, give
+from data_package.postgres.connection import Database, reason
+
+# A view comes after all that it reads, since its longest way from the tables is the longer.
+_VIEWS = """
+    WITH RECURSIVE reader(relation, depth) AS (
+        SELECT unnest(%(tables)s::regclass[])::oid, 0
+        UNION SELECT ev_class, depth + 1
+        FROM reader JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = relation
+        JOIN pg_rewrite rule ON classid = 'pg_rewrite'::regclass AND rule.oid = objid
+        WHERE rulename = '_RETURN' AND ev_class <> relation AND depth < %(deepest)s)
+    SELECT pg_describe_object(c.tableoid, c.oid, 0), kind, name,
+        format('CREATE %%s %%s %%s AS %%s %%s', kind, name,
+               'WITH (' || array_to_string(reloptions, ', ') || ')',
+               rtrim(pg_get_viewdef(c.oid), ';'), CASE relkind WHEN 'm' THEN 'WITH NO DATA' END),
+        ARRAY(
+            SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = c.oid
+            UNION ALL SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = c.oid
+            UNION ALL SELECT pg_get_ruledef(oid) FROM pg_rewrite
+                      WHERE ev_class = c.oid AND rulename <> '_RETURN'
+            UNION ALL SELECT format('COMMENT ON %%s %%s IS %%L', kind, name,
+                                    obj_description(c.oid, 'pg_class'))
+            UNION ALL SELECT format('COMMENT ON COLUMN %%s.%%I IS %%L', name, attname, description)
+                      FROM pg_description JOIN pg_attribute ON attnum = objsubid
+                      WHERE (classoid, objoid, attrelid) = (c.tableoid, c.oid, c.oid)
+            UNION ALL SELECT format('ALTER VIEW %%s ALTER %%I SET DEFAULT %%s', name, attname,
+                                    pg_get_expr(adbin, adrelid))
+                      FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+                      WHERE adrelid = c.oid
+            UNION ALL SELECT format('GRANT %%s (%%I) ON %%s TO %%s %%s',
+                             privilege_type, attname, name,
+                             CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                             CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END)
+                      FROM pg_attribute, aclexplode(attacl) WHERE attrelid = c.oid
+            UNION ALL SELECT 'REFRESH MATERIALIZED VIEW ' || name
+                      WHERE relkind = 'm' AND relispopulated)
+    FROM (SELECT relation, max(depth) AS depth FROM reader WHERE depth > 0 GROUP BY 1) found
+    JOIN pg_class c ON c.oid = relation,
+    LATERAL (SELECT type AS kind, identity AS name FROM pg_identify_object(c.tableoid, c.oid, 0)) _
+    ORDER BY depth, name"""
+_DEEPEST = 100
+"""Views can be made to read one another in a circle."""
+
+
+@dataclass(frozen=True)
+class View:
+    words: str
+    """Such as `view best_streets`."""
+    kind: str
+    name: str
+    """Quoted for SQL."""
+    creation: str
+    finishing: list[str]
+    """Statements that give it back what was attached to it, and its rows."""
+    access: Access
+
+
+def set_aside(database: Database, schema: str, tables: Collection[str]) -> list[View]:
+    """Drop every view that reads these tables, through other views too."""
+    names = [sql.Identifier(schema, name).as_string() for name in tables]
+    found = database.execute(_VIEWS, {"tables": names, "deepest": _DEEPEST}).fetchall()
+    views = [
+        View(words, kind, name, creation, rest, access_to(database, name))
+        for words, kind, name, creation, rest in found
+    ]
+    for view in reversed(views):
+        database.execute(sql.SQL(f"DROP {view.kind} {view.name}"))
+    return views
+
+
+def restore(database: Database, views: Sequence[View]) -> list[str]:
+    """Returns, in words, each that no longer fits."""
+    misfits = []
+    for view in views:
+        try:
+            with database.transaction():
+                database.execute(sql.SQL(view.creation))
+                give(database, view.name, view.access)
+                for statement in view.finishing:
+                    database.execute(sql.SQL(statement))
+        except (psycopg.ProgrammingError, psycopg.DataError, psycopg.IntegrityError) as error:
+            misfits.append(f"{view.words} no longer fits: {reason(error)}")
+    return misfits
