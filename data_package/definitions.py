@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from data_package.gate import Plan
     from data_package.publisher import Published
 
-CHECK = "fit_to_publish"
-_CLAIM = "Every dataset passes its checks, and nothing looks damaged beside the last version."
+CHECK = "shows_no_damage"
+_CLAIM = "Beside the last version nothing looks damaged, or someone has accepted what does."
 _ACCEPT = "The id of a held package that you have looked at. Exactly that content is released."
 
 
@@ -85,8 +85,9 @@ def package_definitions(
             except (UserError, OSError) as error:
                 metadata = _refusal(error, name) | (_origin(plan) if plan else {})
                 context.log_event(dg.AssetObservation(name, str(error), metadata))
-                headline = "Held: it looks damaged." if "held" in metadata else "Withheld."
-                yield dg.AssetCheckResult(passed=False, description=headline, metadata=metadata)
+                if "held" in metadata:
+                    headline = str(error).partition(". ")[0]
+                    yield dg.AssetCheckResult(passed=False, description=headline, metadata=metadata)
                 raise
         for line in published.lines():
             context.log.info(line)
