@@ -1,54 +1,37 @@
-"""Draw geometries as a small PNG map."""
+"""Draw geometries as a PNG map."""
 
 import base64
 import io
-import itertools
 import math
 from collections.abc import Sequence
 
 import numpy as np
-import shapely
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
+
+from asset_checks.map_plane import Frame, Kind, Strokes
 
 INK = "#24557f"
 PAPER = "#ffffff"
 _FINE = 2  # Pillow draws jagged edges, so draw larger and then reduce
-_BROAD = 6  # a pen this wide needs round ends and joints, or short streets become slivers
-_FIRST_COLLECTION = shapely.GeometryType.MULTIPOINT
+_BROAD = 6  # a pen this wide needs round ends and joints, or short lines become slivers
 
 
-def map_png(geometries: np.ndarray, colours: Sequence[str] | None = None, size: int = 480) -> bytes:
-    """Shapely geometries in longitude and latitude, north up, within `size` pixels each way.
+def map_png(geometries: np.ndarray, size: int = 480) -> bytes:
+    """Shapely geometries in longitude and latitude, in one ink, within `size` pixels each way."""
+    return plain_png(Strokes.of(geometries), size)
 
-    They are drawn in order, each in its colour. Polygons are drawn as outlines.
-    """
-    strokes, owners = _strokes(geometries)
-    points, stroke_of = shapely.get_coordinates(strokes, return_index=True)
-    on_earth = (np.abs(points) <= 360).all(axis=1)
-    pixels, canvas = _project(points[on_earth], size * _FINE)
-    stroke_of = stroke_of[on_earth]
 
-    image = Image.new("RGB", canvas, PAPER)
-    draw = ImageDraw.Draw(image)
-    # The more there is to draw, the finer the pen.
-    pen = math.ceil(size * _FINE / np.clip(5 * math.sqrt(len(strokes)), 130, 600))
-    flat = pixels.ravel().tolist()
-    starts = np.flatnonzero(np.diff(stroke_of, prepend=-1))
-    spans = itertools.pairwise([*starts.tolist(), len(pixels)])
-    for owner, (start, end) in zip(owners[stroke_of[starts]].tolist(), spans, strict=True):
-        colour = INK if colours is None else colours[owner]
-        stroke = flat[2 * start : 2 * end]
-        if end - start == 1:
-            draw.circle(stroke, pen, fill=colour)
-            continue
-        draw.line(stroke, fill=colour, width=pen)
-        if pen >= _BROAD:
-            for vertex in pixels[start:end].tolist():
-                draw.circle(vertex, pen / 2, fill=colour)
+def plain_png(strokes: Strokes, size: int) -> bytes:
+    inks = np.zeros(len(strokes.sizes), int)
+    image = _drawn(strokes, inks, [INK], Frame.around(strokes), size * _FINE)
+    return _png(image.convert("RGB").reduce(_FINE).quantize(method=Image.Quantize.FASTOCTREE))
 
-    picture = io.BytesIO()
-    image.reduce(_FINE).quantize(method=Image.Quantize.FASTOCTREE).save(picture, "PNG")
-    return picture.getvalue()
+
+def coloured_png(
+    strokes: Strokes, inks: np.ndarray, colours: Sequence[str], frame: Frame, size: int
+) -> bytes:
+    """Each stroke in turn, in the colour that its ink numbers. Show it smaller, to smooth it."""
+    return _png(_drawn(strokes, inks, colours, frame, size))
 
 
 def data_address(png: bytes) -> str:
@@ -56,26 +39,34 @@ def data_address(png: bytes) -> str:
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
-def _strokes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Points and lines alone, and the position of the geometry that each came from."""
-    strokes, owners = np.array(geometries, dtype=object), np.arange(len(geometries))
-    while True:
-        kinds = shapely.get_type_id(strokes)
-        polygons = kinds == shapely.GeometryType.POLYGON
-        if not (polygons | (kinds >= _FIRST_COLLECTION)).any():
-            return strokes, owners
-        strokes[polygons] = shapely.boundary(strokes[polygons])
-        strokes, origins = shapely.get_parts(strokes, return_index=True)
-        owners = owners[origins]
+def _drawn(
+    strokes: Strokes, inks: np.ndarray, colours: Sequence[str], frame: Frame, size: int
+) -> Image.Image:
+    width, height = np.round(frame.size / frame.size.max() * size).astype(int).tolist()
+    paper = len(colours)
+    image = Image.new("P", (width, height), paper)
+    image.putpalette([part for colour in (*colours, PAPER) for part in ImageColor.getrgb(colour)])
+    draw = ImageDraw.Draw(image)
+    # The more there is to draw, the finer the pen.
+    pen = math.ceil(size / np.clip(5 * math.sqrt(len(inks)), 130, 500))
+    flat = (frame.shares(strokes.points) * (width, height)).round().ravel().tolist()
+    each = np.column_stack([2 * strokes.starts, 2 * strokes.sizes, strokes.kinds, inks])
+    for start, length, kind, ink in each.tolist():
+        stroke = flat[start : start + length]
+        if length == 2:
+            draw.circle(stroke, pen * 0.9, fill=ink)
+        elif kind == Kind.LINE:
+            draw.line(stroke, fill=ink, width=pen)
+            for at in range(0, length, 2) if pen >= _BROAD else ():
+                draw.circle(stroke[at : at + 2], pen / 2, fill=ink)
+        else:
+            # An outline parts neighbours of one colour, but would blot out a small polygon.
+            outline = paper if max(stroke[::2]) - min(stroke[::2]) > 3 * pen else None
+            draw.polygon(stroke, fill=ink if kind == Kind.SHELL else paper, outline=outline)
+    return image
 
 
-def _project(points: np.ndarray, size: int) -> tuple[np.ndarray, tuple[int, int]]:
-    """Pixel positions, and a canvas that holds them and is no mere sliver."""
-    if not len(points):
-        return points, (size, size // 3)
-    plane = points * (math.cos(math.radians(points[:, 1].mean())), -1)
-    low, high = plane.min(axis=0), plane.max(axis=0)
-    margin = size * 0.03
-    scale = (size - 2 * margin) / max((high - low).max(), 1e-9)
-    canvas = np.maximum((high - low) * scale + 2 * margin, size / 3).round()
-    return (plane - (low + high) / 2) * scale + canvas / 2, (int(canvas[0]), int(canvas[1]))
+def _png(image: Image.Image) -> bytes:
+    picture = io.BytesIO()
+    image.save(picture, "PNG", compress_level=3)
+    return picture.getvalue()

@@ -6,6 +6,7 @@ from typing import Any
 from data_package.bundle import Bundle, RawFile
 from data_package.dataset import prose
 from data_package.descriptor import PUBLISHER, Contributor, Descriptor, Licence, Source
+from data_package.paragraphs import paragraphs
 from table_io.addresses import public_url
 
 _ADDRESS = re.compile(r"https?://[!-Z^-~]+", re.IGNORECASE)
@@ -17,8 +18,9 @@ def imprint(bundle: Bundle) -> dict[str, Any]:
     publisher, licence = said.publisher, said.licence
     return {
         "title": prose(said.title) or said.name,
-        "description": prose(said.description),
+        "description": "\n\n".join(paragraphs(said.description)) or None,
         "homepage": said.url,
+        "map": said.map and said.map.model_dump(mode="json", exclude_defaults=True),
         "licenses": (Licence(name=licence.name, title=licence.title, path=licence.url),),
         "contributors": (
             Contributor(

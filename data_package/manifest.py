@@ -61,6 +61,8 @@ class MapChoice(_Fields):
     dataset: str
     colour: str | None = None
     label: str | None = None
+    show: Names = ()
+    """The columns that a row shows besides those two. By default, all of the dataset's own."""
 
 
 class FactLabel(_Fields):
@@ -134,16 +136,24 @@ class Manifest(_Fields):
             message = f"{choice.dataset!r} is not in the package{nearest(choice.dataset, held)}"
             yield self.problem(("map", "dataset"), message)
             return
-        mapped = held[choice.dataset]
-        near = [mapped, *(held[r.dataset] for r in mapped.references if r.dataset in held)]
+        near = [held[choice.dataset]]
+        for each in near:
+            others = dict.fromkeys(r.dataset for r in each.references if r.dataset in held)
+            near += [held[name] for name in others if held[name] not in near]
         if not any(each.geometry for each in near):
             message = f"neither {choice.dataset} nor a dataset that it references has geometry"
             yield self.problem(("map", "dataset"), message)
-        columns = [column.name for each in near for column in each.expected_columns]
-        for field, column in (("colour", choice.colour), ("label", choice.label)):
+        columns = [c.name for each in near for c in each.expected_columns if c.type != "geometry"]
+        removed = [c.name for each in near for c in each.columns if c.removed]
+        named: list[tuple[Place, str | None]] = [
+            (("map", "colour"), choice.colour),
+            (("map", "label"), choice.label),
+            *((("map", "show", n), c) for n, c in enumerate(choice.show) if c not in removed),
+        ]
+        for place, column in named:
             if column and column not in columns:
-                message = f"{column!r} names no column{nearest(column, columns)}"
-                yield self.problem(("map", field), message)
+                message = f"{column!r} names no column that a map can show"
+                yield self.problem(place, message + nearest(column, columns))
 
     def problem(self, place: Place, message: str) -> Problem:
         return self._document.problem(place, message)

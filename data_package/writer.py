@@ -21,7 +21,7 @@ from data_package.descriptor import (
 )
 from data_package.imprint import imprint, sources
 from data_package.package import hash_of
-from data_package.site.pages import page, readme
+from data_package.site.pages import write_pages
 from data_package.table_schema import table_schema
 from descriptions.files import description_path
 from descriptions.model import GRAMMAR_VERSION
@@ -58,15 +58,10 @@ def write_package(
         files={},
         **vars(edition),
     )
-    texts = {
-        "README.md": readme(descriptor, bundle.manifest),
-        "index.html": page(descriptor, bundle.manifest, datasets),
-        PROFILE: json.dumps(profile(), indent=2) + "\n",
-    }
-    for name, text in texts.items():
-        (folder / name).write_bytes(text.encode())
-    others = [*texts, *(resource.description_file for resource in descriptor.resources)]
-    files = {name: hash_of(folder / name) for name in others}
+    write_pages(folder, descriptor, bundle.manifest, datasets)
+    (folder / PROFILE).write_bytes((json.dumps(profile(), indent=2) + "\n").encode())
+    written = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    files = {name: hash_of(folder / name) for name in sorted(written - descriptor.hashes.keys())}
     descriptor = descriptor.model_copy(update={"files": files})
     (folder / DESCRIPTOR).write_bytes(descriptor.as_json().encode())
 

@@ -9,7 +9,12 @@ licence: CC-BY-4.0
 sources:
   - title: District Department of Transportation
   - title: Open Data DC
-map: {dataset: ridescore_v1_scores, colour: ridescore_v1, label: route_name}
+map:
+  dataset: ridescore_v1_scores
+  colour: ridescore_v1
+  label: route_name
+  show: [lts_level, bike_facility_type, speed_limit, num_lanes, function, crash_count_5yr,
+         s_lts, s_crash, s_facility]
 facts:
   speed_limits_filled_in: {label: Speed limits that were missing and filled in, share: true}
   lane_counts_filled_in: {label: Lane counts that were missing and filled in, share: true}

@@ -1,1 +1,1 @@
-"""What people read: a package's README and pages."""
+"""What people read: a package's README, pages and spreadsheets, and the front of their folder."""

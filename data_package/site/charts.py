@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_package.descriptor import SchemaField
+from data_package.site.cells import exact, plain, rounded
 from descriptions.model import Value
 
 BINS = 20
@@ -30,6 +31,8 @@ class Chart:
 
 def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
     values = column.drop_null()
+    if field.stored_as == "decimal" and not field.categories:
+        values = values.cast(pa.float64())
     counted = pc.value_counts(values)
     distinct, counts = counted.field("values"), counted.field("counts")
     if field.categories:
@@ -37,23 +40,13 @@ def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
         found = counts.take(pc.index_in(permitted, distinct)).fill_null(0).to_pylist()
         pairs = zip(field.categories, found, strict=True)
         return Chart(tuple(Bar(exact(c.value), count) for c, count in pairs))
-    if field.type == "string":
+    if field.stored_as in ("string", "json"):
         return _commonest(distinct, counts)
     if len(distinct) > FEW:
         return _histogram(values)
     order = pc.sort_indices(distinct)
     labels = map(rounded, _labels(distinct.take(order)))
     return Chart(tuple(map(Bar, labels, counts.take(order).to_pylist())))
-
-
-def exact(value: Value) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def rounded(value: Value) -> str:
-    if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
-    return exact(value)
 
 
 def _commonest(distinct: pa.Array, counts: pa.Array) -> Chart:
@@ -76,7 +69,9 @@ def _clipped(text: str) -> str:
 def _histogram(values: pa.ChunkedArray) -> Chart:
     if pa.types.is_floating(values.type):
         values = values.filter(pc.is_finite(values))
-    numbers = values.to_numpy().astype("float64")
+    is_time = pa.types.is_time(values.type)
+    counted = values.cast(pa.time64("ns")).cast(pa.int64()) if is_time else values
+    numbers = counted.to_numpy().astype("float64")
     low, high = numbers.min(), numbers.max()
     # Whole numbers get bins of a whole width, or some bins would hold more values than others.
     if pa.types.is_integer(values.type):
@@ -90,8 +85,8 @@ def _histogram(values: pa.ChunkedArray) -> Chart:
 
 
 def _labels(values: pa.Array) -> list[Value]:
-    """Dates are written by Arrow, which reaches years that Python's own do not."""
+    """A moment is called by its day."""
     if pa.types.is_temporal(values.type):
-        values = pc.utf8_slice_codeunits(values.cast(pa.string()), 0, len("YYYY-MM-DD"))
+        values = pc.replace_substring_regex(plain(values), " .*", "")
     labels: list[Value] = values.to_pylist()
     return labels

@@ -1,96 +1,148 @@
-"""The page's maps: the one that the manifest chooses, and where each dataset's rows lie."""
+"""The map that the manifest chooses: as a picture, and as the numbers that the script draws."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 
-from asset_checks.map_picture import INK, data_address, map_png
+from asset_checks.map_picture import INK, coloured_png, data_address
+from asset_checks.map_plane import METRES_PER_DEGREE, Frame, Kind, Strokes
 from data_package.dataset import Dataset
-from data_package.manifest import MapChoice
-from data_package.site.charts import exact, rounded
-from descriptions.model import Column
-from table_io.crs import LON_LAT
-from table_io.types import NUMERIC_TYPES
+from data_package.site.bearings import Bearings
+from data_package.site.legend import Class, Legend, legend_of, meanings
+from data_package.site.listing import UNNAMED, labels_of
+from data_package.site.mapped import Mapped
+from data_package.site.places import Places
 
-# Steps of viridis. They lighten steadily, so their order holds for every kind of colour vision.
-COLOURS = ("#440154", "#414d9b", "#21918c", "#6ccb5a", "#e8d21b")
-OTHER = "#c4c9cf"
-LARGE, SMALL = 1100, 300
+CONTEXT = "#c3c9d0"
+PIXELS = 1400
+"""About twice the size at which the picture is shown."""
+SPARSE = 500
+"""Up to this many rows, the picture has room for names."""
+MAX_CONTEXT_ROWS = 20_000
+"""A larger dataset would bury the map that it lies under."""
+MAX_CELLS = 3_000_000
+"""Rows times shown columns. A browser could not open a longer listing."""
+_GRID = 2**22
+"""The script's coordinates are whole numbers, up to about this one."""
+_FINEST = 0.25 / METRES_PER_DEGREE
 
 
 @dataclass(frozen=True)
-class ColouredMap:
-    picture: str
-    column: Column | None
-    legend: tuple[tuple[str, str, int], ...]
-    """Each class's label, colour and number of rows."""
+class Map:
+    mapped: Mapped
+    legend: Legend
+    context: tuple[Dataset, ...]
+    """The package's other datasets with geometry, which are drawn faintly underneath."""
+    frame: Frame
+    strokes: Strokes
+    """In the order of drawing. Those of the context have the owner -1."""
+    inks: np.ndarray
+    """Each stroke's class. The one after the last is the context's."""
+
+    @classmethod
+    def of(cls, mapped: Mapped, places: Mapping[str, Places]) -> Self:
+        rows = len(mapped.place_of_row)
+        plain = Legend((Class("", INK),), np.zeros(rows, int))
+        legend = legend_of(mapped.colour) if mapped.colour else plain
+        faint = len(legend.classes)
+        # A place with several rows takes their lowest class, and one with none is context.
+        ink_of_place = np.full(len(mapped.places.shapes) + 1, faint)
+        np.minimum.at(ink_of_place, mapped.place_of_row, legend.class_of_row)
+        own = mapped.places.strokes
+        with np.errstate(invalid="ignore"):
+            areas = shapely.area(mapped.places.shapes)[own.owners]
+        # Small polygons lie on large ones, and low classes on high ones.
+        own = own.take(np.lexsort((-ink_of_place[own.owners], -areas)))
+        context = [
+            other
+            for other in places.values()
+            if other is not mapped.places
+            and 0 < len(other.shapes) <= MAX_CONTEXT_ROWS
+            and own.on_earth
+            and other.strokes.on_earth
+        ]
+        layers = [*(_as_context(other.strokes) for other in context), own]
+        fields = ("points", "sizes", "kinds", "owners")
+        strokes = replace(
+            own, **{f: np.concatenate([getattr(s, f) for s in layers]) for f in fields}
+        )
+        datasets = tuple(other.dataset for other in context)
+        return cls(
+            mapped, legend, datasets, Frame.around(own), strokes, ink_of_place[strokes.owners]
+        )
+
+    @property
+    def colours(self) -> list[str]:
+        return [*(each.colour for each in self.legend.classes), CONTEXT]
+
+    @property
+    def is_searchable(self) -> bool:
+        return 0 < len(self.mapped.place_of_row) * (1 + len(self.mapped.shown)) <= MAX_CELLS
+
+    @property
+    def unplaced(self) -> int:
+        """How many rows have no shape to draw."""
+        drawn = self.mapped.places.strokes.owners
+        return int(np.isin(self.mapped.place_of_row, drawn, invert=True).sum())
+
+    @property
+    def shares_places(self) -> bool:
+        places = self.mapped.place_of_row
+        return bool(np.bincount(places[places >= 0]).max(initial=0) > 1)
+
+    @cached_property
+    def picture(self) -> str:
+        return data_address(coloured_png(self.strokes, self.inks, self.colours, self.frame, PIXELS))
+
+    @cached_property
+    def bearings(self) -> Bearings:
+        return Bearings.of(self.frame, self.strokes.on_earth, self._named())
+
+    def for_script(self, order: np.ndarray) -> dict[str, Any]:
+        """`order` is that of the listing. Each point is given as its step from the one before."""
+        strokes, longest = self.strokes, float(self.frame.size.max())
+        unit = max(longest / _GRID, _FINEST if strokes.on_earth else 0)
+        size = self.frame.size / unit
+        points = (self.frame.shares(strokes.points) * size).round().astype(np.int64)
+        return {
+            "size": size.round().tolist(),
+            "corner": self.frame.corner.round(9).tolist(),
+            "unit": unit,
+            "metresPerDegree": METRES_PER_DEGREE if strokes.on_earth else None,
+            "colours": self.colours,
+            "columns": [
+                {"label": c.label or c.name, "unit": c.unit, "meanings": meanings(c)}
+                for c in (each.column for each in self.mapped.shown)
+            ],
+            "unnamed": UNNAMED,
+            "placeOfRow": self.mapped.place_of_row[order].tolist(),
+            "inkOfRow": self.legend.class_of_row[order].tolist(),
+            "sizes": strokes.sizes.tolist(),
+            "kinds": strokes.kinds.tolist(),
+            "places": strokes.owners.tolist(),
+            "inks": self.inks.tolist(),
+            "steps": np.diff(points, axis=0, prepend=0).ravel().tolist(),
+        }
+
+    def _named(self) -> Iterator[tuple[np.ndarray, str]]:
+        """A point for each label, those with the most rows first."""
+        if len(self.mapped.place_of_row) > SPARSE or not self.mapped.label:
+            return
+        labels, label_of_row = labels_of(self.mapped)
+        strokes = self.mapped.places.strokes
+        for label in np.argsort(-np.bincount(label_of_row), kind="stable"):
+            places = self.mapped.place_of_row[label_of_row == label]
+            found = np.flatnonzero(np.isin(strokes.owners, places))
+            if len(found) and labels[label] != UNNAMED:
+                middle = strokes.take(found[[len(found) // 2]])
+                yield middle.points.mean(axis=0), labels[label]
 
 
-def coloured_map(choice: MapChoice, datasets: Mapping[str, Dataset]) -> ColouredMap | None:
-    """None where nothing says where the rows lie, in longitude and latitude."""
-    joined = _joined(datasets[choice.dataset], datasets)
-    located = next(((d, rows) for d, rows in joined if _is_mappable(d)), None)
-    if located is None:
-        return None
-    shapes = _shapes(located[0], located[1])
-    for dataset, rows in joined:
-        for column in (c for c in dataset.columns if c.name == choice.colour):
-            labels, classes = _classes(column, rows[column.name])
-            colours = [*COLOURS[: len(labels)], OTHER]
-            order = np.argsort(-classes, kind="stable")  # the lowest end up on top
-            picture = map_png(shapes[order], [colours[n] for n in classes[order]], LARGE)
-            counts = np.bincount(classes, minlength=len(labels)).tolist()
-            legend = zip([*labels, "other or missing"], colours, counts, strict=False)
-            return ColouredMap(data_address(picture), column, tuple(legend))
-    return ColouredMap(data_address(map_png(shapes, [INK] * len(shapes), LARGE)), None, ())
-
-
-def small_map(dataset: Dataset) -> str | None:
-    if not _is_mappable(dataset):
-        return None
-    return data_address(map_png(_shapes(dataset, dataset.rows), size=SMALL))
-
-
-def _classes(column: Column, values: pa.ChunkedArray) -> tuple[list[str], np.ndarray]:
-    """Even steps of a number's range, or else the commonest values; and each row's class."""
-    if column.type not in NUMERIC_TYPES or column.values or values.null_count == len(values):
-        counts = pc.value_counts(values.drop_null())
-        common = counts.field("values").take(np.argsort(-np.asarray(counts.field("counts"))))
-        common = common[: len(COLOURS)]
-        classes = pc.index_in(values, common).fill_null(len(common))
-        return list(map(exact, common.to_pylist())), np.asarray(classes)
-    numbers = values.to_numpy().astype(float)
-    low, high = column.bounds or (None, None)
-    ends = np.nanmin(numbers) if low is None else low, np.nanmax(numbers) if high is None else high
-    least, most = np.nan_to_num(ends)
-    steps = np.linspace(least, most, len(COLOURS) + 1)
-    labels = [f"{rounded(a)} to {rounded(b)}" for a, b in pairwise(steps.tolist())]
-    return labels, np.where(np.isnan(numbers), len(COLOURS), np.digitize(numbers, steps[1:-1]))
-
-
-def _is_mappable(dataset: Dataset) -> bool:
-    return dataset.geometry is not None and dataset.geometry["crs"] == LON_LAT
-
-
-def _shapes(dataset: Dataset, rows: pa.Table) -> np.ndarray:
-    assert dataset.geometry is not None
-    wkb = rows[dataset.geometry["column"]].to_numpy()
-    with np.errstate(invalid="ignore"):  # a NaN coordinate is left off the map
-        return np.asarray(shapely.from_wkb(wkb, on_invalid="ignore"))
-
-
-def _joined(mapped: Dataset, datasets: Mapping[str, Dataset]) -> list[tuple[Dataset, pa.Table]]:
-    """The mapped dataset's rows, and for each the row that it references in every other."""
-    joined = [(mapped, mapped.rows)]
-    for reference in mapped.description.references:
-        other = datasets[reference.dataset]
-        if len(reference.columns) == 1:
-            keys = other.rows[other.description.key[0]]
-            rows = pc.index_in(mapped.rows[reference.columns[0]].cast(keys.type), keys)
-            joined.append((other, other.rows.take(rows)))
-    return joined
+def _as_context(strokes: Strokes) -> Strokes:
+    """Polygons become outlines, and nothing can be tapped."""
+    kinds = np.minimum(strokes.kinds, Kind.LINE)
+    return replace(strokes, kinds=kinds, owners=np.full(len(kinds), -1))

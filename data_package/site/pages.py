@@ -1,80 +1,46 @@
-"""The package's README and its one HTML page, both read off the descriptor."""
+"""The files of a package that are for people: its README, its two pages and its spreadsheets."""
 
-from collections.abc import Callable, Mapping
-from urllib.parse import quote
+from collections.abc import Mapping
+from pathlib import Path
 
-import jinja2
-
-from asset_checks.markdown import markdown_text
+from asset_checks.map_picture import data_address, plain_png
 from data_package.dataset import Dataset
-from data_package.descriptor import Descriptor, SchemaField
+from data_package.descriptor import Descriptor
 from data_package.manifest import Manifest
-from data_package.site.charts import chart_of, exact
-from data_package.site.facts import in_words
-from data_package.site.maps import coloured_map, small_map
-from table_io.plurals import counted
+from data_package.site.charts import chart_of
+from data_package.site.legend import meanings
+from data_package.site.listing import listing_of
+from data_package.site.mapped import Mapped
+from data_package.site.maps import Map
+from data_package.site.places import places_of
+from data_package.site.renderer import render
+from data_package.site.spreadsheets import write_spreadsheets
 
-_KINDS = {
-    "string": "text",
-    "boolean": "true or false",
-    "integer": "whole number",
-    "number": "number",
-    "date": "date",
-    "datetime": "date and time",
-    "any": "location",
-}
-"""Each Table Schema type, for a reader who is no programmer."""
+MAP_PAGE = "map.html"
+THUMBNAIL_PIXELS = 260
 
 
-class _Link(str):
-    """Markdown that needs no escaping."""
-
-
-def readme(package: Descriptor, manifest: Manifest) -> str:
-    template = _template("README.md.j2", finalize=_markdown)
-    return template.render(package=package, manifest=manifest, link=_link)
-
-
-def page(package: Descriptor, manifest: Manifest, datasets: Mapping[str, Dataset]) -> str:
-    return _template("index.html.j2").render(
-        package=package,
-        datasets=datasets,
-        manifest=manifest,
-        map=manifest.map and coloured_map(manifest.map, datasets),
-        small_map=small_map,
-        chart_of=chart_of,
-        kinds=_KINDS,
-    )
-
-
-def _template(name: str, finalize: Callable[[object], str] | None = None) -> jinja2.Template:
-    """Whatever a template prints is escaped, for HTML or else by `finalize`."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=finalize is None,
-        finalize=finalize,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"counted": counted, "exact": exact, "span": _span}
-    environment.filters["grouped"] = "{:,}".format
-    return environment.get_template(name, globals={"in_words": in_words})
-
-
-def _markdown(value: object) -> str:
-    if isinstance(value, _Link):
-        return value
-    return "" if value is None else markdown_text(value)
-
-
-def _link(address: str) -> _Link:
-    return _Link(f"<{quote(address, safe=':/%')}>")
-
-
-def _span(field: SchemaField) -> str | None:
-    low, high = field.constraints.minimum, field.constraints.maximum
-    if low is None:
-        return None if high is None else f"at most {high}"
-    return f"at least {low}" if high is None else f"{low} to {high}"
+def write_pages(
+    folder: Path, package: Descriptor, manifest: Manifest, datasets: Mapping[str, Dataset]
+) -> None:
+    places = {name: found for name, each in datasets.items() if (found := places_of(each))}
+    mapped = Mapped.of(manifest.map, datasets, places) if manifest.map else None
+    chosen = Map.of(mapped, places) if mapped else None
+    values = {
+        "package": package,
+        "manifest": manifest,
+        "datasets": datasets,
+        "map": chosen,
+        "sheets": write_spreadsheets(folder, datasets, places, mapped),
+        "thumbnails": {
+            name: data_address(plain_png(each.strokes, THUMBNAIL_PIXELS))
+            for name, each in places.items()
+        },
+        "chart_of": chart_of,
+        "meanings": meanings,
+    }
+    for name in ("README.md", "index.html"):
+        (folder / name).write_bytes(render(name, **values))
+    if chosen and chosen.is_searchable:
+        page = render(MAP_PAGE, listing=listing_of(chosen.mapped), **values)
+        (folder / MAP_PAGE).write_bytes(page)

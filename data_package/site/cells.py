@@ -1,0 +1,41 @@
+"""Values of any type, as the text that people see."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from descriptions.model import Value
+from table_io.arrow_types import decimal_text
+
+
+def exact(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def rounded(value: Value) -> str:
+    """For an axis or a legend."""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
+    return exact(value)
+
+
+def readable(value: Value) -> str:
+    """For one row's value: a fraction keeps six digits, and never fewer than two decimals."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        exponent = int(f"{value:e}".partition("e")[2] or 0)
+        return f"{round(value, max(2, 5 - exponent)) or 0:.15g}"
+    return str(value)
+
+
+def plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers and truth values as they are, and all else as text. A moment is given in UTC."""
+    kind = values.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        return values
+    if pa.types.is_decimal(kind):
+        return decimal_text(values).cast(pa.large_string())
+    if pa.types.is_timestamp(kind):
+        values = values.cast(pa.timestamp(kind.unit))
+    text = values.cast(pa.large_string())  # Arrow reaches years that Python's own dates do not
+    return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_temporal(kind) else text

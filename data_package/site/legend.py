@@ -1,0 +1,119 @@
+"""The classes by which a map is coloured, and the class of each row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_package.dataset import prose
+from data_package.joined import JoinedColumn
+from data_package.site.cells import plain, readable
+from descriptions.model import Column
+from table_io.types import NUMERIC_TYPES
+
+COLOURS = ("#7f1005", "#d97600", "#5a5a62", "#3690ee", "#0c1a78")
+"""From low to high. Each is at least 3:1 on white, and the axis from red to blue is the one that
+red-green colour blindness leaves whole."""
+OTHER = "#939393"
+CROWDED = 0.9
+"""Steps that put more than this share of the rows in one class show nothing."""
+_DISTINCT = (4, 1, 3, 0, 2)
+"""Categories have no order, so the first of them get the colours that differ most."""
+
+
+@dataclass(frozen=True)
+class Class:
+    label: str
+    colour: str
+    meaning: str | None = None
+
+
+@dataclass(frozen=True)
+class Legend:
+    classes: tuple[Class, ...]
+    class_of_row: np.ndarray
+
+    @property
+    def counts(self) -> list[int]:
+        counts: list[int] = np.bincount(self.class_of_row, minlength=len(self.classes)).tolist()
+        return counts
+
+
+def legend_of(colour: JoinedColumn) -> Legend:
+    column, values = colour.column, colour.values
+    is_number = column.type in NUMERIC_TYPES
+    numbers = values.cast(pa.float64(), safe=False).to_numpy() if is_number else np.array([])
+    steps = None if column.values else _steps(column, numbers[np.isfinite(numbers)])
+    if steps is None:
+        classes, of_row = _categories(column, plain(values), is_number)
+    else:
+        ends = [readable(step) for step in steps.tolist()]
+        labels = [*(f"{a} to under {b}" for a, b in pairwise(ends[:-1])), " to ".join(ends[-2:])]
+        classes = list(map(Class, labels, _ramp(len(labels))))
+        of_row = np.where(np.isnan(numbers), len(labels), np.digitize(numbers, steps[1:-1]))
+    if left := int((of_row == len(classes)).sum()):
+        missing = values.null_count
+        label = "missing" if missing == left else "other or missing" if missing else "other"
+        classes.append(Class(label, OTHER))
+    return Legend(tuple(classes), of_row)
+
+
+def meanings(column: Column) -> dict[str, str]:
+    """What each declared value means, by the text that a row shows for it."""
+    pairs = zip(column.permitted or (), (column.values or {}).values(), strict=True)
+    return {readable(value): prose(meaning) or "" for value, meaning in pairs}
+
+
+def _steps(column: Column, numbers: np.ndarray) -> np.ndarray | None:
+    """The ends of the classes, or None where each number can have a colour of its own."""
+    for steps in _candidates(column, numbers):
+        counts = np.bincount(np.digitize(numbers, steps[1:-1]))
+        if counts.max() <= CROWDED * len(numbers):
+            return steps
+    distinct = np.unique(numbers)
+    return _quantiles(distinct) if len(distinct) > len(COLOURS) else None
+
+
+def _candidates(column: Column, numbers: np.ndarray) -> Iterator[np.ndarray]:
+    """The declared range comes first, since it gives every version the same colours."""
+    if not len(numbers):
+        return
+    low, high = column.bounds or (None, None)
+    is_few = len(np.unique(numbers)) <= len(COLOURS)
+    if low is not None and high is not None and not (is_few and high - low <= len(COLOURS)):
+        yield np.linspace(low, high, len(COLOURS) + 1)
+    if not is_few:
+        yield _quantiles(numbers)
+
+
+def _quantiles(numbers: np.ndarray) -> np.ndarray:
+    """The inner ends are rounded as far as they can be and still differ."""
+    exact = np.unique(np.quantile(numbers, np.linspace(0, 1, len(COLOURS) + 1), method="nearest"))
+    for digits in range(2, 7):
+        steps = np.array([exact[0], *(float(f"{e:.{digits}g}") for e in exact[1:-1]), exact[-1]])
+        if (np.diff(steps) > 0).all():
+            return steps
+    return exact
+
+
+def _categories(
+    column: Column, values: pa.ChunkedArray, is_ordered: bool
+) -> tuple[list[Class], np.ndarray]:
+    """Every declared value if there are colours enough, and otherwise the commonest."""
+    if column.permitted and len(column.permitted) <= len(COLOURS):
+        chosen = pa.array(column.permitted).cast(values.type)
+    else:
+        counts = pa.Table.from_struct_array(pc.value_counts(values.drop_null()))
+        ranked = counts.sort_by([("counts", "descending"), ("values", "ascending")])
+        chosen = ranked["values"][: len(COLOURS)].combine_chunks().sort()
+    colours = _ramp(len(chosen)) if is_ordered else [COLOURS[n] for n in _DISTINCT]
+    labels, meaning = map(readable, chosen.to_pylist()), meanings(column)
+    classes = [Class(a, b, meaning.get(a)) for a, b in zip(labels, colours, strict=False)]
+    return classes, pc.index_in(values, chosen).fill_null(len(chosen)).to_numpy()
+
+
+def _ramp(count: int) -> list[str]:
+    return [COLOURS[round(at)] for at in np.linspace(0, len(COLOURS) - 1, count)]

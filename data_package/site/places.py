@@ -1,0 +1,51 @@
+"""Where a dataset's rows lie."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from asset_checks.map_plane import Strokes, lon_lat
+from data_package.dataset import Dataset
+
+DECIMALS = 6
+"""Of a degree: about ten centimetres."""
+
+
+@dataclass(frozen=True)
+class Places:
+    dataset: Dataset
+    column: str
+    crs: str
+
+    @cached_property
+    def shapes(self) -> np.ndarray:
+        wkb = self.dataset.rows[self.column].to_numpy()
+        with np.errstate(invalid="ignore"):  # a NaN coordinate is left off the map
+            return np.asarray(shapely.from_wkb(wkb, on_invalid="ignore"))
+
+    @cached_property
+    def strokes(self) -> Strokes:
+        return Strokes.of(self.shapes, self.crs)
+
+    @cached_property
+    def coordinates(self) -> dict[str, np.ndarray]:
+        """One point on each row's shape, or NaN. A line gives its middle."""
+        inside = self.shapes.copy()
+        is_line = shapely.get_type_id(inside) == shapely.GeometryType.LINESTRING
+        with np.errstate(invalid="ignore"):
+            inside[is_line] = shapely.line_interpolate_point(inside[is_line], 0.5, normalized=True)
+            inside[~is_line] = shapely.point_on_surface(inside[~is_line])
+        found, rows = shapely.get_coordinates(inside, return_index=True)
+        points = np.full((len(inside), 2), np.nan)
+        points[rows] = found
+        degrees = lon_lat(points, self.crs)
+        if degrees is None:
+            return dict(zip(("x", "y"), points.T, strict=True))
+        return dict(zip(("longitude", "latitude"), degrees.round(DECIMALS).T, strict=True))
+
+
+def places_of(dataset: Dataset) -> Places | None:
+    said = dataset.description.geometry
+    return Places(dataset, said.column, said.crs) if said else None

@@ -1,0 +1,71 @@
+"""The site's templates. Whatever one prints is escaped, for HTML and XML or else for Markdown."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from urllib.parse import quote
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from asset_checks.markdown import markdown_text
+from data_package.paragraphs import paragraphs
+from data_package.site import words
+from data_package.site.cells import exact
+from table_io.plurals import counted
+from table_io.printable import printable
+
+
+class _Link(str):
+    """Markdown that needs no escaping."""
+
+
+def render(template: str, **values: object) -> bytes:
+    return _environment(".md" in template).get_template(f"{template}.j2").render(values).encode()
+
+
+@cache
+def _environment(is_markdown: bool) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=not is_markdown,
+        finalize=_markdown if is_markdown else None,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals |= {"words": words, "asset": _asset}
+    environment.filters |= {
+        "counted": counted,
+        "exact": exact,
+        "grouped": "{:,}".format,
+        "paragraphs": paragraphs,
+        "printable": printable,
+        "link": lambda address: _Link(f"<{quote(address, safe=':/%')}>"),
+        "script_hash": _script_hash,
+        "script_data": _script_data,
+    }
+    return environment
+
+
+def _markdown(value: object) -> str:
+    if isinstance(value, _Link):
+        return value
+    return "" if value is None else markdown_text(value)
+
+
+def _asset(name: str) -> Markup:
+    """A style sheet or script of ours, which a page carries within itself."""
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _script_hash(script: str) -> str:
+    """A page's policy lets this one script run, and no other."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
+
+
+def _script_data(value: object) -> Markup:
+    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))

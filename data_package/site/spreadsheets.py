@@ -1,0 +1,90 @@
+"""Each dataset as CSV that a spreadsheet opens rightly, and in which no text runs as a formula."""
+
+import codecs
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from data_package.dataset import Dataset
+from data_package.site.cells import plain
+from data_package.site.mapped import Mapped
+from data_package.site.places import Places
+
+FOLDER = "csv"
+MAX_ROWS = 1_000_000
+"""Of one file. A spreadsheet drops whatever comes after its row 1,048,576."""
+_FORMULA = r"^([\t\r\n]|[\s\p{Z}\p{C}]*[-=+@\x{FF0D}\x{FF1D}\x{FF0B}\x{FF20}])"
+
+
+@dataclass(frozen=True)
+class Spreadsheets:
+    """The paths of the files, within the package."""
+
+    of_dataset: Mapping[str, list[str]]
+    joined: list[str]
+
+
+def write_spreadsheets(
+    folder: Path,
+    datasets: Mapping[str, Dataset],
+    places: Mapping[str, Places],
+    mapped: Mapped | None,
+) -> Spreadsheets:
+    (folder / FOLDER).mkdir()
+    of_dataset = {}
+    for name, dataset in datasets.items():
+        columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
+        points = places[name].coordinates if name in places else {}
+        of_dataset[name] = _write(folder, name, _table(columns, points))
+    if not mapped:
+        return Spreadsheets(of_dataset, [])
+    columns = {each.column.name: each.values for each in mapped.joined}
+    points = {
+        axis: np.append(values, np.nan)[mapped.place_of_row]
+        for axis, values in mapped.places.coordinates.items()
+    }
+    name = _unused(f"{mapped.dataset.name}-joined", datasets)
+    return Spreadsheets(of_dataset, _write(folder, name, _table(columns, points)))
+
+
+def _table(columns: Mapping[str, pa.ChunkedArray], points: Mapping[str, np.ndarray]) -> pa.Table:
+    """A shape would overflow a cell, so one point on it stands in."""
+    cells = {name: _harmless(values) for name, values in columns.items()}
+    for axis, values in points.items():
+        cells[_unused(axis, cells)] = pa.array(values, mask=~np.isfinite(values))
+    header = _as_text(pa.array(list(cells), pa.string()))
+    return pa.table(list(cells.values()), names=header.to_pylist())
+
+
+def _harmless(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_decimal(values.type):
+        return plain(values)
+    if pa.types.is_floating(values.type) and pc.min(values).as_py() == -np.inf:
+        return pc.replace_substring(values.cast(pa.string()), "-inf", "'-inf")  # else a formula
+    values = plain(values)
+    return _as_text(values) if values.type == pa.large_string() else values
+
+
+def _as_text(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+    """A leading apostrophe is how a spreadsheet is told that a cell is only text."""
+    return pc.replace_substring_regex(text, _FORMULA, r"'\1")
+
+
+def _write(folder: Path, name: str, table: pa.Table) -> list[str]:
+    paths = []
+    for part, start in enumerate(range(0, len(table) or 1, MAX_ROWS), 1):
+        paths.append(f"{FOLDER}/{name}{f'~{part}' if start else ''}.csv")
+        with (folder / paths[-1]).open("wb") as file:
+            file.write(codecs.BOM_UTF8)  # or Excel garbles every accent
+            options = pyarrow.csv.WriteOptions(eol="\r\n")
+            pyarrow.csv.write_csv(table.slice(start, MAX_ROWS), file, options)
+    return paths
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name

@@ -1,0 +1,39 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from data_package.descriptor import SchemaField
+from data_package.site.charts import chart_of
+
+
+class TestCharts:
+    @staticmethod
+    def chart(values, kind="float64"):
+        field = SchemaField(name="n", type="any", constraints={"required": False}, stored_as=kind)
+        return chart_of(field, pa.chunked_array([values]))
+
+    def test_whole_numbers_fall_evenly_into_bins(self):
+        chart = self.chart(range(30))
+        assert ([bar.count for bar in chart.bars], chart.ends) == ([2] * 15, ("0", "29"))
+
+    def test_a_few_values_get_a_bar_each(self):
+        bars = self.chart([25, None, 10, 25]).bars
+        assert [(bar.label, bar.count) for bar in bars] == [("10", 1), ("25", 2)]
+
+    def test_free_text_shows_its_commonest_values_and_counts_the_rest(self):
+        bars = self.chart([*"zzzabcdefgh"], "string").bars
+        assert (bars[0].label, bars[-1].label) == ("z", "4 others")
+        assert sum(bar.count for bar in bars) == 11
+
+    def test_dates_are_charted_from_first_to_last(self):
+        chart = self.chart([date(2026, 1, 1) + timedelta(n) for n in range(9)])
+        assert chart.ends == ("2026-01-01", "2026-01-09")
+
+    @pytest.mark.parametrize(
+        "values",
+        [[-1.7e308, 1.7e308, 1, 2, 3, 4, 5, np.inf], [2**63 - n for n in range(1, 8)]],
+    )
+    def test_extreme_numbers_are_counted(self, values):
+        assert sum(bar.count for bar in self.chart(values).bars) == 7
