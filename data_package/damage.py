@@ -2,6 +2,7 @@
 yardstick, and the keys and groups of rows that only the whole tables can show to be gone."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,20 +11,26 @@ from data_package.dataset import Dataset
 from data_package.row_changes import row_changes
 from drift.diff import diff_snapshots
 from drift.differences.examples import month
-from drift.profiles.categories import MOST_LABELS, ROWS_PER_LABEL
+from drift.profiles.categories import ROWS_PER_LABEL
+from drift.profiles.chunks import is_number
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance, SchemaSnapshot
 from drift.yardstick import Yardstick
 from table_io.plurals import counted
 from table_io.table import Table
+from table_io.types import NUMERIC_TYPES
 
-HOLD = Yardstick(lost=0.1, surged=0.2, taken_over=0.25, moved=0.2, together=6, fewest=3)
+HOLD = Yardstick(lost=0.1, surged=0.2, taken_over=0.25, moved=0.2, fold=1.8, together=6, fewest=3)
 """An ordinary refresh drops or changes a few rows in a hundred, and these are well beyond that."""
-REPLACED = 0.3
+REPLACED = 0.4
 """The share of keys that may give way to new ones, as they do in a rolling window."""
-SAMPLE_DEPTH = 8
-"""About 2,500 rows are compared one by one, which gives a share to one or two in a hundred."""
+SAMPLE_DEPTH = 4
+"""About 1,300 rows are compared one by one, which gives a share to two or three in a hundred."""
+MOST_GROUPS = 100
+"""A column of more values names things, which come and go, rather than groups of rows."""
 _GROUPS_SHOWN = 3
+_NUMBERS = set(NUMERIC_TYPES)
+_GROUPED = {"string", "bool", "int16", "int32", "int64", "date", "timestamp"}
 
 
 def damage_between(before: Mapping[str, Dataset], after: Mapping[str, Dataset]) -> tuple[str, ...]:
@@ -44,15 +51,15 @@ def _reasons(old: Dataset, new: Dataset) -> Iterator[str]:
     shifts = {shift.column: shift for shift in diff.value_shifts}
     was, now = ({column.name: column for column in side.columns} for side in (old, new))
     for name in shared:
-        if was[name].type != now[name].type and "string" in (was[name].type, now[name].type):
+        if was[name].type != now[name].type and not {was[name].type, now[name].type} <= _NUMBERS:
             continue
         # A new CRS or new labels are in the description, where someone has written them.
         relabelled = (was[name].values or {}).keys() != (now[name].values or {}).keys()
         if shift := shifts.get(name):
             if shift.kind != "crs" and not (shift.kind == "recoded" and relabelled):
                 yield f"{name}: {shift.detail}"
-        elif not (rows or relabelled) and (gone := _groups_lost(old.rows[name], new.rows[name])):
-            yield f"{name}: {gone}"
+        elif was[name].type in _GROUPED and not (rows or relabelled):
+            yield from (f"{name}: {gone}" for gone in _groups_lost(old.rows[name], new.rows[name]))
 
 
 def _snapshot(dataset: Dataset, columns: list[str]) -> SchemaSnapshot:
@@ -75,29 +82,38 @@ def _keys_lost(old: Dataset, new: Dataset) -> str | None:
     )
 
 
-def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> str | None:
+def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
     """A label or a month with no rows left, as when a partition or a rare category is lost."""
-    if pa.types.is_timestamp(old.type) or pa.types.is_date(old.type):
-        was, now = _months(old), _months(new)
-        # The earliest months leave a rolling window, and a stamp leaves its month behind.
-        was = {group: rows for group, rows in was.items() if group > min(now, default="")}
-    elif pa.types.is_floating(old.type) or pc.count_distinct(old).as_py() > MOST_LABELS:
-        return None
-    else:
-        was, now = _sizes(old), _sizes(new)
-        if now.keys() - was.keys():
-            was = {}
-    gone = [group for group, rows in was.items() if group not in now and rows >= ROWS_PER_LABEL]
-    said = [f"{group!r} had {counted(was[group], 'row')}" for group in sorted(gone)[:_GROUPS_SHOWN]]
-    more = f" (and {len(gone) - len(said):,} more)" * (len(gone) > len(said))
-    return f"{', '.join(said)}{more}, now none" if gone else None
+    is_dated = pa.types.is_timestamp(old.type) or pa.types.is_date(old.type)
+    if not is_dated and pc.count_distinct(old).as_py() > MOST_GROUPS:
+        return
+    was, now = (_sizes(_months(side) if is_dated else side) for side in (old, new))
+    gone = sorted(group for group in was.keys() - now.keys() if was[group] >= ROWS_PER_LABEL)
+    if is_dated or now.keys() - was.keys():
+        # The earliest groups leave a rolling window, and a new stamp leaves none of the old.
+        first = min(was.keys() & now.keys(), default=None)
+        gone = [group for group in gone if first is not None and group > first]
+    if not gone or (is_number(old.type) and not _rows_went_with(gone, was, now)):
+        return
+    said = [
+        f"{month(group) if is_dated else repr(group)} had {was[group]:,} rows"
+        for group in gone[:_GROUPS_SHOWN]
+    ]
+    more = f" (and so on for {len(gone) - len(said):,} more)" * (len(gone) > len(said))
+    yield f"{', '.join(said)}{more}, now none"
 
 
-def _months(moments: pa.ChunkedArray) -> dict[str, int]:
-    months = pc.add(pc.multiply(pc.year(moments), 12), pc.month(moments))
-    return {month(int(number)): rows for number, rows in _sizes(months).items()}
+def _rows_went_with(gone: list[Any], was: dict[Any, int], now: dict[Any, int]) -> bool:
+    """A number can be a year or a district. If it is a count or a score, its rows got another."""
+    stayed = was.keys() & now.keys()
+    moved = sum(abs(now[group] - was[group]) for group in stayed)
+    return bool(stayed) and moved < sum(was[group] for group in gone) / 2
 
 
-def _sizes(values: pa.ChunkedArray) -> dict[str, int]:
+def _months(moments: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.add(pc.multiply(pc.year(moments), 12), pc.month(moments))
+
+
+def _sizes(values: pa.ChunkedArray) -> dict[Any, int]:
     counts = pc.value_counts(values.drop_null()).to_pylist()
-    return {str(each["values"]): each["counts"] for each in counts}
+    return {each["values"]: each["counts"] for each in counts}

@@ -25,7 +25,9 @@ class Yardstick:
     taken_over: float = 0.95
     """The same for a value that was usual already, or one of a few, whose share moves by itself."""
     moved: float = 0.7
-    """The share of the same rows whose number, date or shape must have moved."""
+    """The share of the same rows whose sign, date or shape must have changed."""
+    fold: float = 2.5
+    """By how many times a typical number must have jumped. Running totals do double in a refresh."""
     together: int = 2
     """This many columns that jump at once, while others move too, show a change in the world."""
     fewest: int = 10

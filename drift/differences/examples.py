@@ -8,7 +8,8 @@ from drift.snapshot import ColumnProfile, Floats
 
 
 def number(value: float) -> str:
-    return f"{float(f'{value:.6g}'):,.15g}"
+    """To the digits that a snapshot keeps. Four digits may be a year, and are not grouped."""
+    return format(float(f"{value:.6g}"), ",.15g" if abs(value) >= 10_000 else "g")
 
 
 def month(months: float) -> str:
@@ -26,10 +27,10 @@ def value_named(column: ColumnProfile, hash_: int) -> str:
 
 
 def typical_change(pair: ColumnPair) -> str:
-    """A middling row's number before and after, or else the two medians."""
-    old, new = pair.numbers
-    if len(changed := np.flatnonzero((old != new) & (old != 0))):
-        row = changed[np.argsort(old[changed])[len(changed) // 2]]
+    """Before and after on a row that changed by a middling ratio, or else the two medians."""
+    old, new = pair.nonzero_numbers
+    if len(changed := np.flatnonzero(old != new)):
+        row = changed[np.argsort(new[changed] / old[changed])[len(changed) // 2]]
         return f"{number(old[row])} became {number(new[row])}"
     return f"the median {_median(pair.old.quantiles)} became {_median(pair.new.quantiles)}"
 

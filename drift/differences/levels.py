@@ -8,12 +8,12 @@ from drift.differences.examples import month, number, typical_change
 from drift.profiles.forms import is_date
 from drift.yardstick import Yardstick
 
-JUMP = 2
-"""A number that doubled or halved has jumped."""
-SEVERAL_FOLD = 2.5
-"""What the typical jump must come to. Running totals do double between two captures."""
-SEVERAL_FOLD_ON_NEW_ROWS = 3
-"""What every quantile must have moved by, where no row can be compared with itself."""
+MOST = Yardstick.moved
+"""A few rows jump by themselves, so this share of them must, unless they jump out of all measure."""
+OUT_OF_MEASURE = 30
+"""No revision makes a number this many times larger or smaller."""
+_NEARLY = 0.8
+"""A row has jumped if it came this near to what the typical one must."""
 FEWEST_NUMBERS = 5
 """Fewer move together by chance."""
 _RECENT_MONTHS = 1
@@ -65,24 +65,23 @@ def date_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
 
 def _jump(pair: ColumnPair, yardstick: Yardstick) -> str | None:
     old, new = pair.nonzero_numbers
-    if len(old) >= FEWEST_NUMBERS:
-        folds = np.log(np.abs(new / old))
-        rose, fell = folds[folds >= np.log(JUMP)], folds[folds <= -np.log(JUMP)]
-        # Figures of the day jump both ways, so only the balance counts.
-        if not _are_enough(abs(len(rose) - len(fell)), len(folds), yardstick):
-            return None
-        jumps = max(rose, fell, key=len)
-        fold, least = np.median(jumps), SEVERAL_FOLD
-    else:
+    least, on_same_rows = np.log(yardstick.fold), len(old) >= FEWEST_NUMBERS
+    if not on_same_rows:
+        # Quantiles stand in for rows, and as they show less, each of them must have jumped.
         old, new = pair.old.quantiles[2:-2], pair.new.quantiles[2:-2]
         varied = min(pair.old.distinct, pair.new.distinct) >= FEWEST_NUMBERS
         if yardstick.series or not (varied and len(old) and len(new) and (old * new > 0).all()):
             return None
-        folds = np.log(np.abs(new / old))
-        if np.abs(folds).min() < np.log(JUMP) or len(set(np.sign(folds))) > 1:
-            return None
-        fold, least = np.median(folds), SEVERAL_FOLD_ON_NEW_ROWS
-    if abs(fold) < np.log(least):
+    folds = np.log(np.abs(new / old))
+    jumped = np.abs(folds) >= least + np.log(_NEARLY) * on_same_rows
+    rose, fell = folds[jumped & (folds > 0)], folds[jumped & (folds < 0)]
+    # Figures of the day jump both ways, so only the balance counts.
+    if not (balance := abs(len(rose) - len(fell))):
+        return None
+    fold = np.median(max(rose, fell, key=len))
+    share = yardstick.moved if abs(fold) >= np.log(OUT_OF_MEASURE) else MOST
+    enough = balance >= (share if on_same_rows else 1) * len(folds)
+    if abs(fold) < least or not (enough and yardstick.is_many(balance, len(folds))):
         return None
     times = number(round(np.exp(abs(fold)), 1))
     return f"are about {times} times {'larger' if fold > 0 else 'smaller'}"
@@ -91,12 +90,16 @@ def _jump(pair: ColumnPair, yardstick: Yardstick) -> str | None:
 def _offset(pair: ColumnPair, yardstick: Yardstick) -> str | None:
     """One amount added to every row, and more than sets the rows apart."""
     old, new = pair.numbers
-    if len(np.unique(old)) < FEWEST_NUMBERS or pair.old.distinct == pair.old.filled * pair.old.step:
-        return None  # Whole numbers that are all different are ids or times, which move on.
+    # Whole numbers that are all different are ids or times, and so are those of a restless table.
+    counts_on = pair.old.step == 1 and (
+        pair.old.distinct == pair.old.filled or pair.alignment.restless
+    )
+    if counts_on or len(old) < FEWEST_NUMBERS or not np.ptp(old):
+        return None
     offset = float(np.median(new - old))
-    spread = np.subtract(*np.quantile(old, [0.75, 0.25]))
+    spread = np.median(np.abs(old - np.median(old)))
     alike = np.abs(new - old - offset) <= abs(offset) / 100
-    if abs(offset) > max(spread, pair.old.step) and _are_enough(alike.sum(), len(old), yardstick):
+    if abs(offset) > max(spread / 2, pair.old.step) and alike.mean() >= MOST:
         return f"all moved by {number(offset)}"
     return None
 

@@ -14,6 +14,7 @@ from table_io.hashes import Hashes
 
 RECODED_SHARE = 0.05
 _LARGEST_CODE = 999
+_CODES_MOVED = 0.25
 _EXAMPLES = 3
 _COUNTER = re.compile(rf"\d+|{MONTH.pattern}", re.IGNORECASE)
 
@@ -121,7 +122,7 @@ def _codes_replaced(pair: ColumnPair) -> bool:
     by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
     # Among mostly zeros, any few counts that moved would pass for a rule.
     moved = old != new
-    if by_offset or moved.sum() < max(5, RECODED_SHARE * len(old)):
+    if by_offset or moved.sum() < _CODES_MOVED * len(old):
         return False
     return _determines(*pair.cells) and _determines(*pair.cells[::-1])
 

@@ -11,6 +11,10 @@ from drift.profiles.forms import is_date
 from drift.snapshot import ColumnProfile
 from drift.yardstick import Yardstick, has_fallen
 
+ORDINARY = 0.1
+"""A refresh may change this share of a large table's rows, and more of a small one's."""
+WIPED_OUT = 0.75
+"""A sparse column or a rare value has fewer rows than that, so it must lose this share of them."""
 _SELDOM = 0.05
 _VARIED = 10
 """A value is a stranger if it seldom stood in a column of that many values."""
@@ -39,47 +43,61 @@ def flooding(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
     """One value took the rows of the others. A value that only comes with new rows took none."""
     old, new = pair.old, pair.new
     exact = old.is_complete and new.is_complete and old.form == new.form and old.type == new.type
-    was, now = (_counts(column, exact) for column in (old, new))
+    (was, rows_before), (now, rows_after) = (_shares(column, exact) for column in (old, new))
     if not (was and now):
         return None
-    (usual, _), (value, _) = was.most_common(1)[0], now.most_common(1)[0]
-    if usual in now:
-        value = max(now, key=lambda v: now[v] / now.total() - was[v] / was.total())
-    # Where the commonest value is gone, this one only took its place, as a new stamp does.
-    earlier = was[value] if usual in now else was[usual]
-    others = 1 - earlier / was.total(), 1 - now[value] / now.total()
+    value = max(now, key=lambda v: now[v] - was.get(v, 0))
+    stayed = sum(min(share, was.get(v, 0)) for v, share in now.items() if v != value)
+    if stayed > (1 - now[value]) / 2:
+        others = 1 - was.get(value, 0), 1 - now[value]
+    else:  # Every value is new, as after a new formula, and some value always was the commonest.
+        value = max(now, key=now.__getitem__)
+        others = 1 - max(was.values()), 1 - now[value]
     left = others[1] * max(new.filled / old.filled, 1)
     if left > (1 - _share_to_take(pair, value, others[0], yardstick)) * others[0]:
         return None
-    if was[value] and old.distinct <= _PERIODS_IN_A_PART and not len(pair.alignment.before):
+    if value in was and old.distinct <= _PERIODS_IN_A_PART and not len(pair.alignment.before):
         return None
-    if not _is_sure(pair, others, (was.total(), now.total()), yardstick):
+    if not _is_sure(pair, others, (rows_before, rows_after), yardstick):
         return None
-    shares = f"{was[value] / was.total():.0%} of its values, now {now[value] / now.total():.0%}"
+    shares = f"{was.get(value, 0):.0%} of its values, now {now[value]:.0%}"
     return ValueShift(new.name, "flooded", f"{value_named(new, value)} was {shares}")
 
 
 def _share_to_take(pair: ColumnPair, value: int, others: float, yardstick: Yardstick) -> float:
-    new = pair.new
-    if is_date(new.form) and new.packed_numbers:
-        is_latest = np.nanmax(new.numbers) in new.numbers[new.cells == value]
-        if is_latest:  # Any number of rows may be stamped with the day of the refresh.
-            return Yardstick.taken_over
+    if _is_next_period(pair, value):
+        return Yardstick.taken_over
     is_stranger = others >= 1 - _SELDOM and pair.old.distinct >= _VARIED
     return yardstick.surged if is_stranger else yardstick.taken_over
 
 
-def _counts(column: ColumnProfile, exact: bool) -> Counter[int]:
-    return Counter(column.value_counts if exact else filter(None, column.cells.tolist()))
+def _is_next_period(pair: ColumnPair, value: int) -> bool:
+    """Any number of rows may bear the latest date, or the year after the last."""
+    old, new = pair.old, pair.new
+    its = new.numbers[new.cells == value] if new.packed_numbers else np.empty(0)
+    if is_date(new.form):
+        return len(its) > 0 and np.nanmax(new.numbers) in its
+    return old.step == 1 and len(old.quantiles) > 0 and old.quantiles[-1] + 1 in its
+
+
+def _shares(column: ColumnProfile, exact: bool) -> tuple[dict[int, float], int]:
+    """Each value's share by its hash, among all rows or the sampled ones, and how many those are."""
+    counts = column.value_counts if exact else Counter(filter(None, column.cells.tolist()))
+    rows = sum(counts.values())
+    return {value: count / rows for value, count in counts.items()}, rows
 
 
 def _is_sure(
     pair: ColumnPair, shares: tuple[float, float], rows: tuple[int, int], yardstick: Yardstick
 ) -> bool:
-    """Whether a share fell by more rows than chance, or the table's turnover, would take."""
-    counted = min(rows)
-    missing = (shares[0] - shares[1]) * counted
+    """Whether a share was wiped out, or fell further than a refresh or chance would take it."""
+    counted, fall = min(rows), shares[0] - shares[1]
+    wiped_out = fall >= WIPED_OUT * shares[0]
+    if not wiped_out and fall < ORDINARY + 1 / np.sqrt(counted):
+        return False
     found = len(pair.alignment.before) / max(len(pair.old.cells), len(pair.new.cells))
     mean = sum(shares) / 2
-    by_chance = np.sqrt(2 * counted * mean * (1 - mean) * (1 - found))
-    return yardstick.is_many(missing, counted) and missing >= _STANDARD_ERRORS * by_chance
+    by_chance = np.sqrt(2 * mean * (1 - mean) * (1 - found) / counted)
+    return (
+        yardstick.is_many(round(fall * counted), counted) and fall >= _STANDARD_ERRORS * by_chance
+    )
