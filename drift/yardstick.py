@@ -27,7 +27,7 @@ class Yardstick:
     moved: float = 0.7
     """The share of the same rows whose sign, date or shape must have changed."""
     fold: float = 2.5
-    """By how many times a typical number must have jumped. Running totals do double in a refresh."""
+    """How many times over a typical number must have jumped. Running totals do double."""
     together: int = 2
     """This many columns that jump at once, while others move too, show a change in the world."""
     fewest: int = 10

@@ -9,7 +9,7 @@ from drift.profiles.forms import is_date
 from drift.yardstick import Yardstick
 
 MOST = Yardstick.moved
-"""A few rows jump by themselves, so this share of them must, unless they jump out of all measure."""
+"""A few rows jump by themselves, so this share must, unless they jump out of all measure."""
 OUT_OF_MEASURE = 30
 """No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8

@@ -114,7 +114,10 @@ def _unit_change(pair: ColumnPair, same_population: bool) -> ValueShift | None:
 def _shuffling(pair: ColumnPair) -> ValueShift | None:
     """The very same values, on other rows. Row numbers are dealt out anew each time."""
     old, new = pair.old, pair.new
-    if not pair.alignment.is_steady or pair.overlap < UNIFORM or old.is_serial or old.distinct < 3:
+    # Many values are not drawn again by chance, so a refresh may have changed some of them.
+    same_values = pair.overlap >= (UNIFORM if old.is_complete else STILL_USUAL)
+    varied = old.distinct >= 3 and not old.is_serial
+    if not (pair.alignment.is_steady and same_values and varied):
         return None
     if pair.agreement is None or max(pair.agreement, pair.correlation) > UNRELATED:
         return None

@@ -81,7 +81,7 @@ def _is_next_period(pair: ColumnPair, value: int) -> bool:
 
 
 def _shares(column: ColumnProfile, exact: bool) -> tuple[dict[int, float], int]:
-    """Each value's share by its hash, among all rows or the sampled ones, and how many those are."""
+    """Each value's share by its hash, among all rows or the sampled ones, and their number."""
     counts = column.value_counts if exact else Counter(filter(None, column.cells.tolist()))
     rows = sum(counts.values())
     return {value: count / rows for value, count in counts.items()}, rows
