@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from data_package.descriptor import DESCRIPTOR
 from data_package.package import Unsound, path_problem, sound_descriptor
@@ -65,9 +65,9 @@ def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
     size = sum(member.file_size for member in members)
     if size > (limit := min(MAX_BYTES, max(SMALL_BYTES, MAX_GROWTH * packed))):
         yield f"it would unpack to {size >> 20:,} MiB, and its limit is {limit >> 20:,} MiB"
-    for name, count in Counter(member.filename for member in members).items():
-        if count > 1:
-            yield f"it holds {name} {count} times"
+    names = Counter(PurePosixPath(member.filename) for member in members)
+    names.update({folder for name in names for folder in name.parents})
+    yield from (f"it holds {name} more than once" for name, count in names.items() if count > 1)
     for member in members:
         if problem := path_problem(member.filename):
             yield problem

@@ -1,3 +1,7 @@
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import psycopg
 import pytest
 
@@ -12,6 +16,28 @@ def town(tmp_path):
 @pytest.fixture
 def package(town):
     return town.publish().path
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def served():
+    """Put a folder on a static host, and get its address."""
+    hosts = []
+
+    def serve(folder):
+        host = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder))
+        Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
+        hosts.append(host)
+        return f"http://127.0.0.1:{host.server_port}"
+
+    yield serve
+    for host in hosts:
+        host.shutdown()
+        host.server_close()
 
 
 @pytest.fixture

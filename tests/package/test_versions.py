@@ -1,5 +1,6 @@
 import shutil
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from data_package import writer
 from data_package.dataset import Dataset
+from data_package.descriptor import Cell, Row
 from data_package.row_changes import row_changes
 from data_package.verifier import verify
 from descriptions.model import Description
@@ -63,6 +65,9 @@ EDITS = {
         "a range": lambda t: t.entry("streets", "lanes").update(range=[0, 12]),
         "a meaning": lambda t: t.entry("streets", "function")["values"].update(main="Loud."),
         "nullability": lambda t: t.entry("streets", "function").update(nullable=False),
+        "a claim on rows": lambda t: t.descriptions["scores"].update(rows=[1, None]),
+        "bounds": lambda t: t.descriptions["streets"]["geometry"].update(bounds=[-78, 38, -76, 39]),
+        "a tolerance": lambda t: t.entry("streets", "lanes").update(tolerate="1%"),
         "a reference": lambda t: t.descriptions["scores"].pop("references"),
     },
     "1.1.0": {
@@ -82,6 +87,9 @@ EDITS = {
         "a key": lambda t: t.descriptions["scores"].update(key=["id", "ridescore_v1"]),
         "geometry": lambda t: t.descriptions["streets"]["geometry"].update(
             type=["LineString", "MultiLineString"]
+        ),
+        "a lost time zone": lambda t: t.set(
+            "streets", "seen_at", t.data["streets"]["seen_at"].to_pylist(), pa.timestamp("us")
         ),
         "a new dataset": lambda t: t.add_dataset("notes", {"n": [1]}, column("n", "int64")),
         "a dataset that left": lambda t: t.data.pop("scores"),
@@ -113,6 +121,28 @@ def test_values_and_description_move_independently_until_the_shape_resets_them(t
             next(edits[part])(town)
         versions.append(town.publish().version)
     assert versions == ["1.0.0", "1.1.0", "1.1.1", "1.2.1", "1.3.2", "2.0.0"]
+
+
+@pytest.mark.parametrize("crs", ["EPSG:4269", "+proj=tmerc +lon_0=-77 +ellps=GRS80"])
+def test_a_second_geometrys_crs_is_part_of_the_shape(town, crs):
+    town.add_column("streets", "kerb", "geometry", [line(0), line(1), None])
+    first = town.publish()
+    town.parquet_options["crs"] = {"kerb": crs}
+    second = town.publish()
+    assert "column kerb changed from EPSG:4326 to " in second.reasons[0]
+    assert (second.version, town.publish().written) == ("2.0.0", False)
+    assert verify(second.path).descriptor.digest != first.digest
+
+
+def test_a_decimals_scale_is_no_change_and_hides_none(town):
+    town.add_column("scores", "fee", "decimal", [Decimal("1.5"), Decimal(100), None])
+    town.publish()
+    town.set("scores", "fee", [Decimal("1.5"), Decimal(100), None], pa.decimal256(50, 9))
+    assert not town.publish().written
+    town.set("scores", "fee", [Decimal("1.500000001"), Decimal(100), None])
+    [change] = town.publish().descriptor.changes
+    [row] = change.rows.changed.rows
+    assert row.cells == (Cell(column="fee", old="1.5", new="1.500000001"),)
 
 
 def test_the_newest_package_is_found_by_number(town, package):
@@ -163,6 +193,57 @@ class TestWhatChanged:
             assert "column trees added (int64)" in text
             assert "unit of column width edited" in text
 
+    def test_rows_are_shown_by_label_with_both_values(self, town):
+        town.manifest["map"]["label"] = "function"
+        town.publish()
+        town.set("scores", "ridescore_v1", [10.0, 85.5, 50.0])
+        town.set("streets", "geometry", [line(0), line(1), line(2)])
+        streets, scores = (c.rows.changed.rows for c in town.publish().descriptor.changes)
+        cell = Cell(column="ridescore_v1", old="90", new="85.5")
+        assert scores == (Row(key="b", label="main", cells=(cell,)),)
+        assert streets[0].cells[0].new == "LineString of 2 points at -76.98, 38.92"
+
+    @pytest.mark.parametrize("key", [["id"], []])
+    def test_a_column_that_only_numbers_the_rows_changes_none(self, town, key):
+        town.descriptions["scores"]["key"] = key
+        town.add_column("scores", "n", "int64", [0, 1, 2])
+        town.publish()
+        town.data["scores"] = town.data["scores"].take([1, 2])
+        town.set("scores", "n", [0, 1])
+        assert town.publish().reasons == ("values: scores: 0 rows added, 1 removed, 0 changed",)
+        town.data["scores"] = town.data["scores"].take([1, 0])
+        town.set("scores", "n", [0, 1])
+        assert "numbered in another order (n)" in town.publish().reasons[0]
+        town.set("scores", "n", [0, 5])
+        assert "another order" not in town.publish().reasons[0]
+
+    def test_an_edit_has_both_its_sides(self, town, package):
+        town.entry("streets", "width")["unit"] = "ft"
+        town.entry("streets", "lanes").update(range=[0, None], description="How many.")
+        lanes, width = town.publish().descriptor.changes
+        assert width.summary == "unit of column width edited: was m, is now ft"
+        assert [(edit.old, edit.new) for edit in lanes.edits] == [
+            ("The lanes of the row.", "How many."),
+            ("[0, 10]", "[0, null]"),
+        ]
+
+    @pytest.mark.parametrize(
+        ("code", "day", "causes"),
+        [
+            ("new", 6, "its code changed; crash_count_p95 was 2, is now 3"),
+            ("old", 5, "crash_count_p95 was 2, is now 3"),
+            ("old", 6, None),
+        ],
+    )
+    def test_new_code_or_new_facts_from_the_same_input_are_a_method(self, town, code, day, causes):
+        town.code = "old"
+        town.publish()
+        town.code, town.day = code, date(2026, 8, day)
+        town.facts["scores"]["crash_count_p95"] = 3
+        town.set("scores", "ridescore_v1", [10.0, 85.5, 50.0])
+        *method, _ = town.publish().reasons
+        assert method == [f"method: scores: a change of method: {causes}"] * bool(causes)
+
     @staticmethod
     def dataset(rows, key):
         columns = [column("old", "int64"), column("sign", "float64")]
@@ -203,6 +284,16 @@ class TestDrafts:
         assert town.publish().reasons == (
             "the data of 2026-08-04 is older than that of 1.0.0 (2026-08-05)",
         )
+
+    def test_a_date_in_the_future_holds_up_no_later_build(self, town, package):
+        town.keep_rows(0, 1)
+        town.day = date(2999, 1, 1)
+        assert "in the future" in town.publish().reasons[0]
+        town.day = date(2026, 8, 6)
+        second = town.publish()
+        edit_descriptor(second.path, lambda d: d.update({"ridescore:snapshot": "2999-01-01"}))
+        town.keep_rows(0)
+        assert (second.version, town.publish().version) == ("1.1.0", "1.2.0")
 
     def test_a_draft_is_replaced_only_when_it_differs(self, town):
         town.descriptions["streets"]["title"] = "TODO"

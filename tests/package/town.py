@@ -32,8 +32,8 @@ def line(n):
 def write_parquet(table, path, crs=None, **options):
     if shapes := [field.name for field in table.schema if field.type == pa.binary()]:
         columns = {name: {"encoding": "WKB", "geometry_types": []} for name in shapes}
-        for name, code in (crs or {}).items():
-            columns[name]["crs"] = pyproj.CRS(code).to_json_dict()
+        for name in columns.keys() & (crs or {}):
+            columns[name]["crs"] = pyproj.CRS(crs[name]).to_json_dict()
         geo = {"version": "1.1.0", "primary_column": shapes[0], "columns": columns}
         table = table.replace_schema_metadata({"geo": json.dumps(geo)})
     pq.write_table(table, path, **options)
