@@ -12,6 +12,7 @@ from data_package.archive import write_archive
 from data_package.descriptor import Descriptor
 from data_package.index import INDEX, Entry, Index
 from data_package.package import Package, open_package, read_descriptor
+from data_package.site.front import write_front
 from data_package.verifier import require_own_digest
 from data_package.version import Version, version_named
 from table_io.errors import DataError, UserError
@@ -78,6 +79,7 @@ def update_front(packages: Path, newest: Descriptor, others: Iterable[Entry]) ->
     if not (latest.exists() and cmp(archive, latest, shallow=False)):
         with whole_file(latest) as partial:
             shutil.copyfile(archive, partial)
+    write_front(packages, index)
     write_if_changed(packages / INDEX, index.as_json().encode())
 
 

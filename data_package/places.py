@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
 from data_package.archive import MAX_BYTES, MAX_FILES, unpack
@@ -14,10 +15,11 @@ from data_package.version import version_named
 from table_io.addresses import public_url
 from table_io.errors import CannotRun, DataError, UserError
 
+if TYPE_CHECKING:
+    from requests import Response
+
 Place = str | Path
 """A path, or an http or https address."""
-
-_CHUNK = 2**20
 
 
 class NotFound(CannotRun):
@@ -64,32 +66,23 @@ def on_disk(place: Place) -> Iterator[Path]:
 
 
 def download(url: Place, path: Path, limit: int) -> Path:
-    import requests
+    from table_io.web import Client, Unreachable, body
 
-    from table_io.web import TIMEOUT, open_session, why_unreachable
+    def save(response: "Response") -> Path:
+        declared = response.headers.get("Content-Length", "")
+        with path.open("wb") as file:
+            for chunk in body(response):
+                file.write(chunk)
+                if max(file.tell(), int(declared) if declared.isdecimal() else 0) > limit:
+                    raise DataError(f"{shown(url)} is larger than the limit of {limit >> 20:,} MiB")
+        return path
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    fresh = {"Cache-Control": "no-cache"}  # A cached index would hide the newest version.
-    try:
-        with (
-            open_session() as session,
-            session.get(str(url), headers=fresh, timeout=TIMEOUT, stream=True) as response,
-            path.open("wb") as file,
-        ):
-            if (status := response.status_code) != requests.codes.ok:
-                fault = NotFound if status == requests.codes.not_found else CannotRun
-                raise fault(f"{shown(url)} could not be fetched: HTTP {status}")
-            declared = response.headers.get("Content-Length", "")
-            size = int(declared) if declared.isdecimal() else 0
-            for chunk in response.iter_content(_CHUNK) if size <= limit else ():
-                file.write(chunk)
-                if (size := file.tell()) > limit:
-                    break
-    except requests.RequestException as error:
-        raise CannotRun(f"{shown(url)} could not be fetched: {why_unreachable(error)}") from None
-    if size > limit:
-        raise DataError(f"{shown(url)} is larger than the limit of {limit >> 20:,} MiB")
-    return path
+    try:  # A cached index would hide the newest version.
+        return Client(str(url)).get(str(url), save, {"Cache-Control": "no-cache"})
+    except Unreachable as error:
+        fault = NotFound if error.gone else CannotRun
+        raise fault(f"{shown(url)} could not be fetched: {error}") from None
 
 
 def _as_folder(url: str) -> str | None:

@@ -36,7 +36,7 @@ def test_a_package_verifies_in_every_form(ridescore, town, archive, served):
     missing = ridescore("verify", f"{url}/2.0.0.zip?key=hunter2")
     assert (missing.exit_code, missing.output) == (
         2,
-        f"{url}/2.0.0.zip could not be fetched: HTTP 404\n",
+        f"{url}/2.0.0.zip could not be fetched: HTTP 404 Not Found\n",
     )
 
 

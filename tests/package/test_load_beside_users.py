@@ -224,9 +224,8 @@ class TestNewShape:
         ]
 
     def test_a_view_that_no_longer_fits_is_named_and_kept(self, town, load, query):
-        query(
-            "CREATE VIEW lamps AS SELECT lit FROM streets; CREATE VIEW ids AS SELECT id FROM streets"
-        )
+        query("CREATE VIEW lamps AS SELECT lit FROM streets")
+        query("CREATE VIEW ids AS SELECT id FROM streets")
         town.drop_column("streets", "lit")
         message = load(status=2)
         assert ("view lamps no longer fits" in message, "ids" in message) == (True, False)

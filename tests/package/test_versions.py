@@ -311,7 +311,7 @@ class TestDrafts:
         def disk_full(*_):
             raise OSError("No space left on device")
 
-        monkeypatch.setattr(writer, "page", disk_full)
+        monkeypatch.setattr(writer, "write_pages", disk_full)
         with pytest.raises(OSError, match="No space"):
             town.publish()
         assert files_of(town.packages) == before
