@@ -1,25 +1,30 @@
 """The tables of a catalogue as targets, each fetched in one of its formats."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogues import list_datasets
-from drift.watch.downloads import address_of, download, download_layer
+from drift.watch.downloads import address_of, download, download_layer, vouched_for
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
 from drift.watch.offers import LAYER, Dataset, Offer, tables_among
 from drift.watch.recall import Recall
-from drift.watch.resource import Failure, Found, Resource, Target, failure, file_of
+from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, file_of
 from table_io.addresses import is_web_address
 from table_io.arcgis import Layer
 from table_io.web import Client, Unreachable
 
 _A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
 _LONGEST_TITLE = 200
+_ASKED_EACH_WEEK, _LONGEST_ROTA = 100, 10
+"""A site's word is taken that an upload is unchanged, but so many are asked after in turn, and
+none waits more weeks than this: the store behind a sound listing can fail."""
 
 
 def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
@@ -31,8 +36,10 @@ def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
     except Unreachable as error:
         wanted.append(failure(entry.id, error))
     client = replace(client, is_outside=client.heard_outside)
+    uploads = sum(offer.is_upload for dataset in datasets for offer in dataset.offers)
+    rota = min(max(uploads // _ASKED_EACH_WEEK, 1), _LONGEST_ROTA)
     for dataset in datasets:
-        links = _Links(entry, dataset, client, recall)
+        links = _Links(entry, dataset, client, recall, rota)
         for offers in tables_among(dataset.offers):
             wanted.append(Target(links.name(offers[0]), partial(links.fetch, offers)))
     # An index that is being rebuilt lists nothing, too.
@@ -45,6 +52,8 @@ class _Links:
     dataset: Dataset
     client: Client
     recall: Recall
+    rota: int
+    """The weeks in which every upload is asked after once."""
 
     def name(self, offer: Offer) -> str:
         return f"{self.entry.id}/{self.dataset.name}/{offer.id}"
@@ -68,11 +77,7 @@ class _Links:
         if is_new and not is_web_address(offer.url):
             return [Failure(name, "skipped", "its link is no http:// or https:// address")]
         try:
-            if offer.format == LAYER:
-                layer = Layer(self.client, offer.url)
-                file = download_layer(self._file(offer), layer, self.recall, scratch)
-            else:
-                file = download(self._file(offer), self.client, offer.url, self.recall, scratch)
+            file = self._download(offer, scratch)
             if not isinstance(file, Resource):
                 return [file]
             if is_new and _is_a_page(file.path):
@@ -86,6 +91,14 @@ class _Links:
             else each
             for each in found
         ]
+
+    def _download(self, offer: Offer, scratch: Path) -> Resource | Unchanged:
+        file = self._file(offer)
+        if offer.format == LAYER:
+            return download_layer(file, Layer(self.client, offer.url), self.recall, scratch)
+        is_due = (zlib.crc32(file.name.encode()) + date.today().toordinal() // 7) % self.rota == 0
+        vouched = offer.is_upload and not is_due and vouched_for(file, offer.url, self.recall)
+        return vouched or download(file, self.client, offer.url, self.recall, scratch)
 
     def _file(self, offer: Offer) -> Resource:
         last, address = self.recall.last(self.name(offer)), address_of(offer.url)

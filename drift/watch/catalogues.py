@@ -116,7 +116,8 @@ def _package(name: str, package: _Package, base: str, site: str) -> Dataset:
             url = url if is_web_address(url) else urljoin(base, f"{site}/datastore/dump/{own_id}")
             formats = ("csv",)
         modified = _moment(each.get("last_modified"))
-        offers.append(Offer(_name(own_id), url, _text(each.get("name")), formats, modified))
+        title, is_upload = _text(each.get("name")), each.get("url_type") == "upload"
+        offers.append(Offer(_name(own_id), url, title, formats, modified, is_upload))
     return Dataset(name, _text(package.title), _with_ids(offers))
 
 

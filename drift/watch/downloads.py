@@ -70,6 +70,15 @@ def download_layer(
     return replace(file, path=path, published=published, address=address, validators=validators)
 
 
+def vouched_for(file: Resource, url: str, recall: Recall) -> Unchanged | None:
+    """For a file whose date can be relied on: what it held, if that date is still the same."""
+    last = recall.last(file.name)
+    is_same = last and file.published and last.published == file.published
+    if not is_same or file.name in recall.failed:
+        return None
+    return recall.standing(file.name, _terms(file, url))[1]
+
+
 def address_of(url: str) -> str:
     return disguised(public_url(url), urlsplit(url).query)
 

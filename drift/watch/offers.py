@@ -49,6 +49,8 @@ class Offer:
     formats: tuple[str, ...]
     """Whatever is said of its format, the most telling first."""
     modified: datetime | None = None
+    is_upload: bool = False
+    """The site stores the file itself, and renews `modified` whenever the file is replaced."""
 
     @cached_property
     def path(self) -> str:

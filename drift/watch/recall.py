@@ -1,7 +1,7 @@
 """What earlier runs captured of each download, so that an unchanged one need not come again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 
 from drift.store.evidence import NO_VALIDATORS, Evidence, Validators
 from drift.store.records import Capture
@@ -9,9 +9,11 @@ from drift.watch.resource import Unchanged
 
 
 class Recall:
-    def __init__(self, known: Mapping[str, Capture], is_current: Callable[[Capture], bool]) -> None:
+    def __init__(
+        self, known: Mapping[str, Capture], failed: Set[str], is_current: Callable[[Capture], bool]
+    ) -> None:
         """`is_current` says whether a capture would do as it is, were its bytes the same."""
-        self._is_current = is_current
+        self.failed, self._is_current = failed, is_current
         self._held: defaultdict[str, list[Capture]] = defaultdict(list)
         for capture in sorted(known.values(), key=lambda capture: capture.id):
             name = capture.resource

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import add_capture, latest_captures
 from drift.store.evidence import NO_VALIDATORS, Evidence
-from drift.store.notices import departures
-from drift.store.records import Capture
+from drift.store.notices import current_notices, departures
+from drift.store.records import FAILURES, Capture
 from drift.watch import resource as limits
 from drift.watch.recall import Recall
 from drift.watch.resource import Failure, Found, OwnFault, Resource, Target, Unchanged, failure
@@ -41,7 +41,9 @@ class Capturer:
         with history.engine.connect() as db:
             self._known = latest_captures(db, history.name)
             self._departed = set(departures(db, history.name))
-        self.recall = Recall(self._known, self._is_current)
+            news = [notice for _, notice in current_notices(db, history.name)]
+        failed = {notice.resource for notice in news if notice.kind in FAILURES}
+        self.recall = Recall(self._known, failed, self._is_current)
         self._versions = parser_versions()
         # More may wait on the network than may hold a whole table in memory.
         self._profiling = threading.Semaphore(os.cpu_count() or 1)
