@@ -13,10 +13,9 @@ import pyarrow.compute as pc
 from pandera.config import ValidationDepth, config_context
 
 from asset_checks.disagreements import Check
-from asset_checks.values import misfits_of
 from descriptions.model import TODO, Bound, Column, Description
 from table_io.arrow_types import comparable
-from table_io.table import Table
+from table_io.table import Table, misfits_of
 from table_io.types import NUMERIC_TYPES
 from table_io.wkb import geometry_types
 

@@ -13,21 +13,10 @@ from table_io.table import Table
 ROW = "row"
 
 
-def misfits_of(column: str) -> str:
-    """The name of the extra column that holds the values which don't fit this one's type."""
-    return f"{column}\0misfits"
-
-
 def as_declared(table: Table) -> Table:
     """Each partly fitting column in its declared type, so that the values that fit are checked."""
-    if not table.partial_fits:
-        return table
-    data = table.read()
-    for name, fit in table.partial_fits.items():
-        data = data.set_column(data.schema.get_field_index(name), name, fit.values)
-        data = data.append_column(misfits_of(name), fit.misfits)
-    fitted = Table.of(data)
-    return replace(table, schema=fitted.schema, parts=fitted.parts)
+    fitted = table.fitted
+    return replace(table, schema=fitted.schema, parts=fitted.parts) if fitted else table
 
 
 def is_comparable(table: Table, column: str) -> bool:

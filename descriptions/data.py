@@ -10,10 +10,11 @@ from table_io.table import Table
 
 def open_described(data: object, description: Description) -> Table:
     """Anything that `open_table` takes. A file whose types were inferred is read again."""
-    if isinstance(data, Table) and not data.exact_types:
-        data = data.file or data
+    format = description.format
+    if isinstance(data, Table) and data.file and not data.exact_types:
+        format, data = data.format.but(**format.settings), data.file
     columns = (*description.columns, *description.expected_columns)
-    table = open_table(data, {c.name: c.type for c in columns}, name=description.dataset)
+    table = open_table(data, {c.name: c.type for c in columns}, format, description.dataset)
     geometry = description.geometry
     if geometry and geometry.column in table.from_wkt:  # WKT names no CRS
         crs = crs_name(geometry.crs) or table.geometry[geometry.column]

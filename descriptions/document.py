@@ -38,9 +38,12 @@ class Document:
     def from_bytes(cls, path: Path, raw: bytes) -> Self:
         if len(raw) > MAX_SIZE:
             raise Malformed(Problem(path, 1, 1, f"larger than the limit of {MAX_SIZE:,} bytes"))
-        if (encoding := encoding_of(raw)) is None:
-            raise Malformed(Problem(path, 1, 1, "not text in a known encoding; save it as UTF-8"))
-        return cls(path, raw.decode(encoding), encoding)
+        try:
+            return cls(path, raw.decode(encoding := encoding_of(raw)), encoding)
+        except UnicodeDecodeError as error:
+            line = 1 + raw.count(b"\n", 0, error.start)
+            message = "not text in a known encoding; save it as UTF-8"
+            raise Malformed(Problem(path, line, 1, message)) from None
 
     def to_bytes(self) -> bytes:
         return self.text.encode(self.encoding)

@@ -56,8 +56,6 @@ def merge(fields: dict[str, Any], table: Table) -> Merge:
 def _refuse_undescribable(dataset: str, table: Table) -> None:
     if repeated := [name for name, n in Counter(table.schema.names).items() if n > 1]:
         raise DescriptionError(f"{dataset}: the data has more than one column {repeated[0]!r}")
-    if table.stray_row:
-        raise DescriptionError(f"{dataset} cannot be described, since {table.stray_row}")
     lacking = [
         f"\n  {column.name!r} is {str(column.type)!r}"
         for column in table.schema

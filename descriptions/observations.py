@@ -60,8 +60,8 @@ def observe(table: Table, most_values: int) -> dict[str, Observed]:
         for column in table.schema
         if (kind := table.type_of(column.name))
     }
-    for name, fit in table.partial_fits.items():
-        columns[name].misfit = fit.misfits.drop_null()[0].as_py()
+    for name, misfit in table.partial_fits.items():
+        columns[name].misfit = misfit
     for batch in table.batches():
         for name, column in columns.items():
             column.take(batch[name], most_values)

@@ -1,26 +1,47 @@
 """Several tables, one below the other, as one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
-from table_io.arrow_types import decoded
+from table_io.arrow_types import decoded, decoded_type
 from table_io.errors import DataError
-from table_io.table import Table
+from table_io.table import Part, Table
 
 
 def concatenated(tables: Sequence[Table]) -> Table:
     """A column takes the narrowest type that holds every part's, and is null where one lacks it."""
     if len(tables) == 1:
         return tables[0]
-    parts = [table.read() for table in tables]
-    plain = [pa.table([decoded(c) for c in p.columns], p.column_names) for p in parts]
+    schemas = [pa.schema((f.name, decoded_type(f.type)) for f in table.schema) for table in tables]
     try:
-        data = pa.concat_tables(plain, promote_options="permissive")
+        schema = pa.unify_schemas(schemas, promote_options="permissive")
     except pa.ArrowException as error:
         raise DataError(f"its parts do not make one table: {error}") from None
     geometry: dict[str, str | None] = {}
     for name, crs in (each for table in tables for each in table.geometry.items()):
         if geometry.setdefault(name, crs) != crs:
             raise DataError(f"its parts have {name} in both {geometry[name]} and {crs}")
-    return Table.of(data, geometry, all(table.exact_types for table in tables))
+    parts = [partial(_widened, schema, table, part) for table in tables for part in table.parts]
+    whole = Table(schema, parts, geometry, all(table.exact_types for table in tables))
+    return replace(whole, assumed=tuple(dict.fromkeys(s for each in tables for s in each.assumed)))
+
+
+def _widened(
+    schema: pa.Schema, table: Table, part: Part, columns: Sequence[str] | None
+) -> Iterator[pa.RecordBatch]:
+    fields = list(schema if columns is None else map(schema.field, columns))
+    present = {field.name: None for field in fields if field.name in table.schema.names}
+    for batch in part(list(present) or table.schema.names[:1]):
+        try:
+            arrays = [
+                decoded(batch[f.name]).cast(f.type)
+                if f.name in present
+                else pa.nulls(len(batch), f.type)
+                for f in fields
+            ]
+        except pa.ArrowException as error:
+            raise DataError(f"the parts do not make one table: {error}") from None
+        yield pa.record_batch(arrays, schema=pa.schema(fields))

@@ -9,20 +9,16 @@ from typing import Self
 import pyarrow as pa
 
 from table_io.arrow_types import column_type
+from table_io.format import PLAIN, Format
 from table_io.types import ColumnType
 
 Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
 """Streams one stretch of rows: the named columns, or all. Parts may be read at the same time."""
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A whole column of a format without exact types, read as the type that was declared for it."""
-
-    values: pa.ChunkedArray
-    """In the declared type; null where the value does not fit."""
-    misfits: pa.ChunkedArray
-    """The text of each value that does not fit; null elsewhere."""
+def misfits_of(column: str) -> str:
+    """The name of the extra column that holds the values which don't fit this one's type."""
+    return f"{column}\0misfits"
 
 
 @dataclass(frozen=True)
@@ -33,14 +29,18 @@ class Table:
     """Each WKB column and its CRS, such as `EPSG:4326`; None where the CRS is unknown."""
     exact_types: bool = True
     """False where the format has no exact types, so that the schema's were inferred."""
-    partial_fits: Mapping[str, Fit] = field(default_factory=dict)
-    """The columns that kept an inferred type because some values don't fit the declared one."""
-    stray_row: str | None = None
-    """A sentence on a row that seems to be no record, such as one of totals."""
+    partial_fits: Mapping[str, str] = field(default_factory=dict)
+    """The columns that kept an inferred type, each with a value that its declared one refuses."""
+    fitted: "Table | None" = None
+    """The same rows with those columns as declared, and `misfits_of` each beside them."""
     from_wkt: frozenset[str] = frozenset()
     """The geometry columns that were written as text, and so name no CRS of their own."""
     file: Path | None = None
     """The file that it was opened from."""
+    format: Format = PLAIN
+    """The settings that it was opened with."""
+    assumed: tuple[str, ...] = ()
+    """A sentence on each way in which the file was not plain."""
 
     @classmethod
     def of(
@@ -67,7 +67,8 @@ class Table:
 
     def held(self) -> Self:
         """The same table in memory, where no later change to its file can reach it."""
-        return replace(self, parts=self.of(self.read()).parts)
+        fitted = self.fitted and self.fitted.held()
+        return replace(self, parts=self.of(self.read()).parts, fitted=fitted)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """For `pyarrow.table()` and any other reader of Arrow. Geometry is marked as GeoArrow."""

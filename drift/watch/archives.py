@@ -1,62 +1,79 @@
-"""Unpack the tables in a zip archive. A member's name is a label, and never becomes a path."""
+"""Each table in an archive or a workbook as a resource. Its name is a label, and never a path."""
 
 import zipfile
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from drift.watch.resource import CHUNK, Failure, Resource, check_size, failure, known_suffix, save
 from table_io.errors import DataError
-from table_io.readers.formats import TABLE_SUFFIXES
-
-MAX_MEMBERS = 10_000
+from table_io.readers.formats import tables_in
+from table_io.readers.packed import gzip_chunks, member_chunks, table_members, with_companions
+from table_io.readers.signatures import kind_of
 
 
 def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
-    """Each table of an archive as a resource of its own, and any other file as it is."""
-    with file.path.open("rb") as opened:
-        is_zip = opened.read(4) == b"PK\x03\x04" or known_suffix(file.path.name) == ".zip"
-    if not is_zip:
-        yield file
-        return
-    try:
+    """An archive's members, a workbook's sheets where several hold a table, or else the file."""
+    kind = kind_of(file.path)
+    if kind == "gzip":
+        file = replace(file, path=save(gzip_chunks(file.path), folder))
+    elif kind == "shapefile":
+        beside = [each.name for each in file.path.parent.iterdir()]
+        names = with_companions(file.path.name, beside)
+        file = replace(file, path=_zipped(names, lambda n: _chunks(file.path.with_name(n)), folder))
+    if kind == "zip" and not file.format.layer:
         with zipfile.ZipFile(file.path) as archive:
-            is_workbook = "xl/workbook.xml" in archive.namelist()
-            yield from [file] if is_workbook else _members(archive, file, folder)
-    except zipfile.BadZipFile:
-        raise DataError("it is not a whole zip archive or workbook") from None
+            yield from _members(archive, file, folder)
+    else:
+        yield from _tables(file, folder)
 
 
 def _members(
     archive: zipfile.ZipFile, file: Resource, folder: Path
 ) -> Iterator[Resource | Failure]:
-    if len(archive.infolist()) > MAX_MEMBERS:
-        raise DataError(f"refused: the archive holds more than {MAX_MEMBERS:,} files")
-    tables = [member for member in archive.infolist() if _is_table(member.filename)]
-    if not tables:
+    if not (tables := table_members(archive)):
         yield Failure(file.name, "vanished", "the archive holds no table")
+    everything, chunks = archive.namelist(), partial(member_chunks, archive)
+    files = [with_companions(member.filename, everything) for member in tables]
     # zipfile never yields more of a member than its stated size, so a false one gains nothing.
-    check_size(sum(member.file_size for member in tables))
-    times_named = Counter(member.filename for member in tables)
-    for member in tables:
-        name = f"{file.name}/{member.filename}"
+    check_size(sum(archive.getinfo(name).file_size for names in files for name in names))
+    for first, *companions in files:
+        name = f"{file.name}/{first}"
         try:
-            if times_named[member.filename] > 1:
-                raise DataError("the archive holds several files of this name")
-            if member.flag_bits & 1:
-                raise DataError("it is encrypted")
-            with archive.open(member) as packed:
-                chunks = iter(partial(packed.read, CHUNK), b"")
-                path = save(chunks, folder, known_suffix(member.filename))
-        except Exception as error:  # Each method of compression has errors of its own.
+            if companions:
+                path = _zipped([first, *companions], chunks, folder)
+            else:
+                path = save(chunks(first), folder, known_suffix(first))
+            yield from _tables(replace(file, name=name, path=path), folder)
+        except (DataError, OSError) as error:
             yield failure(name, error)
-        else:
-            yield replace(file, name=name, path=path)
 
 
-def _is_table(name: str) -> bool:
-    """Not a note, nor one of the hidden companions that macOS and Office leave beside a file."""
-    hidden = name.rpartition("/")[2].startswith((".", "~$"))
-    return known_suffix(name) in TABLE_SUFFIXES and not hidden
+def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
+    """A file with one table keeps its own name, whatever its sheet is called from week to week."""
+    try:
+        tables = tables_in(file.path, file.format)
+    except DataError as error:
+        raise DataError(str(error).replace(str(file.path), "it")) from None
+    if len(tables) == 1:
+        yield file
+        return
+    for name, format in tables.items():  # Each capture takes its file away.
+        copy = save(_chunks(file.path), folder)
+        yield replace(file, name=f"{file.name}/{name}", path=copy, format=format)
+
+
+def _zipped(names: list[str], chunks: Callable[[str], Iterable[bytes]], folder: Path) -> Path:
+    """A shapefile as one file, whose bytes change only when its own do."""
+    with zipfile.ZipFile(path := save((), folder, ".zip"), "w") as archive:
+        for name in names:
+            with archive.open(zipfile.ZipInfo(f"layer{name[-4:].lower()}"), "w") as member:
+                for chunk in chunks(name):
+                    check_size(member.write(chunk) + path.stat().st_size)
+    return path
+
+
+def _chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.read, CHUNK), b"")

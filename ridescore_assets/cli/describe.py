@@ -17,8 +17,10 @@ from descriptions.rules import contradictions
 from descriptions.schema import editor_comment
 from descriptions.validation import description_files, validate
 from ridescore_assets.cli import options
+from ridescore_assets.cli.format_option import format_option
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
 from table_io.errors import CannotRun, DataError
+from table_io.format import Format
 from table_io.printable import printable
 from table_io.whole_files import whole_file
 
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 @options.data_option
 @options.module_option
 @options.descriptions_option
+@format_option
 @click.option(
     "--validate", "only_validate", is_flag=True, help="Check every description, reading no data."
 )
@@ -41,6 +44,7 @@ def command(
     data: Path | None,
     module: str | None,
     descriptions: Path | None,
+    format: Format,
     only_validate: bool,
 ) -> None:
     """Create DATASET's description from its data, or merge the data's changes into it."""
@@ -59,7 +63,7 @@ def command(
         _writable_path(folder, dataset)  # before anything is built for it
     project = find_datasets(dataset, data, module, descriptions, build)
     where = ["-m", module] if module else ["--descriptions", str(folder)] * bool(descriptions)
-    _describe(_writable_path(project.descriptions, dataset), project, where)
+    _describe(_writable_path(project.descriptions, dataset), project, format, where)
 
 
 def _folders_of(module: str) -> list[Path]:
@@ -95,7 +99,7 @@ def _writable_path(folder: Path, dataset: str) -> Path:
         raise CannotRun(error) from None
 
 
-def _describe(path: Path, project: "Datasets", where: list[str]) -> None:
+def _describe(path: Path, project: "Datasets", format: Format, where: list[str]) -> None:
     from descriptions.editor import rewritten
     from descriptions.merge import blank, merge
 
@@ -103,7 +107,10 @@ def _describe(path: Path, project: "Datasets", where: list[str]) -> None:
     if before.fields and (problems := list(form_problems(before))):
         raise Malformed(*problems)
     fields = before.fields or blank(path.stem)
-    merged = merge(fields, project.whole(path.stem, Description.model_validate(fields)))
+    if format.settings:
+        fields = fields | {"format": {**(fields.get("format") or {}), **format.settings}}
+    table = project.whole(path.stem, Description.model_validate(fields))
+    merged = merge(fields, table)
     after = rewritten(before, merged.fields)
     if after.text != before.text:
         if _current(path) != before:
@@ -115,6 +122,9 @@ def _describe(path: Path, project: "Datasets", where: list[str]) -> None:
     )
     click.echo(f"{path.stem}: {outcome} {path}")
     _list(merged.changes)
+    if table.assumed:
+        click.echo("assumed:")
+        _list(list(table.assumed))
     concerns = [*merged.concerns, *map(str, contradictions(after)), *to_write(after.fields)]
     if concerns:
         click.echo("needs a person:")

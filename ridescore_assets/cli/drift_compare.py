@@ -1,29 +1,75 @@
-"""`ridescore drift compare`: two files as two versions of one resource."""
+"""`ridescore drift compare`: two files as two versions of one resource, or of several."""
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from ridescore_assets.cli.format_option import format_option
 from ridescore_assets.cli.options import echo_json, json_option
+from table_io.format import Format
+from table_io.printable import printable
+
+if TYPE_CHECKING:
+    from drift.cascade import Verdict
 
 
 @click.command("compare")
 @click.argument("before", type=click.Path(path_type=Path))
 @click.argument("after", type=click.Path(path_type=Path))
+@format_option
 @json_option
-def command(before: Path, after: Path, as_json: bool) -> None:
+def command(before: Path, after: Path, format: Format, as_json: bool) -> None:
     """Classify two files as two versions of one resource. Exits with 1 if drift is unexplained."""
+    from table_io.readers.formats import tables_in
+
+    unsure: list[str] = []
+    verdicts = {
+        name: _verdict([(before, old), (after, new)], name, unsure)
+        for name, (old, new) in _pairs(tables_in(before, format), tables_in(after, format)).items()
+    }
+    gravest = max(verdicts.values(), key=lambda each: each.is_actionable)
+    if as_json:
+        tables = {"tables": {name: each.as_json() for name, each in verdicts.items()}}
+        echo_json(
+            gravest.as_json()
+            | (tables if len(verdicts) > 1 else {})
+            | ({"unsure": unsure} if unsure else {})
+        )
+    else:
+        for name, verdict in verdicts.items():
+            click.echo(f"{printable(name)}: " * (len(verdicts) > 1) + verdict.as_text())
+        for sentence in unsure:
+            click.echo(f"unsure: {printable(sentence)}")
+    sys.exit(1 if gravest.is_actionable else 0)
+
+
+def _pairs(
+    old: dict[str, Format], new: dict[str, Format]
+) -> dict[str, tuple[Format | None, Format | None]]:
+    """Sheets and members go by name. Where one alone is left on each side, it was renamed."""
+    gone, come = old.keys() - new.keys(), new.keys() - old.keys()
+    if len(gone) == len(come) == 1:
+        [was], [now] = gone, come
+        old = {now if name == was else name: format for name, format in old.items()}
+    return {name: (old.get(name), new.get(name)) for name in old | new}
+
+
+def _verdict(sides: list[tuple[Path, Format | None]], name: str, unsure: list[str]) -> "Verdict":
+    """A table that one file lacks is taken there for one with no columns."""
+    import pyarrow as pa
+
     from drift.cascade import classify_change
     from drift.gates import DriftContext
     from drift.profiling import take_snapshot
     from drift.snapshot import Provenance
-    from table_io.readers.formats import read_file
+    from table_io.readers.formats import Reading, read_file
+    from table_io.table import Table
 
-    old, new = (take_snapshot(read_file(path).table, (), Provenance()) for path in (before, after))
-    verdict = classify_change(old, new, DriftContext(like_for_like=True))
-    if as_json:
-        echo_json(verdict.as_json())
-    else:
-        click.echo(verdict.as_text())
-    sys.exit(1 if verdict.is_actionable else 0)
+    snapshots = []
+    for path, format in sides:
+        reading = read_file(path, format=format) if format else Reading(Table.of(pa.table({})))
+        snapshots.append(take_snapshot(reading.table, (), Provenance()))
+        unsure += [f"{path}{f', {name}' * bool(name)}: {each}" for each in reading.unsure]
+    return classify_change(snapshots[0], snapshots[1], DriftContext(like_for_like=True))

@@ -12,7 +12,7 @@ from ridescore_assets.project import HINTS, Project
 from ridescore_assets.runner.stage import stage_named
 from ridescore_assets.settings import Settings
 from table_io.errors import Unavailable
-from table_io.readers.formats import TABLE_SUFFIXES
+from table_io.readers.parts import datasets_in
 
 
 def find_datasets(
@@ -64,11 +64,9 @@ def _beside(
     dataset: str, data: Path, project: Project, descriptions: Path, options: tuple[str, ...]
 ) -> Datasets:
     """A referenced dataset is the built one, or else a file of its name beside this one."""
-    alike = [
-        path
-        for path in data.parent.glob("[!.]*.*")
-        if path.suffix in (data.suffix, *TABLE_SUFFIXES)
-    ]
-    alike.sort(key=lambda path: path.suffix == data.suffix)
-    files = {path.stem: path for path in (*alike, *project.datasets.glob("[!.]*.parquet"))}
+    files = {
+        name: max(paths, key=lambda path: path.suffix == data.suffix)
+        for name, paths in datasets_in(data.parent).items()
+    }
+    files |= {path.stem: path for path in project.datasets.glob("[!.]*.parquet")}
     return in_files(files | {dataset: data}, descriptions, options)

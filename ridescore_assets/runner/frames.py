@@ -10,7 +10,8 @@ import pyarrow as pa
 from ridescore_assets.sources.fields import TEXT
 from table_io.crs import LON_LAT
 from table_io.errors import DataError
-from table_io.readers.layer_file import GEOMETRY, read_source
+from table_io.readers.features import GEOMETRY
+from table_io.readers.formats import read_source
 from table_io.table import Table
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.

@@ -1,71 +1,176 @@
-"""The rows of a CSV file, in whatever encoding and with whatever delimiter it was saved."""
+"""The rows of a CSV file, streamed.
 
+Arrow parses each block that is regular. It cannot keep a short row in its place, and it drops a
+stray quote without a word, so the standard library parses a block that has either.
+"""
+
+import codecs
 import csv
+import io
 import re
-from collections.abc import Iterator
-from functools import partial
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
-from table_io.encoding import encoding_of
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
 from table_io.errors import DataError
+from table_io.readers.cells import Cells, text_schema
+from table_io.readers.grid import Block, blocks_of, grid_cells
+from table_io.readers.header import Row, head_of
+from table_io.readers.request import Request
+from table_io.readers.scratch import Scratch
+from table_io.readers.text_file import as_utf8
 
-_NOT_TEXT = (
-    "it is not a known format, nor text in UTF-8, UTF-16 or Windows-1252; "
-    "save it as Parquet, GeoJSON, GeoPackage, xlsx, or CSV in UTF-8"
-)
-_BINARY = re.compile("[\0-\x08]")
-# What Windows-1252 makes of another script, or of UTF-8 that has a stray byte.
-_GARBLED = re.compile("[^\0-\x7f]{5}|^ï»¿")
-_DELIMITERS = ",;\t|"
-_SAMPLE_LINES = 40
-_SAMPLE_CHARACTERS = 20_000
+_DELIMITERS = "\t;|,"
+"""Where two split a file equally well, the earlier is the less likely to be part of a value."""
+_BLOCK_BYTES = 8 << 20
+_SAMPLE_ROWS = 40
+_LINES_IN_CELL = 100
+"""A block is lengthened by up to so many, to end outside quotes."""
 _MAX_CELL_CHARACTERS = 50_000_000
 
 
-def delimited_rows(path: Path) -> tuple[Iterator[list[str]], str]:
-    """The file's rows, read as they are asked for, and its delimiter."""
-    if (encoding := encoding_of(path.read_bytes())) is None:
-        raise DataError(_NOT_TEXT)
-    with path.open(encoding=encoding) as file:
-        lines = (line for line in file if line.strip() and not line.startswith("# "))
-        sample = list(islice(lines, _SAMPLE_LINES))
-    text = "".join(sample)[:_SAMPLE_CHARACTERS]
-    is_binary = len(_BINARY.findall(text)) > 2 + len(text) / 50
-    if is_binary or (encoding == "cp1252" and _GARBLED.search(text)):
-        raise DataError(_NOT_TEXT)
-    delimiter = _delimiter(sample)
-    return _rows(path, encoding, delimiter), delimiter
+def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells:
+    path = as_utf8(original, request, scratch)
+    delimiter, stamp = request.format.delimiter or _delimiter(path), _stamp(path)
+    with _opened(path) as file:
+        head = head_of(_rows(file, delimiter), request.format)
+
+    # `scratch` is named so that a copy in it lasts for as long as its rows can be asked for.
+    def blocks(skip: int, width: int, _: Scratch = scratch) -> Iterator[Block]:
+        if _stamp(path) != stamp:
+            raise DataError(f"{original} changed while it was being read")
+        with _opened(path) as file:
+            list(islice(_rows(file, delimiter), skip))
+            while block := _next_block(file):
+                if columns := _parsed_by_arrow(block, delimiter):
+                    yield columns
+                else:
+                    yield from blocks_of(_rows(file, delimiter, block), width)
+
+    return grid_cells(head, blocks, request, delimiter)
 
 
-def _delimiter(lines: list[str]) -> str:
-    frequent = [d for d in _DELIMITERS if 3 * sum(d in line for line in lines) >= len(lines)]
-    if len(frequent) < 2:
-        return frequent[0] if frequent else ","
-
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    dialects = [SimpleDialect(delimiter, '"', "") for delimiter in frequent]
-    sample = "".join(lines)[:_SAMPLE_CHARACTERS]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
+def _stamp(path: Path) -> tuple[int, int]:
+    return path.stat().st_size, path.stat().st_mtime_ns
 
 
-def _rows(path: Path, encoding: str, delimiter: str) -> Iterator[list[str]]:
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    with path.open("rb") as file:
+        file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
+        yield file
+
+
+def _delimiter(path: Path) -> str:
+    """The one that splits most rows, and most of them alike."""
+
+    def score(delimiter: str) -> int:
+        widths: list[int] = []
+        with suppress(DataError), _opened(path) as file:
+            rows = (row for row in _rows(file, delimiter) if row and not row[0].startswith("# "))
+            widths += map(len, islice(rows, _SAMPLE_ROWS))
+        split = Counter(width for width in widths if width > 1)
+        # A line of prose or a list may hold any of them, but then the header does not.
+        is_rare = 3 * split.total() < len(widths) or (split.total() == 1 and widths[0] == 1)
+        return 0 if is_rare else split.total() + max(split.values(), default=0)
+
+    scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def _next_block(file: BinaryIO) -> bytes:
+    block = file.read(_BLOCK_BYTES)
+    lines = [block, file.readline()]
+    quotes = sum(int(np.count_nonzero(np.frombuffer(each, np.uint8) == ord('"'))) for each in lines)
+    while quotes % 2 and len(lines) < _LINES_IN_CELL:
+        lines.append(file.readline())
+        quotes += lines[-1].count(b'"')
+    return b"".join(lines)
+
+
+def _parsed_by_arrow(block: bytes, delimiter: str) -> Block | None:
+    has_quotes = b'"' in block
+    if delimiter == " " or (has_quotes and not _is_well_quoted(block, delimiter)):
+        return None
+    if has_quotes and b"\r" in block:
+        block = block.replace(b"\r\n", b"\n")
+    fields = len(next(filter(None, _rows(io.BytesIO(block), delimiter)), [""]))
+    schema = text_schema([str(n) for n in range(fields)])
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(block),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(block) + 1, column_names=schema.names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+
+
+def _is_well_quoted(block: bytes, delimiter: str) -> bool:
+    """Whether every quote opens a field, closes one, or is doubled inside one."""
+    data = np.frombuffer(block, np.uint8)
+    quotes = np.flatnonzero(data == ord('"'))
+    is_edge = np.isin(np.arange(256), list(f'{delimiter}"\r\n'.encode()))
+    neighbours = (quotes[::2] - 1, quotes[1::2] + 1)
+    return len(quotes) % 2 == 0 and all(
+        is_edge.take(data.take(places, mode="clip")).all() for places in neighbours
+    )
+
+
+def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
+    """The file's rows from where it stands; or those that start in the block just read from it."""
     csv.field_size_limit(_MAX_CELL_CHARACTERS)
-    parse = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
-    with path.open(encoding=encoding) as file:
-        line = ""
-        # Strict, because a quote that is never closed would swallow the rows below it.
-        reader = parse(((line := each) for each in file), strict=True)
-        while True:
-            number = reader.line_num + 1
-            try:
-                yield next(reader)
-            except StopIteration:
-                return
-            except csv.Error:
-                if reader.line_num > number or line.count('"') % 2:
-                    raise DataError(f"line {number} opens a quote that is not closed") from None
-                yield next(parse([line]))  # quotes inside a value, such as "Bo" Diddley
+    start, taken = io.BytesIO(block), list[bytes]()
+
+    def lines() -> Iterator[str]:
+        for line in chain(start, file):
+            taken.append(line)
+            yield line.decode().replace("\r\n", "\n")
+
+    # Strict, because a quote that is never closed would swallow the rows below it.
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    while not block or start.tell() < len(block):
+        taken.clear()
+        try:
+            yield next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            if len(taken) > 1 or (row := _with_stray_quotes(taken[0].decode(), delimiter)) is None:
+                at = file.tell() - (len(block) - start.tell()) - sum(map(len, taken))
+                raise DataError(
+                    f"line {_line_at(file, at)} opens a quote that is not closed"
+                ) from None
+            yield row
+
+
+def _with_stray_quotes(line: str, delimiter: str) -> Row | None:
+    """A value such as `"Bo" Diddley` keeps every character. None where its end is in doubt."""
+    end = re.escape(delimiter)
+    fields: Iterable[tuple[str, str]] = re.findall(
+        rf' *(?:"((?:[^"]|"")*+)" *|([^{end}]*)){end}', line.rstrip("\r\n") + delimiter
+    )
+    if any(bare.startswith('"') and bare.count('"') % 2 for _, bare in fields):
+        return None
+    return [bare or quoted.replace('""', '"') for quoted, bare in fields]
+
+
+def _line_at(file: BinaryIO, position: int) -> int:
+    file.seek(0)
+    sizes = (min(_BLOCK_BYTES, position - done) for done in range(0, position, _BLOCK_BYTES))
+    return 1 + sum(file.read(size).count(b"\n") for size in sizes)

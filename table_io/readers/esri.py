@@ -1,23 +1,59 @@
-"""Esri's JSON geometries as GeoJSON."""
+"""Esri's JSON geometries as GeoJSON, and its spatial references by our names for them."""
 
 from typing import Any
 
 import shapely
 
+from table_io.crs import crs_name
+from table_io.errors import DataError
 
-def as_geojson(geometry: dict[str, Any] | None) -> dict[str, Any] | None:
-    """The same shape without M values; None for an empty one."""
-    if not geometry:
+_KEYS = {"x", "points", "paths", "rings", "xmin"}
+_CURRENT_CODES = {102100: 3857, 102113: 3857}
+
+
+def as_geojson(geometry: dict[str, Any] | None, has_z: bool = False) -> dict[str, Any] | None:
+    """The same shape without M values. None for an empty one; any other is read or refused."""
+    if not geometry or geometry.keys() <= {"spatialReference", "hasZ", "hasM"}:
         return None
+    if _KEYS.isdisjoint(geometry):
+        raise DataError(f"it has an Esri shape that we do not read, with {', '.join(geometry)}")
+
+    def flat(vertices: list[list[float]]) -> list[list[float]]:
+        keeps_z = has_z and all(None not in v[2:3] and len(v) > 2 for v in vertices)
+        return [vertex[: 2 + keeps_z] for vertex in vertices]
+
     if paths := geometry.get("paths"):
-        lines = [[vertex[:2] for vertex in path] for path in paths]
-        if len(lines) == 1:
-            return {"type": "LineString", "coordinates": lines[0]}
-        return {"type": "MultiLineString", "coordinates": lines}
+        if len(paths) == 1:
+            return {"type": "LineString", "coordinates": flat(paths[0])}
+        return {"type": "MultiLineString", "coordinates": list(map(flat, paths))}
     if rings := geometry.get("rings"):
-        outlines = shapely.MultiLineString([[vertex[:2] for vertex in ring] for ring in rings])
-        return dict(shapely.geometry.mapping(shapely.build_area(outlines)))
-    point = [geometry.get("x"), geometry.get("y")]
-    if None in point or "NaN" in point:
+        return dict(shapely.geometry.mapping(_area(list(map(flat, rings)))))
+    if points := geometry.get("points"):
+        return {"type": "MultiPoint", "coordinates": flat(points)}
+    box = [geometry.get(edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
+    if None not in box and "NaN" not in box:
+        return dict(shapely.geometry.mapping(shapely.box(*box)))
+    point = [geometry.get(axis) for axis in "xyz"]
+    if None in point[:2] or "NaN" in point[:2]:
         return None
-    return {"type": "Point", "coordinates": point}
+    return {"type": "Point", "coordinates": flat([point])[0]}  # type: ignore[list-item]
+
+
+def esri_crs(reference: dict[str, Any]) -> str | None:
+    """A wkid is EPSG's code where there is one, and otherwise Esri's own."""
+    wkids = [
+        _CURRENT_CODES.get(w, w) for key in ("latestWkid", "wkid") if (w := reference.get(key))
+    ]
+    spellings = [f"{authority}:{wkid}" for wkid in wkids for authority in ("EPSG", "ESRI")]
+    return next(filter(None, map(crs_name, [*spellings, reference.get("wkt")])), None)
+
+
+def _area(rings: list[list[list[float]]]) -> Any:
+    """Rings may touch themselves and one another. Those that enclose nothing are kept as given."""
+    outlines = shapely.MultiLineString([ring + ring[:1] * (ring[0] != ring[-1]) for ring in rings])
+    area = shapely.build_area(outlines if outlines.is_simple else shapely.node(outlines))
+    if not area.is_empty:
+        return area
+    return (
+        shapely.Polygon(rings[0]) if len(rings) == 1 else shapely.MultiPolygon([[r] for r in rings])
+    )

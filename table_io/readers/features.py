@@ -1,46 +1,29 @@
-"""What GeoJSON and GeoPackage hold: features, with attributes of loose types and a geometry.
+"""Features, in any format: attributes, perhaps ids of their own, and a shape."""
 
-Neither is read through GDAL, whose guesses at types would be held against the file.
-"""
+from collections.abc import Mapping
 
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
-
-import msgspec
 import pyarrow as pa
 
-from table_io.readers.fits import Declared
+from table_io.readers.cells import Cells
+from table_io.readers.request import Declared
+
+GEOMETRY = "geometry"
 
 
-@dataclass(frozen=True)
-class Features:
-    attributes: dict[str, pa.ChunkedArray]
-    ids: dict[str, pa.ChunkedArray]
-    """The features' own ids, under the name that the format gives them."""
-    wkb: pa.ChunkedArray | None
-    crs: str | None
-
-    def columns(
-        self, declared: Declared
-    ) -> tuple[dict[str, pa.ChunkedArray], dict[str, str | None]]:
-        """The columns, and the CRS of the geometry among them, which is named as declared."""
-        columns = {name: ids for name, ids in self.ids.items() if name in declared}
-        columns |= self.attributes
-        if self.wkb is None:
-            return columns, {}
-        if not len(self.wkb) and not self.attributes:  # without features, nothing names a column
-            columns = {name: column_of([]) for name, kind in declared.items() if kind != "geometry"}
-        names = [name for name, kind in declared.items() if kind == "geometry"]
-        name = next(n for n in [*names, "geometry", "feature_geometry"] if n not in columns)
-        return columns | {name: self.wkb}, {name: self.crs}
-
-
-def column_of(values: list[Any]) -> pa.ChunkedArray:
-    """The values in the one type that they share, or else each as its JSON text."""
-    kinds = set(map(type, values)) - {type(None)}
-    if len(kinds) == 1 or kinds == {int, float}:
-        with suppress(pa.ArrowException, OverflowError):
-            return pa.chunked_array([pa.array(values)])
-    texts = [v if v is None or type(v) is str else msgspec.json.encode(v) for v in values]
-    return pa.chunked_array([texts], pa.string())
+def feature_cells(
+    attributes: Mapping[str, pa.ChunkedArray],
+    ids: Mapping[str, pa.ChunkedArray],
+    wkb: pa.ChunkedArray | None,
+    crs: str | None,
+    declared: Declared,
+) -> Cells:
+    """The ids are a column only if it is declared, and the geometry is named as declared."""
+    columns = {name: column for name, column in ids.items() if name in declared} | {**attributes}
+    if wkb is None:
+        return Cells.of(columns, {})
+    if not len(wkb) and not attributes:  # without features, nothing names a column
+        nothing = pa.chunked_array([], pa.string())
+        columns = {name: nothing for name, kind in declared.items() if kind != "geometry"}
+    names = [name for name, kind in declared.items() if kind == "geometry"]
+    name = next(n for n in [*names, GEOMETRY, "feature_geometry"] if n not in columns)
+    return Cells.of(columns | {name: wkb}, {name: crs})

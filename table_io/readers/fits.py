@@ -1,121 +1,99 @@
-"""Give types to the columns of a format that has no exact ones: as declared, or else inferred."""
+"""A stretch of one column as a type: which one its values suggest, and how each fits one."""
 
+import json
 import re
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.crs import LON_LAT
-from table_io.errors import DataError
+from table_io.arrow_types import comparable
 from table_io.readers import moments, numerals
-from table_io.table import Fit, Table
-from table_io.types import ColumnType
+from table_io.readers.spelling import Spelling, present
+from table_io.types import NUMERIC_TYPES, ColumnType
 
-Declared = Mapping[str, ColumnType]
-
-# These stand for a missing number, date or truth value. Among other text they are text.
-MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _TRUE = ["true", "t", "yes", "y", "1"]
 _FALSE = ["false", "f", "no", "n", "0"]
-_TELLING_ROWS = 10_000
-_NUMBER_LIKE = re.compile(r"[-+\u2212]?([\d.,][\d\s.,eE+-]*|inf|infinity)", re.IGNORECASE)
+_NUMBER_LIKE = re.compile(r"[-+\u2212]?([\d.,][\d\s.,'\u2019eE+-]*|inf|infinity)", re.IGNORECASE)
+_ARROW_TYPES = {
+    "date": pa.date32(),
+    "time": pa.time64("us"),
+    "timestamp": pa.timestamp("us"),
+    "json": pa.json_(),
+    "geometry": pa.binary(),
+}
 
 
-@dataclass(frozen=True)
-class Spelling:
-    """One file's columns, and how it writes its numbers and dates."""
-
-    columns: Mapping[str, pa.ChunkedArray]
-    delimiter: str = ","
-    as_written: bool = False
-    """Leave grouped thousands and local dates as text, so that a change to them shows."""
-    text_only: bool = True
-    """False where the format has numbers and truth values of its own, so that text is neither."""
-
-    def plain_numerals(self, name: str, text: pa.ChunkedArray) -> pa.ChunkedArray:
-        """The column's numbers, by the decimal mark that it or else its file shows."""
-        mark = numerals.decimal_mark([text[:_TELLING_ROWS]])
-        if mark is None and (doubtful := numerals.first_ambiguous(text)):
-            mark = numerals.decimal_mark([text]) or self._mark_for(doubtful)
-            if mark is None and not self.as_written and numerals.are_mostly_numbers(text):
-                raise DataError(
-                    f"{doubtful!r} in column {name!r} may hold a decimal mark or a thousands "
-                    "separator; save the file with commas between fields and decimal points"
-                )
-            mark = mark or ("," if "," in doubtful else ".")
-        return numerals.plain_numerals(text, mark or ".", not self.as_written)
-
-    def _mark_for(self, doubtful: str) -> numerals.Mark | None:
-        """The mark that the other columns show and the delimiter suggests, unless they disagree."""
-        # Semicolons go with either mark, and so does a comma in a number among tabs.
-        usual = self.delimiter == "," or (self.delimiter != ";" and "." in doubtful)
-        if usual:
-            return None if self._shown_mark == "," else "."
-        return self._shown_mark
-
-    @cached_property
-    def _shown_mark(self) -> numerals.Mark | None:
-        texts = [column for column in self.columns.values() if column.type == pa.string()]
-        return numerals.decimal_mark(_present(text[:_TELLING_ROWS]) for text in texts)
+def suggested_type(name: str, written: pa.Array, spelling: Spelling) -> ColumnType | None:
+    """The first value suggests a type, if every value fits it. None where there is no value."""
+    text_only = spelling.cells.text_only
+    text = present(written) if text_only else written
+    if text.null_count == len(text):
+        return None
+    first, dates = text.drop_null()[0].as_py(), spelling.request.format.dates
+    kind: ColumnType = "string"
+    if moments.looks_like_a_moment(first) or (dates and moments.moment(first, dates)):
+        if text_only or not spelling.request.verbatim:
+            kind = "timestamp" if pc.match_substring(text, ":").true_count else "date"
+    elif text_only and first.lower() in ("true", "false"):
+        kind = "bool"
+    elif text_only and _NUMBER_LIKE.fullmatch(first):
+        return _number_type(name, text, spelling)
+    values = _read_as(name, text, kind, arrow_type(name, kind, spelling), spelling)
+    return kind if values.null_count == text.null_count else "string"
 
 
-def typed_table(
-    spelling: Spelling,
-    declared: Declared,
-    geometry: Mapping[str, str | None] | None = None,
-) -> Table:
-    """Each column as declared where all its values fit; otherwise inferred."""
-    geometry, from_wkt = dict(geometry or {}), set()
-    columns, partial_fits = dict(spelling.columns), {}
-    loose = [
-        name
-        for name, column in columns.items()
-        if not (name in geometry or pa.types.is_nested(column.type) or column.type == pa.binary())
-    ]
-    with ThreadPoolExecutor(pa.cpu_count()) as workers:
-        typed = workers.map(partial(_typed, spelling, declared), loose)
-        for name, (values, partial_fit) in zip(loose, typed, strict=True):
-            columns[name] = values
-            if partial_fit:
-                partial_fits[name] = partial_fit
-            elif declared.get(name) == "geometry":
-                geometry[name] = LON_LAT
-                from_wkt.add(name)
-    table = Table.of(pa.table(columns), geometry, exact_types=False)
-    return replace(table, partial_fits=partial_fits, from_wkt=frozenset(from_wkt))
+def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
+    mark = spelling.mark(name) if numerals.has_marks(text) else "."
+    is_plain = mark == "." and numerals.plainly_written(text, pa.float64()) is not None
+    plain = pc.ascii_ltrim(text, "+") if is_plain else numerals.plain_numerals(text, mark)
+    candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
+    if numerals.are_whole(plain):
+        candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numerals.DECIMAL_DIGITS, 0)}
+    fitting = (k for k, t in candidates.items() if _numbers(plain, t).null_count == text.null_count)
+    return next(fitting, "string")
 
 
-def _typed(spelling: Spelling, declared: Declared, name: str) -> tuple[pa.ChunkedArray, Fit | None]:
-    """The column, and its fit to the declared type where some values keep it from that."""
-    column = spelling.columns[name]
-    fit = _fit(name, column, declared[name], spelling) if name in declared else None
-    if fit and fit.misfits.null_count == len(column):
-        return fit.values, None
-    return _inferred(name, column, spelling) if column.type == pa.string() else column, fit
+def arrow_type(name: str, kind: ColumnType, spelling: Spelling) -> pa.DataType:
+    """A decimal has as many places as the longest fraction in its column."""
+    if kind != "decimal":
+        return _ARROW_TYPES.get(kind) or pa.type_for_alias(kind)
+    columns = (
+        _numerals(name, present(_text(each)), kind, spelling)
+        for each in spelling.cells.column(name)
+    )
+    return pa.decimal128(
+        numerals.DECIMAL_DIGITS, max(map(numerals.decimal_places, columns), default=0)
+    )
 
 
-def _fit(name: str, column: pa.ChunkedArray, kind: ColumnType, spelling: Spelling) -> Fit:
-    if column.type != pa.string():  # a value that came with a type fits if its text does
-        column, spelling = column.cast(pa.string()), Spelling({})
-    text = column if kind == "string" else _present(column)
-    try:
-        values = _read_as(name, text, kind, spelling)
-    except moments.AmbiguousDates as error:
-        raise DataError(
-            f"{error.args[0]!r} in column {name!r} may have its day or its month first; "
-            "write dates as 2024-01-31, or declare the column a string"
-        ) from None
-    return Fit(values, pc.if_else(values.is_null(), text, None))
+def fit(
+    name: str, column: pa.Array, kind: ColumnType, target: pa.DataType, spelling: Spelling
+) -> tuple[pa.Array, pa.Array]:
+    """The values as the type, null where one does not fit; and the text of those that do not."""
+    no_misfits = pa.nulls(len(column), pa.string())
+    if column.type == target:
+        return column, no_misfits
+    text = _text(column)
+    if kind in NUMERIC_TYPES and kind != "decimal":
+        has_points = not numerals.has_marks(text) or spelling.mark(name) == "."
+        if has_points and (values := numerals.plainly_written(text, target)) is not None:
+            return values, no_misfits
+    text = text if kind == "string" else present(text)
+    values = _read_as(name, text, kind, target, spelling)
+    if values.null_count == text.null_count:
+        return values, no_misfits
+    return values, pc.if_else(values.is_null(), text, None)
+
+
+def _text(column: pa.Array) -> pa.Array:
+    """A value that came with a type fits another if its text does."""
+    return comparable(column).cast(pa.string())
 
 
 def _read_as(
-    name: str, text: pa.ChunkedArray, kind: ColumnType, spelling: Spelling
-) -> pa.ChunkedArray:
+    name: str, text: pa.Array, kind: ColumnType, target: pa.DataType, spelling: Spelling
+) -> pa.Array:
     match kind:
         case "string":
             return text
@@ -123,36 +101,38 @@ def _read_as(
             position = pc.index_in(pc.ascii_lower(text), pa.array(_TRUE + _FALSE))
             return pc.less(position, len(_TRUE))
         case "date" | "timestamp":
-            timestamps = moments.as_timestamps(text, any_layout=not spelling.as_written)
+            timestamps = moments.as_timestamps(text, lambda: spelling.layout(name))
             return moments.as_dates(timestamps) if kind == "date" else timestamps
+        case "time":
+            return moments.as_times(text)
+        case "json":
+            return pa.array(map(_if_json, text.to_pylist()), pa.string()).cast(target)
         case "geometry":
             import shapely
 
-            shapes = shapely.from_wkt(text.to_pylist(), on_invalid="ignore")
-            return pa.chunked_array([shapely.to_wkb(shapes)], pa.binary())
-        case "float32" | "float64":  # 09.88 is a padded number, where 0042 is a code
-            text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
-    convert = numerals.as_integers if kind.startswith("int") else numerals.as_floats
-    return convert(spelling.plain_numerals(name, text), pa.type_for_alias(kind))
+            shapes = shapely.from_wkt(text.to_numpy(zero_copy_only=False), on_invalid="ignore")
+            return pa.array(shapely.to_wkb(shapes), target)
+    return _numbers(_numerals(name, text, kind, spelling), target)
 
 
-def _inferred(name: str, written: pa.ChunkedArray, spelling: Spelling) -> pa.ChunkedArray:
-    """The first value suggests a type, which the column takes if every value fits it."""
-    text = _present(written) if spelling.text_only else written
-    if text.null_count == len(text):
+def _numerals(name: str, text: pa.Array, kind: ColumnType, spelling: Spelling) -> pa.Array:
+    if spelling.cells.zeros_for_show:
+        text = pc.replace_substring_regex(text, r"^0+(\d)", r"\1")
+    if not kind.startswith("int"):  # 09.88 is a padded number, where 0042 is a code
+        text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
+    return numerals.plain_numerals(text, spelling.mark(name) if numerals.has_marks(text) else ".")
+
+
+def _numbers(plain: pa.Array, target: pa.DataType) -> pa.Array:
+    if pa.types.is_decimal(target):
+        return numerals.as_decimals(plain, target)
+    return (numerals.as_integers if pa.types.is_integer(target) else numerals.as_floats)(
+        plain, target
+    )
+
+
+def _if_json(text: str | None) -> str | None:
+    with suppress(ValueError, RecursionError):
+        json.loads(text or "", parse_constant=int)  # which refuses NaN, as JSON does
         return text
-    first = text.drop_null()[0].as_py()
-    values = None
-    if moments.looks_like_a_moment(first):
-        has_times = pc.any(pc.match_substring(text, ":")).as_py()
-        with suppress(moments.AmbiguousDates):
-            values = _read_as(name, text, "timestamp" if has_times else "date", spelling)
-    elif spelling.text_only and first.lower() in ("true", "false"):
-        values = _read_as(name, text, "bool", spelling)
-    elif spelling.text_only and _NUMBER_LIKE.fullmatch(first):
-        values = numerals.as_numbers(spelling.plain_numerals(name, text))
-    return values if values is not None and values.null_count == text.null_count else written
-
-
-def _present(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
+    return None

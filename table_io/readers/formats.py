@@ -1,9 +1,8 @@
-"""Open a file of any supported format, which its first bytes tell."""
+"""Open a file of any supported format, or a folder or pattern of parts, as a `Table`."""
 
 import os
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -14,24 +13,20 @@ import pyarrow as pa
 from table_io.errors import CannotRun, DataError
 from table_io.format import PLAIN, Format
 from table_io.frames import frame_table
-from table_io.readers.delimited import delimited_rows
-from table_io.readers.fits import Declared, Spelling, typed_table
-from table_io.readers.grid import find_table
-from table_io.readers.margins import stray_row
+from table_io.readers.cells import Cells
+from table_io.readers.delimited import delimited_cells
+from table_io.readers.packed import gzip_chunks, member_names, unzipped
 from table_io.readers.parquet import open_parquet
+from table_io.readers.parts import files_of
+from table_io.readers.request import Declared, Request
+from table_io.readers.scratch import Scratch
+from table_io.readers.signatures import TABLE_SUFFIXES as TABLE_SUFFIXES
+from table_io.readers.signatures import kind_of
+from table_io.readers.stacks import stacked
+from table_io.readers.typed import typed_table
 from table_io.table import Table
 
 MAX_BYTES_IN_MEMORY = 2**31
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".geoparquet", ".geojson", ".json", ".gpkg")
-
-_Format = Literal["parquet", "gpkg", "xlsx", "geojson", "csv"]
-_SIGNATURES: dict[_Format, re.Pattern[bytes]] = {
-    "parquet": re.compile(rb"PAR1[^\w,; ]"),
-    "gpkg": re.compile(rb"SQLite format 3\0"),
-    "xlsx": re.compile(rb"PK\x03\x04"),
-    "geojson": re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[\]{])'),
-}
-_MARKUP = re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!|\?xml|html|head|body|title|h1|div|meta|script)")
 
 
 @dataclass(frozen=True)
@@ -49,117 +44,116 @@ class Reading:
 def open_table(
     data: object, declared: Declared | None = None, format: Format | None = None, name: str = ""
 ) -> Table:
-    """A file, or a pandas, geopandas, polars or Arrow frame. A file that is in doubt is refused.
+    """A path, or a pandas, geopandas, polars or Arrow frame. A file that is in doubt is refused.
 
     Where the format has no exact types, a column takes its `declared` type if all its values fit.
-    The dataset's `name` chooses among layers, where `format` does not.
+    The dataset's `name` chooses among a file's sheets or layers, where `format` does not.
     """
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else frame_table(data)
-    path, layer = Path(data), (format or PLAIN).layer or name
-    table = _read(path, declared or {}, layer, max_rows=None, as_written=False).table
-    return replace(table, file=path)
+    path, format = Path(data), Format.model_validate(format or PLAIN)
+    return _table(path, Request(declared or {}, format, name or path.stem))
+
+
+def read_source(path: Path, format: Format = PLAIN) -> Table:
+    """As `open_table`, but every field of a JSON file stays as its publisher wrote it."""
+    return _table(path, Request(format=format, verbatim=True))
 
 
 def read_file(path: Path, max_rows: int | None = None, format: Format = PLAIN) -> Reading:
-    """Someone else's file, to watch for drift: the columns that its header names, as written."""
-    one_more = None if max_rows is None else max_rows + 1
-    reading = _read(path, {}, format.layer, one_more, as_written=True)
-    return reading if max_rows is None else _capped(reading, max_rows)
-
-
-def _read(
-    path: Path, declared: Declared, layer: str | None, max_rows: int | None, as_written: bool
-) -> Reading:
-    if not path.is_file():
-        raise CannotRun(f"{path}: {'not a single file' if path.exists() else 'no such file'}")
-    try:
-        kind = _format(path)
-        if kind != "parquet" and path.stat().st_size > MAX_BYTES_IN_MEMORY:
-            raise DataError(f"only Parquet may be larger than {MAX_BYTES_IN_MEMORY >> 30} GB")
-        if kind in ("geojson", "gpkg"):
-            return Reading(_features(path, kind, declared, layer, max_rows, as_written))
-        if kind in ("csv", "xlsx"):
-            return _cells(path, kind, declared, max_rows, as_written)
-    except (DataError, UnicodeError) as error:
-        raise DataError(f"{path} cannot be read: {error}") from None
-    return Reading(open_parquet(path))
-
-
-def _format(path: Path) -> _Format:
-    with path.open("rb") as file:
-        start = file.read(1024)
-    if not start:
-        raise DataError("it is empty")
-    if _MARKUP.match(start):
-        raise DataError("it is an HTML or XML page, not a table")
-    for kind, signature in _SIGNATURES.items():
-        if signature.match(start):
-            return kind
-    if path.suffix.lower()[1:] in (*_SIGNATURES, "geoparquet", "json"):
-        raise DataError(f"it is damaged, or not a {path.suffix} file")
-    return "csv"
-
-
-def _cells(
-    path: Path, kind: _Format, declared: Declared, max_rows: int | None, as_written: bool
-) -> Reading:
-    if kind == "csv":
-        rows, delimiter = delimited_rows(path)
-    else:
-        from table_io.readers.workbook import workbook_rows
-
-        rows, delimiter = workbook_rows(path), ","
-    grid = find_table(rows, max_rows)
-    if grid.faults and not as_written:
-        raise DataError(grid.faults[0])
-    columns = dict(
-        zip(_as_declared(list(grid.columns), declared), grid.columns.values(), strict=True)
-    )
-    table = typed_table(Spelling(columns, delimiter, as_written), declared)
+    """Someone else's file, to watch for drift. What is in doubt is read the likelier way."""
+    request = Request(format=format, watching=True)
+    table = _table(path, request)
+    capped = None if max_rows is None else _capped(table, max_rows)
     return Reading(
-        replace(table, stray_row=stray_row(grid.columns)),
-        "title_skipped" if grid.title_skipped else "plain",
-        "poor" if grid.header_is_poor else "good",
+        capped or table,
+        "title_skipped" if "title_skipped" in request.layout else "plain",
+        "poor" if "poor_header" in request.layout else "good",
+        capped is not None or "truncated" in request.layout,
+        tuple(request.unsure),
     )
 
 
-def _as_declared(names: list[str], declared: Declared) -> list[str]:
-    """A header is typed by hand, so its letter case counts only where it tells columns apart."""
-    spellings = {name.casefold(): name for name in declared}
-    alike = Counter(name.casefold() for name in (*names, *declared))
-    taken = Counter(name.casefold() for name in names)
-    return [
-        spellings[folded] if (taken[folded := name.casefold()], alike[folded]) == (1, 2) else name
-        for name in names
-    ]
+def tables_in(path: Path, format: Format = PLAIN) -> dict[str, Format]:
+    """Each sheet, layer or member that holds a table, with the format that reads it.
+
+    A file that can hold only one has it under an empty name.
+    """
+    if not path.is_file():
+        return {"": format}
+    with _named(path):
+        kind = kind_of(path)
+        if kind == "workbook" and not format.sheet:
+            from table_io.readers.workbook import table_sheets
+
+            return {name: format.but(sheet=name) for name in table_sheets(path)}
+        if kind == "gpkg" and not format.layer:
+            from table_io.readers.layers import layer_names
+
+            return {name: format.but(layer=name) for name in layer_names(path)} or {"": format}
+        if kind == "zip" and not format.layer:
+            return {name: format.but(layer=name) for name in member_names(path)} or {"": format}
+    return {"": format}
 
 
-def _features(
-    path: Path,
-    kind: _Format,
-    declared: Declared,
-    layer: str | None,
-    max_rows: int | None,
-    as_written: bool,
-) -> Table:
-    from table_io.readers.geojson import read_geojson
-    from table_io.readers.geopackage import read_geopackage
-
-    if kind == "gpkg":
-        features = read_geopackage(path, layer, max_rows)
-    else:
-        features = read_geojson(path, max_rows)
-    columns, geometry = features.columns(declared)
-    spelling = Spelling(columns, as_written=as_written, text_only=False)
-    return typed_table(spelling, declared, geometry)
+def _table(path: Path, request: Request) -> Table:
+    if not (files := files_of(path)):
+        why = "holds no Parquet or CSV file" if path.is_dir() else "no such file"
+        raise CannotRun(f"{path}: {why}")
+    contents = {}
+    for file in files:
+        with _named(file):
+            contents[file] = _content(file, request, Scratch())
+    with _named(path):
+        content = contents[path] if files == [path] else stacked(path, contents, request)
+        table = content if isinstance(content, Table) else typed_table(content, request)
+    return replace(table, file=path, format=request.format, assumed=tuple(request.assumed))
 
 
-def _capped(reading: Reading, max_rows: int) -> Reading:
-    table = reading.table
+def _content(path: Path, request: Request, scratch: Scratch) -> Table | Cells:
+    original, kind = path, kind_of(path)
+    if kind == "zip":
+        kind = kind_of(path := unzipped(path, request, scratch))
+        request = replace(request, format=request.format.but(layer=None))
+    if kind == "gzip":
+        kind = kind_of(path := scratch.unpack(gzip_chunks(path), "gunzipped"))
+    if kind == "csv":
+        return delimited_cells(path, request, scratch)
+    if kind == "parquet":
+        return open_parquet(path) if path == original else open_parquet(path).held()
+    if path.stat().st_size > MAX_BYTES_IN_MEMORY:
+        raise DataError(f"only Parquet and CSV may be larger than {MAX_BYTES_IN_MEMORY >> 30} GB")
+    # Each of these loads a library that the others can do without.
+    if kind == "json":
+        from table_io.readers.json_file import json_cells
+
+        return json_cells(path, request, scratch)
+    if kind == "workbook":
+        from table_io.readers.workbook import workbook_cells
+
+        return workbook_cells(path, request)
+    if kind in ("gpkg", "shapefile"):
+        from table_io.readers.layers import geopackage_cells, shapefile_cells
+
+        return (geopackage_cells if kind == "gpkg" else shapefile_cells)(path, request)
+    raise DataError("it is an archive inside another; unpack it first")
+
+
+@contextmanager
+def _named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DataError, UnicodeError, pa.ArrowException) as error:
+        if " cannot be read: " in str(error):
+            raise
+        raise DataError(f"{path} cannot be read: {error}") from None
+
+
+def _capped(table: Table, max_rows: int) -> Table | None:
+    """Its first rows, if it has more."""
     counts = (batch.num_rows for batch in table.batches(table.schema.names[:1]))
     if all(rows <= max_rows for rows in accumulate(counts)):
-        return reading
+        return None
 
     def first_rows(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
         left = max_rows
@@ -168,4 +162,4 @@ def _capped(reading: Reading, max_rows: int) -> Reading:
             if (left := left - batch.num_rows) <= 0:
                 return
 
-    return replace(reading, table=replace(table, parts=[first_rows]), is_truncated=True)
+    return replace(table, parts=[first_rows])

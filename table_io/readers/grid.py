@@ -1,143 +1,158 @@
-"""Find the table in rows of cells: its header, and its columns as text."""
+"""The table in rows of cells: its columns as trimmed text, without its header and footer."""
 
-import re
-import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from table_io.errors import DataError
+from table_io.readers.cells import Cells, Stream, text_bytes, text_schema
+from table_io.readers.header import Head, Header, Row, find_header
+from table_io.readers.margins import FOOT_ROWS, footer_rows
+from table_io.readers.request import Request, settings
 
-MAX_COLUMNS = 20_000
+Block = list[pa.Array]
+"""A stretch of rows, blank ones too, as columns of text."""
+Blocks = Callable[[int, int], Iterator[Block]]
+"""Given how many rows to skip, and the table's width."""
 
-_HEAD_ROWS = 100
-_BLOCK_ROWS = 8192
-_VALUE = re.compile(r"(?!(19|20)\d\d$)[-+]?\d[\d.,:/ T-]*")  # a year may well name a column
-
-_Row = tuple[int, list[str]]
-"""A row's number, as a spreadsheet would show it, and its cells."""
-
-
-@dataclass(frozen=True)
-class Grid:
-    columns: dict[str, pa.ChunkedArray]
-    """Trimmed text, null where a cell is empty."""
-    title_skipped: bool
-    header_is_poor: bool
-    """Most columns have no name, or a value in its place."""
-    faults: tuple[str, ...]
-    """What leaves it in doubt which values go under which name."""
+_BLOCK_CELLS = 500_000
+_BATCHES_KEPT = 2
+"""The first, by which most questions about a column are settled."""
 
 
-def find_table(rows: Iterator[list[str]], max_rows: int | None = None) -> Grid:
-    head = list(
-        islice(((n, row) for n, row in enumerate(rows, 1) if "".join(row).strip()), _HEAD_ROWS)
+def grid_cells(head: Head, blocks: Blocks, request: Request, delimiter: str = ",") -> Cells:
+    header = find_header(head, request)
+    names = _column_names(header, request)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        numbered = _numbered(blocks(header.last_row, len(names)), header)
+        for batch in _without_footer(numbered, request):
+            _doubt_rows(batch, header, request)
+            yield pa.record_batch(batch.columns[:-2], names=names)
+
+    unnamed = {name for name, given in zip(names, header.names, strict=True) if not given}
+    unnamed -= set(request.declared)
+    return Cells(
+        text_schema(names), _with_start_kept(batches), {}, delimiter, True, frozenset(unnamed)
     )
-    if not head:
-        raise DataError("it is empty")
-    at = _header_index(head)
-    header = _trimmed(pa.array(head[at][1])).to_pylist()
-    if len(header) > MAX_COLUMNS:
-        raise DataError(f"it has more than {MAX_COLUMNS:,} columns")
-
-    chunks: list[list[pa.Array]] = [[] for _ in header]
-    overlong: list[int] = []
-    room = sys.maxsize if max_rows is None else max_rows
-    number, below = head[at][0] + 1, dict(head)
-    body = chain((below.get(n, []) for n in range(number, head[-1][0] + 1)), rows)
-    while room > 0 and len(block := _next_block(body)):
-        arrays, too_wide = _transposed(block, len(header))
-        for column, array in zip(chunks, arrays, strict=True):
-            column.append(array[:room])
-        overlong += (number + too_wide).tolist()
-        number, room = number + len(block), room - len(arrays[0])
-
-    columns: dict[str, pa.ChunkedArray] = {}
-    for position, (name, column) in enumerate(zip(header, chunks, strict=True), 1):
-        text = pa.chunked_array(column, pa.string())
-        if name or text.null_count < len(text):
-            name = name or f"unnamed_{position}"
-            columns[f"{name}_{position}" if name in columns else name] = text
-    named = sum(bool(name) and not _VALUE.fullmatch(name) for name in header)
-    return Grid(columns, at > 0, 2 * named < len(columns), _faults(header, overlong))
 
 
-def _header_index(head: Sequence[_Row]) -> int:
-    """The first row that spans the table, below any titles and remarks."""
-    rows = {at: row for at, (_, row) in enumerate(head) if not _is_remark(row)}
-    widths = sorted(map(_width, rows.values()))
-    for at, row in rows.items():
-        table_width = widths[2 * len(widths) // 3]
-        cells = _filled(row)
-        if _width(row) >= table_width or len(cells) > max(2, table_width / 2):
-            # Where that row holds values, the one straight above it is the header after all.
-            adjoins = at > 0 and head[at - 1][0] == head[at][0] - 1
-            return at - 1 if adjoins and any(map(_VALUE.fullmatch, cells)) else at
-    return 0
+def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:
+    """Whatever a row has beyond the table's width is joined into one more cell."""
+    rows = (row if len(row) <= width else [*row[:width], "".join(row[width:])] for row in rows)
+    while stretch := list(islice(rows, _BLOCK_CELLS // width)):
+        columns = list(zip_longest(*stretch)) or [("",) * len(stretch)]
+        yield [_without_empty(pa.array(column, pa.string())) for column in columns]
 
 
-def _is_remark(row: list[str]) -> bool:
-    first, *others = _filled(row)
-    return first.startswith(("# ", "##")) or (first.endswith(":") and len(others) < 2)
+def _column_names(header: Header, request: Request) -> list[str]:
+    for name, count in Counter(filter(None, header.names)).items():
+        if count > 1:
+            request.doubt(
+                f"the header in row {header.last_row} names {name!r} {count} times; give each "
+                f"column its own name, or add the next row to it with {settings(header_rows=2)}"
+            )
+    names: dict[str, None] = {}
+    for position, name in enumerate(header.names, 1):
+        name = name or f"unnamed_{position}"
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    # A header is typed by hand, so its letter case counts only where it tells columns apart.
+    spellings = {name.casefold(): name for name in request.declared}
+    taken, asked = (Counter(map(str.casefold, each)) for each in (names, request.declared))
+    return [
+        spellings[f] if taken[f := name.casefold()] == asked[f] == 1 else name for name in names
+    ]
 
 
-def _filled(row: list[str]) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
+def _numbered(blocks: Iterable[Block], header: Header) -> Iterator[pa.RecordBatch]:
+    """The filled rows: their cells, then whether they have more, then their numbers."""
+    number, width = header.last_row + 1, len(header.names)
+    for block in blocks:
+        rows, cells = len(block[0]), [_trimmed(column) for column in block]
+        short = [pa.nulls(rows, pa.string())] * (width - len(cells))
+        arrays = [*cells[:width], *short, _any_filled(cells[width:], rows)]
+        arrays.append(pa.array(np.arange(number, number := number + rows)))
+        batch = pa.record_batch(arrays, names=[str(n) for n in range(width + 2)])
+        if all(column.null_count for column in cells):
+            batch = batch.filter(_any_filled(cells, rows))
+        if len(batch):
+            yield batch
 
 
-def _width(row: list[str]) -> int:
-    return next(n for n in range(len(row), 0, -1) if row[n - 1].strip())
-
-
-def _next_block(rows: Iterator[list[str]]) -> pa.ListArray:
-    """Gathered flat, since thousands of live lists keep the garbage collector busy."""
-    cells: list[str] = []
-    offsets = [0]
-    for row in islice(rows, _BLOCK_ROWS):
-        cells += row
-        offsets.append(len(cells))
-    return pa.ListArray.from_arrays(offsets, pa.array(cells, pa.string()))
-
-
-def _transposed(rows: pa.ListArray, width: int) -> tuple[list[pa.Array], NDArray[np.intp]]:
-    """The columns of the rows that are not blank, and which rows have values beyond them.
-
-    A short row ends in nulls.
-    """
-    cells, offsets = _trimmed(rows.values), rows.offsets.to_numpy()
-    starts, ends = offsets[:-1], offsets[1:]
-    filled_before = np.r_[0, cells.is_valid().to_numpy(zero_copy_only=False).cumsum()]
-    too_wide = filled_before[ends] > filled_before[np.minimum(starts + width, ends)]
-    kept = filled_before[ends] > filled_before[starts]
-    starts, ends = starts[kept], ends[kept]
-    columns = [cells.take(pa.array(starts + n, mask=starts + n >= ends)) for n in range(width)]
-    return columns, np.flatnonzero(too_wide)
+def _any_filled(columns: Sequence[pa.Array], rows: int) -> pa.Array:
+    return reduce(pc.or_, map(pc.is_valid, columns), pc.is_valid(pa.nulls(rows)))
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
-        cells = pc.utf8_normalize(cells, "NFC")  # macOS saves accents as separate characters
-        cells = pc.replace_substring(cells, "\N{NO-BREAK SPACE}", " ")
-    cells = pc.utf8_trim_whitespace(cells)
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    # As signed bytes, those of any character beyond ASCII are negative.
+    lowest = text_bytes(cells)[1].view(np.int8).min(initial=127)
+    if lowest > ord(" "):
+        return cells
+    if lowest >= 0:
+        return _without_empty(pc.ascii_trim_whitespace(cells))
+    cells = pc.utf8_normalize(cells, "NFC")  # macOS saves accents as separate characters
+    return _without_empty(pc.utf8_trim_whitespace(pc.replace_substring(cells, "\xa0", " ")))
 
 
-def _faults(header: Sequence[str | None], overlong: Sequence[int]) -> tuple[str, ...]:
-    faults = [
-        f"the header names {name!r} {count} times; give each column its own name"
-        for name, count in Counter(filter(None, header)).items()
-        if count > 1
-    ]
-    if overlong:
-        others = f" and {len(overlong) - 1:,} more have" if overlong[1:] else " has"
-        faults.append(
-            f"row {overlong[0]}{others} more fields than the header's {len(header)}; "
-            "name every column, and put quotes around any value that holds the delimiter"
+def _without_empty(cells: pa.Array) -> pa.Array:
+    is_filled = pc.binary_length(cells).cast(pa.bool_())
+    return pc.if_else(is_filled, cells, None) if is_filled.false_count else cells
+
+
+def _without_footer(
+    batches: Iterator[pa.RecordBatch], request: Request
+) -> Iterator[pa.RecordBatch]:
+    """Each batch is held back until the next is known to be long enough to hold the footer."""
+    if (last := next(batches, None)) is None:
+        return
+    for batch in batches:
+        if len(batch) < max(FOOT_ROWS, request.format.footer_rows or 0):
+            last = pa.concat_batches([last, batch])
+        else:
+            yield last
+            last = batch
+    *columns, _, numbers = (column[-FOOT_ROWS:].to_pylist() for column in last.columns)
+    rows = [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
+    if (kept := len(last) - footer_rows(numbers, rows, request)) > 0:
+        yield last[:kept]
+
+
+def _doubt_rows(batch: pa.RecordBatch, header: Header, request: Request) -> None:
+    *columns, has_more, numbers = batch.columns
+    if has_more.true_count and "overlong" not in request.layout:
+        request.layout.add("overlong")
+        others = (
+            f" and {has_more.true_count - 1:,} more have" if has_more.true_count > 1 else " has"
         )
-    return tuple(faults)
+        request.doubt(
+            f"row {numbers.filter(has_more)[0]}{others} more fields than the header's "
+            f"{len(columns)}; name every column, and put quotes around any value that holds the "
+            "delimiter, or else set header_row, footer_rows or delimiter in format"
+        )
+    named = [(column, name) for column, name in zip(columns, header.names, strict=True) if name]
+    if len(named) > 1 and pc.equal(*named[0]).true_count:
+        repeats = numbers.filter(reduce(pc.and_, (pc.equal(*pair) for pair in named)))
+        if len(repeats):
+            request.doubt(f"row {repeats[0]} repeats the header; delete that row")
+
+
+def _with_start_kept(batches: Stream) -> Stream:
+    """A small file is parsed once however often it is read, and so is a large one's start."""
+    unread = [batches()]
+    start = list(islice(unread[0], _BATCHES_KEPT))
+
+    def rest() -> Iterator[pa.RecordBatch]:
+        if len(start) == _BATCHES_KEPT:
+            try:
+                source = unread.pop()
+            except IndexError:
+                source = islice(batches(), _BATCHES_KEPT, None)
+            yield from source
+
+    return lambda: chain(start, rest())

@@ -1,70 +1,83 @@
-"""Dates and timestamps written as text."""
+"""Dates, times and timestamps written as text."""
 
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime, time
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 _LOCAL = re.compile(r"(?P<day>.{6,18}?)(?:[T ](?P<time>\d\d?:\d\d.*))?")
+_TIME = re.compile(r"(?i)\d\d?:\d\d(:\d\d(\.\d{1,6}0*)?)?( ?[AP]M)?")
 _LIKE_A_DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\w{1,3}[-/. ]\w{1,3},?[-/. ]\d{4}\b")
-_LAYOUTS = (
-    "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%d-%b-%Y",
-    "%b %d, %Y",
-)  # fmt: skip
+_CLEAR = ("%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
+_DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y")
+_MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y")
 
 
-class AmbiguousDates(Exception):
-    """Day first and month first read the column equally well. Holds a value that they differ on."""
+def layouts_for(setting: str | None) -> Sequence[str]:
+    """Those that a `dates` setting allows, beside ISO 8601."""
+    orders = {"day-first": _DAY_FIRST, "month-first": (*_MONTH_FIRST, "%m.%d.%Y")}
+    if setting is None:
+        return (*_DAY_FIRST, *_MONTH_FIRST, *_CLEAR)
+    return (*orders[setting], *_CLEAR) if setting in orders else (setting,)
 
 
-def as_timestamps(text: pa.ChunkedArray, any_layout: bool) -> pa.ChunkedArray:
-    """Each moment, in UTC where it has an offset; null for any other text."""
-    for zone in (None, "UTC"):
-        with suppress(pa.ArrowInvalid):  # Arrow is far faster, but takes all values or none
-            return text.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us"))
-    distinct = pc.unique(text).drop_null()
-    written = distinct.to_pylist()
-    moments = [_moment(value) for value in written]
-    if any_layout and not any(moments):
-        moments = [_moment(value) for value in _in_iso_layout(written)]
-    return pa.array(moments, pa.timestamp("us")).take(pc.index_in(text, distinct))
-
-
-def as_dates(timestamps: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Each timestamp's date; null where a time of day would be lost."""
-    at_midnight = pc.equal(pc.floor_temporal(timestamps, unit="day"), timestamps)
-    return pc.if_else(at_midnight, timestamps, None).cast(pa.date32())
+def days_in(text: pa.Array) -> list[str]:
+    """The distinct days, as they are written, without their times."""
+    days = pc.unique(pc.replace_substring_regex(text, r"[T ]\d\d?:\d\d.*", "")).drop_null()
+    return [day for day in days.to_pylist() if looks_like_a_moment(day)]
 
 
 def looks_like_a_moment(value: str) -> bool:
     return bool(_LIKE_A_DAY.match(value))
 
 
-def _moment(value: str) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(value) if _ISO.fullmatch(value) else None
-        return moment.astimezone(UTC) if moment and moment.tzinfo else moment
-    except (ValueError, OverflowError):
+def as_timestamps(text: pa.Array, layout: Callable[[], str | None]) -> pa.Array:
+    """Each moment, in UTC where it has an offset; null for any other text."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):  # Arrow is far faster, but takes all values or none
+            return text.cast(pa.timestamp("us", zone)).cast(pa.timestamp("us"))
+    local = layout()
+    return _each(text, lambda value: moment(value, local), pa.timestamp("us"))
+
+
+def as_dates(timestamps: pa.Array) -> pa.Array:
+    """Each timestamp's date; null where a time of day would be lost."""
+    at_midnight = pc.equal(pc.floor_temporal(timestamps, unit="day"), timestamps)
+    return pc.if_else(at_midnight, timestamps, None).cast(pa.date32())
+
+
+def as_times(text: pa.Array) -> pa.Array:
+    """Each time of day; null for any other text, and where a date or an offset would be lost."""
+
+    def time_of(value: str) -> time | None:
+        with suppress(ValueError):
+            return time.fromisoformat(_on_24_hours(value)) if _TIME.fullmatch(value) else None
         return None
 
+    return _each(text, time_of, pa.time64("us"))
 
-def _in_iso_layout(written: list[str]) -> list[str]:
-    """The values rewritten by the one layout that reads most of them; empty where it does not."""
-    parts = [_LOCAL.fullmatch(value) for value in written]
-    days = sorted({part["day"] for part in parts if part and looks_like_a_moment(part["day"])})
-    readings = [{day: read for day in days if (read := _day(day, x))} for x in _LAYOUTS]
-    best, rival, *_ = sorted(readings, key=len, reverse=True)
-    if len(best) == len(rival) and best != rival:
-        raise AmbiguousDates(next(day for day in best if best[day] != rival.get(day)))
-    return [
-        f"{best[part['day']]} {_on_24_hours(part['time'] or '0:00')}"
-        if part and part["day"] in best
-        else ""
-        for part in parts
-    ]
+
+def moment(value: str, layout: str | None) -> datetime | None:
+    found = None
+    with suppress(ValueError, OverflowError):
+        if _ISO.fullmatch(value):
+            found = datetime.fromisoformat(value)
+        elif layout and (part := _LOCAL.fullmatch(value)) and (day := _parsed(part["day"], layout)):
+            found = datetime.fromisoformat(f"{day.date()} {_on_24_hours(part['time'] or '0:00')}")
+        elif layout and re.search("%[HI]", layout):
+            found = _parsed(value, layout)
+        return found.astimezone(UTC) if found and found.tzinfo else found
+    return None
+
+
+def _each(text: pa.Array, read: Callable[[str], object], kind: pa.DataType) -> pa.Array:
+    distinct = text.dictionary_encode()
+    return pa.array(map(read, distinct.dictionary.to_pylist()), kind).take(distinct.indices)
 
 
 def _on_24_hours(time: str) -> str:
@@ -74,8 +87,8 @@ def _on_24_hours(time: str) -> str:
     return f"{hour:0>2}:{rest}"
 
 
-def _day(text: str, layout: str) -> date | None:
-    try:
-        return datetime.strptime(text, layout).date()
-    except ValueError:
-        return None
+@lru_cache(maxsize=2**16)
+def _parsed(text: str, layout: str) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.strptime(text, layout)
+    return None

@@ -1,68 +1,103 @@
 """Numbers written as text, with a decimal point or a decimal comma."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from table_io.readers.cells import text_bytes
+
 Mark = Literal[".", ","]
 
-_THOUSANDS = {".": "[, \u00a0\u202f]", ",": "[. \u00a0\u202f]"}
+DECIMAL_DIGITS = 38
+
+_THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. \u00a0\u202f]"}
 _EXACT_IN_FLOAT = 2.0**53
+_DIGITS_IN_FLOAT = 15
 
 
-def decimal_mark(columns: Iterable[pa.ChunkedArray]) -> Mark | None:
+def decimal_mark(columns: Iterable[pa.Array]) -> Mark | None:
     """The mark that most of these numbers can only be read with, if any can."""
     votes = 0
     for text in columns:
-        if _count(pc.match_substring_regex(text, "[.,]")) and are_mostly_numbers(text):
-            point, comma = (_matches(text, _numeral(mark, grouped=True)) for mark in (".", ","))
-            votes += _count(
-                pc.and_(pc.and_not(point, comma), pc.match_substring_regex(text, "[.,]"))
-            )
-            # Points alone show nothing: 1.339.843 may be an address, or a mangled decimal.
-            votes -= _count(pc.and_(pc.and_not(comma, point), pc.match_substring(text, ",")))
+        if has_marks(text) and are_mostly_numbers(text):
+            point, comma = (_matches(text, _numeral(mark)) for mark in (".", ","))
+            marked = pc.match_substring_regex(text, "[.,]")
+            votes += pc.and_(pc.and_not(point, comma), marked).true_count
+            only_comma = pc.and_(pc.and_not(comma, point), marked)
+            # Unless smaller numbers are beside it, 1.339.843 may be a code or a mangled decimal.
+            if comma.false_count or pc.min(pc.count_substring(text, ".")).as_py() > 1:
+                only_comma = pc.and_(only_comma, pc.match_substring(text, ","))
+            votes -= only_comma.true_count
     return None if votes == 0 else "." if votes > 0 else ","
 
 
-def are_mostly_numbers(text: pa.ChunkedArray) -> bool:
-    return 2 * _count(_matches(text, r"[-+]?([\d\pZ.,]+([eE][-+]?\d+)?|(?i:inf))")) > len(
-        text
-    ) - int(text.null_count)
+def has_marks(text: pa.Array) -> bool:
+    return bool(((text_bytes(text)[1] | 2) == ord(".")).any())  # A comma differs in that bit alone.
 
 
-def first_ambiguous(text: pa.ChunkedArray) -> str | None:
+def are_mostly_numbers(text: pa.Array) -> bool:
+    numbers = _matches(text, r"[-+]?([\d\pZ.,]+([eE][-+]?\d+)?|(?i:inf))")
+    return bool(numbers.true_count > numbers.false_count)
+
+
+def first_ambiguous(text: pa.Array) -> str | None:
     """A value such as `1.234`, which is a thousand times larger with the other mark."""
     found = text.filter(_matches(text, r"[-+]?[1-9]\d{0,2}[.,]\d{3}"))
     return found[0].as_py() if len(found) else None
 
 
-def plain_numerals(text: pa.ChunkedArray, mark: Mark, grouped: bool) -> pa.ChunkedArray:
+def look_grouped(text: pa.Array) -> bool:
+    """No program writes `30.000` and `750` in one column of decimals."""
+    return all(_matches(text, form).true_count for form in (r"-?\d+[.,]\d\d0", r"-?[1-9]\d?\d?"))
+
+
+def plainly_written(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """The numbers, quickly, if all are written as programs write them. A point is a decimal one."""
+    bounds, data = text_bytes(text)
+    if len(data):  # Arrow would read 0042 and 0x1F too.
+        first = bounds[:-1] + (data.take(bounds[:-1], mode="clip") < ord("."))
+        zeros = np.flatnonzero(
+            (data.take(first, mode="clip") == ord("0")) & (first + 1 < bounds[1:])
+        )
+        if (data[first[zeros] + 1] != ord(".")).any():
+            return None
+    try:
+        if pa.types.is_integer(kind) and not has_marks(text):
+            return text.cast(kind)
+        if pa.types.is_integer(kind) and np.diff(bounds).max() > _DIGITS_IN_FLOAT:
+            return None
+        floats = text.cast(kind if pa.types.is_floating(kind) else pa.float64())
+        return None if pc.is_finite(floats).false_count else floats.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def plain_numerals(text: pa.Array, mark: Mark) -> pa.Array:
     """Each number with a decimal point and no thousands separators; null for any other text."""
     text = pc.replace_substring(text, "\u2212", "-")
-    text = pc.if_else(_matches(text, _numeral(mark, grouped)), pc.ascii_ltrim(text, "+"), None)
-    if grouped and _count(pc.match_substring_regex(text, _THOUSANDS[mark])):
+    text = pc.if_else(_matches(text, _numeral(mark)), pc.ascii_ltrim(text, "+"), None)
+    if pc.match_substring_regex(text, _THOUSANDS[mark]).true_count:
         text = pc.replace_substring_regex(text, _THOUSANDS[mark], "")
     return pc.replace_substring(text, ",", ".") if mark == "," else text
 
 
-def as_numbers(numerals: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Integers where none is written with a fraction or an exponent, and floats otherwise."""
-    if pc.all(pc.ascii_is_decimal(pc.ascii_ltrim(numerals, "-")), min_count=0).as_py():
-        return as_integers(numerals, pa.int64())
-    return as_floats(numerals, pa.float64())
+def are_whole(numerals: pa.Array) -> bool:
+    """None is written with a fraction or an exponent."""
+    return not pc.ascii_is_decimal(pc.ascii_ltrim(numerals, "-")).false_count
 
 
-def as_floats(numerals: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+def as_floats(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
     """The nearest floats; null where a number is too large for the type."""
     floats = numerals.cast(kind)
     overflowed = pc.and_not(pc.is_inf(floats), pc.ascii_is_alpha(pc.ascii_ltrim(numerals, "-")))
     return pc.if_else(overflowed, None, floats)
 
 
-def as_integers(numerals: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+def as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
     """The same numbers exactly; null where one has a fraction or is too large for the type."""
     try:
         return numerals.cast(kind)
@@ -80,15 +115,30 @@ def as_integers(numerals: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray
     return pc.if_else(fits, whole, None).cast(kind)
 
 
-def _numeral(mark: Mark, grouped: bool) -> str:
+def decimal_places(numerals: pa.Array) -> int:
+    """The most that any of them has, up to as many as a decimal can hold."""
+    fractions = pc.replace_substring_regex(_written_out(numerals), r"^[^.]*\.?", "")
+    return min(pc.max(pc.binary_length(fractions)).as_py() or 0, DECIMAL_DIGITS - 1)
+
+
+def as_decimals(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
+    """The same numbers exactly; null where one has too many digits for the type."""
+    numerals = _written_out(numerals)
+    form = rf"-?\d{{0,{kind.precision - kind.scale}}}(\.\d{{0,{kind.scale}}})?"
+    return pc.if_else(_matches(numerals, form), numerals, None).cast(kind)
+
+
+def _written_out(numerals: pa.Array) -> pa.Array:
+    has_exponent = _matches(numerals, r".*[eE][-+]?\d\d?").fill_null(False)
+    digits = [f"{Decimal(each):f}" for each in numerals.filter(has_exponent).to_pylist()]
+    return pc.replace_with_mask(numerals, has_exponent, pa.array(digits, pa.string()))
+
+
+def _numeral(mark: Mark) -> str:
     # No leading zeros: 0042 is a code, and would lose them.
-    whole = r"0|[1-9]\d*" + (rf"|[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+" if grouped else "")
+    whole = rf"0|[1-9]\d*|[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+"
     return rf"[-+]?((({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|(?i:inf|infinity))"
 
 
-def _matches(text: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
+def _matches(text: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(text, f"^({pattern})$")
-
-
-def _count(mask: pa.ChunkedArray) -> int:
-    return int(pc.sum(mask, min_count=0).as_py())

@@ -18,13 +18,15 @@ from table_io.table import Table
 
 _BATCH_ROWS = 65_536
 _BUFFER_BYTES = 1 << 20
+# In nanoseconds, the default, an old file's 9999-12-31 overflows into 1816.
+_file = partial(pq.ParquetFile, arrow_extensions_enabled=False, coerce_int96_timestamp_unit="us")
 
 
 def open_parquet(path: Path) -> Table:
     """The file's table, with geometry as WKB however it is stored. Only the footer is read now."""
     if not path.is_file():
         raise CannotRun(f"{path}: no such file")
-    with _damage_reported(path), pq.ParquetFile(path, arrow_extensions_enabled=False) as file:
+    with _damage_reported(path), _file(path) as file:
         footer, stored = file.metadata, file.schema_arrow
         geo = json.loads((footer.metadata or {}).get(b"geo", "{}")).get("columns", {})
         geo = {name: column for name, column in geo.items() if name in stored.names}
@@ -47,12 +49,11 @@ def open_parquet(path: Path) -> Table:
         names = schema.names if columns is None else list(columns)
         with (
             _damage_reported(path),
-            pq.ParquetFile(
+            _file(
                 path,
                 metadata=footer,
                 buffer_size=_BUFFER_BYTES,
                 pre_buffer=False,
-                arrow_extensions_enabled=False,
                 page_checksum_verification=True,
             ) as file,
         ):

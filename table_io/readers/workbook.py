@@ -1,36 +1,147 @@
-"""The rows of an Excel workbook's first sheet that holds anything, as text."""
+"""The sheets of an Excel or OpenDocument workbook, and which of them hold a table."""
 
-import zipfile
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from table_io.errors import DataError
+from table_io.format import PLAIN
+from table_io.readers.cells import MISSING, Cells
+from table_io.readers.grid import Block, blocks_of, grid_cells
+from table_io.readers.header import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
+from table_io.readers.request import Request
+from table_io.readers.xlsx import padded_cells
 
-MAX_UNPACKED_BYTES = 2**30
+_PAGE_ROWS = 30
+"""A cover, or a sheet of notes that is not named as one, has no more filled rows than a page."""
+_NOTES = re.compile(
+    r"(?i)\W*((table of )?contents?|cover( ?(sheet|page))?|(foot|explanatory )?not[ea]s?|read ?me"
+    r"|about|meta ?dat(a|en|os)|info(rmation)?|intro(duction)?|index|[ií]ndice|inhalt|sommaire"
+    r"|title( ?page)?|hinweise|toelichting)\W*"
+)
 
 
-def workbook_rows(path: Path) -> Iterator[list[str]]:
+class _Sheet:
+    def __init__(self, path: Path, book: CalamineWorkbook, name: str) -> None:
+        self.padded = padded_cells(path, name)
+        self._cells = book.get_sheet_by_name(name, load_merged_cells=False)
+
+    def rows(self, decimal: str = ".") -> Iterator[Row]:
+        """As text, from A1 on."""
+        if self._cells.start is None:
+            return
+        margin = [""] * self._cells.start[1]
+        rows: Iterator[Any] = self._cells.iter_rows(preserve_errors=True)
+        for number, cells in enumerate(rows, 1):
+            row = margin + [cell if type(cell) is str else _text(cell, decimal) for cell in cells]
+            for at, digits in self.padded.get(number, ()):
+                row[at] = row[at].zfill(digits) if row[at].isdecimal() else row[at]
+            yield row
+
+    @cached_property
+    def head(self) -> Head:
+        return head_of(self.rows(), PLAIN)
+
+
+def workbook_cells(path: Path, request: Request) -> Cells:
+    format = request.format
+    with _opened(path) as book:
+        name = request.choose(
+            "sheet", book.sheet_names, () if format.sheet else _tables(path, book)
+        )
+        sheet = _Sheet(path, book, name)
+
+    def blocks(skip: int, width: int) -> Iterator[Block]:
+        return blocks_of(islice(sheet.rows(format.decimal or "."), skip, None), width)
+
     try:
-        with zipfile.ZipFile(path) as archive:
-            if "xl/workbook.xml" not in archive.namelist():
-                raise DataError("it is a zip archive, not a table; unpack it first")
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            shown = (s for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-            sheets = (
-                workbook.get_sheet_by_name(sheet.name, load_merged_cells=False) for sheet in shown
-            )
-            sheet = next((sheet for sheet in sheets if sheet.height), None)
-    except (zipfile.BadZipFile, CalamineError) as error:
-        raise DataError(f"it is a damaged workbook ({error})") from None
-    return ([_text(cell) for cell in row] for row in (sheet.iter_rows() if sheet else ()))
+        cells = grid_cells(head_of(sheet.rows(), format), blocks, request)
+        batches = list(cells.batches())
+    except DataError as error:
+        raise DataError(f"in the sheet {name!r}, {error}") from None
+    return replace(cells, batches=lambda: iter(batches), zeros_for_show=bool(sheet.padded))
 
 
-def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")  # Excel keeps every number as a float
+def table_sheets(path: Path) -> list[str]:
+    with _opened(path) as book:
+        return _tables(path, book)
+
+
+def _tables(path: Path, book: CalamineWorkbook) -> list[str]:
+    """The visible sheets that hold a table; failing those, all that hold anything."""
+    shown = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if (sheet.visible, sheet.typ) == (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
+    ]
+    if len(shown) == 1:
+        return shown
+    heads = {name: head for name in shown if (head := _Sheet(path, book, name).head)}
+    if not heads:
+        raise DataError("it is empty")
+    tables = [name for name, head in heads.items() if _is_table(name, head, set(shown) - {name})]
+    return tables or list(heads)
+
+
+def _is_table(name: str, head: Head, other_sheets: set[str]) -> bool:
+    layout, rows = Layout(head), [filled(row) for row in head.values()]
+    cells = [cell for row in rows for cell in row]
+    wide = [row for row in rows if row[1:]]
+    has_numbers = sum(kind_of_cell(cell) == "number" for cell in cells) > len(rows)
+    if _NOTES.fullmatch(name) and len(rows) < HEAD_ROWS and not has_numbers:
+        return False
+    if not wide:  # One column: a list, unless it is of sentences.
+        is_list = all(len(cell.split()) < 8 for cell in cells[1:])
+        return is_list and (
+            len(rows) > _PAGE_ROWS or (len(rows) > 2 and bool(layout.value_columns))
+        )
+    if len(rows) > _PAGE_ROWS or (has_numbers and len(wide) > 1):
+        return 4 * len(wide) > len(rows)
+    top = head[layout.first_spanning()]
+    # Labels beside their values, as on a cover, have neither a header nor a column of one kind.
+    kinds = {kind_of_cell(row[1]) for row in wide[1:]}
+    is_form = all(len(row) == 2 for row in wide) and (
+        wide[0][0].endswith(":")
+        or kind_of_cell(wide[0][1]) in ("date", "number")
+        or ({"word", "date"} <= kinds)
+    )
+    lists_sheets = not layout.value_columns and not other_sheets.isdisjoint(cells)
+    is_sparse = 2 * len(wide) <= len(rows) and not (layout.value_columns and wide[2:])
+    return bool(filled(top)[1:]) and not (is_form or lists_sheets or is_sparse)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            yield book
+    except PasswordError:
+        raise DataError("it is a workbook with a password; save it without") from None
+    except BaseException as error:
+        # A panic in calamine comes as a class that cannot be imported, and is no `Exception`.
+        if isinstance(error, CalamineError) or type(error).__name__ == "PanicException":
+            raise DataError("it is a damaged workbook, or another kind of document") from None
+        raise
+
+
+def _text(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):  # Excel keeps every number as one
+        return repr(cell).removesuffix(".0").replace(".", decimal)
+    if isinstance(cell, CellError):  # never to be taken for a missing value
+        return f"{cell.value}!" if cell.value in MISSING else cell.value
     return cell.isoformat() if isinstance(cell, date) else str(cell)

@@ -86,13 +86,13 @@ class TestRowsThatAreNoRecords:
     @pytest.mark.parametrize(
         ("rows", "named"),
         [
-            ({"top": ",-,km\n"}, "first row, with 'km'"),
-            ({"top": "-,people,km\n"}, "first row, with 'people'"),
-            ({"foot": "Total,35,4.0\n"}, "last row, with 'Total'"),
-            ({"foot": "\nSource: the 2024 count\n"}, "last row, with 'Source: the 2024 count'"),
-            ({"foot": "Total,35,4.0\n* estimated,,\n"}, "last row, with '* estimated'"),
-            ({"foot": "stop,riders,length\nYew,1,1\n"}, "row 4 below the header repeats it"),
-            ({"foot": ",counted in May,\n"}, "last row, with 'counted in May'"),
+            ({"top": ",-,km\n"}, "row 2, with '-'"),
+            ({"top": "-,people,km\n"}, "header_rows: 2"),
+            ({"foot": "Total,35,4.0\n"}, "row 5, with 'Total'"),
+            ({"foot": "\nSource: the 2024 count\n"}, "row 6, with 'Source: the 2024 count'"),
+            ({"foot": "Total,35,4.0\n* estimated,,\n"}, "footer_rows: 2"),
+            ({"foot": "stop,riders,length\nYew,1,1\n"}, "row 5 repeats the header"),
+            ({"foot": ",counted in May,\n"}, "row 5, with 'counted in May'"),
         ],
     )
     def test_one_is_refused_by_name_and_nothing_is_seeded(self, describe, folder, rows, named):

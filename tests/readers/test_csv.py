@@ -104,7 +104,7 @@ class TestAsPeopleSaveIt:
             ("Sums\nland,2019,2020\nx,1,2\n", {"land": ["x"], "2019": [1], "2020": [2]}),
             ("# of cases,b\n1,x\n", {"# of cases": [1], "b": ["x"]}),
             ('a,b\n"x\r\ny",5" pipe\n', {"a": ["x\ny"], "b": ['5" pipe']}),
-            ('a,b\n"Bo" Diddley,1\nx,2\n', {"a": ["Bo Diddley", "x"], "b": [1, 2]}),
+            ('a,b\n"Bo" Diddley,1\nx,2\n', {"a": ['"Bo" Diddley', "x"], "b": [1, 2]}),
             ("a;b, c\nx, y;1,5\nz, w;2,5\n", {"a": ["x, y", "z, w"], "b, c": [1.5, 2.5]}),
         ],
     )

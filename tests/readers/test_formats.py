@@ -43,8 +43,8 @@ class TestGeoJson:
             )
         )
         assert types(table) == {
-            **{"time": "string", "code": "string", "n": "float64", "mixed": "string"},
-            **{"day": "date", "tags": None, "geometry": "geometry"},
+            **{"time": "string", "code": "string", "n": "int64", "mixed": "string"},
+            **{"day": "date", "tags": "json", "geometry": "geometry"},
         }
         assert (table.geometry, table.exact_types) == ({"geometry": "EPSG:4326"}, False)
 
@@ -87,7 +87,7 @@ class TestGeoPackage:
             frame = geopandas.GeoDataFrame({layer: [1]}, geometry=[POINT], crs=4326)
             frame.to_file("t.gpkg", layer=layer)
         assert open_table(Path("t.gpkg"), name="stops").schema.names == ["stops", "geometry"]
-        with pytest.raises(DataError, match=r"layers \['roads', 'stops'\]"):
+        with pytest.raises(DataError, match=r"tables 'roads', 'stops'; .*layer"):
             open_table(Path("t.gpkg"))
 
 
@@ -119,7 +119,7 @@ def test_the_row_numbers_that_pandas_saves_are_no_column_but_a_named_index_is():
 
 def test_a_folder_is_not_called_missing():
     Path("t.parquet").mkdir()
-    with pytest.raises(CannotRun, match="not a single file"):
+    with pytest.raises(CannotRun, match="holds no Parquet or CSV"):
         open_table(Path("t.parquet"))
 
 
@@ -154,31 +154,35 @@ class TestRefused:
             ("t.csv", b"", "it is empty"),
             ("t.csv", b"\r\n,,\r\n", "it is empty"),
             ("t.csv", b"\n<!DOCTYPE html><title>404</title>", "it is an HTML or XML page"),
-            ("t.csv", b'{"error": "not found"}', "it is JSON, but holds no GeoJSON"),
-            ("t.csv", gzip.compress(b"a,b\n1,2\n" * 99, mtime=0), "it is not a known format"),
-            ("t.csv", "a\nМосква\n".encode("cp1251"), "it is not a known format, nor text in"),  # noqa: RUF001
-            ("t.csv", b"\xef\xbb\xbfname\ncaf\xe9\n", "it is not a known format"),
-            ("t.csv", "a\n、\n".encode("cp932"), "it is not a known format"),
-            ("t.csv", bytes(500), "it is not a known format"),
-            ("t.geojson", b'{"type": "FeatureCollection", "features": [{', "it is not valid GeoJ"),
+            ("t.csv", b'{"error": "not found"}', "it has no records or features, only the ser"),
+            ("t.csv", gzip.compress(b"a,b\n1,2\n" * 99, mtime=0)[:-9], "it cannot be unpacked"),
+            ("t.csv", b"\xef\xbb\xbfname\ncaf\xe9\n", "line 2 is not text in utf-8"),
+            ("t.csv", b"a\n1\n" + bytes(500), "it is damaged, or in no known format: line 3"),
+            ("t.csv", b"%PDF-1.7", "it is a PDF document"),
+            ("t.xls", b"<table><tr><td>1", "it is an HTML or XML page"),
+            ("t.kml", b'<?xml version="1.0"?>\n<kml>', "it is a KML file"),
+            ("t.csv", b"ARROW1\0\0", "it is an Arrow or Feather file"),
+            ("t.json", b'{"type": "Topology"}', "it is TopoJSON"),
+            pytest.param("t.json", b"[" * 99_999, "it is JSON that is nested too", id="deep"),
+            ("t.geojson", b'{"type": "FeatureCollection", "features": [{', "it is not valid JSON"),
             ("t.geojson", b'{"type": "FeatureCollection", "features": [1]}', "it is not valid"),
-            ("t.geojson", b'{"type": "FeatureCollection"}', "it is JSON, but holds no GeoJSON"),
+            ("t.geojson", b'{"type": "FeatureCollection"}', "it is JSON, but holds no list"),
             ("t.geojson", b'{"type": "Feature", "geometry": {"type": "X"}}', "it is not valid"),
             ("t.parquet", b"a,b\n1,2\n", "it is damaged, or not a .parquet file"),
             ("t.parquet", b"PAR1\x15\x04", "it is damaged Parquet"),
             ("t.gpkg", b"SQLite format 3\0" + bytes(99), "it is not a valid GeoPackage"),
-            ("t.xlsx", b"PK\x03\x04", "it is a damaged workbook"),
+            ("t.xlsx", b"PK\x03\x04", "it is not a whole zip archive or workbook"),
         ],
     )
     def test_what_is_no_table_is_named_for_what_it_is(self, name, content, why):
         Path(name).write_bytes(content)
         with pytest.raises(DataError, match=re.escape(f"{name} cannot be read: {why}")):
-            read_file(Path(name))
+            open_table(Path(name))
 
-    def test_an_archive_is_not_a_workbook(self):
+    def test_an_archive_with_no_table(self):
         with zipfile.ZipFile("t.zip", "w") as archive:
-            archive.writestr("t.csv", "a\n1\n")
-        with pytest.raises(DataError, match="unpack it first"):
+            archive.writestr("t.pdf", "a\n1\n")
+        with pytest.raises(DataError, match="it holds no table"):
             open_table(Path("t.zip"))
 
     def test_two_parquet_columns_of_one_name(self):
@@ -188,8 +192,9 @@ class TestRefused:
 
     def test_a_file_past_the_limit_is_not_read(self):
         with Path("t.csv").open("wb") as file:
+            file.write(b"[{")
             file.truncate(2**31 + 1)
-        with pytest.raises(DataError, match="only Parquet may be larger than 2 GB"):
+        with pytest.raises(DataError, match="only Parquet and CSV may be larger than 2 GB"):
             open_table(Path("t.csv"))
 
 

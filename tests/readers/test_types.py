@@ -46,7 +46,7 @@ class TestInferred:
             ["7", "0042"],
             ["NA", "US"],
             ["07:30:00"],
-            ["1", "9" * 20],
+            ["1", "9" * 40],
             ["1", "10²"],
             ["1", "0x1F"],
             ["1.339.843.823"],
@@ -78,10 +78,13 @@ class TestInferred:
             (["31 Jan 2024"], ",", [JANUARY_31]),
         ],
     )
-    def test_local_spellings_are_read_but_watched_as_written(self, cells, delimiter, values):
+    def test_local_spellings_are_read_and_only_dates_are_watched_as_written(
+        self, cells, delimiter, values
+    ):
         path = column(cells, delimiter)
         assert typed(open_table(path))[1] == values
-        assert typed(read_file(path).table) == ("string", cells)
+        watched = values if isinstance(values[0], int | float) else cells
+        assert typed(read_file(path).table)[1] == watched
 
 
 class TestDeclared:
@@ -120,7 +123,7 @@ class TestDeclared:
     )
     def test_a_value_that_would_lose_anything_is_a_misfit(self, kind, good, bad):
         table = open_table(column([good, bad]), {"a": kind})
-        assert table.partial_fits["a"].misfits.to_pylist() == [None, bad]
+        assert table.partial_fits["a"] == bad
         assert table.type_of("a") != kind
 
     @given(st.lists(st.floats(allow_nan=False), min_size=1))

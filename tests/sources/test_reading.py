@@ -7,7 +7,7 @@ import pyproj
 import pytest
 
 from table_io.errors import DataError
-from table_io.readers import layer_file
+from table_io.readers import json_file
 from tests.snapshots import BOUNDARY, CRASHES, ROADS, computed, edit_file, edit_rows, small_city
 from tests.sources.arcgis_server import as_esri
 
@@ -76,7 +76,7 @@ def test_a_file_saved_another_way_gives_the_same_data(city, clean, variant):
 
 
 def test_a_field_whose_kind_changes_far_down_the_file_is_read_whole(city, clean, monkeypatch):
-    monkeypatch.setattr(layer_file, "_FEATURES_AT_ONCE", 7)
+    monkeypatch.setattr(json_file, "_AT_ONCE", 7)
 
     def later_as_text(document):
         for feature in document["features"][30:]:
@@ -147,7 +147,7 @@ def test_a_value_that_cannot_be_read_is_named_and_not_guessed(city, file, field,
 )
 def test_a_damaged_file_is_named(city, content):
     (city.folder / ROADS).write_text(content)
-    with pytest.raises(DataError, match=f"{ROADS} is damaged"):
+    with pytest.raises(DataError, match=f"{ROADS} cannot be read"):
         computed("road_segment", city)
 
 

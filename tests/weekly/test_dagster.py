@@ -135,7 +135,7 @@ class TestOurOwnEdits:
     def test_a_publishers_change_in_the_week_of_an_edit_to_our_reader_surfaces(
         self, checkout, city
     ):
-        reader = "table_io/readers/layer_file.py"
+        reader = "table_io/readers/json_file.py"
         checkout.edit(reader, "{**columns, ", '{**columns, "ours": [1] * len(rows), ')
         edit_rows(next_week(city), ROADS, renamed("ROUTENAME", "STREETNAME"))
         report = self.drift_run(checkout)

@@ -1,0 +1,220 @@
+"""JSON and JSON Lines: records, rows, and the features of GeoJSON and Esri JSON.
+
+GDAL would guess at types, and its guesses would be held against the file.
+"""
+
+import codecs
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import shapely
+from msgspec import Raw
+
+from table_io.crs import LON_LAT, crs_name
+from table_io.errors import DataError
+from table_io.readers.cells import Cells
+from table_io.readers.esri import as_geojson, esri_crs
+from table_io.readers.features import feature_cells
+from table_io.readers.grid import blocks_of, grid_cells
+from table_io.readers.header import head_of
+from table_io.readers.json_columns import columns_of, json_text
+from table_io.readers.request import Request
+from table_io.readers.scratch import Scratch
+from table_io.readers.text_file import as_utf8
+
+_AT_ONCE = 2_000
+"""Records are decoded a slice at a time: Python's objects take many times the room of Arrow's."""
+_DEEPEST_KEY = 3
+
+_Members = dict[str, Raw]
+
+
+class _Feature(msgspec.Struct, gc=False):
+    properties: dict[str, Any] | list[None] | None = None  # PHP writes no properties as []
+    attributes: dict[str, Any] | None = None
+    geometry: Raw = Raw(b"null")
+    id: Any = None
+
+
+class _Layer(msgspec.Struct, rename="camel"):
+    """What a document says beside its features."""
+
+    features: list[Raw] = []
+    crs: dict[str, Any] | str | None = None
+    properties: Any = None
+    exceeded_transfer_limit: bool | None = None
+    spatial_reference: dict[str, Any] | None = None
+    geometry_type: str | None = None
+    has_z: bool | None = None
+    fields: list[dict[str, Any]] | None = None
+
+
+def json_cells(path: Path, request: Request, scratch: Scratch) -> Cells:
+    data = as_utf8(path, request, scratch).read_bytes().removeprefix(codecs.BOM_UTF8)
+    try:
+        return _cells(_document(data), path, request)
+    except RecursionError:
+        raise DataError("it is JSON that is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        raise DataError(f"it is not valid JSON: line {error.lineno}: {error.msg}") from None
+    except (ValueError, TypeError, LookupError, shapely.errors.ShapelyError) as error:
+        why = str(error).rpartition("Exception: ")[2]
+        raise DataError(f"it is not valid as features or records ({why})") from None
+
+
+def _document(data: bytes) -> Raw:
+    """The one value in the text, or a list of the values on its lines."""
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(data, type=Raw)
+    with suppress(msgspec.DecodeError):
+        return Raw(msgspec.json.encode(msgspec.json.Decoder(Raw).decode_lines(data)))
+    # The standard library's parser takes the NaN that Python itself writes, and names the line.
+    decoder = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else word)
+    text, values, at = data.decode(), [], 0
+    while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+        value, at = decoder.raw_decode(text, at)
+        values.append(msgspec.json.encode(value))
+    return Raw(values[0] if len(values) == 1 else b"[%b]" % b",".join(values))
+
+
+def _cells(document: Raw, path: Path, request: Request) -> Cells:
+    if _opens(document) == b"{":
+        members = msgspec.json.decode(document, type=_Members)
+        if _opens(members.get("features")) == b"[":
+            return _features(msgspec.json.decode(document, type=_Layer), request)
+        if _is_feature(members):
+            layer = msgspec.json.decode(document, type=_Layer)
+            return _features(msgspec.structs.replace(layer, features=[document]), request)
+        if path.suffix.lower() in (".jsonl", ".ndjson"):
+            document = Raw(b"[%b]" % bytes(document))
+        else:
+            document = _records_in(members, request)
+    items = msgspec.json.decode(document, type=list[Raw])
+    if _opens(first := next(iter(items), None)) == b"[":
+        return _rows(items, request)
+    if first and _is_feature(msgspec.json.decode(first, type=_Members)):
+        return _features(_Layer(items), request)
+    decode = _decoder(dict[str, Any], request)
+    columns = columns_of(([decode(item) for item in part] for part in _slices(items)), request)
+    nothing = {name: pa.chunked_array([], pa.string()) for name in request.declared if not items}
+    return Cells.of(columns or nothing, {})
+
+
+def _opens(value: Raw | None) -> bytes:
+    return bytes(memoryview(value or b"")[:1])
+
+
+def _is_feature(members: _Members) -> bool:
+    return "geometry" in members and members.get("type") == Raw(b'"Feature"')
+
+
+def _records_in(members: _Members, request: Request) -> Raw:
+    """The list of records that an API wraps in an object, as in `{"result": {"records": []}}`."""
+    for key in {"error", "errors"} & members.keys():
+        if fault := msgspec.json.decode(members[key]):
+            raise DataError(f"it has no records or features, only the server's error {fault}")
+    if members.get("type") == Raw(b'"Topology"'):
+        raise DataError("it is TopoJSON, not a table that we read; save it as GeoJSON")
+    if not (lists := dict(_lists(members))):
+        raise DataError("it is JSON, but holds no list of features or records")
+    name = request.choose("layer", lists)
+    request.assume(f"the records are those under {name!r}")
+    return lists[name]
+
+
+def _lists(members: _Members, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Raw]]:
+    for key, value in members.items():
+        if _opens(value) == b"{" and len(keys) + 1 < _DEEPEST_KEY:
+            yield from _lists(msgspec.json.decode(value, type=_Members), (*keys, key))
+        elif _opens(value) == b"[" and bytes(value)[1:].lstrip()[:1] in (b"{", b"["):
+            yield ".".join((*keys, key)), value
+
+
+def _rows(items: list[Raw], request: Request) -> Cells:
+    """Lists of cells, of which the first is the header, as the US Census Bureau serves them."""
+    decode = _decoder(list[Any], request)
+    rows = [[json_text(cell) or "" for cell in decode(item)] for item in items]
+    head = head_of(rows, request.format)
+    return grid_cells(head, lambda skip, width: blocks_of(rows[skip:], width), request)
+
+
+def _features(layer: _Layer, request: Request) -> Cells:
+    flags = layer.properties if isinstance(layer.properties, dict) else {}
+    if layer.exceeded_transfer_limit or flags.get("exceededTransferLimit"):
+        request.layout.add("truncated")
+        request.doubt("it is only one page of its layer (exceededTransferLimit is set)")
+    decode, shapes, ids = _decoder(_Feature, request), [], list[dict[str, Any]]()
+    is_esri = bool(layer.fields and layer.features) and b'"attributes"' in bytes(layer.features[0])
+
+    def attributes() -> Iterator[list[dict[str, Any]]]:
+        for part in _slices(layer.features):
+            features = list(map(decode, part))
+            shapes.append(_wkb([bytes(each.geometry) for each in features], bool(layer.has_z)))
+            ids.extend({"id": each.id} for each in features if "id" in request.declared)
+            yield [each.properties or each.attributes or {} for each in features]
+
+    columns = columns_of(attributes(), request)
+    for field in layer.fields or ():
+        name = field.get("name", "")
+        is_moment = field.get("type") == "esriFieldTypeDate" and not request.verbatim
+        if not layer.features:
+            columns[name] = pa.chunked_array([], pa.string())
+        elif is_moment and name in columns and columns[name].type == pa.int64():
+            columns[name] = columns[name].cast(pa.timestamp("ms")).cast(pa.timestamp("us"))
+    wkb = pa.chunked_array(shapes, pa.binary())
+    is_plain_table = is_esri and not layer.geometry_type and wkb.null_count == len(wkb)
+    own_ids = columns_of([ids], replace(request, verbatim=True))
+    return feature_cells(
+        columns, own_ids, None if is_plain_table else wkb, _crs(layer), request.declared
+    )
+
+
+def _wkb(geometries: list[bytes], has_z: bool) -> pa.Array:
+    def esri(geometry: bytes) -> bytes | None:
+        shape = as_geojson(msgspec.json.decode(geometry, type=dict[str, Any] | None), has_z)
+        return msgspec.json.encode(shape) if shape else None
+
+    texts = [each if b'"type"' in each else esri(each) for each in geometries]
+    try:
+        shapes = shapely.from_geojson(texts)
+    except shapely.errors.GEOSException:
+        flat = [text and msgspec.json.encode(_without_m(json.loads(text))) for text in texts]
+        shapes = shapely.from_geojson(flat)
+    return pa.array(shapely.to_wkb(shapes), pa.binary())
+
+
+def _without_m(value: Any) -> Any:
+    """GEOS refuses a fourth number in a position, and the null that ArcGIS gives for no height."""
+    if isinstance(value, dict):
+        return {key: _without_m(member) for key, member in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], int | float):
+        return value[:2] if None in value[2:3] else value[:3]
+    return list(map(_without_m, value)) if isinstance(value, list) else value
+
+
+def _crs(layer: _Layer) -> str | None:
+    if layer.spatial_reference:
+        return esri_crs(layer.spatial_reference)
+    if isinstance(layer.crs, dict) and layer.crs:
+        about = dict(layer.crs.get("properties") or {})
+        return crs_name(about.get("name") or about.get("code"))
+    return crs_name(layer.crs) if layer.crs else LON_LAT
+
+
+def _slices(items: Sequence[Raw]) -> Iterator[Sequence[Raw]]:
+    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
+
+
+def _decoder(kind: Any, request: Request) -> Callable[[Raw], Any]:
+    def exact(digits: str) -> float | Decimal:
+        return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
+
+    hook = exact if "decimal" in request.declared.values() else None
+    return msgspec.json.Decoder(kind, float_hook=hook).decode

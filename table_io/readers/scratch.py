@@ -1,0 +1,32 @@
+"""Files that a reader makes for itself: one unpacked from another, or written again as UTF-8."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+
+from table_io.errors import DataError
+
+MAX_UNPACKED_BYTES = 8 << 30
+"""Far above any table that is published packed, and below what fills a disk."""
+
+
+class Scratch:
+    """A folder that is made when it is first needed, and lasts while anything refers to this."""
+
+    _folder: Path | None = None
+
+    def path(self, name: str) -> Path:
+        if self._folder is None:
+            self._folder = Path(tempfile.mkdtemp(prefix="table-"))
+            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        return self._folder / name
+
+    def unpack(self, chunks: Iterable[bytes], name: str) -> Path:
+        with (path := self.path(name)).open("xb") as file:
+            for chunk in chunks:
+                if file.tell() > MAX_UNPACKED_BYTES:
+                    raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+                file.write(chunk)
+        return path

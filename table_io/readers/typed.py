@@ -1,0 +1,139 @@
+"""Cells as a `Table`: each column as declared where all its values fit, and otherwise inferred.
+
+The rows are read once here, to settle every type. A table that is too large to hold is read
+again whenever its rows are asked for.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import pyarrow as pa
+
+from table_io.arrow_types import column_type
+from table_io.crs import LON_LAT
+from table_io.readers.cells import Cells
+from table_io.readers.fits import arrow_type, fit, suggested_type
+from table_io.readers.request import Request
+from table_io.readers.spelling import Spelling, present
+from table_io.table import Table, misfits_of
+from table_io.types import ColumnType
+
+HELD_BYTES = 256 << 20
+
+_WIDENINGS: dict[frozenset[ColumnType], ColumnType] = {
+    frozenset(("int64", "float64")): "float64",
+    frozenset(("int64", "decimal")): "decimal",
+    frozenset(("date", "timestamp")): "timestamp",
+}
+
+_Kinds = Mapping[str, ColumnType | None]
+"""None for a column of text that has no value."""
+_Result = TypeVar("_Result")
+
+
+def typed_table(cells: Cells, request: Request) -> Table:
+    spelling = Spelling(cells, request)
+    loose = [f.name for f in cells.schema if f.name not in cells.geometry and column_type(f.type)]
+    declared = {name: request.declared[name] for name in loose if name in request.declared}
+    kinds = {**declared, **_inferred([name for name in loose if name not in declared], spelling)}
+    names = [n for n in cells.schema.names if n not in cells.unnamed or kinds[n] is not None]
+
+    table, misfits = _table(names, kinds, spelling), dict[str, str]()
+    held: list[pa.RecordBatch] | None = []
+    size = 0
+    for batch in _table(names, kinds, spelling, list(declared)).batches():
+        for name in declared:
+            if name not in misfits and (text := batch[misfits_of(name)]).null_count < len(text):
+                misfits[name] = text.drop_null()[0].as_py()
+        batch = batch.select(range(len(names)))
+        if held is not None and (size := size + batch.nbytes) < HELD_BYTES:
+            held.append(batch)
+        else:
+            held = None
+    if misfits:
+        as_found = {n: k for n, k in kinds.items() if n not in misfits}
+        table = _table(names, {**as_found, **_inferred(list(misfits), spelling)}, spelling)
+        fitted = _table(names, kinds, spelling, list(misfits))
+        table = replace(table, partial_fits=misfits, fitted=fitted)
+    elif held:
+        table = replace(table, parts=[partial(_held, batch) for batch in held])
+    from_wkt = [n for n, kind in declared.items() if kind == "geometry" and n not in misfits]
+    geometry = {**cells.geometry, **dict.fromkeys(from_wkt, LON_LAT)}
+    return replace(table, geometry=geometry, from_wkt=frozenset(from_wkt))
+
+
+def _held(batch: pa.RecordBatch, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+    yield batch if columns is None else batch.select(list(columns))
+
+
+def _inferred(names: list[str], spelling: Spelling) -> _Kinds:
+    """Of those that are text. The others keep the type that they came with."""
+    cells = spelling.cells
+    found: dict[str, set[ColumnType]] = {
+        name: set() for name in names if cells.schema.field(name).type == pa.string()
+    }
+    has_words = set[str]()
+
+    def survey(batch: pa.RecordBatch) -> None:
+        for name, kinds in found.items():
+            if "string" not in kinds and (kind := suggested_type(name, batch[name], spelling)):
+                kinds.add(kind)
+            if name in cells.unnamed and batch[name].null_count < len(batch):
+                has_words.add(name)
+
+    for _ in _in_parallel(survey, cells.batches() if found else ()):
+        pass
+    return {
+        name: _WIDENINGS.get(frozenset(kinds), "string")
+        if len(kinds) > 1
+        else next(iter(kinds), "string" if name in has_words else None)
+        for name, kinds in found.items()
+    }
+
+
+def _table(names: list[str], kinds: _Kinds, spelling: Spelling, shown: Sequence[str] = ()) -> Table:
+    """Read when it is asked for. The `shown` columns each have another, with their misfits."""
+    cells = spelling.cells
+    types = {
+        name: arrow_type(name, kind, spelling)
+        if (kind := kinds.get(name))
+        else cells.schema.field(name).type
+        for name in names
+    } | {misfits_of(name): pa.string() for name in shown}
+    sources = {name: name for name in names} | {misfits_of(name): name for name in shown}
+
+    def converted(columns: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
+        arrays = {}
+        for name in dict.fromkeys(map(sources.__getitem__, columns)):
+            if kind := kinds.get(name):
+                arrays[name], arrays[misfits_of(name)] = fit(
+                    name, batch[name], kind, types[name], spelling
+                )
+            else:
+                arrays[name] = present(batch[name]) if name in kinds else batch[name]
+        return pa.record_batch([arrays[name] for name in columns], names=list(columns))
+
+    def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        return _in_parallel(
+            partial(converted, list(types) if columns is None else columns), cells.batches()
+        )
+
+    return Table(pa.schema(types.items()), [part], exact_types=False)
+
+
+def _in_parallel(
+    work: Callable[[pa.RecordBatch], _Result], batches: Iterable[pa.RecordBatch]
+) -> Iterator[_Result]:
+    """In order. The next batches are parsed meanwhile, but no more than there are cores."""
+    with ThreadPoolExecutor(pa.cpu_count()) as workers:
+        waiting: deque[Future[_Result]] = deque()
+        for batch in batches:
+            waiting.append(workers.submit(work, batch))
+            if len(waiting) > pa.cpu_count():
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

@@ -1,0 +1,90 @@
+"""What calamine does not tell of an xlsx sheet: how far it reaches, and its padded numbers."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import cache, reduce
+from pathlib import Path
+from xml.etree import ElementTree
+
+from table_io.errors import DataError
+from table_io.readers.packed import member_chunks
+
+MAX_UNPACKED_BYTES = 2**30
+_MAX_EMPTY_CELLS = 8_000_000
+"""Calamine takes 32 bytes for each cell of the rectangle around the filled ones."""
+_SPARSEST = 20
+"""A real table fills at least one cell in so many."""
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?[^>]*+(?<!/)><(?!/)')
+
+
+def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
+    """By row, each cell that a format such as `00000` pads: its column, and its digits.
+
+    A sheet that a stray cell makes too large to load is refused. Other workbooks give nothing.
+    """
+    if not zipfile.is_zipfile(path):
+        return {}
+    padded: dict[int, list[tuple[int, int]]] = {}
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+        digits, count, width = _padding_styles(archive), 0, 0
+        last: tuple[bytes, ...] = (b"A", b"0")
+        for cells in _filled_cells(archive, sheet):
+            count, last = count + len(cells), cells[-1]
+            width = max(width, *(_position(letters) + 1 for letters in {c[0] for c in cells}))
+            for letters, row, style in cells if digits else ():
+                if style in digits:
+                    padded.setdefault(int(row), []).append((_position(letters), digits[style]))
+    if width * int(last[1]) > max(_MAX_EMPTY_CELLS, _SPARSEST * count):
+        raise DataError(
+            f"the sheet {sheet!r} has a stray cell far from the rest: it reaches column {width:,} "
+            f"and row {int(last[1])} (cell {(last[0] + last[1]).decode()}); delete that cell"
+        )
+    return padded
+
+
+def _filled_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[tuple[bytes, ...]]]:
+    sheets = _elements(archive, "xl/workbook.xml", "sheets")
+    links = {link for each in sheets if each.get("name") == sheet for link in _ids(each)}
+    for each in _elements(archive, "xl/_rels/workbook.xml.rels", "."):
+        target = each.get("Target", "")
+        member = target[1:] if target.startswith("/") else f"xl/{target}"
+        if each.get("Id") in links and member in archive.namelist():
+            rest = b""
+            for chunk in member_chunks(archive, member):
+                whole, _, rest = (rest + chunk).rpartition(b"row>")
+                if cells := _FILLED_CELL.findall(whole):
+                    yield cells
+
+
+def _ids(element: ElementTree.Element) -> list[str]:
+    return [value for key, value in element.items() if key.endswith("}id")]
+
+
+def _padding_styles(archive: zipfile.ZipFile) -> dict[bytes, int]:
+    codes = {
+        each.get("numFmtId"): len(code)
+        for each in _elements(archive, "xl/styles.xml", "numFmts")
+        if re.fullmatch("00+", code := each.get("formatCode", ""))
+    }
+    styles = enumerate(
+        each.get("numFmtId") for each in _elements(archive, "xl/styles.xml", "cellXfs")
+    )
+    return {b"%d" % at: codes[code] for at, code in styles if code in codes}
+
+
+def _elements(archive: zipfile.ZipFile, member: str, parent: str) -> list[ElementTree.Element]:
+    if member not in archive.namelist():
+        return []
+    try:
+        root = ElementTree.fromstring(b"".join(member_chunks(archive, member)))
+    except ElementTree.ParseError:
+        return []  # It is for calamine to say whether the workbook can do without.
+    return root.findall("*" if parent == "." else f"{{*}}{parent}/*")
+
+
+@cache
+def _position(letters: bytes) -> int:
+    return reduce(lambda total, letter: 26 * total + letter - ord("A") + 1, letters, 0) - 1
