@@ -1,20 +1,24 @@
 """The weekly job: `schema_snapshots`, then `drift_report` with its policy check."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import dagster as dg
+from dagster._utils.schedules import cron_string_iterator
 
-from asset_checks.dagster_failures import plain_failures
 from asset_checks.described_assets import DescribedAssets
 from drift.weekly.capture_assets import capture_assets
+from drift.weekly.report_asset import report_asset, resolve_job
 
 if TYPE_CHECKING:
     from drift.weekly.scope import Scope
 
-JOB, REPORT = "weekly_drift", "drift_report"
-POLICY_CHECK = "open_findings_are_within_policy"
+JOB = "weekly_drift"
+_TICKS = 200
+"""Enough to meet the longest gap of any usual schedule, such as a weekend's."""
 
 
 class _Unstored(dg.IOManager):
@@ -47,53 +51,16 @@ def drift_definitions(
     resources = data.resources if data else set()
 
     def scope_of(context: dg.AssetExecutionContext) -> "Scope":
+        from drift.weekly.history import HistoryPlace, with_watch_list
         from drift.weekly.scope import OwnData, Scope
 
         scope = Scope(watch_list, OwnData(), "this project") if data else Scope(watch_list)
-        return prepare(context, scope) if prepare else scope
+        scope = prepare(context, scope) if prepare else scope
+        return with_watch_list(HistoryPlace.from_environment(), scope)
 
     captures = capture_assets(data, scope_of, shards)
-
-    @dg.asset(
-        name=REPORT,
-        group_name="drift",
-        kinds={"python"},
-        deps=captures[-1:],
-        check_specs=[
-            dg.AssetCheckSpec(
-                POLICY_CHECK,
-                asset=REPORT,
-                description="No open finding is of a class on which the watch list warns or fails.",
-                blocking=True,
-            )
-        ],
-        io_manager_key="unstored",
-        dagster_type=dg.Any,
-        required_resource_keys=resources,
-    )
-    def drift_report(
-        context: dg.AssetExecutionContext,
-    ) -> Iterator[dg.Output[Any] | dg.AssetCheckResult]:
-        """**The changes that no gate can explain away,** open until someone resolves them.
-
-        The numbers count the pairs of snapshots that this run was the first to classify.
-        """
-        from drift.weekly.history import HistoryPlace
-        from drift.weekly.job import classify_and_report
-        from drift.weekly.report_metadata import report_metadata
-        from drift.weekly.report_text import policy_line
-
-        with plain_failures():
-            report = classify_and_report(HistoryPlace.from_environment(), scope_of(context))
-        yield dg.Output(report, metadata=report_metadata(report))
-        severity = dg.AssetCheckSeverity
-        yield dg.AssetCheckResult(
-            passed=report.action == "report",
-            severity=severity.ERROR if report.action == "fail" else severity.WARN,
-            description=policy_line(report),
-        )
-
-    steps = [*captures, drift_report]
+    report = report_asset(captures[-1], scope_of, resources, _longest_interval(cron))
+    steps = [*captures, report]
     job = dg.define_asset_job(JOB, steps, description="Capture every table, and report on drift.")
     schedule = dg.ScheduleDefinition(
         job=job,
@@ -102,5 +69,14 @@ def drift_definitions(
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     return dg.Definitions(
-        steps, jobs=[job], schedules=[schedule], resources={"unstored": _Unstored()}
+        steps,
+        jobs=[job, resolve_job(report)],
+        schedules=[schedule],
+        resources={"unstored": _Unstored()},
     )
+
+
+def _longest_interval(cron: str) -> timedelta:
+    start = datetime(2024, 1, 1, tzinfo=UTC).timestamp()
+    ticks = islice(cron_string_iterator(start, cron, "UTC"), _TICKS)
+    return max(later - earlier for earlier, later in pairwise(ticks))

@@ -23,6 +23,7 @@ def database_url(text: str, setting: str) -> sa.URL:
 
 
 def psycopg_options(url: sa.URL) -> dict[str, Any]:
-    """The URL as arguments for `psycopg.connect`."""
+    """The URL as arguments for `psycopg.connect`. PgBouncer cannot keep a prepared statement."""
     address = url.translate_connect_args(username="user", database="dbname")
-    return {"connect_timeout": 10, **address, **url.query, "client_encoding": "utf8"}
+    fixed = {"client_encoding": "utf8", "prepare_threshold": None}
+    return {"connect_timeout": 10, **address, **url.query, **fixed}

@@ -1,31 +1,39 @@
 """Captures and their snapshots. Each query costs by the resource, however long its history."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
 from drift.snapshot import SchemaSnapshot
-from drift.store.database import insert_new
+from drift.store.database import DamagedRow, decoded, insert_new
 from drift.store.evidence import Evidence
-from drift.store.records import Capture, Standing, now
+from drift.store.records import Capture, Notice, now
 from drift.store.schema import captures, resources, snapshots, standings
 
-_EVIDENCE = msgspec.json.Decoder(Evidence)
+_IDS_AT_ONCE = 10_000
+_CUT = "only its first rows were read, so a change in the others would not be seen"
 
 
 def add_snapshot(db: sa.Connection, snapshot: SchemaSnapshot) -> str:
     """The digest under which it is stored, once however often it is added."""
     body = snapshot.to_json()
-    digest = hashlib.sha256(body.encode()).hexdigest()
-    insert_new(db, snapshots, digest=digest, body=body)
+    digest = _digest(body)
+    if not insert_new(db, snapshots, digest=digest, body=body):
+        damaged = snapshots.update().filter_by(digest=digest).where(snapshots.c.body != body)
+        db.execute(damaged, {"body": body})
     return digest
 
 
 def load_snapshot(db: sa.Connection, digest: str) -> SchemaSnapshot:
-    body = db.execute(sa.select(snapshots.c.body).where(snapshots.c.digest == digest))
-    return SchemaSnapshot.from_json(body.scalar_one())
+    body = str(db.scalar(sa.select(snapshots.c.body).filter_by(digest=digest)))
+    if _digest(body) != digest:
+        raise DamagedRow("its snapshot in the history is damaged")
+    return SchemaSnapshot.from_json(body)
 
 
 def add_capture(
@@ -37,10 +45,20 @@ def add_capture(
         "resource_id": db.scalar(named),
         "snapshot": add_snapshot(db, snapshot),
         "is_truncated": bool(snapshot.provenance.is_truncated),
+        "unsure": " ".join(snapshot.provenance.unsure) or None,
         "evidence": msgspec.json.encode(evidence).decode(),
         "at": now().isoformat(),
     }
     db.execute(captures.insert(), row)
+
+
+def repeat_capture(db: sa.Connection, capture: Capture) -> Capture:
+    """Record that the same table was seen again, with the evidence that `capture` now has."""
+    row = {**db.execute(captures.select().filter_by(id=capture.id)).mappings().one()}
+    del row["id"]
+    row |= {"evidence": msgspec.json.encode(capture.evidence).decode(), "at": now().isoformat()}
+    added = db.execute(captures.insert().returning(captures.c.id), row)
+    return replace(capture, id=added.scalar_one())
 
 
 def latest_captures(db: sa.Connection, history: str) -> dict[str, Capture]:
@@ -55,17 +73,23 @@ def unclassified_captures(db: sa.Connection, history: str) -> list[Capture]:
     return sorted(map(_capture, db.execute(query)), key=lambda capture: capture.id)
 
 
-def current_standings(db: sa.Connection, history: str) -> dict[str, Standing]:
-    """For each resource with a classified capture."""
-    current = (standings.c.resource_id == resources.c.id) & (
-        standings.c.capture_id == newest(standings.c.capture_id)
-    )
-    query = _captures(history).add_columns(standings.c.finding).join(standings, current)
-    parts: dict[str, dict[str, Any]] = {}
-    for role in ("sound", "capped", "fallback"):
-        for row in db.execute(query.join(captures, captures.c.id == standings.c[role])):
-            parts.setdefault(row.name, {"finding": row.finding})[role] = _capture(row)
-    return {name: Standing(**fields) for name, fields in parts.items()}
+def captures_by_id(db: sa.Connection, ids: Iterable[int]) -> dict[int, Capture]:
+    query, waiting = sa.select(resources.c.name, captures).join(captures), iter(ids)
+    found: dict[int, Capture] = {}
+    while some := list(islice(waiting, _IDS_AT_ONCE)):
+        found |= {row.id: _capture(row) for row in db.execute(query.where(captures.c.id.in_(some)))}
+    return found
+
+
+def reading_notices(db: sa.Connection, history: str) -> Iterator[tuple[str, Notice]]:
+    """Each resource whose latest reading was cut or in doubt, with the date of that reading."""
+    query = _captures(history).join(captures, captures.c.id == newest(captures.c.id))
+    query = query.where(captures.c.is_truncated | captures.c.unsure.is_not(None))
+    for row in db.execute(query.order_by(resources.c.name)):
+        if row.is_truncated:
+            yield row.at[:10], Notice(row.name, "truncated", _CUT)
+        if row.unsure:
+            yield row.at[:10], Notice(row.name, "unsure", row.unsure)
 
 
 def newest(column: sa.Column[int]) -> sa.ScalarSelect[int]:
@@ -82,5 +106,12 @@ def _captures(history: str) -> sa.Select[Any]:
 
 
 def _capture(row: sa.Row[Any]) -> Capture:
-    evidence = _EVIDENCE.decode(row.evidence)
+    try:
+        evidence = decoded(row.evidence, Evidence)
+    except DamagedRow:  # Its snapshot still serves, and the resource is captured again.
+        evidence = Evidence(content="", reader="file", parser_version="")
     return Capture(row.id, row.resource_id, row.name, evidence, row.snapshot, row.is_truncated)
+
+
+def _digest(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()

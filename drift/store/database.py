@@ -1,12 +1,19 @@
 """Open the drift history."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
+import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
+from drift.store.migrations import from_schema_1
 from drift.store.schema import SCHEMA_VERSION, metadata, versions
+from table_io.errors import DataError
+
+T = TypeVar("T")
 
 _CREATING = 0x6472696674_01
 """The key of an advisory lock in PostgreSQL."""
@@ -26,15 +33,21 @@ class StoreError(Exception):
     """The history cannot be read or written. The message holds no password."""
 
 
+class DamagedRow(DataError):
+    """It costs what it held, and nothing else."""
+
+
 @contextmanager
-def open_store(url: sa.URL) -> Iterator[sa.Engine]:
-    """The history's engine, with its tables made if they are not there."""
+def open_store(url: sa.URL, may_create: bool = True) -> Iterator[sa.Engine]:
+    """The history's engine, with its tables made or brought up to date."""
     if url.drivername not in _PATIENCE:
         raise StoreError("it must be a sqlite:// or postgresql:// database")
     engine = sa.create_engine(url, connect_args=_PATIENCE[url.drivername])
+    if engine.dialect.name == "sqlite":
+        sa.event.listen(engine, "connect", _read_any_text)
     try:
         with engine.begin() as db:
-            _prepare(db)
+            _prepare(db, may_create)
         yield engine
     except sa.exc.DBAPIError as error:
         raise StoreError(str(error.orig).partition("\n")[0]) from None
@@ -49,18 +62,44 @@ def insert_new(db: sa.Connection, table: sa.Table, **values: object) -> bool:
     return db.execute(statement, values).first() is not None
 
 
-def _prepare(db: sa.Connection) -> None:
-    if not sa.inspect(db).has_table(versions.name):
-        if db.dialect.name == "postgresql":
-            db.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATING)))
-        else:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
-        metadata.create_all(db)
-        if db.scalar(sa.select(versions.c.version)) is None:
-            db.execute(versions.insert(), {"version": SCHEMA_VERSION})
-    found = db.scalar(sa.select(sa.func.max(versions.c.version)))
+def decoded(text: object, kind: type[T]) -> T:
+    """A stored JSON value."""
+    try:
+        return msgspec.json.decode(str(text), type=kind)
+    except msgspec.DecodeError:
+        raise DamagedRow("its record in the history is damaged") from None
+
+
+def _prepare(db: sa.Connection, may_create: bool) -> None:
+    if _version(db, may_create) == SCHEMA_VERSION:
+        return
+    if db.dialect.name == "postgresql":
+        db.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATING)))
+    else:
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+    found = _version(db, may_create)  # Another run may have got there first.
     if found != SCHEMA_VERSION:
+        if found == 1:
+            from_schema_1(db)
+        metadata.create_all(db)
+        db.execute(versions.insert(), {"version": SCHEMA_VERSION})
+
+
+def _version(db: sa.Connection, may_create: bool) -> int | None:
+    exists = sa.inspect(db).has_table(versions.name)
+    found: int | None = db.scalar(sa.select(sa.func.max(versions.c.version))) if exists else None
+    if found is None and (exists or not may_create):
+        raise StoreError(
+            "it has been emptied. Restore it from a backup, or delete it to start a new history"
+        )
+    if found and found > SCHEMA_VERSION:
         raise StoreError(
             f"it has schema version {found}, and this release knows version {SCHEMA_VERSION}:"
             " upgrade ridescore"
         )
+    return found
+
+
+def _read_any_text(connection: sqlite3.Connection, _: object) -> None:
+    """Or one damaged byte would fail the whole query."""
+    connection.text_factory = lambda text: text.decode(errors="replace")

@@ -1,51 +1,80 @@
-"""Findings: unexplained changes, open until a person resolves them or G7 clears them."""
+"""Findings: open until a person resolves them, G7 clears them, or their table returns."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from drift.cascade import Verdict
-from drift.store.database import insert_new
-from drift.store.records import Finding, Resolution, now
-from drift.store.schema import captures, closures, findings, resources, verdicts
+from drift.store.database import DamagedRow, decoded, insert_new
+from drift.store.records import Closure, Finding, now
+from drift.store.schema import closures, findings, returns, verdicts
 
-_WITH_RESOURCE = findings.join(verdicts).join(captures).join(resources).outerjoin(closures)
+_FINDINGS = sa.select(
+    findings, verdicts.c.body, closures.c.outcome, closures.c.note, closures.c.at.label("closed")
+).select_from(findings.outerjoin(verdicts).outerjoin(closures))
+
+
+def add_finding(db: sa.Connection, history: str, new: Finding, verdict: int | None = None) -> None:
+    row = {name: getattr(new, name) for name in ("id", "resource", "kind", "title", "detail")}
+    insert_new(db, findings, **row, history=history, verdict_id=verdict, at=now().isoformat())
+
+
+def close_finding(db: sa.Connection, finding: str, outcome: str, note: str | None = None) -> bool:
+    """False if it was already closed."""
+    at = now().isoformat()
+    return insert_new(db, closures, finding_id=finding, outcome=outcome, note=note, at=at)
+
+
+def load_finding(db: sa.Connection, finding: str) -> Finding | None:
+    row = db.execute(_FINDINGS.where(findings.c.id == finding)).first()
+    return _finding(row) if row else None
 
 
 def open_findings(db: sa.Connection, histories: Sequence[str]) -> list[Finding]:
     """Newest first."""
-    query = (
-        sa.select(findings.c.id, resources.c.name, findings.c.at, verdicts.c.body)
-        .select_from(_WITH_RESOURCE)
-        .where(resources.c.history.in_(histories), closures.c.finding_id.is_(None))
-        .order_by(sa.func.substr(findings.c.at, 1, 10).desc(), resources.c.name, verdicts.c.id)
-    )
-    return [
-        Finding(row.id, row.name, row.at[:10], msgspec.json.decode(row.body, type=Verdict))
-        for row in db.execute(query)
-    ]
+    query = _FINDINGS.where(findings.c.history.in_(histories), closures.c.finding_id.is_(None))
+    day = sa.func.substr(findings.c.at, 1, 10)
+    query = query.order_by(day.desc(), findings.c.resource, verdicts.c.id.nulls_last())
+    return list(map(_finding, db.execute(query)))
+
+
+def closed_findings(
+    db: sa.Connection, histories: Sequence[str], limit: int | None = None
+) -> list[Finding]:
+    """The last to be closed first."""
+    query = _FINDINGS.where(findings.c.history.in_(histories), closures.c.finding_id.is_not(None))
+    query = query.order_by(closures.c.at.desc(), findings.c.resource, findings.c.id)
+    return list(map(_finding, db.execute(query.limit(limit))))
 
 
 def outcomes(db: sa.Connection, histories: Sequence[str]) -> Counter[str]:
     """How many findings were closed in each way."""
-    query = (
-        sa.select(closures.c.outcome, sa.func.count())
-        .select_from(_WITH_RESOURCE)
-        .where(resources.c.history.in_(histories), closures.c.finding_id.is_not(None))
-        .group_by(closures.c.outcome)
-    )
+    query = sa.select(closures.c.outcome, sa.func.count()).join(findings)
+    query = query.where(findings.c.history.in_(histories)).group_by(closures.c.outcome)
     return Counter(dict(db.execute(query).all()))
 
 
-def resolve(db: sa.Connection, finding: str, outcome: Resolution, note: str | None) -> str:
-    """Close an open finding, and name its resource. LookupError says why it could not be."""
-    query = sa.select(resources.c.name, closures.c.outcome).select_from(_WITH_RESOURCE)
-    query = query.where(findings.c.id == finding)
-    if not (row := db.execute(query).first()):
-        raise LookupError(f"there is no finding {finding!r}")
-    at = now().isoformat()
-    if not insert_new(db, closures, finding_id=finding, outcome=outcome, note=note, at=at):
-        raise LookupError(f"{finding} is already closed, as {db.execute(query).one().outcome}")
-    return str(row.name)
+def outages(db: sa.Connection, history: str) -> list[Finding]:
+    """The `unavailable` findings, open or resolved, whose tables have not returned."""
+    query = _FINDINGS.where(findings.c.history == history, findings.c.kind == "unavailable")
+    query = query.where(findings.c.id.not_in(sa.select(returns.c.finding_id)))
+    return list(map(_finding, db.execute(query)))
+
+
+def end_outage(db: sa.Connection, finding: str, outcome: str) -> None:
+    db.execute(returns.insert(), {"finding_id": finding})
+    close_finding(db, finding, outcome)
+
+
+def _finding(row: sa.Row[Any]) -> Finding:
+    closure = Closure(row.outcome, row.note, row.closed[:10]) if row.outcome else None
+    found = Finding(
+        row.id, row.resource, row.kind, row.title, row.detail, None, row.at[:10], closure
+    )
+    try:
+        return replace(found, verdict=decoded(row.body, Verdict)) if row.verdict_id else found
+    except DamagedRow as error:
+        return replace(found, kind="unchecked", detail=f"a change was found, but {error}")

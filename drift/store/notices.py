@@ -32,11 +32,26 @@ def current_notices(db: sa.Connection, history: str) -> list[tuple[str, Notice]]
     last_word = _departures(history).with_only_columns(notices.c.id).correlate(None)
     query = sa.select(notices, rounds.c.at).join(rounds)
     query = query.where(rounds.c.history == history).order_by(rounds.c.id.desc(), notices.c.id)
-    failed = notices.c.kind.in_(FAILURES)
-    failures = query.where(failed, rounds.c.id == _last_round(history).scalar_subquery())
+    failed = notices.c.kind.in_((*FAILURES, "skipped"))
+    afresh = query.where(failed, rounds.c.id == _last_round(history).scalar_subquery())
     holds = notices.c.last_capture.is_(None) | notices.c.id.in_(last_word)
     news = query.where(~failed, _recent(), holds)
-    return [(row.at[:10], _notice(row)) for part in (failures, news) for row in db.execute(part)]
+    return [(row.at[:10], _notice(row)) for part in (afresh, news) for row in db.execute(part)]
+
+
+def count_rounds(db: sa.Connection, history: str) -> int:
+    query = sa.select(sa.func.count()).where(rounds.c.history == history)
+    return db.execute(query).scalar_one()
+
+
+def failures(db: sa.Connection, history: str, rounds_ago: int = 0) -> dict[str, str]:
+    """What could not be fetched or read in one round, and why."""
+    ids = sa.select(rounds.c.id).filter_by(history=history).order_by(rounds.c.id.desc())
+    query = sa.select(notices.c.resource, notices.c.detail).where(
+        notices.c.round_id == ids.offset(rounds_ago).limit(1).scalar_subquery(),
+        notices.c.kind.in_(FAILURES),
+    )
+    return {row.resource: row.detail for row in db.execute(query)}
 
 
 def departures(db: sa.Connection, history: str) -> dict[str, tuple[Notice, bool]]:

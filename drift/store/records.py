@@ -1,24 +1,32 @@
 """What the history holds, as values."""
 
-from dataclasses import dataclass, replace
+import base64
+import hashlib
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Literal
 
 from drift.cascade import Verdict
 from drift.gates import DriftContext
-from drift.snapshot import SchemaSnapshot
+from drift.snapshot import Counts, SchemaSnapshot
 from drift.store.evidence import Evidence
 
 NoticeKind = Literal[
-    "unreachable", "unreadable", "unchecked", "vanished", "unwatched", "rekeyed", "ambiguous"
-]
+    "unreachable", "unreadable", "skipped", "truncated", "unsure", "unchecked",
+    "vanished", "unwatched", "split", "rekeyed", "ambiguous",
+]  # fmt: skip
 FAILURES = ("unreachable", "unreadable")
-"""The notices that each round gives anew, for as long as they are true."""
+"""The notices of a resource that could not be seen."""
+FindingKind = Literal["change", "unchecked", "unavailable"]
 Resolution = Literal["upstream", "ours", "noise"]
 
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
+
+
+def finding_id(*facts: object) -> str:
+    return base64.b32encode(hashlib.sha256(ascii(facts).encode()).digest()).decode()[:10].lower()
 
 
 @dataclass(frozen=True)
@@ -33,26 +41,34 @@ class Capture:
 
 
 @dataclass(frozen=True)
+class Loss:
+    """Rows or values that went missing, and the last capture that had them."""
+
+    last_whole: Capture
+    lost: frozenset[str | None]
+    """The columns' names; None stands for the rows."""
+
+
+@dataclass(frozen=True)
 class Standing:
     """What a resource's next capture will be compared with."""
 
     sound: Capture | None = None
-    capped: Capture | None = None
-    """The last truncated capture since the sound one."""
     finding: str | None = None
     fallback: Capture | None = None
     """The finding that the last change opened, and what is sound if that is taken back."""
+    losses: tuple[Loss, ...] = ()
+    """Those that are not yet made good, oldest first."""
+    stale: Capture | None = None
+    stale_since: int = 0
+    """The latest capture if it is a stale copy, and the run since which each has been one."""
+    past: tuple[Counts, ...] = ()
 
-    def baseline(self, capture: Capture) -> Capture | None:
-        """The last sound capture; but a table that stays past the cap is compared at the cap."""
-        if capture.is_truncated:
-            return self.capped or self.sound
-        return self.sound or self.capped
-
-    def after(self, capture: Capture) -> Self:
-        if capture.is_truncated:
-            return replace(self, capped=capture)
-        return replace(self, sound=capture, capped=None)
+    @property
+    def captures(self) -> list[Capture]:
+        """All that may yet be compared."""
+        held = [self.sound, self.fallback, self.stale, *(loss.last_whole for loss in self.losses)]
+        return [capture for capture in held if capture]
 
 
 @dataclass(frozen=True)
@@ -66,24 +82,30 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """All that classifying one capture adds to the history."""
-
-    capture: Capture
-    standing: Standing
-    pairs: tuple[Comparison, ...] = ()
-    finding: str | None = None
-    """The id that the last pair opens, if it is unexplained."""
-    taken_back: tuple[str, Comparison] | None = None
-    """An earlier finding, and its pair as G7 cleared it."""
+class Closure:
+    outcome: str
+    """A person's resolution, or `taken_back`, `returned` or `unwatched`."""
+    note: str | None
+    closed: str
 
 
 @dataclass(frozen=True)
 class Finding:
     id: str
     resource: str
-    opened: str
-    verdict: Verdict
+    kind: FindingKind
+    title: str = ""
+    """What a catalogue calls the resource."""
+    detail: str = ""
+    """Why it is unchecked or unavailable."""
+    verdict: Verdict | None = None
+    opened: str = ""
+    closure: Closure | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        is_change = self.kind == "change"
+        return self.verdict.change_classes if is_change and self.verdict else (self.kind,)
 
 
 @dataclass(frozen=True)
@@ -95,3 +117,17 @@ class Notice:
     detail: str
     last_capture: int | None = None
     """The capture with which a resource departed."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """All that classifying one capture adds to the history."""
+
+    capture: Capture
+    standing: Standing
+    pairs: tuple[Comparison, ...] = ()
+    finding: Finding | None = None
+    """Its verdict is that of the last pair."""
+    taken_back: tuple[str, Comparison] | None = None
+    """An earlier finding, and its pair as G7 cleared it."""
+    notices: tuple[Notice, ...] = ()

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 metadata = sa.MetaData()
 
@@ -45,6 +45,7 @@ captures = sa.Table(
     sa.Column("is_truncated", sa.Boolean, nullable=False),
     _text("evidence"),
     _text("at"),
+    _text("unsure", nullable=True),
     sa.Index("drift_captures_by_resource", "resource_id", "id"),
 )
 
@@ -66,17 +67,19 @@ standings = sa.Table(
     metadata,
     _link("resource_id", "resources.id", primary_key=True),
     _link("capture_id", "captures.id", primary_key=True),
-    _link("sound", "captures.id", nullable=True),
-    _link("capped", "captures.id", nullable=True),
-    _link("fallback", "captures.id", nullable=True),
-    _text("finding", nullable=True),
+    _text("body"),
 )
 
 findings = sa.Table(
     "drift_findings",
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
-    _link("verdict_id", "verdicts.id"),
+    _text("history"),
+    _text("resource"),
+    _text("kind"),
+    _text("title"),
+    _text("detail"),
+    _link("verdict_id", "verdicts.id", nullable=True),
     _text("at"),
 )
 
@@ -88,6 +91,9 @@ closures = sa.Table(
     _text("note", nullable=True),
     _text("at"),
 )
+
+# The end of the outage behind an `unavailable` finding, which a person may have closed before.
+returns = sa.Table("drift_returns", metadata, _link("finding_id", "findings.id", primary_key=True))
 
 # What each batch of verdicts adds to the summary, so that no report reads the verdicts again.
 tallies = sa.Table("drift_tallies", metadata, _id(), _text("history"), _text("counts"))
@@ -103,4 +109,18 @@ notices = sa.Table(
     _text("kind"),
     _text("detail"),
     _link("last_capture", "captures.id", nullable=True, index=True),
+)
+
+# The path of the watch list, each time that it changes. None for a list with nothing in it.
+watch_lists = sa.Table("drift_watch_lists", metadata, _id(), _text("path", nullable=True))
+
+messages = sa.Table("drift_messages", metadata, _id(), _text("title"), _text("body"))
+
+subjects = sa.Table("drift_subjects", metadata, sa.Column("key", sa.Text, primary_key=True))
+
+deliveries = sa.Table(
+    "drift_deliveries",
+    metadata,
+    _link("message_id", "messages.id", primary_key=True),
+    sa.Column("recipient", sa.Text, primary_key=True),
 )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,45 +12,46 @@ import sqlalchemy as sa
 from drift.cascade import Verdict
 from drift.gates import DriftContext
 from drift.store.captures import add_snapshot, load_snapshot
-from drift.store.database import insert_new
-from drift.store.records import Comparison, Judgement, now
-from drift.store.schema import closures, findings, standings, tallies, verdicts
+from drift.store.database import DamagedRow, decoded
+from drift.store.findings import add_finding, close_finding
+from drift.store.notices import add_notices
+from drift.store.records import Comparison, Judgement
+from drift.store.schema import closures, findings, tallies, verdicts
+from drift.store.standings import add_standing
 from drift.summary import Summary, summarize
-
-TAKEN_BACK = "taken_back"
 
 
 def add_judgements(db: sa.Connection, history: str, judgements: Sequence[Judgement]) -> None:
     """It fails, and the transaction with it, if any of these captures is already classified."""
     added, withdrawn = [], []
     for judgement in judgements:
-        capture, standing = judgement.capture, judgement.standing
-        roles = {"sound": standing.sound, "capped": standing.capped, "fallback": standing.fallback}
-        row = {"resource_id": capture.resource_id, "capture_id": capture.id}
-        ids = {role: held and held.id for role, held in roles.items()}
-        db.execute(standings.insert(), {**row, **ids, "finding": standing.finding})
-        at = now().isoformat()
+        capture = judgement.capture
+        add_standing(db, capture, judgement.standing)
+        add_notices(db, history, judgement.notices)
         if judgement.taken_back:
             finding, cleared = judgement.taken_back
             earlier = open_pair(db, finding)  # A person may have closed it in the meantime.
-            if earlier and insert_new(db, closures, finding_id=finding, outcome=TAKEN_BACK, at=at):
+            if earlier and close_finding(db, finding, "taken_back"):
                 _add_pair(db, capture.id, cleared)
                 added.append(cleared.verdict)
                 withdrawn.append(earlier.verdict)
         rows = [_add_pair(db, capture.id, pair) for pair in judgement.pairs]
         added += [pair.verdict for pair in judgement.pairs]
         if judgement.finding:
-            insert_new(db, findings, id=judgement.finding, verdict_id=rows[-1], at=at)
+            add_finding(db, history, judgement.finding, rows[-1] if rows else None)
     if added:
         counts = _plus(summarize(added).as_json(), summarize(withdrawn).as_json(), -1)
         db.execute(tallies.insert(), {"history": history, "counts": json.dumps(counts)})
 
 
 def open_pair(db: sa.Connection, finding: str) -> Comparison | None:
-    """The pair behind a finding, unless that is closed."""
+    """The pair behind a finding, unless that is closed or its record is damaged."""
     query = sa.select(findings.c.verdict_id).outerjoin(closures)
     row = db.scalar(query.where(findings.c.id == finding, closures.c.finding_id.is_(None)))
-    return load_pair(db, row) if row else None
+    try:
+        return load_pair(db, row) if row else None
+    except DamagedRow:
+        return None
 
 
 def load_pair(db: sa.Connection, verdict_id: int) -> Comparison:
@@ -58,8 +60,8 @@ def load_pair(db: sa.Connection, verdict_id: int) -> Comparison:
     return Comparison(
         load_snapshot(db, row.before),
         load_snapshot(db, row.after),
-        replace(msgspec.json.decode(row.context, type=DriftContext), next_capture=following),
-        msgspec.json.decode(row.body, type=Verdict),
+        replace(decoded(row.context, DriftContext), next_capture=following),
+        decoded(row.body, Verdict),
     )
 
 
@@ -67,7 +69,8 @@ def summary_of(db: sa.Connection, histories: Sequence[str]) -> Summary:
     """Of every pair so far, each under its latest verdict."""
     total = summarize([]).as_json()
     for counts in db.scalars(sa.select(tallies.c.counts).where(tallies.c.history.in_(histories))):
-        total = _plus(total, json.loads(counts), 1)
+        with suppress(DamagedRow):
+            total = _plus(total, decoded(counts, Summary).as_json(), 1)
     return msgspec.convert(total, Summary)
 
 

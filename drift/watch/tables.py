@@ -1,25 +1,26 @@
 """List and read PostgreSQL tables, read-only and under a statement timeout."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from fnmatch import fnmatchcase
-from itertools import chain
 from pathlib import Path
 
 import psycopg
 from psycopg import sql
 
 from drift.watch import resource
-from drift.watch.resource import Unreachable, save
+from drift.watch.resource import Unreachable
 from table_io.databases import database_url, psycopg_options
 from table_io.errors import CannotRun
+from table_io.readers.dumps import write_dump
 
 STATEMENT_SECONDS = 120
 
 # Spelled out, so that no setting of a server or a role can pass for a change in the data.
 _SETTINGS = {"TimeZone": "UTC", "DateStyle": "ISO", "extra_float_digits": "1"}
+_SETTINGS |= {"IntervalStyle": "postgres", "bytea_output": "hex"}
+_SETTINGS |= {"row_security": "off"}  # A policy that would hide rows is then an error.
 _TABLES = """
     SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
@@ -27,15 +28,20 @@ _TABLES = """
     ORDER BY 1, 2
 """
 _COLUMNS = """
-    SELECT a.attname, coalesce(base.typname, t.typname), coalesce(a.attnum = ANY (k.conkey), false)
-    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
-    LEFT JOIN pg_type base ON base.oid = t.typbasetype
+    SELECT a.attname, t.typname, t.typnamespace::regnamespace::text,
+      format_type(t.oid, greatest(a.atttypmod, own.typtypmod)), a.attnum = ANY (k.conkey)
+    FROM pg_attribute a JOIN pg_type own ON own.oid = a.atttypid
+    JOIN pg_type t ON t.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
     LEFT JOIN pg_constraint k ON k.conrelid = a.attrelid AND k.contype = 'p'
     WHERE a.attrelid = %s::regclass AND a.attnum > 0 AND NOT a.attisdropped
     ORDER BY a.attnum
 """
-_MOMENTS = ("date", "timestamp", "timestamptz")
 _IN_ARROWS_RANGE = "CASE WHEN {0} BETWEEN '0001-01-01' AND '9999-12-31 23:59:59' THEN {0} END"
+_READ_AS = {
+    **dict.fromkeys(("date", "timestamp", "timestamptz"), _IN_ARROWS_RANGE),
+    "geometry": "{1}.ST_CurveToLine({0})",
+}
+"""By type: the SQL that reads a column, from its name and the schema of its type."""
 
 
 def matching_tables(variable: str, pattern: str) -> list[tuple[str, str]]:
@@ -51,12 +57,10 @@ def dump_table(variable: str, table: tuple[str, str], folder: Path) -> tuple[Pat
     name = sql.Identifier(*table)
     with _reading(variable) as cursor:
         columns = cursor.execute(_COLUMNS, [name.as_string(cursor)]).fetchall()
-        key = tuple(column for column, _, in_key in columns if in_key)
+        key = tuple(column for column, *_, in_key in columns if in_key)
         values = [
-            sql.SQL(_IN_ARROWS_RANGE if kind in _MOMENTS else "{0}").format(
-                sql.Identifier("t", column)
-            )
-            for column, kind, _ in columns
+            sql.SQL(_READ_AS.get(kind, "{0}")).format(sql.Identifier("t", column), sql.SQL(schema))
+            for column, kind, schema, *_ in columns
         ]
         by_key = sql.SQL(", ").join(sql.Identifier("t", column) for column in key)
         query = sql.SQL("COPY (SELECT {} FROM {} t ORDER BY {} LIMIT {}) TO STDOUT (FORMAT csv)")
@@ -68,8 +72,10 @@ def dump_table(variable: str, table: tuple[str, str], folder: Path) -> tuple[Pat
                 resource.MAX_ROWS + 1,
             )
         ) as rows:
-            heading = json.dumps({column: kind for column, kind, _ in columns}) + "\n"
-            return save(chain([heading.encode()], map(bytes, rows)), folder), key
+            types = {column: (kind, declared) for column, kind, _, declared, _ in columns}
+            path = folder / "table.dump"
+            write_dump(path, types, map(bytes, rows), resource.MAX_BYTES)
+    return path, key
 
 
 @contextmanager

@@ -2,22 +2,25 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
+from filelock import FileLock
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import load_snapshot
 from drift.store.database import StoreError, open_store
 from drift.store.locks import turn
 from drift.store.transfer import copy_history
-from drift.weekly.scope import Rebuild
+from drift.store.watch_lists import last_watch_list
+from drift.weekly.scope import WATCHED, Rebuild, Scope
 from table_io.databases import database_url
 from table_io.environment import data_folder
 from table_io.errors import CannotRun
+from table_io.whole_files import whole_file
 
 _SETTING = "RIDESCORE_DRIFT_DATABASE"
 
@@ -61,9 +64,14 @@ def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
     else:
         where = str(_local_file(place))
         url = sa.URL.create("sqlite", database=where)
-        place.folder.mkdir(parents=True, exist_ok=True)
+    place.folder.mkdir(parents=True, exist_ok=True)
+    _make_private(place.folder, *place.folder.glob("kept"), *place.folder.glob("kept/**/*"))
     try:
-        with open_store(url) as engine:
+        may_create = bool(place.database)  # It may hold other tables, and none of ours yet.
+        if url.get_backend_name() == "sqlite" and url.database:
+            file = _private_file(Path(url.database), place.folder)
+            may_create = may_create and file.stat().st_size > 0
+        with open_store(url, may_create) as engine:
             yield engine
     except StoreError as error:
         raise CannotRun(f"the drift history in {where} cannot be used: {error}") from None
@@ -72,9 +80,16 @@ def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
 @contextmanager
 def hold_history(place: HistoryPlace, shard: int | None = None) -> Iterator[sa.Engine]:
     """As `open_history`, once any other run has finished its step. Shards run side by side."""
-    place.folder.mkdir(parents=True, exist_ok=True)
     with open_history(place) as engine, turn(engine, place.folder, "run", shard):
         yield engine
+
+
+def with_watch_list(place: HistoryPlace, scope: Scope) -> Scope:
+    """A run that finds no watch list takes the history's last, so that its policy still holds."""
+    if scope.watch:
+        return scope
+    with open_history(place) as engine, engine.connect() as db:
+        return replace(scope, watch=last_watch_list(db, WATCHED))
 
 
 def migrate_history(place: HistoryPlace) -> int:
@@ -92,3 +107,26 @@ def migrate_history(place: HistoryPlace) -> int:
 
 def _local_file(place: HistoryPlace) -> Path:
     return place.folder / "history.sqlite"
+
+
+def _private_file(path: Path, folder: Path) -> Path:
+    """It is made whole or not at all, so that an empty one has surely been emptied."""
+    if not path.parent.is_dir():
+        raise StoreError("its folder is not there")
+    with FileLock(folder / ".new.lock"):
+        if not path.exists():
+            with whole_file(path) as partial:
+                partial.unlink(missing_ok=True)
+                partial.touch(0o600)
+                with open_store(sa.URL.create("sqlite", database=str(partial))):
+                    pass
+    _make_private(path)
+    return path
+
+
+def _make_private(*paths: Path) -> None:
+    """Snapshots and kept copies hold people's data. Only its owner can change a file's mode."""
+    for path in paths:
+        with suppress(OSError):
+            if (mode := path.stat().st_mode) & 0o077:
+                path.chmod(mode & 0o700)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from drift.outbox import tell
+from drift.store.watch_lists import remember_watch_list
 from drift.summary import summarize
 from drift.watch.resource import Failure, Target
 from drift.watch.targets import targets_of
@@ -14,7 +16,9 @@ from drift.watch.watch_list import WatchList, read_watch_list
 from drift.weekly.capturer import Capturer
 from drift.weekly.classifier import classify_new
 from drift.weekly.history import History, HistoryPlace, hold_history
+from drift.weekly.outages import update_outages
 from drift.weekly.report import Report, read_report
+from drift.weekly.report_text import digest
 from drift.weekly.rounds import AT_ONCE, capture_all, close_round
 from drift.weekly.scope import WATCHED, Say, Scope
 from drift.weekly.shards import WHOLE, Haul, Shard
@@ -66,15 +70,23 @@ def _watched(history: History, watch_list: WatchList, shard: Shard, say: Say) ->
 
 def classify_and_report(place: HistoryPlace, scope: Scope) -> Report:
     """With the summary of the pairs that this call was the first to classify."""
+    watch_list = read_watch_list(scope.watch)
     with hold_history(place) as engine:
         histories = [History(engine, WATCHED, place.folder)]
         if own := scope.own:
             histories.insert(0, History(engine, own.history, place.folder, own.rebuild))
         new = list(map(classify_new, histories))
+        with engine.begin() as db:
+            if scope.watch and scope.watch.exists():
+                says_anything = watch_list.entries or watch_list.policy or watch_list.mistakes
+                remember_watch_list(db, scope.watch if says_anything else None)
+            for history in histories:
+                update_outages(db, history.name, watch_list)
         with engine.connect() as db:
-            report = read_report(db, scope.label, scope.histories, read_watch_list(scope.watch))
+            report = read_report(db, scope, watch_list)
     return replace(
         report,
         summary=summarize(verdict for each in new for verdict in each.verdicts),
         taken_back=[finding for each in new for finding in each.taken_back],
+        unsent=tell(f"Drift in {scope.label}: new findings", digest(report)),
     )

@@ -1,96 +1,211 @@
-"""Judge one capture against its resource's standing: hindsight, the pair, and like for like."""
+"""Judge one capture against its resource's standing.
 
-import base64
-import hashlib
-from dataclasses import replace
+A capture becomes the baseline once it was compared like for like, or a finding says that it could
+not be. A stale copy does not, and what a damaged one lacks is judged against the last that had it.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from drift.cascade import classify_change
 from drift.gates import DriftContext
 from drift.identity import hold_same_rows
 from drift.snapshot import SchemaSnapshot
-from drift.store.records import Capture, Comparison, Judgement, Standing
+from drift.store.database import DamagedRow
+from drift.store.records import (
+    Capture,
+    Comparison,
+    Finding,
+    FindingKind,
+    Judgement,
+    Notice,
+    Standing,
+    finding_id,
+)
 from drift.store.verdicts import open_pair
 from drift.weekly.history import History
-from drift.weekly.rereader import Rereader
+from drift.weekly.losses import made_good, with_loss
+from drift.weekly.rereader import NotComparable, Rereader
 
 _OURS = ("G1_provenance", "G3_pipeline")
+_STALE_RUNS = 3
+"""A cache catches up. A copy that is still served in this many runs is what is published."""
+_PAST_CAPTURES = 12
 
 
-def judge(history: History, standing: Standing, capture: Capture, reread: Rereader) -> Judgement:
-    base = standing.baseline(capture)
-    if base is None:
-        return Judgement(capture, standing.after(capture))
-    earlier, later = base.evidence.published, capture.evidence.published
-    same_place = base.evidence.location == capture.evidence.location
-    stale = bool(same_place and earlier and later and later < earlier)
-    same_bytes = base.evidence.content == capture.evidence.content
-    if same_bytes and base.snapshot == capture.snapshot:
-        return Judgement(capture, standing if stale else standing.after(capture))
+def is_overdue(standing: Standing, run: int) -> bool:
+    return bool(standing.stale) and run - standing.stale_since + 1 >= _STALE_RUNS
 
-    after = history.snapshot(capture.snapshot)
-    taken_back = None if stale else _hindsight(history, standing.finding, after)
-    if taken_back and standing.fallback:
-        base, standing = standing.fallback, Standing(sound=standing.fallback)
-    before = history.snapshot(base.snapshot)
-    pairs = [_pair(before, after, _context(base, capture, before, after))]
-    if pairs[0].verdict.exonerated_by in _OURS and not same_bytes:
-        pairs += _like_for_like(pairs[0], base, capture, reread)
 
-    finding = _finding_id(history, base, pairs[-1]) if pairs[-1].verdict.is_actionable else None
-    if finding or not (stale or same_bytes or capture.is_truncated):
-        standing = replace(standing, finding=finding, fallback=standing.sound if finding else None)
-    standing = standing if stale else standing.after(capture)
-    return Judgement(capture, standing, tuple(pairs), finding, taken_back)
+@dataclass(frozen=True)
+class Judge:
+    history: History
+    reread: Rereader
+    run: int
+    """How many runs the history has had, this one included."""
+
+    def __call__(self, standing: Standing, capture: Capture, is_next_part: bool) -> Judgement:
+        """For the next part of a series, `standing` is that of the part before it."""
+        base = standing.sound
+        if base is None:
+            return Judgement(capture, Standing(capture))
+        stale = self._is_stale(standing, base, capture)
+        if stale:
+            since = standing.stale_since if standing.stale else self.run
+            unmoved = replace(standing, stale=capture, stale_since=since)
+        else:
+            unmoved = replace(standing, sound=capture, stale=None, stale_since=0)
+        if is_next_part:
+            unmoved = replace(unmoved, finding=None, fallback=None)
+        if base.evidence.content == capture.evidence.content:  # Any difference is our own.
+            pairs = []
+            if base.snapshot != capture.snapshot:
+                with suppress(DamagedRow):
+                    pairs = [self._stored_pair(standing, base, capture, stale)]
+            return Judgement(
+                capture, unmoved, tuple(p for p in pairs if not p.verdict.is_actionable)
+            )
+        if stale:
+            return Judgement(capture, unmoved, self._compare(standing, base, capture, True)[0])
+        judgement = self._advance(standing, base, capture)
+        # A later part that is as it should be does not mend the one that is not.
+        return replace(judgement, taken_back=None) if is_next_part else judgement
+
+    def _is_stale(self, standing: Standing, base: Capture, capture: Capture) -> bool:
+        """Dates that are older but advance are a publisher's, whose clock or server has changed."""
+        advances = standing.stale and _is_older(standing.stale, capture)
+        return _is_older(capture, base) and not (advances or is_overdue(standing, self.run))
+
+    def _advance(self, standing: Standing, base: Capture, capture: Capture) -> Judgement:
+        taken_back, losses = None, standing.losses
+        with suppress(DamagedRow):
+            base, taken_back = self._in_hindsight(standing, base, capture)
+        wholes = [loss.last_whole for loss in losses]
+        losses = losses[: wholes.index(base)] if base in wholes else losses
+        pairs, doubt = self._compare(standing, base, capture, stale=False)
+
+        def finding(kind: FindingKind, detail: str = "") -> Finding:
+            name = finding_id(self.history.name, capture.resource, capture.id)
+            return Finding(name, capture.resource, kind, capture.evidence.title, detail)
+
+        following, found = Standing(capture), None
+        notices = [Notice(capture.resource, "unchecked", doubt)] if doubt else []
+        if doubt:
+            # No publisher is known to stand behind a plain asset, whose own code has changed.
+            is_ours = capture.evidence.reader == "dataset" and not capture.evidence.built_from
+            found = None if is_ours else finding("unchecked", doubt)
+        elif pairs[-1].verdict.is_actionable:
+            found = finding("change")
+            following = Standing(capture, found.id, base)
+        if pairs:
+            pair = pairs[-1]
+            # An empty table is never usual, however often it comes.
+            past = (*pair.context.past, *([pair.after.counts] if pair.after.rows else []))
+            following = replace(
+                following, losses=with_loss(losses, base, pair), past=past[-_PAST_CAPTURES:]
+            )
+        return Judgement(capture, following, pairs, found, taken_back, tuple(notices))
+
+    def _in_hindsight(
+        self, standing: Standing, base: Capture, capture: Capture
+    ) -> tuple[Capture, tuple[str, Comparison] | None]:
+        """The capture to compare with, and the finding that this one takes back.
+
+        A finding that a person has closed stands: going back on it is a change of its own.
+        """
+        if not (standing.finding or standing.losses):
+            return base, None
+        new = self.history.snapshot(capture.snapshot)
+        with self.history.engine.connect() as db:
+            earlier = open_pair(db, standing.finding) if standing.finding else None
+        if earlier and standing.finding and standing.fallback:
+            before, following = earlier.before, new
+            context = replace(earlier.context, like_for_like=True)
+            if before.provenance != new.provenance:
+                with suppress(NotComparable):
+                    before, following = self.reread(standing.fallback, capture)
+            again = _pair(before, earlier.after, replace(context, next_capture=following))
+            if again.verdict.exonerated_by == "G7_persistence":
+                return standing.fallback, (standing.finding, again)
+        if loss := made_good(standing.losses, self.history.snapshot(base.snapshot), new):
+            return loss.last_whole, None
+        if earlier and standing.fallback and _is_partly_back(earlier, new):
+            return standing.fallback, None
+        return base, None
+
+    def _compare(
+        self, standing: Standing, base: Capture, capture: Capture, stale: bool
+    ) -> tuple[tuple[Comparison, ...], str | None]:
+        """The pairs, of which the last decides; and why, if that one is not like for like."""
+        pairs: tuple[Comparison, ...] = ()
+        why = "its snapshot in the history is damaged"
+        with suppress(DamagedRow):
+            pairs = (self._stored_pair(standing, base, capture, stale),)
+            verdict, why = pairs[0].verdict, "a change was put down to our code"
+            if verdict.exonerated_by not in _OURS:
+                is_unlike = verdict.exonerated_by and not verdict.diff.is_empty
+                return pairs, "it now leads to what seems another table" if is_unlike else None
+        try:
+            before, after = self.reread(base, capture)
+        except NotComparable as error:
+            return pairs, f"{why}, and it could not be compared like for like: {error}"
+        context = _context(standing, base, capture, before, after, stale)
+        return (*pairs, _pair(before, after, replace(context, like_for_like=True))), None
+
+    def _stored_pair(
+        self, standing: Standing, base: Capture, capture: Capture, stale: bool
+    ) -> Comparison:
+        before, after = (self.history.snapshot(each.snapshot) for each in (base, capture))
+        return _pair(before, after, _context(standing, base, capture, before, after, stale))
 
 
 def _pair(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Comparison:
     return Comparison(before, after, context, classify_change(before, after, context))
 
 
+def _is_same_place(one: Capture, other: Capture) -> bool:
+    """Early captures have no address."""
+    addresses = {one.evidence.address, other.evidence.address} - {""}
+    places = {(capture.resource, capture.evidence.location) for capture in (one, other)}
+    return len(places) == 1 and len(addresses) <= 1
+
+
+def _is_older(one: Capture, other: Capture) -> bool:
+    mine, theirs = one.evidence.published, other.evidence.published
+    return bool(mine and theirs and mine < theirs and _is_same_place(one, other))
+
+
+def _is_partly_back(earlier: Comparison, new: SchemaSnapshot) -> bool:
+    """Whether a removed column or the number of rows has returned, if not as it was."""
+    diff = earlier.verdict.diff
+    nearer = abs(new.rows - earlier.before.rows) < abs(new.rows - earlier.after.rows)
+    return bool(diff.volume and nearer) or not new.by_name.keys().isdisjoint(diff.removed)
+
+
 def _context(
-    base: Capture, capture: Capture, before: SchemaSnapshot, after: SchemaSnapshot
+    standing: Standing,
+    base: Capture,
+    capture: Capture,
+    before: SchemaSnapshot,
+    after: SchemaSnapshot,
+    stale: bool,
 ) -> DriftContext:
-    """An entry that was pointed elsewhere is still its resource if it kept its rows or columns.
-
-    Each file of an archive has a history of its own, so two in one history are never siblings.
-    """
-    same_place = base.evidence.location == capture.evidence.location
-    kept_columns = 2 * len(before.by_name.keys() & after.by_name.keys()) >= len(before.columns)
-    return DriftContext(
-        same_resource=same_place or kept_columns or hold_same_rows(before, after),
-        siblings=False,
-        before_published=base.evidence.published if same_place else None,
-        after_published=capture.evidence.published,
+    """An entry that was pointed elsewhere is still its resource if it kept its rows or columns."""
+    old, new = base.evidence, capture.evidence
+    same_resource = (
+        old.location == new.location
+        or base.resource != capture.resource  # It was matched as moved, or is the next part.
+        or hold_same_rows(before, after)
+        or "reshape"
+        not in classify_change(before, after, DriftContext(like_for_like=True)).change_classes
     )
-
-
-def _hindsight(
-    history: History, finding: str | None, following: SchemaSnapshot
-) -> tuple[str, Comparison] | None:
-    """A finding that a person has closed stands: going back on it is a change of its own."""
-    if finding is None:
-        return None
-    with history.engine.connect() as db:
-        if not (earlier := open_pair(db, finding)):
-            return None
-    again = _pair(earlier.before, earlier.after, replace(earlier.context, next_capture=following))
-    return (finding, again) if again.verdict.exonerated_by == "G7_persistence" else None
-
-
-def _like_for_like(
-    cleared: Comparison, base: Capture, capture: Capture, reread: Rereader
-) -> list[Comparison]:
-    context = replace(cleared.context, like_for_like=True)
-    if capture.evidence.reader == "table":
-        # Its rows are not kept. But its server names its columns, whatever our reader or cap.
-        same_names = cleared.before.by_name.keys() == cleared.after.by_name.keys()
-        return [] if same_names else [_pair(cleared.before, cleared.after, context)]
-    both = reread(base, capture)
-    return [_pair(*both, context)] if both else []
-
-
-def _finding_id(history: History, base: Capture, pair: Comparison) -> str:
-    """One id for one change from one baseline, however many later captures show it."""
-    change = pair.verdict.change_classes, sorted(pair.before.by_name.keys() ^ pair.after.by_name)
-    digest = hashlib.sha256(ascii((history.name, base.resource, base.id, change)).encode())
-    return base64.b32encode(digest.digest()).decode()[:10].lower()
+    has_date = _is_same_place(base, capture) and (stale or not _is_older(capture, base))
+    ends_with_base = standing.past[-1:] == (before.counts,) or not before.rows
+    return DriftContext(
+        same_resource=same_resource,
+        siblings=new.is_sibling and old.address != new.address,
+        before_published=old.published if has_date else None,
+        after_published=new.published,
+        past=standing.past if ends_with_base else (*standing.past, before.counts),
+        series=new.series,
+    )

@@ -22,7 +22,7 @@ def presence_notices(
     """
     failed = {printable(each.name): each for each in failures}
     blocked = {name for name, each in failed.items() if each.kind != "vanished"}
-    ever_held = {holder for name in known for holder in _holders(name)}
+    ever_held = {holder for name in known for holder in holders(name)}
     news = []
     for name, each in sorted(failed.items()):
         if name in blocked:
@@ -32,16 +32,19 @@ def presence_notices(
             news.append(Notice(name, "unreachable", each.detail))
     if locations is None:
         return news
+    split = {holder for name in found for holder in holders(name)}
     for name, capture in sorted(known.items()):
-        if name in found or name in departed or not blocked.isdisjoint(_holders(name)):
+        if name in found or name in departed or not blocked.isdisjoint(holders(name)):
             continue
-        if locations.get(name.partition("/")[0]) == capture.evidence.location:
+        if name in split:
+            news.append(Notice(name, "split", "it now holds several tables", capture.id))
+        elif locations.get(name.partition("/")[0]) == capture.evidence.location:
             news.append(Notice(name, "vanished", "it is no longer there", capture.id))
         else:
             news.append(Notice(name, "unwatched", "the watch list no longer names it", capture.id))
     return news
 
 
-def _holders(name: str) -> Iterator[str]:
+def holders(name: str) -> Iterator[str]:
     """`a`, `a/b.zip` and `a/b.zip/c.csv`, for the last of these."""
     return accumulate(name.split("/"), lambda outer, inner: f"{outer}/{inner}")

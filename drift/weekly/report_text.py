@@ -1,99 +1,162 @@
-"""A report in words, for a terminal and for Dagster's pages. Long lists are cut; JSON is whole."""
+"""A report in plain words: the lines that a terminal, Dagster's pages and a message all share."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from asset_checks.markdown import markdown_table
-from drift.diff_text import diff_in_brief, diff_lines
-from drift.weekly.report import Report, action_for
+from drift.diff_text import classed_lines
+from drift.store.records import Finding, Notice
+from drift.watch.entries import ACTIONS
+from drift.weekly.policy import actions_on, owner_of, strictest
+from drift.weekly.report import Report
 from table_io.plurals import counted
 from table_io.printable import printable
 
 SHOWN = 50
-_CHANGES_SHOWN = 20
-_LONGEST_CELL = 400
-_ALL = "`ridescore drift report --json` lists them all"
+"""Findings that are shown in full. Each of the others gets one line."""
+_NAMED = 3
+"""Of more things of one kind than this, only the first few are named."""
+_CLOSED_AS = {
+    "taken_back": "the publisher took the change back",
+    "returned": "the table returned",
+    "unwatched": "the watch list no longer names it",
+}
+
+
+def heading(finding: Finding) -> str:
+    title = f" ({finding.title})" if finding.title else ""
+    return f"{finding.resource}{title}: {', '.join(finding.classes)}"
+
+
+def facts(report: Report, finding: Finding) -> str:
+    owner, closure = owner_of(finding, report.watch_list), finding.closure
+    said = [f"opened {finding.opened}", *([f"owner {owner}"] if owner else [])]
+    if closure:
+        why = _CLOSED_AS.get(closure.outcome, f"resolved as {closure.outcome}")
+        said += [f"closed {closure.closed}", ": ".join(filter(None, [why, closure.note]))]
+    elif (action := report.action_for(finding)) != ACTIONS[0]:
+        said.append(f"the policy is to {action}")
+    return "; ".join(said)
+
+
+def changes(report: Report, finding: Finding) -> list[str]:
+    """Every change, with those that break the policy first."""
+    actions = actions_on(finding, report.watch_list)
+
+    def action_on(change_class: str) -> str:
+        reshapes = change_class in ("removal", "additive")
+        return strictest(
+            actions.get(c, ACTIONS[0]) for c in [change_class, *["reshape"] * reshapes]
+        )
+
+    lines = classed_lines(finding.verdict.diff) if finding.verdict else []
+    lines.sort(key=lambda line: -ACTIONS.index(action_on(line[0])))
+    return [*filter(None, [finding.detail]), *(line for _, line in lines)]
 
 
 def headline(report: Report) -> str:
-    summary = report.summary
-    if not report.has_compared:
-        return "Nothing is comparable yet: a resource is compared once it has a second version."
-    if not summary.evaluated:
-        return "No resource has a new version to compare."
-    return f"{counted(summary.evaluated, 'pair')} compared: {_counts(summary.by_verdict)}."
+    """What is open and what was not seen come first, since they hold whatever else is new."""
+    summary, said = report.summary, []
+    if report.watch_list.mistakes:
+        said.append(f"The watch list has {counted(len(report.watch_list.mistakes), 'mistake')}.")
+    if report.findings:
+        actions = Counter(map(report.action_for, report.at_stake))
+        asked = ", and to ".join(f"{action} on {count:,}" for action, count in actions.items())
+        policy = f": the policy is to {asked}" if asked else ""
+        said.append(f"{counted(len(report.findings), 'open finding')}{policy}.")
+    if report.not_seen:
+        said.append(f"{counted(len(report.not_seen), 'resource')} not seen.")
+    if summary.evaluated:
+        said.append(
+            f"{counted(summary.evaluated, 'pair')} compared: {_counts(summary.by_verdict)}."
+        )
+    elif not report.has_compared:
+        said.append(
+            "Nothing is comparable yet: a resource is compared once it has a second version."
+        )
+    elif not said:
+        said.append("No resource has a new version to compare.")
+    return " ".join(said)
 
 
-def policy_line(report: Report) -> str:
-    if mistakes := report.watch_list.mistakes:
-        return "\n".join([f"The watch list has {counted(len(mistakes), 'mistake')}:", *mistakes])
-    at_stake = [f.id for f in report.findings if action_for(f, report.watch_list) == report.action]
-    if report.action == "report":
-        return f"{counted(len(at_stake), 'open finding')}; the policy is only to report."
-    ids = ", ".join(at_stake[:5]) + " and more" * (len(at_stake) > 5)
-    return f"The policy is to {report.action} on {counted(len(at_stake), 'open finding')}: {ids}."
+def policy_lines(report: Report) -> list[str]:
+    """Why the policy's check has its result."""
+    if mistakes := list(report.watch_list.mistakes):
+        if report.watch and not report.watch.exists():
+            mistakes.append("Put it back, or name another. To watch nothing, run an empty list.")
+        return ["The watch list cannot be read in full, so its policy may not hold.", *mistakes]
+    if not (at_stake := report.at_stake):
+        return [f"{counted(len(report.findings), 'open finding')}; the policy is only to report."]
+    return [
+        *(
+            f"The policy is to {report.action_for(finding)} on {finding.id}, {heading(finding)}:"
+            f" {_few(changes(report, finding), '; ')}."
+            for finding in at_stake[:_NAMED]
+        ),
+        *_more(len(at_stake), _NAMED),
+    ]
 
 
-def as_text(report: Report) -> str:
-    blocks = [_findings(report), _notices(report), _summary(report)]
-    if report.action != "report":
-        blocks.append(iter(policy_line(report).splitlines()))
+def sight_lines(report: Report) -> list[str]:
+    """What was not looked at in full; nothing if all was."""
+    gaps = {
+        "not seen": report.not_seen,
+        "read only in part": [n.resource for _, n in report.notices if n.kind == "truncated"],
+    }
+    return [
+        f"{counted(len(names), 'resource')} {gap}: {_few(names)}."
+        for gap, names in gaps.items()
+        if names
+    ]
+
+
+def notice_lines(report: Report) -> Iterator[str]:
+    """Many notices of one kind are one line with a count."""
+    by_kind: defaultdict[str, list[tuple[str, Notice]]] = defaultdict(list)
+    for day, notice in report.notices:
+        by_kind[notice.kind].append((day, notice))
+    for kind, notices in by_kind.items():
+        lines = [f"{notice.resource}: {notice.detail} ({day})" for day, notice in notices]
+        if len(lines) > _NAMED:
+            yield f"{kind}: {counted(len(lines), 'resource')}, such as {lines[0]}"
+        else:
+            yield from (f"{kind}: {line}" for line in lines)
+
+
+def digest(report: Report) -> dict[str, list[str]]:
+    """For the outbox: each finding that the policy warns or fails on, under its id."""
+    return {f.id: [_title_line(report, f), _few(changes(report, f), "; ")] for f in report.at_stake}
+
+
+def as_text(report: Report, with_closed: bool = False) -> str:
+    blocks = [
+        _findings(report, report.findings, "open"),
+        ["To close some: ridescore drift resolve ID... --as upstream|ours|noise"]
+        * bool(report.findings),
+        _findings(report, report.closed, "closed") if with_closed else [],
+        notice_lines(report),
+        _summary(report),
+        policy_lines(report) if report.action != ACTIONS[0] else [],
+    ]
     return "\n\n".join(filter(None, ("\n".join(map(printable, block)) for block in blocks)))
 
 
-def findings_table(report: Report) -> str:
-    rows = [
-        (
-            f.id,
-            f.resource,
-            ", ".join(f.verdict.change_classes),
-            diff_in_brief(f.verdict.diff),
-            f.opened,
-        )
-        for f in report.findings[:SHOWN]
-    ]
-    return _table(("Id", "Resource", "Class", "Change", "Opened"), rows, len(report.findings))
+def _title_line(report: Report, finding: Finding) -> str:
+    return f"{finding.id}  {heading(finding)} ({facts(report, finding)})"
 
 
-def notices_table(report: Report) -> str:
-    rows = [(each.resource, each.kind, each.detail, day) for day, each in report.notices[:SHOWN]]
-    return _table(("Resource", "Notice", "Detail", "Date"), rows, len(report.notices))
-
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]], total: int) -> str:
-    if not rows:
-        return "None."
-    cut = [[cell[:_LONGEST_CELL] for cell in row] for row in rows]
-    return "\n\n".join([markdown_table(header, cut), *_more(total, SHOWN)])
-
-
-def _findings(report: Report) -> Iterator[str]:
-    yield (
-        f"{counted(len(report.findings), 'open finding')}"
-        if report.findings
-        else "No open finding."
-    )
-    for finding in report.findings[:SHOWN]:
-        classes = ", ".join(finding.verdict.change_classes)
-        yield ""
-        yield f"{finding.id}  {finding.resource}: {classes} (opened {finding.opened})"
-        lines = diff_lines(finding.verdict.diff)
-        for line in (*lines[:_CHANGES_SHOWN], *_more(len(lines), _CHANGES_SHOWN)):
-            yield f"  {line}"
-    yield from _more(len(report.findings), SHOWN)
-    if report.findings:
-        yield ""
-        yield "To close one: ridescore drift resolve ID --as upstream|ours|noise"
-
-
-def _notices(report: Report) -> Iterator[str]:
-    for day, notice in report.notices[:SHOWN]:
-        yield f"{notice.kind}: {notice.resource}: {notice.detail} ({day})"
-    yield from _more(len(report.notices), SHOWN)
+def _findings(report: Report, findings: Sequence[Finding], state: str) -> Iterator[str]:
+    yield counted(len(findings), f"{state} finding") if findings else f"No {state} finding."
+    for finding in findings[:SHOWN]:
+        yield from ("", _title_line(report, finding))
+        yield from (f"  {line}" for line in changes(report, finding))
+    if others := findings[SHOWN:]:
+        yield from ("", *(_title_line(report, finding) for finding in others))
 
 
 def _summary(report: Report) -> Iterator[str]:
     summary = report.summary
     yield f"Source: {report.source}"
+    yield f"Watch list: {report.watch or 'none, and so no policy'}"
     yield headline(report)
     if summary.evaluated:
         yield f"  unexplained, by class: {_counts(summary.actionable_by_class)}"
@@ -113,5 +176,9 @@ def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
 
 
+def _few(things: Sequence[str], between: str = ", ") -> str:
+    return between.join([*things[:_NAMED], *_more(len(things), _NAMED)])
+
+
 def _more(total: int, shown: int) -> list[str]:
-    return [f"and {total - shown:,} more; {_ALL}"] if total > shown else []
+    return [f"and {total - shown:,} more"] if total > shown else []

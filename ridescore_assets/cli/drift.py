@@ -1,10 +1,12 @@
 """`ridescore drift`: run the weekly job, read its report, and close its findings."""
 
 import sys
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, get_args
 
 import click
 
+from drift.changes import ChangeClass
 from ridescore_assets.cli import drift_compare
 from ridescore_assets.cli.options import (
     echo_json,
@@ -15,10 +17,23 @@ from ridescore_assets.cli.options import (
 )
 from ridescore_assets.settings import Settings
 from table_io.errors import CannotRun
+from table_io.printable import printable
 
 if TYPE_CHECKING:
     from drift.store.records import Resolution
     from drift.weekly.report import Report
+    from drift.weekly.scope import Scope
+
+_resource_option = click.option(
+    "--resource", metavar="PATTERN", help="Only this resource, entry or glob, such as 'portal/*'."
+)
+_class_option = click.option(
+    "--class",
+    "classes",
+    type=click.Choice([*get_args(ChangeClass), "unavailable", "unchecked"]),
+    multiple=True,
+    help="Only findings of this class. It may be repeated.",
+)
 
 
 @click.group("drift", commands=[drift_compare.command])
@@ -35,7 +50,8 @@ def run(source: str | None, run_date: str | None, module: str | None, as_json: b
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
     from asset_checks.code_location import load_definitions
     from asset_checks.dagster_failures import failures
-    from drift.definitions import JOB, REPORT
+    from drift.definitions import JOB
+    from drift.weekly.report_asset import REPORT
     from ridescore_assets.cli.runs import open_instance, run_job, run_quietly
 
     if not module:
@@ -55,22 +71,29 @@ def run(source: str | None, run_date: str | None, module: str | None, as_json: b
 
 @command.command()
 @source_option
+@_resource_option
+@_class_option
+@click.option("--resolved", is_flag=True, help="Also list every closed finding, and why it closed.")
 @json_option
-def report(source: str | None, as_json: bool) -> None:
+def report(
+    source: str | None, resource: str | None, classes: tuple[str], resolved: bool, as_json: bool
+) -> None:
     """Show the open findings, and the summary of all runs so far."""
     from drift.watch.watch_list import read_watch_list
     from drift.weekly.history import HistoryPlace, open_history
     from drift.weekly.report import read_report
-    from ridescore_assets.graph.watched import drift_scope
-    from ridescore_assets.project import Project
+    from drift.weekly.triage import Selection
 
-    scope = drift_scope(Project.open(Settings.from_environment(source)))
+    scope = _scope(source)
     with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
-        _show(read_report(db, scope.label, scope.histories, read_watch_list(scope.watch)), as_json)
+        whole = read_report(db, scope, read_watch_list(scope.watch), all_closed=resolved)
+    _show(whole.only(Selection((), resource, classes)), as_json, resolved)
 
 
 @command.command()
-@click.argument("finding", metavar="ID")
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@_resource_option
+@_class_option
 @click.option(
     "--as",
     "outcome",
@@ -79,20 +102,44 @@ def report(source: str | None, as_json: bool) -> None:
     help="The publisher changed it; we did; or nothing of substance changed.",
 )
 @click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
-def resolve(finding: str, outcome: "Resolution", note: str | None) -> None:
-    """Close a finding."""
-    from drift.store import findings
-    from drift.weekly.history import HistoryPlace, open_history
-    from table_io.printable import printable
+@source_option
+def resolve(
+    ids: tuple[str],
+    resource: str | None,
+    classes: tuple[str],
+    outcome: "Resolution",
+    note: str | None,
+    source: str | None,
+) -> None:
+    """Close findings: those with these ids, or all that match the options."""
+    from drift.weekly.history import HistoryPlace
+    from drift.weekly.triage import Selection, resolve_findings
 
-    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
-        try:
-            name = findings.resolve(
-                db, printable(finding).lower(), outcome, note and printable(note)
-            )
-        except LookupError as error:
-            raise CannotRun(f"{error}\nrun: ridescore drift report") from None
-    click.echo(f"Closed {finding} ({name}) as {outcome}.")
+    place, selection = HistoryPlace.from_environment(), Selection(ids, resource, classes)
+    for finding in resolve_findings(place, _scope(source), selection, outcome, note):
+        click.echo(f"Closed {finding.id} ({finding.resource}) as {outcome}.")
+
+
+@command.command()
+@click.argument("resource")
+@source_option
+@json_option
+def history(resource: str, source: str | None, as_json: bool) -> None:
+    """Show one resource's captures, verdicts, notices and findings, oldest first."""
+    from drift.store.timeline import timeline
+    from drift.weekly.history import HistoryPlace, open_history
+
+    histories, name = _scope(source).histories, printable(resource)
+    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
+        events = timeline(db, histories, name)
+    if not events:
+        raise CannotRun(f"the history has no resource {name!r}; give its name as a report does")
+    if as_json:
+        echo_json({"resource": name, "events": list(map(asdict, events))})
+        return
+    for event in events:
+        lines = [f"{event.date}  {event.kind}: {event.detail}", *event.changes]
+        click.echo(f"\n{'':14}".join(map(printable, lines)))
 
 
 @command.command()
@@ -106,12 +153,21 @@ def migrate() -> None:
         click.echo("No drift history to copy: there is none here, or the database has its own.")
 
 
-def _show(report: "Report", as_json: bool) -> None:
+def _scope(source: str | None) -> "Scope":
+    from drift.weekly.history import HistoryPlace, with_watch_list
+    from ridescore_assets.graph.watched import drift_scope
+    from ridescore_assets.project import Project
+
+    scope = drift_scope(Project.open(Settings.from_environment(source)))
+    return with_watch_list(HistoryPlace.from_environment(), scope)
+
+
+def _show(report: "Report", as_json: bool, with_closed: bool = False) -> None:
     from drift.weekly.report_text import as_text
 
     if as_json:
         echo_json(report.as_json())
-        for mistake in report.watch_list.mistakes:
-            click.echo(mistake, err=True)
     else:
-        click.echo(as_text(report))
+        click.echo(as_text(report, with_closed))
+    for warning in (*(report.watch_list.mistakes if as_json else ()), *report.unsent):
+        click.echo(warning, err=True)

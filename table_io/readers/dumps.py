@@ -1,9 +1,13 @@
-"""Read a dump of a PostgreSQL table: a line of JSON with its columns' types, then CSV."""
+"""A dump of a PostgreSQL table: a line of JSON with its columns' types, then its rows as CSV."""
 
 import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 from pyarrow import csv
 
@@ -17,42 +21,120 @@ _TYPES = {
     "int2": pa.int16(),
     "int4": pa.int32(),
     "int8": pa.int64(),
-    "numeric": pa.float64(),
     "timestamp": pa.timestamp("us"),
     "timestamptz": pa.timestamp("us", "UTC"),
 }
-_BLOCK = 64 << 20
+_TEXTS, _SHAPES, _JSON = ("text", "varchar", "bpchar"), ("geometry", "geography"), ("json", "jsonb")
+_DECIMAL = pa.decimal256(76, 38)
+_IN_DECIMALS_RANGE = r"^(?P<digits>-?\d{1,38}(?:\.\d{1,38}|$))"
+_BLOCK = 16 << 20
 """No row may be longer."""
+_OBJECTS_PER_BATCH, _USUAL = 1000, 0.9
+"""A JSON column's type has the keys that this share of its objects hold, of those looked at."""
 
 
-def read_dump(path: Path, max_rows: int | None) -> tuple[Table, bool]:
-    """The table, and whether it goes on past `max_rows`."""
+def write_dump(
+    path: Path, types: Mapping[str, tuple[str, str]], rows: Iterable[bytes], max_bytes: int
+) -> None:
+    """`types` has each column's type by its short name and as declared. Further rows are cut."""
+    whole, cut = (json.dumps([is_cut, types]).encode() + b"\n" for is_cut in (0, 1))
+    with path.open("wb") as file:
+        size = file.write(whole)
+        for row in rows:
+            if size + len(row) > max_bytes:
+                file.seek(0)
+                file.write(cut)
+                break
+            size += file.write(row)
+
+
+def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Table, bool]:
+    """The table, which is streamed, and whether it goes on past what is read.
+
+    Unless `exact`, it is read as early snapshots were: `numeric` as floats, `char` with its
+    padding, and no column with a declared type.
+    """
     with path.open("rb") as file:
-        kinds = json.loads(file.readline())
-        schema = pa.schema((name, _TYPES.get(kind, pa.string())) for name, kind in kinds.items())
-        data = _rows(file, schema) if file.peek(1) else schema.empty_table()
-    geometry = {}
-    for index, (name, kind) in enumerate(kinds.items()):
-        if kind in ("geometry", "geography"):
-            shapes = shapely.from_wkb(data[name].to_numpy())
-            data = data.set_column(index, name, pa.array(shapely.to_wkb(shapes), pa.binary()))
-            srid = shapely.get_srid(shapes).max(initial=0)
-            geometry[name] = f"EPSG:{srid}" if srid else None
-    first = data.slice(0, max_rows)
-    return Table.of(first, geometry), len(first) < len(data)
+        is_cut, types = json.loads(file.readline())
+    kinds = {name: kind for name, (kind, _) in types.items()}
+    rows, srids = 0, {name: 0 for name, kind in kinds.items() if kind in _SHAPES}
+    keys = {name: Counter[str | None]() for name, kind in kinds.items() if kind in _JSON}
+    for batch in _batches(path, kinds):
+        rows += len(batch)
+        for name, srid in srids.items():
+            srids[name] = shapely.get_srid(_shapes(batch[name])).max(initial=srid)
+        for name, counts in keys.items():
+            counts.update(_keys(batch[name]))
+
+    def field(name: str) -> pa.Field:
+        kind, declared = types[name]
+        empty = _converted(pa.array([], _TYPES.get(kind, pa.string())), kind, exact)
+        declared = exact and _declared(kind, declared, keys.get(name, Counter()))
+        return pa.field(name, empty.type, metadata={"declared": declared} if declared else None)
+
+    def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        left = rows if max_rows is None else max_rows
+        for batch in _batches(path, kinds):
+            values = [_converted(batch[name][:left], kind, exact) for name, kind in kinds.items()]
+            converted = pa.record_batch(values, schema=schema)
+            yield converted if columns is None else converted.select(list(columns))
+            if (left := left - len(batch)) <= 0:
+                return
+
+    schema = pa.schema(map(field, kinds))
+    geometry = {name: f"EPSG:{srid}" if srid else None for name, srid in srids.items()}
+    return Table(schema, [part], geometry), bool(is_cut) or rows > (max_rows or rows)
 
 
-def _rows(file: object, schema: pa.Schema) -> pa.Table:
-    return csv.read_csv(
-        file,
-        csv.ReadOptions(column_names=schema.names, block_size=_BLOCK),
-        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-        csv.ConvertOptions(
-            column_types=schema,
-            true_values=["t"],
-            false_values=["f"],
-            null_values=[""],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-        ),
-    )
+def _batches(path: Path, kinds: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
+    with path.open("rb") as file:
+        file.readline()
+        start, has_rows = file.tell(), bool(file.peek(1))
+    if not (has_rows and kinds):
+        return
+    with pa.OSFile(str(path)) as source:
+        yield from csv.open_csv(
+            source.get_stream(start, source.size() - start),
+            csv.ReadOptions(column_names=list(kinds), block_size=_BLOCK),
+            csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types={name: _TYPES.get(kind, pa.string()) for name, kind in kinds.items()},
+                true_values=["t"],
+                false_values=["f"],
+                null_values=[""],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+
+
+def _converted(values: pa.Array, kind: str, exact: bool) -> pa.Array:
+    if kind in _SHAPES:
+        return pa.array(shapely.to_wkb(_shapes(values)), pa.binary())
+    if kind == "numeric" and exact:  # What no decimal holds, such as NaN, is null.
+        return pc.struct_field(pc.extract_regex(values, _IN_DECIMALS_RANGE), 0).cast(_DECIMAL)
+    if kind == "numeric":
+        return values.cast(pa.float64())
+    return pc.utf8_rtrim(values, " ") if kind == "bpchar" and exact else values
+
+
+def _shapes(values: pa.Array) -> object:
+    return shapely.from_wkb(values.to_numpy(zero_copy_only=False), on_invalid="ignore")
+
+
+def _keys(values: pa.Array) -> Iterator[str | None]:
+    """Each object's keys, and a None with which to count the objects."""
+    for text in values.drop_null()[:_OBJECTS_PER_BATCH].to_pylist():
+        if isinstance(value := json.loads(text), dict):
+            yield from (None, *value)
+
+
+def _declared(kind: str, declared: str, keys: Counter[str | None]) -> str | None:
+    """The database's name for a type, where ours does not tell it from another."""
+    if kind in _SHAPES or (kind in _TYPES and not kind.startswith("timestamp")):
+        return None
+    if kind in _TEXTS:
+        return "text"
+    usual = sorted(key for key, count in keys.items() if key and count >= _USUAL * keys[None])
+    unqualified = re.sub(r"^.*\.", "", declared)  # Whether a schema is named depends on the role.
+    return f"{unqualified} with the keys {', '.join(usual)}" if usual else unqualified

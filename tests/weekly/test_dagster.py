@@ -177,7 +177,7 @@ def test_the_strictest_policy_among_the_open_findings_is_the_check(city, run, ri
     def check(**policy):
         watch({"id": "a", "path": "a.csv"}, **policy)
         result = run_job(JOB)
-        (evaluation,) = result.get_asset_check_evaluations()
+        (evaluation,) = (e for e in result.get_asset_check_evaluations() if e.blocking)
         return result.success, evaluation.passed or evaluation.severity.value
 
     put("a.csv", prices())
@@ -215,7 +215,7 @@ def test_the_metadata_has_a_number_to_plot_for_each_gate_and_a_capped_table_of_t
     assert numbers["exonerated/G1_provenance"] == numbers["class/rename"] == 0
     assert sum(name.startswith("exonerated/G") for name in numbers) == 8
     assert metadata["findings"].count(r"\[x\](http\://a.b) \| \<img\>") == 2
-    assert "and 1 more" in metadata["findings"]
+    assert "1 more" in metadata["findings"]
     assert "\x1b" not in metadata["findings"] + report_text.as_text(
         run_job(JOB).output_for_node("drift_report")
     )

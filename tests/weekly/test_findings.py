@@ -67,7 +67,7 @@ def test_g7_clears_it_when_the_next_capture_takes_the_change_back(finding, then,
 @pytest.mark.parametrize("emptied", [prices()[:0], prices().assign(price=None)])
 def test_g7_clears_an_emptied_table_or_column_that_fills_again(emptied, then):
     then(prices())
-    assert found(then(emptied)) == [("a", "semantic")]
+    assert found(then(emptied)) == [("a", "semantic" if len(emptied) else "volume")]
     assert found(then(prices(rows=70))) == []
 
 

@@ -93,7 +93,7 @@ def test_so_does_one_that_gained_or_lost_a_column_as_it_moved(change, said, rows
     put("03.csv", change(prices(3, rows)))
     report = week()
     assert noticed(report) == {"out/01.csv": "rekeyed", "out/feb.csv": "vanished"}
-    assert found(report) == [("out/01.csv", said)]
+    assert found(report) == [("out/01.csv", said), ("out/feb.csv", "unavailable")]
 
 
 @pytest.mark.parametrize(("status", "kind"), [(404, "rekeyed"), (503, None)])
@@ -126,7 +126,7 @@ def test_of_several_matches_none_is_taken(gone, new, week):
     report = week()
     kinds = dict.fromkeys(gone, "vanished") | dict.fromkeys(new, "ambiguous")
     assert noticed(report) == {f"out/{name}.csv": kind for name, kind in kinds.items()}
-    assert not report["findings"]
+    assert found(report) == [(f"out/{name}.csv", "unavailable") for name in gone]
 
 
 def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
@@ -150,4 +150,4 @@ def test_an_id_pointed_at_another_table_is_cleared_by_g0_but_a_moved_table_is_no
         put(f"{n}.csv", frame)
         watch({"id": "a", "path": f"{n}.csv"})
         report = week()
-    assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal")])
+    assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal"), ("a", "unchecked")])

@@ -70,20 +70,22 @@ def test_a_change_as_a_file_passes_the_cap_is_one_finding_and_later_ones_are_fou
     assert found(week()) == [("a", "removal"), ("a", "additive")]
 
 
-def test_a_truncated_capture_is_not_the_next_ones_baseline(week, monkeypatch):
+def test_a_cut_read_is_said_for_as_long_as_it_is_the_latest(week, monkeypatch):
     monkeypatch.setattr(resource, "MAX_ROWS", 80)
     put("a.csv", prices(rows=90))
-    week()
+    assert noticed(week()) == noticed(week()) == {"a": "truncated"}
     put("a.csv", WITHOUT_FUEL)
     report = week()
-    assert (cleared(report), found(report)) == ({}, [("a", "removal")])
+    assert (noticed(report), found(report)) == ({}, [("a", "removal")])
 
 
 def test_without_the_earlier_bytes_the_report_says_what_it_could_not_check(upgrade_libraries, week):
     shutil.rmtree("data/drift/kept")
     upgrade_libraries()
     put("a.csv", WITHOUT_FUEL)
-    assert noticed(week()) == {"a": "unchecked"}
+    (finding,) = week()["findings"]
+    assert (finding["change_class"], finding["diff"]["removed"]) == ("unchecked", ["fuel"])
+    assert "the earlier bytes are not in this data folder" in finding["reason"]
 
 
 def test_lost_bytes_are_kept_again_and_never_pile_up(week):

@@ -1,5 +1,6 @@
 """The history, on SQLite and on PostgreSQL."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -106,7 +107,8 @@ def test_a_quiet_week_reads_no_snapshot_and_no_old_verdict(then):
     then(WEEKS[2])
     sa.event.remove(sa.Engine, "before_cursor_execute", listen)
     assert not any("drift_snapshots" in statement for statement in statements)
-    assert all("finding_id IS NULL" in each for each in statements if "verdicts.body" in each)
+    verdicts = [each for each in statements if "verdicts.body" in each]
+    assert all(re.search("finding_id IS NULL|LIMIT|drift_returns", each) for each in verdicts)
 
 
 def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_path):
@@ -127,7 +129,7 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
             classify_new(history)
             with engine.connect() as db:
                 latest_captures(db, WATCHED)
-                read_report(db, "", [WATCHED], WatchList())
+                read_report(db, Scope(None), WatchList())
         return len(counted)
 
     small = steps(resources=30, weeks=1)
@@ -136,11 +138,11 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
 
 
 def test_a_history_from_a_later_release_is_refused(either_store, ridescore):
-    assert rows(schema.versions) == [(1,)]
+    assert rows(schema.versions) == [(2,)]
     with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
-        db.execute(schema.versions.insert(), {"version": 2})
+        db.execute(schema.versions.insert(), {"version": 3})
     result = ridescore("drift", "report")
-    assert (result.exit_code, "schema version 2" in result.stderr) == (2, True)
+    assert (result.exit_code, "schema version 3" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

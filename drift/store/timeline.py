@@ -1,0 +1,57 @@
+"""One resource's past, as a person reads it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from drift.cascade import Verdict
+from drift.diff_text import diff_lines
+from drift.store.captures import load_snapshot
+from drift.store.database import DamagedRow, decoded
+from drift.store.findings import closed_findings, open_findings
+from drift.store.schema import captures, notices, resources, rounds, verdicts
+from table_io.plurals import counted
+
+
+@dataclass(frozen=True)
+class Event:
+    date: str
+    kind: str
+    """`captured`, a verdict, a notice's kind, `opened` or `closed`."""
+    detail: str
+    changes: Sequence[str] = ()
+
+
+def timeline(db: sa.Connection, histories: Sequence[str], name: str) -> list[Event]:
+    """Oldest first."""
+    events = list(_captures(db, histories, name))
+    news = sa.select(notices, rounds.c.at).join(rounds).order_by(notices.c.id)
+    news = news.where(rounds.c.history.in_(histories), notices.c.resource == name)
+    events += [Event(row.at[:10], row.kind, row.detail) for row in db.execute(news)]
+    for finding in (*reversed(closed_findings(db, histories)), *open_findings(db, histories)):
+        if finding.resource == name:
+            classes = ", ".join(finding.classes)
+            events.append(Event(finding.opened, "opened", f"{finding.id}: {classes}"))
+            if closure := finding.closure:
+                why = ": ".join(filter(None, [f"{finding.id} as {closure.outcome}", closure.note]))
+                events.append(Event(closure.closed, "closed", why))
+    return sorted(events, key=lambda event: event.date)
+
+
+def _captures(db: sa.Connection, histories: Sequence[str], name: str) -> Iterator[Event]:
+    query = sa.select(captures.c.id, captures.c.snapshot, captures.c.at, verdicts.c.body)
+    query = query.join_from(resources, captures).outerjoin(verdicts)
+    query = query.where(resources.c.history.in_(histories), resources.c.name == name)
+    last = None
+    for row in db.execute(query.order_by(captures.c.id, verdicts.c.id)).all():
+        with suppress(DamagedRow):
+            if row.id != last:
+                last, table = row.id, load_snapshot(db, row.snapshot)
+                size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
+                yield Event(row.at[:10], "captured", size)
+            if row.body:
+                verdict = decoded(row.body, Verdict)
+                detail = ", ".join(verdict.change_classes) or verdict.reason
+                yield Event(row.at[:10], verdict.verdict, detail, diff_lines(verdict.diff))
