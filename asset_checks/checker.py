@@ -1,31 +1,102 @@
 """A description and a table in, every disagreement out."""
 
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 
 import pyarrow as pa
 
 from asset_checks.disagreements import CHECKS, Disagreement
-from asset_checks.keys import key_disagreements
+from asset_checks.keys import is_comparable, key_disagreements, key_hashes
+from asset_checks.misfits import as_declared
 from asset_checks.references import Referenced, reference_disagreements
-from asset_checks.rows import row_disagreements
+from asset_checks.rules import rules_for
 from asset_checks.shape import shape_disagreements
-from asset_checks.values import as_declared
-from descriptions.model import Description
+from asset_checks.survey import survey
+from descriptions.model import GRAMMAR_VERSION, Description
+from descriptions.tolerances import allowance
+from table_io.concatenation import concatenated
+from table_io.errors import DataError
 from table_io.table import Table
 
 
 def check_table(
-    description: Description, table: Table, referenced: Referenced
+    description: Description, table: Table, referenced: Referenced, grammar: int = GRAMMAR_VERSION
 ) -> list[Disagreement]:
-    """Everything on which the two disagree, in the order of `CHECKS`."""
+    """Everything on which the two disagree, in the order of `CHECKS`.
+
+    A package is held only to the rules of the `grammar` that it was published under.
+    """
+    return check_parts(description, {None: table}, referenced, grammar=grammar)
+
+
+def check_parts(
+    description: Description,
+    parts: Mapping[str | None, Table],
+    referenced: Referenced,
+    whole: bool = True,
+    grammar: int = GRAMMAR_VERSION,
+) -> list[Disagreement]:
+    """Partitions share their key and their tolerances. `rows` is judged if they are the `whole`."""
+    found, rows = list[Disagreement](), 0
+    for partition, table in parts.items():
+        count, own = _check(description, table, referenced, grammar)
+        rows += count
+        found += [e.saying(f", in {partition}") for e in own] if len(parts) > 1 else own
+    key = description.key
+    if len(parts) > 1 and key and not any(each.check == "key" for each in found):
+        with suppress(DataError):  # The parts' types or columns differ, as is already said.
+            table = concatenated(list(parts.values()))
+            if all(is_comparable(table, name) for name in key):
+                across = key_disagreements(key, table, [*map(key_hashes, table.batches(key))])
+                found += [each.saying(" across partitions") for each in across]
+    if whole:
+        found += count_disagreements(description, rows)
+    return sorted(_settled(found, rows), key=lambda each: CHECKS.index(each.check))
+
+
+def count_disagreements(
+    description: Description, rows: int, complete: bool = True
+) -> Iterator[Disagreement]:
+    if message := description.miscount(rows, complete):
+        yield Disagreement("rows", None, 0, [], message)
+
+
+def _check(
+    description: Description, table: Table, referenced: Referenced, grammar: int
+) -> tuple[int, list[Disagreement]]:
     found = list(shape_disagreements(description, table))
     table = as_declared(table)
+    rules = rules_for(description, table, grammar)
+    # Of a key that cannot be compared, the columns or types check says why.
+    key = description.key if all(is_comparable(table, name) for name in description.key) else ()
     with ThreadPoolExecutor(pa.cpu_count()) as workers:
-        keys = workers.submit(list, key_disagreements(description.key, table))
         references = workers.submit(list, reference_disagreements(description, table, referenced))
-        found += [
-            *row_disagreements(description, table, workers),
-            *keys.result(),
-            *references.result(),
-        ]
-    return sorted(found, key=lambda each: CHECKS.index(each.check))
+        surveys = survey(table, rules, key, workers)
+        hashes = [each.hashes.pop() for each in surveys for _ in range(len(each.hashes))]
+        keys = workers.submit(list, key_disagreements(key, table, hashes))
+
+        from asset_checks.rows import row_disagreements  # so that pandera can load meanwhile
+
+        found += row_disagreements(table, rules, description.key, surveys, workers)
+        found += [*keys.result(), *references.result()]
+    return sum(each.rows for each in surveys), found
+
+
+def _settled(found: list[Disagreement], rows: int) -> Iterator[Disagreement]:
+    """Each that has a tolerance, told whether its claim's offenders in all parts are within it."""
+    offending = Counter[object]()
+    for each in found:
+        offending[each.check, each.column, each.fault] += each.rows
+    for each in found:
+        if not each.tolerance:
+            yield each
+            continue
+        within = offending[each.check, each.column, each.fault] <= allowance(each.tolerance, rows)
+        limit = (
+            f"{each.tolerance} of {rows:,}" if isinstance(each.tolerance, str) else each.tolerance
+        )
+        said = f"; {'within' if within else 'more than'} the tolerance of {limit}"
+        yield replace(each.saying(said), tolerated=within)

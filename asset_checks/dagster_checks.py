@@ -1,7 +1,9 @@
 """A description's rules as Dagster asset checks, one for each kind of rule."""
 
+import hashlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,10 +11,13 @@ import dagster as dg
 
 from asset_checks.disagreements import CHECKS, Disagreement
 from asset_checks.hints import Hints
-from asset_checks.markdown import markdown_table
+from asset_checks.launcher import loaded_values
+from asset_checks.markdown import markdown_text
 from asset_checks.report import example_text, report
 from descriptions.files import DescriptionError, read_description
+from descriptions.model import Description
 from table_io.errors import UserError
+from table_io.plurals import counted
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets
@@ -20,13 +25,21 @@ if TYPE_CHECKING:
 _CLAIMS = {
     "columns": "The data has every described column, and no other.",
     "types": "Each column has its described type.",
+    "rows": "The whole dataset has as many rows as described.",
     "key": "The key is never null and never repeats.",
     "nulls": "Only nullable columns hold nulls.",
-    "geometry": "Every shape has the described type, in the described coordinate system.",
+    "geometry": "Every shape has the described type and coordinate system, and is in bounds.",
     "range": "Numbers stay inside their declared range.",
     "values": "Category columns hold only their declared values.",
     "references": "Every reference names a row of the other dataset.",
 }
+_OF_THE_SHAPE = ("columns", "rows")
+"""No row offends in these."""
+_TAG = "ridescore/description"
+_RELOAD = (
+    "This result follows the description as it is now. The asset's page shows it as it was last"
+    " loaded: choose Reload definitions to see the edit there."
+)
 
 
 def description_checks(
@@ -76,27 +89,34 @@ def dataset_checks(
 ) -> dg.AssetChecksDefinition:
     """Non-blocking checks, which reread the description on each run.
 
-    They wait for each asset among `keys` that the description references.
+    They wait for each asset among `keys` that the description references. `rows` is among them
+    only where the description claims it.
     """
     name = path.stem
     after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
+    description, loaded = _if_readable(path), _edition(path)
+    defined = [check for check in CHECKS if check != "rows" or (description and description.rows)]
 
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         selected = [check.name for check in context.selected_asset_check_keys]
         in_partitions = context.has_partition_key or context.has_partition_key_range
         only = context.partition_keys if asset.partitions_def and in_partitions else None
         project = datasets(context)
+        shown = loaded_values(context, _TAG) or {loaded}
+        about = {"reload": _RELOAD} if _edition(path) not in shown else {}
         try:
             found = project.check(name, only)
         except (UserError, OSError) as error:
             context.log.warning(str(error))
-            for check in selected:
-                yield dg.AssetCheckResult(passed=False, check_name=check, description=str(error))
+            yield from (_unchecked(check, error, about) for check in selected)
             return
         if found:
             context.log.warning(report(name, found, project.hints(name)))
+        if about and "rows" not in selected:  # It has no check of its own until the reload.
+            found = [replace(e, check="columns") if e.check == "rows" else e for e in found]
+        about = {"checked": project.whence(name, only), **about}
         for check in selected:
-            yield _result(check, [each for each in found if each.check == check])
+            yield _result(check, [each for each in found if each.check == check], about)
 
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         specs = [
@@ -107,34 +127,77 @@ def dataset_checks(
                 additional_deps=after,
                 partitions_def=asset.partitions_def,
             )
-            for check in CHECKS
+            for check in defined
         ]
         return dg.multi_asset_check(
             name=f"{asset.key.to_python_identifier()}_checks".replace(".", "_"),
             specs=specs,
             can_subset=True,
+            op_tags={_TAG: loaded},
             required_resource_keys=resources,
         )(checks)
 
 
 def referenced_by(path: Path) -> set[str]:
     """The other datasets that a description references; none while it cannot be read."""
+    description = _if_readable(path)
+    return {r.dataset for r in description.references} - {path.stem} if description else set()
+
+
+def _if_readable(path: Path) -> Description | None:
     try:
-        return {reference.dataset for reference in read_description(path).references} - {path.stem}
+        return read_description(path)
     except DescriptionError:
-        return set()
+        return None
 
 
-def _result(check: str, found: Sequence[Disagreement]) -> dg.AssetCheckResult:
-    metadata: dict[str, int | dg.MarkdownMetadataValue] = {"findings": len(found)}
-    if found:
-        rows = [(f.message, example_text(each)) for f in found for each in f.examples]
-        rows += [(f.message, "") for f in found if not f.examples]
-        table = markdown_table(("Finding", "For example"), rows)
-        metadata["offending rows"] = dg.MetadataValue.md(table)
+def _edition(path: Path) -> str:
+    """Tells one state of a description's file from another."""
+    text = path.read_bytes() if path.is_file() else b""
+    return hashlib.sha256(path.name.encode() + text).hexdigest()[:16]
+
+
+def _result(
+    check: str, found: Sequence[Disagreement], about: Mapping[str, str]
+) -> dg.AssetCheckResult:
+    """Dagster plots each number, and shows a description as one line of plain text."""
+    metadata: dict[str, int | str | dg.MarkdownMetadataValue] = dict(about)
+    if check not in _OF_THE_SHAPE:
+        metadata["offending rows"] = sum(each.rows for each in found)
+    if not found:
+        return dg.AssetCheckResult(passed=True, check_name=check, metadata=metadata)
+    found = sorted(found, key=lambda each: each.tolerated)
+    lines = []
+    for each in found:
+        lines.append(f"- {markdown_text(_sentence(each))}")
+        lines += [f"    - {markdown_text(example_text(example))}" for example in each.examples]
     return dg.AssetCheckResult(
-        passed=not found,
+        passed=False,
         check_name=check,
-        description="\n".join(each.message for each in found) or None,
-        metadata=metadata,
+        severity=dg.AssetCheckSeverity.WARN if found[0].tolerated else dg.AssetCheckSeverity.ERROR,
+        description=_sentence(found[0]) + _others(len(found) - 1, "more finding"),
+        metadata={"findings": dg.MetadataValue.md("\n".join(lines)), **metadata},
     )
+
+
+def _unchecked(check: str, error: Exception, about: Mapping[str, str]) -> dg.AssetCheckResult:
+    """The first problem and what to do describe it. Every line is listed below."""
+    first, *more = lines = str(error).splitlines() or [""]
+    advice = [line for line in more if "run: " in line or line.startswith("materialize ")]
+    said = first + _others(len(more) - len(advice), "more line")
+    listed = "\n".join(f"- {markdown_text(line)}" for line in lines)
+    return dg.AssetCheckResult(
+        passed=False,
+        check_name=check,
+        description=";\n".join([said, *advice[:1]]),
+        metadata={"not checked": dg.MetadataValue.md(listed), **about},
+    )
+
+
+def _others(count: int, noun: str) -> str:
+    return f" (and {counted(count, noun)} below)" if count else ""
+
+
+def _sentence(found: Disagreement) -> str:
+    """Without the sign that leads a column's line in the terminal."""
+    return found.message[2:] if found.check == "columns" and found.column else found.message

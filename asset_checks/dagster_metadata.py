@@ -19,10 +19,12 @@ def described(path: str | Path) -> dict[str, Any]:
         description = read_description(path)
     except DescriptionError as error:
         return {"description": _prose(str(error)), "metadata": {}}
-    title = _prose(description.title or description.dataset)
+    # The catalog shows this as plain text, and the asset's page as Markdown.
+    title = _prose(description.title or description.dataset).rstrip(".")
+    rows = {"expected rows": _range(*description.rows)} if description.rows else {}
     return {
-        "description": f"**{title}.** {_prose(description.description or '')}",
-        "metadata": {"dagster/column_schema": column_schema(description)},
+        "description": f"{title}. {_prose(description.description or '')}",
+        "metadata": {"dagster/column_schema": column_schema(description), **rows},
     }
 
 
@@ -32,14 +34,21 @@ def column_schema(description: Description) -> dg.TableSchema:
 
 def _column(column: Column, description: Description) -> dg.TableColumn:
     rules = ["key"] if column.name in description.key else []
-    rules += [f"references {r.dataset}" for r in description.references if column.name in r.columns]
+    rules += [
+        f"references {r.dataset}" + (f", but for {r.tolerate}" if r.tolerate else "")
+        for r in description.references
+        if column.name in r.columns
+    ]
     if column.bounds:
-        rules.append(_range(*column.bounds))
+        rules.append(f"range: {_range(*column.bounds)}")
     if column.values:
         rules.append(f"one of: {', '.join(column.values)}")
+    rules += [f"{claim}: tolerates {tolerance}" for claim, tolerance in column.tolerances.items()]
     geometry = description.geometry
     if geometry and geometry.column == column.name:
         rules.append(f"{' or '.join(geometry.type)} in {geometry.crs}")
+        if geometry.bounds:
+            rules.append(f"bounds: {', '.join(f'{end:.15g}' for end in geometry.bounds)}")
 
     paragraphs = [_prose(column.description or "")]
     if column.values:
@@ -52,7 +61,7 @@ def _column(column: Column, description: Description) -> dg.TableColumn:
         column.type,
         description="\n\n".join(paragraphs),
         constraints=dg.TableColumnConstraints(
-            nullable=column.nullable and column.name not in description.key,
+            nullable=not description.is_required(column),
             unique=description.key == (column.name,),
             other=rules,
         ),
@@ -66,5 +75,5 @@ def _prose(text: str) -> str:
 
 def _range(low: float | None, high: float | None) -> str:
     if high is None:
-        return f"range: {low} or more"
-    return f"range: {high} or less" if low is None else f"range: {low} to {high}"
+        return "any" if low is None else f"{low} or more"
+    return f"{high} or less" if low is None else f"{low} to {high}"

@@ -5,15 +5,13 @@ give one verdict on the same data.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from asset_checks.checker import check_table
+from asset_checks.checker import check_parts, count_disagreements
 from asset_checks.disagreements import Disagreement
 from asset_checks.hints import Hints
-from asset_checks.keys import key_disagreements
-from asset_checks.values import as_declared
+from asset_checks.misfits import as_declared
 from descriptions.data import open_described
 from descriptions.document import Document
 from descriptions.files import description_in, description_path, read_document
@@ -81,7 +79,7 @@ class Datasets:
             raise DataError(f"{name} cannot be read: {error}") from None
 
     def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Disagreement]:
-        """Of some partitions, or else of all. Several must not share a key."""
+        """Of some partitions, or else of all. `rows` is always of all that have data."""
         description = self.description(name)
         parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
         wholes: dict[str, tuple[Description, Table]] = {}
@@ -95,16 +93,23 @@ class Datasets:
                 )
             return wholes[other]
 
-        found = [
-            each if len(parts) == 1 else replace(each, message=f"{each.message}, in {partition}")
-            for partition, table in parts.items()
-            for each in check_table(description, table, referenced)
-        ]
-        if len(parts) > 1 and not any(each.check == "key" for each in found):
-            with suppress(DataError):  # The parts' types or columns differ, as is already said.
-                across = key_disagreements(description.key, concatenated(list(parts.values())))
-                found += [replace(e, message=f"{e.message} across partitions") for e in across]
+        found = check_parts(description, parts, referenced, whole=not only)
+        if only and description.rows:
+            so_far = self.parts(name, complete=False)
+            rows = sum(len(b) for t in so_far.values() for b in t.batches(t.schema.names[:1]))
+            complete = len(so_far) == len(self.partitions(name))
+            found += count_disagreements(description, rows, complete)
         return found
+
+    def whence(self, name: str, only: Sequence[Partition] | None = None) -> str:
+        """Names the data that `check` read: its file where it has one, and its partitions."""
+        read = [partition for each, partition in self._tables if each == name]
+        first, *others = only or read
+        file = self._tables[name, first].file
+        if others:
+            return f"{name}, {len(others) + 1:,} partitions from {first} to {others[-1]}"
+        where = str(file.absolute()) if file else f"the stored value of {name}"
+        return f"{where}, partition {first}" if first else where
 
     def _open(self, description: Description, partition: Partition) -> Table:
         name = description.dataset

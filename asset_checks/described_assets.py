@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -14,6 +15,7 @@ from asset_checks.code_location import calling_module, dagster_options
 from asset_checks.dagster_checks import dataset_checks
 from asset_checks.dagster_metadata import described
 from asset_checks.hints import Hints
+from asset_checks.launcher import is_ui
 from asset_checks.stored_values import StepContext, Storage
 from descriptions.files import description_path
 from descriptions.problems import nearest
@@ -94,6 +96,8 @@ class DescribedAssets:
         from asset_checks.datasets import Datasets
         from table_io.errors import Unavailable
 
+        in_ui = is_ui(storage.context)
+
         def spec_of(name: str) -> dg.AssetSpec:
             if name not in self.specs:
                 raise Unavailable(f"{name} is no described asset{nearest(name, self.specs)}")
@@ -115,10 +119,10 @@ class DescribedAssets:
             except Exception as error:  # Each IO manager has errors of its own.
                 where = f" for the partition {partition}" if partition else ""
                 cause = " ".join(str(error.__cause__ or error).split())
-                hint = self._materialize(key, partition)
+                hint = self._materialize(key, partition, in_ui)
                 raise Unavailable(f"{name} has no data{where}: {cause}\n{hint}") from None
 
-        hints = self._hints or Hints(("-m", self._module))
+        hints = replace(self._hints or Hints(("-m", self._module)), in_ui=in_ui)
         return Datasets(self.descriptions, fetch, lambda _: hints, partitions)
 
     def _fetch(self, name: str, partition: "Partition", storage: Storage) -> object:
@@ -129,7 +133,9 @@ class DescribedAssets:
             return Path(self._paths[name].replace(_PARTITION, partition or ""))
         return storage.value(self._makers[name], self.specs[name].key, partition)
 
-    def _materialize(self, key: dg.AssetKey, partition: "Partition") -> str:
+    def _materialize(self, key: dg.AssetKey, partition: "Partition", in_ui: bool) -> str:
+        if in_ui:
+            return f"materialize {'that partition of ' * bool(partition)}{key.to_user_string()}"
         words = [*dagster_options(self._module), "--select", key.to_user_string()]
         words += ["--partition", partition] if partition else []
         return f"run: dagster asset materialize {shlex.join(words)}"

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import pyarrow as pa
 
-Check = Literal["columns", "types", "key", "nulls", "geometry", "range", "values", "references"]
+from descriptions.tolerances import Tolerance
+from table_io.plurals import counted
+
+Check = Literal[
+    "columns", "types", "rows", "key", "nulls", "geometry", "range", "values", "references"
+]
 CHECKS: tuple[Check, ...] = get_args(Check)
 MAX_EXAMPLES = 5
 
@@ -30,6 +35,26 @@ class Disagreement:
     """Whether `describe` would bring the description into line with the data."""
     tolerated: bool = field(default=False, kw_only=True)
     """Its rows are within the description's `tolerate`, so it warns and withholds nothing."""
+    tolerance: Tolerance | None = field(default=None, kw_only=True)
+    fault: str = field(default="", kw_only=True)
+    """What each offending row has."""
+
+    @classmethod
+    def of_rows(
+        cls,
+        check: Check,
+        column: str,
+        rows: int,
+        examples: Sequence[Example],
+        fault: str,
+        tolerance: Tolerance | None,
+        describe_mends: bool = False,
+    ) -> Self:
+        plain = cls(check, column, rows, examples, f"{column}: {counted(rows, 'row')} with {fault}")
+        return replace(plain, fault=fault, tolerance=tolerance, describe_mends=describe_mends)
+
+    def saying(self, more: str) -> Self:
+        return replace(self, message=self.message + more)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -38,6 +63,7 @@ class Disagreement:
             "rows": self.rows,
             "examples": list(self.examples),
             "message": self.message,
+            **({"tolerated": self.tolerated} if self.tolerance else {}),
         }
 
 

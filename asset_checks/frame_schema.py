@@ -5,27 +5,30 @@ own checks read it. The frame itself is never changed.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 import pandera.pandas as pandera
 import pyarrow as pa
 from pandera.engines import pandas_engine
 
-from asset_checks.rules import _bounds_in
+from asset_checks.claims import Between
+from descriptions.extents import extents
 from descriptions.files import read_description
 from descriptions.model import TODO, Column, Description, Geometry
+from descriptions.tolerances import Tolerable, Tolerance, allowance
 from table_io.arrow_types import comparable
 from table_io.crs import crs_name
 from table_io.errors import DataError
 from table_io.frames import frame_table
 from table_io.table import Table
 from table_io.types import NUMERIC_TYPES, ColumnType
-from table_io.wkb import geometry_types
+from table_io.wkb import Box, geometry_types, stray_vertices
 
 _ONLY = "only"
 
@@ -34,13 +37,13 @@ def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera
     """The schema of a description, or of the one in a file. It never coerces.
 
     It holds every rule but `references`, which need a second dataset. A key must be in the frame's
-    columns, not in its index.
+    columns, not in its index. Offenders within a tolerance pass.
     """
     if not isinstance(description, Description):
         description = read_description(Path(description))
     return pandera.DataFrameSchema(
         {column.name: _column(description, column) for column in description.expected_columns},
-        checks=[_KeyCheck(list(description.key))] if description.key else [],
+        checks=list(_frame_checks(description)),
         strict=True,
         unique_column_names=True,
         coerce=False,
@@ -50,8 +53,16 @@ def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera
     )
 
 
+def _frame_checks(description: Description) -> Iterator[pandera.Check]:
+    if description.key:
+        yield _KeyCheck(list(description.key))
+    if description.rows:
+        error = f"rows{description.rows}"
+        yield pandera.Check(lambda f: not description.miscount(len(f)), name="rows", error=error)
+
+
 def _column(description: Description, column: Column) -> pandera.Column:
-    nullable = column.nullable and column.name not in description.key
+    nullable = not description.is_required(column)
     checks = list(_value_checks(column, nullable))
     if description.geometry and description.geometry.column == column.name:
         checks += _geometry_checks(description.geometry)
@@ -69,15 +80,51 @@ def _value_checks(column: Column, nullable: bool) -> Iterator[pandera.Check]:
     if column.type in ("float32", "float64") and not nullable:
         # pandas takes NaN for a null only in NumPy's floats, not in Arrow's or its own.
         yield pandera.Check(_is_not_nan, error="not_nan")
-    stored = pa.type_for_alias(column.type) if column.type in NUMERIC_TYPES else None
-    if column.bounds:
-        low, high = _bounds_in(stored, *column.bounds)
-        if column.bounds[0] is not None:
-            yield _ValueCheck.greater_than_or_equal_to(low)
-        if column.bounds[1] is not None:
-            yield _ValueCheck.less_than_or_equal_to(high)
-    if column.permitted:
+    tolerances = column.tolerances
+    if nullable and "nulls" in tolerances:
+        yield _tolerant("nulls", tolerances["nulls"], lambda series: _values(series).null_count)
+    for claim, checks in (("range", _range_checks(column)), ("values", _among(column))):
+        if tolerance := tolerances.get(cast(Tolerable, claim)):
+            yield _tolerant(claim, tolerance, partial(_offending, list(checks)))
+        else:
+            yield from checks
+
+
+def _range_checks(column: Column) -> Iterator[pandera.Check]:
+    if not column.bounds:
+        return
+    low, high = column.bounds
+    if column.type == "decimal":
+        held = Between(Decimal(str(low or 0)), Decimal(str(high or 0)))
+    else:
+        held = Between.held_by(pa.type_for_alias(column.type), low, high)
+    if low is not None:
+        yield _ValueCheck.greater_than_or_equal_to(held.low)
+    if high is not None:
+        yield _ValueCheck.less_than_or_equal_to(held.high)
+
+
+def _among(column: Column) -> Iterator[pandera.Check]:
+    if column.permitted and column.type == "decimal":
+        yield _ValueCheck.isin([Decimal(str(value)) for value in column.permitted])
+    elif column.permitted:
+        stored = pa.type_for_alias(column.type) if column.type in NUMERIC_TYPES else None
         yield _ValueCheck.isin(pa.array(column.permitted, stored).to_pylist())
+
+
+def _tolerant(
+    claim: str, tolerance: Tolerance, offending: Callable[[pd.Series], int]
+) -> pandera.Check:
+    return pandera.Check(
+        lambda series: offending(series) <= allowance(tolerance, len(series)),
+        name=claim,
+        error=f"{claim}(tolerate={tolerance})",
+        ignore_na=False,
+    )
+
+
+def _offending(checks: list[pandera.Check], series: pd.Series) -> int:
+    return sum(int((~check(series).check_output).sum()) for check in checks)
 
 
 def _geometry_checks(geometry: Geometry) -> Iterator[pandera.Check]:
@@ -85,6 +132,8 @@ def _geometry_checks(geometry: Geometry) -> Iterator[pandera.Check]:
     if TODO not in geometry.type:
         error = f"geometry_type({', '.join(geometry.type)})"
         yield pandera.Check(partial(_is_shape, geometry.type), name="geometry_type", error=error)
+    for fault, box in extents(geometry).items():
+        yield pandera.Check(partial(_is_inside, box), name="extent", error=fault)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -138,6 +187,14 @@ class _KeyCheck(_Check):
 
 def _is_unique(keys: pd.Series) -> pd.Series:
     return ~keys.duplicated(keep=False)
+
+
+def _is_inside(box: Box, series: pd.Series) -> pd.Series | bool:
+    if series.dtype.name != "geometry":
+        return True
+    inside = pd.Series(True, series.index)
+    inside.iloc[stray_vertices(_values(series), box)[0]] = False
+    return inside
 
 
 def _is_not_nan(series: pd.Series) -> pd.Series:

@@ -11,24 +11,58 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, example
-from asset_checks.values import ROW, complete_rows, is_comparable
+from table_io.arrow_types import comparable, without_minus_zero
 from table_io.hashes import Hashes, hash_values, mix
 from table_io.plurals import counted
 from table_io.table import Table
 
+ROW = "row"
+
 _BUCKETS = 1 << 24
 
 
-def key_disagreements(key: Sequence[str], table: Table) -> Iterator[Disagreement]:
-    if not key or not all(is_comparable(table, name) for name in key):
-        return  # the columns or types check says why
-    repeated = _repeated([_hashes(rows) for rows in complete_rows(table, key)])
+def is_comparable(table: Table, column: str) -> bool:
+    """Whether the table has the column, and of a kind whose values can be told apart."""
+    return column in table.schema.names and table.type_of(column) is not None
+
+
+def complete_rows(table: Table, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    """The rows that have a value in each column: `ROW`, then the columns named by position."""
+    start = 0
+    for batch in table.batches(list(dict.fromkeys(columns))):
+        arrays = {str(n): without_minus_zero(comparable(batch[c])) for n, c in enumerate(columns)}
+        rows = pa.record_batch({ROW: np.arange(start, start + batch.num_rows)} | arrays).drop_null()
+        start += batch.num_rows
+        if rows.num_rows:
+            yield rows
+
+
+def key_hashes(keys: pa.RecordBatch) -> Hashes:
+    """One for each row that has a value in every column."""
+    keys = pa.RecordBatch.from_arrays([*map(comparable, keys.columns)], keys.schema.names)
+    keys = keys.drop_null()
+    hashes = np.zeros(keys.num_rows, np.uint64)
+    for values in keys.columns if keys.num_rows else ():
+        if values.type in (pa.bool_(), pa.date32()):
+            values = values.cast(pa.int32())
+        elif not (pa.types.is_primitive(values.type) or pa.types.is_decimal(values.type)):
+            values = values.cast(pa.large_binary())
+        hashes = mix(hashes + hash_values(values))
+    return hashes
+
+
+def key_disagreements(
+    key: Sequence[str], table: Table, hashes: list[Hashes]
+) -> Iterator[Disagreement]:
+    """`hashes` are the `key_hashes` of every batch. The list is emptied, to free its memory."""
+    repeated = _repeated(hashes)
     if not len(repeated):
         return
     is_suspect = np.zeros(_BUCKETS, bool)
     is_suspect[repeated % _BUCKETS] = True
     candidates = pa.Table.from_batches(
-        rows.filter(is_suspect[_hashes(rows) % _BUCKETS]) for rows in complete_rows(table, key)
+        rows.filter(is_suspect[key_hashes(rows.drop_columns(ROW)) % _BUCKETS])
+        for rows in complete_rows(table, key)
     )
     parts = candidates.column_names[1:]
     groups = candidates.group_by(parts).aggregate([(ROW, "count"), (ROW, "max")])
@@ -51,14 +85,3 @@ def _repeated(batches: list[Hashes]) -> Hashes:
     batches.clear()
     hashes.sort()
     return np.compress(hashes[1:] == hashes[:-1], hashes[1:])
-
-
-def _hashes(rows: pa.RecordBatch) -> Hashes:
-    hashes = np.zeros(rows.num_rows, np.uint64)
-    for values in rows.columns[1:]:
-        if values.type in (pa.bool_(), pa.date32()):
-            values = values.cast(pa.int32())
-        elif not (pa.types.is_primitive(values.type) or pa.types.is_decimal(values.type)):
-            values = values.cast(pa.large_binary())
-        hashes = mix(hashes + hash_values(values))
-    return hashes

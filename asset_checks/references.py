@@ -6,10 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
-from asset_checks.values import ROW, complete_rows, is_comparable
+from asset_checks.keys import ROW, complete_rows, is_comparable
 from descriptions.model import Description, Reference
 from table_io.errors import Unavailable, UserError
-from table_io.plurals import counted
 from table_io.table import Table
 
 Referenced = Callable[[str], tuple[Description, Table]]
@@ -31,9 +30,9 @@ def reference_disagreements(
         if len(strays):
             first = strays.take(pc.bottom_k_unstable(strays, MAX_EXAMPLES)).to_pylist()
             examples = list(_examples(table, first, description.key, reference.columns))
-            message = f"{names}: {counted(len(strays), 'row')} with a value that is not a key"
-            yield Disagreement(
-                "references", names, len(strays), examples, f"{message} of {reference.dataset}"
+            fault = f"a value that is not a key of {reference.dataset}"
+            yield Disagreement.of_rows(
+                "references", names, len(strays), examples, fault, reference.tolerate
             )
 
 

@@ -10,14 +10,17 @@ from table_io.printable import printable
 def report(dataset: str, found: Sequence[Disagreement], hints: Hints) -> str:
     if not found:
         return f"{dataset}: data and description agree"
-    lines = [f"{dataset}: data and description disagree"]
+    failures = [each for each in found if not each.tolerated]
+    verdict = "disagree" if failures else "agree, but for rows that are tolerated"
+    lines = [f"{dataset}: data and description {verdict}"]
     for each in found:
-        lines.append(f"  {'' if each.check == 'columns' else '! '}{each.message}")
+        mark = "" if each.check == "columns" else "~ " if each.tolerated else "! "
+        lines.append(f"  {mark}{each.message}")
         lines += [f"      {example_text(example)}" for example in each.examples]
 
-    if any(each.describe_mends for each in found):
+    if any(each.describe_mends for each in failures):
         lines += hints.describe(dataset)
-    if unmended := dict.fromkeys(each.check for each in found if not each.describe_mends):
+    if unmended := dict.fromkeys(each.check for each in failures if not each.describe_mends):
         again = hints.check(dataset)
         advice = f"correct the data or the description ({', '.join(unmended)})"
         lines += [advice + ", then" * bool(again), *again]

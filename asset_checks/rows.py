@@ -1,17 +1,18 @@
-"""Stream a table's rows through pandera on every core, and count what each rule rejects."""
+"""Find the rules that a surveyed table breaks, and then the rows that break them."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import accumulate
 
 import pyarrow as pa
 
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
-from asset_checks.rules import Rule, rules_for
-from descriptions.model import Description
-from table_io.plurals import counted
-from table_io.table import Part, Table
+from asset_checks.offenders import offenders
+from asset_checks.rules import Rule
+from asset_checks.survey import Survey
+from table_io.table import Part, Table, misfits_of
 
 # A call to pandera costs a millisecond however few the rows, so it is given many batches at once.
 _SLAB_BYTES = 24 << 20
@@ -24,58 +25,65 @@ class _Tally:
 
 
 def row_disagreements(
-    description: Description, table: Table, workers: Executor
+    table: Table,
+    rules: Sequence[Rule],
+    key: Sequence[str],
+    surveys: Sequence[Survey],
+    workers: Executor,
 ) -> Iterator[Disagreement]:
-    rules = rules_for(description, table)
-    key = [name for name in description.key if name in table.schema.names]
-    each = -(-len(table.parts) // pa.cpu_count()) or 1
+    broken = [
+        rule
+        for n, rule in enumerate(rules)
+        if (seen := set().union(*(each.witnesses[n] for each in surveys)))
+        and len(offenders(rule.claim, pa.array(seen)))
+    ]
+    if not broken:
+        return
+    names = set(table.schema.names)
+    key = [name for name in key if name in names]
+    read = [*key, *(name for rule in broken for name in (rule.column, misfits_of(rule.column)))]
+    columns = [name for name in dict.fromkeys(read) if name in names]
+    each = -(-len(table.parts) // pa.cpu_count())
     lanes = [table.parts[start : start + each] for start in range(0, len(table.parts), each)]
-
-    totals = [_Tally() for _ in rules]
-    rows_before = 0
-    for rows, tallies in workers.map(partial(_tally, rules, key), lanes):
-        for total, tally in zip(totals, tallies, strict=True):
-            total.rows += tally.rows
-            total.examples += [e | {"row": e["row"] + rows_before} for e in tally.examples]
-        rows_before += rows
-    for rule, total in zip(rules, totals, strict=True):
-        if total.rows:
-            yield Disagreement(
-                rule.check,
-                rule.column,
-                total.rows,
-                total.examples[:MAX_EXAMPLES],
-                f"{rule.column}: {counted(total.rows, 'row')} with {rule.fault}",
-                describe_mends=rule.check not in ("key", "range")
-                and not (rule.check == "nulls" and rule.column in key),
-            )
+    starts = list(accumulate((survey.rows for survey in surveys), initial=0))[::each]
+    by_lane = workers.map(partial(_tally, broken, key, columns), lanes, starts)
+    for rule, tallies in zip(broken, zip(*by_lane, strict=True), strict=True):
+        yield Disagreement.of_rows(
+            rule.check,
+            rule.column,
+            sum(tally.rows for tally in tallies),
+            [example for tally in tallies for example in tally.examples][:MAX_EXAMPLES],
+            rule.fault,
+            rule.tolerance,
+            rule.describe_mends,
+        )
 
 
-def _tally(rules: list[Rule], key: list[str], parts: Sequence[Part]) -> tuple[int, list[_Tally]]:
-    """The parts' row count, and each rule's offenders in them."""
+def _tally(
+    rules: list[Rule], key: list[str], columns: list[str], parts: Sequence[Part], row: int
+) -> list[_Tally]:
+    """Each rule's offenders in parts that start at that row."""
     tallies = [_Tally() for _ in rules]
-    rows = 0
-    for slab in _slabs(rules, key, parts):
+    for slab in _slabs(rules, key, (batch for part in parts for batch in part(columns))):
         keys = dict(zip(key, slab.columns[len(rules) :], strict=True))
         for rule, tally, subject in zip(rules, tallies, slab.columns, strict=False):
-            offenders = rule.offenders(subject)
-            tally.rows += len(offenders)
+            found = offenders(rule.claim, subject)
+            tally.rows += len(found)
             tally.examples += [
-                example(rows + i, {name: part[i] for name, part in keys.items()}, [subject[i]])
-                for i in offenders[: MAX_EXAMPLES - len(tally.examples)].to_pylist()
+                example(row + i, {name: part[i] for name, part in keys.items()}, [subject[i]])
+                for i in found[: MAX_EXAMPLES - len(tally.examples)].to_pylist()
             ]
-        rows += slab.num_rows
-    return rows, tallies
+        row += slab.num_rows
+    return tallies
 
 
-def _slabs(rules: list[Rule], key: list[str], parts: Sequence[Part]) -> Iterator[pa.Table]:
-    """Stretches of rows, as each rule's subject and then the key.
-
-    Every column is decoded, with a rule or without, so that no damaged file passes.
-    """
+def _slabs(
+    rules: list[Rule], key: list[str], batches: Iterator[pa.RecordBatch]
+) -> Iterator[pa.Table]:
+    """Stretches of rows, as each rule's subject and then the key."""
     held: list[pa.RecordBatch] = []
     size = 0
-    for batch in (batch for part in parts for batch in part(None) if batch.num_rows):
+    for batch in (batch for batch in batches if batch.num_rows):
         arrays = [*(rule.subject(batch) for rule in rules), *(batch[name] for name in key)]
         held.append(pa.record_batch(arrays, names=[str(n) for n in range(len(arrays))]))
         if (size := size + held[-1].nbytes) > _SLAB_BYTES:

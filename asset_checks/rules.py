@@ -1,27 +1,24 @@
-"""What a description claims of each row, as pandera checks."""
+"""What a description claims of each row."""
 
-import math
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from decimal import Decimal
 
-import narwhals.stable.v1 as nw
-import pandera.pyarrow as pandera
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandera.config import ValidationDepth, config_context
 
+from asset_checks.claims import Absent, Among, Between, Claim, Present
 from asset_checks.disagreements import Check
-from descriptions.model import TODO, Bound, Column, Description
-from table_io.arrow_types import comparable
+from descriptions.extents import extents
+from descriptions.model import TODO, Column, Description, Geometry, Value
+from descriptions.tolerances import Tolerance
+from table_io.arrow_types import decimal_text, decoded, decoded_type, without_minus_zero
+from table_io.crs import crs_name
 from table_io.table import Table, misfits_of
 from table_io.types import NUMERIC_TYPES
-from table_io.wkb import geometry_types
-
-_NULL = pa.scalar(None, pa.bool_())
-_each = partial(pandera.Check, native=False, n_failure_cases=1)
-_among = partial(pandera.Check.isin, n_failure_cases=1)
+from table_io.wkb import WKB_CODES, Box, geometry_types, stray_vertices, types_among
 
 
 @dataclass(frozen=True)
@@ -30,102 +27,125 @@ class Rule:
     column: str
     fault: str
     """What an offending row has, such as `a value outside the range [0, 100]`."""
+    claim: Claim
     subject: Callable[[pa.RecordBatch], pa.Array]
-    """What pandera judges in a batch, and what an example shows."""
-    claim: pandera.Check
+    """What the claim is about in a batch, and what an example shows."""
+    tolerance: Tolerance | None = None
+    describe_mends: bool = False
+    shortcut: Callable[[pa.RecordBatch], list[object]] | None = None
+    """Finds the claim's witnesses without making the subject."""
 
-    def offenders(self, subject: pa.ChunkedArray) -> pa.Array:
-        """The indices that pandera rejects.
-
-        One column at a time, and not lazily: otherwise pandera copies every column for each broken
-        rule, and lists the failure cases in Python.
-        """
-        frame = pa.table({"subject": subject})
-        schema = pandera.Column(checks=self.claim, nullable=True, coerce=False, name="subject")
-        try:
-            # No PANDERA_ variable in the environment may turn the check off.
-            with config_context(True, ValidationDepth.DATA_ONLY):
-                schema.validate(frame)
-        except pandera.errors.SchemaError as error:
-            if not isinstance(error.check_output, nw.Expr):
-                raise  # the check itself broke, which says nothing about the data
-            [rejected] = nw.from_native(frame).select(~error.check_output).to_native().columns
-            return pc.indices_nonzero(rejected)
-        return pa.array([], pa.uint64())
+    def witnesses(self, batch: pa.RecordBatch) -> list[object]:
+        return self.shortcut(batch) if self.shortcut else self.claim.witnesses(self.subject(batch))
 
 
-def rules_for(description: Description, table: Table) -> list[Rule]:
+def rules_for(description: Description, table: Table, grammar: int) -> list[Rule]:
     """Every rule that the table's columns can be held to, even where their type is not as said."""
-    return [
-        rule
-        for column in description.expected_columns
-        if column.name in table.schema.names
-        for rule in _column_rules(description, column, table)
-    ]
+    rules, names, geometry = list[Rule](), set(table.schema.names), description.geometry
+    for column in description.expected_columns:
+        if column.name in names:
+            rules += _presence_rules(column, column.name in description.key, table)
+            if geometry and geometry.column == column.name:
+                rules += _geometry_rules(geometry, table, grammar)
+            rules += _value_rules(column, table)
+    return rules
 
 
-def _column_rules(description: Description, column: Column, table: Table) -> Iterator[Rule]:
-    name = column.name
-    yield from _presence_rules(column, name in description.key, name in table.partial_fits)
-
-    geometry = description.geometry
-    is_wkb = name in table.geometry or name in table.partial_fits
-    if geometry and geometry.column == name and is_wkb and TODO not in geometry.type:
-        fault = f"a shape that is not a {' or '.join(geometry.type)}"
-        claim = _among(geometry.type)
-        yield Rule("geometry", name, fault, lambda batch: geometry_types(batch[name]), claim)
-
-    stored = comparable(pa.nulls(0, table.schema.field(name).type)).type
-    is_number = table.type_of(name) in NUMERIC_TYPES
-    if column.bounds and is_number:
-        ends = ", ".join("null" if end is None else str(end) for end in column.bounds)
-        fault = f"a value outside the range [{ends}]"
-        low, high = _bounds_in(stored, *column.bounds)
-        claim = _each(lambda values: values.is_between(low, high, closed="both"))
-        yield Rule("range", name, fault, _values(name), claim)
-
-    alike = table.type_of(name) == column.type or (is_number and column.type in NUMERIC_TYPES)
-    if column.values and (permitted := column.permitted) and alike and stored != pa.null():
-        listed = textwrap.shorten(", ".join(column.values), 120, placeholder=" ...")
-        if stored == pa.float32():
-            permitted = tuple(pa.array(permitted, stored).to_pylist())
-        fault = f"a value that is not declared ({listed})"
-        yield Rule("values", name, fault, _values(name), _among(permitted))
+def _permitted_in(kind: pa.DataType, permitted: tuple[Value, ...]) -> list[Value]:
+    """The values as a column of that type compares them: a decimal by its digits."""
+    if pa.types.is_decimal(kind):
+        digits = (f"{Decimal(str(value)):f}" if value else "0" for value in permitted)
+        return [text.rstrip("0").rstrip(".") if "." in text else text for text in digits]
+    if kind == pa.float32():
+        with np.errstate(over="ignore"):
+            return list(np.array(permitted, np.float32).tolist())
+    return list(permitted)
 
 
-def _presence_rules(column: Column, in_key: bool, has_misfits: bool) -> Iterator[Rule]:
+def _presence_rules(column: Column, in_key: bool, table: Table) -> Iterator[Rule]:
     name, misfits = column.name, misfits_of(column.name)
+    has_misfits = name in table.partial_fits
 
     def given(batch: pa.RecordBatch) -> pa.Array:
-        """True, or null where there is no value. One that does not fit is still a value."""
-        valid = comparable(batch[name]).is_valid()
-        if has_misfits:
-            valid = pc.or_(valid, batch[misfits].is_valid())
-        return pc.or_kleene(valid, _NULL)
+        """Null where there is no value. One that does not fit is still a value."""
+        if not has_misfits:
+            return decoded(batch[name])
+        return pc.if_else(decoded(batch[name]).is_valid(), "", batch[misfits])
 
     if has_misfits:
         fault = f"a value that does not fit {column.type}"
-        yield Rule("types", name, fault, _values(misfits), _each(nw.Expr.is_null))
-    present = _each(lambda values: ~values.is_null())
+        yield Rule("types", name, fault, Absent(), lambda b: b[misfits], describe_mends=True)
     if in_key:
-        yield Rule("key", name, "no value in the key", given, present)
+        yield Rule("key", name, "no value in the key", Present(), given)
     if not column.nullable:
-        yield Rule("nulls", name, "no value, though it is not nullable", given, present)
+        tolerance = None if in_key else column.tolerances.get("nulls")
+        fault = "no value, though it is not nullable"
+        yield Rule("nulls", name, fault, Present(), given, tolerance, not (in_key or tolerance))
 
 
-def _values(name: str) -> Callable[[pa.RecordBatch], pa.Array]:
-    return lambda batch: comparable(batch[name])
-
-
-def _bounds_in(kind: pa.DataType, low: Bound, high: Bound) -> tuple[float, float]:
-    """Both ends as the column holds numbers, so that a float32 0.1 is not above 0.1."""
-    ends = (-math.inf if low is None else low, math.inf if high is None else high)
-    if pa.types.is_floating(kind):
-        held = pa.array(map(float, ends), kind).to_pylist()
-        least, most = (
-            near if math.isfinite(near) else float(end)
-            for near, end in zip(held, ends, strict=True)
+def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[Rule]:
+    name = geometry.column
+    if name not in table.geometry and name not in table.partial_fits:
+        return
+    if TODO not in geometry.type:
+        yield Rule(
+            "geometry",
+            name,
+            f"a shape that is not a {' or '.join(geometry.type)}",
+            Among(geometry.type),
+            lambda batch: geometry_types(batch[name]),
+            describe_mends=True,
+            shortcut=lambda batch: [*types_among(batch[name])],
         )
-        return least, most
-    least, most = (min(max(end, -(2**63)), 2**63 - 1) for end in ends)
-    return math.ceil(least), math.floor(most)
+    # In another CRS the numbers mean something else, and that is reported already.
+    in_crs = name not in table.geometry or table.geometry[name] == crs_name(geometry.crs)
+    if in_crs and grammar > 1:
+        yield from (_extent_rule(geometry, fault, box) for fault, box in extents(geometry).items())
+
+
+def _extent_rule(geometry: Geometry, fault: str, box: Box) -> Rule:
+    """A shape of the wrong type has failed already, and is not looked into."""
+    name, types = geometry.column, WKB_CODES if TODO in geometry.type else geometry.type
+
+    def strays(batch: pa.RecordBatch) -> pa.Array:
+        """Of each shape, a vertex that is outside the box, or null."""
+        shapes, vertices = stray_vertices(batch[name], box, types)
+        places = np.full(len(batch), -1)
+        places[shapes] = np.arange(len(shapes))
+        points = pa.FixedSizeListArray.from_arrays(pa.array(vertices.ravel()), 2)
+        return points.take(pa.array(places, mask=places < 0))
+
+    def any_stray(batch: pa.RecordBatch) -> list[object]:
+        return [True] if len(stray_vertices(batch[name], box, types)[0]) else []
+
+    return Rule("geometry", name, fault, Absent(), strays, shortcut=any_stray)
+
+
+def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
+    name, kind = column.name, table.type_of(column.name)
+    stored = decoded_type(table.schema.field(name).type)
+
+    def values(batch: pa.RecordBatch) -> pa.Array:
+        return decoded(batch[name])
+
+    if column.bounds and kind in NUMERIC_TYPES:
+        ends = ", ".join("null" if end is None else str(end) for end in column.bounds)
+        fault, claim = (
+            f"a value outside the range [{ends}]",
+            Between.held_by(stored, *column.bounds),
+        )
+        yield Rule("range", name, fault, claim, values, column.tolerances.get("range"))
+
+    alike = kind == column.type or {kind, column.type} <= set(NUMERIC_TYPES) - {"decimal"}
+    if column.values and column.permitted and alike and stored != pa.null():
+        spelled = decimal_text if kind == "decimal" else without_minus_zero
+        listed = textwrap.shorten(", ".join(column.values), 120, placeholder=" ...")
+        yield Rule(
+            "values",
+            name,
+            f"a value that is not declared ({listed})",
+            Among(_permitted_in(stored, column.permitted)),
+            lambda batch: spelled(values(batch)),
+            column.tolerances.get("values"),
+            describe_mends="values" not in column.tolerances,
+        )

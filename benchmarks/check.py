@@ -1,53 +1,49 @@
-"""`ridescore check` beside geopandas with pandera, and beside only decoding the file."""
+"""`ridescore check` beside one DuckDB query, dataframely, and geopandas with pandera."""
 
 import json
-import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import roads
-from benchmarks.measure import RIDESCORE, against, measure, side_by_side
+from benchmarks.measure import RIDESCORE, Cost, against, measure, side_by_side
 
-DECODE = """
-import sys, pyarrow.parquet
-for batch in pyarrow.parquet.ParquetFile(sys.argv[1]).iter_batches(): pass
-"""
+
+def check(path: Path, status: int = 0) -> Cost:
+    description = roads.description(shapes=path.suffix == ".parquet")
+    path.with_name("roads.yaml").write_text(json.dumps(description))
+    settings = dict.fromkeys(("RIDESCORE_DESCRIPTIONS", "RIDESCORE_DATA"), str(path.parent))
+    return measure([RIDESCORE, "check", "roads", "--data", path], settings, status)
+
+
+def beside(path: Path, *peers: str, **others: partial[Cost]) -> dict[str, Cost]:
+    print(f"\n{path.name}, {path.stat().st_size / 1e6:.0f} MB")
+    runs = {peer: partial(measure, roads.peer_command(path, peer)) for peer in peers}
+    return side_by_side(runs | {"ridescore": partial(check, path)} | others)
 
 
 def main() -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "roads.yaml").write_text(json.dumps(roads.description()))
-        settings = {"RIDESCORE_DESCRIPTIONS": scratch, "RIDESCORE_DATA": scratch}
-        sound = roads.prepare(folder / "sound.parquet")
-        failing = roads.prepare(folder / "failing.parquet", failing=True)
-        tenfold = roads.prepare(folder / "tenfold.parquet", 10 * roads.ROWS)
-        print(f"{roads.ROWS:,} rows, {sound.stat().st_size / 1e6:.0f} MB")
+        failing = partial(check, roads.prepare(folder / "failing.parquet", failing=True), 1)
+        peers = "duckdb", "dataframely"
+        parquet = beside(roads.prepare(folder / "roads.parquet"), *peers, "pandas", failing=failing)
+        csv = beside(roads.prepare(folder / "roads.csv"), *peers)
+        tenfold = beside(roads.prepare(folder / "tenfold.parquet", 10 * roads.ROWS), "duckdb")
 
-        def check(path: Path, status: int = 0):
-            return measure([RIDESCORE, "check", "roads", "--data", path], settings, status)
+    def of_duckdb(costs: dict[str, Cost]) -> float:
+        return costs["ridescore"].seconds / costs["duckdb"].seconds
 
-        peer, decoding, ours, all_failing, larger = side_by_side(
-            {
-                "geopandas.read_parquet + pandera.pandas": lambda: measure(
-                    roads.peer_command(sound)
-                ),
-                "pyarrow, decoding only": lambda: measure([sys.executable, "-c", DECODE, sound]),
-                "ridescore check": lambda: check(sound),
-                "ridescore check, every row failing": lambda: check(failing, status=1),
-                "ridescore check, ten times the rows": lambda: check(tenfold),
-            }
-        ).values()
-
-    against("time / the peer's", ours.seconds / peer.seconds, 0.5)
-    against("time / the peer's, further aim", ours.seconds / peer.seconds, 0.33)
-    against("memory / the peer's", ours.megabytes / peer.megabytes, 0.45)
-    against("memory / the peer's, further aim", ours.megabytes / peer.megabytes, 0.33)
-    against("time, every row failing / none", all_failing.seconds / ours.seconds, 2)
-    against("time, ten times the rows", larger.seconds / ours.seconds, 10)
-    extra_bytes = (larger.megabytes - ours.megabytes) * 2**20 / (9 * roads.ROWS)
+    ours = parquet["ridescore"]
+    print()
+    against("time / DuckDB's, Parquet", of_duckdb(parquet), 2)
+    against("time / DuckDB's, ten times the rows", of_duckdb(tenfold), 1.25)
+    against("time / DuckDB's, CSV", of_duckdb(csv), 2.5)
+    against("time / pandas'", ours.seconds / parquet["pandas"].seconds, 0.5)
+    against("memory / pandas'", ours.megabytes / parquet["pandas"].megabytes, 0.45)
+    against("time, every row failing / none", parquet["failing"].seconds / ours.seconds, 2)
+    extra_bytes = (tenfold["ridescore"].megabytes - ours.megabytes) * 2**20 / (9 * roads.ROWS)
     against("bytes more per further row (key: 32)", extra_bytes, 32)
-    print(f"{'time / decoding only':44} {ours.seconds / decoding.seconds:7.2f}")
 
 
 if __name__ == "__main__":

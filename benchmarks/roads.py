@@ -1,7 +1,6 @@
-"""A large road-like GeoParquet file, its description, and the pandas check to compare with.
+"""A large road-like GeoParquet file, or its other columns as CSV, and its description.
 
-python -m benchmarks.roads write FILE ROWS [--failing]
-python -m benchmarks.roads peer FILE
+python -m benchmarks.roads FILE ROWS [--failing]
 """
 
 import json
@@ -39,16 +38,16 @@ COLUMNS = [
 
 def prepare(path: Path, rows: int = ROWS, failing: bool = False) -> Path:
     """Write the file from another process, which keeps this one small."""
-    command = [sys.executable, "-m", "benchmarks.roads", "write", path, str(rows)]
+    command = [sys.executable, "-m", "benchmarks.roads", path, str(rows)]
     subprocess.run([*command, *(["--failing"] if failing else [])], check=True)
     return path
 
 
-def peer_command(path: Path) -> list[str | Path]:
-    return [sys.executable, "-m", "benchmarks.roads", "peer", path]
+def peer_command(path: Path, peer: str = "pandas") -> list[str | Path]:
+    return [sys.executable, "-m", "benchmarks.peers", peer, path]
 
 
-def description() -> dict:
+def description(shapes: bool = True) -> dict:
     columns = []
     for name, kind, nullable, rule in COLUMNS:
         column = {"name": name, "type": kind, "nullable": nullable}
@@ -58,37 +57,21 @@ def description() -> dict:
             column["values"] = {value: value for value in rule}
         columns.append(column)
     geometry = {"column": "geometry", "type": "LineString", "crs": "EPSG:4326"}
-    return {"dataset": "roads", "key": ["segment_id"], "geometry": geometry, "columns": columns}
-
-
-def _peer(path: str) -> None:
-    import geopandas
-    import pandera.pandas as pandera
-
-    columns = {}
-    for name, kind, nullable, rule in COLUMNS:
-        checks = []
-        if rule:
-            is_range = isinstance(rule, tuple)
-            checks = [pandera.Check.in_range(*rule) if is_range else pandera.Check.isin(rule)]
-        if kind == "geometry":
-            checks = [pandera.Check(lambda shapes: shapes.geom_type == "LineString")]
-        # pandas reads integers with nulls as floats.
-        dtype = "float64" if nullable and kind.startswith("int") else kind.replace("string", "str")
-        columns[name] = pandera.Column(
-            dtype, checks, nullable=nullable, unique=name == "segment_id"
-        )
-    roads = geopandas.read_parquet(path)
-    assert roads.crs.equals("EPSG:4326", ignore_axis_order=True)
-    pandera.DataFrameSchema(columns, strict=True).validate(roads, lazy=True)
+    fields = {"dataset": "roads", "key": ["segment_id"], "columns": columns[:-1]}
+    return fields | {"geometry": geometry, "columns": columns} if shapes else fields
 
 
 def _write(path: str, rows: int, failing: bool) -> None:
     import numpy as np
+    import pyarrow.csv
     import pyarrow.parquet as pq
     import pyproj
 
     random = np.random.default_rng(0)
+    if path.endswith(".csv"):
+        plain = pyarrow.csv.WriteOptions(quoting_style="none")
+        pyarrow.csv.write_csv(_roads(random, rows, failing).drop_columns("geometry"), path, plain)
+        return
     crs = pyproj.CRS("EPSG:4326").to_json_dict()
     column = {"encoding": "WKB", "geometry_types": ["LineString"], "crs": crs}
     geo = {"version": "1.1.0", "primary_column": "geometry", "columns": {"geometry": column}}
@@ -142,7 +125,4 @@ def _lines(random, rows: int, encoding: str):
 
 
 if __name__ == "__main__":
-    if sys.argv[1] == "peer":
-        _peer(sys.argv[2])
-    else:
-        _write(sys.argv[2], int(sys.argv[3]), "--failing" in sys.argv)
+    _write(sys.argv[1], int(sys.argv[2]), "--failing" in sys.argv)

@@ -6,15 +6,18 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
+from descriptions.extents import extents
 from descriptions.keys import infer_key, repeated_rows
-from descriptions.model import GEOMETRY_TYPES, TODO, VALUE_READERS, Column, Description
+from descriptions.model import GEOMETRY_TYPES, TODO, VALUE_READERS, Column, Description, Geometry
 from descriptions.observations import Observed, observe
 from descriptions.problems import DescriptionError
 from descriptions.renames import likely_renames
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
+from descriptions.tolerances import allowance
 from table_io.crs import crs_name
 from table_io.table import Table
 from table_io.types import COLUMN_TYPES
+from table_io.wkb import stray_vertices
 
 MOST_NEW_VALUES = 100
 
@@ -45,6 +48,9 @@ def merge(fields: dict[str, Any], table: Table) -> Merge:
     key = _merge_key(result, before, table, data, renames)
     geometry = _merge_geometry(result, before, table, data)
     _merge_columns(result, before, data, key, unlisted=geometry if before.geometry else None)
+    rows = next((column.nulls + column.filled for column in data.values()), 0)
+    if fault := before.miscount(rows):
+        result.concerns.append(f"{fault}: fix the data, or change `rows` yourself")
     result.concerns += [
         f"{old} looks renamed to {new}: if so, move its prose over and delete its entry"
         for old, new in renames.items()
@@ -137,6 +143,9 @@ def _merge_geometry(
         if old and new != block[part]
     ]
     block |= updates
+    for fault, box in extents(Geometry.model_validate(block)).items():
+        if strays := sum(len(stray_vertices(b[name], box)[0]) for b in table.batches([name])):
+            result.concerns.append(f"{name} has {_rows(strays)} with {fault}: fix the data")
     return name
 
 
@@ -181,10 +190,18 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: O
         entry["type"] = seen.type
         cause = "" if seen.misfit is None else f", for values such as {seen.misfit!r}"
         result.changes.append(f"~ {name}.type: {column.type} -> {seen.type}{cause}")
-    if seen.nulls and not column.nullable:
+    rows, tolerances = seen.nulls + seen.filled, column.tolerances
+    if "nulls" in tolerances:
+        if seen.nulls > allowance(tolerances["nulls"], rows):
+            result.concerns.append(
+                f"{name} is null in {_rows(seen.nulls)}, more than it tolerates: "
+                "fix the data, or change `tolerate` yourself"
+            )
+    elif seen.nulls and not column.nullable:
         entry["nullable"] = True
         result.changes.append(f"~ {name}.nullable: false -> true, for nulls in {_rows(seen.nulls)}")
-    if column.bounds and seen.span:
+    # Whether other offenders are few enough is for `check` to say.
+    if column.bounds and seen.span and "range" not in tolerances:
         (low, high), (least, most) = column.bounds, seen.span
         if (low is not None and least < low) or (high is not None and most > high):
             result.concerns.append(
@@ -192,7 +209,8 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: O
                 f"{_listed(['null' if end is None else end for end in column.bounds])}: "
                 "fix the data, or widen the range yourself"
             )
-    if column.values is not None and seen.filled and seen.type in VALUE_READERS:
+    is_listed = column.values is not None and "values" not in tolerances
+    if is_listed and seen.filled and seen.type in VALUE_READERS:
         _add_values(result, entry, seen)
 
 

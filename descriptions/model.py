@@ -15,6 +15,7 @@ from descriptions.markers import unwritten_places
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from table_io.crs import crs_name
 from table_io.format import PLAIN, Format
+from table_io.plurals import counted
 from table_io.types import ColumnType
 
 GRAMMAR_VERSION = 2
@@ -145,7 +146,7 @@ class Column(_Frozen):
         made = {"nulls": not self.nullable, "range": self.bounds, "values": self.values}
         given = self.tolerate
         each = given if isinstance(given, dict) else dict.fromkeys(TOLERABLE, given or 0)
-        return {c: each[c] for c in TOLERABLE if made[c] and each.get(c) not in (None, 0, "0%")}
+        return {c: each[c] for c in TOLERABLE if made[c] and each.get(c)}
 
     @property
     def permitted(self) -> tuple[Value, ...] | None:
@@ -214,6 +215,14 @@ class Description(_Frozen):
     def is_required(self, column: Column) -> bool:
         """Whether data that passes has a value in every row of the column."""
         return column.name in self.key or not (column.nullable or "nulls" in column.tolerances)
+
+    def miscount(self, rows: int, complete: bool = True) -> str | None:
+        """How so many rows break `rows`. A dataset not yet `complete` can only have too many."""
+        fewest, most = self.rows or (None, None)
+        has = f"{self.dataset} has {counted(rows, 'row')}, and should have"
+        if complete and fewest is not None and rows < fewest:
+            return f"{has} at least {fewest:,}"
+        return f"{has} at most {most:,}" if most is not None and rows > most else None
 
     def unwritten(self) -> list[str]:
         """The fields that still wait for their author, such as `speed_limit.unit`."""

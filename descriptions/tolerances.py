@@ -19,7 +19,7 @@ def _tolerance(value: object) -> int | str:
     if _COUNT.fullmatch(text):
         return int(text)
     if (share := _SHARE.fullmatch(text)) and float(share[1]) <= 100:
-        return f"{_trimmed(share[1])}%"
+        return f"{_trimmed(share[1])}%" if float(share[1]) else 0
     raise ValueError(f"{text!r} is neither a count of rows, such as 20, nor a share, such as 0.5%")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from descriptions.document import Document
-from descriptions.fields import entries, names
+from descriptions.fields import as_bool, entries, names
 from descriptions.form import form_problems
 from descriptions.markers import unwritten_places
 from descriptions.problems import Malformed, Problem, nearest
@@ -36,6 +36,7 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
         try:
             document = Document.read(path)
             problems += [*form_problems(document), *contradictions(document), *_unwritten(document)]
+            problems += _idle_tolerances(document)
             documents[path.stem] = document
         except Malformed as error:
             problems += error.problems
@@ -51,6 +52,19 @@ def _unwritten(document: Document) -> Iterator[Problem]:
         )
     for place, message in unwritten_places(document.fields):
         yield document.problem(place, message)
+
+
+def _idle_tolerances(document: Document) -> Iterator[Problem]:
+    """A `tolerate` that lets nothing pass does no harm, but is not what its author meant."""
+    key = names(document.fields.get("key"))
+    for place, column in entries(document.fields, "columns"):
+        if "tolerate" not in column or "range" in column or "values" in column:
+            continue
+        if column.get("name") in key:
+            yield document.problem((*place, "tolerate"), "a key tolerates nothing")
+        elif as_bool(column.get("nullable")) is not False:
+            message = "has nothing to tolerate; it goes with `nullable: false`, `range` or `values`"
+            yield document.problem((*place, "tolerate"), message)
 
 
 def _broken_references(

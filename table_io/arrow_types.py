@@ -74,6 +74,12 @@ def comparable(values: pa.Array) -> pa.Array:
     return _json_text(values) if column_type(values.type) == "json" else values
 
 
+def without_minus_zero(values: pa.Array) -> pa.Array:
+    """Arrow looks up, groups and joins floats by their bits, where -0.0 is not 0.0."""
+    is_float = pa.types.is_floating(values.type)
+    return pc.add(values, pa.scalar(0, values.type)) if is_float else values
+
+
 def decimal_text(values: pa.Array) -> pa.Array:
     """Each decimal's digits, the same at any scale: 1.50 is `1.5`, and 100 is `100`."""
     text = values.cast(pa.large_string())

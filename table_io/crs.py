@@ -1,6 +1,7 @@
 """One name for each coordinate reference system, however a file or a person spells it."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,6 +12,10 @@ LON_LAT = "EPSG:4326"
 _LON_LAT_SPELLINGS = {"EPSG:4326", "OGC:CRS84", "CRS84", "WGS84", "WGS 84"}
 # PROJ looks any other text up as part of a name, and so takes "foo" for Amersfoort.
 _CODE_OR_DEFINITION = re.compile(r"\d+$|\w+:\S+$|\w+\s*\[|\{|\+proj=")
+_ROUNDING = 1e-6
+"""Degrees. World maps hold longitudes such as 180.00000000000006."""
+_FARTHEST_METRES = 1e8
+"""Above the largest eastings in use, which start with a zone's number and reach 65,000 km."""
 
 
 def crs_name(crs: object) -> str | None:
@@ -40,3 +45,20 @@ def _name(text: str) -> str | None:
         return LON_LAT
     authority = crs.to_authority()
     return ":".join(authority) if authority else crs.to_wkt()
+
+
+def reach(crs: str, wrapping: bool = False) -> tuple[float, float]:
+    """How far from zero an x and a y can be in a known CRS, in its own units.
+
+    `wrapping` lets longitudes run on past 180 degrees, as maps of the Pacific do.
+    """
+    degrees = (360 if wrapping else 180) + _ROUNDING, 90 + _ROUNDING
+    if crs == LON_LAT:
+        return degrees
+
+    import pyproj
+
+    system = pyproj.CRS(crs)
+    unit = system.axis_info[0].unit_conversion_factor if system.axis_info else 1
+    x, y = map(math.radians, degrees) if system.is_geographic else (_FARTHEST_METRES,) * 2
+    return x / unit, y / unit

@@ -9,11 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from table_io.arrow_types import decimal_text
+from table_io.buffers import byte_ends
 
 Hashes = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in (8, 1, 2, 3, 4, 5, 6, 7)], np.uint64)
+_LONGEST_IDENTIFIER = 128
+"""Bytes. Texts of one length, as identifiers are, give the same hashes sooner place by place."""
 
 
 def mix(words: Hashes) -> Hashes:
@@ -60,12 +63,19 @@ def _hash_bytes(values: pa.Array) -> Hashes:
     """Mix every 8-byte word with its place in its value, and add up each value's words."""
     if not len(values):
         return np.empty(0, np.uint64)
-    _, offset_buffer, data = values.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(values) + 1, 8 * values.offset)
-    padded = b"".join([data[offsets[0] : offsets[-1]], bytes(8)])
-    word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
-
+    data, offsets = byte_ends(values)
+    padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(8, np.uint8)])
     lengths = np.diff(offsets)
+    length = int(lengths[0])
+    if 0 < length <= _LONGEST_IDENTIFIER and (lengths == length).all():
+        total = np.zeros(len(values), np.uint64)
+        for place, start in enumerate(range(0, length, 8)):
+            word = np.ndarray(len(values), "<u8", padded, start, length)
+            mask = _LOW_BYTES[min(length - start, 8) % 8]
+            total += mix((word & mask) + np.uint64(place * int(_GOLDEN) % 2**64))
+        return mix(total + np.uint64(length))
+
+    word_at = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
     counts = np.maximum((lengths + 7) // 8, 1)
     ends = np.cumsum(counts)
     firsts = ends - counts

@@ -1,12 +1,13 @@
 """`ridescore check`: data against its description."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import click
 
 from ridescore_assets.cli import options
-from ridescore_assets.cli.lean import stay_lean
 
 
 @click.command("check")
@@ -25,16 +26,18 @@ def command(
     as_json: bool,
 ) -> None:
     """Check built data, or any file, against its description."""
-    if not (module or build):
-        stay_lean()
     from asset_checks.report import report
     from ridescore_assets.cli.whereabouts import find_datasets
 
     project = find_datasets(dataset, data, module, descriptions, build)
-    found = project.check(dataset)
+    with ThreadPoolExecutor(1) as background:
+        if not module:  # pandera takes about as long to load as a million rows take to read.
+            background.submit(import_module, "asset_checks.offenders")
+        found = project.check(dataset)
+    passed = all(each.tolerated for each in found)
     if as_json:
         listed = [each.as_json() for each in found]
-        options.echo_json({"dataset": dataset, "passed": not found, "findings": listed})
+        options.echo_json({"dataset": dataset, "passed": passed, "findings": listed})
     else:
         click.echo(report(dataset, found, project.hints(dataset)))
-    sys.exit(1 if found else 0)
+    sys.exit(0 if passed else 1)

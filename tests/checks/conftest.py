@@ -32,7 +32,8 @@ def check(tmp_path, describe, ridescore):
             pq.write_table(table, data, row_group_size=row_group_size)
         result = ridescore("check", "t", "--data", data, "--json")
         document = json.loads(result.stdout)
-        assert document["passed"] == (result.exit_code == 0) == (not document["findings"])
+        tolerated = all(finding.get("tolerated") for finding in document["findings"])
+        assert document["passed"] == (result.exit_code == 0) == tolerated
         return document["findings"]
 
     return run

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asset_checks.keys import key_disagreements
+from asset_checks.keys import key_disagreements, key_hashes
 from table_io.table import Table
 
 
@@ -42,7 +42,7 @@ class TestKey:
         assert faults({"id": values}, {"id": kind}, key=["id"]) == [("key", "id", 2)]
 
     def test_keys_with_one_hash_are_still_told_apart(self, faults, monkeypatch):
-        monkeypatch.setattr("asset_checks.keys._hashes", lambda rows: np.zeros(len(rows), "u8"))
+        monkeypatch.setattr("asset_checks.keys.hash_values", lambda rows: np.zeros(len(rows), "u8"))
         assert faults({"id": list("abc")}, {"id": "string"}, key=["id"]) == []
         assert faults({"id": list("abca")}, {"id": "string"}, key=["id"]) == [("key", "id", 2)]
 
@@ -51,7 +51,8 @@ class TestKey:
         data = pa.table({"id": pa.array(ids, pa.string())})
         table = Table.of(pa.Table.from_batches(data.to_batches(batch_rows), data.schema))
         repeated = sum(count for count in Counter(ids).values() if count > 1)
-        assert sum(finding.rows for finding in key_disagreements(["id"], table)) == repeated
+        found = key_disagreements(["id"], table, [*map(key_hashes, table.batches())])
+        assert sum(finding.rows for finding in found) == repeated
 
 
 class TestReferences:

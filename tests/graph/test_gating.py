@@ -54,7 +54,7 @@ def test_a_score_of_140_withholds_the_package_and_leaves_every_output(city, home
     result = run_job("build")
     assert "ridescore_v1" in assert_withheld(result, home)
     assert list(red(result)) == [("ridescore_v1_scores", "range")]
-    shown = red(result)["ridescore_v1_scores", "range"].metadata["offending rows"].value
+    shown = red(result)["ridescore_v1_scores", "range"].metadata["findings"].value
     assert "140" in shown
     assert pq.read_table(home / "datasets/road_segment.parquet")["segment_id"][3].as_py() in shown
 

@@ -1,0 +1,74 @@
+"""What a rule claims of values, and the few witnesses among many values that decide it.
+
+If every witness meets a claim, so does every value. pandera judges the witnesses, and is given
+whole columns only to find the rows behind a failure.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from descriptions.model import Bound, Value
+
+Number = float | Decimal
+
+
+@dataclass(frozen=True)
+class Present:
+    def witnesses(self, values: pa.Array) -> list[object]:
+        return [None] if values.null_count else []
+
+
+@dataclass(frozen=True)
+class Absent:
+    def witnesses(self, values: pa.Array) -> list[object]:
+        return [True] if values.null_count < len(values) else []
+
+
+@dataclass(frozen=True)
+class Among:
+    permitted: Sequence[Value]
+
+    def witnesses(self, values: pa.Array) -> list[object]:
+        """More distinct values than are permitted must include one that is not."""
+        distinct = pc.unique(values).drop_null()[: len(self.permitted) + 1]
+        if pa.types.is_string(distinct.type) or pa.types.is_large_string(distinct.type):
+            texts = distinct.cast(pa.large_binary()).to_pylist()
+            return [text.decode(errors="replace") for text in texts]
+        return list(distinct.to_pylist())
+
+
+@dataclass(frozen=True)
+class Between:
+    low: Number
+    high: Number
+
+    @classmethod
+    def held_by(cls, kind: pa.DataType, low: Bound, high: Bound) -> Self:
+        """Both ends as the column holds numbers, so that a float32 0.1 is not above 0.1."""
+        if pa.types.is_floating(kind):
+            ends = (-math.inf if low is None else low, math.inf if high is None else high)
+            with np.errstate(over="ignore"):
+                held = np.array(ends, float).astype(f"f{kind.byte_width}").tolist()
+            pairs = zip(held, ends, strict=True)
+            return cls(*(near if math.isfinite(near) else float(end) for near, end in pairs))
+        is_decimal = pa.types.is_decimal(kind)
+        scale, top = (kind.scale, 10**kind.precision - 1) if is_decimal else (0, 2**63 - 1)
+        bottom, steps = -top - (not is_decimal), Fraction(10) ** scale
+        least = bottom if low is None else max(math.ceil(Fraction(str(low)) * steps), bottom)
+        most = top if high is None else min(math.floor(Fraction(str(high)) * steps), top)
+        whole = (least, most) if least <= most else (1, 0)  # The column can hold no such number.
+        return cls(*(Decimal(f"{end}e{-scale}") if is_decimal else end for end in whole))
+
+    def witnesses(self, values: pa.Array) -> list[object]:
+        return [end for end in pc.min_max(values).as_py().values() if end is not None]
+
+
+Claim = Present | Absent | Among | Between
