@@ -39,7 +39,7 @@ class Cells:
 
 
 def text_schema(names: Sequence[str]) -> pa.Schema:
-    return pa.schema((name, pa.string()) for name in names)
+    return pa.schema(pa.field(name, pa.string()) for name in names)
 
 
 def text_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:

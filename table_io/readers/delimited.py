@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
@@ -23,9 +24,10 @@ from table_io.errors import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.header import Row, head_of
+from table_io.readers.lookahead import in_parallel
 from table_io.readers.request import Request
 from table_io.readers.scratch import Scratch
-from table_io.readers.text_file import as_utf8
+from table_io.readers.text_file import as_utf8, line_at
 
 _DELIMITERS = "\t;|,"
 """Where two split a file equally well, the earlier is the less likely to be part of a value."""
@@ -33,7 +35,7 @@ _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 40
 _LINES_IN_CELL = 100
 """A block is lengthened by up to so many, to end outside quotes."""
-_MAX_CELL_CHARACTERS = 50_000_000
+_MAX_CELL_CHARACTERS = 2**31 - 1
 
 
 def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells:
@@ -48,11 +50,8 @@ def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells
             raise DataError(f"{original} changed while it was being read")
         with _opened(path) as file:
             list(islice(_rows(file, delimiter), skip))
-            while block := _next_block(file):
-                if columns := _parsed_by_arrow(block, delimiter):
-                    yield columns
-                else:
-                    yield from blocks_of(_rows(file, delimiter, block), width)
+            parse = partial(_parsed, delimiter, width)
+            yield from chain.from_iterable(in_parallel(parse, _stretches(file, delimiter, width)))
 
     return grid_cells(head, blocks, request, delimiter)
 
@@ -71,53 +70,70 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
 def _delimiter(path: Path) -> str:
     """The one that splits most rows, and most of them alike."""
 
-    def score(delimiter: str) -> int:
+    def score(delimiter: str) -> float:
         widths: list[int] = []
-        with suppress(DataError), _opened(path) as file:
+        with _opened(path) as file:
             rows = (row for row in _rows(file, delimiter) if row and not row[0].startswith("# "))
-            widths += map(len, islice(rows, _SAMPLE_ROWS))
+            try:
+                widths += map(len, islice(rows, _SAMPLE_ROWS))
+            except DataError:
+                widths.append(1)
         split = Counter(width for width in widths if width > 1)
         # A line of prose or a list may hold any of them, but then the header does not.
         is_rare = 3 * split.total() < len(widths) or (split.total() == 1 and widths[0] == 1)
-        return 0 if is_rare else split.total() + max(split.values(), default=0)
+        return 0 if is_rare or not split else (split.total() + max(split.values())) / len(widths)
 
     scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
+def _stretches(file: BinaryIO, delimiter: str, width: int) -> Iterator[bytes | Block]:
+    """Whole rows. Where quotes do not show the end of a row, only parsing them does."""
+    while block := _next_block(file):
+        if b'"' not in block or _is_well_quoted(block, delimiter):
+            yield block
+        else:
+            yield from blocks_of(_rows(file, delimiter, block), width)
+
+
+def _parsed(delimiter: str, width: int, stretch: bytes | Block) -> list[Block]:
+    if not isinstance(stretch, bytes):
+        return [stretch]
+    if delimiter != " ":  # Arrow would find an empty field between two spaces.
+        with suppress(pa.ArrowInvalid):
+            return [_parsed_by_arrow(stretch, delimiter)]
+    return list(blocks_of(_rows(io.BytesIO(stretch), delimiter), width))
+
+
 def _next_block(file: BinaryIO) -> bytes:
     block = file.read(_BLOCK_BYTES)
     lines = [block, file.readline()]
-    quotes = sum(int(np.count_nonzero(np.frombuffer(each, np.uint8) == ord('"'))) for each in lines)
+    quotes = lines[1].count(b'"')
+    if b'"' in block:
+        quotes += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord('"')))
     while quotes % 2 and len(lines) < _LINES_IN_CELL:
         lines.append(file.readline())
         quotes += lines[-1].count(b'"')
     return b"".join(lines)
 
 
-def _parsed_by_arrow(block: bytes, delimiter: str) -> Block | None:
-    has_quotes = b'"' in block
-    if delimiter == " " or (has_quotes and not _is_well_quoted(block, delimiter)):
-        return None
-    if has_quotes and b"\r" in block:
+def _parsed_by_arrow(block: bytes, delimiter: str) -> Block:
+    if b'"' in block and b"\r" in block:
         block = block.replace(b"\r\n", b"\n")
     fields = len(next(filter(None, _rows(io.BytesIO(block), delimiter)), [""]))
     schema = text_schema([str(n) for n in range(fields)])
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(block),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(block) + 1, column_names=schema.names
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(block),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(block) + 1, column_names=schema.names
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
+        ),
+    )
     return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
 
 
@@ -154,7 +170,7 @@ def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
             if len(taken) > 1 or (row := _with_stray_quotes(taken[0].decode(), delimiter)) is None:
                 at = file.tell() - (len(block) - start.tell()) - sum(map(len, taken))
                 raise DataError(
-                    f"line {_line_at(file, at)} opens a quote that is not closed"
+                    f"line {line_at(Path(file.name), at)} opens a quote that is not closed"
                 ) from None
             yield row
 
@@ -168,9 +184,3 @@ def _with_stray_quotes(line: str, delimiter: str) -> Row | None:
     if any(bare.startswith('"') and bare.count('"') % 2 for _, bare in fields):
         return None
     return [bare or quoted.replace('""', '"') for quoted, bare in fields]
-
-
-def _line_at(file: BinaryIO, position: int) -> int:
-    file.seek(0)
-    sizes = (min(_BLOCK_BYTES, position - done) for done in range(0, position, _BLOCK_BYTES))
-    return 1 + sum(file.read(size).count(b"\n") for size in sizes)

@@ -44,9 +44,12 @@ def suggested_type(name: str, written: pa.Array, spelling: Spelling) -> ColumnTy
 
 
 def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
-    mark = spelling.mark(name) if numerals.has_marks(text) else "."
-    is_plain = mark == "." and numerals.plainly_written(text, pa.float64()) is not None
-    plain = pc.ascii_ltrim(text, "+") if is_plain else numerals.plain_numerals(text, mark)
+    has_marks = numerals.has_marks(text)
+    mark = spelling.mark(name) if has_marks else "."
+    usual: ColumnType = "float64" if has_marks else "int64"
+    if mark == "." and numerals.plainly_written(text, pa.type_for_alias(usual)) is not None:
+        return usual
+    plain = numerals.plain_numerals(text, mark)
     candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
     if numerals.are_whole(plain):
         candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numerals.DECIMAL_DIGITS, 0)}

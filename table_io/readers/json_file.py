@@ -32,6 +32,7 @@ from table_io.readers.text_file import as_utf8
 _AT_ONCE = 2_000
 """Records are decoded a slice at a time: Python's objects take many times the room of Arrow's."""
 _DEEPEST_KEY = 3
+_CONSTANTS = {"NaN": None, "Infinity": Raw(b"1e999"), "-Infinity": Raw(b"-1e999")}
 
 _Members = dict[str, Raw]
 
@@ -76,7 +77,7 @@ def _document(data: bytes) -> Raw:
     with suppress(msgspec.DecodeError):
         return Raw(msgspec.json.encode(msgspec.json.Decoder(Raw).decode_lines(data)))
     # The standard library's parser takes the NaN that Python itself writes, and names the line.
-    decoder = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else word)
+    decoder = json.JSONDecoder(parse_constant=_CONSTANTS.get)
     text, values, at = data.decode(), [], 0
     while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
         value, at = decoder.raw_decode(text, at)
@@ -216,5 +217,5 @@ def _decoder(kind: Any, request: Request) -> Callable[[Raw], Any]:
     def exact(digits: str) -> float | Decimal:
         return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
 
-    hook = exact if "decimal" in request.declared.values() else None
+    hook = exact if "decimal" in request.declared.values() else float
     return msgspec.json.Decoder(kind, float_hook=hook).decode

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path, PurePath
 from typing import Literal
 
+from table_io.encoding import marked_encoding
 from table_io.errors import DataError
 
 Kind = Literal["parquet", "gpkg", "shapefile", "workbook", "zip", "gzip", "json", "csv"]
@@ -55,6 +56,7 @@ _NOT_READ = {
     "a SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
     "a Python pickle": rb"\x80[\x02-\x05]",
 }
+_CONTROL = re.compile(rb"[\x01-\x08]")
 _FIELD_NAMES = re.compile(rb"[^\r\n]*[^\s,;|][,;|\t][^ \r\n]")
 
 
@@ -74,6 +76,8 @@ def kind_of(path: Path) -> Kind:
             return "workbook" if kind == "zip" and _is_workbook(path) else kind
     if path.suffix.lower() in (*_BINARY_SUFFIXES, *_JSON_SUFFIXES, ".zip"):
         raise DataError(f"it is damaged, or not a {path.suffix} file")
+    if not marked_encoding(start) and len(_CONTROL.findall(start)) > 2 + len(start) / 50:
+        raise DataError("it is not text, nor in a format that we know; save it as CSV or Parquet")
     return "csv"
 
 

@@ -14,32 +14,33 @@ from table_io.readers.scratch import Scratch
 _CHUNK = 1 << 20
 _SAMPLE_BYTES = 200_000
 """Of the lines that are not ASCII, wherever in the file they are."""
+# Some exports pad a value with NULs. These are what a crash leaves, or UTF-16, or no text at all.
+_NOT_PADDING = re.compile(rb"\n\0|\0{512}|\0[^\0]\0[^\0]\0")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 
 
 def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     """The file itself where it will do, or else a copy in UTF-8 whose lines end in line feeds."""
-    marked = marked_encoding(next(_chunks(path), b""))
-    sample, has_nuls, has_lone_returns = bytearray(), False, False
+    encoding = marked_encoding(next(_chunks(path), b"")) or request.format.encoding
+    is_wide = bool(encoding) and "\0" in "a".encode(encoding or "").decode("latin-1")
+    sample, has_lone_returns, position = bytearray(), False, 0
     for chunk in _chunks(path):
-        if has_nuls := b"\0" in chunk:
-            break
+        if not is_wide and b"\0" in chunk and (nuls := _NOT_PADDING.search(chunk)):
+            line = line_at(path, position + nuls.end())
+            raise DataError(
+                f"it is damaged, or in no known format: line {line} holds NUL bytes, "
+                f"as text does only in an encoding such as {settings(encoding='utf-16-le')}"
+            )
+        position += len(chunk)
         has_lone_returns |= b"\r" in chunk and bool(_LONE_RETURN.search(chunk))
         if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
             sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii()) + b"\n"
-    encoding = marked or request.format.encoding or encoding_of(bytes(sample[:_SAMPLE_BYTES]))
-    encoding = codecs.lookup(encoding).name
+    encoding = codecs.lookup(encoding or encoding_of(bytes(sample[:_SAMPLE_BYTES]))).name
     is_utf8 = encoding.startswith("utf-8")
     if not (is_utf8 or request.format.encoding):
         request.assume(f"the encoding is {encoding}")
-    if has_nuls and not encoding.startswith(("utf-16", "utf-32")):
-        raise DataError(
-            f"it is damaged, or in no known format: line {_line_of_nul(path)} holds NUL bytes, "
-            f"as text does only in an encoding such as {settings(encoding='utf-16-le')}"
-        )
-    if sample or not is_utf8:
-        _check_decoding(path, encoding, request)
-    if is_utf8 and not (has_lone_returns or request.unsure):
+    is_sound = (is_utf8 and not sample) or _decodes(path, encoding, request)
+    if is_utf8 and is_sound and not has_lone_returns:
         return path
     with (
         path.open(encoding=encoding, errors="replace") as text,
@@ -49,7 +50,7 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     return copy
 
 
-def _check_decoding(path: Path, encoding: str, request: Request) -> None:
+def _decodes(path: Path, encoding: str, request: Request) -> bool:
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
         for chunk in _chunks(path):
@@ -62,16 +63,14 @@ def _check_decoding(path: Path, encoding: str, request: Request) -> None:
             f"line {line} is not text in {encoding.removesuffix('-sig')}; correct it, or give "
             f"the file's own encoding, as in {settings(encoding='cp1250')}"
         )
+        return False
+    return True
 
 
-def _line_of_nul(path: Path) -> int:
-    line = 1
-    for chunk in _chunks(path):
-        before, found, _ = chunk.partition(b"\0")
-        line += before.count(b"\n")
-        if found:
-            break
-    return line
+def line_at(path: Path, position: int) -> int:
+    """The number of the line that holds this byte."""
+    starts = zip(range(0, position, _CHUNK), _chunks(path), strict=False)
+    return 1 + sum(chunk.count(b"\n", 0, position - start) for start, chunk in starts)
 
 
 def _chunks(path: Path) -> Iterator[bytes]:

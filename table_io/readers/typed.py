@@ -4,12 +4,9 @@ The rows are read once here, to settle every type. A table that is too large to 
 again whenever its rows are asked for.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import pyarrow as pa
 
@@ -17,6 +14,7 @@ from table_io.arrow_types import column_type
 from table_io.crs import LON_LAT
 from table_io.readers.cells import Cells
 from table_io.readers.fits import arrow_type, fit, suggested_type
+from table_io.readers.lookahead import in_parallel
 from table_io.readers.request import Request
 from table_io.readers.spelling import Spelling, present
 from table_io.table import Table, misfits_of
@@ -32,7 +30,6 @@ _WIDENINGS: dict[frozenset[ColumnType], ColumnType] = {
 
 _Kinds = Mapping[str, ColumnType | None]
 """None for a column of text that has no value."""
-_Result = TypeVar("_Result")
 
 
 def typed_table(cells: Cells, request: Request) -> Table:
@@ -85,7 +82,7 @@ def _inferred(names: list[str], spelling: Spelling) -> _Kinds:
             if name in cells.unnamed and batch[name].null_count < len(batch):
                 has_words.add(name)
 
-    for _ in _in_parallel(survey, cells.batches() if found else ()):
+    for _ in in_parallel(survey, cells.batches() if found else ()):
         pass
     return {
         name: _WIDENINGS.get(frozenset(kinds), "string")
@@ -118,22 +115,8 @@ def _table(names: list[str], kinds: _Kinds, spelling: Spelling, shown: Sequence[
         return pa.record_batch([arrays[name] for name in columns], names=list(columns))
 
     def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        return _in_parallel(
+        return in_parallel(
             partial(converted, list(types) if columns is None else columns), cells.batches()
         )
 
-    return Table(pa.schema(types.items()), [part], exact_types=False)
-
-
-def _in_parallel(
-    work: Callable[[pa.RecordBatch], _Result], batches: Iterable[pa.RecordBatch]
-) -> Iterator[_Result]:
-    """In order. The next batches are parsed meanwhile, but no more than there are cores."""
-    with ThreadPoolExecutor(pa.cpu_count()) as workers:
-        waiting: deque[Future[_Result]] = deque()
-        for batch in batches:
-            waiting.append(workers.submit(work, batch))
-            if len(waiting) > pa.cpu_count():
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    return Table(pa.schema(map(pa.field, types, types.values())), [part], exact_types=False)

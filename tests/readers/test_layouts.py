@@ -1,0 +1,227 @@
+"""Where a table starts and ends, in files laid out as statistical offices lay them out."""
+
+import random
+import re
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+
+from table_io import DataError, open_table
+from table_io.format import Format
+from table_io.readers import delimited, typed
+from table_io.readers.formats import read_file
+
+RECORDS = "".join(f"Town {n},{n + 3},{n}.5\n" for n in range(12))
+PLAIN = ["town", "people", "area"]
+
+
+def saved(text, encoding="utf-8"):
+    Path("t.csv").write_bytes(text.encode(encoding))
+    return Path("t.csv")
+
+
+def read(text, declared=None, **settings):
+    return open_table(saved(text), declared, Format(**settings)).read()
+
+
+HEADERS = {
+    "hash": ("# of towns,people,area\n", ["# of towns", "people", "area"]),
+    "commented": ("# made in May\n# town,people,area\n", ["# town", "people", "area"]),
+    "colons": ("Town:,People:,Area:\n", ["Town:", "People:", "Area:"]),
+    "preamble": ("Office,Census,North\nYear,2024,\n\ntown,people,area\n", PLAIN),
+    "quoted preamble": (
+        '"Source","Bank",\n\n"Updated","2024-06-28",\n\ntown,people,area,\n',
+        PLAIN,
+    ),
+    "years": ("town,2019,2020\n", ["town", "2019", "2020"]),
+    "days": ("town,1/22/20,1/23/20\n", ["town", "1/22/20", "1/23/20"]),
+    "a gap below": ("town,people,area\n\n", PLAIN),
+    "groups above": ("Towns\ntown,Size,\n,people,area\n", ["town", "Size people", "Size area"]),
+    "repeated groups": ("town,Size,Size\ntown,people,area\n", ["town", "Size people", "Size area"]),
+    "groups of years": ("town,Size,\n,2019,2020\n", ["town", "Size 2019", "Size 2020"]),
+}
+
+
+@pytest.mark.parametrize(("top", "names"), HEADERS.values(), ids=HEADERS)
+def test_the_header_is_found_and_no_record_is_lost(top, names):
+    table = read(top + RECORDS)
+    assert (table.column_names, len(table)) == (names, 12)
+    reading = read_file(Path("t.csv"))
+    assert (reading.table.read(), reading.unsure) == (table, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("# of cats,home\nfew,here\n", {"# of cats": ["few"], "home": ["here"]}),
+        ("Cat:,Home:\nTom,here\n", {"Cat:": ["Tom"], "Home:": ["here"]}),
+        ("Cats\ncat,home\nTom,here\n", {"cat": ["Tom"], "home": ["here"]}),
+        ("state\nsound\nrusty; paint\n", {"state": ["sound", "rusty; paint"]}),
+        ("sex,0,1,2\nf,5,9,7\n", {"sex": ["f"], "0": [5], "1": [9], "2": [7]}),
+        ('a;b\n1;"' + "x, y\n" * 60 + '"\n', {"a": [1], "b": ["x, y\n" * 59 + "x, y"]}),
+        ('a,b\n1,"A \\"big\\" one"\n', {"a": [1], "b": ['"A \\"big\\" one"']}),
+        ("a,b\n1,x\0\0\n", {"a": [1], "b": ["x\0\0"]}),
+    ],
+)
+def test_a_short_or_wordy_table_is_read(text, columns):
+    assert read(text).to_pydict() == columns
+
+
+DOUBTS = {
+    "no header": (RECORDS, "row 1 .*header_rows: 0", {"header_rows": 0}, 12),
+    "units": (
+        f"town,people,area\n,heads,km2\n{RECORDS}",
+        "row 2, .*rows: 2",
+        {"header_rows": 2},
+        12,
+    ),
+    "no units": (f"town,people,area\n,some,\n{RECORDS}", "header_rows: 1", {"header_rows": 1}, 13),
+    "totals": (
+        f"town,people,area\n{RECORDS}Total,9,9\n",
+        "row 14, .*rows: 1",
+        {"footer_rows": 1},
+        12,
+    ),
+    "no totals": (
+        f"town,people,area\n{RECORDS}Sum,9,9\n",
+        "footer_rows: 0",
+        {"footer_rows": 0},
+        13,
+    ),
+    "notes": (
+        f"town,people,area\n{RECORDS}\nSymbols\nSee a, b, c, d\n\nSource: us\n",
+        "footer_rows",
+        {"footer_rows": 3},
+        12,
+    ),
+    "two tables": (f"a,b,c\nx,1,2\n\ntown,people,area\n{RECORDS}", "row: 4", {"header_row": 4}, 12),
+    "wider rows": (
+        "a,b\nc,d\n" + "e,f,g\n" + "h,i,j\n" * 9,
+        "row 3 has more",
+        {"header_row": 3},
+        9,
+    ),
+    "commas in prose": (
+        "state\nold, rusty\nnew\nbent, torn\nwet, cold\n",
+        "row",
+        {"delimiter": "|"},
+        4,
+    ),
+    "decimal": ("a;b\nx;1.250\n", "decimal: ','", {"decimal": ","}, 1),
+}
+
+
+@pytest.mark.parametrize(("text", "named", "settings", "rows"), DOUBTS.values(), ids=DOUBTS)
+def test_a_doubt_is_refused_or_noted_until_a_setting_settles_it(text, named, settings, rows):
+    with pytest.raises(DataError, match=named):
+        read(text)
+    assert re.search(named, " ".join(read_file(Path("t.csv")).unsure))
+    assert len(read(text, **settings)) == rows
+    assert read_file(Path("t.csv"), format=Format(**settings)).unsure == ()
+
+
+def test_a_description_names_the_columns_of_a_file_with_no_header():
+    declared = {"town": "string", "people": "int16", "area": "float32"}
+    assert read(RECORDS, declared, header_rows=0).column_names == PLAIN
+    assert (
+        read(f"town,people,area\n,heads,km2\n{RECORDS}", declared, header_rows=2).column_names
+        == PLAIN
+    )
+
+
+@pytest.mark.parametrize(
+    ("cell", "dates", "value"),
+    [
+        ("01/02/2024", "day-first", date(2024, 2, 1)),
+        ("01/02/2024", "month-first", date(2024, 1, 2)),
+        ("01.02.24", "DD.MM.YY", date(2024, 2, 1)),
+        ("20240201", "%Y%m%d", date(2024, 2, 1)),
+        ("01/02/24 7:30", "%d/%m/%y %H:%M", datetime(2024, 2, 1, 7, 30)),
+    ],
+)
+def test_the_dates_setting_is_followed(cell, dates, value):
+    assert read(f"a,b\nx,{cell}\n", dates=dates)["b"].to_pylist() == [value]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", "Kraków Łódź Gdańsk Poznań Wrocław"),
+        ("cp1251", "Казань"),
+        ("cp1254", "İzmir Muğla Eskişehir Diyarbakır Çorum"),  # noqa: RUF001
+        ("cp932", "東京都 大阪府"),
+        ("cp1252", "Café Zoë"),
+        ("cp1252", "Genève"),
+        ("cp1252", "Città Forlì Cantù"),
+        ("cp1252", "België Curaçao São Tomé Åland Réunion España"),
+    ],
+)
+def test_a_legacy_encoding_is_found_far_down_and_said(encoding, words):
+    table = open_table(saved(f"town,people,area\n{RECORDS * 2000}{words},1,1\n", encoding))
+    assert table.read()["town"][-1].as_py() == words
+    assert table.assumed == (f"the encoding is {encoding}",)
+
+
+def test_a_declared_encoding_comes_first_and_a_stray_byte_is_named():
+    path = saved("a,b\nx,Győr\n", "cp1250")
+    assert open_table(path, format=Format(encoding="cp1250")).read()["b"].to_pylist() == ["Győr"]
+    with pytest.raises(DataError, match="line 2 is not text in utf-8"):
+        open_table(path, format=Format(encoding="UTF-8"))
+
+
+class TestStreamed:
+    @pytest.fixture(autouse=True, params=[0, 1 << 20], ids=["read again", "held"])
+    def small_blocks(self, request, monkeypatch):
+        monkeypatch.setattr(delimited, "_BLOCK_BYTES", 4000)
+        monkeypatch.setattr(typed, "HELD_BYTES", request.param)
+
+    def test_regular_and_ragged_blocks_give_the_same_rows_wherever_they_are_cut(self):
+        cells = {
+            "x": "x",
+            '"a,b"': "a,b",
+            '"l\r\nm"': "l\nm",
+            '"q""q"': 'q"q',
+            " é ": "é",
+            "": None,
+        }
+        rare = {
+            '5" pipe': '5" pipe',
+            '"Bo" D': '"Bo" D',
+            '"' + "n\n" * 150 + 'n"': "n\n" * 150 + "n",
+        }
+        chance, lines, expected = random.Random(0), ["id,text,n"], []
+        for n in range(6000):
+            cell, value = chance.choice(list((rare if chance.random() < 0.002 else cells).items()))
+            is_short = chance.random() < 0.001
+            lines += [f"{n},{cell}" + ",7" * (not is_short), *[""] * (chance.random() < 0.01)]
+            expected.append({"id": n, "text": value, "n": None if is_short else 7})
+        assert read("\r\n".join(lines)).to_pylist() == expected
+
+    @pytest.mark.parametrize(
+        ("early", "late", "first"),
+        [
+            ("7", "7.5", 7.0),
+            ("7", "007", "7"),
+            ("NA", "7", None),
+            ("30.000", "1.204.500\nx;7", 30000),
+            ("01/02/2024", "31/01/2024", date(2024, 2, 1)),
+            ("2024-02-01", "2024-02-01 07:30", datetime(2024, 2, 1)),
+        ],
+    )
+    def test_a_late_value_decides_for_the_whole_column(self, early, late, first):
+        value = read("a;b\n" + f"x;{early}\n" * 5000 + f"x;{late}\n")["b"][0].as_py()
+        assert (value, type(value)) == (first, type(first))
+
+    def test_a_late_misfit_is_found_and_the_rest_still_fit(self):
+        table = open_table(saved("a,b\n" + "x,1\n" * 5000 + "x,oops\nx,2\n"), {"b": "int16"})
+        assert (table.partial_fits, table.type_of("b")) == ({"b": "oops"}, "string")
+        assert table.fitted.read()["b"].to_pylist() == [1] * 5000 + [None, 2]
+
+    def test_a_footer_is_left_out_wherever_the_last_block_ends(self):
+        for rows in range(1995, 2005):
+            assert len(read("a,b\n" + "x,1\n" * rows + "Total,9\nby us\n", footer_rows=2)) == rows
+
+    def test_a_late_fault_is_named_by_its_place(self):
+        with pytest.raises(DataError, match="line 5002 opens a quote"):
+            read("a,b\n" + "x,1\n" * 5000 + 'x,"1\nx,2\n')
