@@ -1,6 +1,6 @@
 """The classes by which a map is coloured, and the class of each row."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,7 +19,7 @@ COLOURS = ("#7f1005", "#d97600", "#5a5a62", "#3690ee", "#0c1a78")
 red-green colour blindness leaves whole."""
 OTHER = "#939393"
 CROWDED = 0.9
-"""Steps that put more than this share of the rows in one class show nothing."""
+"""Steps that put this share of the rows in one class show nothing."""
 _DISTINCT = (4, 1, 3, 0, 2)
 """Categories have no order, so the first of them get the colours that differ most."""
 
@@ -50,8 +50,7 @@ def legend_of(colour: JoinedColumn) -> Legend:
     if steps is None:
         classes, of_row = _categories(column, plain(values), is_number)
     else:
-        ends = [readable(step) for step in steps.tolist()]
-        labels = [*(f"{a} to under {b}" for a, b in pairwise(ends[:-1])), " to ".join(ends[-2:])]
+        labels = _spans(steps.tolist(), column.type.startswith("int"))
         classes = list(map(Class, labels, _ramp(len(labels))))
         of_row = np.where(np.isnan(numbers), len(labels), np.digitize(numbers, steps[1:-1]))
     if left := int((of_row == len(classes)).sum()):
@@ -68,25 +67,30 @@ def meanings(column: Column) -> dict[str, str]:
 
 
 def _steps(column: Column, numbers: np.ndarray) -> np.ndarray | None:
-    """The ends of the classes, or None where each number can have a colour of its own."""
-    for steps in _candidates(column, numbers):
-        counts = np.bincount(np.digitize(numbers, steps[1:-1]))
-        if counts.max() <= CROWDED * len(numbers):
-            return steps
+    """The ends of the classes, or None where each number can have a colour of its own.
+
+    The declared range comes first, since it gives every version the same colours.
+    """
     distinct = np.unique(numbers)
-    return _quantiles(distinct) if len(distinct) > len(COLOURS) else None
-
-
-def _candidates(column: Column, numbers: np.ndarray) -> Iterator[np.ndarray]:
-    """The declared range comes first, since it gives every version the same colours."""
-    if not len(numbers):
-        return
+    is_few = len(distinct) <= len(COLOURS)
     low, high = column.bounds or (None, None)
-    is_few = len(np.unique(numbers)) <= len(COLOURS)
     if low is not None and high is not None and not (is_few and high - low <= len(COLOURS)):
-        yield np.linspace(low, high, len(COLOURS) + 1)
-    if not is_few:
-        yield _quantiles(numbers)
+        even = np.linspace(low, high, len(COLOURS) + 1)
+        if np.bincount(np.digitize(numbers, even[1:-1]), minlength=1).max() < CROWDED * len(numbers):
+            return np.r_[min(low, distinct[0]), even[1:-1], max(high, distinct[-1])]
+    if is_few:
+        return None
+    shares = _quantiles(numbers)
+    return shares if len(shares) > len(COLOURS) else _quantiles(distinct)
+
+
+def _spans(steps: list[float], are_whole: bool) -> list[str]:
+    if are_whole:
+        lows = [math.ceil(step) for step in steps[:-1]]
+        highs = [*(low - 1 for low in lows[1:]), math.floor(steps[-1])]
+        return [f"{a} to {b}" if a < b else str(a) for a, b in zip(lows, highs, strict=True)]
+    ends = list(map(readable, steps))
+    return [*(f"{a} to under {b}" for a, b in pairwise(ends[:-1])), " to ".join(ends[-2:])]
 
 
 def _quantiles(numbers: np.ndarray) -> np.ndarray:

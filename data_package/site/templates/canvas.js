@@ -1,8 +1,15 @@
 "use strict";
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
+  return groups;
+}
+
 // A map that can be moved, zoomed and tapped. It knows places, which are numbered, and no rows.
 function mapCanvas(view, data, nameOf, onTap) {
   const [POINT, LINE, SHELL, HOLE] = [0, 1, 2, 3];
   const REACH = 22; // pixels: half a fingertip
+  const CONTROLS = 44; // pixels along the bottom, which the scale and the buttons cover
   const SETTLE = 120; // milliseconds of rest, after which a moved map is drawn afresh
   const MAX_NAMED = 2500; // with more strokes in sight, names would only hide them
   const canvas = view.querySelector("canvas"), pen = canvas.getContext("2d");
@@ -10,7 +17,6 @@ function mapCanvas(view, data, nameOf, onTap) {
 
   const xy = Float64Array.from(data.steps);
   for (let i = 2; i < xy.length; i++) xy[i] += xy[i - 2];
-  const strokesOf = new Map();
   let next = 0;
   const strokes = data.sizes.map((size, n) => {
     const s = { start: next, end: (next += 2 * size), kind: data.kinds[n], place: data.places[n], ink: data.inks[n],
@@ -19,9 +25,9 @@ function mapCanvas(view, data, nameOf, onTap) {
       s.left = Math.min(s.left, xy[i]); s.right = Math.max(s.right, xy[i]);
       s.top = Math.min(s.top, xy[i + 1]); s.bottom = Math.max(s.bottom, xy[i + 1]);
     }
-    if (s.place >= 0) (strokesOf.get(s.place) ?? strokesOf.set(s.place, []).get(s.place)).push(s);
     return s;
   });
+  const tappable = strokes.filter(s => s.place >= 0), strokesOf = grouped(tappable, s => s.place);
   const strokesIn = places => places.flatMap(place => strokesOf.get(place) ?? []);
 
   // `at` is the point in the middle of the view, and the pixels to one unit of the data.
@@ -29,7 +35,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   const px = x => (x - at.x) * at.zoom + width / 2, py = y => (y - at.y) * at.zoom + height / 2;
   const ux = x => (x - width / 2) / at.zoom + at.x, uy = y => (y - height / 2) / at.zoom + at.y;
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-  const wholeZoom = () => Math.min(width / data.size[0], height / data.size[1]);
+  const wholeZoom = () => Math.min(width / data.size[0], (height - CONTROLS) / data.size[1]);
   const radians = Math.PI / 180;
   const latitude = y => Math.atan(Math.sinh((data.corner[1] - y * data.unit) * radians)) / radians;
   const roundDown = n => [5, 2, 1].map(d => d * 10 ** Math.floor(Math.log10(n))).find(d => d <= n * 1.0001);
@@ -171,7 +177,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   }
 
   function whole() {
-    place(data.size[0] / 2, data.size[1] / 2, wholeZoom());
+    place(data.size[0] / 2, data.size[1] / 2 + CONTROLS / 2 / wholeZoom(), wholeZoom());
     draw();
   }
 
@@ -196,7 +202,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   // The nearest place, with any that lies just as near.
   function tap(pixelX, pixelY) {
     const x = ux(pixelX), y = uy(pixelY), reach = REACH / at.zoom;
-    const near = strokes.filter(s => s.place >= 0 && x > s.left - reach && x < s.right + reach && y > s.top - reach && y < s.bottom + reach);
+    const near = tappable.filter(s => x > s.left - reach && x < s.right + reach && y > s.top - reach && y < s.bottom + reach);
     const found = [...new Set(near.map(s => s.place))].map(each => [each, distance(strokesOf.get(each), x, y)]);
     const least = found.reduce((best, [, pixels]) => Math.min(best, pixels), REACH);
     onTap(found.filter(([, pixels]) => pixels <= least).map(([each]) => each));
@@ -243,7 +249,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   function resize() {
     if (view.clientWidth === width && view.clientHeight === height) return;
     [width, height] = [view.clientWidth, view.clientHeight];
-    const ratio = Math.min(devicePixelRatio, 2);
+    const ratio = Math.min(devicePixelRatio, 2); // any finer costs more than it shows
     for (const each of [canvas, drawn]) Object.assign(each, { width: width * ratio, height: height * ratio });
     at ? draw() : whole();
   }
@@ -252,15 +258,12 @@ function mapCanvas(view, data, nameOf, onTap) {
 
   // Lines by the points at which they end, to tell which of them meet.
   let meeting;
-  const ends = s => (s.kind === LINE ? [s.start, s.end - 2].map(i => `${xy[i]} ${xy[i + 1]}`) : []);
+  const ends = s => (s.kind === LINE ? [s.start, s.end - 2].map(i => ({ point: `${xy[i]} ${xy[i + 1]}`, place: s.place })) : []);
   return {
     boxOf,
     meets(each) {
-      if (!meeting) {
-        meeting = new Map();
-        for (const s of strokes) for (const end of ends(s)) (meeting.get(end) ?? meeting.set(end, []).get(end)).push(s.place);
-      }
-      return strokesIn([each]).flatMap(ends).flatMap(end => meeting.get(end));
+      meeting ??= grouped(tappable.flatMap(ends), end => end.point);
+      return strokesIn([each]).flatMap(ends).flatMap(end => meeting.get(end.point)).map(end => end.place);
     },
     mark(places, goThere) {
       marked = strokesIn(places);

@@ -3,11 +3,6 @@
   const MAX_MATCHES = 30, MAX_CHOICES = 400;
   const $ = id => document.getElementById(id);
   const data = JSON.parse($("data").textContent);
-  const grouped = (items, keyOf) => {
-    const groups = new Map();
-    for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
-    return groups;
-  };
   const rows = Array.from(document.querySelectorAll("#rows tbody tr"), (line, n) => (
     { line, name: line.firstChild.textContent, place: data.placeOfRow[n], ink: data.inkOfRow[n] }));
   const rowsAt = grouped(rows.filter(row => row.place >= 0), row => row.place), rowsNamed = grouped(rows, row => row.name);
@@ -102,8 +97,8 @@
     const note = found.length > MAX_MATCHES ? `${found.length - MAX_MATCHES} more. Type on to narrow them down.`
       : typed.length && !found.length && "Nothing in this package has that name.";
     $("matches").replaceChildren(...found.slice(0, MAX_MATCHES).map(name => choice(
-      () => choose(rowsNamed.get(name), true), name, aside("span", counted(rowsNamed.get(name).length)))), aside("p", note) || "");
-    $("matches").normalize();
+      () => choose(rowsNamed.get(name), true), name, aside("span", counted(rowsNamed.get(name).length)))));
+    if (note) $("matches").append(aside("p", note));
   };
   $("search").onsubmit = event => {
     event.preventDefault();

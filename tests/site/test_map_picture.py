@@ -1,0 +1,32 @@
+import io
+
+import numpy as np
+import pytest
+import shapely
+from PIL import Image, ImageColor
+
+from asset_checks.map_picture import INK, map_png
+
+
+def pixels_of(png):
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+
+
+@pytest.mark.parametrize(
+    "wkt",
+    [
+        "POINT (-77 39)",
+        "LINESTRING Z (0 0 0, 0 1 0)",
+        "MULTIPOLYGON (((0 0, 4 0, 4 4, 0 0), (2 1, 3 1, 3 2, 2 1)))",
+        "GEOMETRYCOLLECTION (MULTIPOINT (0 0, 1 1), POLYGON EMPTY)",
+        "POLYGON ((-180 -90, 180 -90, 0 -60, -180 -90))",
+    ],
+)
+def test_any_geometry_is_drawn(wkt):
+    pixels = pixels_of(map_png(shapely.from_wkt([None, "POINT EMPTY", wkt]), size=400))
+    assert max(pixels.shape) <= 400
+    assert (np.abs(pixels - ImageColor.getrgb(INK)) < 12).all(axis=2).any()
+
+
+def test_nothing_to_draw_gives_a_blank():
+    assert (pixels_of(map_png(np.array([]))) > 250).all()
