@@ -38,7 +38,7 @@ def labels_of(mapped: Mapped) -> tuple[list[str], np.ndarray]:
     """The distinct labels, and which of them each row has."""
     if mapped.label:
         return _distinct(mapped.label.values, UNNAMED)
-    rows = np.arange(len(mapped.place_of_row))
+    rows = np.arange(len(mapped.feature_of_row))
     return [f"Row {n + 1}" for n in rows], rows
 
 

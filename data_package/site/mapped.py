@@ -1,4 +1,4 @@
-"""The dataset that the manifest maps, joined with its label, its colour and its places."""
+"""The dataset that the manifest maps, joined with its label, its colour and its features."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from data_package.dataset import Dataset
 from data_package.joined import JoinedColumn, joined_columns, reached_from
 from data_package.manifest import MapChoice
-from data_package.site.places import Places
+from data_package.site.features import Features
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,18 @@ class Mapped:
     """What a row shows under its label: the colour first, and the key last."""
     joined: tuple[JoinedColumn, ...]
     """The label, all of the dataset's own columns, and the others that are shown."""
-    places: Places
-    place_of_row: np.ndarray
+    features: Features
+    feature_of_row: np.ndarray
     """-1 for a row that leads to none."""
 
     @classmethod
     def of(
-        cls, choice: MapChoice, datasets: Mapping[str, Dataset], places: Mapping[str, Places]
+        cls, choice: MapChoice, datasets: Mapping[str, Dataset], features: Mapping[str, Features]
     ) -> Self | None:
         """None where nothing says where the rows lie."""
         dataset, columns = datasets[choice.dataset], joined_columns(choice.dataset, datasets)
         reached = reached_from(choice.dataset, datasets)
-        located = next((each for each in reached if each.dataset.name in places), None)
+        located = next((each for each in reached if each.dataset.name in features), None)
         if located is None:
             return None
         key, own = dataset.description.key, dataset.rows.column_names
@@ -50,6 +50,6 @@ class Mapped:
             colour=columns.get(choice.colour or ""),
             shown=named(*shown),
             joined=named(label, *own, *shown),
-            places=places[located.dataset.name],
-            place_of_row=located.positions.fill_null(-1).to_numpy(),
+            features=features[located.dataset.name],
+            feature_of_row=located.positions.fill_null(-1).to_numpy(),
         )

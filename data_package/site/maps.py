@@ -12,10 +12,10 @@ from asset_checks.map_picture import INK, coloured_png, data_address
 from asset_checks.map_plane import METRES_PER_DEGREE, Frame, Kind, Strokes
 from data_package.dataset import Dataset
 from data_package.site.bearings import Bearings
+from data_package.site.features import Features
 from data_package.site.legend import Class, Legend, legend_of, meanings
 from data_package.site.listing import UNNAMED, labels_of
 from data_package.site.mapped import Mapped
-from data_package.site.places import Places
 
 CONTEXT = "#c3c9d0"
 PIXELS = 1400
@@ -44,23 +44,23 @@ class Map:
     """Each stroke's class. The one after the last is the context's."""
 
     @classmethod
-    def of(cls, mapped: Mapped, places: Mapping[str, Places]) -> Self:
-        rows = len(mapped.place_of_row)
+    def of(cls, mapped: Mapped, features: Mapping[str, Features]) -> Self:
+        rows = len(mapped.feature_of_row)
         plain = Legend((Class("", INK),), np.zeros(rows, int))
         legend = legend_of(mapped.colour) if mapped.colour else plain
         faint = len(legend.classes)
-        # A place with several rows takes their lowest class, and one with none is context.
-        ink_of_place = np.full(len(mapped.places.shapes) + 1, faint)
-        np.minimum.at(ink_of_place, mapped.place_of_row, legend.class_of_row)
-        own = mapped.places.strokes
+        # A feature with several rows takes their lowest class, and one with none is context.
+        ink_of_feature = np.full(len(mapped.features.shapes) + 1, faint)
+        np.minimum.at(ink_of_feature, mapped.feature_of_row, legend.class_of_row)
+        own = mapped.features.strokes
         with np.errstate(invalid="ignore"):
-            areas = shapely.area(mapped.places.shapes)[own.owners]
+            areas = shapely.area(mapped.features.shapes)[own.owners]
         # Small polygons lie on large ones, and low classes on high ones.
-        own = own.take(np.lexsort((-ink_of_place[own.owners], -areas)))
+        own = own.take(np.lexsort((-ink_of_feature[own.owners], -areas)))
         context = [
             other
-            for other in places.values()
-            if other is not mapped.places
+            for other in features.values()
+            if other is not mapped.features
             and 0 < len(other.shapes) <= MAX_CONTEXT_ROWS
             and own.on_earth
             and other.strokes.on_earth
@@ -72,7 +72,7 @@ class Map:
         )
         datasets = tuple(other.dataset for other in context)
         return cls(
-            mapped, legend, datasets, Frame.around(own), strokes, ink_of_place[strokes.owners]
+            mapped, legend, datasets, Frame.around(own), strokes, ink_of_feature[strokes.owners]
         )
 
     @property
@@ -81,18 +81,18 @@ class Map:
 
     @property
     def is_searchable(self) -> bool:
-        return 0 < len(self.mapped.place_of_row) * (1 + len(self.mapped.shown)) <= MAX_CELLS
+        return 0 < len(self.mapped.feature_of_row) * (1 + len(self.mapped.shown)) <= MAX_CELLS
 
     @property
     def unplaced(self) -> int:
         """How many rows have no shape to draw."""
-        drawn = self.mapped.places.strokes.owners
-        return int(np.isin(self.mapped.place_of_row, drawn, invert=True).sum())
+        drawn = self.mapped.features.strokes.owners
+        return int(np.isin(self.mapped.feature_of_row, drawn, invert=True).sum())
 
     @property
-    def shares_places(self) -> bool:
-        places = self.mapped.place_of_row
-        return bool(np.bincount(places[places >= 0]).max(initial=0) > 1)
+    def shares_features(self) -> bool:
+        features = self.mapped.feature_of_row
+        return bool(np.bincount(features[features >= 0]).max(initial=0) > 1)
 
     @cached_property
     def picture(self) -> str:
@@ -119,24 +119,24 @@ class Map:
                 for c in (each.column for each in self.mapped.shown)
             ],
             "unnamed": UNNAMED,
-            "placeOfRow": self.mapped.place_of_row[order].tolist(),
+            "featureOfRow": self.mapped.feature_of_row[order].tolist(),
             "inkOfRow": self.legend.class_of_row[order].tolist(),
             "sizes": strokes.sizes.tolist(),
             "kinds": strokes.kinds.tolist(),
-            "places": strokes.owners.tolist(),
+            "features": strokes.owners.tolist(),
             "inks": self.inks.tolist(),
             "steps": np.diff(points, axis=0, prepend=0).ravel().tolist(),
         }
 
     def _named(self) -> Iterator[tuple[np.ndarray, str]]:
         """A point for each label, those with the most rows first."""
-        if len(self.mapped.place_of_row) > SPARSE or not self.mapped.label:
+        if len(self.mapped.feature_of_row) > SPARSE or not self.mapped.label:
             return
         labels, label_of_row = labels_of(self.mapped)
-        strokes = self.mapped.places.strokes
+        strokes = self.mapped.features.strokes
         for label in np.argsort(-np.bincount(label_of_row), kind="stable"):
-            places = self.mapped.place_of_row[label_of_row == label]
-            found = np.flatnonzero(np.isin(strokes.owners, places))
+            features = self.mapped.feature_of_row[label_of_row == label]
+            found = np.flatnonzero(np.isin(strokes.owners, features))
             if len(found) and labels[label] != UNNAMED:
                 middle = strokes.take(found[[len(found) // 2]])
                 yield middle.points.mean(axis=0), labels[label]

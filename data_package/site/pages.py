@@ -8,11 +8,11 @@ from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.manifest import Manifest
 from data_package.site.charts import chart_of
+from data_package.site.features import features_of
 from data_package.site.legend import meanings
 from data_package.site.listing import listing_of
 from data_package.site.mapped import Mapped
 from data_package.site.maps import Map
-from data_package.site.places import places_of
 from data_package.site.renderer import render
 from data_package.site.spreadsheets import write_spreadsheets
 
@@ -23,18 +23,18 @@ THUMBNAIL_PIXELS = 260
 def write_pages(
     folder: Path, package: Descriptor, manifest: Manifest, datasets: Mapping[str, Dataset]
 ) -> None:
-    places = {name: found for name, each in datasets.items() if (found := places_of(each))}
-    mapped = Mapped.of(manifest.map, datasets, places) if manifest.map else None
-    chosen = Map.of(mapped, places) if mapped else None
+    features = {name: found for name, each in datasets.items() if (found := features_of(each))}
+    mapped = Mapped.of(manifest.map, datasets, features) if manifest.map else None
+    chosen = Map.of(mapped, features) if mapped else None
     values = {
         "package": package,
         "manifest": manifest,
         "datasets": datasets,
         "map": chosen,
-        "sheets": write_spreadsheets(folder, datasets, places, mapped),
+        "sheets": write_spreadsheets(folder, datasets, features, mapped),
         "thumbnails": {
             name: data_address(plain_png(each.strokes, THUMBNAIL_PIXELS))
-            for name, each in places.items()
+            for name, each in features.items()
         },
         "chart_of": chart_of,
         "meanings": meanings,

@@ -12,8 +12,8 @@ import pyarrow.csv
 
 from data_package.dataset import Dataset
 from data_package.site.cells import plain
+from data_package.site.features import Features
 from data_package.site.mapped import Mapped
-from data_package.site.places import Places
 
 FOLDER = "csv"
 MAX_ROWS = 1_000_000
@@ -32,21 +32,21 @@ class Spreadsheets:
 def write_spreadsheets(
     folder: Path,
     datasets: Mapping[str, Dataset],
-    places: Mapping[str, Places],
+    features: Mapping[str, Features],
     mapped: Mapped | None,
 ) -> Spreadsheets:
     (folder / FOLDER).mkdir()
     of_dataset = {}
     for name, dataset in datasets.items():
         columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
-        points = places[name].coordinates if name in places else {}
+        points = features[name].coordinates if name in features else {}
         of_dataset[name] = _write(folder, name, _table(columns, points))
     if not mapped:
         return Spreadsheets(of_dataset, [])
     columns = {each.column.name: each.values for each in mapped.joined}
     points = {
-        axis: np.append(values, np.nan)[mapped.place_of_row]
-        for axis, values in mapped.places.coordinates.items()
+        axis: np.append(values, np.nan)[mapped.feature_of_row]
+        for axis, values in mapped.features.coordinates.items()
     }
     name = _unused(f"{mapped.dataset.name}-joined", datasets)
     return Spreadsheets(of_dataset, _write(folder, name, _table(columns, points)))

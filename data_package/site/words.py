@@ -52,11 +52,10 @@ def fact_value(manifest: Manifest, name: str, value: float | str) -> str:
     return rounded(value)
 
 
-def credits(package: Descriptor) -> list[str]:
-    """Those who supplied the sources, each once."""
-    named = [each.title for each in package.credited]
-    named += [source.credit for source in package.sources or () if source.credit]
-    return list(dict.fromkeys(named))
+def credits(package: Descriptor) -> dict[str, str | None]:
+    """Those who supplied the sources, each once, with an address if there is one."""
+    named = {each.title: each.path for each in package.credited}
+    return named | {s.credit: named.get(s.credit) for s in package.sources or () if s.credit}
 
 
 def citation(package: Descriptor) -> str:

@@ -5,7 +5,7 @@ function grouped(items, keyOf) {
   return groups;
 }
 
-// A map that can be moved, zoomed and tapped. It knows places, which are numbered, and no rows.
+// A map that can be moved, zoomed and tapped. It knows features, which are numbered, and no rows.
 function mapCanvas(view, data, nameOf, onTap) {
   const [POINT, LINE, SHELL, HOLE] = [0, 1, 2, 3];
   const REACH = 22; // pixels: half a fingertip
@@ -19,7 +19,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   for (let i = 2; i < xy.length; i++) xy[i] += xy[i - 2];
   let next = 0;
   const strokes = data.sizes.map((size, n) => {
-    const s = { start: next, end: (next += 2 * size), kind: data.kinds[n], place: data.places[n], ink: data.inks[n],
+    const s = { start: next, end: (next += 2 * size), kind: data.kinds[n], feature: data.features[n], ink: data.inks[n],
       left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
     for (let i = s.start; i < s.end; i += 2) {
       s.left = Math.min(s.left, xy[i]); s.right = Math.max(s.right, xy[i]);
@@ -27,8 +27,8 @@ function mapCanvas(view, data, nameOf, onTap) {
     }
     return s;
   });
-  const tappable = strokes.filter(s => s.place >= 0), strokesOf = grouped(tappable, s => s.place);
-  const strokesIn = places => places.flatMap(place => strokesOf.get(place) ?? []);
+  const tappable = strokes.filter(s => s.feature >= 0), strokesOf = grouped(tappable, s => s.feature);
+  const strokesIn = features => features.flatMap(feature => strokesOf.get(feature) ?? []);
 
   // `at` is the point in the middle of the view, and the pixels to one unit of the data.
   let width, height, at, drawnAt, timer, frame, marked = [];
@@ -56,7 +56,7 @@ function mapCanvas(view, data, nameOf, onTap) {
       if (after && (isArea ? after.kind === HOLE : after.kind === s.kind && after.ink === s.ink && n % 50)) return;
       ink.strokeStyle = ink.fillStyle = colour ?? data.colours[s.ink];
       ink.lineWidth = s.kind === POINT ? weight + 3 : weight;
-      if (s.place < 0) ink.lineWidth *= 0.7;
+      if (s.feature < 0) ink.lineWidth *= 0.7;
       if (isArea && !colour) {
         ink.fill("evenodd");
         ink.lineWidth = 1;
@@ -103,7 +103,7 @@ function mapCanvas(view, data, nameOf, onTap) {
     ink.font = "12px system-ui, sans-serif";
     ink.textAlign = "center";
     for (const s of list) {
-      const name = nameOf(s.place);
+      const name = nameOf(s.feature);
       if (!name) continue;
       const middle = s.start + 2 * Math.floor((s.end - s.start - 2) / 4), after = Math.min(middle + 2, s.end - 2);
       const isLine = s.kind === LINE;
@@ -164,12 +164,12 @@ function mapCanvas(view, data, nameOf, onTap) {
   }
 
   const allowed = zoom => clamp(zoom, wholeZoom() / 2, Math.max(1, wholeZoom()));
-  const place = (x, y, zoom) => (at = { x: clamp(x, 0, data.size[0]), y: clamp(y, 0, data.size[1]), zoom: allowed(zoom) });
+  const lookAt = (x, y, zoom) => (at = { x: clamp(x, 0, data.size[0]), y: clamp(y, 0, data.size[1]), zoom: allowed(zoom) });
 
   // Zoom by a factor about a pixel, and shift by some pixels.
   function move(factor, x = width / 2, y = height / 2, dx = 0, dy = 0) {
     const zoom = allowed(at.zoom * factor);
-    place(ux(x) - (x + dx - width / 2) / zoom, uy(y) - (y + dy - height / 2) / zoom, zoom);
+    lookAt(ux(x) - (x + dx - width / 2) / zoom, uy(y) - (y + dy - height / 2) / zoom, zoom);
     cancelAnimationFrame(frame);
     frame = requestAnimationFrame(show);
     clearTimeout(timer);
@@ -177,16 +177,16 @@ function mapCanvas(view, data, nameOf, onTap) {
   }
 
   function whole() {
-    place(data.size[0] / 2, data.size[1] / 2 + CONTROLS / 2 / wholeZoom(), wholeZoom());
+    lookAt(data.size[0] / 2, data.size[1] / 2 + CONTROLS / 2 / wholeZoom(), wholeZoom());
     draw();
   }
 
-  function boxOf(places) {
-    const list = strokesIn(places), end = (pick, side) => list.reduce((best, s) => pick(best, s[side]), list[0][side]);
+  function boxOf(features) {
+    const list = strokesIn(features), end = (pick, side) => list.reduce((best, s) => pick(best, s[side]), list[0][side]);
     return list.length ? [end(Math.min, "left"), end(Math.min, "top"), end(Math.max, "right"), end(Math.max, "bottom")] : null;
   }
 
-  // How many pixels a place lies from a point: none, if the point is inside it.
+  // How many pixels a feature lies from a point: none, if the point is inside it.
   function distance(list, x, y) {
     let least = Infinity, inside = false;
     for (const s of list)
@@ -199,11 +199,11 @@ function mapCanvas(view, data, nameOf, onTap) {
     return inside ? 0 : least * at.zoom;
   }
 
-  // The nearest place, with any that lies just as near.
+  // The nearest feature, with any that lies just as near.
   function tap(pixelX, pixelY) {
     const x = ux(pixelX), y = uy(pixelY), reach = REACH / at.zoom;
     const near = tappable.filter(s => x > s.left - reach && x < s.right + reach && y > s.top - reach && y < s.bottom + reach);
-    const found = [...new Set(near.map(s => s.place))].map(each => [each, distance(strokesOf.get(each), x, y)]);
+    const found = [...new Set(near.map(s => s.feature))].map(each => [each, distance(strokesOf.get(each), x, y)]);
     const least = found.reduce((best, [, pixels]) => Math.min(best, pixels), REACH);
     onTap(found.filter(([, pixels]) => pixels <= least).map(([each]) => each));
   }
@@ -258,22 +258,22 @@ function mapCanvas(view, data, nameOf, onTap) {
 
   // Lines by the points at which they end, to tell which of them meet.
   let meeting;
-  const ends = s => (s.kind === LINE ? [s.start, s.end - 2].map(i => ({ point: `${xy[i]} ${xy[i + 1]}`, place: s.place })) : []);
+  const ends = s => (s.kind === LINE ? [s.start, s.end - 2].map(i => ({ point: `${xy[i]} ${xy[i + 1]}`, feature: s.feature })) : []);
   return {
     boxOf,
     meets(each) {
       meeting ??= grouped(tappable.flatMap(ends), end => end.point);
-      return strokesIn([each]).flatMap(ends).flatMap(end => meeting.get(end.point)).map(end => end.place);
+      return strokesIn([each]).flatMap(ends).flatMap(end => meeting.get(end.point)).map(end => end.feature);
     },
-    mark(places, goThere) {
-      marked = strokesIn(places);
-      const box = goThere && boxOf(places);
+    mark(features, goThere) {
+      marked = strokesIn(features);
+      const box = goThere && boxOf(features);
       if (box) {
         const [left, top, right, bottom] = box;
         // No closer than shows the neighbours: some hundreds of metres, or a part of the whole.
         const least = data.metresPerDegree ? 600 / data.metresPerDegree / data.unit : data.size[0] / 10;
         const zoom = Math.min(width / Math.max(right - left, least), height / Math.max(bottom - top, least));
-        place((left + right) / 2, (top + bottom) / 2, Math.max(0.8 * zoom, wholeZoom()));
+        lookAt((left + right) / 2, (top + bottom) / 2, Math.max(0.8 * zoom, wholeZoom()));
       }
       draw();
     },

@@ -4,9 +4,9 @@
   const $ = id => document.getElementById(id);
   const data = JSON.parse($("data").textContent);
   const rows = Array.from(document.querySelectorAll("#rows tbody tr"), (line, n) => (
-    { line, name: line.firstChild.textContent, place: data.placeOfRow[n], ink: data.inkOfRow[n] }));
-  const rowsAt = grouped(rows.filter(row => row.place >= 0), row => row.place), rowsNamed = grouped(rows, row => row.name);
-  const nameOf = place => (rowsAt.get(place)?.[0].name ?? "").replace(data.unnamed, "");
+    { line, name: line.firstChild.textContent, feature: data.featureOfRow[n], ink: data.inkOfRow[n] }));
+  const rowsAt = grouped(rows.filter(row => row.feature >= 0), row => row.feature), rowsNamed = grouped(rows, row => row.name);
+  const nameOf = feature => (rowsAt.get(feature)?.[0].name ?? "").replace(data.unnamed, "");
 
   // Text is only ever appended as text.
   function make(tag, properties, ...children) {
@@ -24,10 +24,10 @@
 
   $("still").hidden = true;
   $("view").hidden = $("search").hidden = false;
-  const map = mapCanvas($("view"), data, nameOf, places => choose(places.flatMap(place => rowsAt.get(place) ?? []), false));
+  const map = mapCanvas($("view"), data, nameOf, features => choose(features.flatMap(feature => rowsAt.get(feature) ?? []), false));
 
   function meets(row) {
-    const names = [...new Set(map.meets(row.place).map(nameOf))].filter(name => name && name !== row.name);
+    const names = [...new Set(map.meets(row.feature).map(nameOf))].filter(name => name && name !== row.name);
     return names.length ? `Meets ${names.join(" and ")}` : "";
   }
 
@@ -35,7 +35,7 @@
     const namesakes = rowsNamed.get(row.name);
     return [
       make("h2", {}, row.name),
-      aside("p", map.boxOf([row.place]) ? meets(row) : "It has no location, and is not on the map."),
+      aside("p", map.boxOf([row.feature]) ? meets(row) : "It has no location, and is not on the map."),
       make("dl", {}, ...data.columns.map(({ label, meanings }, n) => make("div", {},
         make("dt", {}, label),
         make("dd", {}, !n && swatch(row), valueOf(row, n)),
@@ -47,8 +47,8 @@
 
   // Several rows, in the order in which they lie along the longer side of their extent.
   function choices(several) {
-    const [left, top, right, bottom] = map.boxOf(several.map(row => row.place)) ?? [];
-    const side = right - left > bottom - top ? 0 : 1, along = row => map.boxOf([row.place])?.[side] ?? Infinity;
+    const [left, top, right, bottom] = map.boxOf(several.map(row => row.feature)) ?? [];
+    const side = right - left > bottom - top ? 0 : 1, along = row => map.boxOf([row.feature])?.[side] ?? Infinity;
     const sorted = several.map(row => [along(row), row]).sort((a, b) => a[0] - b[0] || 0).map(([, row]) => row);
     const isOneName = several.every(row => row.name === several[0].name);
     return [
@@ -65,7 +65,7 @@
     const hadFocus = $("card").contains(document.activeElement);
     $("matches").replaceChildren();
     $("card").replaceChildren(...(chosen.length > 1 ? choices(chosen) : chosen.flatMap(values)).filter(Boolean));
-    map.mark([...new Set(chosen.map(row => row.place))], goThere);
+    map.mark([...new Set(chosen.map(row => row.feature))], goThere);
     if (!chosen.length) return;
     if (goThere || hadFocus) Object.assign($("card"), { tabIndex: -1 }).focus({ preventScroll: true });
     // On a phone the card is under the map, and both should be in sight.

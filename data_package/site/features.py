@@ -14,7 +14,7 @@ DECIMALS = 6
 
 
 @dataclass(frozen=True)
-class Places:
+class Features:
     dataset: Dataset
     column: str
     crs: str
@@ -46,6 +46,6 @@ class Places:
         return dict(zip(("longitude", "latitude"), degrees.round(DECIMALS).T, strict=True))
 
 
-def places_of(dataset: Dataset) -> Places | None:
+def features_of(dataset: Dataset) -> Features | None:
     said = dataset.description.geometry
-    return Places(dataset, said.column, said.crs) if said else None
+    return Features(dataset, said.column, said.crs) if said else None
