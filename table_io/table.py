@@ -18,7 +18,7 @@ Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
 
 def misfits_of(column: str) -> str:
     """The name of the extra column that holds the values which don't fit this one's type."""
-    return f"{column}\0misfits"
+    return f"{column}\x1fmisfits"
 
 
 @dataclass(frozen=True)

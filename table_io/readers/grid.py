@@ -26,19 +26,17 @@ _BATCHES_KEPT = 2
 
 def grid_cells(head: Head, blocks: Blocks, request: Request, delimiter: str = ",") -> Cells:
     header = find_header(head, request)
-    names = _column_names(header, request)
+    schema = text_schema(names := _column_names(header, request))
 
     def batches() -> Iterator[pa.RecordBatch]:
         numbered = _numbered(blocks(header.last_row, len(names)), header)
         for batch in _without_footer(numbered, request):
             _doubt_rows(batch, header, request)
-            yield pa.record_batch(batch.columns[:-2], names=names)
+            yield pa.record_batch(batch.columns[:-2], schema=schema)
 
     unnamed = {name for name, given in zip(names, header.names, strict=True) if not given}
     unnamed -= set(request.declared)
-    return Cells(
-        text_schema(names), _with_start_kept(batches), {}, delimiter, True, frozenset(unnamed)
-    )
+    return Cells(schema, _with_start_kept(batches), {}, delimiter, True, frozenset(unnamed))
 
 
 def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:

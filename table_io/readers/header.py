@@ -17,6 +17,8 @@ MAX_COLUMNS = 20_000
 HEAD_ROWS = 100
 """The filled rows that are looked at. Titles and a header leave most of them to records."""
 
+_MOST_REMARKS = 1000
+"""So many lines of `# comment` do not count toward those."""
 _MOST_HEADER_ROWS = 6
 _LONGEST_PREAMBLE = 30
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
@@ -41,6 +43,7 @@ class Header:
 
 def head_of(rows: Iterable[Row], format: Format) -> Head:
     head: Head = {}
+    room = HEAD_ROWS
     for number, row in enumerate(rows, 1):
         if len(row) > MAX_COLUMNS:
             raise DataError(f"it has more than {MAX_COLUMNS:,} columns")
@@ -48,7 +51,8 @@ def head_of(rows: Iterable[Row], format: Format) -> Head:
             head[number] = [
                 unicodedata.normalize("NFC", c).replace("\xa0", " ").strip() for c in row
             ]
-            if len(head) == HEAD_ROWS:
+            room -= not row[0].startswith("#") or len(head) > _MOST_REMARKS
+            if not room:
                 break
     return head
 
@@ -169,8 +173,13 @@ def _header_row(layout: Layout, request: Request) -> int | None:
     head, at = layout.head, layout.first_spanning()
     above = [n for n in head if n < at]
     if layout.is_record(at) and not _counts_up(head[at]):
-        if above and not layout.is_record(above[-1]) and filled(head[above[-1]])[1:]:
-            return above[-1]
+        # A title padded to the table's width is no header. One that is not makes the rows too long.
+        if (
+            above
+            and not layout.is_record(n := above[-1])
+            and (filled(head[n])[1:] or not head[n][1:])
+        ):
+            return n
         request.doubt(
             f"row {at} looks like a record, and no header is above it; say so with "
             f"{settings(header_rows=0)}, or name the header with {settings(header_row=at)}"
@@ -204,11 +213,18 @@ def _below_preamble(layout: Layout, at: int, request: Request) -> int:
     """Lines such as `Agency;Roads` may be as wide as the table. A blank row sets them off."""
     head = layout.head
     for before, number in reversed(list(pairwise(list(head)[:_LONGEST_PREAMBLE]))):
-        is_set_off = number > at and before < number - 1 and number != max(head)
-        if is_set_off and layout.is_heading(number) and _width(head[number]) >= layout.width:
-            if not any(layout.is_record(n) for n in head if n < number):
-                # Unless it is the first that is set off, and the other is only its units.
-                return number if head[number][0] or not head[at][0] else at
+        row = head[number]
+        if not (at < number < max(head) and _width(row) >= layout.width and row[0]):
+            continue
+        is_set_off = before < number - 1
+        if not ((is_set_off or layout.is_record(number + 1)) and layout.is_heading(number)):
+            continue
+        is_first = not any(layout.is_record(n) for n in head if n < number)
+        if is_set_off and is_first:
+            return number
+        if is_set_off or (
+            is_first and before > at and not layout.flaws(at, at, range(layout.width))
+        ):
             request.doubt(
                 f"row {number} looks like a header, as row {at} does; "
                 f"choose, as in {settings(header_row=number)}"
@@ -250,7 +266,7 @@ def _is_units(row: Row, value_columns: Iterable[int]) -> bool:
     words = list(filter(kind_of_cell, cells))
     has_name = sum(map(bool, map(kind_of_cell, row))) > len(words)
     if has_name or len(row) < 2:
-        return len(set(words)) > 2
+        return len(set(words)) > 2 or all(cell.startswith("#") for cell in filled(row))  # HXL tags
     return bool(words) or set(MISSING).isdisjoint(cells)
 
 
@@ -273,7 +289,8 @@ def _note_titles(head: Head, first: int, request: Request) -> None:
 def _counts_up(row: Sequence[str]) -> bool:
     """As a header of ages or months does, after its label: `sex, 0, 1, 2`."""
     numbers = [int(cell) for cell in row[1:] if cell.isdecimal() and len(cell) < 9]
-    is_run = all(b == a + 1 for a, b in pairwise(numbers))
+    steps = {b - a for a, b in pairwise(numbers)}
+    is_run = len(steps) == 1 and min(steps) > 0
     return is_run and len(numbers) > 2 and kind_of_cell(row[0]) in ("word", None)
 
 

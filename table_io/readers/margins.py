@@ -10,9 +10,12 @@ from table_io.readers.request import Request, settings
 FOOT_ROWS = 100
 """The last rows that are looked at."""
 
-_TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|totale|totaal|sum|summe|(ins)?gesamt):?")
+_TOTAL = re.compile(
+    r"(?i)((grand |sub-?)?total[est]?( g[eé]n[eé]ral)?|totaal|sum|summe|(ins)?gesamt|celkem|razem"
+    r"|итого|всего|[合总総][計计]):?"  # noqa: RUF001
+)
 _NOTE = re.compile(
-    r"(?i)[#*†`©]+ ?\D|```|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
+    r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
 )
 _VALUES = ("number", "year", "date")
 

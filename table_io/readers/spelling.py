@@ -7,10 +7,12 @@ from functools import cache, cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from table_io.arrow_types import column_type
 from table_io.readers import moments, numerals
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.numerals import Mark
 from table_io.readers.request import Request, settings
+from table_io.types import NUMERIC_TYPES
 
 _TELLING_ROWS = 2_000
 
@@ -19,6 +21,17 @@ class Spelling:
     def __init__(self, cells: Cells, request: Request) -> None:
         self.cells, self.request = cells, request
         self.mark, self.layout = cache(self._mark), cache(self._layout)
+
+    def marks(self, name: str, kind: pa.DataType) -> dict[str, str] | None:
+        """For drift, the share of a column's first numbers that are grouped or have a comma."""
+        if not (
+            self.request.watching and self.cells.text_only and column_type(kind) in NUMERIC_TYPES
+        ):
+            return None
+        text = present(next(self.cells.column(name))[:_TELLING_ROWS])
+        has_commas = numerals.has_marks(text) and self.mark(name) == ","
+        found = pc.match_substring_regex(text, "[., ]" if has_commas else "[, '\u2019]")
+        return {"formatted": f"{pc.mean(found).as_py():.2f}"} if found.true_count else None
 
     def _mark(self, name: str) -> Mark:
         """The decimal mark that the column shows, or else its file."""

@@ -101,6 +101,9 @@ def _table(names: list[str], kinds: _Kinds, spelling: Spelling, shown: Sequence[
         else cells.schema.field(name).type
         for name in names
     } | {misfits_of(name): pa.string() for name in shown}
+    schema = pa.schema(
+        pa.field(name, kind, metadata=spelling.marks(name, kind)) for name, kind in types.items()
+    )
     sources = {name: name for name in names} | {misfits_of(name): name for name in shown}
 
     def converted(columns: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -112,11 +115,12 @@ def _table(names: list[str], kinds: _Kinds, spelling: Spelling, shown: Sequence[
                 )
             else:
                 arrays[name] = present(batch[name]) if name in kinds else batch[name]
-        return pa.record_batch([arrays[name] for name in columns], names=list(columns))
+        fields = pa.schema(map(schema.field, columns))
+        return pa.record_batch([arrays[name] for name in columns], schema=fields)
 
     def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
         return in_parallel(
             partial(converted, list(types) if columns is None else columns), cells.batches()
         )
 
-    return Table(pa.schema(map(pa.field, types, types.values())), [part], exact_types=False)
+    return Table(schema, [part], exact_types=False)

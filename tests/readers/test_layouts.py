@@ -34,6 +34,7 @@ HEADERS = {
         '"Source","Bank",\n\n"Updated","2024-06-28",\n\ntown,people,area,\n',
         PLAIN,
     ),
+    "long remarks": ("# one, two\n" * 150 + "town,people,area\n", PLAIN),
     "years": ("town,2019,2020\n", ["town", "2019", "2020"]),
     "days": ("town,1/22/20,1/23/20\n", ["town", "1/22/20", "1/23/20"]),
     "a gap below": ("town,people,area\n\n", PLAIN),
@@ -96,6 +97,12 @@ DOUBTS = {
         12,
     ),
     "two tables": (f"a,b,c\nx,1,2\n\ntown,people,area\n{RECORDS}", "row: 4", {"header_row": 4}, 12),
+    "no gap": (
+        f"By,us,here\nOn,5,May\ntown,people,area\n{RECORDS}",
+        "row: 3",
+        {"header_row": 3},
+        12,
+    ),
     "wider rows": (
         "a,b\nc,d\n" + "e,f,g\n" + "h,i,j\n" * 9,
         "row 3 has more",
@@ -119,6 +126,11 @@ def test_a_doubt_is_refused_or_noted_until_a_setting_settles_it(text, named, set
     assert re.search(named, " ".join(read_file(Path("t.csv")).unsure))
     assert len(read(text, **settings)) == rows
     assert read_file(Path("t.csv"), format=Format(**settings)).unsure == ()
+
+
+def test_drift_is_told_how_many_numbers_are_formatted():
+    schema = read_file(saved('a,b\n"1,200",1.5\n7,2\n')).table.schema
+    assert [field.metadata for field in schema] == [{b"formatted": b"0.50"}, None]
 
 
 def test_a_description_names_the_columns_of_a_file_with_no_header():
