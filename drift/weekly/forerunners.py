@@ -2,8 +2,8 @@
 
 import calendar
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
@@ -14,8 +14,8 @@ from drift.identity import counterparts, hold_same_rows, keep_their_rows, tellin
 from drift.snapshot import SchemaSnapshot
 from drift.store.records import Capture
 
-_CANDIDATES = 6
-"""Only so many are compared with each new table, which keeps the work linear."""
+_CANDIDATES = 4
+"""A new table is compared with so many by name and so many by content: the work stays linear."""
 _TELLING_COLUMNS = 8
 _KEPT_COLUMNS = 0.5
 """With fewer, a like name is a coincidence. Under the very same name, of the narrower table's."""
@@ -65,6 +65,11 @@ class _Label:
             frozenset("/".join([link, *within]) for link in links if link),
         )
 
+    @property
+    def clues(self) -> set[Hashable]:
+        wholes = filter(None, [self.name, self.title, self.name | self.folders])
+        return {*wholes, *self.links, *self.name, *self.title, *self.folders}
+
 
 def match_rekeyed(
     gone: Mapping[str, Capture], new: Mapping[str, Capture], load: Callable[[str], SchemaSnapshot]
@@ -77,19 +82,21 @@ def match_rekeyed(
     holders: defaultdict[Hashable, list[str]] = defaultdict(list)
     labels = {name: _Label.of(capture) for name, capture in gone.items()}
     for name, capture in sorted(gone.items()):
-        for clue in set(_clues(labels[name], load(capture.snapshot))):
+        for clue in labels[name].clues | _clues(load(capture.snapshot)):
             holders[clue].append(name)
+
+    def candidates(clues: set[Hashable]) -> set[str]:
+        votes: Counter[str] = Counter()
+        for names in filter(None, map(holders.get, clues)):
+            for name in names[:_CANDIDATES]:
+                votes[name] += len(gone) // len(names)  # A rare clue weighs most.
+        return set(nlargest(_CANDIDATES, sorted(votes), key=votes.__getitem__))
 
     matches: dict[str, dict[str, _Likeness]] = {}
     suitors: defaultdict[str, dict[str, _Likeness]] = defaultdict(dict)
     for name, capture in new.items():
         label, snapshot = _Label.of(capture), load(capture.snapshot)
-        votes: defaultdict[str, float] = defaultdict(float)
-        for clue in set(_clues(label, snapshot)):
-            for old in holders.get(clue, [])[:_CANDIDATES]:  # A rare clue weighs most.
-                votes[old] += 1 / len(holders[clue])
-        own = (old for clue in _clues(label) for old in holders.get(clue, [])[:2])
-        for old in {*own, *nlargest(_CANDIDATES, sorted(votes), key=votes.__getitem__)}:
+        for old in candidates(label.clues) | candidates(_clues(snapshot)):
             if likeness := _likeness(labels[old], label, load(gone[old].snapshot), snapshot):
                 matches.setdefault(name, {})[old] = suitors[old][name] = likeness
 
@@ -100,16 +107,10 @@ def match_rekeyed(
     return sure, {name: olds for name, olds in doubtful.items() if olds and name not in sure}
 
 
-def _clues(label: _Label, snapshot: SchemaSnapshot | None = None) -> Iterator[Hashable]:
-    yield from filter(None, [label.name, label.title, *label.links])
-    if label.name:
-        yield label.name, label.folders
-    if snapshot:
-        yield from label.name | label.title | label.folders
-        yield from snapshot.row_hashes
-        yield tuple(sorted(snapshot.by_name))
-        for column in nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda c: c.distinct):
-            yield from telling_values(column)
+def _clues(snapshot: SchemaSnapshot) -> set[Hashable]:
+    varied = nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda column: column.distinct)
+    values = (value for column in varied for value in telling_values(column))
+    return {*snapshot.row_hashes, tuple(sorted(snapshot.by_name)), *values}
 
 
 def _likeness(

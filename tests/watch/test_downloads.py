@@ -1,12 +1,19 @@
 """Watched URLs: failures stay with their resource, and secrets stay in the watch list."""
 
+import errno
 import logging
 import threading
 from pathlib import Path
 
 import pytest
 
-from drift.watch import resource
+from drift.watch import downloads, resource
+from drift.watch.downloads import download
+from drift.watch.entries import Entry
+from drift.watch.recall import Recall
+from drift.watch.resource import file_of
+from table_io.errors import CannotRun
+from table_io.web import Client
 from tests.services import free_port
 from tests.snapshots import small_city
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped
@@ -138,3 +145,41 @@ def test_a_secret_in_a_url_reaches_no_log_metadata_store_or_file_name(
     assert "hunter2" not in said + caplog.text
     for path in filter(Path.is_file, (tmp_path / "data").rglob("*")):
         assert b"hunter2" not in bytes(path.relative_to(tmp_path)) + path.read_bytes(), path
+
+
+def test_a_table_of_text_that_is_replaced_whole_is_no_message(publisher, week):
+    for header, row in [("name,note", "Org {},{}"), ("agency,remark", "AG-{},{}")]:
+        rows = [row.format(n, "" if n % 3 else f"{header[0]}{n}") for n in range(30)]
+        watch({"id": "a", "url": publisher.serve("/a.csv", "\n".join([header, *rows]))})
+        report = week()
+    assert found(report) == [("a", "reshape")]
+
+
+@pytest.mark.parametrize(
+    ("served", "encoding"),
+    [("ISO-8859-7", "iso-8859-7"), ("utf-8", None), ("no-such", None), ("hex", None)],
+)
+def test_a_served_charset_is_used_unless_the_bytes_belie_it(served, encoding, publisher, tmp_path):
+    text = "name,n\nΩ,1\n".encode("iso-8859-7")
+    url = publisher.serve("/a", text, Content_Type=f"text/csv; charset={served}")
+    nothing = Recall({}, set(), bool)
+    file = download(file_of(Entry("a"), "a"), Client(url), url, nothing, tmp_path)
+    assert file.format.encoding == encoding
+
+
+def test_a_full_disk_is_our_fault_and_not_the_publishers(publisher, week, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    watch({"id": "a", "url": publisher.serve("/a.csv", csv(prices()))})
+    monkeypatch.setattr(downloads, "save", full)
+    with pytest.raises(CannotRun, match="No space left"):
+        week()
+
+
+def test_a_kept_copy_is_for_its_owner_alone(publisher, week):
+    Path("b.csv").write_text(WITHOUT_FUEL)
+    watch({"id": "a", "url": publisher.serve("/a", csv(prices()))}, {"id": "b", "path": "b.csv"})
+    week()
+    modes = sorted(path.stat().st_mode & 0o777 for path in Path("data/drift/kept").rglob("*"))
+    assert modes == [0o600, 0o600, 0o700]

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from drift.watch.watch_list import Entry, read_watch_list
+from drift.watch.entries import Entry
+from drift.watch.watch_list import read_watch_list
+from table_io.format import Format
 
 WHOLE = """\
 resources:
@@ -34,6 +36,21 @@ def test_each_kind_of_entry_and_the_policy_are_read(saved):
     assert not watch_list.mistakes
 
 
+def test_an_entry_has_settings_and_a_policy_of_its_own():
+    watch_list = read("""
+resources:
+  - {id: a, path: "*.csv", series: true, key: [x, y], owner: Ana, policy: {volume: report}}
+  - {id: b, catalog: "https://example.org", key: x, format: {header_row: 3, delimiter: ;}}
+policy: {volume: warn, unavailable: fail}
+""")
+    a, b = watch_list.entries
+    assert (a.series, a.key, b.series, b.key) == (True, ("x", "y"), False, ("x",))
+    assert b.format == Format(header_row=3, delimiter=";")
+    assert watch_list.entry_of("a/may.csv").owner == "Ana"
+    assert watch_list.policy_of("a/may.csv") == {"volume": "report", "unavailable": "fail"}
+    assert watch_list.policy_of("b/c/d") == watch_list.policy
+
+
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "resources:\npolicy:\n"])
 def test_an_empty_list_is_no_mistake(text):
     assert read(text).mistakes == read(text).entries == ()
@@ -52,6 +69,12 @@ def test_an_empty_list_is_no_mistake(text):
         ("  - {id: b, database_env: URL}", "go together"),
         ("  - {id: b, path: [b.csv]}", "one piece of text"),
         ("  - {id: b, url: 'file:///b.csv'}", "http:// or https://"),
+        ("  - {id: b, path: b.csv, where: n > 1}", "where goes with arcgis"),
+        ("  - {id: b, path: b.csv, series: maybe}", "true or false"),
+        ("  - {id: b, path: b.csv, format: {shet: A}}", "did you mean 'sheet'?"),
+        ("  - {id: b, path: b.csv, format: {header_row: top}}", "format: header_row"),
+        ("  - {id: b, path: b.csv, policy: {volume: fial}}", "did you mean 'fail'?"),
+        ("  - {id: b, catalog: data.example.org}", "http:// or https://"),
         ("  - b.csv", "expected `field: value`"),
         ("policy: {removed: fail}", "did you mean 'removal'?"),
         ("policy: {removal: fial}", "did you mean 'fail'?"),
@@ -76,6 +99,7 @@ def test_a_mistake_names_its_line_and_spares_the_other_entries(line, message):
         "{id: a, database_env: 'postgresql://me:hunter2@db/x', tables: t}",
         "{id: 'https://me:hunter2@example.org/a.csv', path: a.csv}",
         "https://me:hunter2@example.org/a.csv",
+        "{id: a, url: 'https://example.org', headers_env: {Authorization: Bearer hunter2}}",
     ],
 )
 def test_a_mistake_never_quotes_an_address(entry):

@@ -1,5 +1,6 @@
 """Resources that come, go, and come back under another name."""
 
+import shutil
 from datetime import timedelta
 from pathlib import Path
 
@@ -151,3 +152,61 @@ def test_an_id_pointed_at_another_table_is_cleared_by_g0_but_a_moved_table_is_no
         watch({"id": "a", "path": f"{n}.csv"})
         report = week()
     assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal"), ("a", "unchecked")])
+    assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal")])
+
+
+def refreshed(seed):
+    """The same columns, and no row of any other."""
+    return prices(seed).assign(station=lambda table: table.station + f" of {seed}")
+
+
+def moved(week, old, new):
+    """Which of the new files continues which of the old, and the last report."""
+    watch({"id": "out", "path": "out/**/*.csv"})
+    for files in (old, new):
+        shutil.rmtree("out", ignore_errors=True)
+        for name, table in files.items():
+            put(f"out/{name}.csv", table)
+        report = week()
+    followed = (each for each in report["notices"] if each["kind"] == "rekeyed")
+    pairs = {
+        (each["resource"][4:-4], name)
+        for each in followed
+        for name in old
+        if f"out/{name}.csv" in each["detail"]
+    }
+    return dict(pairs), report
+
+
+def test_files_that_are_reorganised_and_refreshed_are_followed_by_name(week):
+    names = {f"by-fuel/{town}": f"{town}_prices" for town in ("arles", "brest", "caen", "dax")}
+    names = {old.title() + "Prices": f"new/{new}" for old, new in names.items()}
+    names |= {"evry": "towns/evry/data", "foix_v1": "foix_v2", "gap": "2026-gap"}
+    names |= {f"{year}/totals": f"archive/{year}/totals" for year in range(2000, 2012)}
+    old = {name: refreshed(n) for n, name in enumerate(names)}
+    new = {name: refreshed(n) for n, name in enumerate(names.values(), 100)}
+    new["foix_v2"] = new["foix_v2"].drop(columns="fuel")
+    new["2026-gap"] = new["2026-gap"].rename(columns=str.upper)
+    followed, report = moved(week, old, new)
+    assert followed == {new: old for old, new in names.items()}
+    assert {"out/foix_v2.csv", "out/2026-gap.csv"} <= {name for name, _ in found(report)}
+
+
+def test_a_table_is_followed_though_each_row_has_a_new_date_and_it_has_a_new_name(week):
+    table = prices(rows=500)
+    old, new = {"a": table.assign(seen="2026-01-05")}, {"b": table.assign(seen="2026-01-12")}
+    assert moved(week, old, new)[0] == {"b": "a"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ({"a/prices": refreshed(1), "b/prices": refreshed(2)}, {"c/prices": refreshed(3)}),
+        ({"a/prices": refreshed(1)}, {"b/prices": refreshed(2), "c/prices": refreshed(3)}),
+        ({"sales_north": refreshed(1)}, {"sales_south": refreshed(2)}),
+        ({"may": prices().assign(n=1)}, {"june": prices().assign(n=2)}),
+        ({"a/list": prices()}, {"b/list": prices()[["litres"]].add(0.5).add_prefix("other_")}),
+    ],
+)
+def test_a_name_or_columns_alone_are_no_match(old, new, week):
+    assert moved(week, old, new)[0] == {}
