@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from http.client import responses
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, urljoin, urlsplit
+from urllib.parse import unquote_plus, urljoin, urlsplit
 
 import msgspec
 import requests
@@ -41,6 +41,8 @@ _TOO_BUSY = (429, 503)
 _REDIRECTS = 20
 _CHUNK = 1 << 16
 _SHORTEST_SECRET = 4
+_SECRET_PARAMETER = re.compile(r"(?:^|&)(?!f=|f?q=)[^&=]*=([^&]+)")
+_TOKEN = re.compile(r"(?=[\w-]*\d)[\w-]{16,}")
 
 # Its records of requests quote the path and query.
 logging.getLogger("urllib3").setLevel(logging.CRITICAL)
@@ -110,7 +112,8 @@ class Client:
         """A server's words, without any secret of ours that they repeat."""
         parts = urlsplit(self.home)
         given = [*get_auth_from_url(self.home), *self.headers.values()]
-        given += [*dict(parse_qsl(parts.query)).values(), *re.findall("=([^&]+)", parts.query)]
+        values = _SECRET_PARAMETER.findall(parts.query)
+        given += [*values, *map(unquote_plus, values), *_TOKEN.findall(parts.path)]
         secrets = {word for each in given for word in each.split() if len(word) >= _SHORTEST_SECRET}
         for secret in sorted(secrets, key=len, reverse=True):
             text = text.replace(secret, "***")

@@ -13,7 +13,7 @@ from drift.watch.catalogues import list_datasets
 from drift.watch.downloads import address_of, download, download_layer, vouched_for
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
-from drift.watch.offers import LAYER, Dataset, Offer, tables_among
+from drift.watch.offers import LAYER, UNKNOWN, Dataset, Offer, tables_among
 from drift.watch.recall import Recall
 from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, file_of
 from table_io.addresses import is_web_address
@@ -38,7 +38,7 @@ def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
     client = replace(client, is_outside=client.heard_outside)
     uploads = sum(offer.is_upload for dataset in datasets for offer in dataset.offers)
     rota = min(max(uploads // _ASKED_EACH_WEEK, 1), _LONGEST_ROTA)
-    for dataset in datasets:
+    for dataset in {dataset.name: dataset for dataset in datasets}.values():
         links = _Links(entry, dataset, client, recall, rota)
         for offers in tables_among(dataset.offers):
             wanted.append(Target(links.name(offers[0]), partial(links.fetch, offers)))
@@ -108,6 +108,7 @@ class _Links:
             published=offer.modified,
             title=self.client.censored(title)[:_LONGEST_TITLE],
             file_name=self.client.censored(offer.file_name)[:_LONGEST_TITLE],
+            is_tentative=not last and offer.format in ("json", UNKNOWN),
             is_sibling=bool(last and last.address != address and address in self._addresses),
         )
 

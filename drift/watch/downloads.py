@@ -100,12 +100,19 @@ def _no_later_than_now(moment: datetime | None) -> datetime | None:
 
 
 def _charset(response: requests.Response, path: Path) -> str | None:
-    """The one that the server names, unless the bytes belie it: many name one for every file."""
+    """The one that is served, unless the bytes belie it: many servers name one for every file."""
     header = Message()
     header["Content-Type"] = response.headers.get("Content-Type", "")
-    if charset := header.get_content_charset():
-        with suppress(LookupError, ValueError), path.open(encoding=charset) as text:
-            while text.read(CHUNK):
-                pass
-            return charset
+    charset = header.get_content_charset()
+    is_text = header.get_content_maintype() == "text" or "csv" in header.get_content_subtype()
+    if charset and is_text and not _decodes(path, "utf-8") and _decodes(path, charset):
+        return charset
     return None
+
+
+def _decodes(path: Path, encoding: str) -> bool:
+    with suppress(LookupError, ValueError), path.open(encoding=encoding) as text:
+        while text.read(CHUNK):
+            pass
+        return True
+    return False

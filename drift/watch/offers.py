@@ -32,7 +32,7 @@ _NO_TABLE = frozenset(
 )
 _FILLER = frozenset(words("data dataset download export file format rows query version as in"))
 _FILLER |= {word for names in _FORMATS.values() for word in names.split()} - {"tab", "comma"}
-_FILLER |= set(words("arcgis esri geoservice geoservices rest api zipped"))
+_FILLER |= set(words("arcgis esri geoservice geoservices rest api zipped unnamed resource"))
 _A_LAYER = re.compile(r"/(Feature|Map)Server/\d+/?$", re.IGNORECASE)
 _A_SERVICE = re.compile(r"/(Feature|Map|Image)Server/?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<![0-9a-f])(?:19|20)\d\d(?![0-9a-f])")
@@ -92,7 +92,7 @@ class Offer:
         numbers = tuple(filter(str.isdigit, self.subject))
         stem = _telling(self.file_name)
         marks: list[tuple[object, ...]] = [(self.subject, years)] if self.subject else []
-        return marks + [(stem, years, numbers)] * bool(stem)
+        return marks + [(stem, years, numbers)] * bool(stem or years)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What comes of looking for a resource: its bytes on disk, or the reason why not."""
 
 import errno
+import os
+import threading
 import uuid
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -21,6 +23,8 @@ MAX_BYTES = 500_000_000
 MAX_ROWS = 50_000_000
 """So high that `MAX_BYTES` binds first, unless the rows are packed tightly."""
 CHUNK = 1 << 20
+READING = threading.Semaphore(os.cpu_count() or 1)
+"""Held while a file is read as a table: more threads may wait on the network than may do that."""
 
 _LONGEST_DETAIL = 500
 _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENFILE)
@@ -44,6 +48,8 @@ class Resource:
     file_name: str = ""
     validators: Validators = NO_VALIDATORS
     is_sibling: bool = False
+    is_tentative: bool = False
+    """It has never been a table and nobody said that it is one, so it is no fault if it is not."""
 
 
 def file_of(entry: Entry, name: str, path: Path = Path()) -> Resource:

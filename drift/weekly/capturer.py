@@ -1,20 +1,22 @@
 """Capture one target: profile what has changed in it, keep its bytes, and commit at once."""
 
-import os
+import dataclasses
 import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sa
 from msgspec.structs import replace
 
 from drift.snapshot import SchemaSnapshot
-from drift.store.captures import add_capture, latest_captures
+from drift.store.captures import add_capture, latest_captures, repeat_capture
+from drift.store.database import DamagedRow
 from drift.store.evidence import NO_VALIDATORS, Evidence
-from drift.store.notices import current_notices, departures
-from drift.store.records import FAILURES, Capture
+from drift.store.notices import departures, failures
+from drift.store.records import Capture
 from drift.watch import resource as limits
 from drift.watch.recall import Recall
 from drift.watch.resource import Failure, Found, OwnFault, Resource, Target, Unchanged, failure
@@ -41,12 +43,9 @@ class Capturer:
         with history.engine.connect() as db:
             self._known = latest_captures(db, history.name)
             self._departed = set(departures(db, history.name))
-            news = [notice for _, notice in current_notices(db, history.name)]
-        failed = {notice.resource for notice in news if notice.kind in FAILURES}
+            failed = set(failures(db, history.name))
         self.recall = Recall(self._known, failed, self._is_current)
         self._versions = parser_versions()
-        # More may wait on the network than may hold a whole table in memory.
-        self._profiling = threading.Semaphore(os.cpu_count() or 1)
         self._writing = threading.Lock()
         self._prefix = f"{shard.index}-"
         for left in history.scratch.glob("*" if shard == WHOLE else f"{self._prefix}*"):
@@ -68,7 +67,7 @@ class Capturer:
                     try:
                         evidence, snapshot = self._capture(name, each, Path(scratch))
                     except Exception as error:
-                        haul.failures.append(self._failure(name, error))
+                        haul.failures.append(self._failure(name, error, each.is_tentative))
                     else:
                         captured.append((name, evidence, snapshot))
                         haul.found[name] = "profiled" if snapshot else "unchanged"
@@ -83,14 +82,15 @@ class Capturer:
         except Exception as error:
             yield self._failure(target.name, error)
 
-    def _failure(self, name: str, error: Exception) -> Failure:
+    def _failure(self, name: str, error: Exception, is_tentative: bool = False) -> Failure:
         if isinstance(error, sa.exc.SQLAlchemyError):
             raise error
         if isinstance(error, OSError):
             written = Path(str(error.filename2 or error.filename))
             if written.is_relative_to(self.history.folder):
                 raise OwnFault(error) from None
-        return failure(name, error)
+        failed = failure(name, error)
+        return dataclasses.replace(failed, kind="skipped") if is_tentative else failed
 
     def _is_current(self, capture: Capture) -> bool:
         evidence = capture.evidence
@@ -125,12 +125,14 @@ class Capturer:
 
     def _profile(self, path: Path, evidence: Evidence, last: Capture | None) -> SchemaSnapshot:
         try:
-            with self._profiling:
+            with limits.READING:
                 snapshot = profile(path, evidence, limits.MAX_ROWS)
         except DataError as error:
             raise DataError(str(error).replace(str(path), "it")) from None
         if evidence.reader == "file" and _is_loose_text(snapshot):
-            before = self.history.snapshot(last.snapshot) if last else None
+            before = None
+            with suppress(DamagedRow):
+                before = self.history.snapshot(last.snapshot) if last else None
             one_phrase = not snapshot.rows and len(snapshot.columns) < 2
             if _share_nothing(before, snapshot) if before else one_phrase:
                 raise DataError("it holds a message in plain text, and no table")
@@ -139,14 +141,18 @@ class Capturer:
     def _commit(self, captured: list[tuple[str, Evidence, SchemaSnapshot | None]]) -> None:
         """All of a download's tables together, so that its validators speak for every one."""
         news = [
-            (name, evidence, snapshot or self.history.snapshot(self._known[name].snapshot))
+            (name, evidence, snapshot)
             for name, evidence, snapshot in captured
             if snapshot or name in self._departed or self._known[name].evidence != evidence
         ]
-        if news:
-            with self._writing, self.history.engine.begin() as db:
-                for each in news:
-                    add_capture(db, self.history.name, *each)
+        if not news:
+            return
+        with self._writing, self.history.engine.begin() as db:
+            for name, evidence, snapshot in news:
+                if snapshot:
+                    add_capture(db, self.history.name, name, evidence, snapshot)
+                else:
+                    repeat_capture(db, dataclasses.replace(self._known[name], evidence=evidence))
 
 
 def _is_loose_text(snapshot: SchemaSnapshot) -> bool:

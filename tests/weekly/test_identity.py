@@ -152,7 +152,6 @@ def test_an_id_pointed_at_another_table_is_cleared_by_g0_but_a_moved_table_is_no
         watch({"id": "a", "path": f"{n}.csv"})
         report = week()
     assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal"), ("a", "unchecked")])
-    assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal")])
 
 
 def refreshed(seed):
