@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -24,6 +25,13 @@ def client_of(entry: Entry) -> Client:
             raise Unreachable(f"the variable {variable} holds what cannot be sent as a header")
         headers[header] = value
     return Client(entry.address or "", headers, is_wary=bool(entry.catalog))
+
+
+def censored(entry: Entry | None, text: str) -> str:
+    """What is said of an entry's file, which may quote an answer that repeats a secret."""
+    with suppress(Unreachable):  # Then nothing was sent.
+        return client_of(entry).censored(text) if entry else text
+    return text
 
 
 def layer_of(entry: Entry) -> Layer:

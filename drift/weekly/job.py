@@ -10,6 +10,7 @@ from itertools import chain
 from drift.outbox import tell
 from drift.store.watch_lists import remember_watch_list
 from drift.summary import summarize
+from drift.watch.entry_files import censored
 from drift.watch.resource import Failure, Target
 from drift.watch.targets import targets_of
 from drift.watch.watch_list import WatchList, read_watch_list
@@ -65,7 +66,12 @@ def _watched(history: History, watch_list: WatchList, shard: Shard, say: Say) ->
     with ThreadPoolExecutor(AT_ONCE) as pool:
         wanted = list(chain.from_iterable(pool.map(listing, watch_list.entries)))
     mine = [each for each in wanted if isinstance(each, Failure) or shard.takes(each.name)]
-    return capture_all(capturer, mine, say)
+    haul = capture_all(capturer, mine, say)
+    haul.failures = [
+        replace(each, detail=censored(watch_list.entry_of(each.name), each.detail))
+        for each in haul.failures
+    ]
+    return haul
 
 
 def classify_and_report(place: HistoryPlace, scope: Scope) -> Report:
