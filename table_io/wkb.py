@@ -1,6 +1,7 @@
 """Geometry types and coordinates, read straight from WKB values."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +26,8 @@ _NAMES = ["unreadable", *WKB_CODES]
 _SHORTEST = 9  # byte order, type and a count of zero
 _EWKB_FLAGS = 0xE0000000
 _VERTEX = 16
-_HEADERS = np.array([0, 5, 9, 13, 0, 18, 22, 0])
+_VERTICES_IN_A_ROW = 256
+_HEADERS = {1: 5, 2: 9, 3: 13, 5: 18, 6: 22}
 """By type code, the bytes before the vertices of a flat shape that has one part and one ring."""
 
 
@@ -47,15 +49,24 @@ def stray_vertices(
     west, south, east, north = box
     found = [(np.empty(0, np.int64), np.empty((0, 2)))]
     for shapes, counts, vertices in _vertices(wkb, types):
-        x, y = vertices.T
-        outside = np.flatnonzero((x < west) | (x > east) | (y < south) | (y > north))
-        if len(outside):
+        if not _is_inside(vertices, box):
+            x, y = vertices.T  # NaN, as in an empty point, is nowhere outside.
+            outside = np.flatnonzero((x < west) | (x > east) | (y < south) | (y > north))
             owners = np.repeat(shapes, counts)[outside]
             is_first = np.diff(owners, prepend=-1) > 0
             found.append((owners[is_first], vertices[outside[is_first]]))
     indices, strays = (np.concatenate(each) for each in zip(*found, strict=True))
     order = np.argsort(indices)
     return indices[order], strays[order]
+
+
+def _is_inside(vertices: NDArray[np.float64], box: Box) -> bool:
+    """NumPy reduces long rows many times faster than two long columns."""
+    whole = len(vertices) - len(vertices) % _VERTICES_IN_A_ROW
+    rows = vertices[:whole].reshape(-1, _VERTICES_IN_A_ROW, 2)
+    ends = [rows.min(axis=0), rows.max(axis=0)] if whole else []
+    extremes = np.concatenate([*ends, vertices[whole:]])
+    return bool(((extremes >= box[:2]) & (extremes <= box[2:])).all())
 
 
 def _vertices(
@@ -66,46 +77,72 @@ def _vertices(
     Most shapes are a header and one run of vertices, which is copied out without building them.
     """
     data, ends = byte_ends(wkb)
-    lengths = np.diff(ends)
-    wanted = np.array([name in types for name in _NAMES])[_codes(wkb)]
-    shapes = np.flatnonzero(wanted & (lengths >= _HEADERS[1] + _VERTEX))
-    if not len(shapes):
-        return
-    starts, sizes = ends[shapes], lengths[shapes]
-    words, code = _words(data), _words(data)[starts + 1]
-    header = _HEADERS[np.minimum(code, len(_HEADERS) - 1)]
-    counts = np.where(code == 1, 1, words[starts + np.clip(header, 4, sizes) - 4]).astype(np.int64)
-    simple = (data[starts] == 1) & (header > 0) & (header + _VERTEX * counts == sizes)
-    if simple.any():
-        edges = np.column_stack([starts + header, starts + sizes])[simple].ravel()
-        buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
-        pieces = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
-        runs, run_ends = byte_ends(pieces.take(arrow_of(np.arange(0, len(edges), 2))))
-        yield shapes[simple], counts[simple], runs[: run_ends[-1]].view("<f8").reshape(-1, 2)
-    if not simple.all():
-        import shapely
-
-        others = wkb.take(arrow_of(shapes[~simple])).to_numpy(zero_copy_only=False)
-        with np.errstate(invalid="ignore"):
-            try:
-                built = shapely.from_wkb(others, on_invalid="ignore")
-            except NotImplementedError:  # Curves within a collection, which shapely lacks.
-                return
-        yield shapes[~simple], shapely.get_num_coordinates(built), shapely.get_coordinates(built)
+    shapes = np.flatnonzero(np.diff(ends) >= _HEADERS[1] + _VERTEX)
+    starts, stops = ends[shapes], ends[shapes + 1]
+    for head, among in _heads(data, starts):
+        if _NAMES[_code(head)] not in types:
+            continue
+        others, header = shapes[among], _HEADERS.get(head >> 8 if head & 0xFF == 1 else 0)
+        if header:
+            first, last = starts[among] + header, stops[among]
+            counts = _words(data, "<u4")[np.minimum(first, last) - 4].astype(np.int64)
+            counts = np.ones_like(counts) if header == _HEADERS[1] else counts
+            simple = first + _VERTEX * counts == last
+            if simple.any():
+                runs = _runs(data, first[simple], last[simple])
+                yield others[simple], counts[simple], runs.view("<f8").reshape(-1, 2)
+            others = others[~simple]
+        if len(others):
+            yield others, *_built_vertices(wkb.take(arrow_of(others)))
 
 
-def _codes(wkb: pa.Array) -> NDArray[np.uint32]:
+def _runs(data: NDArray[np.uint8], starts: Indices, stops: Indices) -> NDArray[np.uint8]:
+    """Those stretches of bytes, joined: every other value of an array that has the gaps too."""
+    edges = np.column_stack([starts, stops]).ravel()
+    buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
+    pieces = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
+    runs, ends = byte_ends(pieces.take(arrow_of(np.arange(0, len(edges), 2))))
+    return runs[: ends[-1]]
+
+
+def _built_vertices(wkb: pa.Array) -> tuple[Indices, NDArray[np.float64]]:
+    import shapely
+
+    built = np.full(len(wkb), None)
+    # A collection may hold curves, which shapely lacks.
+    with np.errstate(invalid="ignore"), suppress(NotImplementedError):
+        built = shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="ignore")
+    return shapely.get_num_coordinates(built), shapely.get_coordinates(built)
+
+
+def _codes(wkb: pa.Array) -> NDArray[np.uint8]:
     data, ends = byte_ends(wkb)
-    whole = np.diff(ends) >= _SHORTEST
-    starts = ends[:-1][whole]
-    order, words = data[starts], _words(data)[starts + 1]
-    # ISO WKB adds thousands to the code for Z and M, where PostGIS sets flags.
-    code = (np.where(order == 1, words, words.byteswap()) & ~np.uint32(_EWKB_FLAGS)) % 1000
-    codes = np.zeros(len(wkb), np.uint32)
-    codes[whole] = np.where((order <= 1) & (code < len(_NAMES)), code, 0)
+    whole = np.flatnonzero(np.diff(ends) >= _SHORTEST)
+    codes = np.zeros(len(wkb), np.uint8)
+    for head, among in _heads(data, ends[whole]):
+        codes[whole[among]] = _code(head)
     return codes
 
 
-def _words(data: NDArray[np.uint8]) -> NDArray[np.uint32]:
-    """The little-endian word that starts at each byte."""
-    return np.ndarray(max(len(data) - 3, 0), "<u4", data, strides=1)
+def _heads(data: NDArray[np.uint8], starts: Indices) -> Iterator[tuple[int, Indices | slice]]:
+    """Each distinct byte order and type, as one number, and which of the values begin with it."""
+    heads = _words(data, "<u8")[starts] & np.uint64(2**40 - 1)
+    if len(heads) and (heads == heads[0]).all():
+        yield int(heads[0]), slice(None)
+    elif len(heads):
+        order = np.argsort(heads, kind="stable")
+        for among in np.split(order, np.flatnonzero(np.diff(heads[order])) + 1):
+            yield int(heads[among[0]]), among
+
+
+def _code(head: int) -> int:
+    """ISO WKB adds thousands to the code for Z and M, where PostGIS sets flags."""
+    order, word = head & 0xFF, head >> 8
+    word = word if order else int.from_bytes(word.to_bytes(4, "little"), "big")
+    code = (word & ~_EWKB_FLAGS) % 1000
+    return code if order <= 1 and code < len(_NAMES) else 0
+
+
+def _words(data: NDArray[np.uint8], kind: str) -> NDArray[np.uint64]:
+    """The word that starts at each byte."""
+    return np.ndarray(max(len(data) - np.dtype(kind).itemsize + 1, 0), kind, data, strides=1)
