@@ -81,7 +81,10 @@ def key_disagreements(
 
 
 def _repeated(batches: list[Hashes]) -> Hashes:
-    hashes = np.concatenate([np.empty(0, np.uint64), *batches])
-    batches.clear()
+    hashes = np.empty(end := sum(map(len, batches)), np.uint64)
+    while batches:  # one at a time, so that they are never held twice
+        batch = batches.pop()
+        hashes[end - len(batch) : end] = batch
+        end -= len(batch)
     hashes.sort()
     return np.compress(hashes[1:] == hashes[:-1], hashes[1:])

@@ -25,6 +25,12 @@ def crs_name(crs: object) -> str | None:
     """
     if crs is None:
         return None
+    code = crs.get("id") if isinstance(crs, Mapping) else None
+    if (
+        isinstance(code, Mapping)
+        and f"{code.get('authority')}:{code.get('code')}" in _LON_LAT_SPELLINGS
+    ):
+        return LON_LAT  # as nearly all GeoParquet has it, and needs no pyproj
     return _name(json.dumps(crs) if isinstance(crs, Mapping) else str(crs).strip())
 
 

@@ -39,7 +39,10 @@ def geometry_types(wkb: pa.Array) -> pa.Array:
 
 def types_among(wkb: pa.Array) -> list[str]:
     """The distinct `geometry_types`."""
-    return [_NAMES[code] for code in np.flatnonzero(np.bincount(_codes(wkb.drop_null())))]
+    data, ends = byte_ends(wkb.drop_null())
+    whole = np.diff(ends) >= _SHORTEST
+    codes = {_code(head) for head, _ in _heads(data, ends[:-1][whole])}
+    return [_NAMES[code] for code in (codes if whole.all() else codes | {0})]
 
 
 def stray_vertices(

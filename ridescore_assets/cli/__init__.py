@@ -11,6 +11,8 @@ import click
 from table_io.errors import CannotRun, UserError
 
 COMMANDS = ("build", "publish", "describe", "check", "verify", "load", "drift")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""At Python's own 700, a tenth of a command's start-up is spent looking for garbage."""
 
 
 class _Commands(click.Group):
@@ -24,6 +26,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         as_json = "--json" in ctx.args
         try:
             super().invoke(ctx)

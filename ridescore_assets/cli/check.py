@@ -2,7 +2,6 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -32,7 +31,7 @@ def command(
     project = find_datasets(dataset, data, module, descriptions, build)
     with ThreadPoolExecutor(1) as background:
         if not module:  # pandera takes about as long to load as a million rows take to read.
-            background.submit(import_module, "asset_checks.offenders")
+            background.submit(_load_pandera)
         found = project.check(dataset)
     passed = all(each.tolerated for each in found)
     if as_json:
@@ -41,3 +40,13 @@ def command(
     else:
         click.echo(report(dataset, found, project.hints(dataset)))
     sys.exit(0 if passed else 1)
+
+
+def _load_pandera() -> None:
+    """It loads half of itself only when it is first used."""
+    import pyarrow as pa
+
+    from asset_checks.claims import Present
+    from asset_checks.offenders import offenders
+
+    offenders(Present(), pa.array([True]))
