@@ -43,6 +43,6 @@ def encoding_of(raw: bytes) -> str:
         prefer_superset=True,
         compat_names=False,
     )
-    scores = {each["encoding"] or _USUAL: each["confidence"] for each in reversed(found)}
-    scores[_USUAL] = scores.get(_USUAL, 0) * _USUAL_FACTOR + _USUAL_LEAD
-    return max(scores, key=scores.__getitem__)
+    usual = max((each["confidence"] for each in found if each["encoding"] == _USUAL), default=0)
+    is_clear = found[0]["confidence"] > usual * _USUAL_FACTOR + _USUAL_LEAD
+    return (is_clear and found[0]["encoding"]) or _USUAL

@@ -6,7 +6,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from drift.watch.resource import CHUNK, Failure, Resource, check_size, failure, known_suffix, save
+from drift.watch.resource import (
+    CHUNK,
+    READING,
+    Failure,
+    Resource,
+    check_size,
+    failure,
+    known_suffix,
+    save,
+)
 from table_io.errors import DataError
 from table_io.readers.formats import tables_in
 from table_io.readers.packed import gzip_chunks, member_chunks, table_members, with_companions
@@ -53,7 +62,8 @@ def _members(
 def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
     """A file with one table keeps its own name, whatever its sheet is called from week to week."""
     try:
-        tables = tables_in(file.path, file.format)
+        with READING:
+            tables = tables_in(file.path, file.format)
     except DataError as error:
         raise DataError(str(error).replace(str(file.path), "it")) from None
     if len(tables) == 1:

@@ -12,7 +12,7 @@ from ridescore_assets.project import HINTS, Project
 from ridescore_assets.runner.stage import stage_named
 from ridescore_assets.settings import Settings
 from table_io.errors import Unavailable
-from table_io.readers.parts import datasets_in
+from table_io.readers.signatures import is_named_as_table, stem_of
 
 
 def find_datasets(
@@ -64,9 +64,8 @@ def _beside(
     dataset: str, data: Path, project: Project, descriptions: Path, options: tuple[str, ...]
 ) -> Datasets:
     """A referenced dataset is the built one, or else a file of its name beside this one."""
-    files = {
-        name: max(paths, key=lambda path: path.suffix == data.suffix)
-        for name, paths in datasets_in(data.parent).items()
-    }
+    alike = [p for p in data.parent.glob("[!.]*") if is_named_as_table(p.name) or p.is_dir()]
+    alike.sort(key=lambda path: (path.suffix == data.suffix, bool(path.suffix)))
+    files = {stem_of(path.name): path for path in alike}
     files |= {path.stem: path for path in project.datasets.glob("[!.]*.parquet")}
     return in_files(files | {dataset: data}, descriptions, options)

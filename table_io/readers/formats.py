@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -18,7 +17,7 @@ from table_io.readers.delimited import delimited_cells
 from table_io.readers.packed import gzip_chunks, member_names, unzipped
 from table_io.readers.parquet import open_parquet
 from table_io.readers.parts import files_of
-from table_io.readers.request import Declared, Request
+from table_io.readers.request import Declared, Request, reading
 from table_io.readers.scratch import Scratch
 from table_io.readers.signatures import TABLE_SUFFIXES as TABLE_SUFFIXES
 from table_io.readers.signatures import kind_of
@@ -52,7 +51,7 @@ def open_table(
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else frame_table(data)
     path, format = Path(data), Format.model_validate(format or PLAIN)
-    return _table(path, Request(declared or {}, format, name or path.stem))
+    return _table(path, Request(declared or {}, format, name))
 
 
 def read_source(path: Path, format: Format = PLAIN) -> Table:
@@ -81,7 +80,7 @@ def tables_in(path: Path, format: Format = PLAIN) -> dict[str, Format]:
     """
     if not path.is_file():
         return {"": format}
-    with _named(path):
+    with reading(path):
         kind = kind_of(path)
         if kind == "workbook" and not format.sheet:
             from table_io.readers.workbook import table_sheets
@@ -102,9 +101,9 @@ def _table(path: Path, request: Request) -> Table:
         raise CannotRun(f"{path}: {why}")
     contents = {}
     for file in files:
-        with _named(file):
+        with reading(file):
             contents[file] = _content(file, request, Scratch())
-    with _named(path):
+    with reading(path):
         content = contents[path] if files == [path] else stacked(path, contents, request)
         table = content if isinstance(content, Table) else typed_table(content, request)
     return replace(table, file=path, format=request.format, assumed=tuple(request.assumed))
@@ -137,16 +136,6 @@ def _content(path: Path, request: Request, scratch: Scratch) -> Table | Cells:
 
         return (geopackage_cells if kind == "gpkg" else shapefile_cells)(path, request)
     raise DataError("it is an archive inside another; unpack it first")
-
-
-@contextmanager
-def _named(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (DataError, UnicodeError, pa.ArrowException) as error:
-        if " cannot be read: " in str(error):
-            raise
-        raise DataError(f"{path} cannot be read: {error}") from None
 
 
 def _capped(table: Table, max_rows: int) -> Table | None:

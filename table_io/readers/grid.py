@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.readers.cells import Cells, Stream, text_bytes, text_schema
+from table_io.readers.cells import Cells, text_bytes, text_schema
 from table_io.readers.header import Head, Header, Row, find_header
 from table_io.readers.margins import FOOT_ROWS, footer_rows
 from table_io.readers.request import Request, settings
@@ -20,8 +20,6 @@ Blocks = Callable[[int, int], Iterator[Block]]
 """Given how many rows to skip, and the table's width."""
 
 _BLOCK_CELLS = 500_000
-_BATCHES_KEPT = 2
-"""The first, by which most questions about a column are settled."""
 
 
 def grid_cells(head: Head, blocks: Blocks, request: Request, delimiter: str = ",") -> Cells:
@@ -36,7 +34,7 @@ def grid_cells(head: Head, blocks: Blocks, request: Request, delimiter: str = ",
 
     unnamed = {name for name, given in zip(names, header.names, strict=True) if not given}
     unnamed -= set(request.declared)
-    return Cells(schema, _with_start_kept(batches), {}, delimiter, True, frozenset(unnamed))
+    return Cells(schema, batches, {}, delimiter, True, frozenset(unnamed))
 
 
 def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:
@@ -138,19 +136,3 @@ def _doubt_rows(batch: pa.RecordBatch, header: Header, request: Request) -> None
         repeats = numbers.filter(reduce(pc.and_, (pc.equal(*pair) for pair in named)))
         if len(repeats):
             request.doubt(f"row {repeats[0]} repeats the header; delete that row")
-
-
-def _with_start_kept(batches: Stream) -> Stream:
-    """A small file is parsed once however often it is read, and so is a large one's start."""
-    unread = [batches()]
-    start = list(islice(unread[0], _BATCHES_KEPT))
-
-    def rest() -> Iterator[pa.RecordBatch]:
-        if len(start) == _BATCHES_KEPT:
-            try:
-                source = unread.pop()
-            except IndexError:
-                source = islice(batches(), _BATCHES_KEPT, None)
-            yield from source
-
-    return lambda: chain(start, rest())

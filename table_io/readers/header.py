@@ -153,6 +153,8 @@ def find_header(head: Head, request: Request) -> Header:
     if format.header_row == 0 or format.header_rows == 0:
         first = format.header_row or (layout.first_spanning() if format.header_rows == 0 else 1)
         return _headless(layout, first, request)
+    if format.header_row and format.header_row not in head:
+        raise DataError(f"row {format.header_row}, which header_row names, is blank")
     if not (at := format.header_row or _header_row(layout, request)):
         return _headless(layout, layout.first_spanning(), request)
     first, last = _extent(layout, at, request)

@@ -5,6 +5,7 @@ GDAL would guess at types, and its guesses would be held against the file.
 
 import codecs
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -66,7 +67,7 @@ def json_cells(path: Path, request: Request, scratch: Scratch) -> Cells:
     except json.JSONDecodeError as error:
         raise DataError(f"it is not valid JSON: line {error.lineno}: {error.msg}") from None
     except (ValueError, TypeError, LookupError, shapely.errors.ShapelyError) as error:
-        why = str(error).rpartition("Exception: ")[2]
+        why = re.sub(r".*(Exception: |json.exception\S* )", "", str(error))
         raise DataError(f"it is not valid as features or records ({why})") from None
 
 

@@ -5,6 +5,7 @@ import sqlite3
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -29,7 +30,9 @@ def layer_names(path: Path) -> list[str]:
 
 
 def geopackage_cells(path: Path, request: Request) -> Cells:
-    layer = request.choose("layer", layer_names(path))
+    if path.stem in (layers := layer_names(path)) and request.name not in layers:
+        request = replace(request, name=path.stem)
+    layer = request.choose("layer", layers)
     with _linked(path, ".gpkg") as link:
         return _cells(link, request, layer=layer, return_fids=True)
 

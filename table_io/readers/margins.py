@@ -12,7 +12,7 @@ FOOT_ROWS = 100
 
 _TOTAL = re.compile(
     r"(?i)((grand |sub-?)?total[est]?( g[eé]n[eé]ral)?|totaal|sum|summe|(ins)?gesamt|celkem|razem"
-    r"|итого|всего|[合总総][計计]):?"  # noqa: RUF001
+    r"|итого|всего|[合总総][計计]):?"
 )
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"

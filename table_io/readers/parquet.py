@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from table_io.crs import LON_LAT, crs_name
-from table_io.errors import CannotRun, DataError
+from table_io.errors import CannotRun
 from table_io.readers.native_geometry import native_to_wkb
+from table_io.readers.request import Unreadable
 from table_io.table import Table
 
 _BATCH_ROWS = 65_536
@@ -37,7 +38,7 @@ def open_parquet(path: Path) -> Table:
         indexes = _coverings(geo) | _row_numbers(stored)
     for name, count in Counter(stored.names).items():
         if count > 1:
-            raise DataError(f"{path} cannot be read: it has {count} columns named {name!r}")
+            raise Unreadable(f"{path} cannot be read: it has {count} columns named {name!r}")
     native = {name: encoding for name, encoding in encodings.items() if encoding != "WKB"}
     schema = pa.schema(
         pa.field(field.name, pa.binary() if field.name in native else field.type)
@@ -98,4 +99,5 @@ def _damage_reported(path: Path) -> Iterator[None]:
     except PermissionError:
         raise
     except (pa.ArrowException, OSError, ValueError, AttributeError, TypeError, KeyError) as error:
-        raise DataError(f"{path} cannot be read: it is damaged Parquet ({error})") from None
+        why = str(error).rpartition("Exception: ")[2].strip()
+        raise Unreadable(f"{path} cannot be read: it is damaged Parquet ({why})") from None

@@ -1,7 +1,11 @@
 """What is asked of a reader, and what it says back beside the table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
 
 from table_io.errors import DataError
 from table_io.format import PLAIN, Format
@@ -42,11 +46,12 @@ class Request:
         given, tables = getattr(self.format, setting), tables or names
         if given in names:
             return str(given)
-        for wanted, among in [(given, names)] if given else [(self.name, tables)]:
-            if len(alike := [name for name in among if _slug(name) == _slug(wanted)]) == 1:
-                tables = alike
-            elif given:
-                raise DataError(f"it has no {setting} {given!r}, only {_listed(names)}")
+        wanted = _slug(given or self.name)
+        alike = [name for name in (names if given else tables) if wanted and _slug(name) == wanted]
+        if len(alike) == 1:
+            tables = alike
+        elif given:
+            raise DataError(f"it has no {setting} {given!r}, only {_listed(names)}")
         if not tables:
             raise DataError("it holds no table")
         chosen, *others = tables
@@ -58,6 +63,21 @@ class Request:
         if len(names) > 1 and not given:
             self.assume(f"the table is the {setting} {chosen!r}")
         return chosen
+
+
+class Unreadable(DataError):
+    """Its message already names the file."""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever is wrong within is said of this file."""
+    try:
+        yield
+    except Unreadable:
+        raise
+    except (DataError, UnicodeError, pa.ArrowException) as error:
+        raise Unreadable(f"{path} cannot be read: {error}") from None
 
 
 def settings(**values: str | int) -> str:

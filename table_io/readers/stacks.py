@@ -11,7 +11,7 @@ from table_io.concatenation import concatenated
 from table_io.errors import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.parts import partition_values
-from table_io.readers.request import Request
+from table_io.readers.request import Request, reading
 from table_io.readers.typed import typed_table
 from table_io.table import Part, Table
 
@@ -32,7 +32,7 @@ def stacked(path: Path, parts: Mapping[Path, Table | Cells], request: Request) -
     schema = text_schema(list(values[first]))
     keys = [pa.RecordBatch.from_pylist([each], schema) for each in values.values()]
     if isinstance(model, Cells):
-        return _cells([part for part in parts.values() if isinstance(part, Cells)], keys)
+        return _cells({file: p for file, p in parts.items() if isinstance(p, Cells)}, keys)
     tables = [part for part in parts.values() if isinstance(part, Table)]
     if schema.names:
         typed = typed_table(Cells(schema, lambda: iter([pa.concat_batches(keys)])), request).read()
@@ -40,14 +40,16 @@ def stacked(path: Path, parts: Mapping[Path, Table | Cells], request: Request) -
     return concatenated(tables)
 
 
-def _cells(parts: list[Cells], keys: list[pa.RecordBatch]) -> Cells:
-    model = parts[0]
-    if not all(part.text_only for part in parts) and len(parts) > 1:
+def _cells(parts: Mapping[Path, Cells], keys: list[pa.RecordBatch]) -> Cells:
+    model = next(iter(parts.values()))
+    if not all(part.text_only for part in parts.values()) and len(parts) > 1:
         raise DataError("only Parquet and CSV files can be the parts of one table")
 
     def batches() -> Iterator[pa.RecordBatch]:
-        for part, key in zip(parts, keys, strict=True):
-            yield from (_beside(batch.select(model.schema.names), key) for batch in part.batches())
+        for (file, part), key in zip(parts.items(), keys, strict=True):
+            with reading(file):
+                for batch in part.batches():
+                    yield _beside(batch.select(model.schema.names), key)
 
     return replace(model, schema=pa.schema([*model.schema, *keys[0].schema]), batches=batches)
 

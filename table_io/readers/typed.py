@@ -7,12 +7,13 @@ again whenever its rows are asked for.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
 
 import pyarrow as pa
 
 from table_io.arrow_types import column_type
 from table_io.crs import LON_LAT
-from table_io.readers.cells import Cells
+from table_io.readers.cells import Cells, Stream
 from table_io.readers.fits import arrow_type, fit, suggested_type
 from table_io.readers.lookahead import in_parallel
 from table_io.readers.request import Request
@@ -21,6 +22,9 @@ from table_io.table import Table, misfits_of
 from table_io.types import ColumnType
 
 HELD_BYTES = 256 << 20
+"""Of a table's values. A larger one is parsed again, so that memory stays bounded."""
+_BATCHES_KEPT = 2
+"""The first, by which most questions about a column are settled."""
 
 _WIDENINGS: dict[frozenset[ColumnType], ColumnType] = {
     frozenset(("int64", "float64")): "float64",
@@ -33,6 +37,7 @@ _Kinds = Mapping[str, ColumnType | None]
 
 
 def typed_table(cells: Cells, request: Request) -> Table:
+    cells = replace(cells, batches=_with_start_kept(cells.batches))
     spelling = Spelling(cells, request)
     loose = [f.name for f in cells.schema if f.name not in cells.geometry and column_type(f.type)]
     declared = {name: request.declared[name] for name in loose if name in request.declared}
@@ -61,6 +66,22 @@ def typed_table(cells: Cells, request: Request) -> Table:
     from_wkt = [n for n, kind in declared.items() if kind == "geometry" and n not in misfits]
     geometry = {**cells.geometry, **dict.fromkeys(from_wkt, LON_LAT)}
     return replace(table, geometry=geometry, from_wkt=frozenset(from_wkt))
+
+
+def _with_start_kept(batches: Stream) -> Stream:
+    """A small file is parsed once however often it is read, and so is a large one's start."""
+    unread = [batches()]
+    start = list(islice(unread[0], _BATCHES_KEPT))
+
+    def rest() -> Iterator[pa.RecordBatch]:
+        if len(start) == _BATCHES_KEPT:
+            try:
+                source = unread.pop()
+            except IndexError:
+                source = islice(batches(), _BATCHES_KEPT, None)
+            yield from source
+
+    return lambda: chain(start, rest())
 
 
 def _held(batch: pa.RecordBatch, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:

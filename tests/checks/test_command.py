@@ -91,7 +91,8 @@ class TestFormatsWithoutExactTypes:
         )
         assert [f["check"] for f in json.loads(run.stdout)["findings"]] == ["key", "range"]
         assert "import 'pandera'" in run.stderr
-        assert not [n for n in ("dagster", "geopandas") if f"import '{n}'" in run.stderr]
+        heavy = ["dagster", *["geopandas"] * (suffix != "gpkg")]  # pyogrio loads it
+        assert not [n for n in heavy if f"import '{n}'" in run.stderr]
 
 
 def test_a_damaged_page_fails_even_in_a_column_with_no_rule(describe, ridescore):

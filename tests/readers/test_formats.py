@@ -2,7 +2,9 @@ import gzip
 import json
 import math
 import re
+import sqlite3
 import zipfile
+from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyogrio
 import pytest
 import shapely
 
@@ -89,6 +92,14 @@ class TestGeoPackage:
         assert open_table(Path("t.gpkg"), name="stops").schema.names == ["stops", "geometry"]
         with pytest.raises(DataError, match=r"tables 'roads', 'stops'; .*layer"):
             open_table(Path("t.gpkg"))
+        named = Path("t.gpkg").rename("roads.gpkg")
+        assert open_table(named, name="other").schema.names == ["roads", "geometry"]
+
+    def test_one_with_no_features_need_not_list_geometry_columns(self):
+        pyogrio.write_dataframe(pd.DataFrame({"n": [1, 2]}), "t.gpkg")
+        with closing(sqlite3.connect("t.gpkg")) as database:
+            database.execute("DROP TABLE IF EXISTS gpkg_geometry_columns")
+        assert open_table("t.gpkg").read().to_pydict() == {"n": [1, 2]}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import geopandas as gpd
+import pandas as pd
 import pytest
 
 from drift.watch import resource
@@ -105,3 +106,30 @@ def test_a_path_that_holds_no_file_says_why(path, detail, week):
     watch({"id": "a", "path": path})
     (notice,) = week()["notices"]
     assert detail in notice["detail"]
+
+
+def test_each_sheet_with_a_table_is_a_resource_and_a_cover_is_none(week):
+    watch({"id": "one", "path": "one.xlsx"}, {"id": "two", "path": "two.xlsx"})
+    for day, frame in enumerate((prices(), prices().drop(columns="fuel")), 1):
+        cover = pd.DataFrame({"Published:": ["By:"], f"2024-05-0{day}": ["us"]})
+        for name, sheets in [("one", {f"May {day}": frame}), ("two", {"a": prices(1), "b": frame})]:
+            with pd.ExcelWriter(f"{name}.xlsx") as book:
+                for title, table in ({"Front": cover} | sheets).items():
+                    table.to_excel(book, sheet_name=title, index=False)
+        report = week()
+    assert not report["notices"]
+    assert found(report) == [("one", "removal"), ("two/b", "removal")]
+
+
+def test_a_shapefile_is_watched_with_its_companions_and_so_is_packed_text(week):
+    paths = {"loose": "p.shp", "packed": "all.zip", "squeezed": "p.csv.gz"}
+    watch(*({"id": name, "path": path} for name, path in paths.items()))
+    for frame in (prices(), prices().drop(columns="fuel")):
+        located(frame).to_file("p.shp")
+        members = {path.name: path.read_bytes() for path in Path().glob("p.???")}
+        Path("all.zip").write_bytes(zipped(members | {"stops.txt": frame}))
+        frame.to_csv("p.csv.gz", index=False)
+        report = week()
+    assert not report["notices"]
+    names = ["loose", "packed/p.shp", "packed/stops.txt", "squeezed"]
+    assert sorted(found(report)) == [(name, "removal") for name in names]
