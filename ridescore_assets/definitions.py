@@ -1,5 +1,6 @@
 """The code location: RideScore DC's stages, wired to the toolkit as any project's assets are."""
 
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,13 +8,19 @@ import dagster as dg
 
 from asset_checks import DescribedAssets
 from data_package import package_definitions
+from data_package.manifest import Manifest
+from descriptions.files import description_path
 from drift import drift_definitions
+from ridescore_assets.graph.checked import built_file
 from ridescore_assets.graph.datasets import dataset_asset, plausibility_check
+from ridescore_assets.graph.loaded import loaded_tags
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource, build_lock
 from ridescore_assets.project import HINTS
+from ridescore_assets.runner.plausibility import ROADS
 from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.settings import Settings
+from table_io.errors import UserError
 
 if TYPE_CHECKING:
     from data_package.gate import Plan
@@ -21,26 +28,39 @@ if TYPE_CHECKING:
 
 
 def gather() -> dg.Definitions:
-    settings, stages = Settings.from_environment(), all_stages()
-    data = DescribedAssets(
-        [dataset_asset(stage, settings.descriptions) for stage in stages.values()],
-        settings.descriptions,
-        load=_built_file,
-        resources=["project"],
-        hints=HINTS,
+    settings, stages, tags = Settings.from_environment(), all_stages(), loaded_tags()
+    folder = settings.descriptions
+    assets = {name: dataset_asset(stage, folder, tags) for name, stage in stages.items()}
+    published = _published(settings.packages.values(), stages)
+    described = [n for n in stages if n in published or description_path(folder, n).exists()]
+
+    def data(names: Collection[str], load: Callable[..., Path] = built_file) -> DescribedAssets:
+        chosen = [assets[name] for name in names]
+        return DescribedAssets(chosen, folder, load=load, resources=["project"], hints=HINTS)
+
+    packages = (
+        package_definitions(
+            data(stages),
+            manifest,
+            name=name,
+            group="build",
+            resources=["build_lock"],
+            prepare=_plan,
+        )
+        for name, manifest in settings.packages.items()
     )
     build = dg.define_asset_job(
         "build", dg.AssetSelection.groups("build"), description="From the source to a package."
     )
     return dg.Definitions.merge(
-        data.definitions(),
-        package_definitions(
-            data, settings.package, group="build", resources=["build_lock"], prepare=_plan
+        data(described).definitions(),
+        *packages,
+        drift_definitions(
+            data(stages, _watched_file), settings.watch, timezone="America/New_York", prepare=_scope
         ),
-        drift_definitions(data, settings.watch, timezone="America/New_York", prepare=_scope),
         dg.Definitions(
-            assets=[dc_snapshot],
-            asset_checks=[plausibility_check(list(stages))] if "road_segment" in stages else [],
+            assets=[dc_snapshot, *(assets[name] for name in stages if name not in described)],
+            asset_checks=[plausibility_check(published)] if ROADS in published else [],
             jobs=[build],
             resources={"project": ProjectResource(), "build_lock": build_lock},
             # The steps are short and in a line: a process for each would cost more than their work.
@@ -49,9 +69,16 @@ def gather() -> dg.Definitions:
     )
 
 
-def _built_file(name: str, context: dg.AssetExecutionContext | None) -> Path:
-    project: ProjectResource = context.resources.project if context else ProjectResource()
-    return project.open().built_file(name)
+def _published(manifests: Iterable[Path], datasets: Collection[str]) -> Collection[str]:
+    try:
+        return {name for path in manifests for name in Manifest.read(path).chosen(datasets)}
+    except UserError:  # The package's asset fails with this.
+        return datasets
+
+
+def _watched_file(name: str, context: dg.AssetExecutionContext) -> Path:
+    project: ProjectResource = context.resources.project
+    return project.open().watched().built_file(name)
 
 
 def _plan(context: dg.AssetExecutionContext, plan: "Plan") -> "Plan":

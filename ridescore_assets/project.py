@@ -1,21 +1,23 @@
 """The data folder as one source sees it. The sample shares no output with real data."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Self
 
 from filelock import FileLock
 
 from asset_checks.hints import Hints
-from ridescore_assets.settings import Settings
+from ridescore_assets.settings import MAIN_PACKAGE, Settings
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
 from table_io.errors import CannotRun, Unavailable
 from table_io.whole_files import whole_file
 
 SAMPLE = "sample"
 LIVE = "live"
+REAL_NAME = "ridescoredc"
 HINTS = Hints(recheck="ridescore build")
 
 
@@ -35,9 +37,18 @@ class Project:
         held = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
         return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
 
+    def watched(self) -> Self:
+        """What the weekly job follows: unless a source is named, real data outranks the sample."""
+        last_real = _recall(self.settings.data / "last-snapshot")
+        if self.settings.source or not (self.sample and last_real):
+            return self
+        folder = Path(last_real).parent
+        is_live = folder == self.settings.data / "raw"
+        return replace(self, source=LIVE if is_live else str(folder), sample=False)
+
     @property
     def name(self) -> str:
-        return "ridescoredc-sample" if self.sample else "ridescoredc"
+        return f"{REAL_NAME}-sample" if self.sample else REAL_NAME
 
     @property
     def is_in_use(self) -> bool:
@@ -54,16 +65,21 @@ class Project:
         return self._home / "raw" if self.source in (SAMPLE, LIVE) else Path(self.source)
 
     @property
+    def added(self) -> Path:
+        """Where a source is kept for the snapshots that lack it."""
+        return self._home / "added"
+
+    @property
     def datasets(self) -> Path:
         return self._home / "datasets"
 
     @property
-    def packages(self) -> Path:
-        return self._home / "packages"
-
-    @property
     def _home(self) -> Path:
         return self.settings.data / SAMPLE if self.sample else self.settings.data
+
+    def packages(self, asset: str) -> Path:
+        """`packages` for the main package, and `packages_x` for the asset `data_package_x`."""
+        return self._home / asset.replace(MAIN_PACKAGE, "packages", 1)
 
     def dataset_file(self, dataset: str) -> Path:
         return self.datasets / f"{dataset}.parquet"
@@ -87,17 +103,27 @@ class Project:
         last = _recall(self._home / "last-snapshot")
         snapshots = snapshots_in(self.snapshots)
         if day is None and last and RawSnapshot(Path(last)) in snapshots:
-            return RawSnapshot(Path(last))
+            return RawSnapshot(Path(last), self.added)
         if not snapshots and self.source in (SAMPLE, LIVE):
             raise CannotRun(f"there is no snapshot of {self.label} yet\nrun: ridescore build")
-        return newest_snapshot(self.snapshots, day or date.today())
+        return self.newest_snapshot(day or date.today())
+
+    def newest_snapshot(self, day: date) -> RawSnapshot:
+        return replace(newest_snapshot(self.snapshots, day), added=self.added)
 
 
 def data_lock(data: Path) -> FileLock:
     """One writer at a time in the data folder. It may be nested, and dies with its process."""
     if data.is_file():
         raise CannotRun(f"the data folder {data} is a file: set RIDESCORE_DATA to a folder")
-    data.mkdir(parents=True, exist_ok=True)
+    try:
+        data.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=data).close()
+    except OSError as error:
+        raise CannotRun(
+            f"the data folder {data} cannot be written to: {error.strerror}\n"
+            "change its permissions, or set RIDESCORE_DATA to another folder"
+        ) from None
     return FileLock(data / ".lock", is_singleton=True)
 
 

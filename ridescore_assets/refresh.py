@@ -1,16 +1,19 @@
 """Get the snapshot for a day from whichever source the project follows."""
 
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime
 
 from ridescore_assets.project import LIVE, SAMPLE, Project
-from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot
+from ridescore_assets.sources.declared import REVISIONS, Source, declared_sources
+from ridescore_assets.sources.raw_snapshot import RawSnapshot, file_hash, next_numbered
 from table_io.errors import CannotRun
 
+Say = Callable[[str], None]
 
-def refresh(project: Project, day: date | None, say: Callable[[str], None]) -> RawSnapshot:
+
+def refresh(project: Project, day: date | None = None, say: Say = lambda _: None) -> RawSnapshot:
     """The newest snapshot on or before the day, after making or fetching one if that is due."""
-    today = date.today()
+    today, sources = date.today(), declared_sources()
     day = day or today
     with project.lock():
         if project.source == SAMPLE:
@@ -20,13 +23,43 @@ def refresh(project: Project, day: date | None, say: Callable[[str], None]) -> R
                 write_sample(project.snapshots, day)
         elif project.source == LIVE:
             # The layers show only the present, so a past day is served from what was kept.
-            if day >= today and not (project.snapshots / str(today)).exists():
-                from ridescore_assets.sources.live import fetch_snapshot
+            if day >= today and not (folder := project.snapshots / str(today)).exists():
+                from ridescore_assets.sources.fetches import fetch_into
 
-                fetch_snapshot(project.settings, project.snapshots, today, say)
+                fetch_into(folder, sources.values(), project.settings, say)
         elif not project.snapshots.is_dir():
             raise CannotRun(
                 f"the source {project.source} is not a folder\n"
-                "set --source or RIDESCORE_SOURCE to sample, live or a folder of dated snapshots"
+                "a source is sample, live or a folder of dated snapshots"
             )
-    return newest_snapshot(project.snapshots, day)
+    return project.newest_snapshot(day)
+
+
+def supply(
+    project: Project, snapshot: RawSnapshot, source: Source, say: Say = lambda _: None
+) -> None:
+    """Fetch a source if the snapshot has no copy of it, or one that ought to follow the present.
+
+    Today's live snapshot is revised. Any other keeps what it holds, and what it lacks is added.
+    """
+    if project.source == LIVE and snapshot.date == date.today():
+        parent, snapshot = snapshot.folder / REVISIONS, RawSnapshot(snapshot.folder)
+    elif source.is_required or RawSnapshot(snapshot.folder).find(source):
+        return
+    else:
+        parent = project.added
+    with project.lock():
+        if _is_due(snapshot, source, daily=parent == project.added):
+            from ridescore_assets.sources.fetches import fetch_into
+
+            fetch_into(next_numbered(parent), [source], project.settings, say)
+
+
+def _is_due(snapshot: RawSnapshot, source: Source, daily: bool) -> bool:
+    if not snapshot.find(source):
+        return not source.is_required
+    kept = snapshot.record(source)
+    if file := source.local_file:
+        return not file.is_file() or file_hash(file) != kept.sha256
+    fetched = kept.fetched_at and datetime.fromisoformat(kept.fetched_at).astimezone().date()
+    return kept.request not in (None, source.request) or (daily and fetched != date.today())

@@ -1,6 +1,7 @@
 """The settings that every command, asset and schedule reads from the environment."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,8 @@ from table_io.environment import data_folder, path_setting
 
 SHIPPED_DESCRIPTIONS = Path(descriptions.__file__).parent / "datasets"
 SHIPPED_PACKAGE = SHIPPED_DESCRIPTIONS.with_name("package.yaml")
+SHIPPED_SOURCES = SHIPPED_DESCRIPTIONS.with_name("sources.yaml")
+MAIN_PACKAGE = "data_package"
 DC_SERVICES = "https://maps2.dcgis.dc.gov/dcgis/rest/services/DCGIS_DATA/"
 _LAYER = "RIDESCORE_LAYER_"
 
@@ -23,9 +26,17 @@ class Settings:
     """`sample`, `live` or a folder; None for the source last built in the data folder."""
     watch: Path | None = None
     package: Path = SHIPPED_PACKAGE
+    sources: Path = SHIPPED_SOURCES
     arcgis_url: str = DC_SERVICES
     layers: Mapping[str, str] = field(default_factory=dict)
     """Other addresses for the live layers, by source: whole, or under `arcgis_url`."""
+
+    @property
+    def packages(self) -> dict[str, Path]:
+        """By asset: the main package's manifest, then those in the folder `packages` beside it."""
+        others = sorted(self.package.parent.glob("packages/[!.]*.yaml"))
+        names = (f"{MAIN_PACKAGE}_" + re.sub(r"\W", "_", p.stem, flags=re.ASCII) for p in others)
+        return {MAIN_PACKAGE: self.package, **dict(zip(names, others, strict=True))}
 
     @classmethod
     def from_environment(cls, source: str | None = None) -> Self:
@@ -37,6 +48,7 @@ class Settings:
             watch=path_setting("RIDESCORE_WATCH")
             or (default_watch if default_watch.exists() else None),
             package=path_setting("RIDESCORE_PACKAGE") or SHIPPED_PACKAGE,
+            sources=path_setting("RIDESCORE_SOURCES") or SHIPPED_SOURCES,
             arcgis_url=os.environ.get("RIDESCORE_ARCGIS_URL") or DC_SERVICES,
             layers={
                 name.removeprefix(_LAYER).lower(): value

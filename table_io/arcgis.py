@@ -12,8 +12,6 @@ from urllib.parse import urlencode, urlsplit
 import msgspec
 import requests
 
-from table_io.addresses import public_url
-from table_io.errors import CannotRun
 from table_io.web import Client, PassingFault, Unreachable, json_of
 
 PAGE_SIZE = 2_000
@@ -130,14 +128,3 @@ def _understood() -> Iterator[None]:
         yield
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
         raise Unreachable("its answer is not that of an ArcGIS layer") from None
-
-
-def fetch_layer(url: str, where: str, progress: Progress) -> list[Json]:
-    from tempfile import TemporaryDirectory
-
-    with TemporaryDirectory() as folder:
-        try:
-            Layer(Client(url), url, where).write(path := Path(folder, "layer"), progress)
-        except Unreachable as error:
-            raise CannotRun(f"could not fetch {public_url(url)}: {error}") from None
-        return list(msgspec.json.decode(path.read_bytes())["features"])

@@ -11,6 +11,7 @@ geometry:
   column: geometry
   type: Point
   crs: EPSG:4326
+  bounds: [-77.3, 38.7, -76.7, 39.1] # the District, with 10 km or more to spare
 columns:
   - name: crash_id
     type: string

@@ -20,7 +20,10 @@ columns:
     type: int16
     nullable: false
     label: Traffic stress
-    description: How stressful the traffic is to ride in, from 1 to 4. Here, lower is better.
+    description: >
+      How uneasy motor traffic is likely to make someone who cycles here, from 1 (calm) to 4 (high
+      stress). Here, lower is better. It is worked out from the bike lane, the speed limit, the number
+      of lanes and the class of road. Nobody's speed or the amount of traffic is measured.
     source: >
       Computed from road_segment.bike_facility_type, road_segment.speed_limit,
       road_segment.num_lanes and road_segment.function
@@ -66,7 +69,9 @@ columns:
     nullable: false
     label: Bike lane component
     unit: points
-    description: A bonus of 10 for a protected track, 5 for a buffered lane and 3 for a painted one.
+    description: >
+      10 for a protected track, 5 for a buffered lane, 3 for a painted one and 0 for none. A tenth of
+      it goes into the overall score, so it adds at most one point there.
     source: Computed from road_segment.bike_facility_type
     range: [0, 10]
   - name: speedlimit_score
@@ -124,8 +129,13 @@ columns:
     label: RideScore
     unit: points
     description: >
-      The overall score, to one decimal: a weighted sum in which traffic stress counts most, then
-      crashes, then the bike lane bonus. Higher is safer.
+      The overall score, to one decimal. Higher is safer. The best that a block can score is 91, and
+      the worst is 6.
+
+
+      Traffic stress gives from 6 to 60 points. A block with no cyclist crash in five years gets 30
+      more, and those with the most crashes get none. The bike lane bonus adds at most 1 point: a bike
+      lane counts mainly by lowering traffic stress.
     source: >
       Computed from ridescore_v1_scores.s_lts, ridescore_v1_scores.s_crash and
       ridescore_v1_scores.s_facility, by the weights that the package records

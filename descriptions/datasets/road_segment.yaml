@@ -10,12 +10,16 @@ geometry:
   column: geometry
   type: LineString
   crs: EPSG:4326
+  bounds: [-77.3, 38.7, -76.7, 39.1] # the District, with 10 km or more to spare
 columns:
   - name: segment_id
     type: string
     nullable: false
     label: Block
-    description: The District's identifier for the block. Join on it, within a version or across them.
+    description: >
+      The District's identifier for the block. Join on it within a version. The District does not
+      promise that a block keeps its identifier, so check the street's name and place when you compare
+      versions. The six blocks that could be compared kept theirs from 2021 to 2026.
     source: DDOT roadway blocks, field BLOCKKEY
   - name: tile_id
     type: int32

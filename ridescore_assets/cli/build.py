@@ -10,18 +10,20 @@ from ridescore_assets.cli.options import echo_json, json_option, run_date_option
 @click.command("build")
 @source_option
 @run_date_option
+@click.option("--force", is_flag=True, help="Compute every stage, even if it is current.")
 @json_option
-def command(source: str | None, run_date: str | None, as_json: bool) -> None:
+def command(source: str | None, run_date: str | None, force: bool, as_json: bool) -> None:
     """Bring the datasets up to date, check them, and publish them if they pass."""
     from asset_checks.dagster_failures import failures
     from ridescore_assets.cli.runs import run_job
 
-    result = run_job("build", source, run_date)
+    result = run_job("build", source, run_date, force)
     made = {}
     for event in result.get_asset_materialization_events():
         metadata = event.materialization.metadata
         made[event.materialization.asset_key.path[0]] = {k: v.value for k, v in metadata.items()}
     package = made.get("data_package", {})
+    packages = [metadata for metadata in made.values() if "digest" in metadata]
     datasets = {name: metadata for name, metadata in made.items() if "computed" in metadata}
     failed = failures(result)
     for message, _ in failed:
@@ -31,6 +33,7 @@ def command(source: str | None, run_date: str | None, as_json: bool) -> None:
             {
                 "package": package.get("path"),
                 "version": package.get("version"),
+                "packages": {each["name"]: each["path"] for each in packages},
                 "datasets": {name: metadata["path"] for name, metadata in datasets.items()},
                 "ran": [name for name, metadata in datasets.items() if metadata["computed"]],
                 "source": made.get("dc_snapshot", {}).get("source"),

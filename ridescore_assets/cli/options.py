@@ -17,6 +17,9 @@ run_date_option = click.option(
     metavar="D",
     help="Use the newest snapshot on or before this date, as YYYY-MM-DD. Default: today.",
 )
+accept_option = click.option(
+    "--accept", metavar="ID", help="Release the held package with this id."
+)
 module_option = click.option(
     "--module",
     "-m",

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 import dagster as dg
 
@@ -29,11 +30,20 @@ def progress_logger(_: dg.InitLoggerContext) -> logging.Logger:
 
 
 def run_job(
-    name: str, source: str | None = None, run_date: str | None = None
+    name: str,
+    source: str | None = None,
+    run_date: str | None = None,
+    force: bool = False,
+    accept: str | None = None,
 ) -> dg.ExecuteInProcessResult:
     """One of RideScore DC's jobs."""
-    data_lock(Settings.from_environment().data)  # An unusable data folder is said plainly, first.
-    config = {"resources": {"project": {"config": {"source": source, "run_date": run_date}}}}
+    settings = Settings.from_environment()
+    data_lock(settings.data)  # An unusable data folder is said plainly, first.
+    project = {"source": source, "run_date": run_date, "force": force}
+    config = {
+        "resources": {"project": {"config": project}},
+        "ops": {asset: {"config": {"accept": accept}} for asset in settings.packages if accept},
+    }
     with open_instance() as instance:
         return run_quietly(gather().resolve_job_def(name), instance, config)
 
@@ -57,6 +67,8 @@ def open_instance() -> dg.DagsterInstance:
     if not (home := os.environ.get("DAGSTER_HOME")):
         return dg.DagsterInstance.ephemeral()
     try:
-        return dg.DagsterInstance.get()
+        folder = Path(home).expanduser().resolve(strict=True)
+        # This opens the lasting instance in that folder, with these settings over its own.
+        return dg.DagsterInstance.local_temp(str(folder), {"telemetry": {"enabled": False}})
     except Exception as error:  # Each kind of storage raises errors of its own.
         raise CannotRun(f"could not open Dagster's history in {home}: {error}") from None

@@ -1,23 +1,30 @@
 """One asset for each stage, and the check that their source is plausible."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
-from asset_checks.dagster_metadata import described
 from descriptions.files import description_path
+from ridescore_assets.graph.checked import built_file
 from ridescore_assets.graph.lineage import column_lineage
+from ridescore_assets.graph.loaded import reload_hint
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage
 from ridescore_assets.runner.versions import normalization_version
 from table_io.errors import CannotRun
 
+_DECIMALS = 4
+"""Of a share, as the UI shows it: a hundredth of a percent."""
 
-def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
+
+def dataset_asset(
+    stage: Stage, descriptions: Path, tags: Mapping[str, str] | None = None
+) -> dg.AssetsDefinition:
     path = description_path(descriptions, stage.name)
     reads_datasets_only = stage.datasets and stage.datasets == stage.parameters
 
@@ -27,6 +34,7 @@ def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
         code_version=_code_version(stage),
         metadata={"dagster/code_references": _links(stage, path)},
         group_name="build",
+        op_tags=tags,
         kinds={"pandas", "parquet"},
         required_resource_keys={"project", "build_lock"},
     )
@@ -39,24 +47,29 @@ def dataset_asset(stage: Stage, descriptions: Path) -> dg.AssetsDefinition:
             project = resource.open()
             snapshot = project.selected_snapshot(resource.day())
             project.select(snapshot)
-            stamp, computed = build_dataset(project, stage, snapshot)
+            stamp, computed = build_dataset(project, stage, snapshot, resource.force)
         context.log.info(f"{stage.name}: {'computed' if computed else 'current'}")
+        if hint := reload_hint(context):
+            context.log.warning(hint)
         file = project.dataset_file(stage.name)
         return dg.MaterializeResult(
             data_version=dg.DataVersion(stamp.content),
             metadata={
-                **stamp.facts,
+                **({"reload": hint} if hint else {}),
+                **_rounded(stamp.facts),
                 "source": f"{project.label}, {snapshot.date}",
                 "computed": computed,
                 "path": dg.MetadataValue.path(file),
                 **preview(file),
-                # Read again, so that an edit shows without reloading the code location.
-                **described(path)["metadata"],
                 **column_lineage(stage, path),
             },
         )
 
     return dataset
+
+
+def _rounded(facts: Mapping[str, int | float]) -> dict[str, int | float]:
+    return {name: round(fact, _DECIMALS) for name, fact in facts.items()}
 
 
 def _links(stage: Stage, description: Path) -> dg.CodeReferencesMetadataValue:
@@ -77,25 +90,28 @@ def _code_version(stage: Stage) -> str | None:
         return None
 
 
-def plausibility_check(datasets: Sequence[str]) -> dg.AssetChecksDefinition:
+def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
     @dg.asset_check(
-        asset="road_segment", additional_deps=[name for name in datasets if name != "road_segment"]
+        asset=ROADS,
+        additional_deps=sorted({*datasets} - {ROADS}),
+        required_resource_keys={"project"},
     )
-    def source_is_plausible(project: ProjectResource) -> dg.AssetCheckResult:
+    def source_is_plausible(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
         """No dataset is empty, few values were filled in, and few codes are unknown."""
-        from ridescore_assets.runner.plausibility import plausibility
         from ridescore_assets.runner.stamp import read_stamp
 
         with plain_failures():
-            opened = project.open()
-            stamps = {n: stamp for n in datasets if (stamp := read_stamp(opened.dataset_file(n)))}
-            if "road_segment" not in stamps:
-                raise CannotRun("road_segment is not what its stage wrote\nrun: ridescore build")
+            roads = built_file(ROADS, context)
+            stamps = {
+                n: stamp for n in sorted(datasets) if (stamp := read_stamp(roads.with_stem(n)))
+            }
+            if ROADS not in stamps:
+                raise CannotRun(f"{ROADS} is not what its stage wrote\nrun: ridescore build")
         found = plausibility(stamps)
         return dg.AssetCheckResult(
             passed=not found.problems,
-            description="; ".join(found.problems) or None,
-            metadata=dict(found.shares),
+            description="\n".join(f"- {problem}" for problem in found.problems) or None,
+            metadata={"checked": dg.MetadataValue.path(roads), **_rounded(found.shares)},
         )
 
     return source_is_plausible

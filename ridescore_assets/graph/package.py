@@ -8,11 +8,15 @@ import dagster as dg
 from data_package.bundle import RawFile
 from data_package.gate import Plan
 from data_package.manifest import Manifest
+from ridescore_assets.graph.loaded import reload_hint
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.runner.own_files import changed_files
 from ridescore_assets.runner.plausibility import plausibility
 from ridescore_assets.runner.stage import Stage, all_stages, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
-from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
+from ridescore_assets.sources.declared import Source, declared_sources
+from ridescore_assets.sources.raw_snapshot import RawSnapshot
+from table_io.errors import Unavailable
 
 
 def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
@@ -21,23 +25,34 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     snapshot = project.selected_snapshot(resource.day())
     needed = {stage.name for dataset in plan.datasets for stage in stages_behind(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
-    stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
+    try:
+        stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
+    except Unavailable as error:  # as when the UI launched a graph that lacks a new stage
+        raise Unavailable("\n".join(filter(None, [str(error), reload_hint(context)]))) from None
     objections = _mismatches(stages, stamps, snapshot)
     if (plausible := plausibility(stamps)).problems:
         objections.append(plausible.report())
-    titles = {source.name: source.title for source in SOURCE_FILES.values()}
+    read = {name for stage in stages.values() for name in stage.sources}
     return replace(
         plan,
         manifest=_of_the_sample(plan.manifest) if project.sample else plan.manifest,
-        into=project.packages,
+        into=project.packages(context.asset_key.path[0]),
         as_of=snapshot.date,
         raw_files=[
-            RawFile(file, titles[file], record.sha256, record.url, record.fetched_at)
-            for file, record in snapshot.records().items()
+            _raw_file(s, snapshot) for name, s in declared_sources().items() if name in read
         ],
+        origin=project.label,
+        code={name: stamp.method for name, stamp in stamps.items()},
         facts={name: stamp.facts for name, stamp in stamps.items()},
         objections=objections,
     )
+
+
+def _raw_file(source: Source, snapshot: RawSnapshot) -> RawFile:
+    kept = snapshot.record(source)
+    is_made_up = snapshot.is_sample and source.is_required
+    credit = None if is_made_up else source.credit
+    return RawFile(source.file, source.title, kept.sha256, kept.url, kept.fetched_at, credit)
 
 
 def _of_the_sample(real: Manifest) -> Manifest:
@@ -58,6 +73,7 @@ def _mismatches(
 ) -> list[str]:
     lines = [f"{name} is not what its stage wrote" for name in stages if name not in stamps]
     for name, stamp in stamps.items():
+        lines += (f"{name} was built before {file} changed" for file in changed_files(stamp.files))
         if all(upstream in stamps for upstream in stages[name].datasets):
             now = inputs_of(stages[name], snapshot, stamps)
             if moved := [each for each in now if now[each] != stamp.inputs.get(each)]:

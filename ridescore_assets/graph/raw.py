@@ -5,22 +5,30 @@ import dagster as dg
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.markdown import markdown_table
 from ridescore_assets.graph.resources import ProjectResource
-from ridescore_assets.refresh import refresh
+from ridescore_assets.refresh import refresh, supply
+from ridescore_assets.sources.declared import declared_sources
+from table_io.errors import CannotRun
 
 
 @dg.asset(group_name="build", kinds={"json"}, required_resource_keys={"project", "build_lock"})
 def dc_snapshot(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
-    """**The District's raw data on one date:** roadway blocks, crashes and the city's boundary.
+    """The raw data on one date: roadway blocks, crashes, the boundary and any other source.
 
     It comes from the live Open Data DC layers, from a folder of snapshots, or from a made-up
-    sample. A snapshot is never changed or deleted.
+    sample. To choose, set source in the launchpad. No file of a snapshot is ever replaced.
     """
     resource: ProjectResource = context.resources.project
     with plain_failures():
         project = resource.open()
         context.log.info(f"source: {project.label}")
         snapshot = refresh(project, resource.day(), context.log.info)
-        records = snapshot.records()
+        sources = declared_sources().values()
+        for source in sources:
+            try:
+                supply(project, snapshot, source, context.log.info)
+            except CannotRun as error:  # It stops only the stages that read it.
+                context.log.warning(str(error))
+        records = {s.file: snapshot.record(s) for s in sources if s.is_required or snapshot.find(s)}
         project.select(snapshot)
     context.log.info(f"snapshot: {snapshot.date}")
     files = [(name, r.url or "unknown", r.fetched_at or "unknown") for name, r in records.items()]

@@ -6,20 +6,23 @@ from datetime import date
 import dagster as dg
 from pydantic import Field
 
+from asset_checks.dagster_failures import plain_failures
 from ridescore_assets.project import Project, data_lock
 from ridescore_assets.settings import Settings
 from table_io.errors import CannotRun
 
 
 class ProjectResource(dg.ConfigurableResource[None]):
+    # The launchpad leaves out a field whose default is None.
     source: str | None = Field(
-        default=None,
-        description="`sample`, `live` or a folder of dated snapshots. By default RIDESCORE_SOURCE,"
+        default="",
+        description="`sample`, `live` or a folder of dated snapshots. If empty, RIDESCORE_SOURCE,"
         " or else the source last built in this data folder.",
     )
     run_date: str | None = Field(
-        default=None, description="Use the newest snapshot on or before this date, as YYYY-MM-DD."
+        default="", description="Use the newest snapshot on or before this date, as YYYY-MM-DD."
     )
+    force: bool = Field(default=False, description="Compute every stage, even if it is current.")
 
     def open(self) -> Project:
         return Project.open(Settings.from_environment(self.source))
@@ -34,5 +37,7 @@ class ProjectResource(dg.ConfigurableResource[None]):
 
 @dg.resource(description="Makes a second build wait, so that their steps do not interleave.")
 def build_lock() -> Iterator[None]:
-    with data_lock(Settings.from_environment().data):
+    with plain_failures():
+        lock = data_lock(Settings.from_environment().data).acquire()
+    with lock:
         yield

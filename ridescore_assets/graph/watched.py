@@ -8,42 +8,66 @@ from pathlib import Path
 
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.scope import ASSETS, OwnData, Say, Scope
-from ridescore_assets.project import Project
-from ridescore_assets.refresh import refresh
+from ridescore_assets.project import REAL_NAME, Project
+from ridescore_assets.refresh import refresh, supply
+from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.runner.stamp import read_stamp
-from ridescore_assets.sources.raw_snapshot import (
-    SOURCE_FILES,
-    RawSnapshot,
-    SourceFile,
-    snapshots_in,
-)
+from ridescore_assets.sources.declared import Source, read_sources
+from ridescore_assets.sources.raw_snapshot import RawSnapshot, snapshots_in
+from table_io.errors import DataError, UserError
+from table_io.readers.formats import read_file
 from table_io.table import Table
 
 
 def drift_scope(project: Project, day: date | None = None) -> Scope:
-    """Someone who has only written a watch list is not made to watch the sample too."""
-    watch = project.settings.watch
+    """Someone who has only written a watch list is not made to watch the sample too.
+
+    A run on the sample still reports what is open on real data.
+    """
+    project = project.watched()
+    watch, others = project.settings.watch, (ASSETS, REAL_NAME)
     if watch and not project.is_in_use:
-        return Scope(watch, also_report=(ASSETS, project.name))
-    own = OwnData(
-        project.name, partial(_sources, project, day), partial(_stamped, project), _rebuilt
-    )
-    return Scope(watch, own, project.label, also_report=(ASSETS,))
+        return Scope(watch, also_report=(*others, project.name))
+    steps = partial(_sources, project, day), partial(_stamped, project), partial(_rebuilt, project)
+    return Scope(watch, OwnData(project.name, *steps), project.label, also_report=others)
 
 
 def _sources(project: Project, day: date | None, say: Say) -> Iterator[Target | Failure]:
-    names = {f"{project.name}/{source.name}": source for source in SOURCE_FILES.values()}
+    sources, mistakes = read_sources()
+    if mistakes:
+        yield Failure(f"{project.name}/{project.settings.sources.name}", "unreadable", mistakes)
+    names = {f"{project.name}/{source.file}": source for source in sources.values()}
     try:
         snapshot = refresh(project, day, say)
     except Exception as error:
         yield from (Failure(name, "unreachable", failure(name, error).detail) for name in names)
-    else:
-        yield from (Target(n, partial(_source, n, snapshot, s)) for n, s in names.items())
+        return
+    as_frames = {n for s in all_stages().values() for n in s.sources if n not in s.as_files}
+    as_files = {name for stage in all_stages().values() for name in stage.as_files} - as_frames
+    for name, source in names.items():
+        try:
+            supply(project, snapshot, source, say)
+        except (UserError, OSError) as error:
+            yield Failure(name, "unreachable", failure(name, error).detail)
+        else:
+            yield Target(
+                name, partial(_source, name, snapshot, source, source.entry.id in as_files)
+            )
 
 
-def _source(name: str, snapshot: RawSnapshot, source: SourceFile, _: Path) -> Iterator[Resource]:
-    path = snapshot.path(source)
-    yield Resource(name, path, "source", source.key, published=_midnight(snapshot.date))
+def _source(
+    name: str, snapshot: RawSnapshot, source: Source, as_file: bool, _: Path
+) -> Iterator[Resource]:
+    """A format that we do not read has no columns to compare, and is only fetched."""
+    path, entry = snapshot.path(source), source.entry
+    try:
+        if as_file and source.is_table:
+            read_file(path, 1, entry.format)
+    except DataError:
+        return
+    if source.is_table:
+        day = _midnight(snapshot.date)
+        yield Resource(name, path, "source", entry.key, published=day, format=entry.format)
 
 
 def _stamped(project: Project, dataset: Resource) -> Resource:
@@ -54,14 +78,14 @@ def _stamped(project: Project, dataset: Resource) -> Resource:
         dataset,
         published=_midnight(stamp.snapshot),
         built_from=next(behind, None),
-        made_by=(stamp.parser_version, stamp.normalization_version),
+        made_by=(stamp.parser_version, stamp.method),
     )
 
 
-def _rebuilt(dataset: str, folder: str) -> Table:
+def _rebuilt(project: Project, dataset: str, folder: str) -> Table:
     from ridescore_assets.runner.builder import compute  # It loads geopandas, which few weeks need.
 
-    return compute(dataset, RawSnapshot(Path(folder)))
+    return compute(dataset, RawSnapshot(Path(folder), project.added))
 
 
 def _midnight(day: date) -> datetime:

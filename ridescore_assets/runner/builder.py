@@ -15,21 +15,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ridescore_assets.project import Project
-from ridescore_assets.refresh import refresh
+from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.runner.frames import dataset_frame, source_frame
-from ridescore_assets.runner.stage import SNAPSHOT_DATE, Stage, stages_behind
+from ridescore_assets.runner.own_files import changed_files, noting_files
+from ridescore_assets.runner.stage import Stage, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp, write_stamped
 from ridescore_assets.runner.versions import normalization_version, parser_version
-from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
+from ridescore_assets.sources.declared import SNAPSHOT_DATE
+from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from table_io.digest import content_digest
 from table_io.errors import CannotRun, DataError, UserError
 from table_io.readers.formats import open_table
 from table_io.table import Table
 
 
-def build_dataset(project: Project, stage: Stage, snapshot: RawSnapshot) -> tuple[Stamp, bool]:
+def build_dataset(
+    project: Project, stage: Stage, snapshot: RawSnapshot, force: bool = False
+) -> tuple[Stamp, bool]:
     """The stamp of the stage's current output, and whether it had to be computed."""
     versions = parser_version(), normalization_version(stage)
+    for source in stage.sources.values():
+        supply(project, snapshot, source)
     upstream = {}
     for name in stage.datasets:
         if (stamp := read_stamp(project.dataset_file(name))) is None:
@@ -40,13 +46,19 @@ def build_dataset(project: Project, stage: Stage, snapshot: RawSnapshot) -> tupl
         upstream[name] = stamp
     made_from = inputs_of(stage, snapshot, upstream), *versions
     path = project.dataset_file(stage.name)
-    last = read_stamp(path)
-    if last and (last.inputs, last.parser_version, last.normalization_version) == made_from:
+    last = None if force else read_stamp(path)
+    if (
+        last
+        and (last.inputs, last.parser_version, last.normalization_version) == made_from
+        and not changed_files(last.files)
+    ):
         return last, False
 
-    table, facts = _run(stage, snapshot, lambda name: open_table(project.dataset_file(name)))
+    table, facts, files = _run(stage, snapshot, lambda name: open_table(project.dataset_file(name)))
+    for each in upstream.values():
+        files = {**each.files, **files}
     data = table.read()
-    stamp = Stamp(snapshot.date, *made_from, content_digest(data), data.num_rows, facts)
+    stamp = Stamp(snapshot.date, *made_from, content_digest(data), data.num_rows, facts, files)
     write_stamped(table, stamp, path)
     return stamp, True
 
@@ -58,7 +70,7 @@ def bring_up_to_date(project: Project, dataset: str) -> list[str]:
         try:
             snapshot = project.selected_snapshot()
         except CannotRun:
-            snapshot = refresh(project, None, lambda _: None)
+            snapshot = refresh(project)
         project.select(snapshot)
         return [stage.name for stage in stages if build_dataset(project, stage, snapshot)[1]]
 
@@ -67,20 +79,28 @@ def compute(dataset: str, snapshot: RawSnapshot) -> Table:
     """What today's code makes of a snapshot. Nothing is stored."""
     tables: dict[str, Table] = {}
     for stage in stages_behind(dataset):
-        tables[stage.name], _ = _run(stage, snapshot, tables.__getitem__)
+        tables[stage.name] = _run(stage, snapshot, tables.__getitem__)[0]
     return tables[dataset]
 
 
 def _run(
     stage: Stage, snapshot: RawSnapshot, read: Callable[[str], Table]
-) -> tuple[Table, Mapping[str, int | float]]:
+) -> tuple[Table, Mapping[str, int | float], Mapping[str, str]]:
+    """The output, its facts, and the files that the stage read for itself."""
+    paths = {name: snapshot.path(source) for name, source in stage.sources.items()}
     inputs = {
-        **{name: source_frame(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
+        **paths,
+        **{
+            name: source_frame(paths[name], source.entry.format)
+            for name, source in stage.sources.items()
+            if source.is_table and name not in stage.as_files
+        },
         **{name: dataset_frame(read(name)) for name in stage.datasets},
         **({SNAPSHOT_DATE: snapshot.date} if stage.reads_date else {}),
     }
     try:
-        with redirect_stdout(sys.stderr):  # A stage's print() must not land in a command's JSON.
+        # A stage's print() must not land in a command's JSON.
+        with redirect_stdout(sys.stderr), noting_files(but=paths.values()) as files:
             frame = import_module(stage.module).build(**inputs)
     except UserError:
         raise
@@ -90,7 +110,7 @@ def _run(
         raise CannotRun(f"{stage.path}: build() returned {type(frame).__name__}, not a frame")
     facts = _facts(stage, frame)
     try:
-        return _as_stored(open_table(frame)), facts
+        return _as_stored(open_table(frame)), facts, files
     except (DataError, pa.ArrowException) as error:
         raise CannotRun(f"{stage.path}: build()'s frame cannot be stored: {error}") from None
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ridescore_assets.sources.fields import TEXT
 from table_io.crs import LON_LAT
 from table_io.errors import DataError
-from table_io.readers.features import GEOMETRY
+from table_io.format import PLAIN, Format
 from table_io.readers.formats import read_source
 from table_io.table import Table
 
@@ -26,27 +26,26 @@ _NULLABLE = {
 }
 
 
-def source_frame(path: Path) -> gpd.GeoDataFrame:
-    """A source file with its shapes flat and in EPSG:4326."""
-    table = read_source(path)
-    crs = table.geometry[GEOMETRY]
-    if crs is None:
+def source_frame(path: Path, format: Format = PLAIN) -> pd.DataFrame:
+    """A source file, with any shapes flat and in EPSG:4326."""
+    table = read_source(path, format)
+    if None in table.geometry.values():
         raise DataError(f"{path} names a coordinate system that is not known")
-    frame: gpd.GeoDataFrame = _frame(table.read(), {GEOMETRY: crs})
-    frame.geometry = frame.geometry.force_2d().to_crs(LON_LAT)
-    located = frame.geometry.bounds.dropna().abs()
-    if len(located) and np.all(located["maxy"] > 90):
-        raise DataError(f"{path} has geometry that is not in degrees, and names no other system")
+    frame = dataset_frame(table)
+    for name in table.geometry:
+        frame[name] = shapes = gpd.GeoSeries(frame[name]).force_2d().to_crs(LON_LAT)
+        located = shapes.bounds.dropna().abs()
+        if len(located) and np.all(located["maxy"] > 90):
+            raise DataError(
+                f"{path} has geometry that is not in degrees, and names no other system"
+            )
     frame.attrs["file"] = str(path)
     return frame
 
 
 def dataset_frame(table: Table) -> pd.DataFrame:
-    return _frame(table.read(), dict(table.geometry))
-
-
-def _frame(table: pa.Table, geometry: dict[str, str | None]) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get).copy()
+    geometry = table.geometry
+    frame: pd.DataFrame = table.read().to_pandas(types_mapper=_NULLABLE.get).copy()
     for name, crs in geometry.items():
         frame[name] = gpd.GeoSeries.from_wkb(frame[name], crs=crs)
     return gpd.GeoDataFrame(frame, geometry=next(iter(geometry))) if geometry else frame

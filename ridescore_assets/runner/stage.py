@@ -2,29 +2,34 @@
 
 import ast
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from drift.fingerprints import syntax_tree
 from ridescore_assets import stages
-from ridescore_assets.sources.raw_snapshot import SOURCE_FILES
+from ridescore_assets.sources.declared import SNAPSHOT_DATE, Source, read_sources
 from table_io.errors import CannotRun
 
-SNAPSHOT_DATE = "snapshot_date"
 _OTHER_ASSETS = ("dc_snapshot", "data_package", "schema_snapshots", "drift_report")
 
 
 @dataclass(frozen=True)
 class Stage:
-    """A file in `stages/`. The parameters of its `build` function name what it reads."""
+    """A file in `stages/`. The parameters of its `build` function name what it reads.
+
+    Any other parameter is a setting, and has a default.
+    """
 
     path: Path
     parameters: tuple[str, ...]
     line: int
     fault: str | None = None
     """Why it cannot run, with its file and line."""
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    as_files: tuple[str, ...] = ()
+    """The parameters that are annotated as `Path`."""
 
     @property
     def name(self) -> str:
@@ -35,24 +40,21 @@ class Stage:
         return f"{stages.__name__}.{self.name}"
 
     @property
-    def sources(self) -> tuple[str, ...]:
-        return tuple(name for name in self.parameters if name in SOURCE_FILES)
-
-    @property
     def reads_date(self) -> bool:
         return SNAPSHOT_DATE in self.parameters
 
     @property
     def datasets(self) -> tuple[str, ...]:
-        return tuple(n for n in self.parameters if n not in (*SOURCE_FILES, SNAPSHOT_DATE))
+        return tuple(n for n in self.parameters if n not in (*self.sources, SNAPSHOT_DATE))
 
 
 def all_stages() -> dict[str, Stage]:
     """By dataset, each after the stages that it reads. A broken one is there, with its fault."""
-    files = sorted(Path(stages.__file__).parent.glob("[!_.]*.py"))
+    files = sorted(Path(stages.__path__[0]).glob("[!_.]*.py"))
     names = [path.stem for path in files if path.stem not in _OTHER_ASSETS]
-    known = [*names, *SOURCE_FILES, SNAPSHOT_DATE]
-    found = {stage.name: stage for stage in (_parse(path, known) for path in files)}
+    sources, mistakes = read_sources()
+    parsed = (_parse(path, [*names, *sources, SNAPSHOT_DATE]) for path in files)
+    found = {stage.name: _with_sources(stage, sources, mistakes, names) for stage in parsed}
     while True:
         order = TopologicalSorter({name: stage.datasets for name, stage in found.items()})
         try:
@@ -87,7 +89,20 @@ def stages_behind(dataset: str) -> list[Stage]:
     return behind
 
 
-def _parse(path: Path, known: Sequence[str]) -> Stage:
+def _with_sources(
+    stage: Stage, sources: Mapping[str, Source], mistakes: str | None, datasets: Collection[str]
+) -> Stage:
+    """A stage may be named for its source, as long as no other stage asks for that name."""
+    read = {name: sources[name] for name in stage.parameters if name in sources}
+    clashes = (
+        f"{stage.path}:{stage.line}: {name} is both a source and a dataset; rename one of them"
+        for name in read
+        if name in datasets and name != stage.name
+    )
+    return replace(stage, sources=read, fault=mistakes or stage.fault or next(clashes, None))
+
+
+def _parse(path: Path, known: Collection[str]) -> Stage:
     if path.stem in _OTHER_ASSETS:
         fault = f"{path}:1: another asset is called {path.stem}; rename this file"
         return Stage(path.with_stem(f"{path.stem}_stage"), (), 1, fault)
@@ -101,14 +116,24 @@ def _parse(path: Path, known: Sequence[str]) -> Stage:
         return Stage(path, tuple(name for name in others if name in words), 1, str(error))
     for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name == "build":
-            parameters = [a.arg for a in (*node.args.args, *node.args.kwonlyargs)]
-            faults = (
-                f"{path}:{node.lineno}: build() asks for {name}, which is none of: "
-                + ", ".join(known)
-                for name in parameters
-                if name not in known
-            )
-            read = tuple(name for name in parameters if name in known)
-            return Stage(path, read, node.lineno, next(faults, None))
+            return _from_signature(path, node, known)
     fault = f"{path}:1: there is no build() function; start a helper file's name with _"
     return Stage(path, (), 1, fault)
+
+
+def _from_signature(path: Path, build: ast.FunctionDef, known: Collection[str]) -> Stage:
+    taken = build.args
+    parameters = [*taken.args, *taken.kwonlyargs]
+    padding = [None] * (len(taken.args) - len(taken.defaults))
+    faults = (
+        f"{path}:{build.lineno}: build() asks for {each.arg}, which is none of: "
+        f"{', '.join(known)}\ndeclare it in sources.yaml, or give it a default if it is a setting"
+        for each, default in zip(
+            parameters, [*padding, *taken.defaults, *taken.kw_defaults], strict=False
+        )
+        if each.arg not in known and default is None
+    )
+    read = tuple(each.arg for each in parameters if each.arg in known)
+    kinds = {each.arg: ast.unparse(each.annotation) for each in parameters if each.annotation}
+    as_files = tuple(name for name, kind in kinds.items() if re.search(r"\bPath\b", kind))
+    return Stage(path, read, build.lineno, next(faults, None), as_files=as_files)

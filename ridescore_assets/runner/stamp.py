@@ -1,7 +1,7 @@
 """What a built dataset records about its own making, inside its Parquet file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
@@ -9,12 +9,14 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ridescore_assets.runner.stage import SNAPSHOT_DATE, Stage
-from ridescore_assets.sources.raw_snapshot import SOURCE_FILES, RawSnapshot
+from drift.watch.entries import disguised
+from ridescore_assets.runner.stage import Stage
+from ridescore_assets.sources.declared import SNAPSHOT_DATE, Source
+from ridescore_assets.sources.raw_snapshot import RawSnapshot, file_hash
 from table_io.digest import content_digest
 from table_io.geoparquet import write_parquet
 from table_io.table import Table
-from table_io.whole_files import sha256_of, whole_file
+from table_io.whole_files import whole_file
 
 _KEY = b"ridescore:stamp"
 
@@ -29,15 +31,29 @@ class Stamp:
     content: str
     rows: int
     facts: Mapping[str, int | float]
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The state of each file that the stage, or one before it, read for itself."""
+
+    @property
+    def method(self) -> str:
+        """A fingerprint of all that made the data but its sources: code and look-up files."""
+        if not self.files:
+            return self.normalization_version
+        return disguised(self.normalization_version, *sorted(self.files.values()))
 
 
 def inputs_of(stage: Stage, snapshot: RawSnapshot, built: Mapping[str, Stamp]) -> dict[str, str]:
     """What the stage would read now, as a stamp records it."""
     return {
-        **{name: sha256_of(snapshot.path(SOURCE_FILES[name])) for name in stage.sources},
+        **{name: _as_read(source, snapshot) for name, source in stage.sources.items()},
         **{name: built[name].content for name in stage.datasets},
         **({SNAPSHOT_DATE: str(snapshot.date)} if stage.reads_date else {}),
     }
+
+
+def _as_read(source: Source, snapshot: RawSnapshot) -> str:
+    settings = (f"{name}={value}" for name, value in source.entry.format.settings.items())
+    return " ".join([file_hash(snapshot.path(source)), *settings])
 
 
 def write_stamped(table: Table, stamp: Stamp, path: Path) -> None:

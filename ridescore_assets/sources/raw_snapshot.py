@@ -2,46 +2,32 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from ridescore_assets.sources.declared import FETCH_LOG, REVISIONS, Source
 from table_io.errors import CannotRun, DataError
 from table_io.whole_files import sha256_of
 
-FETCH_LOG = "fetch.json"
 SAMPLE_URL = "sample: made-up data"
+_SAMPLE_MARKS = {
+    "roadway_block.geojson": b"5feceb66ffc86f38d952786c6d696c79",
+    "dc_boundary.geojson": b"Sample City",
+}
+"""What these files of the sample say near their start: its first block's key, and its name."""
+_START_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class SourceFile:
-    name: str
-    title: str
-    key: tuple[str, ...]
-    layer: str
-
-
-SOURCE_FILES = {
-    "roadway_block": SourceFile(
-        "roadway_block.geojson",
-        "Roadway blocks",
-        ("BLOCKKEY",),
-        "Transportation_WebMercator/MapServer/163",
-    ),
-    "crash_reports": SourceFile(
-        "crashes.json", "Crashes in DC", ("CRIMEID",), "Public_Safety_WebMercator/MapServer/24"
-    ),
-    "dc_boundary": SourceFile(
-        "dc_boundary.geojson",
-        "Washington DC boundary",
-        (),
-        "Administrative_Other_Boundaries_WebMercator/MapServer/10",
-    ),
-}
-"""By the name under which a stage asks for each."""
+class Origin:
+    place: str
+    moment: datetime
+    request: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,11 +35,16 @@ class FileRecord:
     sha256: str = ""
     url: str | None = None
     fetched_at: str | None = None
+    request: str | None = None
 
 
 @dataclass(frozen=True)
 class RawSnapshot:
+    """No file of it is ever replaced: a later copy of the same day lies in a numbered revision."""
+
     folder: Path
+    added: Path | None = field(default=None, compare=False)
+    """Numbered folders with the sources that were declared after this snapshot was taken."""
 
     @property
     def date(self) -> date:
@@ -61,46 +52,78 @@ class RawSnapshot:
 
     @property
     def is_sample(self) -> bool:
-        """True of a copy of the sample too, wherever it lies."""
-        log = self.folder / FETCH_LOG
-        return log.is_file() and SAMPLE_URL.encode() in log.read_bytes()
+        """True of a copy of the sample too, wherever it lies and with or without its log."""
+        if (log := self.folder / FETCH_LOG).is_file():
+            return SAMPLE_URL.encode() in log.read_bytes()
+        return any(mark in _start(self.folder / file) for file, mark in _SAMPLE_MARKS.items())
 
-    def path(self, source: SourceFile) -> Path:
-        path = self.folder / source.name
-        if not path.is_file():
-            raise DataError(f"{path} is missing from its snapshot")
+    def find(self, source: Source) -> Path | None:
+        """The newest copy that the snapshot holds, or else the newest that was added."""
+        added = None if source.is_required else self.added
+        folders = [*_numbered(self.folder / REVISIONS), self.folder, *_numbered(added)]
+        return next(filter(Path.is_file, (each / source.file for each in folders)), None)
+
+    def path(self, source: Source) -> Path:
+        if not (path := self.find(source)):
+            raise DataError(f"{self.folder / source.file} is missing from its snapshot")
         return path
 
-    def records(self) -> dict[str, FileRecord]:
-        """Each file's hash, and its origin where the fetch log speaks of these very bytes."""
-        logged = self._fetch_log()
-        records = {}
-        for source in SOURCE_FILES.values():
-            found = FileRecord(sha256_of(self.path(source)))
-            claim = logged.get(source.name, found)
-            records[source.name] = claim if claim.sha256 == found.sha256 else found
-        return records
-
-    def _fetch_log(self) -> dict[str, FileRecord]:
-        path = self.folder / FETCH_LOG
-        if not path.exists():
-            return {}
-        try:
-            return msgspec.convert(json.loads(path.read_bytes()), dict[str, FileRecord])
-        except (ValueError, msgspec.ValidationError) as error:
-            raise DataError(f"{path} is damaged: {error}") from None
+    def record(self, source: Source) -> FileRecord:
+        """The file's hash, and its origin where the fetch log speaks of these very bytes."""
+        path = self.path(source)
+        found = FileRecord(file_hash(path))
+        claim = _fetch_log(path.with_name(FETCH_LOG)).get(source.file, found)
+        return claim if claim.sha256 == found.sha256 else found
 
 
-def write_fetch_log(folder: Path, origins: Mapping[str, tuple[str, datetime]]) -> None:
+def file_hash(path: Path) -> str:
+    """Several steps of one run ask for it, so an untouched file is read once."""
+    now = path.stat()
+    return _hash(path, now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
+
+
+@cache
+def _hash(path: Path, *_: int) -> str:
+    return sha256_of(path)
+
+
+def _start(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)
+
+
+def _numbered(parent: Path | None) -> Iterator[Path]:
+    """Newest first."""
+    folders = (path for path in (parent.glob("*") if parent else ()) if path.name.isdecimal())
+    yield from sorted(folders, key=lambda path: -int(path.name))
+
+
+def next_numbered(parent: Path) -> Path:
+    return parent / str(1 + next((int(path.name) for path in _numbered(parent)), 0))
+
+
+def _fetch_log(path: Path) -> dict[str, FileRecord]:
+    if not path.exists():
+        return {}
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), dict[str, FileRecord])
+    except (ValueError, msgspec.ValidationError) as error:
+        raise DataError(f"{path} is damaged: {error}") from None
+
+
+def write_fetch_log(folder: Path, origins: Mapping[str, Origin]) -> None:
     """Record each file's address and time of fetching, beside its size and hash."""
     log = {
         name: {
-            "url": url,
-            "fetched_at": moment.isoformat(timespec="seconds"),
+            "url": origin.place,
+            "fetched_at": origin.moment.isoformat(timespec="seconds"),
             "bytes": (folder / name).stat().st_size,
             "sha256": sha256_of(folder / name),
+            **({"request": origin.request} if origin.request else {}),
         }
-        for name, (url, moment) in origins.items()
+        for name, origin in origins.items()
     }
     (folder / FETCH_LOG).write_text(json.dumps(log, indent=2) + "\n", encoding="utf-8")
 

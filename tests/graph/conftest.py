@@ -1,11 +1,15 @@
+import importlib
 import json
 import shutil
+import sys
 
 import dagster as dg
 import pytest
 
-from ridescore_assets.cli.runs import run_quietly
+from ridescore_assets import stages
+from ridescore_assets.cli.runs import open_instance, run_quietly
 from ridescore_assets.definitions import gather
+from ridescore_assets.runner import own_files
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 
 
@@ -41,7 +45,22 @@ def launch():
     def run(selection):
         job = dg.define_asset_job("launched", selection)
         definitions = dg.Definitions.merge(gather(), dg.Definitions(jobs=[job]))
-        with dg.DagsterInstance.ephemeral() as instance:
+        with open_instance() as instance:
             return run_quietly(definitions.resolve_job_def("launched"), instance)
 
     return run
+
+
+@pytest.fixture
+def add_stage(tmp_path, monkeypatch):
+    """Write a stage into a copy of the stages' folder, which this process then uses."""
+    folder = shutil.copytree(stages.__path__[0], tmp_path / "stages")
+    monkeypatch.setattr(stages, "__path__", [str(folder)])
+    monkeypatch.setattr(own_files, "_STAGES", folder)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def add(name, code):
+        (folder / f"{name}.py").write_text(code)
+        importlib.invalidate_caches()
+
+    return add

@@ -10,7 +10,7 @@ import pytest
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.sources.raw_snapshot import snapshots_in
 from tests.faults import changes_made_by, run_with, seeded_points
-from tests.snapshots import DAY, small_city
+from tests.snapshots import DAY, records, small_city
 from tests.sources.arcgis_server import ArcGis
 
 
@@ -45,7 +45,7 @@ def test_a_fetch_and_build_stopped_at_any_point_is_finished_by_the_next(
             assert "Stack Trace" not in stopped.stderr
 
             for snapshot in snapshots_in(data / "raw"):
-                assert all(record.fetched_at for record in snapshot.records().values())
+                assert all(record.fetched_at for record in records(snapshot).values())
             assert all(read_stamp(path) for path in data.glob("datasets/[!.]*"))
             for version in versions(data):
                 assert ridescore("verify", data / "packages" / version).exit_code == 0

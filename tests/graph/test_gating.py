@@ -9,7 +9,7 @@ import pytest
 
 from asset_checks.dagster_failures import failures
 from ridescore_assets.cli.runs import run_job
-from ridescore_assets.stages import ridescore_v1_scores
+from ridescore_assets.stages import ridescore_v1_scores, road_segment
 from tests.checkout import replace_in
 from tests.snapshots import CRASHES, DAY, ROADS, edit_file, edit_rows, small_city
 
@@ -73,6 +73,20 @@ def test_a_broken_source_withholds_the_package(city, home, field, value, problem
     edit_rows(city, ROADS, lambda row: row | {field: value})
     result = run_job("build")
     assert problem in assert_withheld(result, home)
+    assert list(red(result)) == [("road_segment", "source_is_plausible")]
+
+
+def test_a_limit_whose_fact_is_missing_withholds_the_package(city, home, monkeypatch):
+    roads = road_segment.build
+
+    def with_a_fact_renamed(**inputs):
+        frame = roads(**inputs)
+        frame.attrs["facts"]["filled"] = frame.attrs["facts"].pop("speed_limits_filled_in")
+        return frame
+
+    monkeypatch.setattr(road_segment, "build", with_a_fact_renamed)
+    result = run_job("build")
+    assert "does not report the fact speed_limits_filled_in" in assert_withheld(result, home)
     assert list(red(result)) == [("road_segment", "source_is_plausible")]
 
 
@@ -154,6 +168,11 @@ def test_a_folder_that_cannot_be_used_is_named(build, tmp_path, monkeypatch, set
     (tmp_path / "file").touch()
     monkeypatch.setenv(setting, str(tmp_path / "file"))
     assert message in build(status=2)["error"]
+
+
+def test_a_data_folder_that_cannot_be_written_to_says_why(build, monkeypatch):
+    monkeypatch.setenv("RIDESCORE_DATA", "/proc/self")  # which not even root can write to
+    assert "cannot be written to: " in build(status=2)["error"]
 
 
 @pytest.mark.parametrize("damage", ["edited", "cut short"])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ridescore_assets.cli.runs import run_job
 from tests.checkout import Checkout, replace_in
-from tests.snapshots import DAY, ROADS, edit_rows, small_city
+from tests.snapshots import DAY, ROADS, as_real, edit_rows, small_city
 
 ALL = ["crashes", "road_segment", "ridescore_v1_scores"]
 
@@ -83,8 +83,11 @@ def test_the_sample_is_the_first_source_and_shares_nothing_with_real_data(build,
     assert name(sample) == "ridescoredc-sample"
     assert "source: sample" in sample["said"]
 
-    by_hand = small_city(tmp_path / "snapshots")
-    (by_hand.folder / "fetch.json").unlink()
+    copy = small_city(tmp_path / "copy")
+    (copy.folder / "fetch.json").unlink()
+    assert name(build("--source", "copy")) == "ridescoredc-sample"
+
+    as_real(small_city(tmp_path / "snapshots"))
     real = build("--source", "snapshots")
     assert (name(real), real["version"]) == ("ridescoredc", "1.0.0")
     assert not set(real["datasets"].values()) & set(sample["datasets"].values())

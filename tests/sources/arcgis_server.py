@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from ridescore_assets.sources.raw_snapshot import SOURCE_FILES
+from ridescore_assets.settings import DC_SERVICES
+from ridescore_assets.sources.declared import declared_sources
 
 
 def as_esri(feature):
@@ -40,11 +41,12 @@ class ArcGis(ThreadingHTTPServer):
     def __init__(self, snapshot, page_cap=25):
         super().__init__(("127.0.0.1", 0), Handler)
         self.layers = {
-            f"/{source.layer}/query": [
+            f"/{source.entry.arcgis.removeprefix(DC_SERVICES)}/query": [
                 as_esri(feature)
-                for feature in json.loads((snapshot / source.name).read_text())["features"]
+                for feature in json.loads((snapshot / source.file).read_text())["features"]
             ]
-            for source in SOURCE_FILES.values()
+            for source in declared_sources().values()
+            if source.is_required
         }
         self.page_cap, self.faults, self.requests, self.times = page_cap, {}, [], []
         self.url = f"http://127.0.0.1:{self.server_port}/"

@@ -11,7 +11,7 @@ from ridescore_assets.settings import Settings
 from ridescore_assets.sources.sample import write_sample
 from table_io import web
 from table_io.errors import CannotRun
-from tests.snapshots import computed
+from tests.snapshots import computed, records
 from tests.sources.arcgis_server import ArcGis
 
 TODAY = date.today()
@@ -47,7 +47,7 @@ def test_a_fetch_builds_the_same_datasets_as_the_rows_it_was_served(server, city
         assert computed(dataset, snapshot).equals(computed(dataset, city))
     assert "fetching roadway_block.geojson: 25 of 60 rows" in said
     assert not snapshot.is_sample
-    record = snapshot.records()["crashes.json"]
+    record = records(snapshot)["crashes.json"]
     assert record.url == f"{server.url}Public_Safety_WebMercator/MapServer/24"
     assert record.fetched_at
 

@@ -6,7 +6,7 @@ import pytest
 from ridescore_assets.sources.raw_snapshot import newest_snapshot
 from ridescore_assets.sources.sample import write_sample
 from table_io.errors import CannotRun, DataError
-from tests.snapshots import CRASHES, DAY, ROADS, computed, edit_rows, small_city
+from tests.snapshots import CRASHES, DAY, ROADS, computed, edit_rows, records, small_city
 
 
 def test_the_newest_snapshot_on_or_before_the_day_is_chosen(tmp_path):
@@ -29,28 +29,28 @@ def test_a_mistyped_date_is_not_passed_over(tmp_path, name):
 def test_a_file_edited_since_its_fetch_claims_no_origin(tmp_path):
     city = small_city(tmp_path)
     edit_rows(city, ROADS, lambda row: row | {"AADT": 1})
-    records = city.records()
-    assert (records[ROADS].url, records[ROADS].fetched_at) == (None, None)
-    assert records[CRASHES].fetched_at == "2026-08-05T00:00:00+00:00"
+    kept = records(city)
+    assert (kept[ROADS].url, kept[ROADS].fetched_at) == (None, None)
+    assert kept[CRASHES].fetched_at == "2026-08-05T00:00:00+00:00"
 
 
 def test_a_missing_file_is_named(tmp_path):
     city = small_city(tmp_path)
     (city.folder / CRASHES).unlink()
     with pytest.raises(DataError, match=f"{CRASHES} is missing"):
-        city.records()
+        records(city)
 
 
 def test_a_snapshot_is_never_overwritten(tmp_path):
-    before = small_city(tmp_path).records()
+    before = records(small_city(tmp_path))
     with pytest.raises(OSError):
         write_sample(tmp_path, DAY, blocks=80)
-    assert newest_snapshot(tmp_path, DAY).records() == before
+    assert records(newest_snapshot(tmp_path, DAY)) == before
 
 
 def test_the_sample_is_the_same_for_a_date_and_moves_with_the_next(tmp_path):
     first, again = small_city(tmp_path / "a"), small_city(tmp_path / "b")
-    assert first.records() == again.records()
+    assert records(first) == records(again)
     later = small_city(tmp_path / "a", DAY + timedelta(days=1))
     before, after = computed("road_segment", first), computed("road_segment", later)
     assert before["segment_id"] == after["segment_id"]

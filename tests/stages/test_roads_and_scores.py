@@ -1,9 +1,13 @@
+import re
+
 import geopandas as gpd
 import pandas as pd
 import pyproj
 import pytest
 from shapely import LineString, MultiLineString, Point
 
+from descriptions.files import read_description
+from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 from ridescore_assets.stages import ridescore_v1_scores, road_segment
 
 GROUND = pyproj.Geod(ellps="WGS84")
@@ -132,3 +136,14 @@ def test_the_crash_score_reaches_zero_at_the_nearest_observed_95th_percentile():
     scores = ridescore_v1_scores.build(built.assign(crash_count_5yr=[0] * 17 + [1, 4, 9]))
     assert scores.attrs["facts"]["crash_count_p95"] == 4
     assert scores["s_crash"].tolist()[-4:] == [100, 75, 0, 0]
+
+
+def test_the_description_gives_the_scale_that_the_weights_allow():
+    stage = ridescore_v1_scores
+    stress = [stage.WEIGHTS["s_lts"] * points for points in stage.LTS_SCORES.values()]
+    crash = 100 * stage.WEIGHTS["s_crash"]
+    bonus = max(stage.FACILITY_BONUS.values()) * stage.WEIGHTS["s_facility"]
+    columns = read_description(SHIPPED_DESCRIPTIONS / "ridescore_v1_scores.yaml").columns
+    [text] = (column.description for column in columns if column.name == "ridescore_v1")
+    figures = [max(stress) + crash + bonus, min(stress), min(stress), max(stress), crash, bonus]
+    assert re.findall(r"\d+", text) == [f"{figure:g}" for figure in figures]

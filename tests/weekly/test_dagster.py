@@ -1,7 +1,6 @@
 """The weekly job through real Dagster runs, on a copy of the sample."""
 
 import json
-import shutil
 import subprocess
 import sys
 from datetime import timedelta
@@ -17,7 +16,7 @@ from ridescore_assets.definitions import gather
 from table_io import web
 from tests.checkout import Checkout
 from tests.services import free_port
-from tests.snapshots import CRASHES, DAY, ROADS, edit_rows, small_city
+from tests.snapshots import CRASHES, DAY, ROADS, as_real, edit_rows, small_city
 from tests.weekly.weeks import cleared, found, noticed, prices, put, watch
 
 NEXT_WEEK = DAY + timedelta(weeks=1)
@@ -160,8 +159,7 @@ def test_a_source_that_cannot_be_fetched_or_read_is_reported_and_silences_nothin
 
 
 def test_the_sample_and_real_data_have_a_history_each_and_share_the_watched_one(city, run, report):
-    real = shutil.copytree(city.folder, Path("real") / city.folder.name)
-    (real / "fetch.json").unlink()
+    as_real(small_city(Path("real")))
     watch({"id": "a", "path": "a.csv"})
     put("a.csv", prices())
     run()

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ridescore_assets.sources.raw_snapshot import (
     SAMPLE_URL,
-    SOURCE_FILES,
+    Origin,
     RawSnapshot,
     write_fetch_log,
 )
@@ -32,17 +32,19 @@ def write_sample(
         for row in batch.to_pylist()
     )
     features = {
-        "roadway_block": (
+        "roadway_block.geojson": (
             _feature(row, "LineString", line) for row, line in zip(rows, lines, strict=True)
         ),
-        "crash_reports": crash_reports(grid, day, crashes or max(120, blocks // 6)),
-        "dc_boundary": [_feature({"CITY_NAME": "Sample City"}, "Polygon", grid.outline[None])],
+        "crashes.json": crash_reports(grid, day, crashes or max(120, blocks // 6)),
+        "dc_boundary.geojson": [
+            _feature({"CITY_NAME": "Sample City"}, "Polygon", grid.outline[None])
+        ],
     }
     with whole_folder(folder / str(day)) as snapshot:
-        for name, source in SOURCE_FILES.items():
-            _write(snapshot / source.name, features[name])
-        origin = SAMPLE_URL, datetime.combine(day, time(), UTC)
-        write_fetch_log(snapshot, {source.name: origin for source in SOURCE_FILES.values()})
+        for file, each in features.items():
+            _write(snapshot / file, each)
+        origin = Origin(SAMPLE_URL, datetime.combine(day, time(), UTC))
+        write_fetch_log(snapshot, dict.fromkeys(features, origin))
     return RawSnapshot(folder / str(day))
 
 

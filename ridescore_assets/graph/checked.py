@@ -1,0 +1,36 @@
+"""Which built file a step reads. A check reads the one that Dagster will record it against."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from asset_checks.stored_values import StepContext
+from ridescore_assets.graph.resources import ProjectResource
+from table_io.errors import Unavailable
+
+
+def built_file(name: str, context: StepContext | None) -> Path:
+    if isinstance(context, dg.AssetCheckExecutionContext) and (folder := _checked_in(context)):
+        if not (path := folder / f"{name}.parquet").is_file():
+            raise Unavailable(f"{name} is not built in {folder}\nrun: ridescore build")
+        return path
+    project: ProjectResource = context.resources.project if context else ProjectResource()
+    return project.open().built_file(name)
+
+
+def _checked_in(context: dg.AssetCheckExecutionContext) -> Path | None:
+    """The folder of the checked asset's latest materialization, whichever source that was of."""
+    from ridescore_assets.runner.stamp import read_stamp
+
+    key = next(iter(context.selected_asset_check_keys)).asset_key
+    event = context.instance.get_latest_materialization_event(key)
+    if not (made := event and event.asset_materialization):
+        return None
+    path = Path(str(made.metadata["path"].value))
+    stamp = read_stamp(path)
+    if stamp and stamp.content != (made.tags or {}).get("dagster/data_version"):
+        raise Unavailable(
+            f"{path} was built again since this materialization, so no result would belong to it\n"
+            f"materialize {key.to_user_string()}, which checks it too"
+        )
+    return path.parent

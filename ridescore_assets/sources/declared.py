@@ -1,0 +1,100 @@
+"""The sources that `sources.yaml` declares, in the watch list's own terms."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+
+from drift.watch.entries import Entry, EntryReader, disguised
+from ridescore_assets.settings import Settings
+from table_io.errors import DataError
+
+FETCH_LOG, REVISIONS = "fetch.json", "revisions"
+"""What a snapshot holds beside the sources' files."""
+SNAPSHOT_DATE = "snapshot_date"
+"""What a stage may ask for beside sources and datasets."""
+
+_FIELDS = (
+    "id", "title", "credit", "url", "path", "arcgis", "where", "headers_env", "format", "key",
+    "file", "required",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Source:
+    entry: Entry
+    folder: Path
+    """What its `path` starts from."""
+
+    @property
+    def title(self) -> str:
+        return self.entry.extra.get("title", self.entry.id)
+
+    @property
+    def credit(self) -> str | None:
+        return self.entry.extra.get("credit")
+
+    @property
+    def file(self) -> str:
+        """Its name in a snapshot."""
+        entry = self.entry
+        place = PurePosixPath(entry.path or urlsplit(entry.url or "").path)
+        suffix = "".join(place.suffixes[-2:]) if place.suffix == ".gz" else place.suffix
+        return entry.extra.get("file", entry.id + (".json" if entry.arcgis else suffix))
+
+    @property
+    def is_required(self) -> bool:
+        """Whether a snapshot that lacks it is damaged, and not merely older than this entry."""
+        return self.entry.extra.get("required", "").lower() == "true"
+
+    @property
+    def is_table(self) -> bool:
+        """False where its name says that it is of a format that we do not read."""
+        from table_io.readers.formats import TABLE_SUFFIXES
+
+        suffix = Path(self.file).suffix.lower()
+        return suffix in ("", *TABLE_SUFFIXES) or bool(self.entry.format.settings)
+
+    @property
+    def local_file(self) -> Path | None:
+        return self.folder / Path(self.entry.path).expanduser() if self.entry.path else None
+
+    @property
+    def request(self) -> str:
+        """A hash of what is asked for. An address's query is part of that."""
+        return disguised(self.entry.address, self.entry.where, self.entry.path)
+
+
+def read_sources() -> tuple[Mapping[str, Source], str | None]:
+    """The sound entries by id, and what is wrong with any others."""
+    path = Settings.from_environment().sources
+    reader = EntryReader(path)
+    try:
+        entries = reader.entries(reader.sections(("sources",)).get("sources"), _FIELDS)
+    except OSError as error:
+        return {}, f"{path}: {error.strerror}"
+    sources = {entry.id: Source(entry, path.parent) for entry in entries}
+    mistakes = [*reader.mistakes, *(f"{path}: {fault}" for fault in _faults(sources))]
+    return sources, "\n".join(mistakes) or None
+
+
+def declared_sources() -> Mapping[str, Source]:
+    sources, mistakes = read_sources()
+    if mistakes:
+        raise DataError(mistakes)
+    return sources
+
+
+def _faults(sources: Mapping[str, Source]) -> Iterator[str]:
+    taken = {FETCH_LOG, REVISIONS}
+    for name, source in sources.items():
+        if not name.isidentifier() or name == SNAPSHOT_DATE:
+            yield f"{name}: id: expected a name for a stage's parameter, such as bike_counts"
+        if source.entry.extra.get("required", "true").lower() not in ("true", "false"):
+            yield f"{name}: required: expected true or false"
+        if not re.fullmatch(r"\w[\w. -]*", source.file):
+            yield f"{name}: file: expected a file's name, with no folder"
+        if source.file.casefold() in taken:
+            yield f"{name}: file: a snapshot holds another {source.file}"
+        taken.add(source.file.casefold())

@@ -1,0 +1,49 @@
+"""Fetch sources into a folder, which appears only once it is complete."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from urllib.parse import urljoin
+
+from drift.watch.entries import Entry
+from drift.watch.entry_files import fetch_entry
+from ridescore_assets.settings import DC_SERVICES, Settings
+from ridescore_assets.sources.crash_window import first_day
+from ridescore_assets.sources.declared import Source
+from ridescore_assets.sources.raw_snapshot import Origin, write_fetch_log
+from table_io.addresses import public_url
+from table_io.whole_files import whole_folder
+
+
+def fetch_into(
+    folder: Path, sources: Iterable[Source], settings: Settings, say: Callable[[str], None]
+) -> None:
+    def progress(file: str, rows: int, expected: int) -> None:
+        say(f"fetching {file}: {rows:,} of {expected:,} rows")
+
+    origins = {}
+    with whole_folder(folder) as into:
+        for source in sources:
+            entry = _as_asked_today(source.entry, settings)
+            say(f"fetching {source.file}")
+            fetch_entry(entry, source.folder, into / source.file, partial(progress, source.file))
+            # A package states this, so it names no folder of the machine that built it.
+            place = Path(entry.path).name if entry.path else public_url(entry.address or "")
+            origins[source.file] = Origin(place, datetime.now(UTC), source.request)
+        write_fetch_log(into, origins)
+
+
+def _as_asked_today(entry: Entry, settings: Settings) -> Entry:
+    if not entry.arcgis:
+        return entry
+    layer = settings.layers.get(entry.id.lower(), entry.arcgis.removeprefix(DC_SERVICES))
+    # A day more on each side, as the server's time zone is unknown. The stage cuts the window.
+    start, end = first_day(date.today()) - timedelta(days=1), date.today() + timedelta(days=2)
+    where = (entry.where or "").replace("{window_start}", str(start))
+    return replace(
+        entry,
+        arcgis=urljoin(settings.arcgis_url.rstrip("/") + "/", layer),
+        where=where.replace("{window_end}", str(end)),
+    )
