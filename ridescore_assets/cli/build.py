@@ -1,23 +1,34 @@
 """`ridescore build`."""
 
+import shlex
 import sys
 
 import click
 
-from ridescore_assets.cli.options import echo_json, json_option, run_date_option, source_option
+from ridescore_assets.cli.options import (
+    accept_option,
+    echo_json,
+    json_option,
+    run_date_option,
+    source_option,
+)
 
 
 @click.command("build")
 @source_option
 @run_date_option
 @click.option("--force", is_flag=True, help="Compute every stage, even if it is current.")
+@accept_option
 @json_option
-def command(source: str | None, run_date: str | None, force: bool, as_json: bool) -> None:
+def command(
+    source: str | None, run_date: str | None, force: bool, accept: str | None, as_json: bool
+) -> None:
     """Bring the datasets up to date, check them, and publish them if they pass."""
     from asset_checks.dagster_failures import failures
+    from data_package.definitions import held_in
     from ridescore_assets.cli.runs import run_job
 
-    result = run_job("build", source, run_date, force)
+    result = run_job("build", source, run_date, force, accept)
     made = {}
     for event in result.get_asset_materialization_events():
         metadata = event.materialization.metadata
@@ -28,11 +39,16 @@ def command(source: str | None, run_date: str | None, force: bool, as_json: bool
     failed = failures(result)
     for message, _ in failed:
         click.echo(f"\n{message}", err=True)
+    if isinstance(held := held_in(result), dict):
+        given = {"--source": source, "--run-date": run_date, "--accept": held["id"]}
+        words = (word for option, value in given.items() if value for word in (option, value))
+        click.echo(f"run: ridescore build {shlex.join(words)}", err=True)
     if as_json:
         echo_json(
             {
                 "package": package.get("path"),
                 "version": package.get("version"),
+                "held": held,
                 "packages": {each["name"]: each["path"] for each in packages},
                 "datasets": {name: metadata["path"] for name, metadata in datasets.items()},
                 "ran": [name for name, metadata in datasets.items() if metadata["computed"]],

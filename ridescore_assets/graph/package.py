@@ -14,6 +14,7 @@ from ridescore_assets.runner.own_files import changed_files
 from ridescore_assets.runner.plausibility import plausibility
 from ridescore_assets.runner.stage import Stage, all_stages, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
+from ridescore_assets.settings import MAIN_PACKAGE
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from table_io.errors import Unavailable
@@ -21,7 +22,7 @@ from table_io.errors import Unavailable
 
 def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     resource: ProjectResource = context.resources.project
-    project = resource.open()
+    project, asset = resource.open(), context.asset_key.path[0]
     snapshot = project.selected_snapshot(resource.day())
     needed = {stage.name for dataset in plan.datasets for stage in stages_behind(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
@@ -36,7 +37,8 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     return replace(
         plan,
         manifest=_of_the_sample(plan.manifest) if project.sample else plan.manifest,
-        into=project.packages(context.asset_key.path[0]),
+        into=project.packages(asset),
+        is_main=asset == MAIN_PACKAGE,
         as_of=snapshot.date,
         raw_files=[
             _raw_file(s, snapshot) for name, s in declared_sources().items() if name in read

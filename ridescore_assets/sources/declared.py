@@ -51,10 +51,10 @@ class Source:
     @property
     def is_table(self) -> bool:
         """False where its name says that it is of a format that we do not read."""
-        from table_io.readers.formats import TABLE_SUFFIXES
+        from table_io.readers.signatures import is_named_as_table
 
-        suffix = Path(self.file).suffix.lower()
-        return suffix in ("", *TABLE_SUFFIXES) or bool(self.entry.format.settings)
+        is_unnamed = not Path(self.file).suffix
+        return is_unnamed or is_named_as_table(self.file) or bool(self.entry.format.settings)
 
     @property
     def local_file(self) -> Path | None:

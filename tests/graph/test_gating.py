@@ -37,7 +37,7 @@ def test_a_sound_source_passes_every_check_and_reports_its_shares(city):
     assert result.success
     assert not red(result)
     checks = {(e.asset_key.path[0], e.check_name): e for e in result.get_asset_check_evaluations()}
-    assert len(checks) == 3 * 8 + 1
+    assert len(checks) == 3 * 8 + 2
     shares = checks["road_segment", "source_is_plausible"].metadata
     assert 0 < shares["speed_limits_filled_in"].value < 0.5
 

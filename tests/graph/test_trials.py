@@ -51,9 +51,7 @@ def test_checks_read_the_data_that_they_are_recorded_against(
     build("--source", "real", status=1)
     build("--source", "sample")
     edit_rows(real, ROADS, without("ROUTENAME"))
-    build(
-        "--source", "real", status=1
-    )  # road_segment's last run stays the sample's.
+    build("--source", "real", status=1)  # road_segment's last run stays the sample's.
 
     checks = launch(ROAD_CHECKS).get_asset_check_evaluations()
     assert len(checks) > 8
