@@ -11,9 +11,9 @@ from data_package import package_definitions
 from data_package.manifest import Manifest
 from descriptions.files import description_path
 from drift import drift_definitions
+from ridescore_assets.graph.advice import advising, loaded_tags
 from ridescore_assets.graph.checked import built_file
 from ridescore_assets.graph.datasets import dataset_asset, plausibility_check
-from ridescore_assets.graph.loaded import loaded_tags
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource, build_lock
 from ridescore_assets.project import HINTS
@@ -84,7 +84,8 @@ def _watched_file(name: str, context: dg.AssetExecutionContext) -> Path:
 def _plan(context: dg.AssetExecutionContext, plan: "Plan") -> "Plan":
     from ridescore_assets.graph.package import prepare_package
 
-    return prepare_package(context, plan)
+    with advising(context):
+        return prepare_package(context, plan)
 
 
 def _scope(context: dg.AssetExecutionContext, _: "Scope") -> "Scope":

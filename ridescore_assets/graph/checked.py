@@ -5,17 +5,19 @@ from pathlib import Path
 import dagster as dg
 
 from asset_checks.stored_values import StepContext
+from ridescore_assets.graph.advice import advising
 from ridescore_assets.graph.resources import ProjectResource
 from table_io.errors import Unavailable
 
 
 def built_file(name: str, context: StepContext | None) -> Path:
-    if isinstance(context, dg.AssetCheckExecutionContext) and (folder := _checked_in(context)):
-        if not (path := folder / f"{name}.parquet").is_file():
-            raise Unavailable(f"{name} is not built in {folder}\nrun: ridescore build")
-        return path
-    project: ProjectResource = context.resources.project if context else ProjectResource()
-    return project.open().built_file(name)
+    with advising(context):
+        if isinstance(context, dg.AssetCheckExecutionContext) and (folder := _checked_in(context)):
+            if not (path := folder / f"{name}.parquet").is_file():
+                raise Unavailable(f"{name} is not built in {folder}\nrun: ridescore build")
+            return path
+        project: ProjectResource = context.resources.project if context else ProjectResource()
+        return project.open().built_file(name)
 
 
 def _checked_in(context: dg.AssetCheckExecutionContext) -> Path | None:

@@ -8,9 +8,9 @@ import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
 from descriptions.files import description_path
+from ridescore_assets.graph.advice import advising, reload_hint
 from ridescore_assets.graph.checked import built_file
 from ridescore_assets.graph.lineage import column_lineage
-from ridescore_assets.graph.loaded import reload_hint
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.plausibility import ROADS, plausibility
@@ -40,10 +40,11 @@ def dataset_asset(
     )
     def dataset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         from asset_checks.dagster_preview import preview
+        from ridescore_assets.graph.chosen_map import chosen_map
         from ridescore_assets.runner.builder import build_dataset
 
         resource: ProjectResource = context.resources.project
-        with plain_failures():
+        with plain_failures(), advising(context):
             project = resource.open()
             snapshot = project.selected_snapshot(resource.day())
             project.select(snapshot)
@@ -61,6 +62,7 @@ def dataset_asset(
                 "computed": computed,
                 "path": dg.MetadataValue.path(file),
                 **preview(file),
+                **chosen_map(file, path, project.settings.package),
                 **column_lineage(stage, path),
             },
         )
@@ -100,7 +102,7 @@ def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
         """No dataset is empty, few values were filled in, and few codes are unknown."""
         from ridescore_assets.runner.stamp import read_stamp
 
-        with plain_failures():
+        with plain_failures(), advising(context):
             roads = built_file(ROADS, context)
             stamps = {
                 n: stamp for n in sorted(datasets) if (stamp := read_stamp(roads.with_stem(n)))

@@ -8,7 +8,7 @@ import dagster as dg
 from data_package.bundle import RawFile
 from data_package.gate import Plan
 from data_package.manifest import Manifest
-from ridescore_assets.graph.loaded import reload_hint
+from ridescore_assets.graph.advice import advised
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.own_files import changed_files
 from ridescore_assets.runner.plausibility import plausibility
@@ -17,7 +17,6 @@ from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
 from ridescore_assets.settings import MAIN_PACKAGE
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
-from table_io.errors import Unavailable
 
 
 def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
@@ -26,10 +25,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     snapshot = project.selected_snapshot(resource.day())
     needed = {stage.name for dataset in plan.datasets for stage in stages_behind(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
-    try:
-        stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
-    except Unavailable as error:  # as when the UI launched a graph that lacks a new stage
-        raise Unavailable("\n".join(filter(None, [str(error), reload_hint(context)]))) from None
+    stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
     objections = _mismatches(stages, stamps, snapshot)
     if (plausible := plausibility(stamps)).problems:
         objections.append(plausible.report())
@@ -46,7 +42,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
         origin=project.label,
         code={name: stamp.method for name, stamp in stamps.items()},
         facts={name: stamp.facts for name, stamp in stamps.items()},
-        objections=objections,
+        objections=[advised(objection, context) for objection in objections],
     )
 
 

@@ -23,7 +23,7 @@ def test_the_whole_graph_loads():
         "schema_snapshots": [],
         "drift_report": ["schema_snapshots"],
     }
-    assert all(node.description for node in graph.asset_nodes)
+    assert all(node.description and "**" not in node.description for node in graph.asset_nodes)
 
 
 def test_the_commands_load_no_heavy_library_until_they_run():
@@ -71,7 +71,9 @@ def test_a_materialization_shows_the_data_and_where_it_came_from(city):
     assert roads["dagster/row_count"] == 60
     assert "ST NW" in roads["preview"]
     assert roads["map"].startswith("![Map](data:image/png;base64,")
-    assert "map" not in shown("ridescore_v1_scores")
+    assert len(str(roads["speed_limits_filled_in"])) <= len("0.1234")
+    assert "dagster/column_schema" not in roads  # or the UI would mix it with the loaded one
+    assert "80 to 100" in shown("ridescore_v1_scores")["map"]
     assert shown("crashes")["left_out_undated"] == 1
     assert origins("road_segment", "speed_limit") == [
         "dc_snapshot.SPEEDLIMITS_IB",
