@@ -19,7 +19,10 @@ PACKAGE = dg.AssetSelection.assets("data_package")
 
 
 def red(result):
-    evaluations = result.get_asset_check_evaluations()
+    """The datasets' checks that failed."""
+    evaluations = (
+        e for e in result.get_asset_check_evaluations() if e.check_name != "fit_to_publish"
+    )
     return {(e.asset_key.path[0], e.check_name): e for e in evaluations if not e.passed}
 
 
