@@ -49,6 +49,7 @@ def _drawn(
     draw = ImageDraw.Draw(image)
     # The more there is to draw, the finer the pen.
     pen = math.ceil(size / np.clip(5 * math.sqrt(len(inks)), 130, 500))
+    strokes = strokes.thinned(pen * frame.size.max() / size)
     flat = (frame.shares(strokes.points) * (width, height)).round().ravel().tolist()
     each = np.column_stack([2 * strokes.starts, 2 * strokes.sizes, strokes.kinds, inks])
     for start, length, kind, ink in each.tolist():

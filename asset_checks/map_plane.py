@@ -1,6 +1,6 @@
 """Geometries of any kind and CRS, as strokes on a flat map with north up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
 
@@ -60,7 +60,16 @@ class Strokes:
         sizes = self.sizes[strokes]
         shift = np.repeat(self.starts[strokes] - (np.cumsum(sizes) - sizes), sizes)
         points = self.points[np.arange(len(shift)) + shift]
-        return type(self)(points, sizes, self.kinds[strokes], self.owners[strokes], self.on_earth)
+        kinds, owners = self.kinds[strokes], self.owners[strokes]
+        return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
+
+    def thinned(self, cell: float) -> Self:
+        """Less each point in the same cell of a grid as the one before it. The ends stay."""
+        x, y = np.diff(np.floor(self.points / cell), axis=0, prepend=np.nan).T
+        kept, starts = (x != 0) | (y != 0), self.starts
+        kept[starts] = kept[starts + self.sizes - 1] = True
+        sizes = np.add.reduceat(kept, starts, dtype=int)
+        return replace(self, points=self.points[kept], sizes=sizes)
 
 
 @dataclass(frozen=True)

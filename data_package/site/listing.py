@@ -3,6 +3,7 @@
 A reader with no script looks names up in it, and the script reads its values from it.
 """
 
+import html
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from data_package.site.cells import plain, readable
 from data_package.site.mapped import Mapped
@@ -49,7 +50,7 @@ def listing_of(mapped: Mapped) -> Listing:
     columns = [("<tr><th>", labels, label_of_row)]
     columns += [("<td>", *_distinct(each.values, "")) for each in mapped.shown]
     cells = [
-        pa.array([f"{tag}{escape(text)}" for text in texts], pa.string()).take(of_row[order])
+        pa.array([tag + html.escape(text) for text in texts], pa.string()).take(of_row[order])
         for tag, texts, of_row in columns
     ]
     lines = pc.binary_join_element_wise(*cells, "").to_pylist()

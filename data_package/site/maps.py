@@ -20,12 +20,14 @@ from data_package.site.mapped import Mapped
 CONTEXT = "#c3c9d0"
 PIXELS = 1400
 """About twice the size at which the picture is shown."""
-SPARSE = 500
+SPARSE = 100
 """Up to this many rows, the picture has room for names."""
 MAX_CONTEXT_ROWS = 20_000
 """A larger dataset would bury the map that it lies under."""
 MAX_CELLS = 3_000_000
 """Rows times shown columns. A browser could not open a longer listing."""
+MAX_POINTS = 500_000
+"""About 3 MB. Shapes with more are thinned, though never so that it shows in the picture."""
 _GRID = 2**22
 """The script's coordinates are whole numbers, up to about this one."""
 _FINEST = 0.25 / METRES_PER_DEGREE
@@ -106,6 +108,9 @@ class Map:
         """`order` is that of the listing. Each point is given as its step from the one before."""
         strokes, longest = self.strokes, float(self.frame.size.max())
         unit = max(longest / _GRID, _FINEST if strokes.on_earth else 0)
+        cell = unit
+        while len(strokes.points) > MAX_POINTS and cell < longest / PIXELS / 2:
+            strokes = strokes.thinned(cell := 2 * cell)
         size = self.frame.size / unit
         points = (self.frame.shares(strokes.points) * size).round().astype(np.int64)
         return {

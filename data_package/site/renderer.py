@@ -33,6 +33,7 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
         autoescape=not is_markdown,
         finalize=_markdown if is_markdown else None,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # which would take longer than it saves in one rendering
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

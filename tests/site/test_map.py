@@ -227,6 +227,13 @@ def test_too_many_rows_for_a_page_leave_the_picture_and_the_spreadsheet(town, mo
     assert re.search("too many rows.*scores-joined.csv", (package / "index.html").read_text(), re.S)
 
 
+def test_shapes_with_very_many_points_are_thinned(place, monkeypatch, visit):
+    monkeypatch.setattr(maps, "MAX_POINTS", 20_000)
+    package = place([shapely.Point(0, 0).buffer(1, quad_segs=50_000)])
+    assert (package / "map.html").stat().st_size < 250_000
+    assert tap(visit(package / "map.html"), COLOURS[0]).startswith("A")
+
+
 @pytest.fixture
 def whole_city(tmp_path, ridescore):
     write_sample(tmp_path / "city", DAY, blocks=13_833)

@@ -97,14 +97,14 @@ function mapCanvas(view, data, nameOf, onTap) {
     ];
   }
 
-  // Names go along lines and above all else, wherever they find room.
+  // Names go along lines, within large areas and above all else, wherever they find room.
   function writeNames(list, weight) {
     const CELL = 14, APART = 260, taken = new Set(), written = new Map();
     ink.font = "12px system-ui, sans-serif";
     ink.textAlign = "center";
     for (const s of list) {
       const name = nameOf(s.feature);
-      if (!name) continue;
+      if (!name || s.kind === HOLE) continue;
       const middle = s.start + 2 * Math.floor((s.end - s.start - 2) / 4), after = Math.min(middle + 2, s.end - 2);
       const isLine = s.kind === LINE;
       const x = px(isLine ? (xy[middle] + xy[after]) / 2 : (s.left + s.right) / 2);
@@ -113,7 +113,8 @@ function mapCanvas(view, data, nameOf, onTap) {
       if (earlier.some(([a, b]) => Math.hypot(a - x, b - y) < APART)) continue;
       const slope = isLine ? Math.atan((xy[after + 1] - xy[middle + 1]) / (xy[after] - xy[middle])) || 0 : 0;
       const angle = slope > 1.3 ? slope - Math.PI : slope, cos = Math.cos(angle), sin = Math.sin(angle);
-      const lift = s.kind >= SHELL ? -4 : weight / 2 + 4, half = ink.measureText(name).width / 2 + CELL / 2;
+      const half = ink.measureText(name).width / 2 + CELL / 2, tall = (s.bottom - s.top) * at.zoom;
+      const lift = s.kind < SHELL ? weight / 2 + 4 : tall > 3 * CELL ? -4 : tall / 2 + 3;
       const cells = [];
       for (let along = -half; along <= half; along += CELL / 2)
         for (const up of [lift - 2, lift + 11]) cells.push([x + along * cos + up * sin, y + along * sin - up * cos]);
