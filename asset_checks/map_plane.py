@@ -1,5 +1,6 @@
 """Geometries of any kind and CRS, as strokes on a flat map with north up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Self
@@ -61,6 +62,12 @@ class Strokes:
         shift = np.repeat(self.starts[strokes] - (np.cumsum(sizes) - sizes), sizes)
         points = self.points[np.arange(len(shift)) + shift]
         kinds, owners = self.kinds[strokes], self.owners[strokes]
+        return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
+
+    def over(self, others: Sequence[Self]) -> Self:
+        """The others' strokes, and then its own."""
+        layers = [(each.points, each.sizes, each.kinds, each.owners) for each in (*others, self)]
+        points, sizes, kinds, owners = map(np.concatenate, zip(*layers, strict=True))
         return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
 
     def thinned(self, cell: float) -> Self:

@@ -79,7 +79,7 @@ def _steps(column: Column, numbers: np.ndarray) -> np.ndarray | None:
         if np.bincount(np.digitize(numbers, even[1:-1]), minlength=1).max() < CROWDED * len(
             numbers
         ):
-            return np.r_[min(low, distinct[0]), even[1:-1], max(high, distinct[-1])]
+            return np.array([min(low, distinct[0]), *even[1:-1], max(high, distinct[-1])])
     if is_few:
         return None
     shares = _quantiles(numbers)

@@ -67,11 +67,7 @@ class Map:
             and own.on_earth
             and other.strokes.on_earth
         ]
-        layers = [*(_as_context(other.strokes) for other in context), own]
-        fields = ("points", "sizes", "kinds", "owners")
-        strokes = replace(
-            own, **{f: np.concatenate([getattr(s, f) for s in layers]) for f in fields}
-        )
+        strokes = own.over([_as_context(other.strokes) for other in context])
         datasets = tuple(other.dataset for other in context)
         return cls(
             mapped, legend, datasets, Frame.around(own), strokes, ink_of_feature[strokes.owners]
