@@ -16,12 +16,8 @@ _FINE = 2  # Pillow draws jagged edges, so draw larger and then reduce
 _BROAD = 6  # a pen this wide needs round ends and joints, or short lines become slivers
 
 
-def map_png(geometries: np.ndarray, size: int = 480) -> bytes:
-    """Shapely geometries in longitude and latitude, in one ink, within `size` pixels each way."""
-    return plain_png(Strokes.of(geometries), size)
-
-
 def plain_png(strokes: Strokes, size: int) -> bytes:
+    """In one ink, within `size` pixels each way."""
     inks = np.zeros(len(strokes.sizes), int)
     image = _drawn(strokes, inks, [INK], Frame.around(strokes), size * _FINE)
     return _png(image.convert("RGB").reduce(_FINE).quantize(method=Image.Quantize.FASTOCTREE))

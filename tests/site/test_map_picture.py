@@ -5,10 +5,12 @@ import pytest
 import shapely
 from PIL import Image, ImageColor
 
-from asset_checks.map_picture import INK, map_png
+from asset_checks.map_picture import INK, plain_png
+from asset_checks.map_plane import Strokes
 
 
-def pixels_of(png):
+def pixels_of(geometries):
+    png = plain_png(Strokes.of(geometries), 400)
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
 
 
@@ -23,10 +25,10 @@ def pixels_of(png):
     ],
 )
 def test_any_geometry_is_drawn(wkt):
-    pixels = pixels_of(map_png(shapely.from_wkt([None, "POINT EMPTY", wkt]), size=400))
+    pixels = pixels_of(shapely.from_wkt([None, "POINT EMPTY", wkt]))
     assert max(pixels.shape) <= 400
     assert (np.abs(pixels - ImageColor.getrgb(INK)) < 12).all(axis=2).any()
 
 
 def test_nothing_to_draw_gives_a_blank():
-    assert (pixels_of(map_png(np.array([]))) > 250).all()
+    assert (pixels_of(np.array([])) > 250).all()
