@@ -21,7 +21,8 @@ def changes_since(
     newest: Package, bundle: Bundle, after: Mapping[str, Dataset]
 ) -> tuple[Change, ...]:
     """Every change, the weightiest part first. A change of method explains one of values."""
-    before, changes = newest.datasets, []
+    before = newest.datasets
+    changes: list[Change] = []
     entries = {entry.name: entry for entry in newest.descriptor.resources}
     bundled = {each.description.dataset: each for each in bundle.datasets}
     same_input = _has_same_input(newest.descriptor, bundle)

@@ -136,7 +136,7 @@ def _refusal(error: Exception, asset: str) -> dict[str, Any]:
 
 
 def _origin(plan: "Plan") -> dict[str, str]:
-    titles = (each.title for each in (*plan.raw_files, *plan.manifest.sources))
+    titles = [file.title for file in plan.raw_files] or [each.title for each in plan.manifest.sources]
     source = plan.origin or ", ".join(dict.fromkeys(titles)) or ", ".join(plan.datasets)
     return {"source": source, "snapshot date": str(plan.as_of)}
 

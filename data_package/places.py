@@ -12,7 +12,7 @@ from data_package.archive import MAX_BYTES, MAX_FILES, unpack
 from data_package.descriptor import DESCRIPTOR
 from data_package.package import MAX_DESCRIPTOR_BYTES, path_problem, read_descriptor
 from data_package.version import version_named
-from table_io.addresses import public_url
+from table_io.addresses import is_web_address, public_url
 from table_io.errors import CannotRun, DataError, UserError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class NotFound(CannotRun):
 
 
 def is_url(place: Place) -> bool:
-    return bool(re.match(r"(?i)https?://", str(place)))
+    return is_web_address(str(place))
 
 
 def shown(place: Place) -> str:

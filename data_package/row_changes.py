@@ -1,6 +1,7 @@
 """The rows that were added, removed and changed between two builds of a dataset."""
 
 from collections.abc import Iterator, Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ ROWS_SHOWN = 50
 """Of each kind: enough for an ordinary week, and few enough for a page."""
 CHARACTERS_SHOWN = 200
 
-Labels = pa.ChunkedArray | None
+Labels: TypeAlias = pa.ChunkedArray | None
 
 
 def row_changes(

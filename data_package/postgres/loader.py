@@ -66,6 +66,7 @@ def load(package: Package, url: str, schema: str, dry_run: bool = False) -> Load
 
 def _require_successor(package: Descriptor, before: Load, rival: str | None) -> None:
     """An older version may replace a newer one: that is how to roll back."""
+    refusal: str | None = None
     is_same = package.digest == before.digest
     if package.made_up and not before.made_up:
         refusal = "made-up data never replaces real data"
@@ -77,8 +78,6 @@ def _require_successor(package: Descriptor, before: Load, rival: str | None) -> 
             f"this package has other content under the same version as an earlier load of "
             f"{package.version} (digest {package.digest}, loaded {rival})"
         )
-    else:
-        refusal = None
     if refusal:
         raise DataError(
             printable(f"{before.package} {before.version} is loaded, and {refusal}")
