@@ -3,22 +3,20 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.described_assets import DescribedAssets
-from asset_checks.markdown import markdown_text
 from data_package.manifest import Manifest
 from table_io.errors import UserError
 
 if TYPE_CHECKING:
     from data_package.gate import Plan
-    from data_package.publisher import Published
 
-CHECK = "shows_no_damage"
-_CLAIM = "Beside the last version nothing looks damaged, or someone has accepted what does."
+CHECK = "fit_to_publish"
+_CLAIM = "Every dataset passes its checks, and nothing looks damaged beside the last version."
 _ACCEPT = "The id of a held package that you have looked at. Exactly that content is released."
 
 
@@ -61,39 +59,38 @@ def package_definitions(
         """Every dataset with its description, as one versioned folder.
 
         It is withheld unless every check passes, and held if it looks damaged beside the last
-        version. Either fails the run. The version is shape.values.description, and each part
-        moves only when that has changed.
+        version. Either fails the run, and the check fit_to_publish then says why. The version is
+        shape.values.description, and each part moves only when that has changed.
         """
+        from data_package.dagster_metadata import of_plan, of_refusal, of_release
         from data_package.gate import Plan, publish_if_sound
 
-        plan = None
+        origin = {}
         with plain_failures():
             try:
                 said = Manifest.read(path)
-                code = {dataset: spec.code_version for dataset, spec in data.specs.items()}
-                accept = context.op_execution_context.op_config["accept"].strip() or None
                 plan = Plan(
                     said,
                     said.chosen(data.specs),
                     folder,
-                    code=code,
-                    accept=accept,
+                    code={dataset: spec.code_version for dataset, spec in data.specs.items()},
+                    accept=context.op_execution_context.op_config["accept"].strip(),
                     is_main=not suffix,
                 )
                 plan = prepare(context, plan) if prepare else plan
-                published = publish_if_sound(plan, data.in_step(context))
+                origin = of_plan(plan)
+                published = publish_if_sound(plan, data.in_step(context), context.log.info)
             except (UserError, OSError) as error:
-                metadata = _refusal(error, name) | (_origin(plan) if plan else {})
-                context.log_event(dg.AssetObservation(name, str(error), metadata))
-                if "held" in metadata:
-                    headline = str(error).partition(". ")[0]
-                    yield dg.AssetCheckResult(passed=False, description=headline, metadata=metadata)
+                metadata = of_refusal(error, name) | origin
+                outcome = f"The package was {'held' if 'held' in metadata else 'withheld'}."
+                context.log_event(dg.AssetObservation(name, outcome, metadata))
+                yield dg.AssetCheckResult(passed=False, description=outcome, metadata=metadata)
                 raise
         for line in published.lines():
             context.log.info(line)
         yield dg.MaterializeResult(
             data_version=dg.DataVersion(published.digest),
-            metadata=_release(published) | _origin(plan),
+            metadata=origin | of_release(published),
             check_results=[dg.AssetCheckResult(passed=True)],
         )
 
@@ -104,49 +101,3 @@ def held_in(result: dg.ExecuteInProcessResult) -> object:
     """The id and reasons of a package that the run held, or None."""
     checks = (each for each in result.get_asset_check_evaluations() if each.check_name == CHECK)
     return next((each.metadata["held"].value for each in checks if "held" in each.metadata), None)
-
-
-def _release(published: "Published") -> dict[str, Any]:
-    return {
-        "outcome": "draft" if published.descriptor.draft_because else "published",
-        "name": published.descriptor.name,
-        "version": published.version,
-        "why": _bullets([*published.reasons, *published.tolerated]),
-        "written": published.written,
-        "path": dg.MetadataValue.path(published.path),
-        "digest": published.digest,
-    }
-
-
-def _refusal(error: Exception, asset: str) -> dict[str, Any]:
-    from data_package.hold import Held
-
-    if not isinstance(error, Held):
-        return {"outcome": "withheld", "why": _bullets(str(error).splitlines())}
-    config = f"ops:\n  {asset}:\n    config:\n      accept: {error.hold.id}"
-    return {
-        "outcome": "held",
-        "why": _bullets(error.hold.reasons),
-        "look at it in": dg.MetadataValue.path(error.path),
-        "to release it": dg.MetadataValue.md(
-            f"Materialize this asset from the launchpad, with:\n\n```yaml\n{config}\n```"
-        ),
-        "held": dg.MetadataValue.json(error.hold.model_dump(mode="json")),
-    }
-
-
-def _origin(plan: "Plan") -> dict[str, str]:
-    titles = [file.title for file in plan.raw_files] or [each.title for each in plan.manifest.sources]
-    source = plan.origin or ", ".join(dict.fromkeys(titles)) or ", ".join(plan.datasets)
-    return {"source": source, "snapshot date": str(plan.as_of)}
-
-
-def _bullets(lines: Iterable[str]) -> dg.MarkdownMetadataValue:
-    """An indented line goes under the one before it."""
-    return dg.MetadataValue.md(
-        "\n".join(
-            f"{'  ' * line.startswith(' ')}- {markdown_text(line.strip())}"
-            for line in lines
-            if line.strip()
-        )
-    )

@@ -1,6 +1,6 @@
 """What may be published: datasets that match their descriptions, checked afresh."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -8,8 +8,10 @@ from pathlib import Path
 from asset_checks.datasets import Datasets
 from asset_checks.report import report
 from data_package.bundle import Bundle, BundledDataset, Facts, RawFile
+from data_package.hold import Held
 from data_package.manifest import Manifest
 from data_package.publisher import Published, publish
+from drift.outbox import tell
 from table_io.errors import DataError, UserError
 
 
@@ -35,9 +37,21 @@ class Plan:
     """The project's own reasons to withhold the package."""
 
 
-def publish_if_sound(plan: Plan, project: Datasets) -> Published:
-    """Trust no earlier step: check one fixed copy of everything, and publish that copy."""
+def publish_if_sound(plan: Plan, project: Datasets, say: Callable[[str], None]) -> Published:
+    """`say` is told of any notification that could not be sent, which the next run sends."""
+    bundle, news = _checked(plan, project), {}
+    try:
+        return publish(bundle, plan.into, plan.accept, plan.is_main)
+    except Held as held:
+        news[f"held {plan.manifest.name} {held.hold.id}"] = str(held).splitlines()
+        raise
+    finally:
+        for warning in tell(f"{plan.manifest.name}: a package is held", news):
+            say(warning)
 
+
+def _checked(plan: Plan, project: Datasets) -> Bundle:
+    """Trust no earlier step: check one fixed copy of everything, and hand over that copy."""
     project, problems, tolerated = replace(project, hold=True), [], {}
     for name in plan.datasets:
         try:
@@ -63,5 +77,4 @@ def publish_if_sound(plan: Plan, project: Datasets) -> Published:
         )
         for n in plan.datasets
     )
-    bundle = Bundle(plan.manifest, plan.as_of, datasets, tuple(plan.raw_files))
-    return publish(bundle, plan.into, plan.accept, plan.is_main)
+    return Bundle(plan.manifest, plan.as_of, datasets, tuple(plan.raw_files))

@@ -12,7 +12,7 @@ _ID_DIGITS = 11
 
 class Held(DataError):
     def __init__(self, newest: Descriptor, hold: Hold, path: Path, accept: str | None) -> None:
-        self.package, self.hold, self.path = newest.name, hold, path
+        self.hold, self.path = hold, path
         lines = [
             f"{newest.name} is held as {hold.id}, and took no version. Since {newest.version}:",
             *(f"  {printable(reason)}" for reason in hold.reasons),

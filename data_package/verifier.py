@@ -62,9 +62,10 @@ def _failed_checks(package: Package) -> Iterator[str]:
         return package.datasets[name].description, package.datasets[name].table
 
     for name, dataset in package.datasets.items():
-        for finding in check_table(dataset.description, dataset.table, referenced):
-            if finding.tolerated:
-                continue
+        found = check_table(
+            dataset.description, dataset.table, referenced, package.descriptor.grammar
+        )
+        for finding in (each for each in found if not each.tolerated):
             yield f"{name}: {finding.check}: {finding.message}"
             yield from (f"    {example_text(example)}" for example in finding.examples[:1])
 

@@ -55,7 +55,8 @@ def command(
     plan = Plan(said, said.chosen(sorted({*described, *files})), into.resolve(), accept=accept)
     published, held, errors, status = None, None, [], 0
     try:
-        published = publish_if_sound(plan, in_files(files, folder, ("--descriptions", str(folder))))
+        project = in_files(files, folder, ("--descriptions", str(folder)))
+        published = publish_if_sound(plan, project, lambda line: click.echo(line, err=True))
     except Held as error:
         held, errors, status = error.hold, [str(error)], error.exit_status
     except UserError as error:
