@@ -16,6 +16,11 @@ if TYPE_CHECKING:
     from data_package.gate import Plan
 
 CHECK = "fit_to_publish"
+_DESCRIPTION = f"""Every dataset with its description, as one versioned folder.
+
+It is withheld unless every check passes, and held if it looks damaged beside the last version.
+Either fails the run, and the check {CHECK} then says why. The version is
+shape.values.description, and each part moves only when that has changed."""
 _CLAIM = "Every dataset passes its checks, and nothing looks damaged beside the last version."
 _ACCEPT = "The id of a held package that you have looked at. Exactly that content is released."
 
@@ -44,28 +49,30 @@ def package_definitions(
     except UserError:  # The asset fails with this, and all else still loads.
         chosen = list(data.specs)
 
-    @dg.asset(
-        name=name,
+    spec = dg.AssetSpec(
+        name,
         deps=[data.specs[dataset].key for dataset in chosen],
+        description=_DESCRIPTION,
         group_name=group,
         kinds={"parquet", "json"},
+        skippable=True,
+    )
+
+    @dg.multi_asset(
+        name=name,
+        specs=[spec],
+        check_specs=[dg.AssetCheckSpec(CHECK, asset=name, description=_CLAIM)],
+        can_subset=True,  # or no job could select all checks, or assets without theirs
         required_resource_keys={*data.resources, *resources},
         config_schema={"accept": dg.Field(str, default_value="", description=_ACCEPT)},
-        check_specs=[dg.AssetCheckSpec(CHECK, asset=name, description=_CLAIM)],
     )
     def data_package(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        """Every dataset with its description, as one versioned folder.
-
-        It is withheld unless every check passes, and held if it looks damaged beside the last
-        version. Either fails the run, and the check fit_to_publish then says why. The version is
-        shape.values.description, and each part moves only when that has changed.
-        """
         from data_package.dagster_metadata import of_plan, of_refusal, of_release
-        from data_package.gate import Plan, publish_if_sound
+        from data_package.gate import Plan, publish_if_sound, require_fit
 
-        origin = {}
+        published, origin = None, {}
         with plain_failures():
             try:
                 said = Manifest.read(path)
@@ -79,20 +86,28 @@ def package_definitions(
                 )
                 plan = prepare(context, plan) if prepare else plan
                 origin = of_plan(plan)
-                published = publish_if_sound(plan, data.in_step(context), context.log.info)
+                if context.selected_asset_keys:
+                    published = publish_if_sound(plan, data.in_step(context), context.log.info)
+                else:
+                    require_fit(plan, data.in_step(context))
             except (UserError, OSError) as error:
                 metadata = of_refusal(error, name) | origin
-                outcome = f"The package was {'held' if 'held' in metadata else 'withheld'}."
+                outcome = f"The package is {'held' if 'held' in metadata else 'withheld'}."
+                if context.selected_asset_check_keys:
+                    yield dg.AssetCheckResult(passed=False, description=outcome, metadata=metadata)
+                if not context.selected_asset_keys:
+                    return
                 context.log_event(dg.AssetObservation(name, outcome, metadata))
-                yield dg.AssetCheckResult(passed=False, description=outcome, metadata=metadata)
                 raise
-        for line in published.lines():
-            context.log.info(line)
-        yield dg.MaterializeResult(
-            data_version=dg.DataVersion(published.digest),
-            metadata=origin | of_release(published),
-            check_results=[dg.AssetCheckResult(passed=True)],
-        )
+        if published:
+            for line in published.lines():
+                context.log.info(line)
+            metadata = origin | of_release(published)
+            yield dg.MaterializeResult(
+                data_version=dg.DataVersion(published.digest), metadata=metadata
+            )
+        if context.selected_asset_check_keys:
+            yield dg.AssetCheckResult(passed=True)
 
     return dg.Definitions(assets=[data_package])
 

@@ -10,7 +10,7 @@ from asset_checks.report import report
 from data_package.bundle import Bundle, BundledDataset, Facts, RawFile
 from data_package.hold import Held
 from data_package.manifest import Manifest
-from data_package.publisher import Published, publish
+from data_package.publisher import Published, publish, rehearse
 from drift.outbox import tell
 from table_io.errors import DataError, UserError
 
@@ -48,6 +48,11 @@ def publish_if_sound(plan: Plan, project: Datasets, say: Callable[[str], None]) 
     finally:
         for warning in tell(f"{plan.manifest.name}: a package is held", news):
             say(warning)
+
+
+def require_fit(plan: Plan, project: Datasets) -> None:
+    """Raise whatever would keep the package from being published."""
+    rehearse(_checked(plan, project), plan.into, plan.accept, plan.is_main)
 
 
 def _checked(plan: Plan, project: Datasets) -> Bundle:

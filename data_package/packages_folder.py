@@ -73,7 +73,9 @@ def require_to_be(package: Package, name: str, version: str) -> None:
 def update_front(packages: Path, newest: Descriptor, others: Iterable[Entry]) -> None:
     """Bring all that stands beside the packages up to date. `others` are listed as well."""
     entries = entries_in(packages)
-    entries |= {each.version: each for each in others if each.issued or each.version not in entries}
+    for entry in others:
+        if entry.issued or entry.version not in entries:
+            entries[entry.version] = entry
     index = Index.of(newest, (_archived(packages, entry) for entry in entries.values()))
     archive, latest = packages / f"{newest.version}.zip", packages / LATEST_ARCHIVE
     if not (latest.exists() and cmp(archive, latest, shallow=False)):

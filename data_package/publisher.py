@@ -1,8 +1,8 @@
 """Decide whether a bundle is a new version, a draft, held or nothing new, and write it as that."""
 
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -63,31 +63,50 @@ class Published:
 def publish(
     bundle: Bundle, packages: Path, accept: str | None = None, is_main: bool = True
 ) -> Published:
-    """The caller has checked the bundle's data. Those who publish in one folder take turns."""
-    packages.mkdir(parents=True, exist_ok=True)
-    with FileLock(packages.with_name(f".{packages.name}.lock")):
-        entries = list(continue_in(packages, bundle.manifest, is_main))
-        newest = open_newest(packages, bundle.manifest.name)
-        published = _publish(bundle, packages, newest, accept)
+    """The caller has checked the bundle's data."""
+    with _turn_at(packages, bundle, is_main) as (newest, entries):
+        datasets = _datasets(bundle)
+        edition = _edition(bundle, datasets, newest, accept)
+        if newest and edition.version == edition.previous:
+            unmoved = (f"nothing changed since {edition.previous}",)
+            published = Published(newest.descriptor, newest.folder, unmoved, False)
+        else:
+            published = _write(packages / edition.version, bundle, datasets, edition)
         if published.version != DRAFT:
-            if published.written:
-                entries.append(
-                    Entry.of(published.descriptor, datetime.now(UTC).replace(microsecond=0))
-                )
-            update_front(packages, published.descriptor, entries)
+            issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
+            entry = Entry.of(published.descriptor, issued)
+            update_front(packages, published.descriptor, [*entries, entry])
             shutil.rmtree(held_folder(packages), ignore_errors=True)
         elif newest:
             update_front(packages, newest.descriptor, entries)
     return published
 
 
-def _publish(
-    bundle: Bundle, packages: Path, newest: Package | None, accept: str | None
-) -> Published:
-    datasets = {
-        bundled.description.dataset: Dataset.of(bundled.description, bundled.table)
-        for bundled in bundle.datasets
-    }
+def rehearse(bundle: Bundle, packages: Path, accept: str | None, is_main: bool) -> None:
+    """Raise whatever `publish` would, and issue nothing."""
+    with _turn_at(packages, bundle, is_main) as (newest, _):
+        _edition(bundle, _datasets(bundle), newest, accept)
+
+
+@contextmanager
+def _turn_at(
+    packages: Path, bundle: Bundle, is_main: bool
+) -> Iterator[tuple[Package | None, tuple[Entry, ...]]]:
+    """The newest package and the published versions, while nobody else may add to the folder."""
+    packages.mkdir(parents=True, exist_ok=True)
+    with FileLock(packages.with_name(f".{packages.name}.lock")):
+        entries = continue_in(packages, bundle.manifest, is_main)
+        yield open_newest(packages, bundle.manifest.name), entries
+
+
+def _datasets(bundle: Bundle) -> dict[str, Dataset]:
+    return {b.description.dataset: Dataset.of(b.description, b.table) for b in bundle.datasets}
+
+
+def _edition(
+    bundle: Bundle, datasets: Mapping[str, Dataset], newest: Package | None, accept: str | None
+) -> Edition:
+    """With no change, its version is the newest's. One that is held is written aside instead."""
     edition = Edition(
         version=DRAFT,
         digest=digest_of(bundle.manifest.name, datasets, GRAMMAR_VERSION),
@@ -96,25 +115,22 @@ def _publish(
         changes=changes_since(newest, bundle, datasets) if newest else (),
     )
     if edition.draft_because:
-        return _write(packages / DRAFT, bundle, datasets, edition)
+        return edition
     if not newest:
-        return _write(packages / str(FIRST), bundle, datasets, replace(edition, version=str(FIRST)))
+        return replace(edition, version=str(FIRST))
     before = newest.descriptor
-    if not edition.changes:
-        return Published(before, newest.folder, (f"nothing changed since {before.version}",), False)
-
     if reasons := damage_between(newest.datasets, datasets):
         hold = Hold(id=hold_id(before, edition.digest), reasons=reasons)
         if accept != hold.id:
-            path = held_folder(packages) / hold.id
+            path = held_folder(newest.folder.parent) / hold.id
             if not path.exists():
                 shutil.rmtree(path.parent, ignore_errors=True)
             because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
             _write(path, bundle, datasets, replace(edition, draft_because=because))
             raise Held(before, hold, path, accept)
         edition = replace(edition, accepted=hold)
-    version = str(Version.of(before.version).after({change.part for change in edition.changes}))
-    return _write(packages / version, bundle, datasets, replace(edition, version=version))
+    version = Version.of(before.version).after({change.part for change in edition.changes})
+    return replace(edition, version=str(version))
 
 
 def _write(

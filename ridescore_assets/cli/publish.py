@@ -28,7 +28,7 @@ from table_io.errors import CannotRun, UserError
     metavar="FOLDER",
     help="The folder of versions.",
 )
-@click.option("--accept", metavar="ID", help="Release the held package with this id.")
+@options.accept_option
 @options.descriptions_option
 @options.json_option
 def command(

@@ -2,7 +2,9 @@
 
 import json
 import shlex
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import dagster as dg
 import frictionless
@@ -40,17 +42,17 @@ def project():
     plant(1000)
 
 
-def launch(accept=None):
+def launch(accept=None, selection="data_package"):
     data = DescribedAssets([dg.AssetSpec("trees")], path="out/{name}.csv")
-    job = dg.define_asset_job("launched", "data_package")
+    job = dg.define_asset_job("launched", selection)
     defs = dg.Definitions.merge(
         data.definitions(), package_definitions(data), dg.Definitions(jobs=[job])
     )
     config = accept and {"ops": {"data_package": {"config": {"accept": accept}}}}
     with dg.DagsterInstance.ephemeral() as instance:
         result = run_quietly(defs.resolve_job_def("launched"), instance, config)
-    [check] = result.get_asset_check_evaluations()
-    return result, check
+    checks = {each.check_name: each for each in result.get_asset_check_evaluations()}
+    return result, checks.get("fit_to_publish")
 
 
 def test_the_command_holds_and_its_hint_releases(ridescore):
@@ -83,17 +85,37 @@ def test_the_assets_check_says_why_and_run_config_releases():
 
     Path("out/trees.csv").write_text("tree,height\n1,1\n1,1\n")
     result, check = launch()
-    assert (check.description, held_in(result)) == ("The package was withheld.", None)
+    assert (check.description, held_in(result)) == ("The package is withheld.", None)
     assert check.metadata["because 01"].value == "trees: data and description disagree"
 
 
+def test_the_asset_and_its_check_can_each_run_alone():
+    result, check = launch(selection=dg.AssetSelection.all_asset_checks())
+    assert (result.success, check.passed, list(Path("packages").iterdir())) == (True, True, [])
+    result, check = launch(selection=dg.AssetSelection.assets("data_package").without_checks())
+    assert (Path("packages/1.0.0").exists(), check) == (True, None)
+    plant(100)
+    result, check = launch(selection=dg.AssetSelection.all_asset_checks())
+    assert (result.success, check.description) == (True, "The package is held.")
+
+
+@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
 def test_each_held_package_is_told_once(ridescore, monkeypatch):
     told = []
-    monkeypatch.setenv("RIDESCORE_NOTIFY", "json://127.0.0.1")
-    monkeypatch.setattr("apprise.Apprise.notify", lambda _, **said: not told.append(said["body"]))
-    for count in (1000, 100, 100, 101):
-        plant(count)
-        ridescore(*PUBLISH)
+
+    class Chat(BaseHTTPRequestHandler):
+        def do_POST(self):
+            told.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["message"])
+            self.send_response(200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Chat) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("RIDESCORE_NOTIFY", f"json://127.0.0.1:{server.server_port}")
+        for count in (1000, 100, 100, 101):
+            plant(count)
+            ridescore(*PUBLISH)
+        server.shutdown()
     assert ["became 100" in told[0], "became 101" in told[1], len(told)] == [True, True, 2]
 
 
