@@ -103,7 +103,8 @@ def _is_table(name: str, head: Head, other_sheets: set[str]) -> bool:
     cells = [cell for row in rows for cell in row]
     wide = [row for row in rows if row[1:]]
     has_numbers = sum(kind_of_cell(cell) == "number" for cell in cells) > len(rows)
-    if _NOTES.fullmatch(name) and len(rows) < HEAD_ROWS and not has_numbers:
+    is_data = has_numbers or len(layout.value_columns) == layout.width or len(rows) >= HEAD_ROWS
+    if _NOTES.fullmatch(name) and not is_data:
         return False
     if not wide:  # One column: a list, unless it is of sentences.
         is_list = all(len(cell.split()) < 8 for cell in cells[1:])

@@ -76,6 +76,10 @@ class TestWorkbooks:
         with pytest.raises(DataError, match="no sheet 'herbs', only 'Front'"):
             open_table("t.xlsx", format=Format(sheet="herbs"))
 
+    def test_a_sheet_of_values_is_a_table_whatever_it_is_called(self):
+        workbook(Index=[["year", "level"], *([2000 + n, 100.5] for n in range(9))], trees=TREES)
+        assert list(tables_in(Path("t.xlsx"))) == ["Index", "trees"]
+
     def test_rows_are_numbered_as_the_sheet_shows_them(self):
         workbook(trees=[[], [], *([None, None, *row] for row in [["Trees"], *TREES])])
         assert values("t.xlsx") == values("t.xlsx", format=Format(header_row=4)) == COLUMNS
