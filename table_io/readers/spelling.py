@@ -23,14 +23,14 @@ class Spelling:
         self.mark, self.layout = cache(self._mark), cache(self._layout)
 
     def marks(self, name: str, kind: pa.DataType) -> dict[str, str] | None:
-        """For drift, the share of a column's first numbers that are grouped or have a comma."""
+        """For drift, the share of a column's first numbers that are grouped in thousands."""
         if not (
             self.request.watching and self.cells.text_only and column_type(kind) in NUMERIC_TYPES
         ):
             return None
         text = present(next(self.cells.column(name))[:_TELLING_ROWS])
         has_commas = numerals.has_marks(text) and self.mark(name) == ","
-        found = pc.match_substring_regex(text, "[., ]" if has_commas else "[, '\u2019]")
+        found = pc.match_substring_regex(text, "[. ]" if has_commas else "[, '\u2019]")
         return {"formatted": f"{pc.mean(found).as_py():.2f}"} if found.true_count else None
 
     def _mark(self, name: str) -> Mark:
