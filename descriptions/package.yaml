@@ -2,8 +2,8 @@ name: ridescoredc
 title: RideScore DC
 description: >
   How safe each street block in Washington, DC is to cycle, with the street and crash records behind
-  the scores. Derived from data of the District Department of Transportation, published through Open
-  Data DC.
+  the scores. The scores are RideScore DC's own work, and no rating by the District. They are derived
+  from data of the District Department of Transportation, published through Open Data DC.
 publisher: {name: RideScore DC}
 licence: CC-BY-4.0
 sources:
@@ -13,8 +13,7 @@ map:
   dataset: ridescore_v1_scores
   colour: ridescore_v1
   label: route_name
-  show: [lts_level, bike_facility_type, speed_limit, num_lanes, function, crash_count_5yr,
-         s_lts, s_crash, s_facility]
+  show: [lts_level, bike_facility_type, speed_limit, num_lanes, function, crash_count_5yr]
 facts:
   speed_limits_filled_in: {label: Speed limits that were missing and filled in, share: true}
   lane_counts_filled_in: {label: Lane counts that were missing and filled in, share: true}

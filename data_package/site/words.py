@@ -55,7 +55,14 @@ def fact_value(manifest: Manifest, name: str, value: float | str) -> str:
 def credits(package: Descriptor) -> dict[str, str | None]:
     """Those who supplied the sources, each once, with an address if there is one."""
     named = {each.title: each.path for each in package.credited}
-    return named | {s.credit: named.get(s.credit) for s in package.sources or () if s.credit}
+    declared = [source.credit for source in package.sources or () if source.credit]
+    # A source's own credit may already name someone whom the manifest credits.
+    kept = {
+        name: address
+        for name, address in named.items()
+        if address or not any(f" {name} " in f" {credit.replace(',', ' ')} " for credit in declared)
+    }
+    return kept | {credit: kept.get(credit) for credit in declared}
 
 
 def citation(package: Descriptor) -> str:

@@ -139,6 +139,7 @@ class TestParagraphs:
 
 
 def test_it_shows_claims_tolerated_faults_and_each_sources_credit(town, visit):
+    town.manifest["sources"] += ["The mappers"]
     town.descriptions["streets"]["rows"] = [2, None]
     town.descriptions["streets"]["geometry"]["bounds"] = [-78, 38, -76, 39]
     town.descriptions["scores"]["references"][0]["tolerate"] = "1%"
@@ -148,7 +149,7 @@ def test_it_shows_claims_tolerated_faults_and_each_sources_credit(town, visit):
     bundle = replace(
         bundle,
         datasets=(replace(streets, tolerated=("lanes: 1 value is too high",)), scores),
-        raw_files=(replace(bundle.raw_files[0], credit="The mappers"),),
+        raw_files=(replace(bundle.raw_files[0], credit="The mappers, under ODbL"),),
     )
     package = publish(bundle, town.packages).path
     text = visit(package / "index.html", **DESKTOP).locator("main").inner_text()
@@ -156,4 +157,4 @@ def test_it_shows_claims_tolerated_faults_and_each_sources_credit(town, visit):
     assert [claim for claim in claims if claim not in text] == []
     for said in (text, (package / "README.md").read_text("utf-8")):
         assert "lanes: 1 value is too high" in said
-        assert "Made from data of: The surveyor; The mappers." in said
+        assert "Made from data of: The surveyor; The mappers, under ODbL." in said
