@@ -7,6 +7,7 @@ import hashlib
 import logging
 import os
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -75,7 +76,9 @@ def _send(message: "Message", address: str) -> str | None:
 
     for library in ("apprise", "urllib3"):  # Their records quote the address.
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)
-    if not (service := apprise.Apprise.instantiate(address)):
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of its plugins
+        service = apprise.Apprise.instantiate(address)
+    if not service:
         return "is not an Apprise URL"
     title, body = (_SUMMONS.sub("\\g<0>\u200b", text) for text in (message.title, message.body))
     kind, form = apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT

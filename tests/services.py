@@ -6,7 +6,9 @@ import socket
 import subprocess
 import tempfile
 import uuid
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -64,6 +66,31 @@ def postgis_url(postgres_url):
         if not connection.execute(query).fetchone():
             lacking("PostGIS", "postgresql-postgis")
     return postgres_url
+
+
+@pytest.fixture
+def pooled_url(postgres_url):
+    """The same database behind PgBouncer, which lends each transaction one of two connections."""
+    pgbouncer = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+    if not pgbouncer:
+        lacking("PgBouncer", "pgbouncer")
+    server, port = urlsplit(postgres_url), free_port()
+    with tempfile.NamedTemporaryFile("w") as settings:
+        settings.write(
+            f"[databases]\n* = host=127.0.0.1 port={server.port} user=postgres\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\n"
+        )
+        settings.flush()
+        Path(settings.name).chmod(0o644)
+        user = "postgres" if os.geteuid() == 0 else None
+        with subprocess.Popen([pgbouncer, "-q", settings.name], user=user) as pooler:
+            while True:
+                assert pooler.poll() is None
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+            yield f"postgresql://postgres@127.0.0.1:{port}{server.path}"
+            pooler.kill()
 
 
 @pytest.fixture

@@ -1,9 +1,13 @@
 """Watched PostgreSQL tables, on a real server."""
 
+from decimal import Decimal
+
 import psycopg
 import pytest
 
+from drift import fingerprints
 from drift.watch import resource, tables
+from table_io.readers.dumps import read_dump
 from tests.services import free_port
 from tests.weekly.weeks import cleared, found, noticed, watch
 
@@ -77,6 +81,83 @@ def test_a_column_dropped_in_the_week_that_a_table_passes_the_cap_surfaces(
     execute(f"INSERT INTO raw.roads {ROWS.format(50)}; ALTER TABLE raw.roads DROP name")
     report = week()
     assert (cleared(report), found(report)) == ({"G3": 1}, [("house/raw.roads", "removal")])
+
+
+@pytest.mark.parametrize(
+    ("value", "change", "classes"),
+    [
+        ("(id * 1.37)::numeric(18, 6)", "TYPE numeric(18, 0)", ["type_change"]),
+        ("(id * 1.37)::numeric", "TYPE float8", ["type_change"]),
+        ("timestamp '2024-01-01' + id * interval '7 h'", "TYPE timestamptz", ["type_change"]),
+        ("format('[%s]', id)", "TYPE jsonb USING v::jsonb", ["type_change"]),
+        ("md5(name)::uuid::text", "TYPE uuid USING v::uuid", ["type_change"]),
+        (
+            "jsonb_build_object('a', id)",
+            "TYPE jsonb USING jsonb_build_object('b', id)",
+            ["type_change"],
+        ),
+        ("jsonb_build_object(name, id)", "TYPE jsonb USING jsonb_build_object(id, id)", []),
+        ("repeat('a', id % 3 + 1)::varchar(8)", "TYPE char(8)", []),
+    ],
+)
+def test_the_databases_own_types_are_compared(value, change, classes, execute, week):
+    execute(f"CREATE TABLE raw.typed AS SELECT id, {value} AS v FROM raw.roads")
+    week()
+    execute(f"ALTER TABLE raw.typed ALTER v {change}")
+    assert [c for finding in week()["findings"] for c in finding["change_classes"]] == classes
+
+
+def test_numeric_is_read_exactly(execute, tmp_path):
+    exact = ["123456789012345678901234567890.000000000000000001", "-0.1", "0"]
+    execute("CREATE TABLE raw.exact (n numeric PRIMARY KEY)")
+    execute("INSERT INTO raw.exact SELECT unnest(%s::numeric[])", [[*exact, "NaN"]])
+    path, _ = tables.dump_table("WAREHOUSE_URL", ("raw", "exact"), tmp_path)
+    assert read_dump(path, None)[0].read()["n"].to_pylist() == [*sorted(map(Decimal, exact)), None]
+
+
+def test_a_curve_is_read(postgis_url, execute, week):
+    execute("CREATE EXTENSION postgis; ALTER TABLE raw.roads ADD shape geometry")
+    execute("UPDATE raw.roads SET shape = 'SRID=4326;CIRCULARSTRING(0 0, 1 1, 2 0)'")
+    assert week()["captured"] == {"profiled": 1}
+    execute("UPDATE raw.roads SET shape = NULL")
+    assert found(week()) == [("house/raw.roads", "semantic")]
+
+
+@pytest.mark.parametrize("ours", ["upgrade", "cap"])
+def test_no_change_of_ours_hides_a_retyped_or_rescaled_column(ours, execute, week, monkeypatch):
+    execute("ALTER TABLE raw.roads ADD PRIMARY KEY (id)")
+    week()
+    if ours == "upgrade":
+        monkeypatch.setattr(fingerprints, "_library_version", lambda _: "99")
+    else:
+        monkeypatch.setattr(resource, "MAX_ROWS", 45)
+    execute(
+        "ALTER TABLE raw.roads ALTER id TYPE bigint; UPDATE raw.roads SET metres = metres * 1000"
+    )
+    (finding,) = week()["findings"]
+    assert finding["change_classes"] == ["type_change", "semantic"]
+
+
+def test_a_table_past_the_limit_of_bytes_is_cut_and_says_so(execute, week, monkeypatch):
+    monkeypatch.setattr(resource, "MAX_BYTES", 1500)
+    assert noticed(week()) == {"house/raw.roads": "truncated"}
+
+
+def test_rows_that_a_policy_would_hide_are_an_error(execute, postgres_url, week, monkeypatch):
+    role = postgres_url.rpartition("/")[2]
+    execute(f"CREATE ROLE {role} LOGIN IN ROLE pg_read_all_data")
+    monkeypatch.setenv("WAREHOUSE_URL", postgres_url.replace("postgres@", f"{role}@"))
+    assert week()["notices"] == []
+    execute("ALTER TABLE raw.roads ENABLE ROW LEVEL SECURITY")
+    execute("CREATE POLICY some_rows ON raw.roads USING (id < 40)")
+    (notice,) = week()["notices"]
+    assert "row-level security" in notice["detail"]
+
+
+def test_tables_are_read_behind_pgbouncer(execute, pooled_url, week, monkeypatch):
+    execute("CREATE TABLE raw.more AS TABLE raw.roads; CREATE TABLE raw.most AS TABLE raw.roads")
+    monkeypatch.setenv("WAREHOUSE_URL", pooled_url)
+    assert week()["captured"] == {"profiled": 3}
 
 
 def test_reading_cannot_write(execute, week):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
@@ -18,14 +19,14 @@ from drift.store.records import Judgement, Standing
 from drift.store.verdicts import add_judgements, load_pair
 from drift.watch.watch_list import WatchList
 from drift.weekly.classifier import classify_new
-from drift.weekly.history import History, HistoryPlace, open_history
+from drift.weekly.history import History, HistoryPlace, hold_history, open_history
 from drift.weekly.job import classify_and_report
 from drift.weekly.profiler import profile
 from drift.weekly.report import read_report
 from drift.weekly.scope import WATCHED, Scope
 from table_io.errors import CannotRun
 from tests.services import free_port
-from tests.weekly.weeks import capture, prices, put, watch
+from tests.weekly.weeks import capture, found, prices, put, watch
 
 WEEKS = [prices(), prices().drop(columns="fuel"), prices(rows=70), prices().assign(brand="x")]
 
@@ -160,3 +161,87 @@ def test_a_history_out_of_reach_is_said_without_its_password(url, ridescore, mon
     result = ridescore("drift", "report")
     assert (result.exit_code, "RIDESCORE_DRIFT_DATABASE" in result.stderr) == (2, True)
     assert "hunter2" not in result.output
+
+
+@pytest.mark.parametrize("store", ["folder", "postgres_url", "pooled_url"])
+def test_the_lock_admits_one_run_or_several_shards(store, request, tmp_path):
+    url = None if store == "folder" else request.getfixturevalue(store)
+    inside, together = set(), []
+
+    def hold(number, shard):
+        folder = tmp_path / str(url and number)  # Machines have no lock file in common.
+        with hold_history(HistoryPlace(folder, url), shard) as engine, engine.connect() as db:
+            inside.add(number)
+            latest_captures(db, WATCHED)
+            time.sleep(0.1)
+            together.append(set(inside))
+            inside.remove(number)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(hold, range(4), [None, None, None, 0]))
+    assert list(map(len, together)) == [1] * 4
+    first, second = (HistoryPlace(tmp_path / str(url and name), url) for name in "ab")
+    with hold_history(first, 0), hold_history(second, 1):
+        pass
+
+
+def test_the_job_runs_behind_pgbouncer(pooled_url, week, monkeypatch):
+    monkeypatch.setenv("RIDESCORE_DRIFT_DATABASE", pooled_url)
+    watch({"id": "a", "path": "*.csv"})
+    for frame in WEEKS[:2]:
+        for n in range(12):
+            put(f"{n}.csv", frame)
+        report = week()
+    assert len(report["findings"]) == 12
+
+
+def test_the_history_and_its_copies_are_their_owners_alone(week):
+    def open_to_others():
+        paths = [folder, folder / "history.sqlite", *folder.glob("kept/**/*")]
+        assert len(paths) == 4
+        return [path for path in paths if path.stat().st_mode & 0o077]
+
+    folder = Path("data/drift")
+    watch({"id": "a", "path": "a.csv"})
+    put("a.csv", prices())
+    week()
+    assert open_to_others() == []
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755)
+    week()
+    assert open_to_others() == []
+
+
+@pytest.mark.parametrize("command", ["run", "report"])
+def test_an_emptied_history_is_no_fresh_start(command, week, ridescore):
+    watch()
+    week()
+    Path("data/drift/history.sqlite").write_bytes(b"")
+    for _ in range(2):
+        result = ridescore("drift", command)
+        assert (result.exit_code, "has been emptied" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        "snapshots.body", "captures.evidence", "verdicts.body", "verdicts.context",
+        "standings.body", "tallies.counts",
+    ],
+)  # fmt: skip
+def test_damaged_rows_stop_no_run_and_hide_no_change(column, week, ridescore):
+    watch({"id": "a", "path": "*.csv"})
+    put("same.csv", prices(1))
+    for frame in WEEKS[:2]:
+        put("a.csv", frame)
+        week()
+    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
+        db.exec_driver_sql("UPDATE drift_{} SET {} = CAST(x'ff' AS TEXT)".format(*column.split(".")))
+    put("a.csv", WEEKS[1].assign(brand="x"))
+    Path("same.csv").rename("away")
+    week()
+    Path("away").rename("same.csv")
+    report = week()
+    assert [name for name, _ in found(report)] == ["a/a.csv"] * 2
+    assert report["findings"][1]["diff"]["added"] == ["brand"]
+    assert ridescore("drift", "history", "a/a.csv").exit_code == 0
