@@ -59,8 +59,12 @@ def drift_definitions(
         return with_watch_list(HistoryPlace.from_environment(), scope)
 
     captures = capture_assets(data, scope_of, shards)
-    report = report_asset(captures[-1], scope_of, resources, _longest_interval(cron))
-    steps = [*captures, report]
+    report = report_asset(captures[-1], scope_of, resources)
+    # On the captures too, since resolving a finding renews the report though the schedule stopped.
+    fresh = _freshness(cron)
+    steps = dg.map_asset_specs(
+        lambda spec: spec.replace_attributes(freshness_policy=fresh), [*captures, report]
+    )
     job = dg.define_asset_job(JOB, steps, description="Capture every table, and report on drift.")
     schedule = dg.ScheduleDefinition(
         job=job,
@@ -70,13 +74,15 @@ def drift_definitions(
     )
     return dg.Definitions(
         steps,
-        jobs=[job, resolve_job(report)],
+        jobs=[job, resolve_job()],
         schedules=[schedule],
         resources={"unstored": _Unstored()},
     )
 
 
-def _longest_interval(cron: str) -> timedelta:
+def _freshness(cron: str) -> dg.FreshnessPolicy:
+    """Stale once a run is late by a day, or by the schedule's own interval if that is shorter."""
     start = datetime(2024, 1, 1, tzinfo=UTC).timestamp()
     ticks = islice(cron_string_iterator(start, cron, "UTC"), _TICKS)
-    return max(later - earlier for earlier, later in pairwise(ticks))
+    interval = max(later - earlier for earlier, later in pairwise(ticks))
+    return dg.FreshnessPolicy.time_window(interval + min(interval, timedelta(days=1)))

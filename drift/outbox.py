@@ -80,6 +80,8 @@ def _send(message: "Message", address: str) -> str | None:
         service = apprise.Apprise.instantiate(address)
     if not service:
         return "is not an Apprise URL"
+    if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # A long one would fail for ever.
+        service.overflow_mode = apprise.OverflowMode.SPLIT
     title, body = (_SUMMONS.sub("\\g<0>\u200b", text) for text in (message.title, message.body))
     kind, form = apprise.NotifyType.WARNING, apprise.NotifyFormat.TEXT
     sent = apprise.Apprise(service).notify(body, title, kind, form)  # It escapes HTML and Markdown.

@@ -66,7 +66,8 @@ def classify_new(history: History) -> Classified:
         follows = name if name in standings else parts.get(name) or forerunners.get(name, name)
         if follows in batch or len(batch) >= _BATCH:  # Hindsight reads what the last capture left.
             commit()
-        if name in stuck:
+        if why := stuck.get(name) or stuck.get(follows):
+            stuck[name] = replace(why, resource=name)
             continue
         is_next_part = follows == parts.get(name)
         try:

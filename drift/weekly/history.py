@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -113,7 +113,7 @@ def _private_file(path: Path, folder: Path) -> Path:
     """It is made whole or not at all, so that an empty one has surely been emptied."""
     if not path.parent.is_dir():
         raise StoreError("its folder is not there")
-    with FileLock(folder / ".new.lock"):
+    with nullcontext() if path.exists() else FileLock(folder / ".new.lock"):
         if not path.exists():
             with whole_file(path) as partial:
                 partial.unlink(missing_ok=True)

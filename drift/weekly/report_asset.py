@@ -1,7 +1,6 @@
 """The weekly job's last step in Dagster: `drift_report`, its checks, and resolving findings."""
 
 from collections.abc import Callable, Iterator
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import quote
 
@@ -41,10 +40,7 @@ def report_asset(
     after: dg.AssetsDefinition,
     scope_of: "Callable[[dg.AssetExecutionContext], Scope]",
     resources: set[str],
-    interval: timedelta,
 ) -> dg.AssetsDefinition:
-    """`interval` is the longest that the schedule leaves between two runs."""
-
     @dg.asset(
         name=REPORT,
         group_name="drift",
@@ -61,7 +57,6 @@ def report_asset(
                 SIGHT_CHECK, asset=REPORT, description="The last run read every table in full."
             ),
         ],
-        freshness_policy=dg.FreshnessPolicy.time_window(interval + min(interval, timedelta(1))),
         io_manager_key="unstored",
         dagster_type=dg.Any,
         required_resource_keys=resources,
@@ -115,10 +110,10 @@ def report_asset(
     return drift_report
 
 
-def resolve_job(report: dg.AssetsDefinition) -> Any:
+def resolve_job() -> Any:
     return dg.define_asset_job(
         RESOLVE_JOB,
-        [report],
+        [REPORT],
         config=_run_config([]),
         description="Close findings with an outcome and a note, and bring the report up to date.",
     )

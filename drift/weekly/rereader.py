@@ -50,8 +50,8 @@ class Rereader:
             before = self._history.snapshot(old.snapshot)
             if not any(column.declared for column in before.columns):
                 return before, self._as_schema_1_read_it(new, before)
-        settings = {k: v for k, v in new.evidence.format.items() if k not in _WHICH_TABLE}
-        settings |= {k: v for k, v in old.evidence.format.items() if k in _WHICH_TABLE}
+        which = {k: v for k, v in old.evidence.format.items() if k in _WHICH_TABLE}
+        settings = new.evidence.format | which
         # A table that stays past the cap is compared at the cap.
         rows = limits.MAX_ROWS if old.is_truncated and new.is_truncated else None
         after = self._read(new, new.evidence, rows)

@@ -39,31 +39,28 @@ def test_a_visitor_reads_findings_and_resolves_one(make, browser, tmp_path, monk
 
         checks = "/assets/drift_report?view=checks&checkDetail=open_findings_are_within_policy"
         page.goto(checks)
-        expect(page.get_by_text(re.compile("policy is to fail on .* added 'new_0'"))).to_be_visible()
-        page.screenshot(path="/tmp/hist_1.png")
+        expect(
+            page.get_by_text(re.compile("policy is to fail on .* added 'new_0'"))
+        ).to_be_visible()
 
         page.goto("/assets/drift_report")
         expect(page.get_by_text("2 open findings: the policy is to fail on 1.")).to_be_visible()
-        page.screenshot(path="/tmp/hist_2.png")
         expect(markdown("legend")).to_contain_text("G4 It is a stale copy")
-        page.screenshot(path="/tmp/hist_3.png")
         page.reload()
         findings = markdown("findings")
         expect(findings.get_by_role("listitem").nth(7)).to_have_text("added 'new_7'")
-        page.screenshot(path="/tmp/hist_4.png")
         page.goto(findings.get_by_role("link", name="Resolve").first.get_attribute("href"))
 
         page.get_by_text("note", exact=True).click()
         page.keyboard.press("End")
         page.keyboard.press("ArrowLeft")
         page.keyboard.type("Announced in their newsletter")
-        page.wait_for_timeout(3000)
-        page.screenshot(path="/tmp/hist_5.png")
-        page.get_by_role("button", name=re.compile("Launch Run|Materialize", re.I)).click()
+        page.wait_for_timeout(3000)  # The editor hands its text on only once the typing has paused.
+        expect(page.get_by_text("No errors")).to_be_visible()
+        page.get_by_role("button", name="Launch Run").click()
         expect(page.get_by_text("Success", exact=True)).to_be_visible()
 
         page.goto(checks)
         expect(page.get_by_text("1 open finding; the policy is only to report.")).to_be_visible()
         page.goto("/assets/drift_report")
         expect(markdown("closed_findings")).to_contain_text("upstream: Announced in their")
-        page.screenshot(path="/tmp/hist_6.png")

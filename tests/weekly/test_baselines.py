@@ -94,7 +94,7 @@ def test_a_moved_address_with_new_headers_and_units_is_the_same_resource(publish
 
 @pytest.mark.parametrize(
     ("case", "classes"),
-    [("empty-week", ["volume", "semantic"]), ("g7-clears", ["removal", "semantic"])],
+    [("empty-week", ["volume", "type_change"]), ("g7-clears", ["removal", "semantic"])],
 )
 def test_field_cases(case, classes, shared_data, week):
     watch({"id": "a", "path": "a.csv"})

@@ -5,6 +5,7 @@ import os
 from datetime import timedelta
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from drift import drift_definitions
@@ -103,3 +104,13 @@ def test_the_report_goes_stale_soon_after_a_missed_run(cron, days):
     definitions = drift_definitions(watch="watch.yaml", cron=cron)
     (spec,) = definitions.resolve_assets_def("drift_report").specs
     assert spec.freshness_policy.fail_window.to_timedelta() == timedelta(days)
+
+
+def test_a_workbook_that_gains_a_sheet_has_not_vanished(week):
+    watch({"id": "book", "path": "book.xlsx"})
+    prices().to_excel("book.xlsx", sheet_name="a", index=False)
+    week()
+    with pd.ExcelWriter("book.xlsx") as book:
+        prices().drop(columns="fuel").to_excel(book, sheet_name="a", index=False)
+        prices(1).add_prefix("other_").to_excel(book, sheet_name="b", index=False)
+    assert found(week()) == [("book/a", "removal")]

@@ -81,5 +81,10 @@ def test_a_publishers_text_stays_text(form, acting, chat, monkeypatch):
     ]
 
 
+def test_a_message_too_long_for_its_service_comes_in_parts(chat):
+    tell("News", {str(n): ["x" * 1000] for n in range(40)})
+    assert [body.count("x") > 0 for _, body in chat.got] == [True, True]
+
+
 def test_with_no_address_nothing_is_stored():
     assert (tell("News", {"key": ["why"]}), Path("data").exists()) == ([], False)

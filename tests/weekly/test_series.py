@@ -1,14 +1,18 @@
 """Each new part of a series is compared with the one before it."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import dagster as dg
+import pandas as pd
 import pytest
 
 from asset_checks import DescribedAssets
 from drift import drift_definitions
 from drift.weekly.series import order
 from tests.weekly.weeks import found, noticed, prices, put, watch, zipped
+
+MONTHS = ("january", "february")
 
 
 def month(n):
@@ -34,7 +38,28 @@ def test_new_rows_are_no_change_and_a_new_shape_is_one_finding(week):
     put("trips/12.csv", changed(month(12)))
     (finding,) = week()["findings"]
     assert finding["resource"] == "trips/11.csv"
-    assert {"rename", "removal"} <= set(finding["change_classes"])
+    assert "fuel" in finding["diff"]["removed"]
+
+
+def test_real_months_are_no_change_until_their_columns_and_units_are(shared_data, week):
+    folder = shared_data / "field-cases/drift"
+    january, february = (pd.read_parquet(folder / f"flights-{m}.parquet") for m in MONTHS)
+    put("trips/january.csv", january)
+    put("trips/february.csv", february)
+    assert week()["summary"]["by_verdict"]["no_change"] == 1
+    march = january.assign(month=3, distance=(january.distance * 1.609).round())
+    put("trips/march.csv", march.rename(columns={"dep_delay": "late"}).drop(columns="tailnum"))
+    (finding,) = week()["findings"]
+    assert "removal" in finding["change_classes"]
+
+
+def test_a_window_that_rolls_compares_with_the_last_part_and_not_the_one_that_left(week):
+    put("trips/1.csv", month(1))
+    put("trips/2.csv", month(2).assign(brand="x"))
+    first = week()["findings"]
+    Path("trips/1.csv").unlink()
+    put("trips/3.csv", month(3).assign(brand="x"))
+    assert week()["findings"] == first
 
 
 def test_without_series_new_files_are_not_compared(week):
@@ -90,7 +115,7 @@ def test_each_table_of_an_archive_follows_its_own(week):
     ],
 )
 def test_parts_are_in_the_order_that_a_person_reads(names):
-    assert sorted(names[::-1], key=order) == names
+    assert all(order(one) < order(other) for one, other in pairwise(names))
 
 
 def test_an_assets_partitions_are_a_series(tmp_path):

@@ -236,7 +236,9 @@ def test_damaged_rows_stop_no_run_and_hide_no_change(column, week, ridescore):
         put("a.csv", frame)
         week()
     with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
-        db.exec_driver_sql("UPDATE drift_{} SET {} = CAST(x'ff' AS TEXT)".format(*column.split(".")))
+        db.exec_driver_sql(
+            "UPDATE drift_{} SET {} = CAST(x'ff' AS TEXT)".format(*column.split("."))
+        )
     put("a.csv", WEEKS[1].assign(brand="x"))
     Path("same.csv").rename("away")
     week()
