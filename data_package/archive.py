@@ -19,21 +19,22 @@ MAX_BYTES = 8 * 2**30
 MAX_FILES = 10_000
 """A package has about three for each dataset."""
 MAX_GROWTH, SMALL_BYTES = 100, 128 * 2**20
-"""Real packages grow less than tenfold when unpacked. A small one may grow as it likes."""
+"""A package that someone compressed grows less than tenfold. A small one may grow as it likes."""
 
 _UNIX = 3
-_QUICKEST = 1
 
 
 def write_archive(folder: Path, path: Path) -> None:
-    """It holds just the listed files, in order, with no date, owner or system of their own."""
+    """It holds just the listed files, in order, with no date, owner or system of their own.
+
+    They are not compressed, since each build of zlib may give other bytes.
+    """
     names = sorted([DESCRIPTOR, *sound_descriptor(folder).hashes])
     with whole_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name in names:
             member = zipfile.ZipInfo(name)
             member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
-            method = zipfile.ZIP_STORED if name.endswith(".parquet") else zipfile.ZIP_DEFLATED
-            archive.writestr(member, (folder / name).read_bytes(), method, _QUICKEST)
+            archive.writestr(member, (folder / name).read_bytes())
 
 
 def unpack(path: Path, into: Path) -> Path:
