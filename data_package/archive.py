@@ -18,6 +18,8 @@ MAX_BYTES = 8 * 2**30
 """Unpacked. A package is held in memory, so a larger one is of no use."""
 MAX_FILES = 10_000
 """A package has about three for each dataset."""
+MAX_DEPTH = 16
+"""Of folders. A package needs two."""
 MAX_GROWTH, SMALL_BYTES = 100, 128 * 2**20
 """A package that someone compressed grows less than tenfold. A small one may grow as it likes."""
 
@@ -62,6 +64,9 @@ def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
     """Found before anything is unpacked. `zipfile` reads no more of a member than it declares."""
     if len(members) > MAX_FILES:
         yield f"it holds {len(members):,} files, and the limit is {MAX_FILES:,}"
+        return
+    if any(member.filename.count("/") > MAX_DEPTH for member in members):
+        yield f"its folders are nested more than {MAX_DEPTH} deep"
         return
     size = sum(member.file_size for member in members)
     if size > (limit := min(MAX_BYTES, max(SMALL_BYTES, MAX_GROWTH * packed))):

@@ -133,7 +133,7 @@ def _group(
     def rows() -> Iterator[Row]:
         for n in positions[:ROWS_SHOWN].tolist():
             yield Row(
-                key=", ".join(_text(column, n) or "" for column in keys.columns),
+                key=", ".join(filter(None, (_text(column, n) for column in keys.columns))),
                 label=None if labels is None else _text(labels, n),
                 cells=(cells or {}).get(n, ()),
             )

@@ -125,8 +125,8 @@ class SqlTable:
 
     @property
     def _incoming(self) -> sql.Identifier:
-        """It has the dataset's name, so that the server's errors give that name."""
-        return sql.Identifier("pg_temp", self.dataset.name)
+        """The server's errors then name the dataset, and a user's trigger never finds this one."""
+        return sql.Identifier("pg_temp", f"{self.dataset.name} (incoming)")
 
     def _run(self, statement: str, *parts: object, **named: object) -> int:
         """How many rows the statement found or touched."""

@@ -50,6 +50,7 @@ def test_it_loads_from_its_address(town, archive, served, load, query):
     [
         ("../outside", 0, "leaves the package"),
         ("link", stat.S_IFLNK, "symbolic link"),
+        ("a/" * 20 + "b", 0, "nested more than 16 deep"),
         ("extra", 0, "extra is not listed"),
         ("README.md/inside", 0, "README.md"),
     ],
