@@ -21,6 +21,8 @@ class Pair:
     right_answers: tuple[str, ...]
     """The labelled class or `no_change`, then any other that is acceptable."""
     renames: dict[str, str]
+    undecided: frozenset[str]
+    """The removed columns whose successor the labels leave open."""
     before: pa.Table
     after: pa.Table
 
@@ -44,6 +46,7 @@ def read_pairs(folders: Iterable[Path]) -> list[Pair]:
             owner=case["repo"].partition("/")[0],
             right_answers=(case["change"], *case["also_acceptable"]),
             renames=case["renames"],
+            undecided=frozenset(case["ambiguous"]),
             before=read_file(folder / case["id"] / "before.csv").table.read(),
             after=read_file(folder / case["id"] / "after.csv").table.read(),
         )

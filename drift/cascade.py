@@ -10,11 +10,13 @@ from drift import gates
 from drift.changes import ChangeClass, Diff
 from drift.diff import diff_snapshots
 from drift.diff_text import classed_lines, diff_in_brief, diff_lines
-from drift.differences.names import spelling
 from drift.gates import DriftContext, Gate, Outcome, Undecided
 from drift.snapshot import SchemaSnapshot
 
 VerdictKind = Literal["no_change", "exonerated", "unexplained"]
+
+RESHAPED, RESHAPED_BY_LOSS = 1 / 2, 2 / 3
+"""The share of columns gone that makes another table of it: more, with nothing in their place."""
 
 _CASCADE: dict[Gate, Callable[[SchemaSnapshot, SchemaSnapshot, DriftContext], Outcome]] = {
     "G0_identity": gates.identity,
@@ -96,13 +98,11 @@ def classify_change(
 
 
 def _classes(diff: Diff, columns_before: int) -> tuple[ChangeClass, ...]:
-    # A column that could not be matched, but has a namesake or a candidate, may not have gone.
-    namesakes = {spelling(name) for name in diff.added}
-    gone = {name for name in diff.removed if spelling(name) not in namesakes}
+    # A column that has a candidate or a hint may not have gone.
+    gone = set(diff.removed)
     gone -= {ambiguity.before for ambiguity in diff.ambiguous_renames}
     gone -= {hint.before for hint in diff.rename_hints}
-    # With nothing in their place, a table can lose more of its columns and still be itself.
-    most = columns_before * (1 / 2 if diff.added else 2 / 3)
+    most = columns_before * (RESHAPED if diff.added else RESHAPED_BY_LOSS)
     applies = {change_class for change_class, _ in classed_lines(diff)}
     return tuple(
         name

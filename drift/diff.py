@@ -6,6 +6,7 @@ from drift.differences.column_pair import ColumnPair
 from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.differences.shifts import swaps, type_change, value_shift
 from drift.differences.shortlist import shortlist
+from drift.differences.signals import Match, Signals, signals_of
 from drift.differences.volume import volume_change
 from drift.profiles.forms import is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
@@ -22,37 +23,51 @@ def diff_snapshots(
     if before.digest == after.digest:
         return Diff()
     old, new = before.by_name, after.by_name
-    kept = [(column, new[name]) for name, column in old.items() if name in new]
+    alignment, signals = rename_signals(before, after, yardstick.series)
+    matching = match_renames(signals, before, after)
+    renamed = {rename.before: rename.after for rename in matching.renames}
     removed = [name for name in old if name not in new]
     added = [name for name in new if name not in old]
+    excluded = [name for name in removed if not is_identifiable(old[name], before.rows)]
+    excluded += [name for name in added if not is_identifiable(new[name], after.rows)]
 
-    sources = [old[name] for name in removed if is_identifiable(old[name], before.rows)]
-    targets = [new[name] for name in added if is_identifiable(new[name], after.rows)]
-    alignment = align(before, after, kept + _lookalikes(sources, targets))
-    renames, ambiguities = match_renames(
-        shortlist(sources, targets, alignment), stayed=[column for _, column in kept]
-    )
-
-    kept += [(old[rename.before], new[rename.after]) for rename in renames]
+    kept = [(old[name], new[name]) for name in old if name in new]
+    kept += [(old[was], new[now]) for was, now in renamed.items()]
     retyped, shifts = _changes_within(before, after, kept, alignment, yardstick)
     same_rows = alignment.corroborated and not yardstick.series
     # A table that was turned from long to wide has fewer rows, and lost nothing.
-    same_table = len(kept) > len(old) / 2 or not after.rows
-    renamed = {name for rename in renames for name in (rename.before, rename.after)}
-    identifiable = {column.name for column in sources + targets}
+    same_table = len(kept) + len(matching.hints) > len(old) / 2 or not after.rows
+    heirs = set(renamed.values())
     return Diff(
-        added=tuple(name for name in added if name not in renamed),
+        added=tuple(name for name in added if name not in heirs),
         removed=tuple(name for name in removed if name not in renamed),
         type_changed=tuple(retyped),
-        renamed_candidates=tuple(renames),
-        ambiguous_renames=tuple(ambiguities),
+        renamed_candidates=matching.renames,
+        ambiguous_renames=matching.ambiguities,
         value_shifts=tuple(shifts),
-        volume=volume_change(before, after, same_rows, yardstick) if same_table else None,
         # With nothing on the other side, there was no matching to be kept out of.
-        unidentifiable=tuple(
-            name for name in removed + added if removed and added and name not in identifiable
-        ),
+        unidentifiable=tuple(excluded) if removed and added else (),
+        rename_hints=matching.hints,
+        volume=volume_change(before, after, same_rows, yardstick) if same_table else None,
     )
+
+
+def rename_signals(
+    before: SchemaSnapshot, after: SchemaSnapshot, series: bool = False
+) -> tuple[Alignment, dict[Match, Signals]]:
+    """The rows paired up, and on them, how like each removed column is to each added one."""
+    old, new = before.by_name, after.by_name
+    kept = [(column, new[name]) for name, column in old.items() if name in new]
+    removed = [column for name, column in old.items() if name not in new]
+    added = [column for name, column in new.items() if name not in old]
+    lookalikes = _lookalikes(
+        [column for column in removed if is_identifiable(column, before.rows)],
+        [column for column in added if is_identifiable(column, after.rows)],
+    )
+    alignment = align(before, after, kept + lookalikes)
+    if series and alignment.restless:  # The rows only look alike, as two runs of one service do.
+        alignment = Alignment()
+    return alignment, signals_of(shortlist(removed, added, alignment), before, after)
 
 
 def _lookalikes(

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-import pyarrow as pa
 
-from drift.profiles.chunks import Encoded, encoded_chunks, is_number
+from drift.profiles.chunks import Encoded, as_floats, encoded_chunks, is_number
 from drift.profiles.columns import ColumnTally
+from drift.profiles.forms import FORMATTED_NUMBER
 from drift.profiles.row_sample import (
     NEARLY_UNIQUE,
     DistinctRows,
@@ -19,15 +19,11 @@ from drift.profiles.row_sample import (
     infer_key,
     smallest_distinct,
 )
-from drift.snapshot import Provenance, SchemaSnapshot
-from table_io.arrow_types import decoded_type
+from drift.snapshot import ColumnProfile, Provenance, SchemaSnapshot
 from table_io.hashes import hash_texts, mix
 from table_io.table import Table
 
 ROW_HASHES = 32
-
-_Shape = tuple[str, str, str | None] | tuple[str, str, str | None, str]
-"""A column's name, type and CRS, and its type in a database if it comes from one."""
 
 
 def take_snapshot(
@@ -38,9 +34,8 @@ def take_snapshot(
     A snapshot that will not be stored can afford `depth` times as many sampled rows.
     """
     names = table.schema.names
-    shape = [_shape_of(table, field) for field in table.schema]
     if not names:
-        return SchemaSnapshot(0, (), (), table.exact_types, _digest(shape, 0), (), provenance)
+        return SchemaSnapshot(0, (), (), table.exact_types, _digest((), 0), (), provenance)
 
     chunks = encoded_chunks(table)
     first = next(chunks)
@@ -53,7 +48,7 @@ def take_snapshot(
     chunks = chain([first], chunks)
     del first
 
-    tallies = [ColumnTally(*column) for column in shape]
+    tallies = [ColumnTally(field, table) for field in table.schema]
     sample = RowSample(key_columns, [names.index(name) for name in table.geometry], depth)
     whole_rows, unnumbered_rows = DistinctRows(), DistinctRows()
     weights = hash_texts(names) | np.uint64(1)
@@ -72,30 +67,20 @@ def take_snapshot(
         total += int(mix(named).sum())
 
     hidden = key_columns if declared or len(key_columns) == 1 else []
+    columns = tuple(
+        tally.profile(sample.columns[i], sample.boxes.get(i), i in hidden)
+        for i, tally in enumerate(tallies)
+    )
     return SchemaSnapshot(
         rows=rows,
-        columns=tuple(
-            tally.profile(sample.columns[i], sample.boxes.get(i), i in hidden)
-            for i, tally in enumerate(tallies)
-        ),
+        columns=columns,
         key=tuple(names[i] for i in key_columns),
         exact_types=table.exact_types,
-        digest=_digest(shape, total % 2**64),
+        digest=_digest(columns, total % 2**64),
         row_hashes=tuple(f"{row:016x}" for row in smallest.tolist()),
         provenance=provenance,
         distinct_rows=(whole_rows.among(rows), unnumbered_rows.among(rows)),
     )
-
-
-def _shape_of(table: Table, field: pa.Field) -> _Shape:
-    """A type that the grammar would widen or lump goes by Arrow's name, as it does when stored."""
-    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-    name = table.type_of(field.name)
-    widened = is_number(kind) and decoded_type(kind) != kind
-    exact = str(field.type) if widened or name in (None, "decimal", "time", "json") else str(name)
-    shape = field.name, exact, table.geometry.get(field.name)
-    declared = (field.metadata or {}).get(b"declared")
-    return (*shape, declared.decode()) if declared else shape
 
 
 def _positions(key: Sequence[str], names: list[str]) -> list[int]:
@@ -114,9 +99,16 @@ def _is_serial(column: Encoded) -> bool:
     rows = len(column.cells)
     if not is_number(column.values.type) or not 1 < rows == len(column.values):
         return False
-    gaps = np.diff(np.sort(column.values.to_numpy()))
+    gaps = np.diff(np.sort(as_floats(column.values)))
     return bool(np.mean(gaps == 1) > 0.5)
 
 
-def _digest(shape: Sequence[_Shape], values: int) -> str:
+def _digest(columns: Sequence[ColumnProfile], values: int) -> str:
+    shape = [[c.name, c.type, c.crs, *_notes(c)] for c in columns]
     return hashlib.sha256(json.dumps([sorted(shape), values]).encode()).hexdigest()
+
+
+def _notes(column: ColumnProfile) -> list[str]:
+    """What a reader said of a column that its values do not show."""
+    formatted = column.type != "string" and FORMATTED_NUMBER in column.forms
+    return [note for note in (column.declared, formatted and FORMATTED_NUMBER) if note]

@@ -11,6 +11,9 @@ from table_io.hashes import Hashes
 FORMAT = 1
 """Raised whenever a stored field changes its meaning, which includes any change to a hash."""
 
+_SERIAL_SPAN = 1.1
+"""Row numbers span this many times their count, as a few rows get deleted."""
+
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
@@ -57,6 +60,8 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
     """The diagonal of the box around a typical sampled shape."""
     declared: str | None = None
     """A database's own name for the type, such as `numeric(18,6)`."""
+    is_prose: bool = False
+    """Whether most values are words without digits, which no id, code or stamp is."""
 
     @property
     def value_counts(self) -> dict[int, int]:
@@ -72,7 +77,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def is_serial(self) -> bool:
         """Row numbers: all different, and next to each other."""
-        dense = len(self.quantiles) > 0 and np.ptp(self.quantiles) < 1.1 * self.filled
+        dense = len(self.quantiles) > 0 and np.ptp(self.quantiles) < _SERIAL_SPAN * self.filled
         return bool(dense and self.step == 1 and self.distinct == self.filled)
 
     @property
@@ -94,6 +99,11 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
     def quantiles(self) -> Floats:
         """From least to greatest, in even steps, of the numbers but zero, which no unit moves."""
         return np.frombuffer(self.packed_quantiles, "<f4").astype(np.float64)
+
+    @property
+    def inner_quantiles(self) -> Floats:
+        """From a tenth to nine tenths, where no outlier reaches."""
+        return self.quantiles[2:-2]
 
     @property
     def form(self) -> str:

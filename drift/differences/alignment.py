@@ -18,6 +18,13 @@ _RESTLESS_COLUMNS = 3
 """Two columns change together when they are swapped, or one is worked out from the other."""
 _WITNESSES = 32
 _SINGLE_JOINS = 8
+"""Only so many of the most varied columns bear witness, or are joined on, in any table."""
+_STEADY = 0.8
+"""A column that kept this share of its values must agree on rows that were rightly paired."""
+_FOUND_BY_KEY = 0.25
+"""With no witness for it, a join on a key must find this share of the rows, and others twice it."""
+_BETTER_JOIN = 1.2
+_FEWEST_COLUMNS, _TIMES_CHANCE = 3, 10
 
 Counterparts = Sequence[tuple[ColumnProfile, ColumnProfile]]
 
@@ -66,7 +73,7 @@ def align(
     usable = (pair for pair in counterparts if pair[0].name != without)
     witnesses = nlargest(_WITNESSES, usable, key=lambda pair: min(c.distinct for c in pair))
     steady = np.array(
-        [old.distinct > 1 and value_overlap(old, new) > 0.8 for old, new in witnesses]
+        [old.distinct > 1 and value_overlap(old, new) > _STEADY for old, new in witnesses]
     )
     best, most = Alignment(), 0.0
     for olds, news, is_key in _joins(before, after, witnesses):
@@ -82,13 +89,13 @@ def align(
         if not corroborated:
             # Unrelated rows share numbers by chance, so a join on numbers has more to show.
             sampled = min(len(olds[0].cells), len(news[0].cells))
-            plentiful = len(rows[0]) >= (0.25 if is_key else 0.5) * sampled
+            plentiful = len(rows[0]) >= (_FOUND_BY_KEY if is_key else 2 * _FOUND_BY_KEY) * sampled
             contradicted = any(is_numeric(c.form) for c in olds) and steady[others].any()
             if contradicted or not plentiful:
                 continue
         support = len(rows[0]) + excess.sum()
         # Keys come first and keep a near tie, as a join on values misses the rows that changed.
-        if support > 1.2 * most:
+        if support > _BETTER_JOIN * most:
             telling = others & (possible >= BEYOND_CHANCE)
             changed = np.count_nonzero(telling & (excess < possible / 2))
             restless = changed >= max(_RESTLESS_COLUMNS, telling.sum() / 2)
@@ -125,7 +132,7 @@ def _beyond_chance(joined: int, olds: list[ColumnProfile], news: list[ColumnProf
     """A join on every column leaves no witness. Twins within a sample show what chance can do."""
     sides = (combine([column.cells for column in columns]) for columns in (olds, news))
     twins = sum(len(rows) - count_distinct(rows) for rows in sides)
-    return len(olds) >= 3 and joined >= 10 * (twins + 1)
+    return len(olds) >= _FEWEST_COLUMNS and joined >= _TIMES_CHANCE * (twins + 1)
 
 
 def _agreeing_rows(

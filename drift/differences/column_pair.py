@@ -5,13 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from drift.differences.alignment import Alignment, value_overlap
+from drift.differences.alignment import BEYOND_CHANCE, Alignment, value_overlap
 from drift.profiles.forms import is_date, is_numeric
 from drift.snapshot import ColumnProfile, Floats
 from table_io.hashes import Hashes
 
+FEWEST_VALUES = 3
+"""Columns of fewer values all look alike."""
+FEWEST_NUMBERS = 5
+"""Fewer numbers move together, or stand in one ratio, by chance."""
+VARIED = 10
+"""A column of fewer values is a code or a rating, whose shares and range move by themselves."""
+
 _SHUFFLES = 8
+"""How many wrong pairings of the rows show what chance can do."""
+_FOUND, _CREDIT = [0, 0.25, 1], [0, 0.6, 1]
+"""The share of rows that a join found, and the agreement that this shows in its own columns."""
 _FLOAT32_ERROR = 2e-7
+_HALF_A_STEP = 0.501
 
 
 @dataclass(frozen=True)
@@ -64,13 +75,13 @@ class ColumnPair:
             a, b = self.sampled_numbers
             same |= np.abs(a[filled] - b[others]) <= slack + _FLOAT32_ERROR * np.abs(a[filled])
         agreeing, by_chance = same[0].sum(), same[1:].sum(axis=1).mean()
-        if len(filled) - by_chance < 2.5:
+        if len(filled) - by_chance < BEYOND_CHANCE:
             return None
         agreement = float(max(agreeing - by_chance, 0) / (len(filled) - by_chance))
         if {self.old.name, self.new.name} <= rows.on:
             # Rows joined on these two agree by construction, so a quarter must have been found.
             found = len(old) / min(len(self.old.cells), len(self.new.cells))
-            return agreement * float(np.interp(max(found, self.overlap), [0, 0.25, 1], [0, 0.6, 1]))
+            return agreement * float(np.interp(max(found, self.overlap), _FOUND, _CREDIT))
         return agreement
 
     @cached_property
@@ -78,7 +89,7 @@ class ColumnPair:
         """Spearman's, of the aligned numbers; 0 where there are too few to say."""
         old, new = (np.unique(side, return_inverse=True)[1] for side in self.numbers)
         values = 1 + min(old.max(initial=0), new.max(initial=0))
-        if values < 3 or len(old) < 6:
+        if values < FEWEST_VALUES or len(old) <= FEWEST_NUMBERS:
             return 0.0
         return float(np.corrcoef(old, new)[0, 1])
 
@@ -103,7 +114,7 @@ class ColumnPair:
         """How far one value's two numbers can lie apart; None where only hashes can be compared."""
         old, new = self.old, self.new
         if is_numeric(old.form) and is_numeric(new.form):
-            return 0.501 * max(old.step, new.step)
+            return _HALF_A_STEP * max(old.step, new.step)
         rewritten = (old.type, old.form, old.day_first) != (new.type, new.form, new.day_first)
         as_varied = 1 / 2 < old.distinct / max(new.distinct, 1) < 2
         return 0.0 if is_date(old.form) and is_date(new.form) and rewritten and as_varied else None

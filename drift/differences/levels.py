@@ -3,7 +3,7 @@
 import numpy as np
 
 from drift.changes import ValueShift
-from drift.differences.column_pair import ColumnPair
+from drift.differences.column_pair import FEWEST_NUMBERS, ColumnPair
 from drift.differences.examples import month, number, typical_change
 from drift.profiles.forms import is_date
 from drift.yardstick import Yardstick
@@ -14,19 +14,19 @@ OUT_OF_MEASURE = 30
 """No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8
 """A row has jumped if it came this near to what the typical one must."""
-FEWEST_NUMBERS = 5
-"""Fewer move together by chance."""
 _RECENT_MONTHS = 1
 """A date this near the column's latest may be a stamp, which moves on with every refresh."""
 
 
 def sign_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
-    """Gains and losses change sign by themselves, but not all together and at the same size."""
+    """Gains and losses change sign by themselves, but not together and at the same size."""
     old, new = pair.nonzero_numbers
-    signs = [np.sign(column.quantiles[1:-1]) for column in (pair.old, pair.new)]
+    signs = [np.sign(column.inner_quantiles) for column in (pair.old, pair.new)]
     one_signed = len(set(signs[0])) == 1
     if len(old) >= FEWEST_NUMBERS:
-        flipped = (old * new < 0) & (one_signed | (np.abs(old + new) <= np.abs(old) / 4))
+        flipped = (old * new < 0) & (
+            one_signed | (np.abs(old + new) <= (1 - _NEARLY) * np.abs(old))
+        )
         changed = _are_enough(int(flipped.sum()), len(old), yardstick)
     else:
         enough = min(pair.old.filled, pair.new.filled) >= FEWEST_NUMBERS
@@ -68,7 +68,7 @@ def _jump(pair: ColumnPair, yardstick: Yardstick) -> str | None:
     least, on_same_rows = np.log(yardstick.fold), len(old) >= FEWEST_NUMBERS
     if not on_same_rows:
         # Quantiles stand in for rows, and as they show less, each of them must have jumped.
-        old, new = pair.old.quantiles[2:-2], pair.new.quantiles[2:-2]
+        old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
         varied = min(pair.old.distinct, pair.new.distinct) >= FEWEST_NUMBERS
         if yardstick.series or not (varied and len(old) and len(new) and (old * new > 0).all()):
             return None

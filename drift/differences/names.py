@@ -2,6 +2,8 @@
 
 import re
 
+_SHORTEST_CUT = 3
+
 
 def words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
@@ -12,21 +14,29 @@ def spelling(name: str) -> str:
     return "".join(words(name))
 
 
+def likeness(one: str, other: str) -> float:
+    """The share of their letters that two names have in common, in runs of three."""
+    mine, theirs = (
+        {text[i : i + 3] for i in range(len(text) - 2)}
+        for text in (f" {spelling(one)} ", f" {spelling(other)} ")
+    )
+    return 2 * len(mine & theirs) / max(len(mine) + len(theirs), 1)
+
+
 def are_alike(one: str, other: str) -> bool:
-    """The same but for case, punctuation or cut words: `Market Cap`, `market_capitalization`."""
+    """The same but for case, punctuation or cut words, as `Pop Total` and `population_total`."""
     if spelling(one) == spelling(other):
         return True
     mine, theirs = words(one), words(other)
     return len(mine) == len(theirs) and all(
         a == b
-        or (a.isalpha() and min(len(a), len(b)) >= 3 and (a.startswith(b) or b.startswith(a)))
+        or (
+            a.isalpha()
+            and min(len(a), len(b)) >= _SHORTEST_CUT
+            and (a.startswith(b) or b.startswith(a))
+        )
         for a, b in zip(mine, theirs, strict=True)
     )
-
-
-def are_related(one: str, other: str) -> bool:
-    """One is the other with words added, as `cases` and `total_cases`."""
-    return extends(one, other) or extends(other, one)
 
 
 def are_numbered_apart(one: str, other: str) -> bool:
@@ -36,5 +46,5 @@ def are_numbered_apart(one: str, other: str) -> bool:
 
 
 def extends(longer: str, name: str) -> bool:
-    """As `provincia_origen` extends `provincia`."""
+    """As `home_city` extends `city`."""
     return set(words(name)) < set(words(longer))

@@ -6,15 +6,23 @@ from collections import Counter
 import numpy as np
 
 from drift.changes import ValueShift
-from drift.differences.column_pair import ColumnPair
+from drift.differences.alignment import FEWEST_ROWS
+from drift.differences.column_pair import VARIED, ColumnPair
+from drift.differences.examples import typical_change
 from drift.profiles.categories import is_category
 from drift.profiles.forms import BOOLEAN, MONTH, TEXT, is_numeric
 from drift.snapshot import ColumnProfile
 from table_io.hashes import Hashes
 
 RECODED_SHARE = 0.05
+"""The share of a category's rows that must have lost their label. Of other text, it is half."""
+NEARLY_ALL = 0.8
+"""The share of rows that must follow a rule, where the rest may have been refreshed."""
+ONE_FOR_ONE = 0.95
+"""The same for a rule that is worked out from those very rows."""
+CODES_MOVED = 0.25
+"""Among mostly zeros, a smaller share of counts that moved would pass for a rule."""
 _LARGEST_CODE = 999
-_CODES_MOVED = 0.25
 _EXAMPLES = 3
 _COUNTER = re.compile(rf"\d+|{MONTH.pattern}", re.IGNORECASE)
 
@@ -29,16 +37,20 @@ def _evidence(pair: ColumnPair) -> str | None:
     old, new = pair.old, pair.new
     if old.form == new.form == TEXT and _case_changed(pair):
         return "its values changed their letter case"
-    if old.filled < 3 * old.distinct or not new.filled:
-        return None
+    if old.filled < FEWEST_ROWS * old.distinct:
+        # Ids are reassigned and stamps move on, so of such varied text only words can be recoded.
+        in_words = (old.is_prose or new.is_prose) and pair.alignment.corroborated
+        rewritten = in_words and pair.overlap < 1 / 2 and _rows_relabelled(pair, 1 / 2)
+        return "the text of most of its rows was replaced" if rewritten else None
     if is_numeric(old.form):
-        return "its numeric codes were replaced, one for one" if _codes_replaced(pair) else None
+        return _codes_replaced(pair)
     if not {old.form, new.form} <= {TEXT, BOOLEAN}:
         return None
     gone, came = _labels_not_in(old, new), _labels_not_in(new, old)
     if gone and _counted_on(gone, came):
         return None
-    if not (_respelled(pair, gone, came) or _rows_relabelled(pair) or _all_replaced(old, new)):
+    relabelled = _rows_relabelled(pair, RECODED_SHARE if old.is_complete else 1 / 2)
+    if not (relabelled or _respelled(pair, gone, came) or _all_replaced(old, new)):
         return None
     if gone and came:
         return f"labels {_examples(gone)} gave way to {_examples(came)}"
@@ -47,10 +59,10 @@ def _evidence(pair: ColumnPair) -> str | None:
 
 def _case_changed(pair: ColumnPair) -> bool:
     """Sampled cells ignore case and the counts of values do not, so only the cells still agree."""
-    if pair.old.labels or pair.overlap >= 0.1:
+    if pair.old.labels or pair.overlap > 1 - NEARLY_ALL:
         return False
     old, new = (set(column.cells.tolist()) - {0} for column in (pair.old, pair.new))
-    return len(old & new) >= max(3, 0.8 * len(old), 0.8 * len(new))
+    return len(old & new) >= max(FEWEST_ROWS, NEARLY_ALL * max(len(old), len(new)))
 
 
 def _labels_not_in(column: ColumnProfile, other: ColumnProfile) -> list[str]:
@@ -69,7 +81,7 @@ def _examples(labels: list[str]) -> str:
 
 
 def _respelled(pair: ColumnPair, gone: list[str], came: list[str]) -> bool:
-    """`GCAG` became `gcag`, or `AstraZeneca` became `Vaxzevria (AstraZeneca)`."""
+    """A label changed its case or punctuation, or gained or lost a word."""
 
     def words(label: str) -> set[str]:
         return set(re.findall(r"[^\W_]+", label.casefold()))
@@ -83,13 +95,14 @@ def _respelled(pair: ColumnPair, gone: list[str], came: list[str]) -> bool:
     return pair.new.is_complete and rows >= RECODED_SHARE * pair.old.filled
 
 
-def _rows_relabelled(pair: ColumnPair) -> bool:
+def _rows_relabelled(pair: ColumnPair, share: float) -> bool:
     """The rows of labels that vanished now hold new ones, by some rule and not at random."""
     old, new = pair.cells
     lost_label = (old != 0) & ~np.isin(old, pair.new.cells)
     moved = lost_label & (new != 0) & ~np.isin(new, pair.old.cells)
-    share = RECODED_SHARE if pair.old.is_complete else 0.5
-    enough = moved.sum() >= max(3, share * np.count_nonzero(old), 0.8 * lost_label.sum())
+    enough = moved.sum() >= max(
+        FEWEST_ROWS, share * np.count_nonzero(old), NEARLY_ALL * lost_label.sum()
+    )
     # A column of one value is a stamp, such as the last editor, and not a category.
     if pair.old.distinct < 2 or not enough:
         return False
@@ -101,7 +114,7 @@ def _rows_relabelled(pair: ColumnPair) -> bool:
 
 def _is_vocabulary(distinct: int, rows: int) -> bool:
     """A category with enough rows that its values do not turn over by chance."""
-    return distinct > 1 and rows >= 20 and is_category(distinct, rows)
+    return distinct > 1 and rows >= 2 * VARIED and is_category(distinct, rows)
 
 
 def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
@@ -109,22 +122,19 @@ def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
     return vocabularies and not old.value_counts.keys() & new.value_counts.keys()
 
 
-def _codes_replaced(pair: ColumnPair) -> bool:
+def _codes_replaced(pair: ColumnPair) -> str | None:
     """Small whole numbers that all changed in step, but did not count on as ages and days do."""
     old, new = pair.numbers
     are_codes = all(
         c.step == 1 and _is_vocabulary(c.distinct, len(old)) for c in (pair.old, pair.new)
     )
-    if not are_codes or pair.alignment.restless:
-        return False
-    if np.abs([old, new]).max() > _LARGEST_CODE or pair.movement < 0.25:
-        return False
+    if not are_codes or pair.alignment.restless or np.abs([old, new]).max() > _LARGEST_CODE:
+        return None
     by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
-    # Among mostly zeros, any few counts that moved would pass for a rule.
-    moved = old != new
-    if by_offset or moved.sum() < _CODES_MOVED * len(old):
-        return False
-    return _determines(*pair.cells) and _determines(*pair.cells[::-1])
+    if by_offset or min(np.mean(old != new), pair.movement) < CODES_MOVED:
+        return None
+    one_for_one = _determines(*pair.cells) and _determines(*pair.cells[::-1])
+    return f"its codes were replaced by others: {typical_change(pair)}" if one_for_one else None
 
 
 def _determines(one: Hashes, other: Hashes) -> bool:
@@ -132,4 +142,4 @@ def _determines(one: Hashes, other: Hashes) -> bool:
     commonest: dict[int, int] = {}
     for (value, _), rows in Counter(zip(one.tolist(), other.tolist(), strict=True)).most_common():
         commonest.setdefault(value, rows)
-    return sum(commonest.values()) >= 0.95 * len(one)
+    return sum(commonest.values()) >= ONE_FOR_ONE * len(one)

@@ -7,24 +7,30 @@ import numpy as np
 
 from drift.changes import TypeChange, ValueShift
 from drift.differences.alignment import Alignment
-from drift.differences.column_pair import ColumnPair
+from drift.differences.column_pair import FEWEST_VALUES, VARIED, ColumnPair
 from drift.differences.examples import typical_change
 from drift.differences.levels import date_change, level_change, sign_change
 from drift.differences.places import displacement
 from drift.differences.recodes import recoding
 from drift.differences.surges import emptying, flooding
 from drift.differences.units import unit_factor
-from drift.profiles.forms import NUMBER, PADDED_DIGITS, is_date
+from drift.profiles.forms import FORMATTED_NUMBER, NUMBER, PADDED_DIGITS, is_date
 from drift.snapshot import ColumnProfile
 from drift.yardstick import Yardstick
 
 UNIFORM = 0.95
+"""A column has a form if this share of its values do. The rest may be strays."""
 STILL_USUAL = 0.75
+"""It has given that form up once less than this share has it."""
 UNRELATED = 0.5
 """Two columns that agree or correlate less than this have little to do with each other."""
-_FEWEST_SHUFFLED = 20
-"""A few labels keep their shares by chance, so their counts must be the very same."""
+TRADED = 0.8
+"""Swapped columns agree with each other's past on this share of rows, and the rest were revised."""
+RATE = 10
+"""A rate is at least this many times smaller than its count."""
 _MOST_MOVED = 20
+"""Only so many columns are tried against each other, so that a wide table's diff stays linear."""
+_GROUPED_FROM = 1000
 
 
 def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
@@ -55,6 +61,9 @@ def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPai
     digits_still = {form, other.form} == {NUMBER, PADDED_DIGITS}
     if is_date(form) or (share <= 1 - UNIFORM and not digits_still):
         return True
+    if form == NUMBER and FORMATTED_NUMBER in other.forms and other.type != "string":
+        # Small whole numbers are written alike with separators and without.
+        return uniform.step < 1 or np.abs(uniform.quantiles).max(initial=0) >= _GROUPED_FROM
     # Codes such as 07 and 12, or 5 and 5A, come in any mixture, so the same rows must have changed.
     old, new = pair.cells
     return bool(np.count_nonzero(old != new) > (1 - STILL_USUAL) / 2 * len(old))
@@ -74,7 +83,7 @@ def value_shift(
     return (
         (flooded if pair.new.distinct == 1 else None)
         or sign_change(same_rows, yardstick)
-        or _unit_change(pair, same_population)
+        or _unit_change(pair, same_population, yardstick.series)
         or recoding(same_rows)
         or flooded
         or level_change(same_rows, yardstick)
@@ -85,21 +94,21 @@ def value_shift(
 
 def swaps(pairs: Sequence[ColumnPair]) -> dict[str, ValueShift]:
     """Columns that traded their values. One way only is a lag, as `today` becomes `yesterday`."""
-    moved = [p for p in pairs if p.agreement is not None and p.agreement < 0.5][:_MOST_MOVED]
+    moved = [p for p in pairs if p.agreement is not None and p.agreement < UNRELATED][:_MOST_MOVED]
 
     def went_to(one: ColumnPair, other: ColumnPair) -> bool:
-        return (ColumnPair(one.old, other.new, one.alignment).agreement or 0) >= 0.8
+        return (ColumnPair(one.old, other.new, one.alignment).agreement or 0) >= TRADED
 
     return {
         a.new.name: ValueShift(a.new.name, "swapped", f"it traded values with {b.new.name!r}")
         for a, b in permutations(moved, 2)
-        if a.old.distinct >= 3 and went_to(a, b) and went_to(b, a)
+        if a.old.distinct >= FEWEST_VALUES and went_to(a, b) and went_to(b, a)
     }
 
 
-def _unit_change(pair: ColumnPair, same_population: bool) -> ValueShift | None:
+def _unit_change(pair: ColumnPair, same_population: bool, series: bool) -> ValueShift | None:
     old, new = pair.old, pair.new
-    if factor := unit_factor(pair, same_population):
+    if factor := unit_factor(pair, same_population, series):
         detail = f"its numbers were multiplied by {factor:.7g}: {typical_change(pair)}"
         return ValueShift(new.name, "unit", detail, factor)
     if _counts_and_shares(old, new):
@@ -116,19 +125,19 @@ def _shuffling(pair: ColumnPair) -> ValueShift | None:
     old, new = pair.old, pair.new
     # Many values are not drawn again by chance, so a refresh may have changed some of them.
     same_values = pair.overlap >= (UNIFORM if old.is_complete else STILL_USUAL)
-    varied = old.distinct >= 3 and not old.is_serial
+    varied = old.distinct >= FEWEST_VALUES and not old.is_serial
     if not (pair.alignment.is_steady and same_values and varied):
         return None
     if pair.agreement is None or max(pair.agreement, pair.correlation) > UNRELATED:
         return None
-    if old.distinct < _FEWEST_SHUFFLED and old.packed_counts != new.packed_counts:
+    if old.distinct < 2 * VARIED and old.packed_counts != new.packed_counts:
         return None
     return ValueShift(new.name, "shuffled", "it holds the same values as before, on other rows")
 
 
 def _counts_and_shares(counts: ColumnProfile, shares: ColumnProfile) -> bool:
     """Whole numbers on one side and far smaller fractions on the other: no growth does that."""
-    if not all(c.distinct >= 10 and c.packed_quantiles for c in (counts, shares)):
+    if not all(c.distinct >= VARIED and c.packed_quantiles for c in (counts, shares)):
         return False
-    smaller = np.abs(counts.quantiles) >= 10 * np.abs(shares.quantiles)
+    smaller = np.abs(counts.quantiles) >= RATE * np.abs(shares.quantiles)
     return bool(counts.step == 1 > shares.step and smaller.all())

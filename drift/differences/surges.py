@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from drift.changes import ValueShift
-from drift.differences.column_pair import ColumnPair
+from drift.differences.column_pair import VARIED, ColumnPair
 from drift.differences.examples import value_named
 from drift.profiles.forms import is_date
 from drift.snapshot import ColumnProfile
@@ -16,8 +16,7 @@ ORDINARY = 0.1
 WIPED_OUT = 0.75
 """A sparse column or a rare value has fewer rows than that, so it must lose this share of them."""
 _SELDOM = 0.05
-_VARIED = 10
-"""A value is a stranger if it seldom stood in a column of that many values."""
+"""A value is a stranger if it seldom stood in a varied column."""
 _PERIODS_IN_A_PART = 3
 """New rows may all fall in one year or month, where the last lot spanned up to this many."""
 _STANDARD_ERRORS = 3
@@ -67,7 +66,7 @@ def flooding(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
 def _share_to_take(pair: ColumnPair, value: int, others: float, yardstick: Yardstick) -> float:
     if _is_next_period(pair, value):
         return Yardstick.taken_over
-    is_stranger = others >= 1 - _SELDOM and pair.old.distinct >= _VARIED
+    is_stranger = others >= 1 - _SELDOM and pair.old.distinct >= VARIED
     return yardstick.surged if is_stranger else yardstick.taken_over
 
 

@@ -3,14 +3,32 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drift.differences.column_pair import ColumnPair
+from drift.differences.column_pair import FEWEST_NUMBERS, FEWEST_VALUES, ColumnPair
 from drift.profiles.categories import is_category
 from drift.snapshot import Floats
 
 SIZEABLE = 1.25
-TOLERANCE = 0.01
+"""A smaller ratio is a rebasing or a revision."""
 FITTING_SHARE = 0.8
+"""The rest of the rows may have been revised as well."""
+TOLERANCE = 0.01
+"""How far rows may stray from a ratio that is no known conversion, beyond their rounding."""
+FEWEST_ROWS = 10
+"""Fewer paired rows say less than the quantiles of all rows do."""
+FINE = 20
+"""A number of fewer rounding steps fits many factors."""
+LEAST_POWER = 2
+"""A hundredfold stands out even from values that were refreshed as well. Tenfold does not."""
 
+_REFRESHED = 1 / 3
+"""By how much of itself a refreshed value may move."""
+_NUDGED = 0.15
+"""By how much of itself a quantile may move when rows are added."""
+_SEASONAL = 0.08
+_STANDARD_ERRORS = 3
+"""The quantiles of the next part of a series move by that share of a conversion, and by chance."""
+_EXACT = 1e-3
+"""Publishers round their factors."""
 _COMMON = np.array(
     [1.609344, 1 / 0.3048, 1 / 0.45359237, 2.54, 60, 3600, *10.0 ** np.arange(1, 13)]
 )
@@ -18,7 +36,7 @@ _CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
 """Miles, feet, pounds, inches, minutes, hours and powers of ten, both ways."""
 
 
-def unit_factor(pair: ColumnPair, same_population: bool) -> float | None:
+def unit_factor(pair: ColumnPair, same_population: bool, series: bool = False) -> float | None:
     """What the values were multiplied by. `same_population` is false once the rows are new ones."""
     if pair.old.step == 1 and pair.new.is_serial:
         return None
@@ -27,13 +45,15 @@ def unit_factor(pair: ColumnPair, same_population: bool) -> float | None:
     old, new = old[moving], new[moving]
     if factor := _temperature(old, new, pair) or _one_ratio(old, new, pair):
         return factor
-    rows_can_tell = len(old) >= 8 and pair.old.name not in pair.alignment.on
+    if series:
+        return _conversion_of_next_part(pair) or _one_ratio_of_quantiles(pair, False)
+    rows_can_tell = len(old) >= FEWEST_ROWS and pair.old.name not in pair.alignment.on
     return None if rows_can_tell else _one_ratio_of_quantiles(pair, same_population)
 
 
 def _temperature(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
     """Celsius and Fahrenheit are the one common pair of units with different zeros."""
-    if len(np.unique(old)) < 5:
+    if len(np.unique(old)) < FEWEST_NUMBERS:
         return None
     scales = {1.8: old + 32 / 1.8, 0.5555556: old - 32}
     return next((f for f, moved in scales.items() if _fits(moved, new, f, 0, pair)), None)
@@ -43,42 +63,55 @@ def _one_ratio(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
     """Any factor will do on aligned rows, given enough of them."""
     if not (factor := _typical_ratio(old, new)):
         return None
-    known = _nearest_conversion(factor)
-    values = len(np.unique(old))
-    enough_for_known = values >= 3 or len(old) >= 10
-    fine = _is_fine(new, pair)
-    if enough_for_known and (values >= 4 or fine.any()) and _fits(old, new, known, 0, pair):
+    known, fine = _nearest_conversion(factor), _is_fine(new, pair)
+    varied = len(np.unique(old)) >= FEWEST_NUMBERS
+    if (varied or fine.sum() >= FEWEST_VALUES) and _fits(old, new, known, 0, pair):
         return known
-    if len(np.unique(old[fine])) >= 5 and _fits(old, new, factor, TOLERANCE, pair):
+    if len(np.unique(old[fine])) >= FEWEST_NUMBERS and _fits(old, new, factor, TOLERANCE, pair):
         return float(f"{factor:.4g}")
-    return _power_of_ten(old, new, factor) if values >= 5 else None
+    return _power_of_ten(old, new, factor) if varied else None
 
 
 def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | None:
     """Growth can stretch a distribution evenly too, so a factor must be exact or a known one."""
     old, new = pair.old.quantiles, pair.new.quantiles
-    if not (len(old) and len(new) and (factor := _typical_ratio(old, new))):
+    filled = min(pair.old.filled, pair.new.filled)
+    if not (len(old) and len(new) and filled >= FEWEST_NUMBERS):
         return None
-    filled, values = min(pair.old.filled, pair.new.filled), len(np.unique(old))
-    known = _nearest_conversion(factor)
-    fine = _is_fine(new, pair)
-    as_many = pair.old.filled == pair.new.filled
-    if fine.any() and filled >= (5 if values >= 3 else 20):
+    if not (factor := _typical_ratio(old, new)):
+        return None
+    known, fine = _nearest_conversion(factor), _is_fine(new, pair)
+    if fine.any():
         # Added rows nudge every quantile, but tend to leave the least or the greatest value.
-        exact = np.abs(new - old * known) <= 1e-4 * np.abs(new) + pair.new.step / 2
-        end_kept = (exact & fine)[[0, -1]].any()
+        exact = np.isclose(new, old * known, _EXACT / 10, pair.new.step / 2)
+        nudged = _NUDGED if same_population and (exact & fine)[[0, -1]].any() else 0
         # New rows bring new numbers, unless the column draws on a fixed few, as speed limits do.
         comparable = same_population or is_category(pair.old.distinct, pair.old.filled)
-        if comparable and _fits(old, new, known, 0.15 if same_population and end_kept else 0, pair):
+        if comparable and _fits(old, new, known, nudged, pair):
             return known
-        if same_population and as_many and np.allclose(old * factor, new, 1e-4, pair.new.step):
+        as_many = same_population and pair.old.filled == pair.new.filled
+        if as_many and np.allclose(old * factor, new, _EXACT / 10, pair.new.step):
             return float(f"{factor:.4g}")
-    return _power_of_ten(old, new, factor) if filled >= 10 and values >= 3 else None
+    return _power_of_ten(old, new, factor) if filled >= FEWEST_ROWS else None
+
+
+def _conversion_of_next_part(pair: ColumnPair) -> float | None:
+    """A series is drawn from one population, so its quantiles stay put but for a conversion."""
+    old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
+    if not (len(old) and len(new) and (old * new > 0).all()):
+        return None
+    if not (factor := _typical_ratio(old, new)):
+        return None
+    known, spread = _nearest_conversion(factor), np.log(np.abs(old)).std()
+    size, strays = abs(np.log(known)), np.abs(np.log(new / old / known))
+    by_chance = _STANDARD_ERRORS * spread * np.sqrt(1 / pair.old.filled + 1 / pair.new.filled)
+    fits = np.median(strays) < min(_SEASONAL * size + by_chance, size / 4) and strays.max() < size
+    # A running total or a price has little spread, and may well grow by any ratio.
+    return known if fits and spread > _NUDGED and by_chance < size / 2 else None
 
 
 def _is_fine(new: Floats, pair: ColumnPair) -> NDArray[np.bool_]:
-    """Rounded to a handful of steps, a small number fits many factors. These are the others."""
-    return np.abs(new) >= 20 * pair.new.step
+    return np.abs(new) >= FINE * pair.new.step
 
 
 def _typical_ratio(old: Floats, new: Floats) -> float | None:
@@ -99,21 +132,20 @@ def _fits(old: Floats, new: Floats, factor: float, tolerance: float, pair: Colum
     scaled = old * factor
     rounding = pair.new.step / 2
     was_rounded = np.minimum(abs(factor) * pair.old.step / 2, tolerance * np.abs(scaled))
-    fitting = np.abs(new - scaled) <= (tolerance + 1e-3) * np.abs(scaled) + rounding + was_rounded
-    values = len(np.unique(old[fitting])) / len(np.unique(old))
+    fitting = np.abs(new - scaled) <= (tolerance + _EXACT) * np.abs(scaled) + rounding + was_rounded
+    values_astray = 1 - len(np.unique(old[fitting])) / len(np.unique(old))
     fine = fitting[_is_fine(new, pair)]
-    if values < 2 / 3 or any(rows.sum() < FITTING_SHARE * len(rows) for rows in (fitting, fine)):
+    if values_astray > _REFRESHED or any(r.sum() < FITTING_SHARE * len(r) for r in (fitting, fine)):
         return False
     spread, expected = np.ptp(new[fitting]), np.ptp(scaled[fitting])
-    return bool(spread > 0 and abs(spread - expected) <= 0.2 * expected + 2 * rounding)
+    return bool(spread and abs(spread - expected) <= (1 - FITTING_SHARE) * expected + 2 * rounding)
 
 
 def _power_of_ten(old: Floats, new: Floats, factor: float) -> float | None:
-    """A factor of 100 or more stands out even where the values were refreshed as well."""
     power = round(np.log10(abs(factor)))
-    if abs(power) < 2 or not 1 / SIZEABLE <= factor / 10**power <= SIZEABLE:
+    if abs(power) < LEAST_POWER or not 1 / SIZEABLE <= factor / 10**power <= SIZEABLE:
         return None
-    near = np.abs(new - old * factor) <= np.abs(old * factor) / 3
+    near = np.abs(new - old * factor) <= _REFRESHED * np.abs(old * factor)
     if near.mean() < FITTING_SHARE or np.ptp(new[near]) < np.ptp(old[near] * factor) / 2:
         return None
     return float(10**power)

@@ -8,13 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from drift.snapshot import Positions
+from drift.snapshot import Floats, Positions
+from table_io.arrow_types import decimal_text, decoded
 from table_io.hashes import Hashes, hash_values
 from table_io.table import Table
 
 CHUNK_ROWS = 65_536
 CHUNK_BYTES = 16 * 2**20
 _LONGEST_KEPT = 1000
+_DIGITS_IN_A_FLOAT = 15
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,24 @@ def encoded_chunks(table: Table) -> Iterator[list[Encoded]]:
 
 
 def is_number(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+    return any(
+        is_a(kind) for is_a in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    )
+
+
+def as_floats(numbers: pa.Array) -> Floats:
+    floats: Floats = numbers.cast(pa.float64(), safe=False).to_numpy()
+    return floats
+
+
+def hashes_of(values: pa.Array) -> Hashes:
+    """A decimal hashes as its float does, unless it has more digits than a float can tell apart."""
+    if not pa.types.is_decimal(values.type):
+        return hash_values(values)
+    text = decimal_text(values)
+    digits = pc.binary_length(pc.replace_substring_regex(text, r"^[-0.]+|\.|0+$", ""))
+    floats = hash_values(pa.array(as_floats(values)))
+    return np.where(digits.to_numpy() > _DIGITS_IN_A_FLOAT, hash_values(text), floats)
 
 
 def keep(array: pa.Array, rows: Positions) -> pa.Array:
@@ -74,7 +93,9 @@ def _simplified(column: pa.ChunkedArray) -> pa.Array:
         return _simplified(pa.chunked_array([array.dictionary])).take(array.indices)
     if pa.types.is_integer(kind):
         return array
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    if pa.types.is_decimal(kind):
+        return decoded(array)
+    if pa.types.is_floating(kind):
         return _null_where(pc.is_nan, array.cast(pa.float64(), safe=False))
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return array.cast(pa.timestamp("us"), safe=False)
@@ -95,6 +116,6 @@ def _encode(array: pa.Array) -> Encoded:
     values = encoded.dictionary
     codes = encoded.indices.fill_null(len(values)) if array.null_count else encoded.indices
     codes = codes.to_numpy().astype(np.intp)
-    hashes = hash_values(values)
+    hashes = hashes_of(values)
     counts = np.bincount(codes, minlength=len(values))[: len(values)]
     return Encoded(array, values, hashes, counts, np.append(hashes, np.uint64(0))[codes])

@@ -8,10 +8,12 @@ import pyarrow.compute as pc
 
 from drift.profiles import forms
 from drift.profiles.categories import labels_to_keep
-from drift.profiles.chunks import Encoded, is_number, keep
+from drift.profiles.chunks import Encoded, as_floats, hashes_of, is_number, keep
 from drift.profiles.places import centres_and_size
 from drift.snapshot import ColumnProfile, Floats
+from table_io.arrow_types import decoded_type
 from table_io.hashes import Hashes, hash_texts, hash_values, shorten
+from table_io.table import Table
 from table_io.wkb import geometry_types
 
 VALUES_KEPT = 96
@@ -22,8 +24,13 @@ _RUNNING_QUANTILES = np.linspace(0, 1, 1001)
 class ColumnTally:
     """Keeps the values with the smallest hashes, with exact counts, and running quantiles."""
 
-    def __init__(self, name: str, type_: str, crs: str | None, declared: str | None = None) -> None:
-        self._name, self._type, self._crs, self._declared = name, type_, crs, declared
+    def __init__(self, field: pa.Field, table: Table) -> None:
+        about = field.metadata or {}
+        self._name, self._crs = field.name, table.geometry.get(field.name)
+        self._type = _stored_type(field, table)
+        self._declared = about.get(b"declared", b"").decode() or None
+        # The share of the numbers that their reader found written with separators.
+        self._formatted = float(about.get(b"formatted", 0))
         self._filled = 0
         self._values: pa.Array = None
         self._hashes = np.empty(0, np.uint64)
@@ -52,7 +59,7 @@ class ColumnTally:
         self._counts = np.bincount(place, counts)[:room].astype(np.int64)
 
     def _merge_quantiles(self, column: Encoded) -> None:
-        numbers = column.values.to_numpy().astype(np.float64)
+        numbers = as_floats(column.values)
         usable = np.isfinite(numbers) & (numbers != 0)
         self._points = np.concatenate([self._points, numbers[usable]])
         self._weights = np.concatenate([self._weights, column.counts[usable]])
@@ -71,7 +78,7 @@ class ColumnTally:
         cells, numbers = _cells_and_numbers(sample, form, day_first)
         step, quantiles = 0.0, np.empty(0)
         if is_number(kind):
-            step = forms.rounding_step(self._values.to_numpy().astype(np.float64))
+            step = forms.rounding_step(as_floats(self._values))
             quantiles = _quantiles(self._points, self._weights, _QUANTILES)
         elif forms.is_numeric(form):
             step = forms.rounding_step(numbers)
@@ -95,6 +102,7 @@ class ColumnTally:
             packed_places=_pack(places),
             shape_size=shape_size,
             declared=self._declared,
+            is_prose=form == forms.TEXT and forms.are_prose(texts),
         )
 
     def _distinct(self) -> int:
@@ -118,7 +126,18 @@ class ColumnTally:
         for form, count in zip(each, self._counts.tolist(), strict=True):
             if form:
                 rows[form] += count
+        if formatted := round(self._formatted * rows[forms.NUMBER]):
+            rows -= Counter({forms.NUMBER: formatted})
+            rows[forms.FORMATTED_NUMBER] = formatted
         return {form: round(count / rows.total(), 3) for form, count in rows.most_common(4)}
+
+
+def _stored_type(field: pa.Field, table: Table) -> str:
+    """A type that the grammar would widen, or lump with others, goes by Arrow's name."""
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    name = table.type_of(field.name)
+    widened = not pa.types.is_string_view(kind) and decoded_type(kind) != kind
+    return str(field.type) if widened or name in (None, "decimal", "time", "json") else str(name)
 
 
 def _lower_case(texts: pa.Array) -> list[str]:
@@ -144,9 +163,9 @@ def _cells_and_numbers(
         }
         cells[list(plain)] = hash_values(pa.array(plain.values(), pa.float64()))
     else:
-        cells[present] = hash_values(values)
+        cells[present] = hashes_of(values)
         if is_number(sample.type):
-            numbers[present] = values.to_numpy()
+            numbers[present] = as_floats(values)
         elif pa.types.is_timestamp(sample.type):
             numbers[present] = 12 * pc.year(values).to_numpy() + pc.month(values).to_numpy()
     return cells, numbers

@@ -1,7 +1,7 @@
 """How a value is written (a number, a date in some layout, plain text), and what it amounts to."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -30,6 +30,7 @@ _LAYOUT = re.compile(
 _NUMBER = re.compile(r"[-+]?(9+\.?9*|\.9+)(e[-+]?9+)?")
 _FORMATTED = re.compile(r"[-+(]?[$€£¥]? ?-?9[9.,' ]* ?([%$€£¥kmbt)]|bn)?")
 _NO_VALUE = re.compile(r"[\W_]*|na|n/a|nan|null|none")
+_PROSE = re.compile(r"[^\d@/_]+")
 _DIGITS_AS_NINES = str.maketrans("012345678", "9" * 9)
 
 
@@ -63,6 +64,10 @@ def _form_of_shape(shape: str) -> str:
     if _FORMATTED.fullmatch(shape):
         return FORMATTED_NUMBER
     return BOOLEAN if shape in ("true", "false") else TEXT
+
+
+def are_prose(texts: Sequence[str]) -> bool:
+    return sum(bool(_PROSE.fullmatch(text)) for text in texts) > len(texts) / 2
 
 
 def is_plain_number(text: str) -> bool:

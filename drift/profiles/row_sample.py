@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from drift.profiles.chunks import Encoded, is_number, keep
+from drift.profiles.chunks import Encoded, as_floats, is_number, keep
 from drift.profiles.places import boxes
 from drift.snapshot import Floats, Positions
 from table_io.hashes import Hashes, mix
@@ -54,7 +54,7 @@ def infer_key(chunk: Sequence[Encoded]) -> list[int]:
 
 def _unsteadiness(column: Encoded) -> int:
     if is_number(column.values.type):
-        numbers = column.values.to_numpy()
+        numbers = as_floats(column.values)
         return 1 if np.array_equal(numbers, np.round(numbers)) else 2
     return 3 if pa.types.is_large_binary(column.values.type) else 0
 

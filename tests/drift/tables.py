@@ -40,12 +40,16 @@ def snapshot(data, key=(), exact=False, geometry=None, **provenance):
     return take_snapshot(Table.of(pa.table(data), geometry, exact), key, Provenance(**provenance))
 
 
-def diff(before, after, **how):
-    return diff_snapshots(snapshot(before, **how), snapshot(after, **how))
+def diff(before, after, yardstick=None, **how):
+    return diff_snapshots(snapshot(before, **how), snapshot(after, **how), yardstick)
 
 
 def renames(found):
     return {rename.before: rename.after for rename in found.renamed_candidates}
+
+
+def hints(found):
+    return {hint.before: hint.after for hint in found.rename_hints}
 
 
 def shifts(found):

@@ -2,8 +2,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from drift.cascade import classify_change
 from drift.changes import Ambiguity
-from tests.drift.tables import PROVINCES, diff, jitter, renames, shifts, shuffled, streets
+from tests.drift.tables import (
+    PROVINCES,
+    diff,
+    hints,
+    jitter,
+    renames,
+    shifts,
+    shuffled,
+    snapshot,
+    streets,
+)
 
 BASE = streets()
 WEATHER = pd.DataFrame(np.random.default_rng(0).integers(0, 60, (1500, 4)), columns=list("abcd"))
@@ -150,7 +161,41 @@ class TestUniqueness:
         assert found.ambiguous_renames == (Ambiguity("b", ("a",)), Ambiguity("c", ("a",)))
         assert found.removed == ("b", "c")
 
-    def test_between_equal_columns_the_same_name_decides(self):
+    def test_between_exact_copies_a_name_only_hints(self):  # FR-007
         before = trips(from_place=provinces(1), to_place=provinces(1))
-        after = trips(ToPlace=provinces(1), FromPlace=provinces(1))
-        assert renames(diff(before, after)) == {"from_place": "FromPlace", "to_place": "ToPlace"}
+        found = diff(before, trips(FromPlace=provinces(1), ToPlace=provinces(1)))
+        assert (renames(found), len(found.ambiguous_renames)) == ({}, 2)
+        assert hints(found) == {"from_place": "FromPlace", "to_place": "ToPlace"}
+
+    def test_copies_with_names_that_say_nothing_get_no_hint(self):
+        assert hints(diff(trips(a=provinces(1)), trips(b=provinces(1), c=provinces(1)))) == {}
+
+
+class TestHints:
+    @pytest.mark.parametrize(
+        "values", [["F", "M"] * 35, ["a", "b", "c"] + [None] * 67, ["AR"] * 70, [None] * 70]
+    )
+    @pytest.mark.parametrize("name", ["Kind", "sort"])
+    def test_a_column_that_g5_keeps_out_is_hinted_and_stays_removed_and_added(self, values, name):
+        found = classify_change(snapshot(trips(kind=values)), snapshot(trips(**{name: values})))
+        assert found.change_classes == ("rename", "removal", "additive")
+        assert (found.diff.removed, found.diff.added) == (("kind",), (name,))
+        (hint,) = found.as_json()["diff"]["rename_hints"]
+        assert (hint["from"], hint["to"]) == ("kind", name) and "same place" in hint["why"]
+
+    def test_a_column_of_new_values_by_its_name_and_place(self):
+        found = diff(BASE, streets(seed=1).rename(columns={"block": "BLOCK"}))
+        assert (renames(found), hints(found)) == ({}, {"block": "BLOCK"})
+
+    def test_hinted_columns_do_not_count_toward_a_reshape(self):
+        before, after = trips(a=["y"] * 70, b=[0] * 70), trips(c=["y"] * 70, d=[0] * 70)
+        assert classify_change(snapshot(before), snapshot(after)).change_class == "rename"
+
+    @pytest.mark.parametrize("values", [BASE.block.str[:5], shuffled(BASE).traffic, "yes", None])
+    def test_not_another_column_that_only_took_its_place(self, values):
+        assert hints(diff(BASE, BASE.drop(columns="traffic").assign(owner=values))) == {}
+
+    @pytest.mark.parametrize("later", [jitter(BASE.traffic, 0.99, 1.02), None])
+    def test_nor_next_years_figure(self, later):
+        rest = BASE.drop(columns="traffic")
+        assert hints(diff(rest.assign(cars_2020=BASE.traffic), rest.assign(cars_2021=later))) == {}

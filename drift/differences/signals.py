@@ -1,0 +1,133 @@
+"""The signs that a removed column and an added one are the same, and what each of them weighs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from drift.differences import names
+from drift.differences.column_pair import FEWEST_VALUES, ColumnPair
+from drift.differences.units import unit_factor
+from drift.profiles.forms import is_date, is_numeric
+from drift.snapshot import ColumnProfile, SchemaSnapshot
+
+Match = tuple[str, str]
+"""The names of a removed column and an added one."""
+Signals = dict[str, float]
+"""How strongly each signal shows, from 0 to 1."""
+
+WEIGHTS = {
+    "base": -3.7,
+    "same_values": 5.2,
+    "in_step": 2.9,
+    "same_few_values": 4.6,
+    "values_differ": -1.0,
+    "outdone": -12.4,
+    "same_name": 3.2,
+    "like_names": 1.1,
+    "same_place": 2.8,
+}
+"""Fitted by `benchmarks.drift_scores`. Their sum is the log of the odds of a rename."""
+
+CONVERTED = 0.9
+"""How well a converted column correlates with its old self, and so how alike the two count."""
+FAR = 0.4
+"""Numbers that moved by this share of themselves are other figures, however they correlate."""
+
+_WORTH_SAYING = 0.4
+_IN_WORDS = {
+    "same_name": "the names differ only in spelling",
+    "like_names": "the names are alike",
+    "same_place": "it stands in the same place",
+    "same_values": "it holds much the same values",
+    "same_few_values": "it holds the same few values, or none",
+    "in_step": "its values are close to the old ones",
+}
+
+
+def log_odds(signals: Signals) -> float:
+    return sum(weight * signals[name] for name, weight in WEIGHTS.items())
+
+
+def similarity(signals: Signals) -> float:
+    """How alike the values alone are, from 0 to 1. Numbers that only move in step count less."""
+    return signals["same_values"] + CONVERTED * signals["in_step"]
+
+
+def reasons(signals: Signals) -> str:
+    """The signals that speak for a rename, in words."""
+    said = [words for name, words in _IN_WORDS.items() if signals[name] >= _WORTH_SAYING]
+    if signals["same_name"]:
+        said = [words for words in said if words != _IN_WORDS["like_names"]]
+    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]])) or "nothing is as like it"
+
+
+def signals_of(
+    pairs: Sequence[ColumnPair], before: SchemaSnapshot, after: SchemaSnapshot
+) -> dict[Match, Signals]:
+    found = {(pair.old.name, pair.new.name): _of_pair(pair) for pair in pairs}
+    best: defaultdict[str, float] = defaultdict(float)
+    for match, signals in found.items():
+        for column in match:
+            best[column] = max(best[column], similarity(signals))
+    old_places, new_places = _places(before, after), _places(after, before)
+    for (old, new), signals in found.items():
+        signals["base"] = 1.0
+        signals["outdone"] = max(best[old], best[new]) - similarity(signals)
+        signals["same_place"] = len(old_places[old] & new_places[new]) / 2
+    return found
+
+
+def _of_values(pair: ColumnPair) -> Signals:
+    old, new, same = pair.old, pair.new, pair.agreement
+    correlation, few = max(pair.correlation, 0), 0.0
+    if same is not None:
+        in_step, differ = correlation**2 * (1 - pair.movement / FAR), 1 - correlation
+    elif min(old.distinct, new.distinct) >= FEWEST_VALUES:
+        # Unrelated counts and ratings draw on the same few numbers, so a partial overlap is little.
+        same = pair.overlap**3 if is_numeric(old.form) else pair.overlap
+        in_step, differ = _of_one_size(old, new) / 2, float(old.form != new.form)
+    else:
+        few = pair.overlap if old.filled or new.filled else 1 / 2
+        same, in_step, differ = 0.0, 0.0, 1 - few
+    if same < CONVERTED <= correlation and unit_factor(pair, same_population=False):
+        same = CONVERTED
+    return {
+        "same_values": same,
+        "in_step": max(in_step - same, 0),
+        "same_few_values": few,
+        "values_differ": min(differ, 1 - same),
+    }
+
+
+def _of_one_size(old: ColumnProfile, new: ColumnProfile) -> float:
+    """New rows leave the old range, but numbers keep their size and dates their layout."""
+    if not (old.packed_quantiles and new.packed_quantiles):
+        return float(is_date(old.form) and old.form == new.form)
+    smaller, larger = sorted(float(np.abs(c.quantiles).mean()) for c in (old, new))
+    return smaller / larger if larger else 0.0
+
+
+def _of_pair(pair: ColumnPair) -> Signals:
+    old, new = pair.old.name, pair.new.name
+    signals = _of_values(pair) | {
+        "same_name": float(names.are_alike(old, new)),
+        "like_names": names.likeness(old, new),
+    }
+    if names.are_numbered_apart(old, new):  # This year's figure is much like last year's.
+        signals |= {"like_names": 0.0, "in_step": 0.0, "same_few_values": 0.0}
+    return signals
+
+
+def _places(
+    snapshot: SchemaSnapshot, other: SchemaSnapshot
+) -> Mapping[str, set[tuple[str | None, int]]]:
+    """Where each column stands: how far from the nearest that stayed, or the edge, on each side."""
+    stayed, columns = other.by_name, list(snapshot.by_name)
+    places = defaultdict(set)
+    for step in (1, -1):
+        neighbour, distance = None, 0
+        for name in columns[::step]:
+            neighbour, distance = (name, 0) if name in stayed else (neighbour, distance + step)
+            places[name].add((neighbour, distance))
+    return places
