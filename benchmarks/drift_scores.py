@@ -1,4 +1,4 @@
-"""Fit the weights of the rename signals, and score drift with each owner's pairs left out of the fit.
+"""Fit the rename signals' weights, and score drift with each owner's pairs left out of the fit.
 
 python -m benchmarks.drift_scores FOLDER...   # each with a cases.json of labelled pairs
 """

@@ -61,13 +61,14 @@ def _in_words(written: str) -> str:
 
 def _date_like(form: str) -> str:
     """The last day of 2025, in the form's layout."""
-    layout = re.sub(", (day|month) first$", "", form.removeprefix(forms.DATE))
+    layout = form.removeprefix(forms.DATE).removesuffix(forms.MONTH_FIRST)
+    day_first, layout = layout.endswith(forms.DAY_FIRST), layout.removesuffix(forms.DAY_FIRST)
     if "Mon" in layout:
         parts = ["31", "25"]
     elif period := re.search("[qwh](?=NN)", layout):
         parts = [{"q": "4", "w": "52", "h": "2"}[period[0]]]
     else:
-        parts = ["31", "12", "25"] if form.endswith("day first") else ["12", "31", "25"]
+        parts = ["31", "12", "25"] if day_first else ["12", "31", "25"]
     for part in parts:
         layout = layout.replace("NN", part, 1)
     return layout.replace("YYYY", "2025").replace("Mon", "Dec").replace("hh:mm", "23:59")

@@ -14,7 +14,15 @@ from drift.differences.places import displacement
 from drift.differences.recodes import recoding
 from drift.differences.surges import emptying, flooding
 from drift.differences.units import unit_factor
-from drift.profiles.forms import FORMATTED_NUMBER, NUMBER, PADDED_DIGITS, is_date
+from drift.profiles.forms import (
+    DATE,
+    DAY_FIRST,
+    FORMATTED_NUMBER,
+    MONTH_FIRST,
+    NUMBER,
+    PADDED_DIGITS,
+    is_date,
+)
 from drift.snapshot import ColumnProfile
 from drift.yardstick import Yardstick
 
@@ -44,12 +52,15 @@ def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
         return TypeChange(new.name, old.type, new.type)
     if not (old.forms and new.forms):
         return None
-    if _form_given_up(old, new, pair) or _form_given_up(new, old, pair):
-        return TypeChange(new.name, " and ".join(old.forms), " and ".join(new.forms))
-    if {old.day_first, new.day_first} == {True, False}:
-        orders = (f"{c.form}, {'day' if c.day_first else 'month'} first" for c in (old, new))
-        return TypeChange(new.name, *orders)
+    reordered = {old.day_first, new.day_first} == {True, False}
+    if reordered or _form_given_up(old, new, pair) or _form_given_up(new, old, pair):
+        return TypeChange(new.name, _written(old), _written(new))
     return None
+
+
+def _written(column: ColumnProfile) -> str:
+    order = {True: DAY_FIRST, False: MONTH_FIRST, None: ""}[column.day_first]
+    return " and ".join(form + order * form.startswith(f"{DATE}NN") for form in column.forms)
 
 
 def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPair) -> bool:

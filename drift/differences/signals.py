@@ -17,15 +17,15 @@ Signals = dict[str, float]
 """How strongly each signal shows, from 0 to 1."""
 
 WEIGHTS = {
-    "base": -3.7,
-    "same_values": 5.2,
-    "in_step": 2.9,
-    "same_few_values": 4.6,
-    "values_differ": -1.0,
+    "base": -3.8,
+    "same_values": 5.3,
+    "in_step": 3.0,
+    "same_few_values": 5.0,
+    "values_differ": -0.8,
     "outdone": -12.4,
     "same_name": 3.2,
     "like_names": 1.1,
-    "same_place": 2.8,
+    "same_place": 2.7,
 }
 """Fitted by `benchmarks.drift_scores`. Their sum is the log of the odds of a rename."""
 

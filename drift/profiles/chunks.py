@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from drift.snapshot import Floats, Positions
-from table_io.arrow_types import decimal_text, decoded
+from table_io.arrow_types import comparable, decimal_text, decoded
 from table_io.hashes import Hashes, hash_values
 from table_io.table import Table
 
@@ -100,7 +100,10 @@ def _simplified(column: pa.ChunkedArray) -> pa.Array:
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return array.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_nested(kind):
-        array = pa.array([None if v is None else repr(v) for v in array.to_pylist()], pa.string())
+        try:  # Stored snapshots hashed Python's spelling, which has none for a far year.
+            array = pa.array([v if v is None else repr(v) for v in array.to_pylist()], pa.string())
+        except OverflowError:
+            array = comparable(array)
     binary = "binary" in str(array.type)
     array = array.cast(pa.large_binary() if binary else pa.large_string())
     return _null_where(lambda a: pc.invert(pc.binary_length(a).cast(pa.bool_())), array)

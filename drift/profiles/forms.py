@@ -15,6 +15,7 @@ BOOLEAN = "boolean"
 TEXT = "text"
 DATE = "date "
 """Followed by the layout: `YYYY` for four digits, `NN` for one or two, `Mon` for a month's name."""
+DAY_FIRST, MONTH_FIRST = ", day first", ", month first"
 
 _LONGEST = 64
 MONTH = re.compile(

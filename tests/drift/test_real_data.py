@@ -1,18 +1,22 @@
 """Scores on real before-and-after pairs, and changes planted in real tables."""
 
-import json
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
+from benchmarks.drift_damage import found_of_planted
+from benchmarks.drift_pairs import read_pairs
+from benchmarks.drift_scores import score
 from drift.cascade import classify_change
+from drift.gates import DriftContext
 from table_io.readers.formats import read_file
 from tests.drift.tables import diff, renames, snapshot
 
 
 def read(path):
-    return pa.Table.from_batches(read_file(path).table.batches())
+    return read_file(path).table.read()
 
 
 def scaled(table, column, factor, decimals):
@@ -21,16 +25,8 @@ def scaled(table, column, factor, decimals):
 
 
 @pytest.fixture(scope="module")
-def judged(shared_data):
-    """Each pair's labels, with `said` for our class or verdict and `claimed` for our renames."""
-    folder = shared_data / "drift-pairs"
-    cases = json.loads((folder / "cases.json").read_text(encoding="utf-8"))
-    for case in cases:
-        sides = (read(folder / case["id"] / name) for name in ("before.csv", "after.csv"))
-        verdict = classify_change(*map(snapshot, sides))
-        case["said"] = verdict.change_class or verdict.verdict
-        case["claimed"] = renames(verdict.diff).items()
-    return cases
+def pairs(shared_data):
+    return read_pairs([shared_data / "drift-pairs"])
 
 
 @pytest.fixture(scope="module")
@@ -39,15 +35,26 @@ def roadway(shared_data):
 
 
 class TestRealPairs:
-    def test_every_change_has_its_class_and_no_refresh_raises_an_alarm(self, judged):
-        assert len(judged) == 69
-        assert [
-            c["id"] for c in judged if c["said"] not in [c["change"], *c["also_acceptable"]]
-        ] == []
+    def test_every_change_has_its_class_every_rename_is_seen_and_no_alarm_is_false(self, pairs):
+        total = sum(map(score, pairs), Counter())
+        assert (total["classes_right"], total["false_alarms"]) == (total["changes"], 0)
+        assert (total["renames_found"], total["hints_right"], total["renames_wrong"]) == (73, 2, 0)
 
-    def test_renames_are_found_and_none_is_wrong(self, judged):
-        assert not any(case["claimed"] - case["renames"].items() for case in judged)
-        assert sum(len(case["claimed"]) for case in judged) >= 73
+    def test_nine_in_ten_of_each_planted_damage_are_found(self, pairs):
+        scores = found_of_planted(pairs)
+        assert scores and all(found >= 0.9 * tried for found, tried in scores.values()), scores
+
+    @pytest.mark.parametrize("series", [False, True])
+    def test_the_next_month_of_flights_is_no_change(self, shared_data, series):
+        folder = shared_data / "field-cases/drift"
+        months = (snapshot(read(folder / f"flights-{m}.parquet")) for m in ("january", "february"))
+        assert classify_change(*months, DriftContext(series=series)).verdict == "no_change"
+
+    def test_a_renamed_and_a_dropped_column_of_flights(self, shared_data):
+        folder = shared_data / "field-cases/drift"
+        found = diff(*(read(folder / f"flights-{side}.parquet") for side in ("before", "after")))
+        assert (list(renames(found)), found.removed) == (["dep_delay"], ("tailnum",))
+        assert not found.value_shifts
 
 
 class TestPlanted:

@@ -69,6 +69,9 @@ class TestWhatIsKept:
         columns = [
             pa.array([[1], None, [2, 3]]),
             pa.array([{"a": 1}, None, {"a": 2}]),
+            pa.array([[2**62], None, [1]], pa.list_(pa.timestamp("us"))),
+            pa.array([10**30, None, 10**30 + 1], pa.decimal128(38, 0)),
+            pa.array(["[1]", None, "{}"], pa.json_()),
             pa.array([decimal.Decimal("1.5"), None, decimal.Decimal(2)]),
             pa.array([datetime.time(7, 30), None, datetime.time(8)]),
             pa.array([1, None, 2], pa.duration("s")),
@@ -91,6 +94,17 @@ class TestStability:
         assert stored == replace(today, columns=as_then, distinct_rows=())
         renamed = pa.table(stored_table()).rename_columns({"speed": "limit"})
         assert renames(diff_snapshots(stored, snapshot(renamed))) == {"speed": "limit"}
+
+    def test_types_that_the_grammar_widens_keep_their_stored_name_and_digest(self):
+        columns = {
+            "byte": pa.array([1, 2], pa.uint8()),
+            "fee": pa.array([decimal.Decimal("1.10"), decimal.Decimal(2)], pa.decimal128(10, 2)),
+            "at": pa.array([datetime.time(7, 30), None]),
+            "tags": pa.array([["a"], []]),
+        }
+        found = snapshot(columns, exact=True)
+        assert [c.type for c in found.columns] == [str(c.type) for c in columns.values()]
+        assert found.digest == "5682a2a31f1d26c2bfce81b42486d9bc0a60e3a1c2edc9ba2d3ae3536703fc4c"
 
     def test_chunks_and_row_order_choose_nothing(self, monkeypatch):
         table = BASE.drop(columns="OBJECTID")

@@ -6,7 +6,9 @@ import pyarrow as pa
 import pytest
 import shapely
 
+from drift.changes import TypeChange
 from drift.diff import diff_snapshots
+from drift.diff_text import diff_lines
 from tests.drift.tables import diff, jitter, shifts, shuffled, snapshot, streets
 
 BASE = streets()
@@ -173,6 +175,11 @@ class TestRecoding:
         before = BASE.assign(deaths=(ROW % 40 == 0).astype(int))
         assert diff(before, BASE.assign(deaths=later.astype(int))).is_empty
 
+    def test_names_in_another_language(self):
+        names = BASE.block.str.translate(str.maketrans("0123456789", "ghijklmnop"))
+        found = diff(BASE.assign(name="rue " + names), BASE.assign(name=names + " street"))
+        assert shifts(found) == {"name": "recoded"}
+
     def test_names_in_another_case(self):
         before = BASE.assign(name="rue " + BASE.block)
         assert shifts(diff(before, before.assign(name=before.name.str.upper()))) == {
@@ -218,6 +225,41 @@ class TestTypes:
     def test_values_written_another_way(self, old, new):
         found = diff(BASE.assign(value=old), BASE.assign(value=new))
         assert [change.column for change in found.type_changed] == ["value"]
+
+    @pytest.mark.parametrize(
+        ("old", "new", "words"),
+        [
+            (
+                DAYS.date,
+                DAYS.strftime("%d/%m/%Y"),
+                "dates like 2025-12-31 to dates like 31/12/2025",
+            ),
+            (
+                DAYS.strftime("%m/%d/%y"),
+                DAYS.strftime("%d %b %Y"),
+                "12/31/25 to dates like 31 Dec 2025",
+            ),
+            (BASE.width, BASE.width.map("{} ft".format), "from plain numbers to text"),
+        ],
+    )
+    def test_are_told_by_example(self, old, new, words):
+        assert words in diff_lines(diff(BASE.assign(value=old), BASE.assign(value=new)))[0]
+
+    @pytest.mark.parametrize(("values", "changed"), [([1200, 3400], True), ([12, 34], False)])
+    def test_separators_that_the_reader_took_off(self, values, changed):
+        field = pa.field("n", pa.int64(), metadata={"formatted": "1"})
+        written = pa.table({"n": [1200, 3400]}, pa.schema([field]))
+        assert bool(diff(written, {"n": values}).type_changed) == changed
+
+    def test_a_databases_own_type(self):
+        old, new = (
+            pa.table(
+                {"n": [1]}, pa.schema([pa.field("n", pa.int64(), metadata={"declared": kind})])
+            )
+            for kind in ("numeric(18,6)", "numeric(18,0)")
+        )
+        assert diff(old, new).type_changed == (TypeChange("n", "numeric(18,6)", "numeric(18,0)"),)
+        assert diff({"n": [1]}, new).is_empty
 
     def test_a_wider_integer_counts_only_where_the_format_has_exact_types(self):
         old, new = ({"n": pa.array([1, 2, 3], kind)} for kind in (pa.int32(), pa.int64()))
