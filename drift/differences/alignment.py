@@ -23,6 +23,7 @@ _STEADY = 0.8
 """A column that kept this share of its values must agree on rows that were rightly paired."""
 _FOUND_BY_KEY = 0.25
 """With no witness for it, a join on a key must find this share of the rows, and others twice it."""
+_MOSTLY_UNIQUE = 0.7
 _BETTER_JOIN = 1.2
 _FEWEST_COLUMNS, _TIMES_CHANCE = 3, 10
 
@@ -113,9 +114,15 @@ def _joins(
         if old_key and new_key and old.keys() >= set(old_key) and new.keys() >= set(new_key):
             yield [old[name] for name in old_key], [new[name] for name in new_key], True
     for old_column, new_column in witnesses[:_SINGLE_JOINS]:
-        yield [old_column], [new_column], False
+        if _tells_rows_apart(old_column, before) and _tells_rows_apart(new_column, after):
+            yield [old_column], [new_column], False
     if len(witnesses) > 1:
         yield [pair[0] for pair in witnesses], [pair[1] for pair in witnesses], False
+
+
+def _tells_rows_apart(column: ColumnProfile, snapshot: SchemaSnapshot) -> bool:
+    """A value that occurs once in a sample may stand on many rows of the table."""
+    return snapshot.rows == len(column.cells) or column.distinct >= _MOSTLY_UNIQUE * column.filled
 
 
 def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:

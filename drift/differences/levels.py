@@ -39,7 +39,7 @@ def sign_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
 def level_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
     if pair.new.is_serial:
         return None
-    if how := _jump(pair, yardstick) or _offset(pair, yardstick):
+    if how := _offset(pair, yardstick) or _jump(pair, yardstick):
         return ValueShift(pair.new.name, "level", f"its numbers {how}: {typical_change(pair)}")
     return None
 

@@ -69,12 +69,14 @@ def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPai
     share = other.forms.get(form, 0)
     if uniform.forms[form] < UNIFORM or share >= STILL_USUAL:
         return False
+    if uniform.type != "string" != other.type:
+        # Both were read as numbers, and small ones look alike with separators and without.
+        plain = min(uniform, other, key=lambda column: column.forms.get(FORMATTED_NUMBER, 0))
+        if {*uniform.forms, *other.forms} == {NUMBER, FORMATTED_NUMBER}:
+            return bool(np.abs(plain.quantiles).max(initial=0) >= _GROUPED_FROM)
     digits_still = {form, other.form} == {NUMBER, PADDED_DIGITS}
     if is_date(form) or (share <= 1 - UNIFORM and not digits_still):
         return True
-    if form == NUMBER and FORMATTED_NUMBER in other.forms and other.type != "string":
-        # Small whole numbers are written alike with separators and without.
-        return uniform.step < 1 or np.abs(uniform.quantiles).max(initial=0) >= _GROUPED_FROM
     # Codes such as 07 and 12, or 5 and 5A, come in any mixture, so the same rows must have changed.
     old, new = pair.cells
     return bool(np.count_nonzero(old != new) > (1 - STILL_USUAL) / 2 * len(old))

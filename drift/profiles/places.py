@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from drift.snapshot import Floats
 from table_io.wkb import geometry_types
@@ -27,8 +28,8 @@ def centres_and_size(boxes: Floats) -> tuple[Floats, float]:
     return (low + high) / 2, float(np.median(known)) if len(known) else 0.0
 
 
-def _readable(wkb: pa.Array) -> np.ndarray:
+def _readable(wkb: pa.Array) -> NDArray[np.object_]:
     """Curves have no place here: shapely refuses a whole array for one of them."""
-    values = wkb.to_numpy(zero_copy_only=False)
+    values: NDArray[np.object_] = wkb.to_numpy(zero_copy_only=False)
     values[geometry_types(wkb).to_numpy(zero_copy_only=False) == "unreadable"] = None
     return values

@@ -1,9 +1,11 @@
 """Choose rows by their content, so that two snapshots taken apart hold the same ones."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from drift.profiles.chunks import Encoded, as_floats, is_number, keep
 from drift.profiles.places import boxes
@@ -97,7 +99,7 @@ class DistinctRows:
 
     def __init__(self) -> None:
         self._smallest = np.empty(0, np.uint64)
-        self._counts = np.empty(0)
+        self._counts: NDArray[Any] = np.empty(0)
 
     def add(self, rows: Hashes) -> None:
         if len(self._smallest) == _ROWS_COUNTED:

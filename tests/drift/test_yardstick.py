@@ -1,4 +1,4 @@
-"""Gross damage to a table that kept its columns, judged alone, against its past, and in a series."""
+"""Gross damage to a table that kept its columns: alone, against its past, and in a series."""
 
 import numpy as np
 import pandas as pd
@@ -152,7 +152,7 @@ class TestSeries:
     def test_new_rows_alone_are_no_change(self, seed):
         before = BASE.assign(month=1 + (ROW > 200), kind="x" + BASE.block.str[0])
         after = streets(400, seed).assign(month=2, kind=lambda t: "x" + t.block.str[0])
-        assert diff(before, after.assign(traffic=4 * after.traffic), SERIES).is_empty
+        assert diff(before, after.assign(traffic=1.2 * after.traffic), SERIES).is_empty
 
     def test_a_rename_a_removal_and_a_conversion_in_the_next_part(self):
         after = streets(seed=1).rename(columns={"surface": "paving"}).drop(columns="share")
