@@ -28,10 +28,10 @@ def value_named(column: ColumnProfile, hash_: int) -> str:
 
 def typical_change(pair: ColumnPair) -> str:
     """Before and after on a row that changed by a middling ratio, or else the two medians."""
-    old, new = pair.numbers
-    if len(changed := np.flatnonzero((old != new) & (old != 0))):
-        row = changed[np.argsort(new[changed] / old[changed])[len(changed) // 2]]
-        return f"{number(old[row])} became {number(new[row])}"
+    for old, new in (pair.nonzero_numbers, pair.numbers):
+        if len(changed := np.flatnonzero((old != new) & (old != 0))):
+            row = changed[np.argsort(new[changed] / old[changed])[len(changed) // 2]]
+            return f"{number(old[row])} became {number(new[row])}"
     return f"the median {_median(pair.old.quantiles)} became {_median(pair.new.quantiles)}"
 
 
