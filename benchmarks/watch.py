@@ -67,14 +67,15 @@ def write_history(file: str, weeks: str) -> None:
             for _ in range(int(weeks)):
                 db.exec_driver_sql("""
                     INSERT INTO drift_captures
-                    SELECT NULL, r.id, snapshot, is_truncated, evidence, at
+                    SELECT NULL, r.id, snapshot, is_truncated, evidence, at, unsure
                     FROM drift_resources r, drift_captures c WHERE c.id = 2""")
             db.exec_driver_sql("""
                 INSERT INTO drift_verdicts SELECT NULL, c.id, before, after, NULL, context, body
                 FROM drift_captures c, drift_verdicts v WHERE c.id > 2 AND v.id = 1""")
             db.exec_driver_sql("""
-                INSERT INTO drift_standings SELECT resource_id, id, id, NULL, NULL, NULL
-                FROM drift_captures WHERE id > 2""")
+                INSERT INTO drift_standings
+                SELECT c.resource_id, c.id, json_set(body, '$.sound', c.id)
+                FROM drift_captures c, drift_standings s WHERE c.id > 2 AND s.capture_id = 2""")
             narrower = replace(snapshot, columns=snapshot.columns[:-1], digest="narrower")
             for n in range(CHANGED):
                 add_capture(db, WATCHED, str(n), evidence("third"), narrower)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from drift.watch.entries import ACTIONS as ACTIONS
 from drift.watch.entries import Entry, EntryReader
 
 _FIELDS = (
