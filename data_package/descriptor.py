@@ -160,7 +160,7 @@ class Change(JsonModel):
 
     @property
     def reason(self) -> str:
-        return f"{'method' if self.method else self.part}: {self.dataset}: {self.summary}"
+        return f"{self.part}: {self.dataset}: {self.summary}"
 
 
 class Hold(JsonModel):

@@ -1,3 +1,4 @@
+import re
 import shutil
 from datetime import date
 from decimal import Decimal
@@ -173,6 +174,7 @@ class TestWhatChanged:
         assert published.reasons == (
             "shape: scores: dataset removed",
             "values: streets: 1 row added, 1 removed, 1 changed (lanes in 1)",
+            "description: town: map edited",
         )
         descriptor = descriptor_of(published.path)
         assert descriptor["ridescore:previous"] == "1.0.0"
@@ -191,7 +193,7 @@ class TestWhatChanged:
             assert "column lanes retyped from int16 to int32" in text
             assert "column lit removed" in text
             assert "column trees added (int64)" in text
-            assert "unit of column width edited" in text
+            assert re.search(r"(?s)\bm\b.{1,80}\bft\b", text)
 
     def test_rows_are_shown_by_label_with_both_values(self, town):
         town.manifest["map"]["label"] = "function"
@@ -242,7 +244,7 @@ class TestWhatChanged:
         town.facts["scores"]["crash_count_p95"] = 3
         town.set("scores", "ridescore_v1", [10.0, 85.5, 50.0])
         *method, _ = town.publish().reasons
-        assert method == [f"method: scores: a change of method: {causes}"] * bool(causes)
+        assert method == [f"values: scores: a change of method: {causes}"] * bool(causes)
 
     @staticmethod
     def dataset(rows, key):
