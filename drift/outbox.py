@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from drift.store.messages import Message
 
 _SETTING = "RIDESCORE_NOTIFY"
-_BETWEEN_ADDRESSES = re.compile(r"\s+|,(?=\s*[a-z0-9]+://)", re.IGNORECASE)
 _SUMMONS = re.compile(r"<(?=[!@#]|\w+:)|@(?=(?:everyone|here|channel|all|room)\b)")
 """What a chat service takes for a link, or a call to everyone, even in plain text."""
 
@@ -30,9 +29,10 @@ def tell(title: str, news: Mapping[str, Sequence[str]]) -> list[str]:
 
     It gives a warning for each thing that went wrong, and never raises.
     """
-    addresses = list(filter(None, _BETWEEN_ADDRESSES.split(os.environ.get(_SETTING, ""))))
-    if not addresses:
+    if not (setting := os.environ.get(_SETTING, "").strip()):
         return []
+    from apprise.utils.parse import parse_urls
+
     from drift.store.locks import turn
     from drift.store.messages import add_message
     from drift.weekly.history import HistoryPlace, open_history
@@ -43,7 +43,7 @@ def tell(title: str, news: Mapping[str, Sequence[str]]) -> list[str]:
         with open_history(place) as engine, turn(engine, place.folder, "outbox"):
             with engine.begin() as db:
                 add_message(db, printable(title), lines)
-            return list(_send_waiting(engine, addresses))
+            return list(_send_waiting(engine, parse_urls(setting)))
     except (CannotRun, OSError) as error:
         return [f"nobody could be told: {error}"]
 

@@ -22,8 +22,10 @@ def add_round(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:
 
 
 def add_notices(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:
-    if news:
-        round_id = db.scalar(_last_round(history))
+    """To the last round. The first may have been killed before it was recorded."""
+    if news and not (round_id := db.scalar(_last_round(history))):
+        add_round(db, history, news)
+    elif news:
         db.execute(notices.insert(), [{"round_id": round_id, **asdict(each)} for each in news])
 
 

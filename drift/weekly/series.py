@@ -40,13 +40,12 @@ def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, 
         join(part)
     found = {}
     for part in sorted(new, key=lambda part: order(part.resource)):
-        name = part.resource
-        others = groups[_pattern(part)] or [
-            other for other in groups[series_of(part),] if not _are_siblings(name, other)
-        ]
-        if others:
-            earlier = (other for other in reversed(others) if order(other) < order(name))
-            found[name] = next(earlier, others[0])
+        name, alike = part.resource, groups[_pattern(part)]
+        for other in reversed(alike or groups[series_of(part),]):
+            if alike or not _are_siblings(name, other):
+                found[name] = other
+                if order(other) < order(name):
+                    break
         join(part)
     return found
 

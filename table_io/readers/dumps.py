@@ -27,8 +27,8 @@ _TYPES = {
 _TEXTS, _SHAPES, _JSON = ("text", "varchar", "bpchar"), ("geometry", "geography"), ("json", "jsonb")
 _DECIMAL = pa.decimal256(76, 38)
 _IN_DECIMALS_RANGE = r"^(?P<digits>-?\d{1,38}(?:\.\d{1,38}|$))"
-_BLOCK = 16 << 20
-"""No row may be longer."""
+_BLOCK = 4 << 20
+"""Bytes that are parsed at once, unless a row is longer."""
 _OBJECTS_PER_BATCH, _USUAL = 1000, 0.9
 """A JSON column's type has the keys that this share of its objects hold, of those looked at."""
 
@@ -37,15 +37,20 @@ def write_dump(
     path: Path, types: Mapping[str, tuple[str, str]], rows: Iterable[bytes], max_bytes: int
 ) -> None:
     """`types` has each column's type by its short name and as declared. Further rows are cut."""
-    whole, cut = (json.dumps([is_cut, types]).encode() + b"\n" for is_cut in (0, 1))
+
+    def heading(is_cut: bool, longest: int) -> bytes:
+        """Of one length whatever the rows, so that it can be written again once they are known."""
+        return f"[{is_cut:d}, {longest:20}, {json.dumps(types)}]\n".encode()
+
+    is_cut, longest = False, 0
     with path.open("wb") as file:
-        size = file.write(whole)
+        size = file.write(heading(is_cut, longest))
         for row in rows:
-            if size + len(row) > max_bytes:
-                file.seek(0)
-                file.write(cut)
+            if is_cut := size + len(row) > max_bytes:
                 break
-            size += file.write(row)
+            size, longest = size + file.write(row), max(longest, len(row))
+        file.seek(0)
+        file.write(heading(is_cut, longest))
 
 
 def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Table, bool]:
@@ -55,7 +60,7 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
     padding, and no column with a declared type.
     """
     with path.open("rb") as file:
-        is_cut, types = json.loads(file.readline())
+        is_cut, _, types = json.loads(file.readline())
     kinds = {name: kind for name, (kind, _) in types.items()}
     rows, srids = 0, {name: 0 for name, kind in kinds.items() if kind in _SHAPES}
     keys = {name: Counter[str | None]() for name, kind in kinds.items() if kind in _JSON}
@@ -88,14 +93,14 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
 
 def _batches(path: Path, kinds: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
     with path.open("rb") as file:
-        file.readline()
-        start, has_rows = file.tell(), bool(file.peek(1))
-    if not (has_rows and kinds):
+        _, longest, _ = json.loads(file.readline())
+        start = file.tell()
+    if not (longest and kinds):
         return
     with pa.OSFile(str(path)) as source:
         yield from csv.open_csv(
             source.get_stream(start, source.size() - start),
-            csv.ReadOptions(column_names=list(kinds), block_size=_BLOCK),
+            csv.ReadOptions(column_names=list(kinds), block_size=max(_BLOCK, 2 * longest)),
             csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
             csv.ConvertOptions(
                 column_types={name: _TYPES.get(kind, pa.string()) for name, kind in kinds.items()},

@@ -115,6 +115,11 @@ def test_numeric_is_read_exactly(execute, tmp_path):
     assert read_dump(path, None)[0].read()["n"].to_pylist() == [*sorted(map(Decimal, exact)), None]
 
 
+def test_a_very_long_row_is_read(execute, week):
+    execute("UPDATE raw.roads SET name = repeat('x', 9000000) WHERE id = 7")
+    assert week()["captured"] == {"profiled": 1}
+
+
 def test_a_curve_is_read(postgis_url, execute, week):
     execute("CREATE EXTENSION postgis; ALTER TABLE raw.roads ADD shape geometry")
     execute("UPDATE raw.roads SET shape = 'SRID=4326;CIRCULARSTRING(0 0, 1 1, 2 0)'")

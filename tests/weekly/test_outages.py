@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from drift import drift_definitions
-from tests.weekly.weeks import csv, found, prices, put, watch
+from tests.weekly.weeks import csv, found, noticed, prices, put, watch
 
 
 @pytest.fixture
@@ -114,3 +114,12 @@ def test_a_workbook_that_gains_a_sheet_has_not_vanished(week):
         prices().drop(columns="fuel").to_excel(book, sheet_name="a", index=False)
         prices(1).add_prefix("other_").to_excel(book, sheet_name="b", index=False)
     assert found(week()) == [("book/a", "removal")]
+
+
+def test_a_reading_in_doubt_is_a_notice_until_a_setting_settles_it(week):
+    Path("a.csv").write_text("site,trees\na,10\nb,20\nc,35\nd,5\nTotal,70\n")
+    watch({"id": "a", "path": "a.csv"})
+    assert noticed(week()) == noticed(week()) == {"a": "unsure"}
+    watch({"id": "a", "path": "a.csv", "format": {"footer_rows": 1}})
+    report = week()
+    assert (report["notices"], report["findings"]) == ([], [])
