@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from drift.outbox import tell
 from drift.store.watch_lists import remember_watch_list
 from drift.summary import summarize
 from drift.watch.entry_files import censored
@@ -18,6 +17,7 @@ from drift.weekly.capturer import Capturer
 from drift.weekly.classifier import classify_new
 from drift.weekly.history import History, HistoryPlace, hold_history
 from drift.weekly.outages import update_outages
+from drift.weekly.outbox import tell
 from drift.weekly.report import Report, read_report
 from drift.weekly.report_text import digest
 from drift.weekly.rounds import AT_ONCE, capture_all, close_round

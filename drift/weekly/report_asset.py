@@ -93,7 +93,7 @@ def report_asset(
             check_name=SIGHT_CHECK,
             passed=not gaps,
             severity=severity.WARN,
-            description=" ".join(gaps) or "Every resource was seen.",
+            description="\n\n".join(map(markdown_text, gaps)) or "Every resource was seen.",
             metadata={"not_seen": len(report.not_seen)},
         )
         yield dg.AssetCheckResult(

@@ -1,5 +1,3 @@
-import re
-
 from playwright.sync_api import expect
 
 from tests.weekly.weeks import capture, classify, prices, put, watch
@@ -14,7 +12,7 @@ def test_a_visitor_reads_findings_and_resolves_one(make, browser, tmp_path, monk
     put("south.csv", prices(1))
     capture()
     classify()
-    put("north.csv", prices().add_prefix("the_").assign(**{f"new_{n}": n for n in range(8)}))
+    put("north.csv", prices().add_prefix("the_").assign(**{f"*new* {n}": n for n in range(8)}))
     put("south.csv", prices(1).assign(price=prices(1).price * 100))
     expect.set_options(timeout=PATIENCE_MS)
 
@@ -39,16 +37,14 @@ def test_a_visitor_reads_findings_and_resolves_one(make, browser, tmp_path, monk
 
         checks = "/assets/drift_report?view=checks&checkDetail=open_findings_are_within_policy"
         page.goto(checks)
-        expect(
-            page.get_by_text(re.compile("policy is to fail on .* added 'new_0'"))
-        ).to_be_visible()
+        expect(page.get_by_text("The policy is to fail on")).to_contain_text("added '*new* 0'")
 
         page.goto("/assets/drift_report")
         expect(page.get_by_text("2 open findings: the policy is to fail on 1.")).to_be_visible()
         expect(markdown("legend")).to_contain_text("G4 It is a stale copy")
         page.reload()
         findings = markdown("findings")
-        expect(findings.get_by_role("listitem").nth(7)).to_have_text("added 'new_7'")
+        expect(findings.get_by_role("listitem").nth(7)).to_have_text("added '*new* 7'")
         page.goto(findings.get_by_role("link", name="Resolve").first.get_attribute("href"))
 
         page.get_by_text("note", exact=True).click()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from drift.outbox import tell
+from drift.weekly.outbox import tell
 from tests.weekly.weeks import prices, put, watch
 
 

@@ -50,7 +50,7 @@ def test_real_months_are_no_change_until_their_columns_and_units_are(shared_data
     march = january.assign(month=3, distance=(january.distance * 1.609).round())
     put("trips/march.csv", march.rename(columns={"dep_delay": "late"}).drop(columns="tailnum"))
     (finding,) = week()["findings"]
-    assert "removal" in finding["change_classes"]
+    assert {"rename", "removal", "semantic"} <= set(finding["change_classes"])
 
 
 def test_a_window_that_rolls_compares_with_the_last_part_and_not_the_one_that_left(week):
