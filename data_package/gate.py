@@ -11,7 +11,7 @@ from data_package.bundle import Bundle, BundledDataset, Facts, RawFile
 from data_package.hold import Held
 from data_package.manifest import Manifest
 from data_package.publisher import Published, publish, rehearse
-from drift.outbox import tell
+from drift.weekly.outbox import tell
 from table_io.errors import DataError, UserError
 
 

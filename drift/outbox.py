@@ -1,1 +1,0 @@
-from drift.weekly.outbox import tell as tell
