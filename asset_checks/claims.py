@@ -5,7 +5,6 @@ whole columns only to find the rows behind a failure.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -34,7 +33,7 @@ class Absent:
 
 @dataclass(frozen=True)
 class Among:
-    permitted: Sequence[Value]
+    permitted: tuple[Value, ...]
 
     def witnesses(self, values: pa.Array) -> list[object]:
         """More distinct values than are permitted must include one that is not."""

@@ -39,6 +39,7 @@ class Datasets:
     hold: bool = False
     """Keep the data in memory, so that what was checked is what is then used."""
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
+    _described: dict[str, Description] = field(default_factory=dict, init=False)
     _tables: dict[tuple[str, Partition], Table] = field(default_factory=dict, init=False)
 
     def document(self, name: str) -> Document:
@@ -51,7 +52,9 @@ class Datasets:
         return self._documents[name]
 
     def description(self, name: str) -> Description:
-        return description_in(self.document(name))
+        if name not in self._described:
+            self._described[name] = description_in(self.document(name))
+        return self._described[name]
 
     def parts(
         self, name: str, description: Description | None = None, complete: bool = True

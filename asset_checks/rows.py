@@ -1,5 +1,6 @@
 """Find the rules that a surveyed table breaks, and then the rows that break them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from itertools import accumulate
 
 import pyarrow as pa
 
+from asset_checks.claims import Claim
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
 from asset_checks.offenders import offenders
 from asset_checks.rules import Rule
@@ -31,12 +33,7 @@ def row_disagreements(
     surveys: Sequence[Survey],
     workers: Executor,
 ) -> Iterator[Disagreement]:
-    broken = [
-        rule
-        for n, rule in enumerate(rules)
-        if (seen := set().union(*(each.witnesses[n] for each in surveys)))
-        and len(offenders(rule.claim, pa.array(seen)))
-    ]
+    broken = _broken(rules, surveys)
     if not broken:
         return
     names = set(table.schema.names)
@@ -57,6 +54,20 @@ def row_disagreements(
             rule.tolerance,
             rule.describe_mends,
         )
+
+
+def _broken(rules: Sequence[Rule], surveys: Sequence[Survey]) -> list[Rule]:
+    """A wide table makes one claim of many columns, and their witnesses are judged in one call."""
+    alike = defaultdict[tuple[Claim, type], list[tuple[int, object]]](list)
+    for place, rule in enumerate(rules):
+        for witness in set().union(*(each.witnesses[place] for each in surveys)):
+            alike[rule.claim, type(witness)].append((place, witness))
+    places = {
+        witnesses[index][0]
+        for (claim, _), witnesses in alike.items()
+        for index in offenders(claim, pa.array(value for _, value in witnesses)).to_pylist()
+    }
+    return [rules[place] for place in sorted(places)]
 
 
 def _tally(

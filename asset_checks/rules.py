@@ -144,7 +144,7 @@ def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
             "values",
             name,
             f"a value that is not declared ({listed})",
-            Among(_permitted_in(stored, column.permitted)),
+            Among(tuple(_permitted_in(stored, column.permitted))),
             lambda batch: spelled(values(batch)),
             column.tolerances.get("values"),
             describe_mends="values" not in column.tolerances,

@@ -27,8 +27,9 @@ def shape_disagreements(description: Description, table: Table) -> Iterator[Disa
         elif name in expected and not _has_type(table, expected[name]):
             message = f"{name} is {_stored(table, name)} in the data, {expected[name].type} in the"
             yield Disagreement("types", name, 0, [], f"{message} description", describe_mends=True)
+    present = set(table.schema.names)
     for name in expected:
-        if name not in table.schema.names:
+        if name not in present:
             message = f"- {name} (in the description, not in the data)"
             yield Disagreement("columns", name, 0, [], message, describe_mends=True)
     yield from _crs_disagreements(description, table)

@@ -60,6 +60,9 @@ def form_problems(document: Document) -> Iterator[Problem]:
 
 def _explained(document: Document, model: type[BaseModel], error: ErrorDetails) -> Problem:
     place, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden" and place == ("tolerate",):
+        message = "belongs on a column or a reference; a key tolerates nothing"
+        return document.problem(place, message, at_key=True)
     if kind == "extra_forbidden":
         known = _model_at(model, place[:-1]).model_fields
         hint = nearest(str(place[-1]), known) or f"; the fields are {', '.join(known)}"

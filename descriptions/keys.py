@@ -46,7 +46,7 @@ def infer_key(table: Table, columns: Mapping[str, Observed]) -> list[str]:
     return (
         _fewest(table, leading)
         or single(c.name for c in short if c.type == "string")
-        or single(c.name for c in short if c.name == table.schema.names[0])
+        or single(c.name for c in short[:1] if c.name == table.schema.names[0])
     )
 
 

@@ -1,0 +1,58 @@
+"""How `format`, `rows`, `bounds` and `tolerate` are written, and what `describe` does with them."""
+
+import geopandas
+import pytest
+import shapely
+
+from descriptions import DescriptionError, read_description
+from descriptions.validation import validate
+
+HEAD = "dataset: roads\ntitle: Roads\ndescription: All.\n"
+COLUMN = "columns: [{name: n, type: int64, description: Lanes., %s}]\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rows: [1.5, 2]", "expected whole numbers of rows"),
+        ("rows: [5, 1]", "is reversed"),
+        ("format: {shet: a}", "did you mean 'sheet'"),
+        ("geometry: {column: g, type: Point, crs: WGS84, bounds: [1, 2, 0, 3]}", "is reversed"),
+        ("geometry: {column: g, type: Point, crs: WGS84, bounds: [1, 2]}", "four numbers"),
+        ("tolerate: 1", "a key tolerates nothing"),
+        (COLUMN % "tolerate: 0.5", "neither a count of rows"),
+        (COLUMN % "tolerate: 101%", "neither a count of rows"),
+        (COLUMN % "tolerate: {key: 1}", "'key' tolerates nothing"),
+        ("key: n\ncolumns: [{name: n, type: json}]", "cannot identify a row"),
+    ],
+)
+def test_a_malformed_claim_is_named(write, text, message):
+    with pytest.raises(DescriptionError, match=message):
+        read_description(write(HEAD + text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("key: n\n" + COLUMN % "nullable: false, tolerate: 1", "a key tolerates nothing"),
+        (COLUMN % "tolerate: 1", "has nothing to tolerate"),
+    ],
+)
+def test_a_tolerance_that_does_nothing_is_pointed_out(write, text, message):
+    [problem] = validate([write(HEAD + text)])
+    assert message in problem.message
+
+
+def test_describe_leaves_tolerated_claims_to_their_author(write, describe):
+    path = write(HEAD + COLUMN % "nullable: false, values: {1: One.}, tolerate: 1")
+    assert describe({"n": [1, 2, None]}).splitlines()[1:] == []
+    assert "null in 2 rows, more than it tolerates" in describe({"n": [1, None, None]})
+    assert read_description(path).columns[0].tolerances == {"nulls": 1, "values": 1}
+
+
+def test_describe_keeps_rows_and_bounds_and_says_where_the_data_breaks_them(write, describe):
+    geometry = "geometry: {column: geometry, type: Point, crs: EPSG:4326, bounds: [0, 0, 1, 1]}\n"
+    path = write(text := f"{HEAD}rows: [2, null]\n{geometry}")
+    said = describe(geopandas.GeoDataFrame(geometry=[shapely.Point(2, 0)], crs=4326))
+    assert "should have at least 2" in said and "outside the bounds [0, 0, 1, 1]" in said
+    assert path.read_text().replace("key: []\n", "") == text
