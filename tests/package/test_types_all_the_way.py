@@ -20,7 +20,7 @@ MANIFEST = "{name: types, title: Types, description: All., publisher: {name: Us}
 ROWS = range(60)
 MADE_UP = {
     "id": pa.array([2**64 - 1 - n for n in ROWS], pa.uint64()),
-    "fee": [Decimal("1234567890123456789.25") + n for n in ROWS],
+    "fee": [Decimal("1234567890123456789.25") * (n + 1) for n in ROWS],
     "opens": pa.array([time(7, n) for n in ROWS], pa.time32("ms")),
     "tags": [{"sizes": [n, None], "name": "é"} if n else None for n in ROWS],
     "small": pa.array([255 - n for n in ROWS], pa.uint8()),
@@ -91,7 +91,7 @@ def test_every_new_type_arrives_and_its_changes_are_seen(all_the_way, ridescore)
     in_cents = MADE_UP | {"fee": [fee * 100 for fee in MADE_UP["fee"]]}
     pq.write_table(pa.table(in_cents), "cents.parquet")
     compared = ridescore("drift", "compare", "files/fees.parquet", "cents.parquet", "--json")
-    assert json.loads(compared.stdout)["change_classes"][-1] == "semantic"
+    assert json.loads(compared.stdout)["diff"]["value_shifts"][0]["factor"] == 100
 
     wider = {
         "fee": pa.array(MADE_UP["fee"], pa.decimal128(38, 6)),
