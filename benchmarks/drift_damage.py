@@ -1,71 +1,112 @@
-"""How much damage, planted in real refreshes, drift sees and the hold on a package stops.
+"""How much damage, planted in real refreshes, drift sees, and what the hold on a package stops.
 
-python -m benchmarks.drift_damage FOLDER...   # each with a cases.json, as for drift_scores
+python -m benchmarks.drift_damage FOLDER...   # each with a cases.json of labelled pairs
 """
 
 import sys
-from collections import Counter
+import zlib
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import shapely
 
-from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of
+from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
+from data_package.damage import damage_between
+from data_package.dataset import Dataset
+from descriptions.model import Description
 from drift.diff import diff_snapshots
-from drift.profiles.chunks import is_number
+from drift.profiles.chunks import as_floats, is_number
 
-Random = np.random.Generator
+Damage = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
-ROW_DAMAGE: dict[str, Callable[[int, Random], np.ndarray]] = {
-    "four rows in five lost": lambda rows, random: np.flatnonzero(random.random(rows) < 0.2),
-    "cut after a third of its rows": lambda rows, _: np.arange(rows // 3),
-    "every row twice": lambda rows, _: np.tile(np.arange(rows), 2),
+TO_ROWS: dict[str, Damage] = {
+    "four rows in five lost": lambda rows, random: rows[random.random(len(rows)) < 0.2],
+    "cut after a third of its rows": lambda rows, _: rows[: len(rows) // 3],
+    "every row twice": lambda rows, _: np.tile(rows, 2),
 }
-COLUMN_DAMAGE: dict[str, Callable[[np.ndarray, Random], np.ndarray]] = {
-    "mostly null": lambda v, random: np.where(random.random(len(v)) < 0.8, np.nan, v),
+TO_NUMBERS: dict[str, Damage] = {
+    "four values in five null": lambda v, random: np.where(random.random(len(v)) < 0.8, np.nan, v),
     "all -999": lambda v, _: np.full(len(v), -999.0),
     "sign changed": lambda v, _: -v,
     "3 to 8 times larger": lambda v, random: v * random.uniform(3, 8, len(v)),
+}
+TO_PLACES: dict[str, Damage] = {
+    "axes swapped": lambda places, _: places[:, ::-1],
+    "moved by half a degree": lambda places, _: places + 0.5,
 }
 FEWEST_VALUES = 5
 """Damage is planted in a column with at least this many different numbers."""
 
 
-def planted(pair: Pair, random: Random) -> Iterator[tuple[str, str | None, pa.Table]]:
-    """Each kind of damage in the later table, with the column that took it."""
-    after = pair.after
-    for kind, rows in ROW_DAMAGE.items():
-        yield kind, None, after.take(rows(len(after), random))
+class Planted(NamedTuple):
+    kind: str
+    column: str | None
+    before: pa.Table
+    after: pa.Table
+
+
+def planted(pair: Pair, random: np.random.Generator) -> Iterator[Planted]:
+    before, after = pair.before, pair.after
+    for kind, damage in TO_ROWS.items():
+        yield Planted(kind, None, before, after.take(damage(np.arange(len(after)), random)))
     varied = [
         field.name
         for field in after.schema
-        if is_number(field.type) and field.name in pair.before.column_names
+        if is_number(field.type) and field.name in before.column_names
         if pc.count_distinct(after[field.name]).as_py() >= FEWEST_VALUES
     ]
-    for kind, damage in COLUMN_DAMAGE.items() if varied else ():
+    for kind, damage in TO_NUMBERS.items() if varied else ():
         name = str(random.choice(varied))
-        values = damage(after[name].cast(pa.float64(), safe=False).to_numpy(), random)
-        yield kind, name, after.set_column(after.column_names.index(name), name, [values])
+        values = [damage(as_floats(after[name]), random)]
+        place = after.column_names.index(name)
+        yield Planted(kind, name, before, after.set_column(place, name, values))
+    old, new = (places(table, pair.snapshots[0].key) for table in (before, after))
+    for kind, damage in TO_PLACES.items():
+        yield Planted(kind, "geometry", placed(before, old), placed(after, damage(new, random)))
 
 
-def found_of_planted(pairs: list[Pair]) -> dict[str, tuple[int, int]]:
-    random = np.random.default_rng(0)
-    tried: Counter[str] = Counter()
-    found: Counter[str] = Counter()
-    for pair in (pair for pair in pairs if pair.is_refresh):
-        for kind, column, table in planted(pair, random):
-            diff = diff_snapshots(pair.snapshots[0], snapshot_of(table))
-            tried[kind] += 1
-            shifted = {shift.column for shift in diff.value_shifts}
-            found[kind] += column in shifted if column else diff.volume is not None
-    return {kind: (found[kind], tried[kind]) for kind in tried}
+def places(table: pa.Table, key: tuple[str, ...]) -> np.ndarray:
+    """The pairs have no geometry, so each key is given a point of its own within one degree."""
+    keys = np.array([zlib.crc32(repr(row).encode()) for row in table.select(key).to_pylist()])
+    return np.column_stack([4 + keys % 2**16 / 2**16, 50 + keys // 2**16 / 2**16])
+
+
+def placed(table: pa.Table, at: np.ndarray) -> pa.Table:
+    return table.append_column("geometry", pa.array(shapely.to_wkb(shapely.points(at))))
+
+
+def is_found(case: Planted) -> bool:
+    diff = diff_snapshots(snapshot_of(case.before), snapshot_of(case.after))
+    return (
+        case.column in {s.column for s in diff.value_shifts} if case.column else bool(diff.volume)
+    )
+
+
+def is_held(before: pa.Table, after: pa.Table) -> bool:
+    """As datasets without a key."""
+    packages = []
+    for table in map(table_of, (before, after)):
+        columns = [{"name": name, "type": table.type_of(name)} for name in table.schema.names]
+        description = Description.model_validate({"dataset": "table", "columns": columns})
+        packages.append({"table": Dataset.of(description, table)})
+    return bool(damage_between(*packages))
 
 
 def main() -> None:
-    for kind, (found, tried) in found_of_planted(read_pairs(map(Path, sys.argv[1:]))).items():
-        print(f"{kind}: {found} of {tried} found")
+    random = np.random.default_rng(0)
+    refreshes = [pair for pair in read_pairs(map(Path, sys.argv[1:])) if pair.is_refresh]
+    held = [pair.id for pair in refreshes if is_held(pair.before, pair.after)]
+    print(f"held as they are: {len(held)} of {len(refreshes)} ({', '.join(held)})")
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for case in (case for pair in refreshes for case in planted(pair, random)):
+        totals[case.kind].update(tried=1, found=is_found(case))
+    for kind, total in totals.items():
+        print(f"{kind}: {total['found']} of {total['tried']} found")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance, SchemaSnapshot
+from table_io.crs import LON_LAT
 from table_io.readers.formats import read_file
 from table_io.table import Table
 
@@ -35,8 +36,14 @@ class Pair:
         return snapshot_of(self.before), snapshot_of(self.after)
 
 
-def snapshot_of(table: pa.Table) -> SchemaSnapshot:
-    return take_snapshot(Table.of(table, exact_types=False), (), Provenance())
+def table_of(data: pa.Table) -> Table:
+    """Files of text hold no bytes, so a column of them is planted geometry."""
+    shapes = {field.name: LON_LAT for field in data.schema if field.type == pa.binary()}
+    return Table.of(data, shapes, exact_types=False)
+
+
+def snapshot_of(data: pa.Table) -> SchemaSnapshot:
+    return take_snapshot(table_of(data), (), Provenance())
 
 
 def read_pairs(folders: Iterable[Path]) -> list[Pair]:

@@ -13,7 +13,7 @@ from drift.snapshot import ColumnProfile, SchemaSnapshot
 from drift.yardstick import Yardstick
 
 _TURNED_OVER = 0.3
-"""A key that keeps less than this share of its values belongs to other rows."""
+"""A column that keeps less than this share of its values has turned over."""
 
 
 def diff_snapshots(
@@ -110,8 +110,9 @@ def _changes_within(
         sizes = before.rows, after.rows
         if shift := swapped.get(new.name) or value_shift(pair, sizes, same_population, yardstick):
             shifts.append(shift)
-        else:
-            moved |= is_numeric(old.form) and pair.movement > 0
-    if moved and sum(shift.kind == "level" for shift in shifts) >= yardstick.together:
+        elif is_numeric(old.form):
+            moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
+    together = Yardstick.together if alignment.restless else yardstick.together
+    if moved and sum(shift.kind == "level" for shift in shifts) >= together:
         shifts = [shift for shift in shifts if shift.kind != "level"]
     return retyped, shifts

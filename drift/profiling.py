@@ -49,8 +49,9 @@ def take_snapshot(
     del first
 
     tallies = [ColumnTally(field, table) for field in table.schema]
+    unnamed = [i for i in unnumbered if [i] != declared] or unnumbered
     sample = RowSample(key_columns, [names.index(name) for name in table.geometry], depth)
-    whole_rows, unnumbered_rows = DistinctRows(), DistinctRows()
+    whole_rows, unnamed_rows = DistinctRows(), DistinctRows()
     weights = hash_texts(names) | np.uint64(1)
     rows, total, smallest = 0, 0, np.empty(0, np.uint64)
     for chunk in chunks:
@@ -62,7 +63,7 @@ def take_snapshot(
         sample.add(chunk, content)
         smallest = smallest_distinct(np.concatenate([smallest, content]), ROW_HASHES)
         whole_rows.add(mix(named))
-        unnumbered_rows.add(combine([chunk[i].cells for i in unnumbered]))
+        unnamed_rows.add(combine([chunk[i].cells for i in unnamed]))
         rows += len(named)
         total += int(mix(named).sum())
 
@@ -79,7 +80,7 @@ def take_snapshot(
         digest=_digest(columns, total % 2**64),
         row_hashes=tuple(f"{row:016x}" for row in smallest.tolist()),
         provenance=provenance,
-        distinct_rows=(whole_rows.among(rows), unnumbered_rows.among(rows)),
+        distinct_rows=(whole_rows.among(rows), unnamed_rows.among(rows)),
     )
 
 

@@ -131,7 +131,7 @@ class SchemaSnapshot(msgspec.Struct, frozen=True):
     provenance: Provenance
     format: int = FORMAT
     distinct_rows: tuple[int, ...] = ()
-    """An estimate, and another with row numbers left aside. Early snapshots kept none."""
+    """An estimate, and another without row numbers or a declared id. Early snapshots kept none."""
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()

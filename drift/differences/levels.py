@@ -65,7 +65,9 @@ def date_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
 
 def _jump(pair: ColumnPair, yardstick: Yardstick) -> str | None:
     old, new = pair.nonzero_numbers
-    least, on_same_rows = np.log(yardstick.fold), len(old) >= FEWEST_NUMBERS
+    # A column of one number may count the editions, from 1 to 3.
+    least = np.log(yardstick.fold if pair.old.distinct > 1 else OUT_OF_MEASURE)
+    on_same_rows = len(old) >= FEWEST_NUMBERS
     if not on_same_rows:
         # Quantiles stand in for rows, and as they show less, each of them must have jumped.
         old, new = pair.old.inner_quantiles, pair.new.inner_quantiles

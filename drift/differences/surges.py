@@ -18,7 +18,7 @@ WIPED_OUT = 0.75
 _SELDOM = 0.05
 """A value is a stranger if it seldom stood in a varied column."""
 _PERIODS_IN_A_PART = 3
-"""New rows may all fall in one year or month, where the last lot spanned up to this many."""
+"""So few values may be years or months, whose shares move as rows come and go, none changing."""
 _STANDARD_ERRORS = 3
 """New rows bring other counts by chance, by less than this many."""
 
@@ -55,7 +55,7 @@ def flooding(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
     left = others[1] * max(new.filled / old.filled, 1)
     if left > (1 - _share_to_take(pair, value, others[0], yardstick)) * others[0]:
         return None
-    if value in was and old.distinct <= _PERIODS_IN_A_PART and not len(pair.alignment.before):
+    if value in was and old.distinct <= _PERIODS_IN_A_PART and np.array_equal(*pair.cells):
         return None
     if not _is_sure(pair, others, (rows_before, rows_after), yardstick):
         return None

@@ -1,7 +1,12 @@
 """Notice that a table lost its rows, or repeats them."""
 
+import math
+from collections.abc import Sequence
+
 from drift.changes import VolumeChange
-from drift.snapshot import SchemaSnapshot
+from drift.differences.column_pair import VARIED
+from drift.profiles.row_sample import NEARLY_UNIQUE
+from drift.snapshot import ColumnProfile, SchemaSnapshot
 from drift.yardstick import Yardstick, has_fallen
 from table_io.plurals import counted
 
@@ -23,13 +28,22 @@ def volume_change(
     if not after.rows or (fell and yardstick.is_many(before.rows - after.rows, before.rows)):
         return VolumeChange("lost", before.rows, after.rows, became)
     # A snapshot that did not count its distinct rows is taken to have had those of the later one.
-    for was, now in zip(
-        before.distinct_rows or after.distinct_rows, after.distinct_rows, strict=False
-    ):
+    counts = zip(before.distinct_rows or after.distinct_rows, after.distinct_rows, strict=False)
+    content = [c for c in before.columns if not c.is_serial and before.key != (c.name,)]
+    for (was, now), columns in zip(counts, (before.columns, content), strict=False):
         distinct = min(was / before.rows, 1)
         copies = distinct * after.rows - now
-        are_many = copies >= yardstick.lost / 2 * after.rows and yardstick.is_many(copies, now)
-        if are_many and distinct >= MOSTLY_DISTINCT:
+        # Twins grow with the square of the rows, and there may just have been none before.
+        grown = (max(before.rows - was, 0) + 1) * (after.rows / before.rows) ** 2
+        least = max(yardstick.lost / 2 * after.rows, _twins_by_chance(columns, after.rows), grown)
+        if copies >= least and yardstick.is_many(copies, now) and distinct >= MOSTLY_DISTINCT:
             detail = f"{became}, of which about {after.rows - now:,} repeat another row"
             return VolumeChange("duplicated", before.rows, after.rows, detail)
     return None
+
+
+def _twins_by_chance(columns: Sequence[ColumnProfile], rows: int) -> float:
+    """Generously, how many rows would be alike if each drew its values from those of the past."""
+    if any(column.distinct >= max(NEARLY_UNIQUE * column.filled, VARIED) for column in columns):
+        return 0
+    return rows**2 / math.prod(max(column.distinct, 1) for column in columns)

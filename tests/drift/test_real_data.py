@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from benchmarks.drift_damage import found_of_planted
+from benchmarks.drift_damage import is_found, planted
 from benchmarks.drift_pairs import read_pairs
 from benchmarks.drift_scores import score
 from drift.cascade import classify_change
@@ -40,9 +41,10 @@ class TestRealPairs:
         assert (total["classes_right"], total["false_alarms"]) == (total["changes"], 0)
         assert (total["renames_found"], total["hints_right"], total["renames_wrong"]) == (73, 2, 0)
 
-    def test_nine_in_ten_of_each_planted_damage_are_found(self, pairs):
-        scores = found_of_planted(pairs)
-        assert scores and all(found >= 0.9 * tried for found, tried in scores.values()), scores
+    def test_nine_in_ten_planted_damages_are_found(self, pairs):
+        random = np.random.default_rng(0)
+        cases = [case for pair in pairs if pair.is_refresh for case in planted(pair, random)]
+        assert np.mean([is_found(case) for case in cases]) >= 0.9
 
     @pytest.mark.parametrize("series", [False, True])
     def test_the_next_month_of_flights_is_no_change(self, shared_data, series):

@@ -75,6 +75,7 @@ class TestOrdinaryRefreshes:
             pytest.param(1.7e12 + ROW, 1.8e12 + 3 * ROW, id="edit times in milliseconds"),
             pytest.param(BASE.block.where(ROW < 4, "-"), "-", id="a few notes among dashes went"),
             pytest.param(ROW * (ROW % 75 == 0), 0, id="a rare event did not happen"),
+            pytest.param(1, 3, id="an edition"),
             pytest.param("alice", "bob", id="the last editor"),
             pytest.param(BASE.block.str[::-1], streets(seed=1).block, id="global ids"),
             pytest.param(

@@ -83,7 +83,7 @@ class TestColumns:
 
     def test_figures_that_jump_together_while_others_move_are_the_worlds_doing(self):
         grown = BASE.assign(width=jitter(BASE.width, 3, 8), traffic=jitter(BASE.traffic, 3, 8))
-        assert set(shifts(diff(BASE, grown))) == {"width", "traffic"}
+        assert set(shifts(diff(BASE, grown, key=["OBJECTID"]))) == {"width", "traffic"}
         assert diff(BASE, grown.assign(share=jitter(BASE.share, 1, 1.3))).is_empty
 
     @pytest.mark.parametrize(("back", "cleared"), [(BASE, True), (BASE.assign(width=-999), False)])

@@ -118,8 +118,8 @@ class TestHeld:
         )
 
     def test_rows_duplicated_under_new_keys(self):
-        twice = pd.concat([BASE, BASE]).assign(tag=range(2000))
-        assert "repeat another row" in reasons(BASE.assign(tag=range(1000)), twice)[0]
+        twice = pd.concat([BASE, BASE.assign(tag=BASE.tag + "b")])
+        assert "repeat another row" in reasons(BASE, twice)[0]
 
     def test_rows_lost_behind_as_many_new_ones(self):
         (reason,) = reasons(BASE, pd.concat([BASE[:400], trees(600, 1, first=5000)]))
@@ -158,6 +158,10 @@ class TestPassed:
     )
     def test_what_was_meant(self, after):
         assert reasons(BASE, after) == ()
+
+    def test_growth_of_a_table_whose_rows_differ_in_little_but_their_key(self):
+        plain = trees(400)[["tag", "ward", "species", "visits"]].assign(x=4.0, y=50.0)
+        assert reasons(plain[:60], plain) == ()
 
     def test_a_new_crs_or_dataset(self):
         projected = package(BASE.assign(x=BASE.x * 1e5, y=BASE.y * 1e5), crs="EPSG:3857")
