@@ -55,7 +55,7 @@ def dataframely(path: str) -> bool:
         columns[name] = getattr(dy, "Binary" if kind == "geometry" else kind.title())(**options)
     schema = type("Roads", (dy.Schema,), columns)
     if path.endswith(".csv"):
-        return schema.is_valid(pl.scan_csv(path, schema=schema.to_polars_schema()))
+        return schema.is_valid(pl.scan_csv(path, schema=schema.create_empty().schema))
     return schema.is_valid(pl.scan_parquet(path))
 
 
