@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import psycopg
 
-from benchmarks.build import WRITE
+from benchmarks.build import DAY, WRITE
 from benchmarks.measure import RIDESCORE, against, measure, side_by_side
 from tests.services import postgres_server
 
@@ -33,7 +33,7 @@ with sqlalchemy.create_engine(url).begin() as database:
 
 
 def built_package(folder: Path, times: int) -> Path:
-    subprocess.run([sys.executable, "-c", WRITE, folder / "source", str(times)], check=True)
+    subprocess.run([sys.executable, "-c", WRITE, folder / "source", str(times), DAY], check=True)
     env = {**environ, "RIDESCORE_DATA": str(folder / "data"), "DAGSTER_HOME": ""}
     command = [RIDESCORE, "build", "--json", "--source", str(folder / "source")]
     built = subprocess.run(command, env=env, check=True, capture_output=True)

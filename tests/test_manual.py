@@ -1,14 +1,96 @@
-"""The manual names what the product has."""
+"""The manual's examples run, and it names what the product has."""
 
+import inspect
+import pkgutil
 import re
+import shutil
+from datetime import date
 
 import click
 import pytest
 
+from descriptions.files import read_description
+from descriptions.model import Column, Description
 from ridescore_assets.cli import main
-from tests.checkout import ROOT
+from ridescore_assets.sources.sample import write_sample
+from tests.checkout import PACKAGES, ROOT, Checkout
+from tests.sources.arcgis_server import ArcGis
+from tests.walkthrough import Reader
+from tests.watch.portal_server import Portal
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+WITH_SERVERS = {"running.md", "portal.md"}
+WITH_COMMANDS = {page.name for page in PAGES if "```console" in page.read_text(encoding="utf-8")}
+
+
+def text_of(page):
+    return (ROOT / "docs" / page).read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    monkeypatch.delenv("RIDESCORE_DATA")
+    root = Checkout(tmp_path / "clone").root
+    shutil.copytree(ROOT / "examples", root / "examples")
+    shutil.copy(ROOT / "dagster.yaml", root)
+    return root
+
+
+@pytest.mark.parametrize("page", sorted(WITH_COMMANDS - WITH_SERVERS))
+def test_a_pages_commands_give_what_it_shows(page, clone):
+    Reader(clone).follow(page)
+
+
+def test_a_reader_runs_ridescore(clone, postgis_url, tmp_path, monkeypatch):
+    with ArcGis(write_sample(tmp_path / "city", date.today(), blocks=60).folder) as district:
+        monkeypatch.setenv("RIDESCORE_ARCGIS_URL", district.url)
+        Reader(clone, {"postgresql://localhost/ridescore": postgis_url}).follow("running.md")
+
+
+def test_a_reader_watches_a_portal(tmp_path):
+    def publish(name, header, row, rows=40):
+        portal.table(name, "\n".join([header, *map(row, range(1, rows))]))
+
+    def a_week_later():
+        publish("stops", "stop,routes", lambda n: f"S{n},{n % 7}", rows=45)
+        publish("trails", "trail,length", lambda n: f"T{n},{n * 1.609344}")
+
+    with Portal() as portal:
+        publish("stops", "stop,routes", lambda n: f"S{n},{n % 7}")
+        publish("trails", "trail,length,surface", lambda n: f"T{n},{n}.0,gravel")
+        reader = Reader(tmp_path, {"https://data.example.org": portal.url})
+        reader.follow("portal.md", {"A week later": a_week_later})
+
+
+def test_the_examples_wiring_is_shown_as_it_is():
+    assert (ROOT / "examples/street_trees/definitions.py").read_text() in text_of("own-project.md")
+
+
+def test_the_python_reference_has_every_export_with_its_signature():
+    page = text_of("python.md")
+    shown = dict(re.findall(r"^    ([\w.]+)(\(.*?\))$", page, re.MULTILINE | re.DOTALL))
+    for name, arguments in shown.items():
+        real = inspect.signature(pkgutil.resolve_name(name)).parameters.values()
+        bare = inspect.Signature([each.replace(annotation=each.empty) for each in real])
+        assert " ".join(arguments.replace('"', "'").split()) == str(bare), name
+    for package in PACKAGES:
+        for name in re.findall(r" as (\w+)", (ROOT / package / "__init__.py").read_text()):
+            assert f"{package}.{name}" in page
+
+
+def test_the_grammars_example_is_complete_and_every_field_is_explained(tmp_path):
+    page, file = text_of("grammar.md"), tmp_path / "trails.yaml"
+    file.write_text(page.split("```")[1].removeprefix("yaml"), encoding="utf-8")
+    assert read_description(file).unwritten() == []
+    explained = re.findall(r"^\| `(\w+)` \|", page.partition("## Types")[0], re.MULTILINE)
+    assert set(explained) == {*Description.model_fields, *Column.model_fields}
+
+
+def test_every_variable_is_listed_and_no_other():
+    files = [ROOT / "Makefile", *(f for each in PACKAGES for f in (ROOT / each).rglob("*.py"))]
+    variable = re.compile(r"RIDESCORE_[A-Z_]+")
+    read = {name for file in files for name in variable.findall(file.read_text(encoding="utf-8"))}
+    assert set(variable.findall(text_of("commands.md"))) == read
 
 
 def commands(group, words):
@@ -22,7 +104,7 @@ def commands(group, words):
 
 
 def test_every_command_and_option_is_listed_and_no_other():
-    page, listed = (ROOT / "docs/commands.md").read_text(), {}
+    page, listed = text_of("commands.md"), {}
     for words, rest in re.findall(r"^\| `(ridescore(?: [a-z]+)+)(.*?)` \|", page, re.MULTILINE):
         listed.setdefault(words, set()).update(re.findall(r"--[\w-]+", rest))
     assert listed == dict(commands(main, "ridescore"))
