@@ -16,6 +16,7 @@ _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _ORDERS = {"dayfirst": "day-first", "dmy": "day-first", "monthfirst": "month-first"}
 _ORDERS |= {"mdy": "month-first"}
 _DIRECTIVES = {"YYYY": "%Y", "YY": "%y", "MMM": "%b", "MM": "%m", "DD": "%d", "M": "%m", "D": "%d"}
+MAX_HEADER_ROWS = 20
 
 
 def _encoding(name: str) -> str:
@@ -67,7 +68,7 @@ class Format(BaseModel):
     """The GeoPackage's layer, the archive's member, or the JSON key that holds the records."""
     header_row: Annotated[int, Field(ge=0)] | None = None
     """The row on which the header starts, counted from 1 as a spreadsheet shows it."""
-    header_rows: Annotated[int, Field(ge=0, le=20)] | None = None
+    header_rows: Annotated[int, Field(ge=0, le=MAX_HEADER_ROWS)] | None = None
     """How many rows the header takes; their names are joined. 0 where there is no header."""
     footer_rows: Annotated[int, Field(ge=0, le=1000)] | None = None
     """How many rows at the end are no records, blank ones aside. 0 says that all are."""

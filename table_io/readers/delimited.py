@@ -23,7 +23,7 @@ import pyarrow.csv
 from table_io.errors import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.grid import Block, blocks_of, grid_cells
-from table_io.readers.header import Row, head_of
+from table_io.readers.layout import Row, head_of
 from table_io.readers.lookahead import in_parallel
 from table_io.readers.request import Request
 from table_io.readers.scratch import Scratch

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_io.readers.cells import Cells, text_bytes, text_schema
-from table_io.readers.header import Head, Header, Row, find_header
+from table_io.readers.header import Header, find_header
+from table_io.readers.layout import Head, Row, kind_of_cell
 from table_io.readers.margins import FOOT_ROWS, footer_rows
 from table_io.readers.request import Request, settings
 
@@ -20,6 +21,8 @@ Blocks = Callable[[int, int], Iterator[Block]]
 """Given how many rows to skip, and the table's width."""
 
 _BLOCK_CELLS = 500_000
+_GAPS_SEEN, _TITLE_ROWS = 5, 5
+"""In each block. Some files have a blank line after every record."""
 
 
 def grid_cells(head: Head, blocks: Blocks, request: Request, delimiter: str = ",") -> Cells:
@@ -136,3 +139,22 @@ def _doubt_rows(batch: pa.RecordBatch, header: Header, request: Request) -> None
         repeats = numbers.filter(reduce(pc.and_, (pc.equal(*pair) for pair in named)))
         if len(repeats):
             request.doubt(f"row {repeats[0]} repeats the header; delete that row")
+    if (
+        len(header.value_columns) > 1
+        and not request.declared
+        and request.format.footer_rows is None
+    ):
+        _doubt_second_table(batch.select(list(header.value_columns)), numbers.to_numpy(), request)
+
+
+def _doubt_second_table(values: pa.RecordBatch, numbers: np.ndarray, request: Request) -> None:
+    """Just below a blank row, or a title after one, each column of values has a new name."""
+    for gap in np.flatnonzero(np.diff(numbers) > 1)[:_GAPS_SEEN] + 1:
+        rows = [list(row.values()) for row in values.slice(gap, _TITLE_ROWS).to_pylist()]
+        for at, (row, below) in enumerate(pairwise(rows)):
+            kinds, kinds_below = ({kind_of_cell(c or "") for c in each} for each in (row, below))
+            if kinds == {"word"} and len({*row}) == len(row) and "number" in kinds_below:
+                request.doubt(
+                    f"row {numbers[gap + at]} looks like the header of another table; give each "
+                    f"its own file, or say that all are records with {settings(footer_rows=0)}"
+                )

@@ -24,8 +24,8 @@ from table_io.readers.cells import Cells
 from table_io.readers.esri import as_geojson, esri_crs
 from table_io.readers.features import feature_cells
 from table_io.readers.grid import blocks_of, grid_cells
-from table_io.readers.header import head_of
 from table_io.readers.json_columns import columns_of, json_text
+from table_io.readers.layout import head_of
 from table_io.readers.request import Request
 from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8
@@ -87,6 +87,7 @@ def _document(data: bytes) -> Raw:
 
 
 def _cells(document: Raw, path: Path, request: Request) -> Cells:
+    names: list[list[str]] = []
     if _opens(document) == b"{":
         members = msgspec.json.decode(document, type=_Members)
         if _opens(members.get("features")) == b"[":
@@ -97,10 +98,13 @@ def _cells(document: Raw, path: Path, request: Request) -> Cells:
         if path.suffix.lower() in (".jsonl", ".ndjson"):
             document = Raw(b"[%b]" % bytes(document))
         else:
-            document = _records_in(members, request)
+            document, names = _records_in(members, request)
     items = msgspec.json.decode(document, type=list[Raw])
+    if list(map(_opens, items[:3])) == [b"{", b"["]:  # what an API says of its page, then the page
+        request.assume("the records are those of the inner list")
+        items = msgspec.json.decode(items[1], type=list[Raw])
     if _opens(first := next(iter(items), None)) == b"[":
-        return _rows(items, request)
+        return _rows(items, names, request)
     if first and _is_feature(msgspec.json.decode(first, type=_Members)):
         return _features(_Layer(items), request)
     decode = _decoder(dict[str, Any], request)
@@ -117,32 +121,44 @@ def _is_feature(members: _Members) -> bool:
     return "geometry" in members and members.get("type") == Raw(b'"Feature"')
 
 
-def _records_in(members: _Members, request: Request) -> Raw:
-    """The list of records that an API wraps in an object, as in `{"result": {"records": []}}`."""
+def _records_in(members: _Members, request: Request) -> tuple[Raw, list[list[str]]]:
+    """The list that an API wraps, as in `{"result": {"records": []}}`, and any lists of names."""
     for key in {"error", "errors"} & members.keys():
         if fault := msgspec.json.decode(members[key]):
             raise DataError(f"it has no records or features, only the server's error {fault}")
     if members.get("type") == Raw(b'"Topology"'):
         raise DataError("it is TopoJSON, not a table that we read; save it as GeoJSON")
-    if not (lists := dict(_lists(members))):
+    lists = dict(_lists(members))
+    if {"dimension", "value"} <= members.keys() or "dataset.dimension.id" in lists:
+        raise DataError("it is JSON-stat, not a table that we read; save it as CSV")
+    names = [key for key in lists if key.rpartition(".")[2] in ("columns", "fields")]
+    tables = [key for key in lists if bytes(lists[key])[1:].lstrip()[:1] in (b"{", b"[")]
+    if not tables:
         raise DataError("it is JSON, but holds no list of features or records")
-    name = request.choose("layer", lists)
+    name = request.choose("layer", tables, [key for key in tables if key not in names])
     request.assume(f"the records are those under {name!r}")
-    return lists[name]
+    return lists[name], [list(map(_name, msgspec.json.decode(lists[key]))) for key in names]
+
+
+def _name(column: Any) -> str:
+    return str(column.get("name") or column.get("id") or "" if isinstance(column, dict) else column)
 
 
 def _lists(members: _Members, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Raw]]:
     for key, value in members.items():
         if _opens(value) == b"{" and len(keys) + 1 < _DEEPEST_KEY:
             yield from _lists(msgspec.json.decode(value, type=_Members), (*keys, key))
-        elif _opens(value) == b"[" and bytes(value)[1:].lstrip()[:1] in (b"{", b"["):
+        elif _opens(value) == b"[":
             yield ".".join((*keys, key)), value
 
 
-def _rows(items: list[Raw], request: Request) -> Cells:
-    """Lists of cells, of which the first is the header, as the US Census Bureau serves them."""
+def _rows(items: list[Raw], names: list[list[str]], request: Request) -> Cells:
+    """Lists of cells, of which the first is the header unless the document names the columns."""
     decode = _decoder(list[Any], request)
     rows = [[json_text(cell) or "" for cell in decode(item)] for item in items]
+    if header := next((each for each in names if len(each) == len(rows[0]) and all(each)), None):
+        rows = [header, *rows]
+        request = replace(request, format=request.format.but(header_row=1, header_rows=1))
     head = head_of(rows, request.format)
     return grid_cells(head, lambda skip, width: blocks_of(rows[skip:], width), request)
 

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import starmap
+from math import isclose
 
 from table_io.plurals import counted
-from table_io.readers.header import Row, filled, kind_of_cell
+from table_io.readers.layout import Row, filled, kind_of_cell
 from table_io.readers.request import Request, settings
 
 FOOT_ROWS = 100
 """The last rows that are looked at."""
 
 _TOTAL = re.compile(
-    r"(?i)((grand |sub-?)?total[est]?( g[eé]n[eé]ral)?|totaal|sum|summe|(ins)?gesamt|celkem|razem"
-    r"|итого|всего|[合总総][計计]):?"
+    r"(?i)\b(sub)?total[est]?\b|^(totaal|sum|summe|(ins)?gesamt|celkem|razem|итого|всего|[合总総][計计]):?$"
 )
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
@@ -31,11 +33,15 @@ def footer_rows(numbers: Sequence[int], rows: Sequence[Row], request: Request) -
         is_set_off = numbers[at] > numbers[at - 1] + 1
         if _is_no_record(rows[at], rows[:at]) or (is_set_off and _is_lone(rows[at], rows[:at])):
             start = at
-        elif filled(rows[at])[1:]:
+        elif _may_be_record(rows[at], rows[:at]):
             break
     if start is None:
         return 0
     count, first = len(rows) - start, filled(rows[start])[0]
+    is_apart = numbers[start] > numbers[start - 1] + 1
+    if is_apart and _NOTE.match(first) and all(_is_lone(row, rows[:start]) for row in rows[start:]):
+        request.assume(f"the notes from row {numbers[start]} on are skipped")
+        return count
     request.doubt(
         f"row {numbers[start]}, with {first!r}, looks like totals or a note; leave out the last "
         f"{counted(count, 'row')} with {settings(footer_rows=count)}, "
@@ -49,6 +55,12 @@ def _is_lone(row: Row, above: Sequence[Row]) -> bool:
     return not filled(row)[1:] and 2 * sum(bool(filled(other)[1:]) for other in above) > len(above)
 
 
+def _may_be_record(row: Row, above: Sequence[Row]) -> bool:
+    """It has several cells, and a value where values go, if they go anywhere."""
+    values = [row[at] for at in range(len(row)) if _are_values(filled([o[at] for o in above]))]
+    return bool(filled(row)[1:]) and (not values or any(map(_starts_as_value, values)))
+
+
 def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
     """Its label announces totals or a note, as no other does; or it has words where values go."""
     cells = [
@@ -59,14 +71,24 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
     if not cells:
         return False
     (label, labels), *rest = cells
-    if _TOTAL.fullmatch(label) and label not in labels:
-        return all(kind_of_cell(cell) in _VALUES for cell, _ in rest)
+    if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
+        is_bare = bool(rest) or not label.split()[1:]
+        return is_bare and all(kind_of_cell(cell) in _VALUES for cell, _ in rest)
+    if not row[0] and all(other[0] for other in above) and all(starmap(_is_sum, cells)):
+        return True
     if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):
         return len(rest) < 2
-    return all(
-        not _starts_as_value(cell) and 2 * sum(map(_starts_as_value, others)) > len(others)
-        for cell, others in cells
-    )
+    return all(not _starts_as_value(cell) and _are_values(others) for cell, others in cells)
+
+
+def _is_sum(cell: str, above: Sequence[str]) -> bool:
+    with suppress(ValueError):
+        return len(above) > 2 and isclose(float(cell), sum(map(float, above)))
+    return False
+
+
+def _are_values(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(_starts_as_value, cells)) > len(cells)
 
 
 def _starts_as_value(cell: str) -> bool:

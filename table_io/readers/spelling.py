@@ -47,7 +47,7 @@ class Spelling:
                 return self._said(mark)
             if not doubtful and numerals.are_mostly_numbers(text):
                 doubtful, sample = numerals.first_ambiguous(text), text
-            if doubtful and (mark := self._usual_mark(doubtful)):
+            if doubtful and (mark := self._usual_mark(doubtful, sample)):
                 return self._said(mark)
         if not doubtful:
             return "."
@@ -59,12 +59,13 @@ class Spelling:
         )
         return "," if ("," in doubtful) != numerals.look_grouped(sample) else "."
 
-    def _usual_mark(self, doubtful: str) -> Mark | None:
+    def _usual_mark(self, doubtful: str, sample: pa.Array) -> Mark | None:
         """The one that the other columns show and the delimiter suggests, unless they disagree."""
         # Semicolons go with either mark, and so does a comma in a number among tabs.
         delimiter = self.cells.delimiter
         if delimiter == "," or (delimiter != ";" and "." in doubtful):
-            return None if self._shown_mark == "," else "."
+            is_grouped = "." in doubtful and not self._shown_mark and numerals.look_grouped(sample)
+            return None if self._shown_mark == "," or is_grouped else "."
         return self._shown_mark
 
     @cached_property

@@ -23,7 +23,7 @@ from table_io.errors import DataError
 from table_io.format import PLAIN
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.grid import Block, blocks_of, grid_cells
-from table_io.readers.header import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
+from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
 from table_io.readers.request import Request
 from table_io.readers.xlsx import padded_cells
 
@@ -32,7 +32,7 @@ _PAGE_ROWS = 30
 _NOTES = re.compile(
     r"(?i)\W*((table of )?contents?|cover( ?(sheet|page))?|(foot|explanatory )?not[ea]s?|read ?me"
     r"|about|meta ?dat(a|en|os)|info(rmation)?|intro(duction)?|index|[ií]ndice|inhalt|sommaire"
-    r"|title( ?page)?|hinweise|toelichting)\W*"
+    r"|title( ?page)?|hinweise|toelichting|definitions|glossary)\W*"
 )
 
 

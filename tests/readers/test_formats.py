@@ -223,4 +223,6 @@ def test_every_real_file_passes_its_own_check_or_is_refused_by_column(
             assert lacking[0] in described.stderr, path
         else:
             checked = ridescore("check", f"d{n}", "--data", path)
-            assert checked.exit_code == 0, (path, checked.output)
+            is_off_the_globe = path.name == "geospatial-with-nan.parquet"  # at latitude 140
+            assert checked.exit_code == is_off_the_globe, (path, checked.output)
+            assert not is_off_the_globe or "EPSG:4326" in checked.output

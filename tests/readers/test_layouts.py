@@ -13,6 +13,7 @@ from table_io.readers import delimited, typed
 from table_io.readers.formats import read_file
 
 RECORDS = "".join(f"Town {n},{n + 3},{n}.5\n" for n in range(12))
+WORDS = "".join(f"E{n:03},{'abcdefghijkl'[n]}ton,{('North', 'South')[n % 2]}\n" for n in range(12))
 PLAIN = ["town", "people", "area"]
 
 
@@ -115,6 +116,53 @@ DOUBTS = {
         {"delimiter": "|"},
         4,
     ),
+    "labels below codes": (
+        f"G,P1,A1\nPlace,People,Area\n{RECORDS}",
+        "'Place'",
+        {"header_row": 2},
+        12,
+    ),
+    "facts about a series": (
+        "Title,Prices\nId,L5\nScale,1\nNext,3 May\n"
+        + "".join(f"2020 M{n},{n}.5\n" for n in range(12)),
+        "row 4, .*header_rows: 4",
+        {"header_rows": 4},
+        12,
+    ),
+    "numbered columns": (f"town,people,area\n1,2,3\n{RECORDS}", "row 2", {"header_rows": 2}, 12),
+    "words with no header": (WORDS, "row 1 .*header_rows: 0", {"header_rows": 0}, 12),
+    "words below a preamble": (
+        f"By,us,here\n\ncode,town,side\n{WORDS}",
+        "row: 3",
+        {"header_row": 3},
+        12,
+    ),
+    "words below a wide title": (
+        f"Towns,,Draft\ncode,town,side\n{WORDS}",
+        "row: 2",
+        {"header_row": 2},
+        12,
+    ),
+    "named totals": (
+        f"town,people,area\n{RECORDS}Shire total,9,9\n",
+        "row 14",
+        {"footer_rows": 1},
+        12,
+    ),
+    "bare totals": (f"town,people,area\n{RECORDS},102,72\n", "row 14", {"footer_rows": 1}, 12),
+    "legend": (
+        f"town,people,area\n{RECORDS}\nFlags\np,provisional\n",
+        "row 15",
+        {"footer_rows": 2},
+        12,
+    ),
+    "a table far below": (
+        f"town,people,area\n{RECORDS * 9}\nTable 2\nshire,cars,vans\n{RECORDS * 9}",
+        "row 112 .* another table",
+        {"footer_rows": 0},
+        218,
+    ),
+    "thousands among tabs": ("a\tb\nx\t30.000\ny\t750\n", "decimal: ','", {"decimal": ","}, 2),
     "decimal": ("a;b\nx;1.250\n", "decimal: ','", {"decimal": ","}, 1),
 }
 
@@ -126,6 +174,44 @@ def test_a_doubt_is_refused_or_noted_until_a_setting_settles_it(text, named, set
     assert re.search(named, " ".join(read_file(Path("t.csv")).unsure))
     assert len(read(text, **settings)) == rows
     assert read_file(Path("t.csv"), format=Format(**settings)).unsure == ()
+
+
+@pytest.mark.parametrize("first", ["Ton,unknown,n.d.", "Ton,..,..", "Ton,<5,[c]", "Ton,many,2.5"])
+def test_a_first_record_may_lack_its_numbers(first):
+    assert len(read(f"town,people,area\n{first}\n{RECORDS}")) == 13
+
+
+def test_a_described_header_leaves_an_odd_first_row_to_the_checks():
+    path = saved(f"town,people,area\nTon,many,vast\n{RECORDS}")
+    assert open_table(path, {"people": "int16"}).partial_fits == {"people": "many"}
+
+
+def test_a_blank_row_among_words_is_no_preamble():
+    assert len(read("code,town,side\n" + WORDS.replace("\n", "\n\n", 2))) == 12
+
+
+def test_a_note_that_stands_apart_is_skipped_and_said():
+    table = open_table(saved(f"town,people,area\n{RECORDS}\nSource: the census\nMay 2024\n"))
+    assert (len(table.read()), table.assumed) == (12, ("the notes from row 15 on are skipped",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"columns": ["a", "b"], "data": [["x", "y"], ["z", "w"]]}',
+        '{"meta": {"view": {"columns": [{"id": 7, "name": "a"}, {"name": "b"}]}},'
+        ' "data": [["x", "y"], ["z", "w"]]}',
+        '{"result": {"fields": [{"id": "a"}], "records": [{"a":"x","b":"y"}, {"a":"z","b":"w"}]}}',
+        '[{"page": 1}, [{"a": "x", "b": "y"}, {"a": "z", "b": "w"}]]',
+    ],
+)
+def test_what_an_api_says_about_its_records_is_not_taken_for_them(text):
+    assert read(text).to_pydict() == {"a": ["x", "z"], "b": ["y", "w"]}
+
+
+def test_the_annotations_of_json_stat_are_no_table():
+    with pytest.raises(DataError, match="JSON-stat"):
+        read('{"value": [1], "dimension": {}, "extension": {"annotation": [{"type": "x"}]}}')
 
 
 def test_drift_is_told_how_many_numbers_are_formatted():

@@ -12,6 +12,7 @@ from table_io.readers.formats import read_file, tables_in
     [
         ("ar_crops.csv", {}, 15_999, "Sup. Sembrada", 30_000),
         ("ar_xls.xls", {"sheet": "unidades"}, 3_546, "cod_provincia", 2),
+        ("ar_xls.xls", {"sheet": "tipos de municipios"}, 19, "sigla", "C1"),
         ("cz_strana.csv", {}, 267, "ZKRATKAP8", "KDU-ČSL"),
         ("de_kerg.csv", {}, 316, "Wähler Erststimmen Vorperiode", 163_329),
         ("jp_holidays.csv", {}, 992, "国民の祝日・休日名称", "元日"),

@@ -1,0 +1,185 @@
+"""The first rows of a sheet or a CSV file, and which of them look like records."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import dropwhile
+
+from table_io.errors import DataError
+from table_io.format import Format
+from table_io.readers.cells import MISSING
+
+MAX_COLUMNS = 20_000
+HEAD_ROWS = 100
+"""The filled rows that are looked at. Titles and a header leave most of them to records."""
+
+_MOST_REMARKS = 1000
+"""So many lines of `# comment` do not count toward those."""
+_TELLING_ROWS = 8
+"""Among fewer, it is no surprise that the one odd row is the first."""
+_DASHES = "-\N{EN DASH}\N{EM DASH}"
+_KINDS = re.compile(
+    r"(?P<year>(19|20)\d\d)"
+    r"|(?P<date>\d{1,4}[-/]\d\d?([-/]\d{1,4})?([T ]\d.*)?|\d\d?\.\d\d?\.\d{4}( .*)?)"
+    r"|(?P<number>[-+\u2212$€£]?[.,]?\d[\d.,: ]*([eE][-+]?\d+)?%?)"
+)
+_NO_VALUE = re.compile(
+    r"(?i)[.:*?…]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed"
+    r"|(not?|total|all)\b.*"
+)
+"""What a record may have in place of a number."""
+
+Row = list[str]
+Head = dict[int, Row]
+"""Filled rows with their cells trimmed, by the number that a spreadsheet would show."""
+
+
+def head_of(rows: Iterable[Row], format: Format) -> Head:
+    head: Head = {}
+    room = HEAD_ROWS
+    for number, row in enumerate(rows, 1):
+        if len(row) > MAX_COLUMNS:
+            raise DataError(f"it has more than {MAX_COLUMNS:,} columns")
+        if number >= (format.header_row or 0) and "".join(row).strip():
+            head[number] = [
+                unicodedata.normalize("NFC", c).replace("\xa0", " ").strip() for c in row
+            ]
+            room -= not row[0].startswith("#") or len(head) > _MOST_REMARKS
+            if not room:
+                break
+    return head
+
+
+def kind_of_cell(cell: str) -> str | None:
+    """`number`, `year`, `date` or `word`; None where the cell says nothing."""
+    if cell in MISSING or not cell.strip(_DASHES):
+        return None
+    return found.lastgroup if (found := _KINDS.fullmatch(cell)) else "word"
+
+
+def filled(row: Row) -> Row:
+    return list(filter(None, row))
+
+
+class Layout:
+    """What the first rows show. A value column is one that holds numbers or dates further down."""
+
+    def __init__(self, head: Head) -> None:
+        self.head = head
+        self.rows = [n for n, row in head.items() if not is_remark(row)] or list(head)
+        widths = sorted(width_of(head[n]) for n in self.rows)
+        self.width = widths[2 * len(widths) // 3]
+        self._lower = [
+            head[n]
+            for n in self.rows[len(self.rows) // 2 :]
+            if width_of(head[n]) >= min(2, self.width)
+        ]
+
+    @cached_property
+    def value_columns(self) -> dict[int, str]:
+        columns = {}
+        for at in range(self.width):
+            kinds = Counter(filter(None, (kind_of_cell(cell_at(row, at)) for row in self._lower)))
+            if 2 * kinds["word"] < kinds.total():
+                columns[at] = max(("number", "year", "date"), key=kinds.__getitem__)
+        return columns
+
+    def is_record(self, number: int) -> bool:
+        agreeing, others = self._agreement(number)
+        return agreeing > 0 and not others
+
+    def is_heading(self, number: int) -> bool:
+        """It has words where values belong, and not such as `n.d.`, which stands for a value."""
+        row = self.head.get(number, [])
+        words = {at: cell_at(row, at) for at in self.value_columns if cell_at(row, at)}
+        if self._agreement(number)[0] or set(words.values()) <= set(MISSING):
+            return False
+        records = dropwhile(lambda n: n <= number or not self._agreement(n)[0], self.head)
+        return not any(cell_at(self.head[n], at) == w for n in records for at, w in words.items())
+
+    def _agreement(self, number: int) -> tuple[int, int]:
+        """How many cells are what their value column holds, and how many are not."""
+        row, agreeing, others = self.head.get(number, []), 0, 0
+        for at, kind in self.value_columns.items():
+            cell = kind_of_cell(cell_at(row, at))
+            if cell == kind or (cell, kind) == ("number", "year"):
+                agreeing += 1
+            elif cell not in (None, "year"):  # which may as well name numbers as be one of them
+                others += 1
+        return agreeing, others
+
+    def likeness(self, number: int) -> set[bool]:
+        """Whether its words recur below it, digits aside, in the columns where most words do."""
+        found = set()
+        for at in set(range(self.width)) - set(self.value_columns):
+            own, *below = (re.sub(r"\d+", "0", cell) for cell in self._column(at, number))
+            if own and len(below := filled(below)) >= max(_TELLING_ROWS, 3 * len(set(below))):
+                found.add(own in below)
+        return found
+
+    def last_labels(self, below: int) -> int | None:
+        """The end of a run of rows from this one, with the only words that stand above values."""
+        rows = [n for n in self.head if n >= below]
+        worded = [n for n in rows if self._labels(n)]
+        if not worded:
+            return None
+        end = rows.index(last := worded[-1]) + 1
+        is_run = 2 * sum(map(self.is_record, rows[:end])) < end and len(rows) - end >= _TELLING_ROWS
+        labels = self._labels(last).items()
+        is_new = all(self._column(at, below).count(word) == 1 for at, word in labels)
+        is_odd = not self._agreement(last)[0] and True not in self.likeness(last)
+        return last if is_run and is_new and is_odd else None
+
+    def _labels(self, number: int) -> dict[int, str]:
+        cells = {at: cell_at(self.head[number], at) for at in self.value_columns}
+        words = {at: cell for at, cell in cells.items() if kind_of_cell(cell) == "word"}
+        return {
+            at: word for at, word in words.items() if word[1:] and not _NO_VALUE.fullmatch(word)
+        }
+
+    def _column(self, at: int, first: int) -> Row:
+        return [cell_at(row, at) for n, row in self.head.items() if n >= first]
+
+    def first_spanning(self) -> int:
+        """The first row that is as wide as the table, below any titles and remarks."""
+        return next(
+            n
+            for n in self.rows
+            if width_of(row := self.head[n]) >= self.width
+            or len(filled(row)) > max(2, self.width / 2)
+        )
+
+    def names(self, first: int, last: int) -> list[str]:
+        """Those of several rows are joined. A group's name runs on until the next group's."""
+        rows = [self.head.get(n, []) for n in range(first, last + 1)]
+        names, above = [], [""] * len(rows)
+        for at in range(max(map(len, rows))):
+            own = [cell_at(row, at) for row in rows]
+            top = next((level for level, cell in enumerate(own) if cell), 0)
+            above = above[:top] + own[top:]
+            words = [word for word in above if word.strip(_DASHES)] if rows[1:] else above
+            names.append(" ".join(dict.fromkeys(words)))
+        return names
+
+    def flaws(self, first: int, last: int, columns: Iterable[int]) -> int:
+        """How many of these columns, where they hold anything, get no name of their own."""
+        names = self.names(first, last)
+        used = [
+            cell_at(names, at) for at in columns if any(cell_at(row, at) for row in self._lower)
+        ]
+        return len(used) - len(set(filled(used)))
+
+
+def is_remark(row: Row) -> bool:
+    first, *others = filled(row)
+    return first.startswith(("# ", "##")) or (first.endswith(":") and len(others) < 2)
+
+
+def width_of(row: Row) -> int:
+    return next(n for n in range(len(row), 0, -1) if row[n - 1])
+
+
+def cell_at(row: Row, at: int) -> str:
+    return row[at] if at < len(row) else ""
