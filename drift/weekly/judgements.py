@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from drift.cascade import classify_change
+from drift.changes import Diff
+from drift.diff import diff_snapshots
 from drift.gates import DriftContext
 from drift.identity import hold_same_rows
 from drift.snapshot import SchemaSnapshot
@@ -24,7 +26,7 @@ from drift.store.records import (
 )
 from drift.store.verdicts import open_pair
 from drift.weekly.history import History
-from drift.weekly.losses import made_good, with_loss
+from drift.weekly.losses import adds_nothing, last_whole, with_loss
 from drift.weekly.rereader import NotComparable, Rereader
 
 _OURS = ("G1_provenance", "G3_pipeline")
@@ -76,10 +78,10 @@ class Judge:
         advances = standing.stale and _is_older(standing.stale, capture)
         return _is_older(capture, base) and not (advances or is_overdue(standing, self.run))
 
-    def _advance(self, standing: Standing, base: Capture, capture: Capture) -> Judgement:
-        taken_back, losses = None, standing.losses
+    def _advance(self, standing: Standing, last: Capture, capture: Capture) -> Judgement:
+        base, told, taken_back, losses = last, Diff(), None, standing.losses
         with suppress(DamagedRow):
-            base, taken_back = self._in_hindsight(standing, base, capture)
+            base, told, taken_back = self._in_hindsight(standing, last, capture)
         wholes = [loss.last_whole for loss in losses]
         losses = losses[: wholes.index(base)] if base in wholes else losses
         pairs, doubt = self._compare(standing, base, capture, stale=False)
@@ -94,7 +96,7 @@ class Judge:
             # No publisher is known to stand behind a plain asset, whose own code has changed.
             is_ours = capture.evidence.reader == "dataset" and not capture.evidence.built_from
             found = None if is_ours else finding("unchecked", doubt)
-        elif pairs[-1].verdict.is_actionable:
+        elif pairs[-1].verdict.is_actionable and not adds_nothing(pairs[-1].verdict.diff, told):
             found = finding("change")
             following = Standing(capture, found.id, base)
         if pairs:
@@ -107,31 +109,36 @@ class Judge:
         return Judgement(capture, following, pairs, found, taken_back, tuple(notices))
 
     def _in_hindsight(
-        self, standing: Standing, base: Capture, capture: Capture
-    ) -> tuple[Capture, tuple[str, Comparison] | None]:
-        """The capture to compare with, and the finding that this one takes back.
+        self, standing: Standing, last: Capture, capture: Capture
+    ) -> tuple[Capture, Diff, tuple[str, Comparison] | None]:
+        """The capture to compare with, what was told since, and the finding that is taken back.
 
         A finding that a person has closed stands: going back on it is a change of its own.
         """
         if not (standing.finding or standing.losses):
-            return base, None
-        new = self.history.snapshot(capture.snapshot)
+            return last, Diff(), None
+        load, base, taken_back = self.history.snapshot, last, None
+        new = load(capture.snapshot)
         with self.history.engine.connect() as db:
             earlier = open_pair(db, standing.finding) if standing.finding else None
         if earlier and standing.finding and standing.fallback:
-            before, following = earlier.before, new
-            context = replace(earlier.context, like_for_like=True)
-            if before.provenance != new.provenance:
-                with suppress(NotComparable):
-                    before, following = self.reread(standing.fallback, capture)
-            again = _pair(before, earlier.after, replace(context, next_capture=following))
+            again = self._followed_by(earlier, standing.fallback, capture)
             if again.verdict.exonerated_by == "G7_persistence":
-                return standing.fallback, (standing.finding, again)
-        if loss := made_good(standing.losses, self.history.snapshot(base.snapshot), new):
-            return loss.last_whole, None
-        if earlier and standing.fallback and _is_partly_back(earlier, new):
-            return standing.fallback, None
-        return base, None
+                base = last = standing.fallback
+                taken_back = standing.finding, again
+            elif _is_partly_back(earlier, new):
+                base = standing.fallback
+        base = last_whole(standing.losses, base, new, load)
+        return base, diff_snapshots(load(base.snapshot), load(last.snapshot)), taken_back
+
+    def _followed_by(self, earlier: Comparison, base: Capture, capture: Capture) -> Comparison:
+        """The earlier pair, judged again with the capture that came next."""
+        before, following = earlier.before, self.history.snapshot(capture.snapshot)
+        if before.provenance != following.provenance:
+            with suppress(NotComparable):
+                before, following = self.reread(base, capture)
+        context = replace(earlier.context, like_for_like=True, next_capture=following)
+        return _pair(before, earlier.after, context)
 
     def _compare(
         self, standing: Standing, base: Capture, capture: Capture, stale: bool

@@ -1,7 +1,8 @@
 """A capture that lost rows or values cannot show how they changed. The last that had them can."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from drift.changes import Diff
 from drift.snapshot import SchemaSnapshot
 from drift.store.records import Capture, Comparison, Loss
 
@@ -25,10 +26,36 @@ def with_loss(losses: tuple[Loss, ...], base: Capture, pair: Comparison) -> tupl
     return losses
 
 
-def made_good(losses: tuple[Loss, ...], last: SchemaSnapshot, new: SchemaSnapshot) -> Loss | None:
-    """The oldest loss of which the new capture brings something back."""
-    regained = set(_lacking(new, last))
-    return next((loss for loss in losses if loss.lost & regained), None)
+def last_whole(
+    losses: tuple[Loss, ...],
+    last: Capture,
+    new: SchemaSnapshot,
+    load: Callable[[str], SchemaSnapshot],
+) -> Capture:
+    """From `last`, step back over each loss of which the new capture brings something back."""
+    for loss in reversed(losses):
+        snapshot = load(last.snapshot)
+        regained = set(_lacking(new, snapshot))
+        is_renamed = not loss.lost <= {None, *snapshot.by_name}
+        if loss.lost & regained or (is_renamed and regained):
+            last = loss.last_whole
+    return last
+
+
+def adds_nothing(diff: Diff, told: Diff) -> bool:
+    """Whether all its changes are among those that came to light while something was lost."""
+
+    def changes(of: Diff) -> set[object]:
+        return {
+            *of.removed,
+            *of.added,
+            *of.type_changed,
+            *((rename.before, rename.after) for rename in of.renamed_candidates),
+            *((shift.column, shift.kind, shift.factor) for shift in of.value_shifts),
+            *([(of.volume.kind,)] if of.volume else []),
+        }
+
+    return not told.is_empty and changes(diff) <= changes(told)
 
 
 def _lacking(full: SchemaSnapshot, other: SchemaSnapshot) -> Iterator[str | None]:

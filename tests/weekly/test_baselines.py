@@ -39,6 +39,8 @@ def published(publisher, week):
         [prices().assign(price=None)],
         [prices().assign(price=-999), prices(rows=62).assign(price=-999)],
         [prices().assign(litres=None), prices()[:0]],
+        [prices().assign(price=None), prices()[:0]],
+        [IN_CENTS[:2], prices()[:0]],
     ],
 )
 def test_a_change_after_damage_is_judged_against_the_last_whole_capture(
@@ -57,6 +59,19 @@ def test_damage_that_stays_is_one_finding_and_later_changes_are_their_own(then):
     assert then(prices(rows=65).assign(litres=None))["findings"] == [first]
     _, second = then(prices(rows=65).assign(litres=None, brand="x"))["findings"]
     assert second["change_classes"] == ["additive"]
+
+
+def test_a_change_that_came_with_damage_is_not_told_again_when_that_is_mended(then):
+    then(prices())
+    first = then(prices().assign(price=None, brand="x"))["findings"]
+    assert then(prices().assign(brand="x"))["findings"] == first
+
+
+def test_a_column_that_was_renamed_while_empty_is_still_compared(then):
+    for frame in (prices(), prices().assign(price=None)):
+        then(frame)
+    then(prices().assign(price=None).rename(columns={"price": "cost"}))
+    assert ("cost", 100) in shifted(then(IN_CENTS.rename(columns={"price": "cost"})))
 
 
 def test_a_column_that_returns_as_one_value_takes_nothing_back(then):

@@ -88,7 +88,7 @@ def shows(finding, column, change):
     return column in diff["removed"] + [rename["from"] for rename in diff["renamed_candidates"]]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [2, 4, 7])
 def test_no_change_is_buried_and_none_of_ours_is_reported(
     seed, publisher, week, ridescore, monkeypatch
 ):
