@@ -10,7 +10,7 @@ from drift.differences.alignment import FEWEST_ROWS
 from drift.differences.column_pair import VARIED, ColumnPair
 from drift.differences.examples import typical_change
 from drift.profiles.categories import is_category
-from drift.profiles.forms import BOOLEAN, MONTH, TEXT, is_numeric
+from drift.profiles.forms import BOOLEAN, MONTH, NUMBER, TEXT, is_numeric
 from drift.snapshot import ColumnProfile
 from table_io.hashes import Hashes
 
@@ -44,7 +44,7 @@ def _evidence(pair: ColumnPair) -> str | None:
         return "the text of most of its rows was replaced" if rewritten else None
     if is_numeric(old.form):
         return _codes_replaced(pair)
-    if not {old.form, new.form} <= {TEXT, BOOLEAN}:
+    if not {old.form, new.form} <= {TEXT, BOOLEAN, NUMBER}:
         return None
     gone, came = _labels_not_in(old, new), _labels_not_in(new, old)
     if gone and _counted_on(gone, came):
@@ -52,9 +52,8 @@ def _evidence(pair: ColumnPair) -> str | None:
     relabelled = _rows_relabelled(pair, RECODED_SHARE if old.is_complete else 1 / 2)
     if not (relabelled or _respelled(pair, gone, came) or _all_replaced(old, new)):
         return None
-    if gone and came:
-        return f"labels {_examples(gone)} gave way to {_examples(came)}"
-    return "its labels gave way to others"
+    labels = f"labels {_examples(gone)}" if gone else "some of its labels"
+    return f"{labels} gave way to {_examples(came) or 'other values'}"
 
 
 def _case_changed(pair: ColumnPair) -> bool:

@@ -147,6 +147,7 @@ class TestRecoding:
         [
             pytest.param(lambda s: s.str[0], id="all labels"),
             pytest.param(lambda s: s.replace("brick", "pavers"), id="one label"),
+            pytest.param(lambda s: s.factorize()[0], id="numbers for labels"),
             pytest.param(lambda s: s.str.upper(), id="letter case"),
             pytest.param(lambda s: s + [f" type {n % 40}" for n in ROW], id="finer labels"),
         ],
