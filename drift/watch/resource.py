@@ -104,7 +104,7 @@ def failure(name: str, error: Exception) -> Failure:
         raise OwnFault(error) from None
     said = getattr(error, "strerror", None) or str(error)
     if not isinstance(error, Unreachable | OSError | UserError):
-        said = f"{type(error).__name__}: {said}"
+        said = f"it could not be read ({said or 'no cause was given'})"
     detail = printable(" ".join(said.split()))[:_LONGEST_DETAIL]
     if isinstance(error, Unreachable | OSError):
         return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
