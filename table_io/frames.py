@@ -10,6 +10,8 @@ from table_io.crs import LON_LAT, crs_name
 from table_io.errors import DataError
 from table_io.table import Table
 
+_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+
 
 def frame_table(frame: Any) -> Table:
     if hasattr(frame, "collect"):  # a lazy frame of polars
@@ -58,17 +60,33 @@ def _from_arrow(data: pa.Table) -> Table:
         for name, column in geo.items()
         if name in data.column_names and column.get("encoding", "WKB") == "WKB"
     }
-    columns = dict(zip(data.column_names, data.columns, strict=True))
     for field in data.schema:
         marks = field.metadata or {}
         if marks.get(b"ARROW:extension:name") == b"geoarrow.wkb":
             about = json.loads(marks.get(b"ARROW:extension:metadata") or "{}")
             geometry[field.name] = crs_name(about.get("crs"))
-        if field.type == pa.binary_view():
-            columns[field.name] = columns[field.name].cast(pa.large_binary())
-        elif field.type == pa.string_view():  # which few of Arrow's functions take
-            columns[field.name] = columns[field.name].cast(pa.large_string())
-    return Table.of(pa.table(columns), geometry)
+    plain = pa.schema(map(_without_views, data.schema))
+    columns = [
+        column if column.type == field.type else column.cast(field.type)
+        for column, field in zip(data.columns, plain, strict=True)
+    ]
+    return Table.of(pa.table(columns, data.column_names), geometry)
+
+
+def _without_views(field: pa.Field) -> pa.Field:
+    """At any depth. Polars keeps its text in views, which few of Arrow's functions take."""
+    kind = field.type
+    if pa.types.is_dictionary(kind):
+        values = _VIEWS.get(kind.value_type, kind.value_type)
+        return field.with_type(pa.dictionary(pa.int32(), values, kind.ordered))
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(map(_without_views, kind)))
+    if isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        item = _without_views(kind.value_field)
+        return field if item == kind.value_field else field.with_type(pa.large_list(item))
+    return (
+        field if isinstance(kind, pa.BaseExtensionType) else field.with_type(_VIEWS.get(kind, kind))
+    )
 
 
 def _refuse_repeats(names: list[str]) -> None:

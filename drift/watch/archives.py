@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from drift.watch.resource import (
-    CHUNK,
     READING,
     Failure,
     Resource,
@@ -20,6 +19,7 @@ from table_io.errors import DataError
 from table_io.readers.formats import tables_in
 from table_io.readers.packed import gzip_chunks, member_chunks, table_members, with_companions
 from table_io.readers.signatures import kind_of
+from table_io.readers.text_file import file_chunks
 
 
 def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
@@ -30,7 +30,9 @@ def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
     elif kind == "shapefile":
         beside = [each.name for each in file.path.parent.iterdir()]
         names = with_companions(file.path.name, beside)
-        file = replace(file, path=_zipped(names, lambda n: _chunks(file.path.with_name(n)), folder))
+        file = replace(
+            file, path=_zipped(names, lambda n: file_chunks(file.path.with_name(n)), folder)
+        )
     if kind == "zip" and not file.format.layer:
         with zipfile.ZipFile(file.path) as archive:
             yield from _members(archive, file, folder)
@@ -44,7 +46,7 @@ def _members(
     if not (tables := table_members(archive)):
         yield Failure(file.name, "vanished", "the archive holds no table")
     everything, chunks = archive.namelist(), partial(member_chunks, archive)
-    files = [with_companions(member.filename, everything) for member in tables]
+    files = [with_companions(name, everything) for name in tables]
     # zipfile never yields more of a member than its stated size, so a false one gains nothing.
     check_size(sum(archive.getinfo(name).file_size for names in files for name in names))
     for first, *companions in files:
@@ -70,7 +72,7 @@ def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
         yield file
         return
     for name, format in tables.items():  # Each capture takes its file away.
-        copy = save(_chunks(file.path), folder)
+        copy = save(file_chunks(file.path), folder)
         yield replace(file, name=f"{file.name}/{name}", path=copy, format=format)
 
 
@@ -82,8 +84,3 @@ def _zipped(names: list[str], chunks: Callable[[str], Iterable[bytes]], folder: 
                 for chunk in chunks(name):
                     check_size(member.write(chunk) + path.stat().st_size)
     return path
-
-
-def _chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        yield from iter(partial(file.read, CHUNK), b"")

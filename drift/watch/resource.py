@@ -15,7 +15,7 @@ from drift.watch.entries import Entry
 from table_io.errors import CannotRun, DataError, UserError
 from table_io.format import PLAIN, Format
 from table_io.printable import printable
-from table_io.readers.formats import TABLE_SUFFIXES
+from table_io.readers.signatures import TABLE_SUFFIXES
 from table_io.web import Unreachable as Unreachable
 
 MAX_BYTES = 500_000_000
@@ -114,7 +114,7 @@ def failure(name: str, error: Exception) -> Failure:
 def known_suffix(name: str) -> str:
     """The ending, where it is that of a format that we read. Nothing else of a name is used."""
     suffix = PurePosixPath(name).suffix.lower()
-    return suffix if suffix in (*TABLE_SUFFIXES, ".zip") else ""
+    return suffix if suffix in TABLE_SUFFIXES else ""
 
 
 def check_size(size: int) -> None:

@@ -23,9 +23,9 @@ import pyarrow.csv
 from table_io.errors import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.grid import Block, blocks_of, grid_cells
-from table_io.readers.layout import Row, head_of
+from table_io.readers.layout import Head, Row, head_of
 from table_io.readers.lookahead import in_parallel
-from table_io.readers.request import Request
+from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8, line_at
 
@@ -33,6 +33,7 @@ _DELIMITERS = "\t;|,"
 """Where two split a file equally well, the earlier is the less likely to be part of a value."""
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 40
+_END_BYTES = 1 << 16
 _LINES_IN_CELL = 100
 """A block is lengthened by up to so many, to end outside quotes."""
 _MAX_CELL_CHARACTERS = 2**31 - 1
@@ -44,6 +45,8 @@ def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells
     with _opened(path) as file:
         head = head_of(_rows(file, delimiter), request.format)
 
+    _doubt_end(path, head, delimiter, request)
+
     # `scratch` is named so that a copy in it lasts for as long as its rows can be asked for.
     def blocks(skip: int, width: int, _: Scratch = scratch) -> Iterator[Block]:
         if _stamp(path) != stamp:
@@ -54,6 +57,27 @@ def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells
             yield from chain.from_iterable(in_parallel(parse, _stretches(file, delimiter, width)))
 
     return grid_cells(head, blocks, request, delimiter)
+
+
+def _doubt_end(path: Path, head: Head, delimiter: str, request: Request) -> None:
+    """A download that broke off ends with no line end, in its only short row."""
+    *records, _ = [len(row) for row in head.values()][len(head) // 3 :] or [0]
+    if request.format.footer_rows is not None or len(records) < 2 or len(set(records)) > 1:
+        return
+    with path.open("rb") as file:
+        file.seek(max(0, (size := path.stat().st_size) - _END_BYTES))
+        lines = file.read().decode(errors="replace").split("\n")[-2:]
+    *above, last = (_with_stray_quotes(line, delimiter) or [] for line in lines)
+    if (
+        any(last)
+        and lines[-1].count('"') % 2 == 0
+        and len(last) < records[0] == sum(map(len, above))
+    ):
+        request.doubt(
+            f"line {line_at(path, size)} stops after {len(last)} of {records[0]} fields, as if the "
+            f"file were cut short; leave it out with {settings(footer_rows=1)}, "
+            f"or say that it is a record with {settings(footer_rows=0)}"
+        )
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -53,7 +53,11 @@ def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
     candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
     if numerals.are_whole(plain):
         candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numerals.DECIMAL_DIGITS, 0)}
-    fitting = (k for k, t in candidates.items() if _numbers(plain, t).null_count == text.null_count)
+    fitting = (
+        k
+        for k, t in candidates.items()
+        if numerals.as_numbers(plain, t).null_count == text.null_count
+    )
     return next(fitting, "string")
 
 
@@ -115,7 +119,7 @@ def _read_as(
 
             shapes = shapely.from_wkt(text.to_numpy(zero_copy_only=False), on_invalid="ignore")
             return pa.array(shapely.to_wkb(shapes), target)
-    return _numbers(_numerals(name, text, kind, spelling), target)
+    return numerals.as_numbers(_numerals(name, text, kind, spelling), target)
 
 
 def _numerals(name: str, text: pa.Array, kind: ColumnType, spelling: Spelling) -> pa.Array:
@@ -124,14 +128,6 @@ def _numerals(name: str, text: pa.Array, kind: ColumnType, spelling: Spelling) -
     if not kind.startswith("int"):  # 09.88 is a padded number, where 0042 is a code
         text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
     return numerals.plain_numerals(text, spelling.mark(name) if numerals.has_marks(text) else ".")
-
-
-def _numbers(plain: pa.Array, target: pa.DataType) -> pa.Array:
-    if pa.types.is_decimal(target):
-        return numerals.as_decimals(plain, target)
-    return (numerals.as_integers if pa.types.is_integer(target) else numerals.as_floats)(
-        plain, target
-    )
 
 
 def _if_json(text: str | None) -> str | None:

@@ -19,7 +19,6 @@ from table_io.readers.parquet import open_parquet
 from table_io.readers.parts import files_of
 from table_io.readers.request import Declared, Request, reading
 from table_io.readers.scratch import Scratch
-from table_io.readers.signatures import TABLE_SUFFIXES as TABLE_SUFFIXES
 from table_io.readers.signatures import kind_of
 from table_io.readers.stacks import stacked
 from table_io.readers.typed import typed_table

@@ -144,7 +144,7 @@ def _doubt_rows(batch: pa.RecordBatch, header: Header, request: Request) -> None
         and not request.declared
         and request.format.footer_rows is None
     ):
-        _doubt_second_table(batch.select(list(header.value_columns)), numbers.to_numpy(), request)
+        _doubt_second_table(batch.select(header.value_columns), numbers.to_numpy(), request)
 
 
 def _doubt_second_table(values: pa.RecordBatch, numbers: np.ndarray, request: Request) -> None:

@@ -1,6 +1,6 @@
 """Find a table's header among the first rows of a sheet or a CSV file, and name its columns."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,7 +29,7 @@ class Header:
     """Empty for a column that has none."""
     last_row: int
     """The records are the rows below this one."""
-    value_columns: Collection[int] = ()
+    value_columns: Sequence[int] = ()
 
 
 def find_header(head: Head, request: Request) -> Header:
@@ -56,7 +56,7 @@ def find_header(head: Head, request: Request) -> Header:
             names[n] = name
     if 2 * sum(kind_of_cell(name) in ("word", "year") for name in names) < len(filled(names)):
         request.layout.add("poor_header")
-    return Header(names, last, layout.value_columns)
+    return Header(names, last, [at for at in layout.value_columns if at < len(names)])
 
 
 def _header_row(layout: Layout, request: Request) -> int | None:
@@ -64,9 +64,8 @@ def _header_row(layout: Layout, request: Request) -> int | None:
     head, at = layout.head, layout.first_spanning()
     above = [n for n in head if n < at]
     is_wordy = not (layout.value_columns or _is_described(head[at], request))
-    if (layout.is_record(at) and not _counts_up(head[at])) or (
-        is_wordy and not above and layout.likeness(at) == {True}
-    ):
+    alike = layout.likeness(at) if is_wordy and not above else []
+    if 2 * sum(alike) > len(alike) or (layout.is_record(at) and not _counts_up(head[at])):
         # A title padded to the table's width is no header. One that is not makes the rows too long.
         if (
             above

@@ -26,10 +26,11 @@ _KINDS = re.compile(
     r"|(?P<number>[-+\u2212$€£]?[.,]?\d[\d.,: ]*([eE][-+]?\d+)?%?)"
 )
 _NO_VALUE = re.compile(
-    r"(?i)[.:*?…]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed"
-    r"|(not?|total|all)\b.*"
+    r"(?i)[.:*?…]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
 )
 """What a record may have in place of a number."""
+_EITHER = re.compile(r"(?i).|(not?|total|all)\b.*")
+"""As likely in a record as in a header."""
 
 Row = list[str]
 Head = dict[int, Row]
@@ -87,8 +88,12 @@ class Layout:
         return columns
 
     def is_record(self, number: int) -> bool:
+        """It has values where they belong, and any word among them stands for one."""
         agreeing, others = self._agreement(number)
-        return agreeing > 0 and not others
+        if others or not agreeing:
+            return False
+        words = self._labels(number).items()
+        return all(word in self._column(at, number + 1) for at, word in words)
 
     def is_heading(self, number: int) -> bool:
         """It has words where values belong, and not such as `n.d.`, which stands for a value."""
@@ -100,29 +105,29 @@ class Layout:
         return not any(cell_at(self.head[n], at) == w for n in records for at, w in words.items())
 
     def _agreement(self, number: int) -> tuple[int, int]:
-        """How many cells are what their value column holds, and how many are not."""
+        """How many cells are what their value column holds, and how many are other values."""
         row, agreeing, others = self.head.get(number, []), 0, 0
         for at, kind in self.value_columns.items():
             cell = kind_of_cell(cell_at(row, at))
             if cell == kind or (cell, kind) == ("number", "year"):
                 agreeing += 1
-            elif cell not in (None, "year"):  # which may as well name numbers as be one of them
+            elif cell in ("number", "date"):  # A year may as well name numbers as be one of them.
                 others += 1
         return agreeing, others
 
-    def likeness(self, number: int) -> set[bool]:
+    def likeness(self, number: int) -> list[bool]:
         """Whether its words recur below it, digits aside, in the columns where most words do."""
-        found = set()
+        found = []
         for at in set(range(self.width)) - set(self.value_columns):
             own, *below = (re.sub(r"\d+", "0", cell) for cell in self._column(at, number))
             if own and len(below := filled(below)) >= max(_TELLING_ROWS, 3 * len(set(below))):
-                found.add(own in below)
+                found.append(own in below)
         return found
 
     def last_labels(self, below: int) -> int | None:
         """The end of a run of rows from this one, with the only words that stand above values."""
         rows = [n for n in self.head if n >= below]
-        worded = [n for n in rows if self._labels(n)]
+        worded = [n for n in rows if not all(map(_EITHER.fullmatch, self._labels(n).values()))]
         if not worded:
             return None
         end = rows.index(last := worded[-1]) + 1
@@ -130,14 +135,16 @@ class Layout:
         labels = self._labels(last).items()
         is_new = all(self._column(at, below).count(word) == 1 for at, word in labels)
         is_odd = not self._agreement(last)[0] and True not in self.likeness(last)
-        return last if is_run and is_new and is_odd else None
+        if not (is_run and is_new and is_odd):
+            return None
+        if end > 1:  # A list of facts may end in some that have no value.
+            end = next((i for i in range(end, len(rows)) if self._agreement(rows[i])[0]), end)
+        return rows[end - 1]
 
     def _labels(self, number: int) -> dict[int, str]:
-        cells = {at: cell_at(self.head[number], at) for at in self.value_columns}
+        cells = {at: cell_at(self.head.get(number, []), at) for at in self.value_columns}
         words = {at: cell for at, cell in cells.items() if kind_of_cell(cell) == "word"}
-        return {
-            at: word for at, word in words.items() if word[1:] and not _NO_VALUE.fullmatch(word)
-        }
+        return {at: word for at, word in words.items() if not _NO_VALUE.fullmatch(word)}
 
     def _column(self, at: int, first: int) -> Row:
         return [cell_at(row, at) for n, row in self.head.items() if n >= first]

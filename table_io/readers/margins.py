@@ -19,7 +19,6 @@ _TOTAL = re.compile(
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
 )
-_VALUES = ("number", "year", "date")
 
 
 def footer_rows(numbers: Sequence[int], rows: Sequence[Row], request: Request) -> int:
@@ -73,7 +72,7 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
     (label, labels), *rest = cells
     if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
         is_bare = bool(rest) or not label.split()[1:]
-        return is_bare and all(kind_of_cell(cell) in _VALUES for cell, _ in rest)
+        return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
     if not row[0] and all(other[0] for other in above) and all(starmap(_is_sum, cells)):
         return True
     if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):

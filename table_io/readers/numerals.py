@@ -90,15 +90,20 @@ def are_whole(numerals: pa.Array) -> bool:
     return not pc.ascii_is_decimal(pc.ascii_ltrim(numerals, "-")).false_count
 
 
-def as_floats(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
-    """The nearest floats; null where a number is too large for the type."""
+def as_numbers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
+    """The nearest floats, or else the same numbers exactly; null where the type cannot hold one."""
+    if pa.types.is_integer(kind):
+        return _as_integers(numerals, kind)
+    if pa.types.is_decimal(kind):
+        numerals = _written_out(numerals)
+        form = rf"-?\d{{0,{kind.precision - kind.scale}}}(\.\d{{0,{kind.scale}}})?"
+        return pc.if_else(_matches(numerals, form), numerals, None).cast(kind)
     floats = numerals.cast(kind)
     overflowed = pc.and_not(pc.is_inf(floats), pc.ascii_is_alpha(pc.ascii_ltrim(numerals, "-")))
     return pc.if_else(overflowed, None, floats)
 
 
-def as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
-    """The same numbers exactly; null where one has a fraction or is too large for the type."""
+def _as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
     try:
         return numerals.cast(kind)
     except pa.ArrowInvalid:
@@ -119,13 +124,6 @@ def decimal_places(numerals: pa.Array) -> int:
     """The most that any of them has, up to as many as a decimal can hold."""
     fractions = pc.replace_substring_regex(_written_out(numerals), r"^[^.]*\.?", "")
     return min(pc.max(pc.binary_length(fractions)).as_py() or 0, DECIMAL_DIGITS - 1)
-
-
-def as_decimals(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
-    """The same numbers exactly; null where one has too many digits for the type."""
-    numerals = _written_out(numerals)
-    form = rf"-?\d{{0,{kind.precision - kind.scale}}}(\.\d{{0,{kind.scale}}})?"
-    return pc.if_else(_matches(numerals, form), numerals, None).cast(kind)
 
 
 def _written_out(numerals: pa.Array) -> pa.Array:

@@ -31,7 +31,7 @@ def gzip_chunks(path: Path) -> Iterator[bytes]:
 def unzipped(path: Path, request: Request, scratch: Scratch) -> Path:
     """The member that is asked for. Its name is a label, and never becomes a path."""
     with _damage_reported(), zipfile.ZipFile(path) as archive:
-        names = [member.filename for member in table_members(archive)]
+        names = table_members(archive)
         stems = {stem_of(name): name for name in names}
         if len(stems) == len(names) and request.format.layer not in names:
             chosen = stems[request.choose("layer", stems)]
@@ -48,10 +48,10 @@ def unzipped(path: Path, request: Request, scratch: Scratch) -> Path:
 
 def member_names(path: Path) -> list[str]:
     with _damage_reported(), zipfile.ZipFile(path) as archive:
-        return [member.filename for member in table_members(archive)]
+        return table_members(archive)
 
 
-def table_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+def table_members(archive: zipfile.ZipFile) -> list[str]:
     """Those that hold a table, by their names. An archive inside an archive is not opened."""
     if len(archive.infolist()) > MAX_MEMBERS:
         raise DataError(f"refused: the archive holds more than {MAX_MEMBERS:,} files")
@@ -64,7 +64,7 @@ def table_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
             return False
 
     return [
-        member
+        member.filename
         for member in archive.infolist()
         if is_named_as_table(name := member.filename.lower())
         and not (name.endswith(".zip") or is_note(member))

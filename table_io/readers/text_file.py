@@ -21,10 +21,10 @@ _LONE_RETURN = re.compile(rb"\r[^\n]")
 
 def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     """The file itself where it will do, or else a copy in UTF-8 whose lines end in line feeds."""
-    encoding = marked_encoding(next(_chunks(path), b"")) or request.format.encoding
+    encoding = marked_encoding(next(file_chunks(path), b"")) or request.format.encoding
     is_wide = bool(encoding) and "\0" in "a".encode(encoding or "").decode("latin-1")
     sample, has_lone_returns, position = bytearray(), False, 0
-    for chunk in _chunks(path):
+    for chunk in file_chunks(path):
         if not is_wide and b"\0" in chunk and (nuls := _NOT_PADDING.search(chunk)):
             line = line_at(path, position + nuls.end())
             raise DataError(
@@ -53,7 +53,7 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
 def _decodes(path: Path, encoding: str, request: Request) -> bool:
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
-        for chunk in _chunks(path):
+        for chunk in file_chunks(path):
             line += decoder.decode(chunk).count("\n")
         decoder.decode(b"", final=True)
     except UnicodeError as error:
@@ -69,10 +69,10 @@ def _decodes(path: Path, encoding: str, request: Request) -> bool:
 
 def line_at(path: Path, position: int) -> int:
     """The number of the line that holds this byte."""
-    starts = zip(range(0, position, _CHUNK), _chunks(path), strict=False)
+    starts = zip(range(0, position, _CHUNK), file_chunks(path), strict=False)
     return 1 + sum(chunk.count(b"\n", 0, position - start) for start, chunk in starts)
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def file_chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         yield from iter(partial(file.read, _CHUNK), b"")

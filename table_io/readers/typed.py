@@ -70,16 +70,12 @@ def typed_table(cells: Cells, request: Request) -> Table:
 
 def _with_start_kept(batches: Stream) -> Stream:
     """A small file is parsed once however often it is read, and so is a large one's start."""
-    unread = [batches()]
-    start = list(islice(unread[0], _BATCHES_KEPT))
+    start = list(islice(opened := batches(), _BATCHES_KEPT))
+    unread = iter([opened])
 
     def rest() -> Iterator[pa.RecordBatch]:
         if len(start) == _BATCHES_KEPT:
-            try:
-                source = unread.pop()
-            except IndexError:
-                source = islice(batches(), _BATCHES_KEPT, None)
-            yield from source
+            yield from next(unread, None) or islice(batches(), _BATCHES_KEPT, None)
 
     return lambda: chain(start, rest())
 

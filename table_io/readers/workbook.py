@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineWorkbook,
@@ -25,7 +27,7 @@ from table_io.readers.cells import MISSING, Cells
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
 from table_io.readers.request import Request
-from table_io.readers.xlsx import padded_cells
+from table_io.readers.xlsx import other_paddings, padded_cells
 
 _PAGE_ROWS = 30
 """A cover, or a sheet of notes that is not named as one, has no more filled rows than a page."""
@@ -72,9 +74,22 @@ def workbook_cells(path: Path, request: Request) -> Cells:
     try:
         cells = grid_cells(head_of(sheet.rows(), format), blocks, request)
         batches = list(cells.batches())
+        _doubt_zeros(path, pa.Table.from_batches(batches, cells.schema), request)
     except DataError as error:
         raise DataError(f"in the sheet {name!r}, {error}") from None
     return replace(cells, batches=lambda: iter(batches), zeros_for_show=bool(sheet.padded))
+
+
+def _doubt_zeros(path: Path, texts: pa.Table, request: Request) -> None:
+    """Codes of several lengths, where a number format may show them all as long as the longest."""
+    names = [name for name in texts.column_names if request.declared.get(name) == "string"]
+    for name in (name for name in names if pc.all(pc.ascii_is_decimal(texts[name])).as_py()):
+        fewest, most = pc.min_max(pc.binary_length(texts[name])).as_py().values()
+        if any(fewest < digits >= most for digits in other_paddings(path)):
+            request.doubt(
+                f"a number format may show the codes in column {name!r} with leading zeros, "
+                "which only xlsx tells; save it as xlsx or CSV, or describe the column as a number"
+            )
 
 
 def table_sheets(path: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""What calamine does not tell of an xlsx sheet: how far it reaches, and its padded numbers."""
+"""What calamine does not tell of a workbook: how far an xlsx sheet reaches, and padded numbers."""
 
 import re
 import zipfile
@@ -16,6 +16,8 @@ _MAX_EMPTY_CELLS = 8_000_000
 _SPARSEST = 20
 """A real table fills at least one cell in so many."""
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?[^>]*+(?<!/)><(?!/)')
+_XLS_PADDING = re.compile(rb"(?s)\x1e\x04.\0..(.)\0\0(00+)")  # a FORMAT record
+_ODS_PADDING = re.compile(rb'min-integer-digits="([2-9]|1\d)"')
 
 
 def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
@@ -45,9 +47,20 @@ def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
     return padded
 
 
+def other_paddings(path: Path) -> set[int]:
+    """The digits to which an xls or ODS workbook pads some numbers. Which ones is not known."""
+    if not zipfile.is_zipfile(path):
+        return {n[0] for n, zeros in _XLS_PADDING.findall(path.read_bytes()) if n[0] == len(zeros)}
+    with zipfile.ZipFile(path) as archive:
+        members = {"content.xml", "styles.xml"}.intersection(archive.namelist())
+        chunks = (chunk for member in members for chunk in member_chunks(archive, member))
+        return {int(digits) for chunk in chunks for digits in _ODS_PADDING.findall(chunk)}
+
+
 def _filled_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[tuple[bytes, ...]]]:
     sheets = _elements(archive, "xl/workbook.xml", "sheets")
-    links = {link for each in sheets if each.get("name") == sheet for link in _ids(each)}
+    about = next((each.attrib for each in sheets if each.get("name") == sheet), {})
+    links = {value for key, value in about.items() if key.endswith("}id")}
     for each in _elements(archive, "xl/_rels/workbook.xml.rels", "."):
         target = each.get("Target", "")
         member = target[1:] if target.startswith("/") else f"xl/{target}"
@@ -57,10 +70,6 @@ def _filled_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[tuple[b
                 whole, _, rest = (rest + chunk).rpartition(b"row>")
                 if cells := _FILLED_CELL.findall(whole):
                     yield cells
-
-
-def _ids(element: ElementTree.Element) -> list[str]:
-    return [value for key, value in element.items() if key.endswith("}id")]
 
 
 def _padding_styles(archive: zipfile.ZipFile) -> dict[bytes, int]:

@@ -47,6 +47,34 @@ def test_each_kind_of_frame_is_checked_and_published(parks, module, read):
     assert "outside the range [0, 500]" in parks.publish()
 
 
+POLARS = {
+    "categorical": ("pl.col('name').cast(pl.Categorical)", "string"),
+    "enum": ("pl.lit('a').cast(pl.Enum(['a', 'b']))", "string"),
+    "list": ("pl.col('name').str.split(' ')", "json"),
+    "struct": ("pl.struct('name', kind=pl.col('name').cast(pl.Categorical))", "json"),
+    "decimal": ("pl.lit('1.25').cast(pl.Decimal(9, 2))", "decimal"),
+    "time": ("pl.time(7, 30)", "time"),
+    "byte": ("pl.lit(200, pl.UInt8)", "int16"),
+    "nothing": ("pl.lit(None)", "string"),
+}
+
+
+def test_each_type_of_polars_is_checked_and_published(parks):
+    added = ", ".join(f"{name}={value}" for name, (value, _) in POLARS.items())
+    read = 'pd.read_csv("survey/sites.csv")'
+    parks.edit("assets.py", read, f"pl.from_pandas({read}).with_columns({added})")
+    returning(parks, "polars as pl", "pd.read_csv")
+    columns = "".join(
+        f"\n  - {{name: {name}, type: {kind}, description: Added., nullable: true}}"
+        for name, (_, kind) in POLARS.items()
+    )
+    parks.edit("descriptions/sites.yaml", "columns:", f"columns:{columns}")
+    assert parks.build() == {}
+    assert rows(parks.publish())["sites"] == 6
+    first = open_table("packages/1.0.0/data/sites.parquet").read().to_pylist()[0]
+    assert (first["categorical"], first["enum"], first["byte"]) == (first["name"], "a", 200)
+
+
 @pytest.mark.parametrize(
     "wiring",
     [

@@ -9,6 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import geopandas
+import odf.number
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -95,6 +96,23 @@ class TestWorkbooks:
         book.save("t.xlsx")
         assert values("t.xlsx", {"zip": "string"})["zip"] == ["02131"]
         assert values("t.xlsx", {"zip": "int32"})["zip"] == [2131]
+
+    def test_padding_that_xls_and_ods_do_not_tell_is_named(self):
+        sheet = (book := xlwt.Workbook()).add_sheet("trees")
+        for number, cell in enumerate(["zip", 2131, 20001]):
+            sheet.write(number, 0, cell)
+        book.save("plain.xls")
+        sheet.write(3, 0, 2102, xlwt.easyxf(num_format_str="00000"))
+        book.save("t.xls")
+        with pd.ExcelWriter("t.ods") as writer:
+            pd.DataFrame({"zip": [2131, 20001]}).to_excel(writer, index=False)
+            writer.book.styles.addElement(style := odf.number.NumberStyle(name="zip"))
+            style.addElement(odf.number.Number(minintegerdigits=5))
+        assert values("plain.xls", {"zip": "string"})["zip"] == ["2131", "20001"]
+        for name in ("t.xls", "t.ods"):
+            assert values(name, {"zip": "int32"})["zip"][0] == 2131
+            with pytest.raises(DataError, match="'zip' with leading zeros"):
+                open_table(name, {"zip": "string"})
 
     def test_a_far_stray_cell_is_named_before_the_sheet_is_loaded(self):
         book = workbook(trees=TREES)

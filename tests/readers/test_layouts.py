@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 
@@ -37,6 +38,7 @@ HEADERS = {
     ),
     "long remarks": ("# one, two\n" * 150 + "town,people,area\n", PLAIN),
     "years": ("town,2019,2020\n", ["town", "2019", "2020"]),
+    "a total among sizes": ("town,Total,50\n", ["town", "Total", "50"]),
     "days": ("town,1/22/20,1/23/20\n", ["town", "1/22/20", "1/23/20"]),
     "a gap below": ("town,people,area\n\n", PLAIN),
     "groups above": ("Towns\ntown,Size,\n,people,area\n", ["town", "Size people", "Size area"]),
@@ -162,6 +164,9 @@ DOUBTS = {
         {"footer_rows": 0},
         218,
     ),
+    "cut short": (f"town,people,area\n{RECORDS}Tow", "line 14 .*cut short", {"footer_rows": 1}, 12),
+    "cut early": ("id,name,v\n1,a,10\n2,b,20\n3,c,30\n4,d", "line 5", {"footer_rows": 0}, 4),
+    "no header, and a gap": (f"Ton,masked,2.5\n{RECORDS}", "row 1 ", {"header_rows": 0}, 13),
     "thousands among tabs": ("a\tb\nx\t30.000\ny\t750\n", "decimal: ','", {"decimal": ","}, 2),
     "decimal": ("a;b\nx;1.250\n", "decimal: ','", {"decimal": ","}, 1),
 }
@@ -212,6 +217,18 @@ def test_what_an_api_says_about_its_records_is_not_taken_for_them(text):
 def test_the_annotations_of_json_stat_are_no_table():
     with pytest.raises(DataError, match="JSON-stat"):
         read('{"value": [1], "dimension": {}, "extension": {"annotation": [{"type": "x"}]}}')
+
+
+def test_any_grid_is_read_or_refused_in_words():
+    chance, cells = random.Random(0), ["", "", "1", "2.5", "2020", "ab", "Total", "..", "Note: x"]
+    for _ in range(150):
+        model = chance.choices(cells, k=chance.randint(1, 7))
+        odd = [chance.choices(cells, k=chance.randint(0, 7)) for _ in range(6)]
+        rows = [*odd[:3], *[model] * chance.choice([0, 2, 12]), *odd[3:]]
+        path = saved("\n".join(map(",".join, rows)))
+        for table in (open_table, lambda path: read_file(path).table):
+            with suppress(DataError):
+                assert len(table(path).read()) <= len(rows)
 
 
 def test_drift_is_told_how_many_numbers_are_formatted():
