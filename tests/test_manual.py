@@ -11,6 +11,7 @@ import pytest
 
 from descriptions.files import read_description
 from descriptions.model import Column, Description
+from drift.watch.watch_list import read_watch_list
 from ridescore_assets.cli import main
 from ridescore_assets.sources.sample import write_sample
 from tests.checkout import PACKAGES, ROOT, Checkout
@@ -25,6 +26,10 @@ WITH_COMMANDS = {page.name for page in PAGES if "```console" in page.read_text(e
 
 def text_of(page):
     return (ROOT / "docs" / page).read_text(encoding="utf-8")
+
+
+def first_example(page):
+    return text_of(page).split("```")[1].removeprefix("yaml")
 
 
 @pytest.fixture
@@ -80,10 +85,17 @@ def test_the_python_reference_has_every_export_with_its_signature():
 
 def test_the_grammars_example_is_complete_and_every_field_is_explained(tmp_path):
     page, file = text_of("grammar.md"), tmp_path / "trails.yaml"
-    file.write_text(page.split("```")[1].removeprefix("yaml"), encoding="utf-8")
+    file.write_text(first_example("grammar.md"), encoding="utf-8")
     assert read_description(file).unwritten() == []
     explained = re.findall(r"^\| `(\w+)` \|", page.partition("## Types")[0], re.MULTILINE)
     assert set(explained) == {*Description.model_fields, *Column.model_fields}
+
+
+def test_the_watch_lists_example_has_no_mistake(tmp_path):
+    file = tmp_path / "watch.yaml"
+    file.write_text(first_example("watch-list.md"), encoding="utf-8")
+    watch_list = read_watch_list(file)
+    assert watch_list.entries and not watch_list.mistakes
 
 
 def test_every_variable_is_listed_and_no_other():
