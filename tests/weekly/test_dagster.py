@@ -134,8 +134,14 @@ class TestOurOwnEdits:
     def test_a_publishers_change_in_the_week_of_an_edit_to_our_reader_surfaces(
         self, checkout, city
     ):
-        reader = "table_io/readers/json_file.py"
-        checkout.edit(reader, "{**columns, ", '{**columns, "ours": [1] * len(rows), ')
+        with (checkout.root / "table_io/readers/formats.py").open("a") as reader:
+            reader.write(
+                "\n_read_source = read_source\n"
+                "def read_source(*args):\n"
+                "    rows = (table := _read_source(*args)).read()\n"
+                "    rows = rows.append_column('ours', [[1] * len(rows)])\n"
+                "    return Table.of(rows, table.geometry, table.exact_types)\n"
+            )
         edit_rows(next_week(city), ROADS, renamed("ROUTENAME", "STREETNAME"))
         report = self.drift_run(checkout)
         assert (cleared(report), found(report)) == ({"G1": 3}, [(f"{SAMPLE}/{ROADS}", "rename")])
