@@ -80,7 +80,7 @@ def tables_in(path: Path, format: Format = PLAIN) -> dict[str, Format]:
     if not path.is_file():
         return {"": format}
     with reading(path):
-        kind = kind_of(path)
+        kind, names = kind_of(path), []
         if kind == "workbook" and not format.sheet:
             from table_io.readers.workbook import table_sheets
 
@@ -88,10 +88,10 @@ def tables_in(path: Path, format: Format = PLAIN) -> dict[str, Format]:
         if kind == "gpkg" and not format.layer:
             from table_io.readers.layers import layer_names
 
-            return {name: format.but(layer=name) for name in layer_names(path)} or {"": format}
-        if kind == "zip" and not format.layer:
-            return {name: format.but(layer=name) for name in member_names(path)} or {"": format}
-    return {"": format}
+            names = layer_names(path)
+        elif kind == "zip" and not format.layer:
+            names = member_names(path)
+    return {name: format.but(layer=name) for name in names} or {"": format}
 
 
 def _table(path: Path, request: Request) -> Table:

@@ -47,7 +47,7 @@ class Request:
         if given in names:
             return str(given)
         wanted = _slug(given or self.name)
-        alike = [name for name in (names if given else tables) if wanted and _slug(name) == wanted]
+        alike = [name for name in names if wanted and _slug(name) == wanted]
         if len(alike) == 1:
             tables = alike
         elif given:

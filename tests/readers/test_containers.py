@@ -114,6 +114,10 @@ class TestWorkbooks:
             with pytest.raises(DataError, match="'zip' with leading zeros"):
                 open_table(name, {"zip": "string"})
 
+    def test_the_sheet_named_as_the_dataset_is_read_though_it_looks_like_notes(self):
+        workbook(trees=TREES, Notes=[["tree", "note"], ["T", "leans"]]).save("t.xlsx")
+        assert open_table("t.xlsx", name="notes").schema.names == ["tree", "note"]
+
     def test_a_far_stray_cell_is_named_before_the_sheet_is_loaded(self):
         book = workbook(trees=TREES)
         book["trees"]["ZZ900000"] = "x"
