@@ -14,8 +14,8 @@ from table_io.errors import UserError
 _JOBS = {"build": "build", "drift run": JOB}
 _TAG = "ridescore/definitions"
 _HINT = (
-    "A stage, description or package was added or edited since the UI loaded this project. To see"
-    " it here, choose Reload definitions. Runs and checks follow the files as they are now."
+    "A stage, description or package was added or edited since the UI loaded this project. Choose"
+    " Reload definitions to see it, and to have a new stage launched with the others."
 )
 
 

@@ -1,6 +1,6 @@
 """What RideScore DC adds to the package's plan: where it goes, its making, and two more gates."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import dagster as dg
@@ -11,7 +11,7 @@ from data_package.manifest import Manifest
 from ridescore_assets.graph.advice import advised
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.own_files import changed_files
-from ridescore_assets.runner.plausibility import plausibility
+from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, all_stages, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
 from ridescore_assets.settings import MAIN_PACKAGE
@@ -27,18 +27,18 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
     stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
     objections = _mismatches(stages, stamps, snapshot)
-    if (plausible := plausibility(stamps)).problems:
+    judged = {name: stamp for name, stamp in stamps.items() if name in (*plan.datasets, ROADS)}
+    if (plausible := plausibility(judged)).problems:
         objections.append(plausible.report())
     read = {name for stage in stages.values() for name in stage.sources}
+    sources = [source for name, source in declared_sources().items() if name in read]
     return replace(
         plan,
-        manifest=_of_the_sample(plan.manifest) if project.sample else plan.manifest,
+        manifest=_of_the_sample(plan.manifest, sources) if project.sample else plan.manifest,
         into=project.packages(asset),
         is_main=asset == MAIN_PACKAGE,
         as_of=snapshot.date,
-        raw_files=[
-            _raw_file(s, snapshot) for name, s in declared_sources().items() if name in read
-        ],
+        raw_files=[_raw_file(source, snapshot) for source in sources],
         origin=project.label,
         code={name: stamp.method for name, stamp in stamps.items()},
         facts={name: stamp.facts for name, stamp in stamps.items()},
@@ -53,13 +53,15 @@ def _raw_file(source: Source, snapshot: RawSnapshot) -> RawFile:
     return RawFile(source.file, source.title, kept.sha256, kept.url, kept.fetched_at, credit)
 
 
-def _of_the_sample(real: Manifest) -> Manifest:
+def _of_the_sample(real: Manifest, sources: Sequence[Source]) -> Manifest:
+    """A source that the sample lacks is someone's real data, whose terms are not ours to waive."""
+    is_all_made_up = all(source.is_required for source in sources)
     return real.edited(
         name=f"{real.name}-sample",
         title=f"{real.title or real.name} sample (made-up data)",
         description="This sample is made up. Its streets, crashes and scores come from a generator,"
         " in the form of the real datasets, and say nothing about any real place.",
-        licence="CC0-1.0",
+        licence="CC0-1.0" if is_all_made_up else real.licence.model_dump(),
         url=None,
         sources=(),
         made_up=True,

@@ -3,7 +3,7 @@
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
-from asset_checks.markdown import markdown_table
+from asset_checks.markdown import markdown_text
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.sources.declared import declared_sources
@@ -31,12 +31,15 @@ def dc_snapshot(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]
         records = {s.file: snapshot.record(s) for s in sources if s.is_required or snapshot.find(s)}
         project.select(snapshot)
     context.log.info(f"snapshot: {snapshot.date}")
-    files = [(name, r.url or "unknown", r.fetched_at or "unknown") for name, r in records.items()]
+    files = (
+        f"{name}: from {kept.url}, at {kept.fetched_at}" if kept.url else f"{name}: origin unknown"
+        for name, kept in records.items()
+    )
     return dg.MaterializeResult(
         metadata={
             "source": project.label,
             "date": str(snapshot.date),
             "path": dg.MetadataValue.path(snapshot.folder),
-            "files": dg.MetadataValue.md(markdown_table(("File", "From", "Fetched"), files)),
+            "files": dg.MetadataValue.md("\n".join(f"- {markdown_text(line)}" for line in files)),
         }
     )

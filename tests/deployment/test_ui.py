@@ -22,6 +22,15 @@ def test_a_visitor_builds_the_graph_and_reads_columns_checks_and_drift(
         page.set_default_timeout(PATIENCE_MS)
         page.route(lambda address: not address.startswith(url), lambda route: route.abort())
 
+        page.goto("/locations/ridescore/jobs/build")
+        page.get_by_role("button", name="Materialize all").click(modifiers=["Shift"])
+        for setting in ("source:", "run_date:", "force:", "accept:"):
+            expect(page.locator(".cm-s-config-editor")).to_contain_text(setting)
+
+        page.goto("/assets")
+        expect(page.get_by_text(re.compile("^Washington's streets"))).to_be_visible()
+        expect(page.get_by_text("**")).to_have_count(0)
+
         page.goto("/asset-groups")
         page.get_by_role("button", name="Materialize all").click()
         page.get_by_role("link", name="View", exact=True).wait_for()
@@ -39,7 +48,15 @@ def test_a_visitor_builds_the_graph_and_reads_columns_checks_and_drift(
             "naturalWidth", 420
         )
 
+        page.goto("/assets/ridescore_v1_scores")
+        picture.get_by_text("[Show Markdown]").click()
+        expect(page.get_by_role("dialog")).to_contain_text("80 to 100")
+
+        page.goto("/assets/data_package?view=checks")
+        page.get_by_text(re.compile("withheld", re.IGNORECASE)).first.wait_for()
+
         page.goto("/assets/road_segment?view=checks&checkDetail=range")
+        expect(page.get_by_text(re.compile("sample/datasets/road_segment.parquet"))).to_be_visible()
         expect(page.get_by_text("with a value outside the range [1, 45]")).to_be_visible()
         page.get_by_text("[Show Markdown]").click()
         expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"segment_id '\w{32}': 50"))
@@ -48,6 +65,14 @@ def test_a_visitor_builds_the_graph_and_reads_columns_checks_and_drift(
         page.reload()
         page.get_by_role("button", name="Execute all").click()
         expect(page.get_by_text("Succeeded", exact=True)).to_have_count(9)
+
+        replace_in(descriptions / "road_segment.yaml", "The limit that the scores use.", "Edited.")
+        page.goto("/assets/road_segment")
+        page.get_by_role("button", name="Materialize").first.click()
+        page.get_by_role("link", name="View", exact=True).wait_for()
+        expect(page.get_by_text(re.compile("Choose Reload definitions"))).to_be_visible()
+        expect(speed).to_contain_text("range: 1 to 45")
+        expect(speed).to_contain_text("The limit that the scores use.")
 
         page.goto("/automation")
         expect(page.get_by_text(re.compile("06:15 AM E[SD]T, only on Monday"))).to_be_visible()

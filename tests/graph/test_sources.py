@@ -88,6 +88,7 @@ def test_a_snapshot_that_lacks_a_source_builds_with_the_file_as_it_is_now(
     first = run()
     assert (first["version"], first_count(first)) == ("1.0.0", 100)
     assert "The counters' club" in credited(first)["Bike counts"].values()
+    assert "CC0" not in (Path(first["package"]) / "datapackage.json").read_text()
     assert run()["ran"] == []
 
     replace_in(Path("counts.csv"), "S0,100", "S0,101")
