@@ -22,10 +22,11 @@ from table_io.table import Table
 def drift_scope(project: Project, day: date | None = None) -> Scope:
     """Someone who has only written a watch list is not made to watch the sample too.
 
-    A run on the sample still reports what is open on real data.
+    Unless a source is named, what is open on real data is always reported.
     """
     project = project.watched()
-    watch, others = project.settings.watch, (ASSETS, REAL_NAME)
+    watch = project.settings.watch
+    others = (ASSETS,) if project.settings.source else (ASSETS, REAL_NAME)
     if watch and not project.is_in_use:
         return Scope(watch, also_report=(*others, project.name))
     steps = partial(_sources, project, day), partial(_stamped, project), partial(_rebuilt, project)

@@ -41,7 +41,7 @@ def test_a_trial_of_the_sample_leaves_the_weekly_job_on_real_data(real, build, r
     build("--source", "sample")
     for report in (drift("report"), drift("run")):
         assert (report["source"], report["findings"]) == (str(real.folder.parent), [finding])
-    assert drift("run", "--source", "sample")["findings"] == [finding]
+    assert drift("run", "--source", "sample")["findings"] == []
 
 
 def test_checks_read_the_data_that_they_are_recorded_against(
