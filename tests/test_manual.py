@@ -79,7 +79,9 @@ def test_the_python_reference_has_every_export_with_its_signature():
         bare = inspect.Signature([each.replace(annotation=each.empty) for each in real])
         assert " ".join(arguments.replace('"', "'").split()) == str(bare), name
     for package in PACKAGES:
-        for name in re.findall(r"import \w+ as (\w+)", (ROOT / package / "__init__.py").read_text()):
+        for name in re.findall(
+            r"import \w+ as (\w+)", (ROOT / package / "__init__.py").read_text()
+        ):
             assert f"{package}.{name}" in page
 
 
