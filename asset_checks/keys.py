@@ -81,6 +81,7 @@ def key_disagreements(
 
 
 def _repeated(batches: list[Hashes]) -> Hashes:
+    pa.default_memory_pool().release_unused()  # Arrow keeps what decoding freed, and this needs it.
     hashes = np.empty(end := sum(map(len, batches)), np.uint64)
     while batches:  # one at a time, so that they are never held twice
         batch = batches.pop()

@@ -104,7 +104,7 @@ def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
 
 
 def _rows_went_with(gone: list[Any], was: dict[Any, int], now: dict[Any, int]) -> bool:
-    """A number can be a year or a district. If it is a count or a score, its rows got another."""
+    """A number can be a year or a region. If it is a count or a score, its rows got another."""
     stayed = was.keys() & now.keys()
     moved = sum(abs(now[group] - was[group]) for group in stayed)
     return bool(stayed) and moved < sum(was[group] for group in gone) / 2

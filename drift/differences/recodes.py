@@ -105,7 +105,7 @@ def _rows_relabelled(pair: ColumnPair, share: float) -> bool:
     # A column of one value is a stamp, such as the last editor, and not a category.
     if pair.old.distinct < 2 or not enough:
         return False
-    # A label that left the sample may still be in the table, which the counts of values show.
+    # A label that left the sampled rows may still be in the table, which the counts of values show.
     if not pair.old.is_complete and pair.overlap > 1 - share:
         return False
     return _determines(old[moved], new[moved]) or _determines(new[moved], old[moved])

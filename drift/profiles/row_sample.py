@@ -69,7 +69,7 @@ class RowSample:
     """
 
     def __init__(self, key: Sequence[int], shapes: Sequence[int], depth: int) -> None:
-        """`shapes` are the geometry columns. The sample is `depth` times its usual size."""
+        """`shapes` are the geometry columns. `depth` times as many rows are kept as usual."""
         self._key, self._depth = key, depth
         self.boxes: dict[int, Floats] = {i: np.empty((0, 4)) for i in shapes}
         self._ranks = np.empty((3, 0), np.uint64)

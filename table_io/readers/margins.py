@@ -71,6 +71,9 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
         return False
     (label, labels), *rest = cells
     if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
+        # "Total Wine" may well be a name, so a label that goes on needs a sum to bear it out.
+        if not _TOTAL.search(label.split()[-1]):
+            return any(starmap(_is_sum, rest))
         is_bare = bool(rest) or not label.split()[1:]
         return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
     if not row[0] and all(other[0] for other in above) and all(starmap(_is_sum, cells)):
