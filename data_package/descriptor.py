@@ -108,7 +108,7 @@ class Contributor(JsonModel):
     email: str | None = None
 
 
-class Source(JsonModel):
+class SourceEntry(JsonModel):
     title: str
     path: str | None = None
     origin: str | None = Field(None, alias="ridescore:origin")
@@ -177,7 +177,7 @@ class Descriptor(JsonModel):
     version: str = Field(pattern=f"^({DRAFT}|{NUMBERED})$")
     licenses: tuple[Licence, ...] = Field(min_length=1)
     contributors: tuple[Contributor, ...] | None = None
-    sources: tuple[Source, ...] | None = None
+    sources: tuple[SourceEntry, ...] | None = None
     grammar: int = Field(alias="ridescore:grammar", strict=True, ge=1, le=GRAMMAR_VERSION)
     profile: str = Field(alias="ridescore:profile")
     digest: Hash = Field(alias="ridescore:digest")

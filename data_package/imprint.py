@@ -5,7 +5,7 @@ from typing import Any
 
 from data_package.bundle import Bundle, RawFile
 from data_package.dataset import prose
-from data_package.descriptor import PUBLISHER, Contributor, Descriptor, Licence, Source
+from data_package.descriptor import PUBLISHER, Contributor, Descriptor, Licence, SourceEntry
 from data_package.paragraphs import paragraphs
 from table_io.addresses import public_url
 
@@ -38,16 +38,16 @@ def edited_imprint(before: Descriptor, bundle: Bundle) -> list[str]:
     return [field for field, now in imprint(bundle).items() if getattr(before, field) != now]
 
 
-def sources(bundle: Bundle) -> tuple[Source, ...]:
-    credited = (Source(title=each.title, path=each.url) for each in bundle.manifest.sources)
+def sources(bundle: Bundle) -> tuple[SourceEntry, ...]:
+    credited = (SourceEntry(title=each.title, path=each.url) for each in bundle.manifest.sources)
     return tuple(map(_public, bundle.raw_files)) or tuple(credited)
 
 
-def _public(source: RawFile) -> Source:
+def _public(source: RawFile) -> SourceEntry:
     """An address is published without its login and query, either of which may hold a secret."""
     origin = source.url and _ADDRESS.sub(lambda url: public_url(url[0]), source.url)
     is_address = _ADDRESS.fullmatch(origin or "")
-    return Source(
+    return SourceEntry(
         title=source.title,
         path=origin if is_address else None,
         origin=None if is_address else origin,

@@ -12,7 +12,7 @@ from data_package.version import NUMBERED, Version
 INDEX = "versions.json"
 
 
-class Entry(JsonModel):
+class Release(JsonModel):
     version: str = Field(pattern=f"^{NUMBERED}$")
     as_of: date
     issued: datetime | None = None
@@ -49,11 +49,11 @@ class Index(JsonModel):
     homepage: str | None = None
     made_up: bool = False
     latest: str
-    versions: tuple[Entry, ...] = Field(min_length=1)
+    versions: tuple[Release, ...] = Field(min_length=1)
     """The newest first."""
 
     @classmethod
-    def of(cls, newest: Descriptor, entries: Iterable[Entry]) -> Self:
+    def of(cls, newest: Descriptor, entries: Iterable[Release]) -> Self:
         return cls(
             name=newest.name,
             title=newest.title,

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from data_package.archive import write_archive
 from data_package.descriptor import Descriptor
-from data_package.index import INDEX, Entry, Index
+from data_package.index import INDEX, Index, Release
 from data_package.package import Package, open_package, read_descriptor
 from data_package.site.front import write_front
 from data_package.verifier import require_own_digest
@@ -28,7 +28,7 @@ def read_index(path: Path, shown: object) -> Index:
         raise DataError(f"{shown} is damaged, or is no index of a package's versions") from None
 
 
-def entries_in(packages: Path) -> dict[str, Entry]:
+def entries_in(packages: Path) -> dict[str, Release]:
     """Those of its index, whether or not their folders are here, and of any other folder."""
     index = packages / INDEX
     listed = read_index(index, index).versions if index.exists() else ()
@@ -36,7 +36,7 @@ def entries_in(packages: Path) -> dict[str, Entry]:
     for version in {str(each) for each in _folders(packages)} - entries.keys():
         with suppress(UserError):  # An older package that is damaged stops nothing.
             if (found := read_descriptor(packages / version)).version == version:
-                entries[version] = Entry.of(found)
+                entries[version] = Release.of(found)
     return entries
 
 
@@ -70,7 +70,7 @@ def require_to_be(package: Package, name: str, version: str) -> None:
         )
 
 
-def update_front(packages: Path, newest: Descriptor, others: Iterable[Entry]) -> None:
+def update_front(packages: Path, newest: Descriptor, others: Iterable[Release]) -> None:
     """Bring all that stands beside the packages up to date. `others` are listed as well."""
     entries = entries_in(packages)
     for entry in others:
@@ -85,7 +85,7 @@ def update_front(packages: Path, newest: Descriptor, others: Iterable[Entry]) ->
     write_if_changed(packages / INDEX, index.as_json().encode())
 
 
-def _archived(packages: Path, entry: Entry) -> Entry:
+def _archived(packages: Path, entry: Release) -> Release:
     archive = packages / f"{entry.version}.zip"
     if not archive.exists():
         try:

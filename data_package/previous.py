@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from data_package.descriptor import DESCRIPTOR
-from data_package.index import INDEX, Entry, Index
+from data_package.index import INDEX, Index, Release
 from data_package.manifest import Manifest
 from data_package.package import MAX_DESCRIPTOR_BYTES, read_descriptor
 from data_package.packages_folder import entries_in, latest_in, read_index, require_to_be
@@ -21,7 +21,7 @@ from table_io.whole_files import whole_folder
 SETTING, NOWHERE = "RIDESCORE_PREVIOUS", "none"
 
 
-def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Entry, ...]:
+def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Release, ...]:
     """Give the folder the newest published package, and return every published version.
 
     A place that was set must exist. The package's own address is empty until its first upload.
@@ -75,7 +75,7 @@ def _stored(folder: Path) -> Index | None:
     if path.exists() and (index := read_index(path, path)).latest == str(latest):
         return index
     newest = read_descriptor(folder / str(latest))
-    entry = Entry.of(newest).model_copy(update={"version": str(latest)})
+    entry = Release.of(newest).model_copy(update={"version": str(latest)})
     return Index.of(newest, (entries_in(folder) | {entry.version: entry}).values())
 
 
@@ -98,10 +98,10 @@ def _served(url: str) -> Index:
                 candidates = version.successors()
     if not found:
         raise NotFound(f"{shown(url)} has no {INDEX} and no package (HTTP 404)")
-    return Index.of(found[-1], map(Entry.of, found))
+    return Index.of(found[-1], map(Release.of, found))
 
 
-def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[Entry, ...]:
+def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[Release, ...]:
     """Either folder may be ahead of the other, but not both."""
     if index.name != name:
         raise DataError(f"{shown(place)} holds the package {index.name}, and this one is {name}")
@@ -121,7 +121,7 @@ def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[En
     return index.versions
 
 
-def _fetch(place: Place, entry: Entry, name: str, path: Path) -> None:
+def _fetch(place: Place, entry: Release, name: str, path: Path) -> None:
     """A host may rewrite the pages that it serves, so from a server the archive is taken."""
     source = inside(place, entry.path)
     if entry.archive and not (isinstance(source, Path) and source.exists()):

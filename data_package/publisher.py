@@ -16,7 +16,7 @@ from data_package.dataset import Dataset, digest_of
 from data_package.descriptor import Descriptor, Hold
 from data_package.hold import Held, held_folder, hold_id
 from data_package.imprint import edited_imprint
-from data_package.index import Entry
+from data_package.index import Release
 from data_package.package import Package, read_descriptor, sound_descriptor
 from data_package.packages_folder import open_newest, update_front
 from data_package.previous import continue_in
@@ -74,7 +74,7 @@ def publish(
             published = _write(packages / edition.version, bundle, datasets, edition)
         if published.version != DRAFT:
             issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
-            entry = Entry.of(published.descriptor, issued)
+            entry = Release.of(published.descriptor, issued)
             update_front(packages, published.descriptor, [*entries, entry])
             shutil.rmtree(held_folder(packages), ignore_errors=True)
         elif newest:
@@ -91,7 +91,7 @@ def rehearse(bundle: Bundle, packages: Path, accept: str | None, is_main: bool) 
 @contextmanager
 def _turn_at(
     packages: Path, bundle: Bundle, is_main: bool
-) -> Iterator[tuple[Package | None, tuple[Entry, ...]]]:
+) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
     """The newest package and the published versions, while nobody else may add to the folder."""
     packages.mkdir(parents=True, exist_ok=True)
     with FileLock(packages.with_name(f".{packages.name}.lock")):

@@ -29,7 +29,7 @@ _TYPES = {
 }
 
 
-class Layout(BaseModel):
+class TableLayout(BaseModel):
     """Stored with each load, so that the next one can tell our work from the users'."""
 
     model_config = ConfigDict(frozen=True)
@@ -40,7 +40,7 @@ class Layout(BaseModel):
     references: frozenset[tuple[tuple[str, ...], str]]
     """Each foreign key's columns, and the table that it refers to."""
 
-    def extends(self, other: "Layout") -> bool:
+    def extends(self, other: "TableLayout") -> bool:
         """Whether the other's table becomes this one by gaining columns, if any."""
         return self.key == other.key and self.types.items() >= other.types.items()
 
@@ -51,11 +51,11 @@ class Layout(BaseModel):
         )
 
 
-def layout_of(database: Database, dataset: Dataset) -> Layout:
+def layout_of(database: Database, dataset: Dataset) -> TableLayout:
     description = dataset.description
     for name in (dataset.name, *dataset.rows.column_names):
         require_whole_name(name)
-    return Layout(
+    return TableLayout(
         types={column.name: _type(database, dataset, column) for column in dataset.columns},
         key=description.key,
         required=frozenset(c.name for c in dataset.columns if description.is_required(c)),

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 from data_package.descriptor import Descriptor
 from data_package.postgres.catalog import columns_of, relations_named
 from data_package.postgres.connection import Database
-from data_package.postgres.layout import Layout
+from data_package.postgres.layout import TableLayout
 from table_io.errors import CannotRun
 
 LEDGER = "ridescore_loads"
@@ -34,7 +34,7 @@ class Load:
     version: str
     digest: str
     made_up: bool
-    tables: dict[str, Layout]
+    tables: dict[str, TableLayout]
     """The tables that it left and that still stand under their names."""
 
 
@@ -60,7 +60,9 @@ def last_load(database: Database, schema: str) -> Load | None:
     package, version, digest, made_up, written_as, layouts, standing = row
     if written_as > FORMAT:
         raise CannotRun(f"{schema}.{LEDGER} was written by a later release: upgrade ridescore")
-    tables = {name: Layout.model_validate(layout) for name, layout in layouts if name in standing}
+    tables = {
+        name: TableLayout.model_validate(layout) for name, layout in layouts if name in standing
+    }
     return Load(package, version, digest, made_up, tables)
 
 
@@ -77,7 +79,7 @@ def other_digest(database: Database, schema: str, package: Descriptor) -> str | 
 
 
 def record_load(
-    database: Database, schema: str, package: Descriptor, layouts: dict[str, Layout]
+    database: Database, schema: str, package: Descriptor, layouts: dict[str, TableLayout]
 ) -> None:
     ledger = sql.Identifier(schema, LEDGER)
     if not relations_named(database, schema, [LEDGER]):

@@ -11,7 +11,7 @@ from data_package.postgres import catalog
 from data_package.postgres.access import access_to, give
 from data_package.postgres.connection import Database
 from data_package.postgres.copy_stream import freeze_rows
-from data_package.postgres.layout import Layout, names_sql
+from data_package.postgres.layout import TableLayout, names_sql
 from data_package.postgres.ledger import LEDGER
 from data_package.postgres.table import Refreshed, SqlTable
 from data_package.postgres.views import View, restore, set_aside
@@ -41,7 +41,10 @@ class Replaced:
 
 
 def replace_tables(
-    database: Database, schema: str, before: Mapping[str, Layout], after: Mapping[str, SqlTable]
+    database: Database,
+    schema: str,
+    before: Mapping[str, TableLayout],
+    after: Mapping[str, SqlTable],
 ) -> Replaced:
     """Refresh each table that keeps its key and columns, and make the others anew."""
     altering = before != {name: table.layout for name, table in after.items()}
@@ -142,7 +145,7 @@ def _unlink(database: Database, schema: str, name: str) -> None:
         database.execute(sql.SQL("DROP INDEX {}").format(sql.Identifier(schema, index)))
 
 
-def _attached(database: Database, schema: str, name: str, layout: Layout) -> list[str]:
+def _attached(database: Database, schema: str, name: str, layout: TableLayout) -> list[str]:
     added = [c for c in catalog.columns_of(database, schema, name) if c not in layout.types]
     return catalog.attachments(database, schema, name) + [f"column {c}" for c in added]
 

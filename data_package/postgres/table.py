@@ -11,7 +11,7 @@ from data_package.dataset import Dataset, Said
 from data_package.postgres.catalog import OUR_PREFIX, cascades_into
 from data_package.postgres.connection import Database
 from data_package.postgres.copy_stream import copy_rows
-from data_package.postgres.layout import Layout, names_sql
+from data_package.postgres.layout import TableLayout, names_sql
 from table_io.errors import CannotRun
 from table_io.printable import printable
 
@@ -29,7 +29,7 @@ class SqlTable:
     database: Database
     schema: str
     dataset: Dataset
-    layout: Layout
+    layout: TableLayout
 
     def create(self) -> None:
         """Rows go in first, because an index is quicker to build than to keep up."""
@@ -46,7 +46,7 @@ class SqlTable:
             self._run("ALTER TABLE {table} ADD {} {}", sql.Identifier(name), kind)
         self._index_shapes(names)
 
-    def refresh(self, before: Layout) -> Refreshed:
+    def refresh(self, before: TableLayout) -> Refreshed:
         """Change only the rows that differ, in place.
 
         TRUNCATE would block readers and show older snapshots an empty table, and deleting every
@@ -96,7 +96,7 @@ class SqlTable:
         inserted = self._run("INSERT INTO {table} ({columns}) TABLE {incoming}", **parts)
         return Refreshed(inserted, deleted=deleted)
 
-    def tighten(self, before: Layout) -> None:
+    def tighten(self, before: TableLayout) -> None:
         self._set_required(self.layout.required - before.required, "SET")
 
     def link(self) -> None:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, time
 from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
 
-from data_package.index import Entry, Index
+from data_package.index import Index, Release
 from data_package.site.pages import MAP_PAGE
 from data_package.site.renderer import render
 from table_io.whole_files import write_if_changed
@@ -25,7 +25,7 @@ def write_front(packages: Path, index: Index) -> None:
         write_if_changed(packages / name, render(template, **values))
 
 
-def _moment(entry: Entry) -> str:
+def _moment(entry: Release) -> str:
     """A version that is older than the index has only the date of its data."""
     moment = entry.issued or datetime.combine(entry.as_of, time(), UTC)
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -48,8 +48,8 @@ class Map:
     @classmethod
     def of(cls, mapped: Mapped, features: Mapping[str, Features]) -> Self:
         rows = len(mapped.feature_of_row)
-        plain = Legend((Class("", INK),), np.zeros(rows, int))
-        legend = legend_of(mapped.colour) if mapped.colour else plain
+        one_colour = Legend((Class("", INK),), np.zeros(rows, int))
+        legend = legend_of(mapped.colour) if mapped.colour else one_colour
         faint = len(legend.classes)
         # A feature with several rows takes their lowest class, and one with none is context.
         ink_of_feature = np.full(len(mapped.features.shapes) + 1, faint)

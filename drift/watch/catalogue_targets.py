@@ -13,7 +13,7 @@ from drift.watch.catalogues import list_datasets
 from drift.watch.downloads import address_of, download, download_layer, vouched_for
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
-from drift.watch.offers import LAYER, UNKNOWN, Dataset, Offer, tables_among
+from drift.watch.offers import LAYER, UNKNOWN, ListedDataset, Offer, tables_among
 from drift.watch.recall import Recall
 from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, file_of
 from table_io.addresses import is_web_address
@@ -29,7 +29,7 @@ none waits more weeks than this: the store behind a sound listing can fail."""
 
 def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
     """A listing that broke off gives what it held, and a failure, so that nothing vanishes."""
-    client, datasets = client_of(entry), list[Dataset]()
+    client, datasets = client_of(entry), list[ListedDataset]()
     wanted: list[Target | Failure] = []
     try:
         datasets.extend(list_datasets(client, entry.query))
@@ -49,7 +49,7 @@ def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
 @dataclass
 class _Links:
     entry: Entry
-    dataset: Dataset
+    dataset: ListedDataset
     client: Client
     recall: Recall
     rota: int

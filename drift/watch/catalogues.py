@@ -14,7 +14,7 @@ from msgspec import Struct, ValidationError
 
 from drift.differences.names import words
 from drift.watch.entries import disguised
-from drift.watch.offers import Dataset, Offer
+from drift.watch.offers import ListedDataset, Offer
 from table_io.addresses import is_web_address
 from table_io.web import Client, PassingFault, Unreachable, json_of
 
@@ -59,7 +59,7 @@ class _Feed(Struct):
     dataset: list[_Record | None]
 
 
-def list_datasets(client: Client, query: str | None) -> Iterator[Dataset]:
+def list_datasets(client: Client, query: str | None) -> Iterator[ListedDataset]:
     """Raises `Unreachable`, after those that it did get, unless they are known to be all."""
     try:
         yield from (_dcat if _DCAT.search(urlsplit(client.home).path) else _ckan)(client, query)
@@ -69,7 +69,7 @@ def list_datasets(client: Client, query: str | None) -> Iterator[Dataset]:
         raise Unreachable(f"{error}; {_NO_CATALOGUE}" if error.gone else str(error)) from None
 
 
-def _ckan(client: Client, query: str | None) -> Iterator[Dataset]:
+def _ckan(client: Client, query: str | None) -> Iterator[ListedDataset]:
     def read(response: requests.Response) -> _Page:
         reply: _Reply = json_of(response, _Reply)
         if not reply.success:
@@ -106,7 +106,7 @@ def _ckan(client: Client, query: str | None) -> Iterator[Dataset]:
     raise Unreachable(f"its listing broke off, with {len(seen):,} of {page.count:,} datasets")
 
 
-def _package(name: str, package: _Package, base: str, site: str) -> Dataset:
+def _package(name: str, package: _Package, base: str, site: str) -> ListedDataset:
     offers = []
     for each in _objects(package.resources):
         url, own_id = _link(each.get("url"), base), _text(each.get("id"))
@@ -118,10 +118,10 @@ def _package(name: str, package: _Package, base: str, site: str) -> Dataset:
         modified = _moment(each.get("last_modified"))
         title, is_upload = _text(each.get("name")), each.get("url_type") == "upload"
         offers.append(Offer(_name(own_id), url, title, formats, modified, is_upload))
-    return Dataset(name, _text(package.title), _with_ids(offers))
+    return ListedDataset(name, _text(package.title), _with_ids(offers))
 
 
-def _dcat(client: Client, query: str | None) -> Iterator[Dataset]:
+def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
     def read(response: requests.Response) -> list[_Record | None]:
         feed = json_of(response, _Feed | list[_Record | None])  # Version 1.0 is a bare list.
         return feed if isinstance(feed, list) else list(feed.dataset)
@@ -142,7 +142,7 @@ def _dcat(client: Client, query: str | None) -> Iterator[Dataset]:
             if not formats and "downloadURL" not in each:
                 formats = ("web page",)  # as an `accessURL` is, unless its ending says otherwise
             offers.append(Offer("", url, _text(each.get("title")), formats, modified))
-        yield Dataset(name, _text(record.title), _with_ids(offers))
+        yield ListedDataset(name, _text(record.title), _with_ids(offers))
 
 
 def _with_ids(offers: list[Offer]) -> list[Offer]:

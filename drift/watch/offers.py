@@ -96,7 +96,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class ListedDataset:
     name: str
     title: str
     offers: Sequence[Offer]

@@ -16,7 +16,7 @@ from table_io.errors import CannotRun, DataError, UserError
 from table_io.format import PLAIN, Format
 from table_io.printable import printable
 from table_io.readers.signatures import TABLE_SUFFIXES
-from table_io.web import Unreachable as Unreachable
+from table_io.web import Unreachable
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""

@@ -10,10 +10,10 @@ import psycopg
 from psycopg import sql
 
 from drift.watch import resource
-from drift.watch.resource import Unreachable
 from table_io.databases import database_url, psycopg_options
 from table_io.errors import CannotRun
 from table_io.readers.dumps import write_dump
+from table_io.web import Unreachable
 
 STATEMENT_SECONDS = 120
 
