@@ -19,7 +19,7 @@ from asset_checks.launcher import is_ui
 from asset_checks.stored_values import StepContext, Storage
 from descriptions.files import description_path
 from descriptions.problems import nearest
-from table_io.errors import UserError
+from table_io.errors import Unavailable, UserError
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets, Partition
@@ -94,7 +94,6 @@ class DescribedAssets:
 
     def datasets(self, storage: Storage) -> "Datasets":
         from asset_checks.datasets import Datasets
-        from table_io.errors import Unavailable
 
         in_ui = is_ui(storage.context)
 
@@ -128,7 +127,10 @@ class DescribedAssets:
     def _fetch(self, name: str, partition: "Partition", storage: Storage) -> object:
         if self._load:
             offered: dict[str, Any] = {"partition": partition, "context": storage.context}
-            return self._load(**{p: offered.get(p, name) for p in signature(self._load).parameters})
+            parameters = signature(self._load).parameters
+            arguments = {p: offered[p] for p in parameters if p in offered}
+            named = next((p for p in parameters if p not in offered), None)
+            return self._load(**arguments, **({named: name} if named else {}))
         if name in self._paths:
             return Path(self._paths[name].replace(_PARTITION, partition or ""))
         return storage.value(self._makers[name], self.specs[name].key, partition)

@@ -150,6 +150,13 @@ def test_missing_data_fails_the_checks_and_the_hints_lead_to_a_package(parks):
     assert parks.publish()["version"] == "1.0.0"
 
 
+def test_a_parameter_of_load_keeps_its_own_default(parks):
+    load = 'lambda name, folder="survey": f"{folder}/{name}.csv"'
+    parks.edit("definitions.py", WIRING, f"{WIRING}, load={load}")
+    result = parks.launch("sites")
+    assert (len(result.get_asset_check_evaluations()), red(result)) == (8, {})
+
+
 def test_an_asset_that_returns_nothing_is_told_how_to_name_its_file(parks):
     writing_files(parks, "")
     assert "with `path=` or `load=`" in parks.build()["sites", "columns", None]
