@@ -1,6 +1,5 @@
 """A project's module of definitions, as `-m` names it: by its name, or else by its file."""
 
-import inspect
 import runpy
 import sys
 from importlib import import_module
@@ -13,7 +12,7 @@ from table_io.errors import CannotRun
 
 def calling_module() -> str:
     """The module that called the function which calls this."""
-    caller = inspect.stack(0)[2].frame.f_globals
+    caller = sys._getframe(2).f_globals
     name, file = str(caller.get("__name__")), Path(caller.get("__file__", ""))
     # Dagster gives a file's module the name of the file, wherever that lies.
     by_name = name == file.stem and file.resolve().parent == Path.cwd().resolve()
