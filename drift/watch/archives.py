@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from drift.watch.resource import (
-    READING,
     Failure,
     Resource,
     check_size,
     failure,
     known_suffix,
     save,
+    turn_to_read,
 )
 from table_io.errors import DataError
 from table_io.readers.formats import tables_in
@@ -63,11 +63,8 @@ def _members(
 
 def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
     """A file with one table keeps its own name, whatever its sheet is called from week to week."""
-    try:
-        with READING:
-            tables = tables_in(file.path, file.format)
-    except DataError as error:
-        raise DataError(str(error).replace(str(file.path), "it")) from None
+    with turn_to_read(file.path):
+        tables = tables_in(file.path, file.format)
     if len(tables) == 1:
         yield file
         return

@@ -4,7 +4,8 @@ import errno
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -23,8 +24,7 @@ MAX_BYTES = 500_000_000
 MAX_ROWS = 50_000_000
 """So high that `MAX_BYTES` binds first, unless the rows are packed tightly."""
 CHUNK = 1 << 20
-READING = threading.Semaphore(os.cpu_count() or 1)
-"""Held while a file is read as a table: more threads may wait on the network than may do that."""
+_READING = threading.Semaphore(os.cpu_count() or 1)
 
 _LONGEST_DETAIL = 500
 _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENFILE)
@@ -109,6 +109,16 @@ def failure(name: str, error: Exception) -> Failure:
     if isinstance(error, Unreachable | OSError):
         return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
     return Failure(name, "unreadable", detail)
+
+
+@contextmanager
+def turn_to_read(path: Path) -> Iterator[None]:
+    """More threads may wait on the network than may read a table. No error names our copy."""
+    try:
+        with _READING:
+            yield
+    except DataError as error:
+        raise DataError(str(error).replace(str(path), "it")) from None
 
 
 def known_suffix(name: str) -> str:

@@ -124,11 +124,8 @@ class Capturer:
         return evidence, snapshot
 
     def _profile(self, path: Path, evidence: Evidence, last: Capture | None) -> SchemaSnapshot:
-        try:
-            with limits.READING:
-                snapshot = profile(path, evidence, limits.MAX_ROWS)
-        except DataError as error:
-            raise DataError(str(error).replace(str(path), "it")) from None
+        with limits.turn_to_read(path):
+            snapshot = profile(path, evidence, limits.MAX_ROWS)
         if evidence.reader == "file" and _is_loose_text(snapshot):
             before = None
             with suppress(DamagedRow):
