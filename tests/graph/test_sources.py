@@ -2,10 +2,9 @@
 
 import json
 import shutil
-import threading
 from datetime import date, timedelta
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +14,7 @@ from ridescore_assets.settings import SHIPPED_SOURCES
 from ridescore_assets.sources.crash_window import CYCLIST_INJURIES
 from ridescore_assets.sources.declared import declared_sources
 from tests.checkout import replace_in
+from tests.loopback import LoopbackServer
 from tests.snapshots import CRASHES, DAY, small_city
 from tests.sources.arcgis_server import ArcGis
 
@@ -59,11 +59,9 @@ def web(tmp_path):
         def log_message(self, *_):
             server.asked.append(self.path)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path)) as server:
-        server.url, server.asked = f"http://127.0.0.1:{server.server_port}", []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with LoopbackServer(partial(Files, directory=tmp_path)) as server:
+        server.asked = []
         yield server
-        server.shutdown()
 
 
 def first_count(built):

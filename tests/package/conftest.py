@@ -1,10 +1,11 @@
+from contextlib import ExitStack
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from http.server import SimpleHTTPRequestHandler
 
 import psycopg
 import pytest
 
+from tests.loopback import LoopbackServer
 from tests.package.town import Town
 
 
@@ -26,18 +27,12 @@ class QuietHandler(SimpleHTTPRequestHandler):
 @pytest.fixture
 def served():
     """Put a folder on a static host, and get its address."""
-    hosts = []
-
-    def serve(folder):
-        host = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder))
-        Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
-        hosts.append(host)
-        return f"http://127.0.0.1:{host.server_port}"
-
-    yield serve
-    for host in hosts:
-        host.shutdown()
-        host.server_close()
+    with ExitStack() as hosts:
+        yield (
+            lambda folder: (
+                hosts.enter_context(LoopbackServer(partial(QuietHandler, directory=folder))).url
+            )
+        )
 
 
 @pytest.fixture

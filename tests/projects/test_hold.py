@@ -2,9 +2,8 @@
 
 import json
 import shlex
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from threading import Thread
 
 import dagster as dg
 import frictionless
@@ -14,6 +13,7 @@ from asset_checks import DescribedAssets
 from data_package import package_definitions
 from data_package.definitions import held_in
 from ridescore_assets.cli.runs import run_quietly
+from tests.loopback import LoopbackServer
 from tests.projects.conftest import hints
 
 DESCRIPTION = """\
@@ -109,13 +109,11 @@ def test_each_held_package_is_told_once(ridescore, monkeypatch):
             self.send_response(200)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Chat) as server:
-        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with LoopbackServer(Chat) as server:
         monkeypatch.setenv("RIDESCORE_NOTIFY", f"json://127.0.0.1:{server.server_port}")
         for count in (1000, 100, 100, 101):
             plant(count)
             ridescore(*PUBLISH)
-        server.shutdown()
     assert ["became 100" in told[0], "became 101" in told[1], len(told)] == [True, True, 2]
 
 

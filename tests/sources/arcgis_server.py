@@ -2,14 +2,14 @@
 
 import json
 import re
-import threading
 import time
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 from ridescore_assets.settings import DC_SERVICES
 from ridescore_assets.sources.declared import declared_sources
+from tests.loopback import LoopbackServer
 
 
 def as_esri(feature):
@@ -35,11 +35,11 @@ def matches(where, row):
     return True
 
 
-class ArcGis(ThreadingHTTPServer):
+class ArcGis(LoopbackServer):
     """`faults` maps a request's number, or "all", to a function from the answer to another."""
 
     def __init__(self, snapshot, page_cap=25):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.layers = {
             f"/{source.entry.arcgis.removeprefix(DC_SERVICES)}/query": [
                 as_esri(feature)
@@ -49,12 +49,7 @@ class ArcGis(ThreadingHTTPServer):
             if source.is_required
         }
         self.page_cap, self.faults, self.requests, self.times = page_cap, {}, [], []
-        self.url = f"http://127.0.0.1:{self.server_port}/"
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
+        self.url += "/"
 
     def handle_error(self, *_):
         """A client that gave up waiting is expected."""

@@ -7,20 +7,21 @@ import zlib
 from collections import Counter
 from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.loopback import LoopbackServer
 
 SEARCH = "/api/3/action/package_search"
 
 
-class Portal(ThreadingHTTPServer):
+class Portal(LoopbackServer):
     """`faults` maps a path to a function of the query, which gives another answer or None."""
 
     request_queue_size = 64
 
     def __init__(self, address="127.0.0.1", latency=0, page_cap=3):
-        super().__init__((address, 0), Handler)
-        self.url = f"http://{address}:{self.server_port}"
+        super().__init__(Handler, address)
         self.latency, self.page_cap = latency, page_cap
         self.packages, self.records, self.files, self.layers, self.faults = {}, [], {}, {}, {}
         self.requests, self.downloads = [], Counter()
@@ -106,14 +107,6 @@ class Portal(ThreadingHTTPServer):
 
     def handle_error(self, *_):
         """A client that is killed hangs up."""
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class Handler(BaseHTTPRequestHandler):

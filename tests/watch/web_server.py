@@ -1,14 +1,14 @@
 """A stand-in publisher on loopback."""
 
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
+from tests.loopback import LoopbackServer
 
-class Publisher(ThreadingHTTPServer):
+
+class Publisher(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.pages, self.requests = {}, []
         self.on_request = lambda: None
 
@@ -17,14 +17,6 @@ class Publisher(ThreadingHTTPServer):
         body = body.encode() if isinstance(body, str) else body
         self.pages[path] = status, {"Content_Length": len(body), **headers}, body
         return self.url + path
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class Handler(BaseHTTPRequestHandler):

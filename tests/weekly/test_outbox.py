@@ -2,13 +2,13 @@
 
 import json
 import logging
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import pytest
 
 from drift.weekly.outbox import tell
+from tests.loopback import LoopbackServer
 from tests.weekly.weeks import prices, put, watch
 
 
@@ -27,13 +27,11 @@ class Hook(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def chat(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+    with LoopbackServer(Hook) as server:
         server.got, server.down = [], set()
         server.url = f"json://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("RIDESCORE_NOTIFY", f"{server.url}/hunter2")
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_a_run_sends_one_digest_of_its_new_findings_with_their_owners(either_store, chat, week):
