@@ -10,10 +10,10 @@ from data_package.gate import Plan
 from data_package.manifest import Manifest
 from ridescore_assets.graph.advice import advised
 from ridescore_assets.graph.resources import ProjectResource
-from ridescore_assets.runner.own_files import changed_files
 from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, all_stages, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
+from ridescore_assets.runner.undeclared_inputs import changed_files
 from ridescore_assets.settings import MAIN_PACKAGE
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot

@@ -17,9 +17,9 @@ import pyarrow.parquet as pq
 from ridescore_assets.project import Project
 from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.runner.frames import dataset_frame, source_frame
-from ridescore_assets.runner.own_files import changed_files, noting_files
 from ridescore_assets.runner.stage import Stage, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp, write_stamped
+from ridescore_assets.runner.undeclared_inputs import UndeclaredInputs, changed_files, noting_inputs
 from ridescore_assets.runner.versions import normalization_version, parser_version
 from ridescore_assets.sources.declared import SNAPSHOT_DATE
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
@@ -50,15 +50,16 @@ def build_dataset(
     if (
         last
         and (last.inputs, last.parser_version, last.normalization_version) == made_from
+        and not last.unseen
         and not changed_files(last.files)
     ):
         return last, False
 
-    table, facts, files = _run(stage, snapshot, lambda name: open_table(project.dataset_file(name)))
-    for each in upstream.values():
-        files = {**each.files, **files}
+    table, facts, read = _run(stage, snapshot, lambda name: open_table(project.dataset_file(name)))
+    files = {name: state for each in upstream.values() for name, state in each.files.items()}
     data = table.read()
-    stamp = Stamp(snapshot.date, *made_from, content_digest(data), data.num_rows, facts, files)
+    content = content_digest(data), data.num_rows
+    stamp = Stamp(snapshot.date, *made_from, *content, facts, files | read.files, read.unseen)
     write_stamped(table, stamp, path)
     return stamp, True
 
@@ -85,8 +86,8 @@ def compute(dataset: str, snapshot: RawSnapshot) -> Table:
 
 def _run(
     stage: Stage, snapshot: RawSnapshot, read: Callable[[str], Table]
-) -> tuple[Table, Mapping[str, int | float], Mapping[str, str]]:
-    """The output, its facts, and the files that the stage read for itself."""
+) -> tuple[Table, Mapping[str, int | float], UndeclaredInputs]:
+    """The output, its facts, and what the stage read for itself."""
     paths = {name: snapshot.path(source) for name, source in stage.sources.items()}
     inputs = {
         **paths,
@@ -100,7 +101,7 @@ def _run(
     }
     try:
         # A stage's print() must not land in a command's JSON.
-        with redirect_stdout(sys.stderr), noting_files(but=paths.values()) as files:
+        with redirect_stdout(sys.stderr), noting_inputs(paths.values()) as undeclared:
             frame = import_module(stage.module).build(**inputs)
     except UserError:
         raise
@@ -110,7 +111,7 @@ def _run(
         raise CannotRun(f"{stage.path}: build() returned {type(frame).__name__}, not a frame")
     facts = _facts(stage, frame)
     try:
-        return _as_stored(open_table(frame)), facts, files
+        return _as_stored(open_table(frame)), facts, undeclared
     except (DataError, pa.ArrowException) as error:
         raise CannotRun(f"{stage.path}: build()'s frame cannot be stored: {error}") from None
 

@@ -33,6 +33,8 @@ class Stamp:
     facts: Mapping[str, int | float]
     files: Mapping[str, str] = field(default_factory=dict)
     """The state of each file that the stage, or one before it, read for itself."""
+    unseen: str | None = None
+    """Why the stage may have read more than is stamped here. If so, it is never current."""
 
     @property
     def method(self) -> str:

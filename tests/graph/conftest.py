@@ -9,7 +9,7 @@ import pytest
 from ridescore_assets import stages
 from ridescore_assets.cli.runs import open_instance, run_quietly
 from ridescore_assets.definitions import gather
-from ridescore_assets.runner import own_files
+from ridescore_assets.runner import undeclared_inputs
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 
 
@@ -56,7 +56,7 @@ def add_stage(tmp_path, monkeypatch):
     """Write a stage into a copy of the stages' folder, which this process then uses."""
     folder = shutil.copytree(stages.__path__[0], tmp_path / "stages")
     monkeypatch.setattr(stages, "__path__", [str(folder)])
-    monkeypatch.setattr(own_files, "_STAGES", folder)
+    monkeypatch.setattr(undeclared_inputs, "_STAGES", folder)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def add(name, code):

@@ -4,6 +4,8 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 import dagster as dg
@@ -17,10 +19,11 @@ from ridescore_assets.project import Project
 from ridescore_assets.runner.builder import bring_up_to_date
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.settings import SHIPPED_PACKAGE, Settings
+from tests.loopback import LoopbackServer
 
 IMPORTS = """
-import functools, pathlib, sqlite3
-import geopandas as gpd, pandas as pd, pyarrow.csv, pyarrow.parquet as pq
+import csv, datetime, pathlib
+import geopandas as gpd, numpy as np, pandas as pd, pyarrow.parquet as pq
 HERE = pathlib.Path(__file__).parent
 """
 
@@ -51,13 +54,13 @@ def write(path, weight):
     ("file", "reader"),
     [
         ("w.csv", "pd.read_csv('w.csv')"),
-        ("w.csv", "pyarrow.csv.read_csv('w.csv').to_pandas()"),
-        ("stages/w.csv", "pyarrow.csv.read_csv(HERE / ('w' + '.csv'.lower())).to_pandas()"),
+        ("w.csv", "pd.DataFrame({'weight': [np.genfromtxt('w.csv', delimiter=',')[1, 1]]})"),
+        ("stages/w.csv", "pd.read_csv(f := (HERE / 'w.csv').open()); f.close()"),
+        ("parts/w.parquet", "pd.read_parquet('parts')"),
         ("w.parquet", "pq.read_table('W.parquet'.lower()).to_pandas()"),
         ("parts/w.parquet", "pq.read_table('parts').to_pandas()"),
         ("stages/w.gpkg", "gpd.read_file(f'{HERE}/w.gpkg')"),
         ("w.shp", "gpd.read_file('w.shp')"),
-        ("w.db", "pd.read_sql('SELECT * FROM w', db := sqlite3.connect('w.db')); db.close()"),
     ],
 )
 def test_a_stage_is_not_current_once_a_file_that_it_reads_has_changed(
@@ -69,6 +72,72 @@ def test_a_stage_is_not_current_once_a_file_that_it_reads_has_changed(
     write(Path(file), 2)
     assert ran("extra") == ["extra"]
     assert pd.read_parquet(home / "datasets/extra.parquet")["weight"][0] == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "module", "reader"),
+    [
+        ("w.csv", "duckdb", "duckdb.sql(\"FROM 'w.csv'\").df()"),
+        ("w.csv", "pyarrow.csv", "pyarrow.csv.read_csv('W.CSV'.lower()).to_pandas()"),
+        (
+            "w.db",
+            "sqlite3",
+            "pd.read_sql('SELECT * FROM w', db := sqlite3.connect('w.db')); db.close()",
+        ),
+        ("w.gpkg", "math", "gpd.read_file('GPKG:w.gpkg')"),
+        ("w.parquet", "math", "pq.read_table(['w.parquet']).to_pandas()"),
+        ("w.parquet", "math", "next(pq.ParquetFile('w.parquet').iter_batches()).to_pandas()"),
+    ],
+)
+def test_a_stage_whose_reading_cannot_be_followed_is_never_stale(
+    city, add_stage, home, file, module, reader
+):
+    code = f"import {module}\ndef build():\n    w = {reader}\n    return w[['weight']]\n"
+    add_stage("extra", IMPORTS + code)
+    for weight in (1, 2):
+        write(Path(file), weight)
+        assert ran("extra") == ["extra"]
+        assert pd.read_parquet(home / "datasets/extra.parquet")["weight"][0] == weight
+
+
+def test_a_variable_that_a_helper_reads_is_followed_and_never_stored(
+    city, add_stage, home, monkeypatch
+):
+    add_stage("_token", "from os import environ\nLENGTH = len(environ['TOKEN'])\n")
+    imports = f"{IMPORTS}from ._token import LENGTH\n"
+    add_stage("extra", f"{imports}def build():\n    return pd.DataFrame({{'n': [LENGTH]}})\n")
+    add_stage("later", "def build(extra):\n    return extra\n")
+    runs = []
+    for token in ("hunter2", "hunter3", "hunter22"):
+        monkeypatch.setenv("TOKEN", token)
+        runs.append(ran("later"))
+    assert runs == [["extra", "later"], ["extra"], ["extra", "later"]]
+    stamp = read_stamp(home / "datasets/extra.parquet")
+    assert (stamp.files, stamp.unseen) == ({}, "it imports os.environ")
+
+
+def test_a_download_is_made_again(city, add_stage, home, tmp_path):
+    with LoopbackServer(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        reader = f"pd.read_csv('{server.url}/w.csv')"
+        add_stage("extra", f"{IMPORTS}def build():\n    return {reader}[['weight']]\n")
+        for weight in (1, 2):
+            write(Path("w.csv"), weight)
+            assert ran("extra") == ["extra"]
+    assert pd.read_parquet(home / "datasets/extra.parquet")["weight"][0] == 2
+
+
+@pytest.mark.parametrize("clock", ["datetime.date.today()", "pd.Timestamp('now')"])
+def test_a_stage_that_asks_for_the_date_is_never_current(city, add_stage, clock):
+    add_stage("extra", f"{IMPORTS}def build():\n    return pd.DataFrame({{'day': [{clock}]}})\n")
+    assert ran("extra") + ran("extra") == ["extra", "extra"]
+
+
+def test_a_file_that_a_stage_writes_does_not_withhold_the_package(city, add_stage):
+    code = "def build(crashes):\n    pathlib.Path('log.txt').write_text('x')\n    return crashes\n"
+    add_stage("extra", IMPORTS + code)
+    [(message, _)] = failures(run_job("build"))
+    assert "extra has no description" in message
+    assert "log.txt" not in message
 
 
 def test_a_file_that_joins_a_folder_or_appears_at_last_is_a_change(city, add_stage):
@@ -93,7 +162,9 @@ def test_a_file_that_a_shared_helper_reads_once_counts_for_each_stage(city, add_
 
 
 def test_the_shipped_stages_read_no_file_of_their_own(city, build):
-    assert all(read_stamp(Path(path)).files == {} for path in build()["datasets"].values())
+    stamps = [read_stamp(Path(path)) for path in build()["datasets"].values()]
+    assert [(stamp.files, stamp.unseen) for stamp in stamps] == [({}, None)] * 3
+    assert build()["ran"] == []
 
 
 def test_the_package_alone_refuses_a_stage_whose_file_has_changed(city, add_stage, launch):
