@@ -10,7 +10,7 @@ from descriptions.fields import Place, dotted
 from descriptions.model import Column, Description, Geometry, Reference
 from descriptions.problems import Malformed, Problem
 from descriptions.syntax import MAX_SIZE, Node, parse
-from table_io.encoding import encoding_of
+from table_io.encoding import encoding_of, marked_encoding
 from table_io.format import Format
 
 _FIELDS = {
@@ -38,8 +38,9 @@ class Document:
     def from_bytes(cls, path: Path, raw: bytes) -> Self:
         if len(raw) > MAX_SIZE:
             raise Malformed(Problem(path, 1, 1, f"larger than the limit of {MAX_SIZE:,} bytes"))
+        encoding = marked_encoding(raw) or encoding_of(raw, among=("utf_8", "cp1252"))
         try:
-            return cls(path, raw.decode(encoding := encoding_of(raw)), encoding)
+            return cls(path, raw.decode(encoding), encoding)
         except UnicodeDecodeError as error:
             line = 1 + raw.count(b"\n", 0, error.start)
             message = "not text in a known encoding; save it as UTF-8"

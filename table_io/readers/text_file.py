@@ -12,8 +12,9 @@ from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 
 _CHUNK = 1 << 20
-_SAMPLE_BYTES = 200_000
-"""Of the lines that are not ASCII, wherever in the file they are."""
+_SAMPLE_BYTES = 1 << 20
+"""Of the chunks that are not ASCII, wherever in the file they are."""
+_WORDS_SHOWN, _WORD_LENGTH = 5, 20
 # Some exports pad a value with NULs. These are what a crash leaves, or UTF-16, or no text at all.
 _NOT_PADDING = re.compile(rb"\n\0|\0{512}|\0[^\0]\0[^\0]\0")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
@@ -34,11 +35,11 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
         position += len(chunk)
         has_lone_returns |= b"\r" in chunk and bool(_LONE_RETURN.search(chunk))
         if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
-            sample += b"\n".join(line for line in chunk.splitlines() if not line.isascii()) + b"\n"
-    encoding = codecs.lookup(encoding or encoding_of(bytes(sample[:_SAMPLE_BYTES]))).name
+            sample += chunk
+    encoding = codecs.lookup(encoding or encoding_of(bytes(sample))).name
     is_utf8 = encoding.startswith("utf-8")
     if not (is_utf8 or request.format.encoding):
-        request.assume(f"the encoding is {encoding}")
+        request.assume(f"the encoding is {encoding}{_as_read(sample, encoding)}")
     is_sound = (is_utf8 and not sample) or _decodes(path, encoding, request)
     if is_utf8 and is_sound and not has_lone_returns:
         return path
@@ -48,6 +49,13 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     ):
         file.writelines(iter(partial(text.read, _CHUNK), ""))
     return copy
+
+
+def _as_read(sample: bytearray, encoding: str) -> str:
+    """A few words by which a person can tell whether the encoding is the right one."""
+    words = dict.fromkeys(re.findall(r"[\w\x80-\U0010ffff]+", sample.decode(encoding, "ignore")))
+    shown = [repr(word[:_WORD_LENGTH]) for word in words if not word.isascii()][:_WORDS_SHOWN]
+    return f", which gives {', '.join(shown)}" if shown else ""
 
 
 def _decodes(path: Path, encoding: str, request: Request) -> bool:
@@ -69,10 +77,16 @@ def _decodes(path: Path, encoding: str, request: Request) -> bool:
 
 def line_at(path: Path, position: int) -> int:
     """The number of the line that holds this byte."""
-    starts = zip(range(0, position, _CHUNK), file_chunks(path), strict=False)
-    return 1 + sum(chunk.count(b"\n", 0, position - start) for start, chunk in starts)
+    line = 1
+    for chunk in file_chunks(path):
+        line += chunk.count(b"\n", 0, position)
+        if (position := position - len(chunk)) <= 0:
+            break
+    return line
 
 
 def file_chunks(path: Path) -> Iterator[bytes]:
+    """Each runs on to the end of its line, so that no character is cut in two."""
     with path.open("rb") as file:
-        yield from iter(partial(file.read, _CHUNK), b"")
+        while chunk := file.read(_CHUNK):
+            yield chunk + file.readline(_CHUNK)

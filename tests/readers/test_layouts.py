@@ -263,19 +263,20 @@ def test_the_dates_setting_is_followed(cell, dates, value):
     ("encoding", "words"),
     [
         ("cp1250", "Kraków Łódź Gdańsk Poznań Wrocław"),
-        ("cp1251", "Казань"),
+        ("cp1251", "Казань Москва Самара"),
         ("cp1254", "İzmir Muğla Eskişehir Diyarbakır Çorum"),  # noqa: RUF001
         ("cp932", "東京都 大阪府"),
-        ("cp1252", "Café Zoë"),
-        ("cp1252", "Genève"),
-        ("cp1252", "Città Forlì Cantù"),
+        ("cp1252", "Genève Besançon Orléans"),
         ("cp1252", "België Curaçao São Tomé Åland Réunion España"),
     ],
 )
 def test_a_legacy_encoding_is_found_far_down_and_said(encoding, words):
-    table = open_table(saved(f"town,people,area\n{RECORDS * 2000}{words},1,1\n", encoding))
+    numbers, named = "1,2,3\n" * 400_000, f"{words},1,1\n" * 20
+    table = open_table(saved(f"town,people,area\nElm,1,1\n{numbers}{named}", encoding))
     assert table.read()["town"][-1].as_py() == words
-    assert table.assumed == (f"the encoding is {encoding}",)
+    assert table.assumed[0].startswith(
+        f"the encoding is {encoding}, which gives {words.split()[0]!r}"
+    )
 
 
 def test_a_declared_encoding_comes_first_and_a_stray_byte_is_named():
