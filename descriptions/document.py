@@ -27,7 +27,7 @@ _NAMING = ("name", "column", "dataset", "key[]", "columns[]")
 class Document:
     path: Path
     text: str = ""
-    encoding: str = "utf_8"
+    encoding: str = "utf-8"
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -38,7 +38,7 @@ class Document:
     def from_bytes(cls, path: Path, raw: bytes) -> Self:
         if len(raw) > MAX_SIZE:
             raise Malformed(Problem(path, 1, 1, f"larger than the limit of {MAX_SIZE:,} bytes"))
-        encoding = marked_encoding(raw) or encoding_of(raw, among=("utf_8", "cp1252"))
+        encoding = marked_encoding(raw) or encoding_of(raw, among=("utf-8", "cp1252"))
         try:
             return cls(path, raw.decode(encoding), encoding)
         except UnicodeDecodeError as error:

@@ -22,7 +22,7 @@ def marked_encoding(raw: bytes) -> str | None:
 def encoding_of(raw: bytes, among: Iterable[str] | None = None) -> str:
     """The likeliest codec, judged by the words: chardet knows prose, and no numbers or commas."""
     if raw.isascii():
-        return "utf_8"
+        return "utf-8"
 
     import chardet  # only now, since it takes longer to load than a description takes to check
 
@@ -35,4 +35,4 @@ def encoding_of(raw: bytes, among: Iterable[str] | None = None) -> str:
         prefer_superset=True,
         compat_names=False,
     )
-    return found["encoding"] or "utf_8"
+    return found["encoding"] or "utf-8"
