@@ -98,7 +98,7 @@ class TestAsPeopleSaveIt:
         assert read_description(write(saved)) == read_description(write(ROADS))
 
     def test_an_ascii_file_is_written_back_as_utf_8(self, write):
-        assert Document.read(write(b"dataset: roads\n")).encoding == "utf_8"
+        assert Document.read(write(b"dataset: roads\n")).encoding == "utf-8"
 
     @pytest.mark.parametrize("raw", [b"\xff\xfe\x81", b"title: \x81"])
     def test_what_is_not_text_is_refused(self, write, raw):
