@@ -1,8 +1,10 @@
-"""What the database holds, and what its users have attached to our tables."""
+"""A schema and its tables and views: who may use them, and what users have attached to them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+import psycopg
 from psycopg import sql
 
 from data_package.postgres.connection import Database
@@ -11,8 +13,15 @@ OUR_PREFIX = "ridescore:"
 """Starts the name of each index and foreign key that we make."""
 
 
-@dataclass(frozen=True)
-class Cascade:
+class Access(NamedTuple):
+    """Roles are quoted for SQL."""
+
+    owner: str
+    grants: frozenset[tuple[str, str, bool]]
+    """Role, privilege, and whether the role may pass it on."""
+
+
+class Cascade(NamedTuple):
     """A foreign key that deletes or alters its own rows when the row that they refer to goes."""
 
     name: str
@@ -22,81 +31,113 @@ class Cascade:
     referenced: list[str]
 
 
-def has_schema(database: Database, schema: str) -> bool:
-    query = "SELECT 1 FROM pg_namespace WHERE nspname = %s"
-    return database.execute(query, [schema]).fetchone() is not None
+@dataclass(frozen=True)
+class Relation:
+    """A table or view, which need not be there yet."""
+
+    database: Database
+    name: sql.SQL | sql.Identifier
+
+    def run(self, statement: str, *parts: object, **named: object) -> psycopg.Cursor[Any]:
+        """In the statement, `{table}` stands for its name and `{oid}` for its id in the catalog."""
+        oid = sql.SQL("{}::regclass").format(self.name.as_string())
+        composed = sql.SQL(statement).format(*parts, table=self.name, oid=oid, **named)
+        return self.database.execute(composed)
+
+    def columns(self) -> list[str]:
+        return self._listed("""
+            SELECT attname FROM pg_attribute
+            WHERE attrelid = {oid} AND attnum > 0 AND NOT attisdropped ORDER BY attnum""")
+
+    def access(self) -> Access:
+        rows = self.run("""
+            SELECT relowner::regrole::text,
+                   CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END,
+                   privilege_type, is_grantable
+            FROM pg_class LEFT JOIN aclexplode(coalesce(relacl, acldefault('r', relowner))) ON true
+            WHERE oid = {oid}""").fetchall()
+        return Access(rows[0][0], frozenset(row[1:] for row in rows if row[2]))
+
+    def give(self, access: Access) -> None:
+        """Exactly the access that its predecessor had, whatever new relations get."""
+        self.run("ALTER TABLE {table} OWNER TO {}", sql.SQL(access.owner))
+        now = self.access().grants
+        for role, privilege, _ in now - access.grants:
+            self.run("REVOKE {} ON {table} FROM {}", sql.SQL(privilege), sql.SQL(role))
+        for role, privilege, passes_on in access.grants - now:
+            grant = "GRANT {} ON {table} TO {}" + " WITH GRANT OPTION" * passes_on
+            self.run(grant, sql.SQL(privilege), sql.SQL(role))
+
+    def unlink(self) -> None:
+        """Drop the foreign keys that we gave it, and their indexes."""
+        query = """
+            SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
+            FROM pg_constraint WHERE conrelid = {oid} AND starts_with(conname, {link})
+            UNION ALL SELECT 'DROP INDEX ' || indexrelid::regclass
+            FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+            WHERE indrelid = {oid} AND starts_with(relname, {link})"""
+        for statement in self._listed(query, link=f"{OUR_PREFIX}reference:"):
+            self.database.execute(sql.SQL(statement))
+
+    def attachments(self) -> list[str]:
+        """In words, all that would be lost with the table and that we could not make again."""
+        query = """
+            SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
+            LEFT JOIN pg_constraint rule ON classid = 'pg_constraint'::regclass AND rule.oid = objid
+            LEFT JOIN pg_class index ON classid = 'pg_class'::regclass AND index.oid = objid
+            WHERE refclassid = 'pg_class'::regclass AND refobjid = {oid}
+              AND deptype IN ('a', 'n') AND coalesce(contype NOT IN ('p', 'n'), true)
+              AND coalesce(NOT starts_with(index.relname, {ours}), true)
+            UNION SELECT 'row-level security on ' || oid::regclass FROM pg_class
+            WHERE oid = {oid} AND relrowsecurity
+            UNION SELECT 'a grant on ' || pg_describe_object('pg_class'::regclass, attrelid, attnum)
+            FROM pg_attribute WHERE attrelid = {oid} AND attacl IS NOT NULL AND NOT attisdropped
+            ORDER BY 1"""
+        return self._listed(query, ours=OUR_PREFIX)
+
+    def watchers(self) -> list[str]:
+        """In words, the foreign keys and triggers that emptying and refilling it would upset."""
+        return self._listed("""
+            SELECT pg_describe_object(tableoid, oid, 0) FROM pg_constraint WHERE confrelid = {oid}
+            UNION SELECT pg_describe_object(tableoid, oid, 0) FROM pg_trigger
+            WHERE tgrelid = {oid} AND NOT tgisinternal
+            ORDER BY 1""")
+
+    def cascades(self) -> list[Cascade]:
+        """Those that refer to it."""
+        query = """
+            SELECT conname, conrelid::regclass::text,
+                   array_agg(own.attname::text), array_agg(ours.attname::text)
+            FROM pg_constraint CROSS JOIN unnest(conkey, confkey) pair(own_number, our_number)
+            JOIN pg_attribute own ON (own.attrelid, own.attnum) = (conrelid, own_number)
+            JOIN pg_attribute ours ON (ours.attrelid, ours.attnum) = (confrelid, our_number)
+            WHERE confrelid = {oid} AND confdeltype IN ('c', 'n', 'd')
+            GROUP BY 1, 2"""
+        return [Cascade(*row) for row in self.run(query)]
+
+    def _listed(self, query: str, **named: object) -> list[str]:
+        return [text for (text,) in self.run(query, **named)]
 
 
-def relations_named(database: Database, schema: str, names: Iterable[str]) -> list[str]:
-    """Those of the names that are taken, each in words such as `view public.crashes`."""
-    query = """
-        SELECT found.type || ' ' || found.identity
-        FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
-             pg_identify_object('pg_class'::regclass, c.oid, 0) found
-        WHERE nspname = %s AND relname = ANY(%s) ORDER BY 1"""
-    return [words for (words,) in database.execute(query, [schema, list(names)])]
+@dataclass(frozen=True)
+class Schema:
+    database: Database
+    name: str
 
+    def __getitem__(self, table: str) -> Relation:
+        return Relation(self.database, sql.Identifier(self.name, table))
 
-def columns_of(database: Database, schema: str, table: str) -> list[str]:
-    query = """
-        SELECT attname FROM pg_attribute
-        WHERE attrelid = %(table)s::regclass AND attnum > 0 AND NOT attisdropped"""
-    return [name for (name,) in database.execute(query, _about(schema, table))]
+    def create_if_missing(self) -> None:
+        """`IF NOT EXISTS` would need the right to create one, even where it is there."""
+        query = "SELECT FROM pg_namespace WHERE nspname = %s"
+        if not self.database.execute(query, [self.name]).rowcount:
+            self.database.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.name)))
 
-
-def our_links(database: Database, schema: str, table: str) -> tuple[list[str], list[str]]:
-    """The names of the foreign keys that we gave a table, and of their indexes."""
-    query = """
-        SELECT ARRAY(SELECT conname::text FROM pg_constraint
-                     WHERE conrelid = %(table)s::regclass AND starts_with(conname, %(link)s)),
-               ARRAY(SELECT relname::text FROM pg_index JOIN pg_class c ON c.oid = indexrelid
-                     WHERE indrelid = %(table)s::regclass AND starts_with(relname, %(link)s))"""
-    about = _about(schema, table) | {"link": f"{OUR_PREFIX}reference:"}
-    [(constraints, indexes)] = database.execute(query, about)
-    return constraints, indexes
-
-
-def attachments(database: Database, schema: str, table: str) -> list[str]:
-    """In words, all that would be lost with the table and that we could not make again."""
-    query = """
-        SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
-        LEFT JOIN pg_constraint rule ON classid = 'pg_constraint'::regclass AND rule.oid = objid
-        LEFT JOIN pg_class index ON classid = 'pg_class'::regclass AND index.oid = objid
-        WHERE refclassid = 'pg_class'::regclass AND refobjid = %(table)s::regclass
-          AND deptype IN ('a', 'n') AND coalesce(contype NOT IN ('p', 'n'), true)
-          AND coalesce(NOT starts_with(index.relname, %(ours)s), true)
-        UNION SELECT 'row-level security on ' || oid::regclass FROM pg_class
-        WHERE oid = %(table)s::regclass AND relrowsecurity
-        UNION SELECT 'a grant on ' || pg_describe_object('pg_class'::regclass, attrelid, attnum)
-        FROM pg_attribute
-        WHERE attrelid = %(table)s::regclass AND attacl IS NOT NULL AND NOT attisdropped
-        ORDER BY 1"""
-    about = _about(schema, table) | {"ours": OUR_PREFIX}
-    return [words for (words,) in database.execute(query, about)]
-
-
-def watchers(database: Database, schema: str, table: str) -> list[str]:
-    """In words, the foreign keys and triggers that emptying and refilling a table would upset."""
-    query = """
-        SELECT pg_describe_object(tableoid, oid, 0) FROM pg_constraint
-        WHERE confrelid = %(table)s::regclass
-        UNION SELECT pg_describe_object(tableoid, oid, 0) FROM pg_trigger
-        WHERE tgrelid = %(table)s::regclass AND NOT tgisinternal
-        ORDER BY 1"""
-    return [words for (words,) in database.execute(query, _about(schema, table))]
-
-
-def cascades_into(database: Database, schema: str, table: str) -> list[Cascade]:
-    query = """
-        SELECT conname, conrelid::regclass::text,
-               array_agg(own.attname::text), array_agg(ours.attname::text)
-        FROM pg_constraint CROSS JOIN unnest(conkey, confkey) pair(own_number, our_number)
-        JOIN pg_attribute own ON (own.attrelid, own.attnum) = (conrelid, own_number)
-        JOIN pg_attribute ours ON (ours.attrelid, ours.attnum) = (confrelid, our_number)
-        WHERE confrelid = %(table)s::regclass AND confdeltype IN ('c', 'n', 'd')
-        GROUP BY 1, 2"""
-    return [Cascade(*row) for row in database.execute(query, _about(schema, table))]
-
-
-def _about(schema: str, table: str) -> dict[str, str]:
-    return {"table": sql.Identifier(schema, table).as_string()}
+    def taken(self, names: Iterable[str]) -> list[str]:
+        """Those of the names that are in use, each in words such as `view public.crashes`."""
+        query = """
+            SELECT found.type || ' ' || found.identity
+            FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
+                 pg_identify_object('pg_class'::regclass, c.oid, 0) found
+            WHERE nspname = %s AND relname = ANY(%s) ORDER BY 1"""
+        return [words for (words,) in self.database.execute(query, [self.name, list(names)])]

@@ -7,21 +7,19 @@ import pyarrow as pa
 import pyarrow.csv
 from psycopg import sql
 
-from data_package.postgres.connection import Database
+from data_package.postgres.catalog import Relation
 from data_package.postgres.layout import names_sql
 
 ROWS_AT_ONCE = 4096
 
 
-def copy_rows(
-    database: Database, target: sql.Identifier, rows: pa.Table, freeze: bool = False
-) -> None:
+def copy_rows(table: Relation, rows: pa.Table, freeze: bool = False) -> None:
     """`freeze` is for a table made in this transaction."""
     command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv, FREEZE {})")
     # Arrow quotes all text and writes a null as nothing, which is just how COPY tells them apart.
     options = pyarrow.csv.WriteOptions(include_header=False)
     names = rows.column_names
-    with database.cursor().copy(command.format(target, names_sql(names), freeze)) as copy:
+    with table.database.cursor().copy(command.format(table.name, names_sql(names), freeze)) as copy:
         for batch in rows.to_batches(ROWS_AT_ONCE):
             columns = [_hex(c) if c.type == pa.large_binary() else c for c in batch.columns]
             text = pa.BufferOutputStream()
@@ -29,13 +27,13 @@ def copy_rows(
             copy.write(text.getvalue().to_pybytes())
 
 
-def freeze_rows(database: Database, table: sql.Identifier) -> None:
+def freeze_rows(table: Relation) -> None:
     """Write a table's rows again, so that every reader sees them as they now stand."""
-    cursor = database.cursor()
-    with cursor.copy(sql.SQL("COPY {} TO STDOUT (FORMAT binary)").format(table)) as copy:
+    cursor, name = table.database.cursor(), table.name
+    with cursor.copy(sql.SQL("COPY {} TO STDOUT (FORMAT binary)").format(name)) as copy:
         rows = b"".join(copy)
-    database.execute(sql.SQL("TRUNCATE ONLY {}").format(table))
-    with cursor.copy(sql.SQL("COPY {} FROM STDIN (FORMAT binary, FREEZE)").format(table)) as copy:
+    table.run("TRUNCATE ONLY {table}")
+    with cursor.copy(sql.SQL("COPY {} FROM STDIN (FORMAT binary, FREEZE)").format(name)) as copy:
         copy.write(rows)
 
 

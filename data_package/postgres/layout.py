@@ -1,6 +1,9 @@
 """The SQL table that a dataset becomes."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 
 import pyarrow as pa
 from psycopg import sql
@@ -11,6 +14,7 @@ from data_package.postgres.connection import Database
 from data_package.postgres.postgis import geometry_type
 from descriptions.model import Column
 from table_io.errors import CannotRun
+from table_io.printable import printable
 
 MAX_NAME_BYTES = 63
 
@@ -55,6 +59,9 @@ def layout_of(database: Database, dataset: Dataset) -> TableLayout:
     description = dataset.description
     for name in (dataset.name, *dataset.rows.column_names):
         require_whole_name(name)
+    for name in dataset.rows.column_names:
+        if loss := _loss(dataset, name):
+            raise CannotRun(printable(f"{dataset.name}.{name} has {loss} and publish again"))
     return TableLayout(
         types={column.name: _type(database, dataset, column) for column in dataset.columns},
         key=description.key,
@@ -77,14 +84,31 @@ def names_sql(names: Iterable[str], *qualifier: str) -> sql.Composed:
 
 
 def _type(database: Database, dataset: Dataset, column: Column) -> str:
-    stored = dataset.rows[column.name].type
     if column.type == "geometry":
         return geometry_type(database, dataset, column.name)
     if column.type == "timestamp":
-        return "timestamptz" if stored.tz else "timestamp"
-    if stored == pa.time64("ns"):
-        raise CannotRun(
-            f"{dataset.name}.{column.name} has times finer than a microsecond, "
-            "which PostgreSQL would round"
-        )
+        return "timestamptz" if dataset.rows[column.name].type.tz else "timestamp"
     return _TYPES[column.type]
+
+
+def _loss(dataset: Dataset, column: str) -> str | None:
+    """What PostgreSQL would alter in a column without a word, and what to do about it."""
+    values = dataset.rows[column]
+    if getattr(values.type, "unit", None) == "ns":  # which `rows` keeps only where it must
+        return "times finer than a microsecond, which PostgreSQL would round: round them yourself"
+    if isinstance(dataset.table.schema.field(column).type, pa.JsonType):
+        for text in values.drop_null().unique().to_pylist():
+            if keys := _repeated_keys(text):
+                return f"JSON that repeats the key {keys[0]!r}, and jsonb keeps one: remove it"
+    return None
+
+
+def _repeated_keys(text: str) -> list[str]:
+    keys: list[str] = []
+
+    def note(pairs: list[tuple[str, object]]) -> None:
+        keys.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+
+    with suppress(ValueError, RecursionError):  # The server says what is wrong with such text.
+        json.loads(text, object_pairs_hook=note)
+    return keys

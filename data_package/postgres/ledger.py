@@ -6,8 +6,7 @@ from psycopg import sql
 from psycopg.types.json import Jsonb
 
 from data_package.descriptor import Descriptor
-from data_package.postgres.catalog import columns_of, relations_named
-from data_package.postgres.connection import Database
+from data_package.postgres.catalog import Schema
 from data_package.postgres.layout import TableLayout
 from table_io.errors import CannotRun
 
@@ -38,67 +37,50 @@ class Load:
     """The tables that it left and that still stand under their names."""
 
 
-def last_load(database: Database, schema: str) -> Load | None:
-    if not relations_named(database, schema, [LEDGER]):
+def last_load(schema: Schema) -> Load | None:
+    if not schema.taken([LEDGER]):
         return None
-    if not set(_COLUMNS) <= set(columns_of(database, schema, LEDGER)):
+    if not set(_COLUMNS) <= set(schema[LEDGER].columns()):
         raise CannotRun(
-            f"{schema}.{LEDGER} was not created by ridescore, which needs that name for its record "
-            "of loads: rename it, or load into another --schema"
+            f"{schema.name}.{LEDGER} was not created by ridescore, which needs that name for its "
+            "record of loads: rename it, or load into another --schema"
         )
-    query = sql.SQL("""
+    query = """
         SELECT package, version, digest, sample, format, layouts, ARRAY(
             SELECT relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
             WHERE nspname = {schema} AND array_position(tables, pg_class.oid::regclass) > 0
               AND layouts -> (array_position(tables, pg_class.oid::regclass) - 1) ->> 0 = relname)
-        FROM {ledger} ORDER BY load DESC LIMIT 1""")
-    row = database.execute(
-        query.format(schema=schema, ledger=sql.Identifier(schema, LEDGER))
-    ).fetchone()
+        FROM {table} ORDER BY load DESC LIMIT 1"""
+    row = schema[LEDGER].run(query, schema=schema.name).fetchone()
     if row is None:
         return None
     package, version, digest, made_up, written_as, layouts, standing = row
     if written_as > FORMAT:
-        raise CannotRun(f"{schema}.{LEDGER} was written by a later release: upgrade ridescore")
+        raise CannotRun(f"{schema.name}.{LEDGER} was written by a later release: upgrade ridescore")
     tables = {
         name: TableLayout.model_validate(layout) for name, layout in layouts if name in standing
     }
     return Load(package, version, digest, made_up, tables)
 
 
-def other_digest(database: Database, schema: str, package: Descriptor) -> str | None:
+def other_digest(schema: Schema, package: Descriptor) -> str | None:
     """That of any earlier load of other content under this package's name and version."""
-    query = sql.SQL(
-        "SELECT max(digest) FROM {} WHERE (package, version) = ({}, {}) AND digest <> {}"
-    )
-    ledger = sql.Identifier(schema, LEDGER)
-    [(found,)] = database.execute(
-        query.format(ledger, package.name, package.version, package.digest)
-    )
+    query = "SELECT max(digest) FROM {table} WHERE (package, version) = ({}, {}) AND digest <> {}"
+    [(found,)] = schema[LEDGER].run(query, package.name, package.version, package.digest)
     return str(found) if found else None
 
 
-def record_load(
-    database: Database, schema: str, package: Descriptor, layouts: dict[str, TableLayout]
-) -> None:
-    ledger = sql.Identifier(schema, LEDGER)
-    if not relations_named(database, schema, [LEDGER]):
+def record_load(schema: Schema, package: Descriptor, layouts: dict[str, TableLayout]) -> None:
+    ledger = schema[LEDGER]
+    if not schema.taken([LEDGER]):
         columns = sql.SQL(", ".join(f"{name} {kind}" for name, kind in _COLUMNS.items()))
-        database.execute(sql.SQL("CREATE TABLE {} ({})").format(ledger, columns))
+        ledger.run("CREATE TABLE {table} ({})", columns)
         about = "Each package that ridescore loaded into this schema. The last one is current."
-        database.execute(sql.SQL("COMMENT ON TABLE {} IS {}").format(ledger, about))
-    tables = [sql.Identifier(schema, name).as_string(database) for name in layouts]
-    stored = Jsonb([[name, layout.model_dump(mode="json")] for name, layout in layouts.items()])
-    insert = sql.SQL("""
-        INSERT INTO {} (package, version, digest, sample, format, tables, layouts)
-        VALUES ({}, {}, {}, {}, {}, {}::regclass[], {})""")
-    values = (
-        package.name,
-        package.version,
-        package.digest,
-        package.made_up,
-        FORMAT,
-        tables,
-        stored,
+        ledger.run("COMMENT ON TABLE {table} IS {}", about)
+    ledger.run(
+        """INSERT INTO {table} (package, version, digest, sample, format, tables, layouts)
+           VALUES ({}, {}, {}, {}, {}, {}::regclass[], {})""",
+        *(package.name, package.version, package.digest, package.made_up, FORMAT),
+        [schema[name].name.as_string() for name in layouts],
+        Jsonb([[name, layout.model_dump(mode="json")] for name, layout in layouts.items()]),
     )
-    database.execute(insert.format(ledger, *values))

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from psycopg import sql
-
 from data_package.descriptor import Descriptor
 from data_package.package import Package
-from data_package.postgres.catalog import has_schema, relations_named
+from data_package.postgres.catalog import Schema
 from data_package.postgres.connection import transaction
 from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.layout import layout_of, require_whole_name
@@ -29,39 +27,43 @@ class Loaded:
     """False where the tables already held exactly this content."""
 
 
-def load(package: Package, url: str, schema: str, dry_run: bool = False) -> Loaded:
+def load(package: Package, url: str, schema_name: str, dry_run: bool = False) -> Loaded:
     """A dry run does all the same work, and so meets every obstacle, and then rolls it back."""
-    require_whole_name(schema)
+    require_whole_name(schema_name)
     descriptor, datasets = package.descriptor, package.datasets
     with transaction(url) as database:
         database.execute("SELECT pg_advisory_xact_lock(%s)", [_ONE_LOAD_AT_A_TIME])
-        before = last_load(database, schema)
+        schema = Schema(database, schema_name)
+        before = last_load(schema)
         ours = before.tables if before else {}
-        if taken := relations_named(database, schema, datasets.keys() - ours.keys()):
+        if taken := schema.taken(datasets.keys() - ours.keys()):
             raise CannotRun(
                 f"{printable(', '.join(taken))}: not created by ridescore, and so not overwritten\n"
                 "Nothing was changed. Rename what is in the way, or load into another --schema."
             )
         if before:
-            _require_successor(descriptor, before, other_digest(database, schema, descriptor))
+            _require_successor(descriptor, before, other_digest(schema, descriptor))
 
         if any(dataset.table.geometry for dataset in datasets.values()):
             require_postgis(database)
-        if not has_schema(database, schema):
-            database.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(schema)))
+        schema.create_if_missing()
         layouts = {name: layout_of(database, dataset) for name, dataset in datasets.items()}
-        tables = {
-            name: SqlTable(database, schema, datasets[name], layouts[name]) for name in layouts
-        }
-        replaced = replace_tables(database, schema, ours, tables)
-        written = replaced.anything or not before or before.digest != descriptor.digest
+        tables = {name: SqlTable(schema, datasets[name], layouts[name]) for name in layouts}
+        replaced = replace_tables(schema, ours, tables)
+        written = replaced.anything or not (before and _is_recorded(descriptor, before))
         if dry_run or not written:
             database.rollback()
         else:
-            record_load(database, schema, descriptor, layouts)
+            record_load(schema, descriptor, layouts)
             if replaced.frozen:
-                freeze_rows(database, sql.Identifier(schema, LEDGER))
+                freeze_rows(schema[LEDGER])
     return Loaded(before, replaced, written)
+
+
+def _is_recorded(package: Descriptor, before: Load) -> bool:
+    """The same content gets a new record once it is released or real, since that guards it."""
+    is_released = before.version == DRAFT != package.version
+    return (before.digest, before.made_up) == (package.digest, package.made_up) and not is_released
 
 
 def _require_successor(package: Descriptor, before: Load, rival: str | None) -> None:

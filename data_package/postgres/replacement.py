@@ -7,9 +7,7 @@ import psycopg
 import tenacity
 from psycopg import sql
 
-from data_package.postgres import catalog
-from data_package.postgres.access import access_to, give
-from data_package.postgres.connection import Database
+from data_package.postgres.catalog import Relation, Schema
 from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.layout import TableLayout, names_sql
 from data_package.postgres.ledger import LEDGER
@@ -41,30 +39,27 @@ class Replaced:
 
 
 def replace_tables(
-    database: Database,
-    schema: str,
-    before: Mapping[str, TableLayout],
-    after: Mapping[str, SqlTable],
+    schema: Schema, before: Mapping[str, TableLayout], after: Mapping[str, SqlTable]
 ) -> Replaced:
     """Refresh each table that keeps its key and columns, and make the others anew."""
+    database = schema.database
     altering = before != {name: table.layout for name, table in after.items()}
     kept = [n for n in before if n in after and after[n].layout.extends(before[n])]
     made = [name for name in after if name not in kept]
     dropped = [name for name in before if name not in kept]
     added = {n: [c for c in after[n].layout.types if c not in before[n].types] for n in kept}
-    quoted = {name: sql.Identifier(schema, name).as_string() for name in made}
 
-    views = _lock_out_readers(database, schema, before, dropped) if altering and before else []
+    views = _lock_out_readers(schema, before, dropped) if altering and before else []
     for name in before if altering else ():
-        _unlink(database, schema, name)
-    access = {name: access_to(database, quoted[name]) for name in made if name in before}
-    obstacles = {name: _attached(database, schema, name, before[name]) for name in dropped}
+        schema[name].unlink()
+    access = {name: schema[name].access() for name in made if name in before}
+    obstacles = {name: _attached(schema[name], before[name]) for name in dropped}
     for name in kept:
-        taken = set(added[name]) & set(catalog.columns_of(database, schema, name))
+        taken = set(added[name]) & set(schema[name].columns())
         obstacles[name] = [f"column {c}, whose name the package now uses" for c in sorted(taken)]
     _stop_for(_by_table(obstacles))
     if dropped:
-        database.execute(sql.SQL("DROP TABLE {}").format(names_sql(dropped, schema)))
+        database.execute(sql.SQL("DROP TABLE {}").format(names_sql(dropped, schema.name)))
 
     for name in made:
         after[name].create()
@@ -76,43 +71,42 @@ def replace_tables(
     for name in kept:
         after[name].tighten(before[name])
     is_new_shape = bool(made) or any(added.values())
-    frozen = is_new_shape and _freeze(database, schema, refreshed, must=bool(made))
+    frozen = is_new_shape and _freeze(schema, refreshed, must=bool(made))
     for table in after.values():
         if altering:
             table.link()
         table.comment()
     for name, earlier in access.items():
-        give(database, quoted[name], earlier)
-    _stop_for(restore(database, views))
+        schema[name].give(earlier)
+    _stop_for(restore(views))
     return Replaced(made, dropped, added, refreshed, views, altering, frozen)
 
 
-def _freeze(
-    database: Database, schema: str, refreshed: Mapping[str, Refreshed], must: bool
-) -> bool:
+def _freeze(schema: Schema, refreshed: Mapping[str, Refreshed], must: bool) -> bool:
     """Show the refreshed tables' new rows even to a reader whose snapshot is older than the load.
 
     A new table has no old rows to show to such a reader, who must meet one version in every table.
     A table that only gained columns has, so there the users' triggers and keys need stop nothing.
     """
-    watchers = {name: catalog.watchers(database, schema, name) for name in refreshed}
+    watchers = {name: schema[name].watchers() for name in refreshed}
     obstacles = _by_table({name: watchers[name] for name in refreshed if any(refreshed[name])})
     if obstacles and not must:
         return False
     _stop_for(obstacles)
     for name in refreshed:
         if not watchers[name]:
-            freeze_rows(database, sql.Identifier(schema, name))
+            freeze_rows(schema[name])
     return True
 
 
 def _lock_out_readers(
-    database: Database, schema: str, tables: Collection[str], dropped: Collection[str]
+    schema: Schema, tables: Collection[str], dropped: Collection[str]
 ) -> list[View]:
     """Take every table, and the views on those that will be dropped, or none, in short tries.
 
     To wait while holding some would queue new readers behind us and could deadlock with old ones.
     """
+    database, names = schema.database, names_sql([*tables, LEDGER], schema.name)
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception_type(psycopg.errors.LockNotAvailable),
@@ -122,8 +116,8 @@ def _lock_out_readers(
     def take() -> list[View]:
         with database.transaction():
             database.execute("SET LOCAL lock_timeout = '150ms'")
-            views = set_aside(database, schema, dropped)
-            database.execute(sql.SQL("LOCK TABLE {}").format(names_sql([*tables, LEDGER], schema)))
+            views = set_aside(schema, dropped)
+            database.execute(sql.SQL("LOCK TABLE {}").format(names))
             database.execute("SET LOCAL lock_timeout TO DEFAULT")
         return views
 
@@ -136,18 +130,8 @@ def _lock_out_readers(
         ) from None
 
 
-def _unlink(database: Database, schema: str, name: str) -> None:
-    constraints, indexes = catalog.our_links(database, schema, name)
-    for constraint in constraints:
-        statement = sql.SQL("ALTER TABLE {} DROP CONSTRAINT {}")
-        database.execute(statement.format(sql.Identifier(schema, name), sql.Identifier(constraint)))
-    for index in indexes:
-        database.execute(sql.SQL("DROP INDEX {}").format(sql.Identifier(schema, index)))
-
-
-def _attached(database: Database, schema: str, name: str, layout: TableLayout) -> list[str]:
-    added = [c for c in catalog.columns_of(database, schema, name) if c not in layout.types]
-    return catalog.attachments(database, schema, name) + [f"column {c}" for c in added]
+def _attached(table: Relation, layout: TableLayout) -> list[str]:
+    return table.attachments() + [f"column {c}" for c in table.columns() if c not in layout.types]
 
 
 def _by_table(obstacles: Mapping[str, list[str]]) -> list[str]:

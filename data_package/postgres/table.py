@@ -8,8 +8,7 @@ from typing import NamedTuple
 from psycopg import sql
 
 from data_package.dataset import Dataset, Said
-from data_package.postgres.catalog import OUR_PREFIX, cascades_into
-from data_package.postgres.connection import Database
+from data_package.postgres.catalog import OUR_PREFIX, Relation, Schema
 from data_package.postgres.copy_stream import copy_rows
 from data_package.postgres.layout import TableLayout, names_sql
 from table_io.errors import CannotRun
@@ -26,8 +25,7 @@ class Refreshed(NamedTuple):
 
 @dataclass(frozen=True)
 class SqlTable:
-    database: Database
-    schema: str
+    schema: Schema
     dataset: Dataset
     layout: TableLayout
 
@@ -35,7 +33,7 @@ class SqlTable:
         """Rows go in first, because an index is quicker to build than to keep up."""
         self._run("CREATE TABLE {table} ({})", self.layout.columns_sql())
         self._set_required(self.layout.required, "SET")
-        copy_rows(self.database, self._name, self.dataset.rows, freeze=True)
+        copy_rows(self._table, self.dataset.rows, freeze=True)
         if self.layout.key:
             self._run("ALTER TABLE {table} ADD PRIMARY KEY ({})", names_sql(self.layout.key))
         self._index_shapes(self.layout.types)
@@ -53,16 +51,18 @@ class SqlTable:
         row would break or cascade through the users' foreign keys.
         """
         self._set_required(before.required - self.layout.required, "DROP")
-        self._run("CREATE TABLE {} ({})", self._incoming, self.layout.columns_sql())
-        copy_rows(self.database, self._incoming, self.dataset.rows)
-        refreshed = self._merge() if self.layout.key else self._refill()
-        self._run("DROP TABLE {}", self._incoming)
+        # The server's errors then name the dataset, and a user's trigger never finds this table.
+        incoming = Schema(self.schema.database, "pg_temp")[f"{self.dataset.name} (incoming)"]
+        incoming.run("CREATE TABLE {table} ({})", self.layout.columns_sql())
+        copy_rows(incoming, self.dataset.rows)
+        refreshed = self._merge(incoming) if self.layout.key else self._refill(incoming)
+        incoming.run("DROP TABLE {table}")
         return refreshed
 
-    def _merge(self) -> Refreshed:
+    def _merge(self, incoming: Relation) -> Refreshed:
         key, names = self.layout.key, self.layout.types
         parts = {
-            "incoming": self._incoming,
+            "incoming": incoming.name,
             "matches": _equal(names_sql(key, "ours"), names_sql(key, "new")),
             "columns": names_sql(names),
             "old_values": names_sql(names, "ours"),
@@ -82,9 +82,9 @@ class SqlTable:
         )
         return Refreshed(inserted, updated, deleted)
 
-    def _refill(self) -> Refreshed:
+    def _refill(self, incoming: Relation) -> Refreshed:
         """Rows with no key are replaced all together, unless all are the same."""
-        parts = {"incoming": self._incoming, "columns": names_sql(self.layout.types)}
+        parts = {"incoming": incoming.name, "columns": names_sql(self.layout.types)}
         if not self._run(
             """SELECT FROM (SELECT ROW({columns})::text AS row, 1 AS side FROM {table}
                             UNION ALL SELECT ROW({columns})::text, -1 FROM {incoming}) sides
@@ -106,7 +106,7 @@ class SqlTable:
                 "ALTER TABLE {table} ADD CONSTRAINT {} FOREIGN KEY ({}) REFERENCES {} DEFERRABLE",
                 _new_name("reference"),
                 names_sql(columns),
-                sql.Identifier(self.schema, other),
+                self.schema[other].name,
             )
             if columns != self.layout.key[: len(columns)]:
                 index = _new_name("reference")
@@ -120,18 +120,12 @@ class SqlTable:
             self._run("COMMENT ON COLUMN {table}.{} IS {}", sql.Identifier(name), _comment(said))
 
     @property
-    def _name(self) -> sql.Identifier:
-        return sql.Identifier(self.schema, self.dataset.name)
-
-    @property
-    def _incoming(self) -> sql.Identifier:
-        """The server's errors then name the dataset, and a user's trigger never finds this one."""
-        return sql.Identifier("pg_temp", f"{self.dataset.name} (incoming)")
+    def _table(self) -> Relation:
+        return self.schema[self.dataset.name]
 
     def _run(self, statement: str, *parts: object, **named: object) -> int:
         """How many rows the statement found or touched."""
-        composed = sql.SQL(statement).format(*parts, table=self._name, **named)
-        return self.database.execute(composed).rowcount
+        return self._table.run(statement, *parts, **named).rowcount
 
     def _index_shapes(self, names: Collection[str]) -> None:
         for column in self.dataset.columns:
@@ -147,7 +141,7 @@ class SqlTable:
 
     def _delete(self, gone: sql.Composable) -> int:
         """PostgreSQL stops for an ordinary foreign key by itself, but would follow a cascade."""
-        for cascade in cascades_into(self.database, self.schema, self.dataset.name):
+        for cascade in self._table.cascades():
             refers = _equal(
                 names_sql(cascade.columns, "own"), names_sql(cascade.referenced, "ours")
             )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import psycopg
 from psycopg import sql
 
-from data_package.postgres.access import Access, access_to, give
-from data_package.postgres.connection import Database, reason
+from data_package.postgres.catalog import Access, Relation, Schema
+from data_package.postgres.connection import reason
 
 # A view comes after all that it reads, since its longest way from the tables is the longer.
 _VIEWS = """
@@ -55,35 +55,34 @@ class View:
     words: str
     """Such as `view best_streets`."""
     kind: str
-    name: str
-    """Quoted for SQL."""
+    relation: Relation
     creation: str
     finishing: list[str]
     """Statements that give it back what was attached to it, and its rows."""
     access: Access
 
 
-def set_aside(database: Database, schema: str, tables: Collection[str]) -> list[View]:
+def set_aside(schema: Schema, tables: Collection[str]) -> list[View]:
     """Drop every view that reads these tables, through other views too."""
-    names = [sql.Identifier(schema, name).as_string() for name in tables]
-    found = database.execute(_VIEWS, {"tables": names, "deepest": _DEEPEST}).fetchall()
-    views = [
-        View(words, kind, name, creation, rest, access_to(database, name))
-        for words, kind, name, creation, rest in found
-    ]
+    about = {"tables": [schema[name].name.as_string() for name in tables], "deepest": _DEEPEST}
+    views = []
+    for words, kind, name, creation, rest in schema.database.execute(_VIEWS, about):
+        relation = Relation(schema.database, sql.SQL(name))
+        views.append(View(words, kind, relation, creation, rest, relation.access()))
     for view in reversed(views):
-        database.execute(sql.SQL(f"DROP {view.kind} {view.name}"))
+        view.relation.run("DROP {} {table}", sql.SQL(view.kind))
     return views
 
 
-def restore(database: Database, views: Sequence[View]) -> list[str]:
+def restore(views: Sequence[View]) -> list[str]:
     """Returns, in words, each that no longer fits."""
     misfits = []
     for view in views:
+        database = view.relation.database
         try:
             with database.transaction():
                 database.execute(sql.SQL(view.creation))
-                give(database, view.name, view.access)
+                view.relation.give(view.access)
                 for statement in view.finishing:
                     database.execute(sql.SQL(statement))
         except (psycopg.ProgrammingError, psycopg.DataError, psycopg.IntegrityError) as error:

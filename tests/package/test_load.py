@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
+import psycopg
 import pyarrow as pa
 import pytest
 import shapely
@@ -68,6 +69,17 @@ class TestFirstLoad:
         found = query(f'SELECT "a ""b"" %s {{c}}; --" FROM {table} ORDER BY id')
         assert [text for (text,) in found] == texts
 
+    def test_text_arrives_in_a_database_of_another_encoding(self, town, ridescore, postgres_url):
+        url = f"{postgres_url}_latin"
+        with psycopg.connect(postgres_url, autocommit=True) as server:
+            name = url.rpartition("/")[2]
+            server.execute(f"CREATE DATABASE {name} ENCODING 'LATIN1' TEMPLATE template0")
+        town.data.clear()
+        town.add_dataset("notes", {"text": ["São Paulo"]}, column("text", "string"))
+        assert ridescore("load", town.publish().path, "--database", url).exit_code == 0
+        with psycopg.connect(url) as database:
+            assert database.execute("TABLE notes").fetchall() == [("São Paulo",)]
+
     def test_geometry_keeps_its_height_and_may_be_of_several_types(self, town, load, query):
         shapes = shapely.from_wkt(["POINT Z (1 2 3)", "LINESTRING Z (0 0 1, 1 1 1)", None])
         town.set("streets", "geometry", shapely.to_wkb(shapes, flavor="iso"))
@@ -98,8 +110,6 @@ class TestFirstLoad:
             (None,) * 6,
         ]
         assert "already loaded" in load()
-        town.set("scores", "opens", [1, None, None])
-        assert "finer than a microsecond" in load(status=2)
 
     def test_postgis_may_live_off_the_search_path(self, load, query):
         query("CREATE SCHEMA gis; CREATE EXTENSION postgis SCHEMA gis")
@@ -175,6 +185,14 @@ class TestWhatMayReplaceWhat:
         assert "draft never replaces" in load(status=1)
         assert [version for _, version in query(LOADS)] == ["draft", "draft", "1.0.0"]
 
+    def test_a_draft_that_is_released_as_it_was_is_then_guarded(self, town, package, load, query):
+        town.keep_rows(0)
+        town.day = date(2026, 8, 1)
+        load()
+        town.day = date(2026, 8, 6)
+        load()
+        assert query(LOADS) == [("town", "draft"), ("town", "1.1.0")]
+
 
 class TestRefusals:
     def test_a_package_is_verified_first(self, package, load, query):
@@ -186,6 +204,21 @@ class TestRefusals:
         assert "63 bytes" in load(None, "--schema", "s" * 64, status=2)
         town.add_column("streets", "é" * 32, "int64", [1, 2, 3])
         assert "63 bytes" in load(status=2)
+
+    @pytest.mark.parametrize(
+        ("kind", "stored", "exact", "altered", "complaint"),
+        [
+            ("time", pa.time64("ns"), 1000, 1001, "times finer than a microsecond"),
+            ("timestamp", pa.timestamp("ns"), 1000, 1001, "times finer than a microsecond"),
+            ("timestamp", pa.timestamp("ns", "UTC"), 1000, 1, "times finer than a microsecond"),
+            ("json", pa.json_(), '[{"a": 1}, {"a": 2}]', '[{"a": 1, "a": 2}]', "JSON that repeats"),
+        ],
+    )
+    def test_a_value_is_never_altered(self, town, load, kind, stored, exact, altered, complaint):
+        town.add_column("scores", "v", kind, pa.array([exact, None, None], stored))
+        load()
+        town.set("scores", "v", [exact, altered, None])
+        assert f"scores.v has {complaint}" in load(status=2)
 
     def test_a_failure_midway_leaves_the_old_version_whole(self, town, load, query):
         load()
