@@ -19,6 +19,7 @@ _MOST_REMARKS = 1000
 """So many lines of `# comment` do not count toward those."""
 _TELLING_ROWS = 8
 """Among fewer, it is no surprise that the one odd row is the first."""
+_VALUES_PER_STRAY = 3
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
 _KINDS = re.compile(
     r"(?P<year>(19|20)\d\d)"
@@ -27,6 +28,7 @@ _KINDS = re.compile(
 )
 _NO_VALUE = re.compile(
     r"(?i)[.:*?…]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
+    r"|#[A-Z/0]+[!?]"
 )
 """What a record may have in place of a number."""
 _EITHER = re.compile(r"(?i).|(not?|total|all)\b.*")
@@ -88,12 +90,17 @@ class Layout:
         return columns
 
     def is_record(self, number: int) -> bool:
-        """It has values where they belong, and any word among them stands for one."""
+        """It has values where they belong, and any word among them stands for one or is a stray.
+
+        Beside a word such as `Total`, numbers that rise are more likely the names of classes.
+        """
         agreeing, others = self._agreement(number)
         if others or not agreeing:
             return False
         words = self._labels(number).items()
-        return all(word in self._column(at, number + 1) for at, word in words)
+        strays = sum(word not in self._column(at, number + 1) for at, word in words)
+        numbers = [float(c) for c in self.head[number] if re.fullmatch(r"\d+(\.\d+)?", c)]
+        return not strays or (agreeing >= _VALUES_PER_STRAY * strays and numbers != sorted(numbers))
 
     def is_heading(self, number: int) -> bool:
         """It has words where values belong, and not such as `n.d.`, which stands for a value."""

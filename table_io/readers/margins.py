@@ -1,10 +1,9 @@
 """The rows at a table's foot that are no records: totals and notes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import starmap
-from math import isclose
+from math import fsum
 
 from table_io.plurals import counted
 from table_io.readers.layout import Row, filled, kind_of_cell
@@ -16,6 +15,8 @@ FOOT_ROWS = 100
 _TOTAL = re.compile(
     r"(?i)\b(sub)?total[est]?\b|^(totaal|sum|summe|(ins)?gesamt|celkem|razem|итого|всего|[合总総][計计]):?$"
 )
+_GROUPING = re.compile(r"[., ](?=\d{3}\b)")
+_ROUNDING = 1e-9
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
 )
@@ -71,21 +72,26 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
         return False
     (label, labels), *rest = cells
     if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
-        # "Total Wine" may well be a name, so a label that goes on needs a sum to bear it out.
+        # "Total Wine" may well be a name, so a label that goes on needs numbers to bear it out.
         if not _TOTAL.search(label.split()[-1]):
-            return any(starmap(_is_sum, rest))
+            return 2 * sum(_reaches(max, *each) for each in rest) >= max(len(rest), 1)
         is_bare = bool(rest) or not label.split()[1:]
         return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
-    if not row[0] and all(other[0] for other in above) and all(starmap(_is_sum, cells)):
+    lacks_label = not row[0] and all(other[0] for other in above)
+    if lacks_label and all(_reaches(fsum, *each) for each in cells):
         return True
     if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):
         return len(rest) < 2
     return all(not _starts_as_value(cell) and _are_values(others) for cell, others in cells)
 
 
-def _is_sum(cell: str, above: Sequence[str]) -> bool:
+def _reaches(summary: Callable[[list[float]], float], cell: str, above: Sequence[str]) -> bool:
+    """A total may also count rows that are further up, or leave out subtotals that are here."""
     with suppress(ValueError):
-        return len(above) > 2 and isclose(float(cell), sum(map(float, above)))
+        total, *parts = (
+            float(_GROUPING.sub("", each).replace(",", ".")) for each in (cell, *above)
+        )
+        return len(parts) > 2 and total > min(parts) and total >= summary(parts) * (1 - _ROUNDING)
     return False
 
 

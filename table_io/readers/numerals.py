@@ -55,6 +55,13 @@ def look_grouped(text: pa.Array) -> bool:
     return all(_matches(text, form).true_count for form in (r"-?\d+[.,]\d\d0", r"-?[1-9]\d?\d?"))
 
 
+def outgrow_floats(text: pa.Array, mark: Mark) -> bool:
+    """Whether one is so large that the nearest float has another fraction."""
+    long = text.filter(pc.greater(pc.binary_length(text), _DIGITS_IN_FLOAT + 1))
+    large = plain_numerals(long.filter(_matches(long, r"\D?(\d\D?){13,}[.,]\d+")), mark).drop_null()
+    return any(Decimal(repr(float(each))) != Decimal(each) for each in large.to_pylist())
+
+
 def plainly_written(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """The numbers, quickly, if all are written as programs write them. A point is a decimal one."""
     bounds, data = text_bytes(text)

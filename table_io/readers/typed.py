@@ -29,6 +29,8 @@ _BATCHES_KEPT = 2
 _WIDENINGS: dict[frozenset[ColumnType], ColumnType] = {
     frozenset(("int64", "float64")): "float64",
     frozenset(("int64", "decimal")): "decimal",
+    frozenset(("float64", "decimal")): "decimal",
+    frozenset(("int64", "float64", "decimal")): "decimal",
     frozenset(("date", "timestamp")): "timestamp",
 }
 

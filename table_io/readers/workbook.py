@@ -1,6 +1,8 @@
 """The sheets of an Excel or OpenDocument workbook, and which of them hold a table."""
 
+import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,7 +10,7 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -26,9 +28,11 @@ from table_io.format import PLAIN
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
+from table_io.readers.packed import member_chunks
 from table_io.readers.request import Request
 from table_io.readers.xlsx import other_paddings, padded_cells
 
+MAX_UNPACKED_BYTES = 2**30
 _PAGE_ROWS = 30
 """A cover, or a sheet of notes that is not named as one, has no more filled rows than a page."""
 _NOTES = re.compile(
@@ -119,7 +123,9 @@ def _is_table(name: str, head: Head, other_sheets: set[str]) -> bool:
     wide = [row for row in rows if row[1:]]
     has_numbers = sum(kind_of_cell(cell) == "number" for cell in cells) > len(rows)
     is_data = has_numbers or len(layout.value_columns) == layout.width or len(rows) >= HEAD_ROWS
-    if _NOTES.fullmatch(name) and not is_data:
+    named = len(other_sheets.intersection(cells))
+    lists_sheets = not layout.value_columns and named >= (2 if len(rows) > _PAGE_ROWS else 1)
+    if (_NOTES.fullmatch(name) or lists_sheets) and not is_data:
         return False
     if not wide:  # One column: a list, unless it is of sentences.
         is_list = all(len(cell.split()) < 8 for cell in cells[1:])
@@ -136,15 +142,14 @@ def _is_table(name: str, head: Head, other_sheets: set[str]) -> bool:
         or kind_of_cell(wide[0][1]) in ("date", "number")
         or ({"word", "date"} <= kinds)
     )
-    lists_sheets = not layout.value_columns and not other_sheets.isdisjoint(cells)
     is_sparse = 2 * len(wide) <= len(rows) and not (layout.value_columns and wide[2:])
-    return bool(filled(top)[1:]) and not (is_form or lists_sheets or is_sparse)
+    return bool(filled(top)[1:]) and not (is_form or is_sparse)
 
 
 @contextmanager
 def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with _for_calamine(path) as file, CalamineWorkbook.from_filelike(file) as book:
             yield book
     except PasswordError:
         raise DataError("it is a workbook with a password; save it without") from None
@@ -153,6 +158,21 @@ def _opened(path: Path) -> Iterator[CalamineWorkbook]:
         if isinstance(error, CalamineError) or type(error).__name__ == "PanicException":
             raise DataError("it is a damaged workbook, or another kind of document") from None
         raise
+
+
+def _for_calamine(path: Path) -> BinaryIO:
+    """SharePoint edits an archive in place, and calamine refuses it until it is rewritten."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+            if any(name.startswith("[trash]/") for name in archive.namelist()):
+                with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
+                    for name in archive.namelist():
+                        rewritten.writestr(name, b"".join(member_chunks(archive, name)))
+                copy.seek(0)
+                return copy
+    return path.open("rb")
 
 
 def _text(cell: object, decimal: str) -> str:

@@ -10,13 +10,13 @@ from xml.etree import ElementTree
 from table_io.errors import DataError
 from table_io.readers.packed import member_chunks
 
-MAX_UNPACKED_BYTES = 2**30
 _MAX_EMPTY_CELLS = 8_000_000
 """Calamine takes 32 bytes for each cell of the rectangle around the filled ones."""
 _SPARSEST = 20
 """A real table fills at least one cell in so many."""
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?[^>]*+(?<!/)><(?!/)')
 _XLS_PADDING = re.compile(rb"(?s)\x1e\x04.\0..(.)\0\0(00+)")  # a FORMAT record
+_XLSB_PADDING = re.compile(rb"(?s)\x2c....\0\0\0((?:0\0){2,})(?!.\0)")  # a BrtFmt record
 _ODS_PADDING = re.compile(rb'min-integer-digits="([2-9]|1\d)"')
 
 
@@ -29,8 +29,6 @@ def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
         return {}
     padded: dict[int, list[tuple[int, int]]] = {}
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
         digits, count, width = _padding_styles(archive), 0, 0
         last: tuple[bytes, ...] = (b"A", b"0")
         for cells in _filled_cells(archive, sheet):
@@ -48,13 +46,18 @@ def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
 
 
 def other_paddings(path: Path) -> set[int]:
-    """The digits to which an xls or ODS workbook pads some numbers. Which ones is not known."""
+    """The digits to which an xls, xlsb or ODS workbook pads some numbers. Which is not known."""
     if not zipfile.is_zipfile(path):
         return {n[0] for n, zeros in _XLS_PADDING.findall(path.read_bytes()) if n[0] == len(zeros)}
     with zipfile.ZipFile(path) as archive:
-        members = {"content.xml", "styles.xml"}.intersection(archive.namelist())
-        chunks = (chunk for member in members for chunk in member_chunks(archive, member))
-        return {int(digits) for chunk in chunks for digits in _ODS_PADDING.findall(chunk)}
+
+        def found(pattern: re.Pattern[bytes], *members: str) -> Iterator[bytes]:
+            for member in set(members).intersection(archive.namelist()):
+                for chunk in member_chunks(archive, member):
+                    yield from pattern.findall(chunk)
+
+        in_xlsb = (zeros.count(b"0") for zeros in found(_XLSB_PADDING, "xl/styles.bin"))
+        return {*in_xlsb, *map(int, found(_ODS_PADDING, "content.xml", "styles.xml"))}
 
 
 def _filled_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[tuple[bytes, ...]]]:

@@ -28,6 +28,7 @@ CSV = "".join(f"{tree},{height}\n" for tree, height in TREES)
 COVERS = {
     "Front": [["Tree survey"], [], ["Published:", "2024-01-31"], ["Contact:", "Parks"]],
     "Guide": [["Sheet", "Holds"], ["trees", "Each tree"], ["Front", "Who made this"]],
+    "Indice dei fogli": [["Foglio", "Campo"], ["Guide", "tree"], *[["Front", "data"]] * 40],
     "Notes": [["Column", "Meaning"], ["tree", "Its tag"], ["height", "In metres"]],
     "Method": [["Each tree was measured once from the ground in the spring of that year."]] * 3,
 }
@@ -97,7 +98,7 @@ class TestWorkbooks:
         assert values("t.xlsx", {"zip": "string"})["zip"] == ["02131"]
         assert values("t.xlsx", {"zip": "int32"})["zip"] == [2131]
 
-    def test_padding_that_xls_and_ods_do_not_tell_is_named(self):
+    def test_padding_that_only_xlsx_tells_is_named(self):
         sheet = (book := xlwt.Workbook()).add_sheet("trees")
         for number, cell in enumerate(["zip", 2131, 20001]):
             sheet.write(number, 0, cell)
@@ -109,7 +110,7 @@ class TestWorkbooks:
             writer.book.styles.addElement(style := odf.number.NumberStyle(name="zip"))
             style.addElement(odf.number.Number(minintegerdigits=5))
         assert values("plain.xls", {"zip": "string"})["zip"] == ["2131", "20001"]
-        for name in ("t.xls", "t.ods"):
+        for name in ("t.xls", "t.ods", Path(__file__).with_name("padded.xlsb")):
             assert values(name, {"zip": "int32"})["zip"][0] == 2131
             with pytest.raises(DataError, match="'zip' with leading zeros"):
                 open_table(name, {"zip": "string"})
@@ -124,6 +125,14 @@ class TestWorkbooks:
         book.save("t.xlsx")
         with pytest.raises(DataError, match="cell ZZ900000"):
             open_table("t.xlsx")
+
+    def test_a_workbook_that_sharepoint_has_edited_is_read(self):
+        workbook(trees=TREES)
+        with zipfile.ZipFile("t.xlsx", "a") as file:
+            file.writestr("[trash]/0000.dat", b"\xff" * 8)
+            for member in file.infolist():  # whose own headers keep the earlier time
+                member.date_time = (1980, 1, 1, 0, 0, 0)
+        assert values("t.xlsx") == COLUMNS
 
     def test_xls_and_ods_read_as_xlsx_does(self):
         sheet = (book := xlwt.Workbook()).add_sheet("trees")

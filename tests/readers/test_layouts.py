@@ -151,6 +151,25 @@ DOUBTS = {
         {"footer_rows": 1},
         12,
     ),
+    "totals of a long table": (
+        f'town,people,area\n{RECORDS * 20}Total nacional,"2,040",1440\n',
+        "row 242",
+        {"footer_rows": 1},
+        240,
+    ),
+    "bare totals of a long table": (
+        f"town,people,area\n{RECORDS * 20},2040,1440\n",
+        "row 242",
+        {"footer_rows": 1},
+        240,
+    ),
+    "no header, and an error": (f"Ton,#REF!,2.5\n{RECORDS}", "row 1 ", {"header_rows": 0}, 13),
+    "no header, and a stray word": (
+        "Elm,Whole,1998,471,235\n" + "".join(f"Elm,{n},1998,{n}1,{n}2\n" for n in range(1, 9)),
+        "row 1 ",
+        {"header_rows": 0},
+        9,
+    ),
     "bare totals": (f"town,people,area\n{RECORDS},102,72\n", "row 14", {"footer_rows": 1}, 12),
     "legend": (
         f"town,people,area\n{RECORDS}\nFlags\np,provisional\n",
@@ -184,6 +203,14 @@ def test_a_doubt_is_refused_or_noted_until_a_setting_settles_it(text, named, set
 @pytest.mark.parametrize("first", ["Ton,unknown,n.d.", "Ton,..,..", "Ton,<5,[c]", "Ton,many,2.5"])
 def test_a_first_record_may_lack_its_numbers(first):
     assert len(read(f"town,people,area\n{first}\n{RECORDS}")) == 13
+
+
+def test_rising_numbers_beside_a_word_name_classes():
+    assert read("sex,Whole,0,1,5,15\n" + "f,9,4,3,1,1\n" * 9).column_names[1:3] == ["Whole", "0"]
+
+
+def test_a_name_that_starts_as_totals_do_is_a_record():
+    assert len(read(f"town,people,area\n{RECORDS}Total Wine,5,2.5\n")) == 13
 
 
 def test_a_described_header_leaves_an_odd_first_row_to_the_checks():

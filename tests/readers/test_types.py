@@ -1,6 +1,7 @@
 import csv
 import math
 from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,8 @@ class TestInferred:
         [
             (["1", "-2", "NA", ""], "int64", [1, -2, None, None]),
             (["1", "2.50", "1e3", "NaN", "-inf"], "float64", [1, 2.5, 1000, None, -math.inf]),
+            (["0.1000000000000000055", "1234567890123.25"], "float64", [0.1, 1234567890123.25]),
+            (["0.10", f"{10**16}.89"], "decimal", [Decimal("0.10"), Decimal(f"{10**16}.89")]),
             (["TRUE", "false"], "bool", [True, False]),
             (["2024-01-31"], "date", [JANUARY_31]),
             (["2024-01-31T07:30:00-05:00"], "timestamp", [datetime(2024, 1, 31, 12, 30)]),
