@@ -18,7 +18,6 @@ import pyarrow as pa
 from pandera.engines import pandas_engine
 
 from asset_checks.claims import Between
-from descriptions.extents import extents
 from descriptions.files import read_description
 from descriptions.model import TODO, Column, Description, Geometry
 from descriptions.tolerances import Tolerable, Tolerance, allowance
@@ -132,7 +131,7 @@ def _geometry_checks(geometry: Geometry) -> Iterator[pandera.Check]:
     if TODO not in geometry.type:
         error = f"geometry_type({', '.join(geometry.type)})"
         yield pandera.Check(partial(_is_shape, geometry.type), name="geometry_type", error=error)
-    for fault, box in extents(geometry).items():
+    for fault, box in geometry.extents.items():
         yield pandera.Check(partial(_is_inside, box), name="extent", error=fault)
 
 

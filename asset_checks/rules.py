@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from asset_checks.claims import Absent, Among, Between, Claim, Present
 from asset_checks.disagreements import Check
-from descriptions.extents import extents
 from descriptions.model import TODO, Column, Description, Geometry, Value
 from descriptions.tolerances import Tolerance
 from table_io.arrow_types import decimal_text, decoded, decoded_type, without_minus_zero
@@ -100,7 +99,7 @@ def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[
     # In another CRS the numbers mean something else, and that is reported already.
     in_crs = name not in table.geometry or table.geometry[name] == crs_name(geometry.crs)
     if in_crs and grammar > 1:
-        yield from (_extent_rule(geometry, fault, box) for fault, box in extents(geometry).items())
+        yield from (_extent_rule(geometry, fault, box) for fault, box in geometry.extents.items())
 
 
 def _extent_rule(geometry: Geometry, fault: str, box: Box) -> Rule:

@@ -29,13 +29,14 @@ def rewritten(document: Document, fields: dict[str, Any]) -> Document:
     try:
         for _ in range(_PASSES):
             if document.fields == wanted:
-                return Document.from_bytes(document.path, document.to_bytes())
+                return document
             text = document.text
             if text and not text.endswith(("\n", "\r")):
                 text += newline
             editor = _Editor(text, Renderer(unicode=document.encoding.startswith("utf")))
             text = editor.spliced(document.root, fields, newline)
-            document = replace(document, text=text.rstrip("\r\n") if unended else text)
+            edited = replace(document, text=text.rstrip("\r\n") if unended else text)
+            document = Document.from_bytes(document.path, edited.to_bytes())
         cause = "the result would say something else"
     except Malformed as error:
         cause = error.problems[0].message

@@ -6,7 +6,6 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from descriptions.extents import extents
 from descriptions.keys import infer_key, repeated_rows
 from descriptions.model import GEOMETRY_TYPES, TODO, VALUE_READERS, Column, Description, Geometry
 from descriptions.observations import Observed, observe
@@ -15,6 +14,7 @@ from descriptions.renames import likely_renames
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
 from descriptions.tolerances import allowance
 from table_io.crs import crs_name
+from table_io.plurals import counted
 from table_io.table import Table
 from table_io.types import COLUMN_TYPES
 from table_io.wkb import stray_vertices
@@ -143,7 +143,7 @@ def _merge_geometry(
         if old and new != block[part]
     ]
     block |= updates
-    for fault, box in extents(Geometry.model_validate(block)).items():
+    for fault, box in Geometry.model_validate(block).extents.items():
         if strays := sum(len(stray_vertices(b[name], box)[0]) for b in table.batches([name])):
             result.concerns.append(f"{name} has {_rows(strays)} with {fault}: fix the data")
     return name
@@ -234,4 +234,4 @@ def _listed(items: object) -> str:
 
 
 def _rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
+    return counted(count, "row")

@@ -13,7 +13,7 @@ from descriptions.fields import dotted
 from descriptions.markers import TODO as TODO
 from descriptions.markers import unwritten_places
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
-from table_io.crs import crs_name
+from table_io.crs import crs_name, reach
 from table_io.format import PLAIN, Format
 from table_io.plurals import counted
 from table_io.types import ColumnType
@@ -29,6 +29,7 @@ GEOMETRY_TYPES = (
 
 Bound = int | float | None
 Value = str | bool | int | float
+_Box = tuple[float, float, float, float]
 
 _NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
 VALUE_READERS: dict[str, TypeAdapter[Any]] = {
@@ -168,8 +169,26 @@ class Geometry(_Frozen):
     """The permitted geometry type, or a list of them."""
     crs: Annotated[str, AfterValidator(_known_crs)]
     """The coordinate reference system: a code such as EPSG:4326, or WKT."""
-    bounds: Annotated[tuple[float, float, float, float] | None, BeforeValidator(_box)] = None
+    bounds: Annotated[_Box | None, BeforeValidator(_box)] = None
     """The box in which every shape lies, in the CRS's units: [west, south, east, north]."""
+
+    @property
+    def extents(self) -> dict[str, _Box]:
+        """The boxes that shapes must stay inside, by what one that leaves is said to have."""
+        boxes: dict[str, _Box] = {}
+        bounds = self.bounds
+        if crs := crs_name(self.crs):
+            x, y = reach(crs)
+            if bounds and max(-bounds[0], bounds[2]) > x:
+                x, y = reach(crs, wrapping=True)
+            # Bounds that the CRS can hold say all that it does, and more.
+            if not bounds or max(map(abs, bounds[::2])) > x or max(map(abs, bounds[1::2])) > y:
+                named = crs if "[" not in crs else "its CRS"
+                boxes[f"coordinates that {named} cannot hold"] = -x, -y, x, y
+        if bounds:
+            ends = ", ".join(f"{end:.15g}" for end in bounds)
+            boxes[f"a shape outside the bounds [{ends}]"] = bounds
+        return boxes
 
 
 class Reference(_Frozen):

@@ -33,7 +33,7 @@ class Project:
         source = settings.source or _recall(settings.data / "last-source") or SAMPLE
         if source in (SAMPLE, LIVE):
             return cls(settings, source, sample=source == SAMPLE)
-        folder = Path(source).expanduser().resolve()
+        folder = Path(os.path.expanduser(source)).resolve()  # noqa: PTH111 (which can raise)
         held = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
         return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
 

@@ -4,36 +4,28 @@ import atexit
 import gc
 import json
 import sys
-from importlib import import_module
 
 import click
 
+from ridescore_assets.cli import build, check, describe, drift, load, publish, verify
 from table_io.errors import CannotRun, UserError
 
-COMMANDS = ("build", "publish", "describe", "check", "verify", "load", "drift")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """At Python's own 700, a tenth of a command's start-up is spent looking for garbage."""
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
-        return command
-
+class _PlainErrors(click.Group):
     def invoke(self, ctx: click.Context) -> None:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         as_json = "--json" in ctx.args
         try:
             super().invoke(ctx)
         except UserError as error:
             _stop(error, as_json)
+        except BrokenPipeError:  # as after `| head`, which click ends quietly
+            raise
         except OSError as error:
-            _stop(CannotRun(error), as_json)
+            cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+            _stop(CannotRun(cause or error), as_json)
 
 
 def _stop(error: UserError, as_json: bool) -> None:
@@ -43,7 +35,11 @@ def _stop(error: UserError, as_json: bool) -> None:
     sys.exit(error.exit_status)
 
 
-@click.group(cls=_Commands)
+@click.group(
+    cls=_PlainErrors,
+    commands=[each.command for each in (build, check, describe, drift, load, publish, verify)],
+)
 def main() -> None:
     """Publish data that explains itself, and notice when its sources change."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # or the exit is spent collecting the libraries' modules

@@ -5,21 +5,15 @@ import sys
 
 import click
 
-from ridescore_assets.cli.options import (
-    accept_option,
-    echo_json,
-    json_option,
-    run_date_option,
-    source_option,
-)
+from ridescore_assets.cli import options
 
 
 @click.command("build")
-@source_option
-@run_date_option
+@options.source_option
+@options.run_date_option
 @click.option("--force", is_flag=True, help="Compute every stage, even if it is current.")
-@accept_option
-@json_option
+@options.accept_option
+@options.json_option
 def command(
     source: str | None, run_date: str | None, force: bool, accept: str | None, as_json: bool
 ) -> None:
@@ -44,7 +38,7 @@ def command(
         words = (word for option, value in given.items() if value for word in (option, value))
         click.echo(f"run: ridescore build {shlex.join(words)}", err=True)
     if as_json:
-        echo_json(
+        options.echo_json(
             {
                 "package": package.get("path"),
                 "version": package.get("version"),

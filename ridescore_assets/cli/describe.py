@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,6 @@ from descriptions.rules import contradictions
 from descriptions.schema import editor_comment
 from descriptions.validation import description_files, validate
 from ridescore_assets.cli import options
-from ridescore_assets.cli.format_option import format_option
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
 from table_io.errors import CannotRun, DataError
 from table_io.format import Format
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 @options.data_option
 @options.module_option
 @options.descriptions_option
-@format_option
+@options.format_option
 @click.option(
     "--validate", "only_validate", is_flag=True, help="Check every description, reading no data."
 )
@@ -124,7 +124,7 @@ def _describe(path: Path, project: "Datasets", format: Format, where: list[str])
     _list(merged.changes)
     if table.assumed:
         click.echo("assumed:")
-        _list(list(table.assumed))
+        _list(table.assumed)
     concerns = [*merged.concerns, *map(str, contradictions(after)), *to_write(after.fields)]
     if concerns:
         click.echo("needs a person:")
@@ -144,7 +144,7 @@ def _save(document: Document) -> None:
             shutil.copymode(target, partial)
 
 
-def _list(lines: list[str]) -> None:
+def _list(lines: Iterable[str]) -> None:
     for line in lines:
         click.echo(f"  {printable(line)}")
 

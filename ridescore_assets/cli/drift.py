@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 
 from drift.changes import ChangeClass
-from ridescore_assets.cli import drift_compare
-from ridescore_assets.cli.options import (
-    echo_json,
-    json_option,
-    module_option,
-    run_date_option,
-    source_option,
-)
+from ridescore_assets.cli import drift_compare, options
 from ridescore_assets.settings import Settings
 from table_io.errors import CannotRun
 from table_io.printable import printable
@@ -42,10 +35,10 @@ def command() -> None:
 
 
 @command.command()
-@source_option
-@run_date_option
-@module_option
-@json_option
+@options.source_option
+@options.run_date_option
+@options.module_option
+@options.json_option
 def run(source: str | None, run_date: str | None, module: str | None, as_json: bool) -> None:
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
     from asset_checks.code_location import load_definitions
@@ -70,11 +63,11 @@ def run(source: str | None, run_date: str | None, module: str | None, as_json: b
 
 
 @command.command()
-@source_option
+@options.source_option
 @_resource_option
 @_class_option
 @click.option("--resolved", is_flag=True, help="Also list every closed finding, and why it closed.")
-@json_option
+@options.json_option
 def report(
     source: str | None, resource: str | None, classes: tuple[str], resolved: bool, as_json: bool
 ) -> None:
@@ -102,7 +95,7 @@ def report(
     help="The publisher changed it; we did; or nothing of substance changed.",
 )
 @click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
-@source_option
+@options.source_option
 def resolve(
     ids: tuple[str],
     resource: str | None,
@@ -122,8 +115,8 @@ def resolve(
 
 @command.command()
 @click.argument("resource")
-@source_option
-@json_option
+@options.source_option
+@options.json_option
 def history(resource: str, source: str | None, as_json: bool) -> None:
     """Show one resource's captures, verdicts, notices and findings, oldest first."""
     from drift.store.timeline import timeline
@@ -135,7 +128,7 @@ def history(resource: str, source: str | None, as_json: bool) -> None:
     if not events:
         raise CannotRun(f"the history has no resource {name!r}; give its name as a report does")
     if as_json:
-        echo_json({"resource": name, "events": list(map(asdict, events))})
+        options.echo_json({"resource": name, "events": list(map(asdict, events))})
         return
     for event in events:
         lines = [f"{event.date}  {event.kind}: {event.detail}", *event.changes]
@@ -166,7 +159,7 @@ def _show(report: "Report", as_json: bool, with_closed: bool = False) -> None:
     from drift.weekly.report_text import as_text
 
     if as_json:
-        echo_json(report.as_json())
+        options.echo_json(report.as_json())
     else:
         click.echo(as_text(report, with_closed))
     for warning in (*(report.watch_list.mistakes if as_json else ()), *report.unsent):

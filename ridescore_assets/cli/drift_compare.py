@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ridescore_assets.cli.format_option import format_option
-from ridescore_assets.cli.options import echo_json, json_option
+from ridescore_assets.cli import options
 from table_io.format import Format
 from table_io.printable import printable
 
@@ -18,8 +17,8 @@ if TYPE_CHECKING:
 @click.command("compare")
 @click.argument("before", type=click.Path(path_type=Path))
 @click.argument("after", type=click.Path(path_type=Path))
-@format_option
-@json_option
+@options.format_option
+@options.json_option
 def command(before: Path, after: Path, format: Format, as_json: bool) -> None:
     """Classify two files as two versions of one resource. Exits with 1 if drift is unexplained."""
     from table_io.readers.formats import tables_in
@@ -32,7 +31,7 @@ def command(before: Path, after: Path, format: Format, as_json: bool) -> None:
     gravest = max(verdicts.values(), key=lambda each: each.is_actionable)
     if as_json:
         tables = {"tables": {name: each.as_json() for name, each in verdicts.items()}}
-        echo_json(
+        options.echo_json(
             gravest.as_json()
             | (tables if len(verdicts) > 1 else {})
             | ({"unsure": unsure} if unsure else {})

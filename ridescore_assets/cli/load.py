@@ -1,9 +1,11 @@
-"""`ridescore load`"""
+"""`ridescore load`."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
+
+from table_io.printable import printable
 
 if TYPE_CHECKING:
     from data_package.descriptor import Descriptor
@@ -22,7 +24,6 @@ def command(package: str, database: str, schema: str, dry_run: bool) -> None:
     """
     from data_package.postgres.loader import load
     from data_package.verifier import verify
-    from table_io.printable import printable
 
     verified = verify(package)
     loaded = load(verified, database, schema, dry_run)

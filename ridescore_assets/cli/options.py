@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from table_io.format import Format
+
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
 )
@@ -37,6 +39,13 @@ data_option = click.option(
     type=click.Path(path_type=Path),
     metavar="FILE",
     help="Read this file, not built data.",
+)
+format_option = click.option(
+    "--format",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=lambda _context, _option, given: Format.from_options(given),
+    help=f"Settle how a file is read. The keys are {', '.join(Format.model_fields)}.",
 )
 build_option = click.option("--build", is_flag=True, help="First build the dataset.")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from descriptions.validation import description_files
 from ridescore_assets.cli import options
 from table_io.environment import path_setting
 from table_io.errors import CannotRun, UserError
@@ -43,7 +44,6 @@ def command(
     from data_package.gate import Plan, publish_if_sound
     from data_package.hold import Held
     from data_package.manifest import Manifest
-    from descriptions.validation import description_files
     from ridescore_assets.cli.whereabouts import in_files
 
     said = Manifest.read(manifest)

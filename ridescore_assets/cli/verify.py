@@ -1,6 +1,8 @@
-"""`ridescore verify`"""
+"""`ridescore verify`."""
 
 import click
+
+from table_io.printable import printable
 
 
 @click.command("verify")
@@ -11,7 +13,6 @@ def command(package: str) -> None:
     PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
     """
     from data_package.verifier import verify
-    from table_io.printable import printable
 
     descriptor = verify(package).descriptor
     lines = [

@@ -14,8 +14,7 @@ from ridescore_assets.graph.lineage import column_lineage
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.plausibility import ROADS, plausibility
-from ridescore_assets.runner.stage import Stage
-from ridescore_assets.runner.versions import normalization_version
+from ridescore_assets.runner.stage import Stage, normalization_version
 from table_io.errors import CannotRun
 
 _DECIMALS = 4

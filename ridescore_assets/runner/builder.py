@@ -17,10 +17,14 @@ import pyarrow.parquet as pq
 from ridescore_assets.project import Project
 from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.runner.frames import dataset_frame, source_frame
-from ridescore_assets.runner.stage import Stage, stages_behind
+from ridescore_assets.runner.stage import (
+    Stage,
+    normalization_version,
+    parser_version,
+    stages_behind,
+)
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp, write_stamped
 from ridescore_assets.runner.undeclared_inputs import UndeclaredInputs, changed_files, noting_inputs
-from ridescore_assets.runner.versions import normalization_version, parser_version
 from ridescore_assets.sources.declared import SNAPSHOT_DATE
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from table_io.digest import content_digest

@@ -1,4 +1,4 @@
-"""Find the stages and what each reads, from their source and without importing them."""
+"""The stages, what each reads and its fingerprint, from their source and without importing them."""
 
 import ast
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from drift.fingerprints import syntax_tree
+from drift.fingerprints import code_fingerprint, syntax_tree
 from ridescore_assets import stages
 from ridescore_assets.sources.declared import SNAPSHOT_DATE, Source, read_sources
 from table_io.errors import CannotRun
@@ -87,6 +87,16 @@ def stages_behind(dataset: str) -> list[Stage]:
     if fault := next((stage.fault for stage in behind if stage.fault), None):
         raise CannotRun(fault)
     return behind
+
+
+def parser_version() -> str:
+    """The fingerprint of the code that reads source files."""
+    return code_fingerprint("ridescore_assets.runner.frames")
+
+
+def normalization_version(stage: Stage) -> str:
+    """The fingerprint of a stage and the stages that it reads."""
+    return code_fingerprint(*(each.module for each in stages_behind(stage.name)))
 
 
 def _with_sources(

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -87,3 +88,19 @@ class TestWhatIsWritten:
 )
 def test_options_that_contradict_are_refused(ridescore, args):
     assert ridescore("describe", *args).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        ("describe roads --data in.csv --descriptions in.csv", "in.csv: File exists"),
+        ("check roads --data in.csv --descriptions in.csv", "in.csv/roads.yaml: Not a directory"),
+        ("build --source ~nobody-here", "a source is sample, live or a folder of dated snapshots"),
+        ("build --run-date 0026-08-05", "the sample's dates lie from 1980 to 2999, and not 0026"),
+    ],
+)
+def test_a_slip_in_an_option_is_said_in_plain_words(ridescore, tmp_path, args, said):
+    (tmp_path / "in.csv").write_text("id\n1\n")
+    result = ridescore(*args.split())
+    assert (result.exit_code, said in result.stderr) == (2, True)
+    assert not re.search("Errno|Error", result.stderr)

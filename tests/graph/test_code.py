@@ -11,16 +11,14 @@ from drift import fingerprints
 from ridescore_assets.definitions import gather
 from ridescore_assets.graph.datasets import dataset_asset
 from ridescore_assets.runner.builder import compute
-from ridescore_assets.runner.stage import Stage, all_stages
-from ridescore_assets.runner.versions import normalization_version, parser_version
+from ridescore_assets.runner.stage import Stage, all_stages, normalization_version, parser_version
 from ridescore_assets.stages import ridescore_v1_scores
 from table_io.errors import CannotRun
 from tests.checkout import Checkout
 
 STAGES = "ridescore_assets/stages"
 VERSIONS = """
-from ridescore_assets.runner.versions import *
-from ridescore_assets.runner.stage import all_stages
+from ridescore_assets.runner.stage import *
 print(parser_version(), *map(normalization_version, all_stages().values()))
 """
 

@@ -95,6 +95,14 @@ def test_a_snapshot_that_lacks_a_source_builds_with_the_file_as_it_is_now(
     assert contents(city.folder.parent) == before
 
 
+def test_a_build_says_what_it_assumed_of_a_source(city, riders, build):
+    Path("counts.csv").write_text(f"Counts of 2026\n\n{COUNTS}")
+    assumed = [line for line in build()["said"].splitlines() if "assumed" in line]
+    assert assumed == [
+        "assumed of counts.csv: the table starts on row 3; the rows above it are skipped"
+    ]
+
+
 def test_a_snapshot_that_holds_the_source_keeps_its_own_copy(city, riders, build):
     (city.folder / "counts.csv").write_text(COUNTS.replace("S0,100", "S0,7"))
     assert first_count(build()) == 7

@@ -17,13 +17,19 @@ from ridescore_assets.sources.raw_snapshot import (
 from ridescore_assets.sources.sample.blocks import block_fields
 from ridescore_assets.sources.sample.crash_reports import crash_reports
 from ridescore_assets.sources.sample.grid import street_grid
+from table_io.errors import CannotRun
 from table_io.whole_files import whole_folder
+
+_YEARS = range(1980, 3000)
+"""Its crashes of 1970 and before must fall outside the five years."""
 
 
 def write_sample(
     folder: Path, day: date, blocks: int = 420, crashes: int | None = None
 ) -> RawSnapshot:
     """Write the day's snapshot into a folder. `crashes` is about how many fall in five years."""
+    if day.year not in _YEARS:
+        raise CannotRun(f"the sample's dates lie from {_YEARS[0]} to {_YEARS[-1]}, and not {day}")
     grid = street_grid(blocks)
     lines = np.dstack([grid.lines, np.zeros(grid.lines.shape[:2])])
     rows = (
