@@ -5,19 +5,18 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 
 from asset_checks.disagreements import CHECKS, Disagreement
 from asset_checks.keys import is_comparable, key_disagreements, key_hashes
-from asset_checks.misfits import as_declared
 from asset_checks.references import Referenced, reference_disagreements
+from asset_checks.rows import row_disagreements, survey
 from asset_checks.rules import rules_for
 from asset_checks.shape import shape_disagreements
-from asset_checks.survey import survey
 from descriptions.model import GRAMMAR_VERSION, Description
 from descriptions.tolerances import allowance
-from table_io.concatenation import concatenated
 from table_io.errors import DataError
 from table_io.table import Table
 
@@ -48,7 +47,7 @@ def check_parts(
     key = description.key
     if len(parts) > 1 and key and not any(each.check == "key" for each in found):
         with suppress(DataError):  # The parts' types or columns differ, as is already said.
-            table = concatenated(list(parts.values()))
+            _, table = referenced(description.dataset)
             if all(is_comparable(table, name) for name in key):
                 across = key_disagreements(key, table, [*map(key_hashes, table.batches(key))])
                 found += [each.saying(" across partitions") for each in across]
@@ -64,6 +63,12 @@ def count_disagreements(
         yield Disagreement("rows", None, 0, [], message)
 
 
+def as_declared(table: Table) -> Table:
+    """Each partly fitting column in its declared type, so that the values that fit are checked."""
+    fitted = table.fitted
+    return replace(table, schema=fitted.schema, parts=fitted.parts) if fitted else table
+
+
 def _check(
     description: Description, table: Table, referenced: Referenced, grammar: int
 ) -> tuple[int, list[Disagreement]]:
@@ -74,12 +79,9 @@ def _check(
     key = description.key if all(is_comparable(table, name) for name in description.key) else ()
     with ThreadPoolExecutor(pa.cpu_count()) as workers:
         references = workers.submit(list, reference_disagreements(description, table, referenced))
-        surveys = survey(table, rules, key, workers)
+        surveys = list(workers.map(partial(survey, rules, key), table.parts))
         hashes = [each.hashes.pop() for each in surveys for _ in range(len(each.hashes))]
         keys = workers.submit(list, key_disagreements(key, table, hashes))
-
-        from asset_checks.rows import row_disagreements  # so that pandera can load meanwhile
-
         found += row_disagreements(table, rules, description.key, surveys, workers)
         found += [*keys.result(), *references.result()]
     return sum(each.rows for each in surveys), found

@@ -71,3 +71,26 @@ class Between:
 
 
 Claim = Present | Absent | Among | Between
+
+
+def offenders(claim: Claim, values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The indices that pandera rejects.
+
+    The check is called by itself. Within a schema, pandera would also copy out every failure case,
+    and a PANDERA_ variable in the environment could turn it off.
+    """
+    # Only now, so that a table can be read while these load.
+    import narwhals.stable.v1 as nw
+    from pandera.pyarrow import Check
+
+    if isinstance(claim, Among):
+        check = Check.isin(claim.permitted)
+    elif isinstance(claim, Between):
+        check = Check(lambda each: each.is_between(claim.low, claim.high, "both"), native=False)
+    else:
+        values = values.is_valid()  # so that a value of any type will do
+        check = Check(lambda valid: valid == isinstance(claim, Present), native=False)
+    frame = pa.table({"subject": values})
+    accepted = check(frame, "subject").check_output
+    [rejected] = nw.from_native(frame).select(~accepted).to_native().columns
+    return pc.indices_nonzero(rejected)

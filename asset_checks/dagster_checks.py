@@ -1,6 +1,5 @@
 """A description's rules as Dagster asset checks, one for each kind of rule."""
 
-import hashlib
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -11,13 +10,12 @@ import dagster as dg
 
 from asset_checks.disagreements import CHECKS, Disagreement
 from asset_checks.hints import Hints
-from asset_checks.launcher import loaded_values
-from asset_checks.markdown import markdown_text
+from asset_checks.launcher import RELOAD, edition, loaded_editions
+from asset_checks.markdown import markdown_lines, markdown_list, markdown_text
 from asset_checks.report import example_text, report
 from descriptions.files import DescriptionError, read_description
 from descriptions.model import Description
-from table_io.errors import UserError
-from table_io.plurals import counted
+from table_io.errors import Unavailable, UserError
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets
@@ -36,10 +34,6 @@ _CLAIMS = {
 _OF_THE_SHAPE = ("columns", "rows")
 """No row offends in these."""
 _TAG = "ridescore/description"
-_RELOAD = (
-    "This result follows the description as it is now. The asset's page shows it as it was last"
-    " loaded: choose Reload definitions to see the edit there."
-)
 
 
 def description_checks(
@@ -56,7 +50,6 @@ def description_checks(
 
     def datasets(context: dg.AssetCheckExecutionContext) -> "Datasets":
         from asset_checks.datasets import Datasets
-        from table_io.errors import Unavailable
 
         files = {}
 
@@ -94,7 +87,7 @@ def dataset_checks(
     """
     name = path.stem
     after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
-    description, loaded = _if_readable(path), _edition(path)
+    description, loaded = _if_readable(path), edition([path])
     defined = [check for check in CHECKS if check != "rows" or (description and description.rows)]
 
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
@@ -102,13 +95,17 @@ def dataset_checks(
         in_partitions = context.has_partition_key or context.has_partition_key_range
         only = context.partition_keys if asset.partitions_def and in_partitions else None
         project = datasets(context)
-        shown = loaded_values(context, _TAG) or {loaded}
-        about = {"reload": _RELOAD} if _edition(path) not in shown else {}
+        shown = loaded_editions(context, _TAG) or {loaded}
+        about = {"reload": RELOAD} if edition([path]) not in shown else {}
         try:
             found = project.check(name, only)
         except (UserError, OSError) as error:
             context.log.warning(str(error))
-            yield from (_unchecked(check, error, about) for check in selected)
+            why = "\n\n".join(map(markdown_text, str(error).splitlines()))
+            for check in selected:
+                yield dg.AssetCheckResult(
+                    passed=False, check_name=check, description=why, metadata=about
+                )
             return
         if found:
             context.log.warning(report(name, found, project.hints(name)))
@@ -151,16 +148,10 @@ def _if_readable(path: Path) -> Description | None:
         return None
 
 
-def _edition(path: Path) -> str:
-    """Tells one state of a description's file from another."""
-    text = path.read_bytes() if path.is_file() else b""
-    return hashlib.sha256(path.name.encode() + text).hexdigest()[:16]
-
-
 def _result(
     check: str, found: Sequence[Disagreement], about: Mapping[str, str]
 ) -> dg.AssetCheckResult:
-    """Dagster plots each number, and shows a description as one line of plain text."""
+    """Dagster plots each number. It shows the description at once, and Markdown behind a link."""
     metadata: dict[str, int | str | dg.MarkdownMetadataValue] = dict(about)
     if check not in _OF_THE_SHAPE:
         metadata["offending rows"] = sum(each.rows for each in found)
@@ -169,33 +160,14 @@ def _result(
     found = sorted(found, key=lambda each: each.tolerated)
     lines = []
     for each in found:
-        lines.append(f"- {markdown_text(_sentence(each))}")
-        lines += [f"    - {markdown_text(example_text(example))}" for example in each.examples]
+        lines += [_sentence(each), *(f"    {example_text(example)}" for example in each.examples)]
     return dg.AssetCheckResult(
         passed=False,
         check_name=check,
         severity=dg.AssetCheckSeverity.WARN if found[0].tolerated else dg.AssetCheckSeverity.ERROR,
-        description=_sentence(found[0]) + _others(len(found) - 1, "more finding"),
-        metadata={"findings": dg.MetadataValue.md("\n".join(lines)), **metadata},
+        description=markdown_lines([*map(_sentence, found)]),
+        metadata={"findings": dg.MetadataValue.md(markdown_list(lines)), **metadata},
     )
-
-
-def _unchecked(check: str, error: Exception, about: Mapping[str, str]) -> dg.AssetCheckResult:
-    """The first problem and what to do describe it. Every line is listed below."""
-    first, *more = lines = str(error).splitlines() or [""]
-    advice = [line for line in more if "run: " in line or line.startswith("materialize ")]
-    said = first + _others(len(more) - len(advice), "more line")
-    listed = "\n".join(f"- {markdown_text(line)}" for line in lines)
-    return dg.AssetCheckResult(
-        passed=False,
-        check_name=check,
-        description=";\n".join([said, *advice[:1]]),
-        metadata={"not checked": dg.MetadataValue.md(listed), **about},
-    )
-
-
-def _others(count: int, noun: str) -> str:
-    return f" (and {counted(count, noun)} below)" if count else ""
 
 
 def _sentence(found: Disagreement) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from asset_checks.markdown import markdown_text
+from asset_checks.markdown import markdown_list, markdown_text
 from descriptions.files import DescriptionError, read_description
 from descriptions.model import Column, Description
 
@@ -53,7 +53,7 @@ def _column(column: Column, description: Description) -> dg.TableColumn:
     paragraphs = [_prose(column.description or "")]
     if column.values:
         meanings = column.values.items()
-        paragraphs.append("\n".join(f"- {_prose(f'{v}: {m}')}" for v, m in meanings))
+        paragraphs.append(markdown_list(" ".join(f"{v}: {m}".split()) for v, m in meanings))
     if column.source:
         paragraphs.append(f"*Source:* {_prose(column.source)}")
     return dg.TableColumn(

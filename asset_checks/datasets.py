@@ -8,10 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from asset_checks.checker import check_parts, count_disagreements
+from asset_checks.checker import as_declared, check_parts, count_disagreements
 from asset_checks.disagreements import Disagreement
 from asset_checks.hints import Hints
-from asset_checks.misfits import as_declared
 from descriptions.data import open_described
 from descriptions.document import Document
 from descriptions.files import description_in, description_path, read_document
@@ -38,9 +37,12 @@ class Datasets:
     partitions: Callable[[str], Sequence[Partition]] = lambda _: [None]
     hold: bool = False
     """Keep the data in memory, so that what was checked is what is then used."""
+    opened: Callable[[Table], None] = lambda _: None
+    """Is told of each part of the data as it is opened."""
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
     _described: dict[str, Description] = field(default_factory=dict, init=False)
     _tables: dict[tuple[str, Partition], Table] = field(default_factory=dict, init=False)
+    _wholes: dict[str, Table] = field(default_factory=dict, init=False)
 
     def document(self, name: str) -> Document:
         if name not in self._documents:
@@ -75,26 +77,22 @@ class Datasets:
 
     def whole(self, name: str, description: Description | None = None) -> Table:
         """All that there is of it so far, as one table."""
-        parts = self.parts(name, description, complete=False)
-        try:
-            return concatenated(list(parts.values()))
-        except DataError as error:
-            raise DataError(f"{name} cannot be read: {error}") from None
+        if name not in self._wholes:
+            parts = self.parts(name, description, complete=False)
+            try:
+                self._wholes[name] = concatenated(list(parts.values()))
+            except DataError as error:
+                raise DataError(f"{name} cannot be read: {error}") from None
+        return self._wholes[name]
 
     def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Disagreement]:
         """Of some partitions, or else of all. `rows` is always of all that have data."""
         description = self.description(name)
         parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
-        wholes: dict[str, tuple[Description, Table]] = {}
 
         def referenced(other: str) -> tuple[Description, Table]:
-            if other not in wholes:
-                table = self.whole(other)
-                wholes[other] = (
-                    self.description(other),
-                    as_declared(table) if other == name else table,
-                )
-            return wholes[other]
+            table = self.whole(other)
+            return self.description(other), as_declared(table) if other == name else table
 
         found = check_parts(description, parts, referenced, whole=not only)
         if only and description.rows:
@@ -124,6 +122,7 @@ class Datasets:
                 if isinstance(data, str | Path):
                     raise
                 raise DataError(f"{name} cannot be read: {error}") from None
+            self.opened(table)
             self._tables[name, partition] = table.held() if self.hold else table
         return self._tables[name, partition]
 

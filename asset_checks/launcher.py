@@ -3,9 +3,16 @@
 A run reads the project's files afresh, while Dagster's UI shows them as they were last loaded.
 """
 
-import dagster as dg
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
 
 from asset_checks.stored_values import StepContext
+
+RELOAD = (
+    "The project was edited since the UI loaded it, and this run follows the edit. Choose Reload"
+    " definitions to see it on the assets' pages, and to have a new asset launched with the others."
+)
 
 
 def is_ui(context: StepContext | None) -> bool:
@@ -13,10 +20,15 @@ def is_ui(context: StepContext | None) -> bool:
     return bool(context and context.run.remote_job_origin)
 
 
-def loaded_values(context: StepContext, tag: str) -> set[str]:
+def edition(files: Iterable[Path], besides: object = None) -> str:
+    """Tells one state of some files from another. A step carries it as a tag."""
+    state = [(path.name, path.is_file() and path.read_bytes()) for path in files]
+    return hashlib.sha256(ascii([state, besides]).encode()).hexdigest()[:16]
+
+
+def loaded_editions(context: StepContext, tag: str) -> set[str]:
     """What the job's steps had under a tag when the UI loaded them."""
-    run: dg.DagsterRun = context.run
-    if not (is_ui(context) and run.job_snapshot_id):
+    if not (is_ui(context) and (snapshot := context.run.job_snapshot_id)):
         return set()
-    steps = context.instance.get_job_snapshot(run.job_snapshot_id).node_defs_snapshot.op_def_snaps
+    steps = context.instance.get_job_snapshot(snapshot).node_defs_snapshot.op_def_snaps
     return {step.tags[tag] for step in steps if tag in step.tags}

@@ -1,4 +1,8 @@
-"""Find the rules that a surveyed table breaks, and then the rows that break them."""
+"""The rows that break a rule.
+
+One pass on every core keeps only what decides whether a table passes. A second is made only for the
+rules that are broken, to count their rows.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,21 +13,44 @@ from itertools import accumulate
 
 import pyarrow as pa
 
-from asset_checks.claims import Claim
+from asset_checks.claims import Claim, offenders
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
-from asset_checks.offenders import offenders
+from asset_checks.keys import key_hashes
 from asset_checks.rules import Rule
-from asset_checks.survey import Survey
+from table_io.hashes import Hashes
 from table_io.table import Part, Table, misfits_of
 
 # A call to pandera costs a millisecond however few the rows, so it is given many batches at once.
 _SLAB_BYTES = 24 << 20
 
 
+@dataclass(frozen=True)
+class Survey:
+    """Of one part of a table."""
+
+    rows: int
+    witnesses: list[set[object]]
+    """For each rule."""
+    hashes: list[Hashes]
+    """Of the keys."""
+
+
 @dataclass
 class _Tally:
     rows: int = 0
     examples: list[Example] = field(default_factory=list)
+
+
+def survey(rules: Sequence[Rule], key: Sequence[str], part: Part) -> Survey:
+    """Every column is decoded, with a rule or without, so that no damaged file passes."""
+    rows, witnesses, hashes = 0, [set[object]() for _ in rules], []
+    for batch in part(None):
+        rows += batch.num_rows
+        for rule, seen in zip(rules, witnesses, strict=True):
+            seen.update(rule.witnesses(batch))
+        if key:
+            hashes.append(key_hashes(batch.select(list(key))))
+    return Survey(rows, witnesses, hashes)
 
 
 def row_disagreements(

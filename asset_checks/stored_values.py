@@ -12,7 +12,7 @@ import dagster as dg
 
 StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 
-_NO_VALUE = "it returns none; say where it writes, with `path=` or `load=`"
+_NO_VALUE = "it returns none; say where it writes, with path= or load="
 _CONFIG = "resolved_config"
 
 

@@ -1,47 +1,75 @@
-"""What the package asset's page says of a run."""
+"""What the package asset's pages say of a run.
 
-from typing import Any
+An asset's Overview shows its last materialization, however old that is. A package that is withheld
+or held must not be one, or the assets downstream would take it for published. So the Overview says
+which package it shows and links to the check, whose page is always of the last run.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from asset_checks.markdown import markdown_text
-from data_package.gate import Plan
-from data_package.hold import Held
-from data_package.publisher import Published
-from table_io.printable import printable
+from asset_checks.markdown import markdown_list
 
-LINES_SHOWN = 30
+if TYPE_CHECKING:
+    from data_package.gate import Plan
+    from data_package.publisher import Published
+
+_LINES_SHOWN = 60
 """Of a refusal. The run's failure has them all."""
 
 
-def of_release(published: Published) -> dict[str, Any]:
-    bullets = (f"- {markdown_text(line)}" for line in (*published.reasons, *published.tolerated))
+def description_of(asset: str) -> str:
+    return (
+        "Every dataset with its description, as one versioned folder. It is withheld unless every"
+        " check passes, and held if it looks damaged beside the last version.\n\n"
+        f"If the status above is red, the last run published nothing. {_why_link(asset)}"
+    )
+
+
+def of_plan(plan: "Plan") -> dict[str, str]:
+    credited = ", ".join(each.title for each in plan.manifest.sources)
+    source = plan.origin or credited or f"the assets {', '.join(plan.datasets)}"
+    return {"source": source, "snapshot date": str(plan.as_of)}
+
+
+def of_release(published: "Published", asset: str) -> dict[str, Any]:
+    """Dagster sorts the entries by name, which puts `about` first."""
+    about = "These rows are of the last package that was written, and stay when a later run fails."
     return {
+        "about": dg.MetadataValue.md(f"{about} {_why_link(asset)}"),
         "name": published.descriptor.name,
         "version": published.version,
-        "why": dg.MetadataValue.md("\n".join(bullets)),
+        "why": dg.MetadataValue.md(markdown_list([*published.reasons, *published.tolerated])),
         "written": published.written,
         "path": dg.MetadataValue.path(published.path),
         "digest": published.digest,
     }
 
 
-def of_refusal(error: Exception, asset: str) -> dict[str, Any]:
-    """Each line is an entry of its own, since a check's page hides Markdown behind a link."""
-    lines = error.hold.reasons if isinstance(error, Held) else str(error).splitlines()
-    shown = [printable(line.strip()) for line in lines if line.strip()][:LINES_SHOWN]
-    metadata: dict[str, Any] = {f"because {n:02}": line for n, line in enumerate(shown, 1)}
-    if isinstance(error, Held):
-        config = f"ops: {{{asset}: {{config: {{accept: {error.hold.id}}}}}}}"
-        metadata |= {
-            "held": dg.MetadataValue.json(error.hold.model_dump(mode="json")),
-            "look at it in": dg.MetadataValue.path(error.path),
-            "to release it": f"Open the launchpad beside Materialize, and set {config}",
-        }
-    return metadata
+def of_refusal(error: Exception, asset: str) -> tuple[str, dict[str, Any]]:
+    """The outcome with its reasons, in Markdown, and the metadata of a hold."""
+    from data_package.hold import Held
+
+    if not isinstance(error, Held):
+        lines = str(error).removesuffix("The package was withheld.").splitlines()
+        return f"The package is withheld.\n\n{_listed(lines)}", {}
+    said = (
+        f"The package is held.\n\n{_listed(error.hold.reasons)}\n\n"
+        "Look at it. If it is right, open the launchpad from the arrow beside Materialize, and"
+        f" under `{asset}` set `accept: {error.hold.id}`."
+    )
+    return said, {
+        "held": dg.MetadataValue.json(error.hold.model_dump(mode="json")),
+        "look at it in": dg.MetadataValue.path(error.path),
+    }
 
 
-def of_plan(plan: Plan) -> dict[str, str]:
-    credited = ", ".join(each.title for each in plan.manifest.sources)
-    source = plan.origin or credited or f"the assets {', '.join(plan.datasets)}"
-    return {"source": source, "snapshot date": str(plan.as_of)}
+def _listed(lines: Sequence[str]) -> str:
+    more = ["The run's log has the rest."] if len(lines) > _LINES_SHOWN else []
+    return markdown_list([*lines[:_LINES_SHOWN], *more])
+
+
+def _why_link(asset: str) -> str:
+    return f"[See whether it was withheld or held, and why.](/assets/{asset}?view=checks)"

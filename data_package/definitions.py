@@ -9,6 +9,7 @@ import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.described_assets import DescribedAssets
+from data_package.dagster_metadata import description_of, of_plan, of_refusal, of_release
 from data_package.manifest import Manifest
 from table_io.errors import UserError
 
@@ -16,11 +17,6 @@ if TYPE_CHECKING:
     from data_package.gate import Plan
 
 CHECK = "fit_to_publish"
-_DESCRIPTION = f"""Every dataset with its description, as one versioned folder.
-
-It is withheld unless every check passes, and held if it looks damaged beside the last version.
-Either fails the run, and the check {CHECK} then says why. The version is
-shape.values.description, and each part moves only when that has changed."""
 _CLAIM = "Every dataset passes its checks, and nothing looks damaged beside the last version."
 _ACCEPT = "The id of a held package that you have looked at. Exactly that content is released."
 
@@ -52,7 +48,7 @@ def package_definitions(
     spec = dg.AssetSpec(
         name,
         deps=[data.specs[dataset].key for dataset in chosen],
-        description=_DESCRIPTION,
+        description=description_of(name),
         group_name=group,
         kinds={"parquet", "json"},
         skippable=True,
@@ -69,7 +65,6 @@ def package_definitions(
     def data_package(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        from data_package.dagster_metadata import of_plan, of_refusal, of_release
         from data_package.gate import Plan, publish_if_sound, require_fit
 
         published, origin = None, {}
@@ -91,23 +86,24 @@ def package_definitions(
                 else:
                     require_fit(plan, data.in_step(context))
             except (UserError, OSError) as error:
-                metadata = of_refusal(error, name) | origin
-                outcome = f"The package is {'held' if 'held' in metadata else 'withheld'}."
+                why, hold = of_refusal(error, name)
                 if context.selected_asset_check_keys:
-                    yield dg.AssetCheckResult(passed=False, description=outcome, metadata=metadata)
+                    yield dg.AssetCheckResult(passed=False, description=why, metadata=origin | hold)
                 if not context.selected_asset_keys:
                     return
-                context.log_event(dg.AssetObservation(name, outcome, metadata))
+                # For the Events tab, and for the Overview until a first package is published.
+                seen = {"not published": dg.MetadataValue.md(why), **origin, **hold}
+                context.log_event(dg.AssetObservation(name, metadata=seen))
                 raise
         if published:
             for line in published.lines():
                 context.log.info(line)
-            metadata = origin | of_release(published)
+            metadata = origin | of_release(published, name)
             yield dg.MaterializeResult(
                 data_version=dg.DataVersion(published.digest), metadata=metadata
             )
         if context.selected_asset_check_keys:
-            yield dg.AssetCheckResult(passed=True)
+            yield dg.AssetCheckResult(passed=True, metadata=origin)
 
     return dg.Definitions(assets=[data_package])
 

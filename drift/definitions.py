@@ -1,13 +1,12 @@
 """The weekly job: `schema_snapshots`, then `drift_report` with its policy check."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
-from itertools import islice, pairwise
+from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import dagster as dg
-from dagster._utils.schedules import cron_string_iterator
 
 from asset_checks.described_assets import DescribedAssets
 from drift.weekly.capture_assets import capture_assets
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
     from drift.weekly.scope import Scope
 
 JOB = "weekly_drift"
-_TICKS = 200
-"""Enough to meet the longest gap of any usual schedule, such as a weekend's."""
+_DAYS_LOOKED_AT = (70, 5000)
+"""The first span meets a weekend's gap and a month's. A rarer schedule needs the second."""
 
 
 class _Unstored(dg.IOManager):
@@ -82,7 +81,9 @@ def drift_definitions(
 
 def _freshness(cron: str) -> dg.FreshnessPolicy:
     """Stale once a run is late by a day, or by the schedule's own interval if that is shorter."""
-    start = datetime(2024, 1, 1, tzinfo=UTC).timestamp()
-    ticks = islice(cron_string_iterator(start, cron, "UTC"), _TICKS)
-    interval = max(later - earlier for earlier, later in pairwise(ticks))
+    start = datetime(2024, 1, 1)
+    ticks = dg.TimeWindowPartitionsDefinition(start=start, cron_schedule=cron, fmt="%Y-%m-%dT%H:%M")
+    spans = (ticks.get_partition_keys(start + timedelta(days)) for days in _DAYS_LOOKED_AT)
+    times = map(datetime.fromisoformat, next(span for span in spans if len(span) > 2))
+    interval = max(later - earlier for earlier, later in pairwise(times))
     return dg.FreshnessPolicy.time_window(interval + min(interval, timedelta(days=1)))

@@ -8,6 +8,7 @@ import dagster as dg
 from pydantic import Field
 
 from asset_checks.dagster_failures import plain_failures
+from asset_checks.markdown import markdown_lines
 
 if TYPE_CHECKING:
     from drift.store.records import Finding
@@ -68,7 +69,6 @@ def report_asset(
 
         The numbers count the comparisons that are new in this run. The legend explains the words.
         """
-        from asset_checks.markdown import markdown_text
         from drift.weekly.history import HistoryPlace
         from drift.weekly.job import classify_and_report
         from drift.weekly.report_metadata import findings_page, report_metadata
@@ -93,14 +93,14 @@ def report_asset(
             check_name=SIGHT_CHECK,
             passed=not gaps,
             severity=severity.WARN,
-            description="\n\n".join(map(markdown_text, gaps)) or "Every resource was seen.",
+            description=markdown_lines(gaps) or "Every resource was seen.",
             metadata={"not_seen": len(report.not_seen)},
         )
         yield dg.AssetCheckResult(
             check_name=POLICY_CHECK,
             passed=report.action == "report",
             severity=severity.ERROR if report.action == "fail" else severity.WARN,
-            description="\n\n".join(map(markdown_text, policy_lines(report))),
+            description=markdown_lines(policy_lines(report)),
             metadata={
                 "findings": findings_page(report, report.at_stake, link),
                 "breaking_the_policy": len(report.at_stake),

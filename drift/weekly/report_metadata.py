@@ -1,11 +1,11 @@
 """A report as Dagster shows it. Markdown has headings and bullets, as a table needs more room."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import dagster as dg
 
-from asset_checks.markdown import markdown_text
+from asset_checks.markdown import markdown_list, markdown_text
 from drift.store.records import Finding
 from drift.weekly import report_text as words
 from drift.weekly.report import Report
@@ -67,7 +67,7 @@ def report_metadata(report: Report, how_to_resolve: str, link: Link) -> dict[str
         "findings": findings_page(report, report.findings, link),
         **({"to_resolve": how_to_resolve} if report.findings else {}),
         "closed_findings": findings_page(report, report.closed, link),
-        "notices": _page(_bullets([*words.notice_lines(report), *report.unsent])),
+        "notices": _page([markdown_list([*words.notice_lines(report), *report.unsent])]),
         "legend": dg.MetadataValue.md(_LEGEND),
         "source": report.source,
         **numbers,
@@ -81,15 +81,11 @@ def findings_page(report: Report, findings: Sequence[Finding], link: Link) -> dg
         resolve = f" · [Resolve]({address})" if address else ""
         lines += [f"#### {markdown_text(words.heading(finding))}", ""]
         lines += [f"`{finding.id}` · {markdown_text(words.facts(report, finding))}{resolve}", ""]
-        lines += [*_bullets(words.changes(report, finding)), ""]
+        lines += [markdown_list(words.changes(report, finding)), ""]
     if others := findings[words.SHOWN :]:
         lines += [f"#### {len(others):,} more", ""]
-        lines += _bullets(f"{each.id} {words.heading(each)}" for each in others)
+        lines += [markdown_list(f"{each.id} {words.heading(each)}" for each in others)]
     return _page(lines)
-
-
-def _bullets(lines: Iterable[str]) -> Iterator[str]:
-    return (f"- {markdown_text(line)}" for line in lines)
 
 
 def _page(lines: Iterable[str]) -> dg.MetadataValue[str]:

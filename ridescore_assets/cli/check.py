@@ -46,7 +46,6 @@ def _load_pandera() -> None:
     """It loads half of itself only when it is first used."""
     import pyarrow as pa
 
-    from asset_checks.claims import Present
-    from asset_checks.offenders import offenders
+    from asset_checks.claims import Present, offenders
 
     offenders(Present(), pa.array([True]))

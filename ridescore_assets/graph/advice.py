@@ -1,10 +1,9 @@
 """What to tell someone who launched a run from Dagster's UI, and not from a terminal."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from asset_checks.launcher import is_ui, loaded_values
+from asset_checks.launcher import RELOAD, edition, is_ui, loaded_editions
 from asset_checks.stored_values import StepContext
 from drift.definitions import JOB
 from ridescore_assets.runner.stage import all_stages
@@ -13,24 +12,18 @@ from table_io.errors import UserError
 
 _JOBS = {"build": "build", "drift run": JOB}
 _TAG = "ridescore/definitions"
-_HINT = (
-    "A stage, description or package was added or edited since the UI loaded this project. Choose"
-    " Reload definitions to see it, and to have a new stage launched with the others."
-)
 
 
 def loaded_tags() -> dict[str, str]:
     """For the steps of a job, so that a run can tell what its launcher had loaded."""
     settings = Settings.from_environment()
-    digest = hashlib.sha256(ascii([(s.name, s.parameters) for s in all_stages().values()]).encode())
-    for path in (*sorted(settings.descriptions.glob("*.yaml")), *settings.packages.values()):
-        digest.update(path.read_bytes() if path.is_file() else b"")
-    return {_TAG: digest.hexdigest()[:16]}
+    files = [*sorted(settings.descriptions.glob("*.yaml")), *settings.packages.values()]
+    return {_TAG: edition(files, [(s.name, s.parameters) for s in all_stages().values()])}
 
 
 def reload_hint(context: StepContext) -> str | None:
-    loaded = loaded_values(context, _TAG)
-    return _HINT if loaded and loaded != {loaded_tags()[_TAG]} else None
+    loaded = loaded_editions(context, _TAG)
+    return RELOAD if loaded and loaded_tags()[_TAG] not in loaded else None
 
 
 def advised(text: str, context: StepContext | None) -> str:

@@ -26,7 +26,8 @@ def _checked_in(context: dg.AssetCheckExecutionContext) -> Path | None:
 
     key = next(iter(context.selected_asset_check_keys)).asset_key
     event = context.instance.get_latest_materialization_event(key)
-    if not (made := event and event.asset_materialization):
+    made = event and event.asset_materialization
+    if not made or "path" not in made.metadata:  # One that was reported by hand has none.
         return None
     path = Path(str(made.metadata["path"].value))
     stamp = read_stamp(path)

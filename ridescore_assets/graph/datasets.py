@@ -7,6 +7,7 @@ from pathlib import Path
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
+from asset_checks.markdown import markdown_lines
 from descriptions.files import description_path
 from ridescore_assets.graph.advice import advising, reload_hint
 from ridescore_assets.graph.checked import built_file
@@ -111,7 +112,7 @@ def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
         found = plausibility(stamps)
         return dg.AssetCheckResult(
             passed=not found.problems,
-            description="\n".join(f"- {problem}" for problem in found.problems) or None,
+            description=markdown_lines(found.problems) or None,
             metadata={"checked": dg.MetadataValue.path(roads), **_rounded(found.shares)},
         )
 

@@ -3,7 +3,7 @@
 import dagster as dg
 
 from asset_checks.dagster_failures import plain_failures
-from asset_checks.markdown import markdown_text
+from asset_checks.markdown import markdown_list
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.sources.declared import declared_sources
@@ -40,6 +40,6 @@ def dc_snapshot(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]
             "source": project.label,
             "date": str(snapshot.date),
             "path": dg.MetadataValue.path(snapshot.folder),
-            "files": dg.MetadataValue.md("\n".join(f"- {markdown_text(line)}" for line in files)),
+            "files": dg.MetadataValue.md(markdown_list(files)),
         }
     )

@@ -115,6 +115,10 @@ class TestOtherPeoplesText:
         text = "- ![x](http://a) <b> *a* _b_ `c` snake_case"
         assert markdown_text(text) == r"\- \!\[x\](http\://a) \<b\> \*a\* \_b\_ \`c\` snake_case"
 
+    def test_a_range_and_a_lone_sign_need_no_backslash_unless_they_would_make_a_link(self):
+        assert markdown_text("A & B < 3, in [-1.5, null]") == "A & B < 3, in [-1.5, null]"
+        assert markdown_text("[1, 2](x) &amp;") == r"\[1, 2\](x) \&amp;"
+
     def test_a_cell_stays_in_its_column_and_row(self):
         table = markdown_table(["a", "b"], [["x|y\nz", None]])
         assert table.splitlines() == ["| a | b |", "| --- | --- |", r"| x\|y\\nz |  |"]

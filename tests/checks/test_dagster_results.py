@@ -35,11 +35,17 @@ def test_a_result_names_its_data_plots_its_rows_and_lists_its_findings(loaded):
         str(Path("t.parquet").absolute())
     }
     assert [found[name].metadata["offending rows"].value for name in ("range", "key")] == [3, 0]
-    assert found["range"].description == (
-        "a: 2 rows with a value outside the range [0, 5] (and 1 more finding below)"
-    )
+    assert found["range"].description.splitlines() == [
+        "- a: 2 rows with a value outside the range [0, 5]",
+        "- b: 1 row with a value outside the range [0, 5]",
+    ]
     lines = found["range"].metadata["findings"].value.splitlines()
     assert [line[:4] for line in lines] == ["- a:", "    ", "    ", "- b:", "    "]
+
+
+def test_a_name_in_a_results_description_stays_text(loaded):
+    result = results(loaded({"a": "int64", "b": "int64", "![x](y)": "int64"}))["columns"]
+    assert result.description == r"\!\[x\](y) (in the description, not in the data)"
 
 
 @pytest.mark.parametrize(("tolerate", "severity"), [(2, "WARN"), (1, "ERROR")])

@@ -71,6 +71,14 @@ def test_data_built_again_behind_dagsters_back_gets_no_green_check(
     assert not any(check.passed for check in launch(ROAD_CHECKS).get_asset_check_evaluations())
 
 
+def test_a_materialization_that_was_reported_by_hand_is_checked_too(city, history, build, launch):
+    build()
+    with dg.DagsterInstance.get() as instance:
+        instance.report_runless_asset_event(dg.AssetMaterialization("road_segment"))
+    checks = launch(ROAD_CHECKS).get_asset_check_evaluations()
+    assert [check.passed for check in checks] == [True] * 9
+
+
 def test_a_run_sends_no_telemetry_from_a_folder_that_does_not_forbid_it(city, history):
     result = run_job("build")
     assert not list(history.rglob("*.log"))

@@ -159,7 +159,7 @@ def test_a_parameter_of_load_keeps_its_own_default(parks):
 
 def test_an_asset_that_returns_nothing_is_told_how_to_name_its_file(parks):
     writing_files(parks, "")
-    assert "with `path=` or `load=`" in parks.build()["sites", "columns", None]
+    assert "with path= or load=" in parks.build()["sites", "columns", None]
 
 
 def test_the_authors_loop_follows_its_hints(parks):

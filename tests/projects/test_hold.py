@@ -78,15 +78,37 @@ def test_the_assets_check_says_why_and_run_config_releases():
     plant(100)
     result, check = launch()
     assert not (result.success or check.passed or result.get_asset_materialization_events())
-    assert check.metadata["because 01"].value == "trees: 1,000 rows became 100"
+    assert check.description.startswith("The package is held.\n\n- trees: 1,000 rows became 100\n")
     assert "--" not in result.failure_data_for_node("data_package").user_failure_data.description
     result, check = launch(held_in(result)["id"])
     assert (result.success, check.passed, held_in(result)) == (True, True, None)
 
     Path("out/trees.csv").write_text("tree,height\n1,1\n1,1\n")
     result, check = launch()
-    assert (check.description, held_in(result)) == ("The package is withheld.", None)
-    assert check.metadata["because 01"].value == "trees: data and description disagree"
+    assert held_in(result) is None
+    assert check.description.startswith(
+        "The package is withheld.\n\n- trees: data and description disagree\n"
+    )
+
+
+@pytest.mark.filterwarnings("ignore::dagster.BetaWarning")
+def test_nothing_downstream_takes_a_held_package_for_a_new_one():
+    data = DescribedAssets([dg.AssetSpec("trees")], path="out/{name}.csv")
+    updated = dg.AutomationCondition.any_deps_match(dg.AutomationCondition.newly_updated())
+    site = dg.asset(name="site", deps=["data_package"], automation_condition=updated)(lambda: None)
+    defs = dg.Definitions.merge(
+        data.definitions(), package_definitions(data), dg.Definitions([site])
+    )
+    job, requested = defs.resolve_implicit_global_asset_job_def(), []
+    job = job.get_subset(asset_selection={dg.AssetKey("data_package")})
+    with dg.DagsterInstance.ephemeral() as instance:
+        tick = dg.evaluate_automation_conditions(defs, instance)
+        for count in (1000, 100):
+            plant(count)
+            run_quietly(job, instance)
+            tick = dg.evaluate_automation_conditions(defs, instance, cursor=tick.cursor)
+            requested.append(tick.total_requested)
+    assert requested == [1, 0]
 
 
 def test_the_asset_and_its_check_can_each_run_alone():
@@ -96,7 +118,7 @@ def test_the_asset_and_its_check_can_each_run_alone():
     assert (Path("packages/1.0.0").exists(), check) == (True, None)
     plant(100)
     result, check = launch(selection=dg.AssetSelection.all_asset_checks())
-    assert (result.success, check.description) == (True, "The package is held.")
+    assert (result.success, check.description.splitlines()[0]) == (True, "The package is held.")
 
 
 @pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
