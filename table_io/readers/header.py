@@ -191,7 +191,7 @@ def _is_units(row: Row, value_columns: Iterable[int]) -> bool:
     """Beside a name, a word or two in place of numbers, such as `unknown`, are a record's."""
     cells = [cell_at(row, at) for at in value_columns]
     words = list(filter(kind_of_cell, cells))
-    has_name = sum(map(bool, map(kind_of_cell, row))) > len(words)
+    has_name = not {*filter(kind_of_cell, row)} <= {*words}
     if has_name or len(row) < 2:
         return len(set(words)) > 2 or all(cell.startswith("#") for cell in filled(row))  # HXL tags
     return bool(words) or set(MISSING).isdisjoint(cells)

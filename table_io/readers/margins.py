@@ -1,9 +1,8 @@
 """The rows at a table's foot that are no records: totals and notes."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from math import fsum
 
 from table_io.plurals import counted
 from table_io.readers.layout import Row, filled, kind_of_cell
@@ -15,11 +14,10 @@ FOOT_ROWS = 100
 _TOTAL = re.compile(
     r"(?i)\b(sub)?total[est]?\b|^(totaal|sum|summe|(ins)?gesamt|celkem|razem|итого|всего|[合总総][計计]):?$"
 )
-_GROUPING = re.compile(r"[., ](?=\d{3}\b)")
-_ROUNDING = 1e-9
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
 )
+_GROUPING = re.compile(r"[ ,](?=\d{3}\b)|\.(?=\d{3}[.,])")
 
 
 def footer_rows(numbers: Sequence[int], rows: Sequence[Row], request: Request) -> int:
@@ -30,10 +28,13 @@ def footer_rows(numbers: Sequence[int], rows: Sequence[Row], request: Request) -
         return 0
     start = None
     for at in range(len(rows) - 1, 1, -1):
+        row, above = rows[at], rows[:at]
         is_set_off = numbers[at] > numbers[at - 1] + 1
-        if _is_no_record(rows[at], rows[:at]) or (is_set_off and _is_lone(rows[at], rows[:at])):
+        if _is_no_record(row, above) or (
+            _is_lone(row, above) and (is_set_off or _is_prose(row, above))
+        ):
             start = at
-        elif _may_be_record(rows[at], rows[:at]):
+        elif _may_be_record(row, above):
             break
     if start is None:
         return 0
@@ -55,6 +56,14 @@ def _is_lone(row: Row, above: Sequence[Row]) -> bool:
     return not filled(row)[1:] and 2 * sum(bool(filled(other)[1:]) for other in above) > len(above)
 
 
+def _is_prose(row: Row, above: Sequence[Row]) -> bool:
+    """Its first cell is wordier than any record's, or is in brackets as none of theirs is."""
+    labels = [other[0] for other in above if filled(other)[1:]]
+    if row[0].startswith("(") and not any(label.startswith("(") for label in labels):
+        return True
+    return len(row[0].split()) > max(3, *(len(label.split()) for label in labels))
+
+
 def _may_be_record(row: Row, above: Sequence[Row]) -> bool:
     """It has several cells, and a value where values go, if they go anywhere."""
     values = [row[at] for at in range(len(row)) if _are_values(filled([o[at] for o in above]))]
@@ -62,7 +71,7 @@ def _may_be_record(row: Row, above: Sequence[Row]) -> bool:
 
 
 def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
-    """Its label announces totals or a note, as no other does; or it has words where values go."""
+    """Its label or its numbers show totals or a note; or it has words where values go."""
     cells = [
         (cell, [other[at] for other in above if kind_of_cell(other[at])])
         for at, cell in enumerate(row)
@@ -74,25 +83,28 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
     if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
         # "Total Wine" may well be a name, so a label that goes on needs numbers to bear it out.
         if not _TOTAL.search(label.split()[-1]):
-            return 2 * sum(_reaches(max, *each) for each in rest) >= max(len(rest), 1)
+            return _are_largest(rest)
         is_bare = bool(rest) or not label.split()[1:]
         return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
-    lacks_label = not row[0] and all(other[0] for other in above)
-    if lacks_label and all(_reaches(fsum, *each) for each in cells):
+    if not row[0] and all(other[0] for other in above) and _are_largest(cells):
         return True
     if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):
         return len(rest) < 2
     return all(not _starts_as_value(cell) and _are_values(others) for cell, others in cells)
 
 
-def _reaches(summary: Callable[[list[float]], float], cell: str, above: Sequence[str]) -> bool:
-    """A total may also count rows that are further up, or leave out subtotals that are here."""
-    with suppress(ValueError):
-        total, *parts = (
-            float(_GROUPING.sub("", each).replace(",", ".")) for each in (cell, *above)
-        )
-        return len(parts) > 2 and total > min(parts) and total >= summary(parts) * (1 - _ROUNDING)
-    return False
+def _are_largest(cells: Iterable[tuple[str, list[str]]]) -> bool:
+    """Half of the numbers exceed all those above them, as totals do, even among subtotals."""
+    found = []
+    for cell, above in cells:
+        with suppress(ValueError):
+            total, *parts = map(_size, [cell, *filter(_starts_as_value, above)])
+            found += [total > max(parts)] if len(parts) > 2 else []
+    return 2 * sum(found) >= max(len(found), 1)
+
+
+def _size(number: str) -> float:
+    return abs(float(_GROUPING.sub("", number).replace(",", ".")))
 
 
 def _are_values(cells: Sequence[str]) -> bool:

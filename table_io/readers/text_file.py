@@ -18,13 +18,15 @@ _WORDS_SHOWN, _WORD_LENGTH = 5, 20
 # Some exports pad a value with NULs. These are what a crash leaves, or UTF-16, or no text at all.
 _NOT_PADDING = re.compile(rb"\n\0|\0{512}|\0[^\0]\0[^\0]\0")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
+_END_OF_FILE = "\x1a"
+"""As programs of DOS's time mark it."""
 
 
 def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     """The file itself where it will do, or else a copy in UTF-8 whose lines end in line feeds."""
     encoding = marked_encoding(next(file_chunks(path), b"")) or request.format.encoding
     is_wide = bool(encoding) and "\0" in "a".encode(encoding or "").decode("latin-1")
-    sample, has_lone_returns, position = bytearray(), False, 0
+    sample, has_old_ends, position = bytearray(), False, 0
     for chunk in file_chunks(path):
         if not is_wide and b"\0" in chunk and (nuls := _NOT_PADDING.search(chunk)):
             line = line_at(path, position + nuls.end())
@@ -33,7 +35,8 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
                 f"as text does only in an encoding such as {settings(encoding='utf-16-le')}"
             )
         position += len(chunk)
-        has_lone_returns |= b"\r" in chunk and bool(_LONE_RETURN.search(chunk))
+        has_old_ends |= b"\r" in chunk and bool(_LONE_RETURN.search(chunk))
+        has_old_ends |= chunk.endswith(_END_OF_FILE.encode())
         if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
             sample += chunk
     encoding = codecs.lookup(encoding or encoding_of(bytes(sample))).name
@@ -41,13 +44,14 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     if not (is_utf8 or request.format.encoding):
         request.assume(f"the encoding is {encoding}{_as_read(sample, encoding)}")
     is_sound = (is_utf8 and not sample) or _decodes(path, encoding, request)
-    if is_utf8 and is_sound and not has_lone_returns:
+    if is_utf8 and is_sound and not has_old_ends:
         return path
     with (
         path.open(encoding=encoding, errors="replace") as text,
         (copy := scratch.path("utf-8")).open("w", encoding="utf-8", errors="replace") as file,
     ):
-        file.writelines(iter(partial(text.read, _CHUNK), ""))
+        parts = iter(partial(text.read, _CHUNK), "")
+        file.writelines(part.removesuffix(_END_OF_FILE) for part in parts)
     return copy
 
 

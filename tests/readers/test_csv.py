@@ -46,6 +46,7 @@ RESAVED = {
     "no-break spaces": CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "a mark at the end, as in DOS": CLEAN.replace("\n", "\r\n") + "\x1a",
     "semicolons": delimited(";"),
     "decimal commas": delimited(";").replace(".", ","),
     "tabs and decimal commas": delimited("\t").replace(".", ","),

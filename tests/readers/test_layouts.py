@@ -170,6 +170,18 @@ DOUBTS = {
         {"header_rows": 0},
         9,
     ),
+    "a note with no gap": (
+        f"town,people,area\n{RECORDS}Figures may yet be revised,,\n",
+        "row 14",
+        {"footer_rows": 1},
+        12,
+    ),
+    "a count of rows": (
+        f"town,people,area\n{RECORDS}(12 rows)\n",
+        "row 14",
+        {"footer_rows": 1},
+        12,
+    ),
     "bare totals": (f"town,people,area\n{RECORDS},102,72\n", "row 14", {"footer_rows": 1}, 12),
     "legend": (
         f"town,people,area\n{RECORDS}\nFlags\np,provisional\n",
@@ -209,8 +221,9 @@ def test_rising_numbers_beside_a_word_name_classes():
     assert read("sex,Whole,0,1,5,15\n" + "f,9,4,3,1,1\n" * 9).column_names[1:3] == ["Whole", "0"]
 
 
-def test_a_name_that_starts_as_totals_do_is_a_record():
-    assert len(read(f"town,people,area\n{RECORDS}Total Wine,5,2.5\n")) == 13
+@pytest.mark.parametrize("last", ["Total Wine,5,2.5", "Isle of Man,,", ",5,2.5", "Shire,102,72"])
+def test_an_odd_last_record_is_kept(last):
+    assert len(read(f"town,people,area\n{RECORDS}{last}\n")) == 13
 
 
 def test_a_described_header_leaves_an_odd_first_row_to_the_checks():
