@@ -16,8 +16,9 @@ import pyarrow.compute as pc
 import shapely
 
 from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
-from data_package.damage import damage_between
+from data_package.damage import damage_in
 from data_package.dataset import Dataset
+from data_package.refresh import refreshes_between
 from descriptions.model import Description
 from drift.diff import diff_snapshots
 from drift.profiles.chunks import as_floats, is_number
@@ -94,7 +95,7 @@ def is_held(before: pa.Table, after: pa.Table) -> bool:
         columns = [{"name": name, "type": table.type_of(name)} for name in table.schema.names]
         description = Description.model_validate({"dataset": "table", "columns": columns})
         packages.append({"table": Dataset.of(description, table)})
-    return bool(damage_between(*packages))
+    return bool(damage_in(refreshes_between(*packages)))
 
 
 def main() -> None:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
-from data_package.bundle import Bundle, BundledDataset
-from data_package.dataset import Dataset, Said, reckoned_otherwise
-from data_package.descriptor import Change, DatasetEntry, Descriptor, Edit, RowChanges
+from data_package.bundle import Bundle, Plan
+from data_package.dataset import Dataset, Said
+from data_package.descriptor import Change, Descriptor, Edit, RowChanges
 from data_package.imprint import edited_imprint
 from data_package.joined import label_of
-from data_package.manifest import MapChoice
 from data_package.package import Package
-from data_package.row_changes import row_changes, row_numbers
+from data_package.refresh import Refresh
 from data_package.version import VersionPart
 from table_io.plurals import counted
 
@@ -18,32 +17,29 @@ _TOO_LONG_FOR_A_LINE = ("description", "source", "values")
 
 
 def changes_since(
-    newest: Package, bundle: Bundle, after: Mapping[str, Dataset]
+    newest: Package, bundle: Bundle, refreshes: Mapping[str, Refresh]
 ) -> tuple[Change, ...]:
     """Every change, the weightiest part first. A change of method explains one of values."""
-    before = newest.datasets
     changes: list[Change] = []
-    entries = {entry.name: entry for entry in newest.descriptor.resources}
-    bundled = {each.description.dataset: each for each in bundle.datasets}
-    same_input = _has_same_input(newest.descriptor, bundle)
-    for name in {**after, **before}:
-        if name in before and name in after:
-            old, new = before[name], after[name]
-            if values := list(_values(name, before, after, bundle.manifest.map)):
-                changes += _method(entries[name], bundled[name], same_input)
-            changes += [*_shape(old, new), *values, *_description(old, new)]
+    for name in {**bundle.datasets, **newest.datasets}:
+        if refresh := refreshes.get(name):
+            if values := _values(refresh, newest, bundle):
+                changes += [*_method(name, newest.descriptor, bundle.plan), values]
+            changes += [*_shape(refresh), *_description(refresh.old, refresh.new)]
         else:
-            summary = "dataset added" if name in after else "dataset removed"
+            summary = "dataset added" if name in bundle.datasets else "dataset removed"
             changes.append(Change(part="shape", dataset=name, summary=summary))
-    if fields := edited_imprint(newest.descriptor, bundle):
+    if fields := edited_imprint(newest.descriptor, bundle.plan):
         summary = f"{', '.join(fields)} edited"
-        changes.append(Change(part="description", dataset=bundle.manifest.name, summary=summary))
+        changes.append(Change(part="description", dataset=newest.descriptor.name, summary=summary))
     return tuple(
         sorted(changes, key=lambda each: (get_args(VersionPart).index(each.part), not each.method))
     )
 
 
-def _shape(old: Dataset, new: Dataset) -> Iterator[Change]:
+def _shape(refresh: Refresh) -> Iterator[Change]:
+    old, new = refresh.old, refresh.new
+
     def change(summary: str, column: str | None = None) -> Change:
         return Change(part="shape", dataset=new.name, column=column, summary=summary)
 
@@ -55,7 +51,7 @@ def _shape(old: Dataset, new: Dataset) -> Iterator[Change]:
             yield change(f"column {name} removed", name)
         elif was[name] != now[name]:
             yield change(f"column {name} retyped from {was[name]} to {now[name]}", name)
-        elif sides := reckoned_otherwise(old, new, name):
+        elif sides := refresh.reckoned_otherwise(name):
             yield change(f"column {name} changed from {sides[0]} to {sides[1]}", name)
     if old.description.key != new.description.key:
         keys = [", ".join(dataset.description.key) or "none" for dataset in (old, new)]
@@ -69,18 +65,20 @@ def _geometry(dataset: Dataset) -> str:
     return f"{said['column']} ({' or '.join(said['types'])}, {said['crs']})" if said else "none"
 
 
-def _values(
-    name: str, before: Mapping[str, Dataset], after: Mapping[str, Dataset], choice: MapChoice | None
-) -> Iterator[Change]:
-    old, new = before[name], after[name]
-    if old.values_digest == new.values_digest:
-        return
-    rows = row_changes(old, new, label_of(name, before, choice), label_of(name, after, choice))
+def _values(refresh: Refresh, newest: Package, bundle: Bundle) -> Change | None:
+    if refresh.has_same_values:
+        return None
+    name, choice = refresh.new.name, bundle.plan.manifest.map
+    rows = refresh.row_changes(
+        *(label_of(name, side.datasets, choice) for side in (newest, bundle))
+    )
     if rows.added.count or rows.removed.count or rows.changed.count:
-        yield Change(part="values", dataset=name, summary=_row_summary(rows), rows=rows)
-    elif not any(_shape(old, new)):  # All that matching leaves out is then the row numbers.
-        summary = f"the same rows, numbered in another order ({', '.join(row_numbers(old, new))})"
-        yield Change(part="values", dataset=name, summary=summary)
+        return Change(part="values", dataset=name, summary=_row_summary(rows), rows=rows)
+    if any(_shape(refresh)):
+        return None
+    # All that the pairing leaves out is then the row numbers.
+    summary = f"the same rows, numbered in another order ({', '.join(refresh.row_numbers)})"
+    return Change(part="values", dataset=name, summary=summary)
 
 
 def _row_summary(rows: RowChanges) -> str:
@@ -92,21 +90,22 @@ def _row_summary(rows: RowChanges) -> str:
     return f"{summary} ({columns})" if columns else summary
 
 
-def _has_same_input(before: Descriptor, bundle: Bundle) -> bool:
+def _has_same_input(before: Descriptor, plan: Plan) -> bool:
     """As far as is recorded."""
     hashes = {source.hash for source in before.sources or () if source.hash}
-    same_files = hashes == {f"sha256:{file.sha256}" for file in bundle.raw_files}
-    return same_files and (not hashes or before.as_of == bundle.as_of)
+    same_files = hashes == {f"sha256:{file.sha256}" for file in plan.raw_files}
+    return same_files and (not hashes or before.as_of == plan.as_of)
 
 
-def _method(old: DatasetEntry, new: BundledDataset, same_input: bool) -> Iterator[Change]:
+def _method(name: str, before: Descriptor, plan: Plan) -> Iterator[Change]:
     """Under the same code, facts that move with the input are measurements, and no new method."""
-    new_code = bool(old.code and new.code and old.code != new.code)
-    edits = _edits(old.facts, new.facts)
-    if new_code or (edits and same_input):
+    old = next(each for each in before.resources if each.name == name)
+    new_code = bool(old.code and plan.code.get(name) and old.code != plan.code[name])
+    edits = _edits(old.facts, plan.facts.get(name, {}))
+    if new_code or (edits and _has_same_input(before, plan)):
         causes = ["its code changed"] * new_code + [f"{e.field} {_sides(e)}" for e in edits]
         summary = f"a change of method: {'; '.join(causes)}"
-        yield Change(part="values", dataset=old.name, summary=summary, edits=edits, method=True)
+        yield Change(part="values", dataset=name, summary=summary, edits=edits, method=True)
 
 
 def _description(old: Dataset, new: Dataset) -> Iterator[Change]:

@@ -13,7 +13,7 @@ import dagster as dg
 from asset_checks.markdown import markdown_list
 
 if TYPE_CHECKING:
-    from data_package.gate import Plan
+    from data_package.bundle import Plan
     from data_package.publisher import Published
 
 _LINES_SHOWN = 60

@@ -1,6 +1,8 @@
 """Why a person should look at a refresh before it is published: drift's diff, held to a stricter
-yardstick, and the keys and groups of rows that only the whole tables can show to be gone."""
+yardstick, and what only the whole tables can show: keys and groups gone, and rare values moved."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_package.dataset import Dataset
-from data_package.row_changes import row_changes
+from data_package.refresh import Refresh
 from drift.diff import diff_snapshots
 from drift.differences.examples import month
 from drift.profiles.categories import ROWS_PER_LABEL
@@ -28,25 +30,32 @@ SAMPLE_DEPTH = 4
 """About 1,300 rows are compared one by one, which gives a share to two or three in a hundred."""
 MOST_GROUPS = 100
 """A column of more values names things, which come and go, rather than groups of rows."""
+SPARSE = 1 / 3
+"""The most rows that lack a sparse column's usual value. An even flag may flip by itself."""
+SHUFFLED = 0.5
+"""The share of the other, rare values that must have moved. A shuffle moves two thirds or more."""
+TOO_ALIKE = 0.5
+"""Of the amount by which chance changes the counts of values that come and go by themselves."""
 _GROUPS_SHOWN = 3
 _NUMBERS = set(NUMERIC_TYPES)
 _GROUPED = {"string", "bool", "int16", "int32", "int64", "date", "timestamp"}
 
 
-def damage_between(before: Mapping[str, Dataset], after: Mapping[str, Dataset]) -> tuple[str, ...]:
+def damage_in(refreshes: Mapping[str, Refresh]) -> tuple[str, ...]:
     """One line for each sign of damage. A dataset or column that came or went was meant to."""
     return tuple(
         f"{name}: {reason}"
-        for name, new in after.items()
-        if name in before and before[name].values_digest != new.values_digest
-        for reason in _reasons(before[name], new)
+        for name, refresh in refreshes.items()
+        if not refresh.has_same_values
+        for reason in _reasons(refresh)
     )
 
 
-def _reasons(old: Dataset, new: Dataset) -> Iterator[str]:
+def _reasons(refresh: Refresh) -> Iterator[str]:
+    old, new = refresh.old, refresh.new
     shared = [name for name in new.rows.column_names if name in old.rows.column_names]
     diff = diff_snapshots(_snapshot(old, shared), _snapshot(new, shared), HOLD)
-    if rows := (diff.volume.detail if diff.volume else _keys_lost(old, new)):
+    if rows := (diff.volume.detail if diff.volume else _keys_lost(refresh)):
         yield rows
     shifts = {shift.column: shift for shift in diff.value_shifts}
     was, now = ({column.name: column for column in side.columns} for side in (old, new))
@@ -58,6 +67,8 @@ def _reasons(old: Dataset, new: Dataset) -> Iterator[str]:
         if shift := shifts.get(name):
             if shift.kind != "crs" and not (shift.kind == "recoded" and relabelled):
                 yield f"{name}: {shift.detail}"
+        elif moved := _rare_values_moved(refresh, name):
+            yield f"{name}: {moved}"
         elif was[name].type in _GROUPED and not (rows or relabelled):
             yield from (f"{name}: {gone}" for gone in _groups_lost(old.rows[name], new.rows[name]))
 
@@ -68,18 +79,32 @@ def _snapshot(dataset: Dataset, columns: list[str]) -> SchemaSnapshot:
     return take_snapshot(table, dataset.description.key, Provenance(), SAMPLE_DEPTH)
 
 
-def _keys_lost(old: Dataset, new: Dataset) -> str | None:
+def _keys_lost(refresh: Refresh) -> str | None:
     """Rows that went while others came, so that their number hides it."""
-    key = new.description.key
-    if not key or key != old.description.key or any(old.types[k] != new.types[k] for k in key):
-        return None
-    gone, rows = row_changes(old, new).removed, len(old.rows)
-    if gone.count < REPLACED * rows or not HOLD.is_many(gone.count, rows):
+    gone, rows = len(refresh.pairing.removed), len(refresh.old.rows)
+    if not (refresh.key and gone >= REPLACED * rows and HOLD.is_many(gone, rows)):
         return None
     return (
-        f"{gone.count:,} of its {counted(rows, 'row')} are gone, going by {', '.join(key)}"
-        f" (such as {gone.examples[0]}); it now has {len(new.rows):,}"
+        f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(refresh.key)}"
+        f" (such as {refresh.row_changes().removed.examples[0]});"
+        f" it now has {len(refresh.new.rows):,}"
     )
+
+
+def _rare_values_moved(refresh: Refresh, column: str) -> str | None:
+    """A flag or a sparse column that was shuffled. Drift's sample meets too few of its values."""
+    if column not in refresh.differences:
+        return None
+    differs, (old, new) = refresh.differences[column], refresh.paired(column)
+    changed, rare = differs.sum(), len(old) - pc.max(pc.value_counts(old).field("counts")).as_py()
+    # A value that moves changes two rows.
+    if rare > SPARSE * len(old) or changed < 2 * max(HOLD.fewest, SHUFFLED * rare):
+        return None
+    left, came = (_sizes(side.filter(differs)) for side in (old, new))
+    by_chance = sum(math.sqrt(count) for count in (left + came).values())
+    if (left - came).total() + (came - left).total() > TOO_ALIKE * by_chance:
+        return None
+    return f"it holds the same values as before, on other rows: {changed:,} rows changed"
 
 
 def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
@@ -114,6 +139,6 @@ def _months(moments: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.add(pc.multiply(pc.year(moments), 12), pc.month(moments))
 
 
-def _sizes(values: pa.ChunkedArray) -> dict[Any, int]:
+def _sizes(values: pa.ChunkedArray) -> Counter[Any]:
     counts = pc.value_counts(values.drop_null()).to_pylist()
-    return {each["values"]: each["counts"] for each in counts}
+    return Counter({each["values"]: each["counts"] for each in counts})

@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descriptions.model import Column, Description
-from table_io.arrow_types import comparable
+from table_io.arrow_types import comparable, without_minus_zero
 from table_io.crs import crs_name
 from table_io.digest import content_digest
 from table_io.readers.parquet import open_parquet
@@ -133,7 +133,7 @@ class Dataset:
 
 
 def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) -> str:
-    """Equal for two packages exactly when no part of the version would move between them.
+    """Equal for two packages exactly when their datasets would move no part of the version.
 
     Grammar 1 left the reckonings out. The usual one still is, so that most digests stay the same.
     """
@@ -144,12 +144,6 @@ def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) 
         content[name] = [*parts, unusual] if unusual and grammar > 1 else parts
     text = json.dumps([package_name, content], sort_keys=True)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
-
-
-def reckoned_otherwise(old: Dataset, new: Dataset, column: str) -> tuple[str, str] | None:
-    """Both reckonings of a column, if they are known and differ."""
-    was, now = old.reckonings.get(column), new.reckonings.get(column)
-    return (was, now) if was and now and was != now else None
 
 
 def said_of(column: Column) -> Said:
@@ -204,6 +198,4 @@ def _canonical(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
         case "time":
             with suppress(pa.ArrowInvalid):
                 return values.cast(pa.time64("us"))
-        case "float32" | "float64":
-            return pc.add(values, pa.scalar(0, values.type))  # which turns -0.0 into 0.0
-    return values
+    return without_minus_zero(values)

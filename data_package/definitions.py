@@ -14,7 +14,7 @@ from data_package.manifest import Manifest
 from table_io.errors import UserError
 
 if TYPE_CHECKING:
-    from data_package.gate import Plan
+    from data_package.bundle import Plan
 
 CHECK = "fit_to_publish"
 _CLAIM = "Every dataset passes its checks, and nothing looks damaged beside the last version."
@@ -65,7 +65,8 @@ def package_definitions(
     def data_package(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        from data_package.gate import Plan, publish_if_sound, require_fit
+        from data_package.bundle import Plan
+        from data_package.gate import publish_if_sound, require_fit
 
         published, origin = None, {}
         with plain_failures():

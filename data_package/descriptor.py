@@ -187,6 +187,7 @@ class Descriptor(JsonModel):
     previous: str | None = Field(None, alias="ridescore:previous")
     changes: tuple[Change, ...] = Field(alias="ridescore:changes")
     map: dict[str, Any] | None = Field(None, alias="ridescore:map")
+    fact_labels: dict[str, Any] | None = Field(None, alias="ridescore:fact_labels")
     accepted: Hold | None = Field(None, alias="ridescore:accepted")
     files: dict[str, Hash] = Field(alias="ridescore:files")
     resources: tuple[DatasetEntry, ...] = Field(min_length=1)

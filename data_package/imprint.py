@@ -1,26 +1,29 @@
-"""Who a package is from, as its descriptor says it: title, publisher, licence and sources."""
+"""What a descriptor says of the package as a whole: its title, publisher, licence and sources."""
 
 import re
 from typing import Any
 
-from data_package.bundle import Bundle, RawFile
+from data_package.bundle import Plan, RawFile
 from data_package.dataset import prose
 from data_package.descriptor import PUBLISHER, Contributor, Descriptor, Licence, SourceEntry
+from data_package.manifest import Manifest
 from data_package.paragraphs import paragraphs
 from table_io.addresses import public_url
 
 _ADDRESS = re.compile(r"https?://[!-Z^-~]+", re.IGNORECASE)
 
 
-def imprint(bundle: Bundle) -> dict[str, Any]:
+def imprint(said: Manifest) -> dict[str, Any]:
     """The descriptor's fields that come from the manifest alone."""
-    said = bundle.manifest
     publisher, licence = said.publisher, said.licence
+    given = said.model_dump(mode="json", exclude_defaults=True)
     return {
         "title": prose(said.title) or said.name,
         "description": "\n\n".join(paragraphs(said.description)) or None,
         "homepage": said.url,
-        "map": said.map and said.map.model_dump(mode="json", exclude_defaults=True),
+        "made_up": said.made_up,
+        "map": given.get("map"),
+        "fact_labels": given.get("facts"),
         "licenses": (Licence(name=licence.name, title=licence.title, path=licence.url),),
         "contributors": (
             Contributor(
@@ -31,16 +34,19 @@ def imprint(bundle: Bundle) -> dict[str, Any]:
     }
 
 
-def edited_imprint(before: Descriptor, bundle: Bundle) -> list[str]:
+def edited_imprint(before: Descriptor, plan: Plan) -> list[str]:
     """The fields that differ. A package that names no publisher had no manifest to differ from."""
     if not before.publisher:
         return []
-    return [field for field, now in imprint(bundle).items() if getattr(before, field) != now]
+    fields = [name for name, now in imprint(plan.manifest).items() if getattr(before, name) != now]
+    credits = {each.file: (each.title, each.credit) for each in before.sources or ()}
+    kept = (each for each in plan.raw_files if each.file in credits)
+    return fields + ["sources"] * any(credits[k.file] != (k.title, k.credit) for k in kept)
 
 
-def sources(bundle: Bundle) -> tuple[SourceEntry, ...]:
-    credited = (SourceEntry(title=each.title, path=each.url) for each in bundle.manifest.sources)
-    return tuple(map(_public, bundle.raw_files)) or tuple(credited)
+def sources(plan: Plan) -> tuple[SourceEntry, ...]:
+    credited = (SourceEntry(title=each.title, path=each.url) for each in plan.manifest.sources)
+    return tuple(map(_public, plan.raw_files)) or tuple(credited)
 
 
 def _public(source: RawFile) -> SourceEntry:

@@ -52,6 +52,10 @@ class Index(JsonModel):
     versions: tuple[Release, ...] = Field(min_length=1)
     """The newest first."""
 
+    @property
+    def newest(self) -> Release:
+        return max(self.versions, key=lambda entry: entry.number)
+
     @classmethod
     def of(cls, newest: Descriptor, entries: Iterable[Release]) -> Self:
         return cls(

@@ -12,7 +12,7 @@ from data_package.archive import write_archive
 from data_package.descriptor import Descriptor
 from data_package.index import INDEX, Index, Release
 from data_package.package import Package, open_package, read_descriptor
-from data_package.site.front import write_front
+from data_package.site.pages import write_front
 from data_package.verifier import require_own_digest
 from data_package.version import Version, version_named
 from table_io.errors import DataError, UserError

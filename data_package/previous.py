@@ -80,25 +80,31 @@ def _stored(folder: Path) -> Index | None:
 
 
 def _served(url: str) -> Index:
-    """A folder with no index is walked, from the first version to each next one."""
+    """An index can be missing, or stale after a cache or an upload that broke off.
+
+    So the folder is walked from the last version that it lists, or the first, to each next one.
+    """
     with TemporaryDirectory(prefix="ridescore-") as scratch:
-        folder, address = Path(scratch), inside(url, INDEX)
+        folder, address, index = Path(scratch), inside(url, INDEX), None
         with suppress(NotFound):
-            index = download(address, folder / INDEX, MAX_DESCRIPTOR_BYTES)
-            return read_index(index, shown(address))
-        found, candidates = [], [FIRST]
+            listed = download(address, folder / INDEX, MAX_DESCRIPTOR_BYTES)
+            index = read_index(listed, shown(address))
+        candidates = index.newest.number.successors() if index else [FIRST]
+        # For a file that is not there, some hosts answer 403, or send their front page.
+        absent = UserError if index else NotFound
         while candidates:
             version = candidates.pop(0)
-            with suppress(NotFound):
+            with suppress(absent):
                 address = inside(url, f"{version}/{DESCRIPTOR}")
                 download(address, folder / DESCRIPTOR, MAX_DESCRIPTOR_BYTES)
-                found.append(read_descriptor(folder))
-                if found[-1].version != str(version):
-                    raise DataError(f"{shown(address)} describes version {found[-1].version}")
+                found = read_descriptor(folder)
+                if found.version != str(version):
+                    raise DataError(f"{shown(address)} describes version {found.version}")
+                index = Index.of(found, [Release.of(found), *(index.versions if index else ())])
                 candidates = version.successors()
-    if not found:
+    if not index:
         raise NotFound(f"{shown(url)} has no {INDEX} and no package (HTTP 404)")
-    return Index.of(found[-1], map(Release.of, found))
+    return index
 
 
 def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[Release, ...]:
@@ -106,7 +112,7 @@ def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[Re
     if index.name != name:
         raise DataError(f"{shown(place)} holds the package {index.name}, and this one is {name}")
     ours, theirs = entries_in(packages), {entry.version: entry for entry in index.versions}
-    newest, first = theirs[str(max(map(Version.of, theirs)))], min(map(Version.of, theirs))
+    newest, first = index.newest, min(map(Version.of, theirs))
     clashes = [v for v in ours if v in theirs and ours[v].digest != theirs[v].digest]
     if newest.version not in ours:
         clashes += [v for v in ours if v not in theirs and ours[v].number > first]

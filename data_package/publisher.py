@@ -1,7 +1,8 @@
 """Decide whether a bundle is a new version, a draft, held or nothing new, and write it as that."""
 
+import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -9,10 +10,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from data_package.bundle import Bundle
+from data_package.bundle import Bundle, Plan
 from data_package.changes import changes_since
-from data_package.damage import damage_between
-from data_package.dataset import Dataset, digest_of
+from data_package.damage import damage_in
+from data_package.dataset import digest_of
 from data_package.descriptor import Descriptor, Hold
 from data_package.hold import Held, held_folder, hold_id
 from data_package.imprint import edited_imprint
@@ -20,6 +21,7 @@ from data_package.index import Release
 from data_package.package import Package, read_descriptor, sound_descriptor
 from data_package.packages_folder import open_newest, update_front
 from data_package.previous import continue_in
+from data_package.refresh import refreshes_between
 from data_package.version import DRAFT, FIRST, Version
 from data_package.writer import Edition, write_package
 from descriptions.model import GRAMMAR_VERSION
@@ -60,18 +62,15 @@ class Published:
         return [f"tolerated: {each.name}: {line}" for each in resources for line in each.tolerated]
 
 
-def publish(
-    bundle: Bundle, packages: Path, accept: str | None = None, is_main: bool = True
-) -> Published:
-    """The caller has checked the bundle's data."""
-    with _turn_at(packages, bundle, is_main) as (newest, entries):
-        datasets = _datasets(bundle)
-        edition = _edition(bundle, datasets, newest, accept)
+def publish(bundle: Bundle) -> Published:
+    packages = bundle.plan.into
+    with _turn(bundle.plan) as (newest, entries):
+        edition = _edition(bundle, newest)
         if newest and edition.version == edition.previous:
             unmoved = (f"nothing changed since {edition.previous}",)
             published = Published(newest.descriptor, newest.folder, unmoved, False)
         else:
-            published = _write(packages / edition.version, bundle, datasets, edition)
+            published = _write(packages / edition.version, bundle, edition)
         if published.version != DRAFT:
             issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
             entry = Release.of(published.descriptor, issued)
@@ -82,68 +81,60 @@ def publish(
     return published
 
 
-def rehearse(bundle: Bundle, packages: Path, accept: str | None, is_main: bool) -> None:
+def rehearse(bundle: Bundle) -> None:
     """Raise whatever `publish` would, and issue nothing."""
-    with _turn_at(packages, bundle, is_main) as (newest, _):
-        _edition(bundle, _datasets(bundle), newest, accept)
+    with _turn(bundle.plan) as (newest, _):
+        _edition(bundle, newest)
 
 
 @contextmanager
-def _turn_at(
-    packages: Path, bundle: Bundle, is_main: bool
-) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
+def _turn(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
     """The newest package and the published versions, while nobody else may add to the folder."""
-    packages.mkdir(parents=True, exist_ok=True)
-    with FileLock(packages.with_name(f".{packages.name}.lock")):
-        entries = continue_in(packages, bundle.manifest, is_main)
-        yield open_newest(packages, bundle.manifest.name), entries
+    plan.into.mkdir(parents=True, exist_ok=True)
+    with FileLock(plan.into.with_name(f".{plan.into.name}.lock")):
+        entries = continue_in(plan.into, plan.manifest, plan.is_main)
+        yield open_newest(plan.into, plan.manifest.name), entries
 
 
-def _datasets(bundle: Bundle) -> dict[str, Dataset]:
-    return {b.description.dataset: Dataset.of(b.description, b.table) for b in bundle.datasets}
-
-
-def _edition(
-    bundle: Bundle, datasets: Mapping[str, Dataset], newest: Package | None, accept: str | None
-) -> Edition:
+def _edition(bundle: Bundle, newest: Package | None) -> Edition:
     """With no change, its version is the newest's. One that is held is written aside instead."""
+    plan = bundle.plan
+    refreshes = refreshes_between(newest.datasets if newest else {}, bundle.datasets)
     edition = Edition(
         version=DRAFT,
-        digest=digest_of(bundle.manifest.name, datasets, GRAMMAR_VERSION),
-        draft_because=_draft_reasons(bundle, newest),
+        digest=digest_of(plan.manifest.name, bundle.datasets, GRAMMAR_VERSION),
+        draft_because=tuple(_draft_reasons(bundle, newest)),
         previous=newest.descriptor.version if newest else None,
-        changes=changes_since(newest, bundle, datasets) if newest else (),
+        changes=changes_since(newest, bundle, refreshes) if newest else (),
     )
     if edition.draft_because:
         return edition
     if not newest:
         return replace(edition, version=str(FIRST))
     before = newest.descriptor
-    if reasons := damage_between(newest.datasets, datasets):
+    if reasons := damage_in(refreshes):
         hold = Hold(id=hold_id(before, edition.digest), reasons=reasons)
-        if accept != hold.id:
-            path = held_folder(newest.folder.parent) / hold.id
+        if plan.accept != hold.id:
+            path = held_folder(plan.into) / hold.id
             if not path.exists():
                 shutil.rmtree(path.parent, ignore_errors=True)
             because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
-            _write(path, bundle, datasets, replace(edition, draft_because=because))
-            raise Held(before, hold, path, accept)
+            _write(path, bundle, replace(edition, draft_because=because))
+            raise Held(before, hold, path, plan.accept)
         edition = replace(edition, accepted=hold)
     version = Version.of(before.version).after({change.part for change in edition.changes})
     return replace(edition, version=str(version))
 
 
-def _write(
-    path: Path, bundle: Bundle, datasets: Mapping[str, Dataset], edition: Edition
-) -> Published:
+def _write(path: Path, bundle: Bundle, edition: Edition) -> Published:
     """Only a draft can be there already, and it is replaced if it differs."""
-    written = not _is_written(path, bundle, edition)
+    written = not _is_written(path, bundle.plan, edition)
     if written:
         retired = path.with_name(".retired")
         shutil.rmtree(retired, ignore_errors=True)
         path.with_name(f"{path.name}.zip").unlink(missing_ok=True)  # of a package since deleted
         with whole_folder(path) as folder:
-            write_package(folder, bundle, datasets, edition)
+            write_package(folder, bundle, edition, os.path.relpath(bundle.plan.into, path))
             if edition.version == DRAFT and path.exists():
                 path.rename(retired)  # in one step, so that nobody meets half of the old draft
         shutil.rmtree(retired, ignore_errors=True)
@@ -151,29 +142,22 @@ def _write(
     return Published(descriptor, path, descriptor.reasons, written)
 
 
-def _is_written(folder: Path, bundle: Bundle, edition: Edition) -> bool:
+def _is_written(folder: Path, plan: Plan, edition: Edition) -> bool:
     with suppress(UserError):
         found = sound_descriptor(folder)
-        same = found.as_of == bundle.as_of and not edited_imprint(found, bundle)
+        same = found.as_of == plan.as_of and not edited_imprint(found, plan)
         return same and all(getattr(found, name) == now for name, now in vars(edition).items())
     return False
 
 
-def _draft_reasons(bundle: Bundle, newest: Package | None) -> tuple[str, ...]:
-    reasons = []
-    for bundled in bundle.datasets:
-        if unwritten := bundled.description.unwritten():
-            fields = ", ".join(unwritten[:UNWRITTEN_SHOWN])
-            if len(unwritten) > UNWRITTEN_SHOWN:
-                fields += f" and {len(unwritten) - UNWRITTEN_SHOWN} more"
-            reasons.append(f"{bundled.description.dataset} still has a TODO in {fields}")
-    today = date.today()
-    if bundle.as_of > today + FURTHEST_ZONE:
-        reasons.append(f"the data is dated {bundle.as_of}, which is in the future")
+def _draft_reasons(bundle: Bundle, newest: Package | None) -> Iterator[str]:
+    for name, dataset in bundle.datasets.items():
+        if unwritten := dataset.description.unwritten():
+            fields, more = ", ".join(unwritten[:UNWRITTEN_SHOWN]), len(unwritten[UNWRITTEN_SHOWN:])
+            yield f"{name} still has a TODO in {fields}" + f" and {more} more" * bool(more)
+    as_of, today = bundle.plan.as_of, date.today()
+    if as_of > today + FURTHEST_ZONE:
+        yield f"the data is dated {as_of}, which is in the future"
     # A package that an earlier release dated in the future says nothing of what is older.
-    if newest and bundle.as_of < newest.descriptor.as_of <= today:
-        reasons.append(
-            f"the data of {bundle.as_of} is older than that of "
-            f"{newest.descriptor.version} ({newest.descriptor.as_of})"
-        )
-    return tuple(reasons)
+    if newest and as_of < (last := newest.descriptor).as_of <= today:
+        yield f"the data of {as_of} is older than that of {last.version} ({last.as_of})"

@@ -1,14 +1,12 @@
 """Fill a folder with a package's files."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
-from data_package.bundle import Bundle, BundledDataset
-from data_package.dataset import Dataset
+from data_package.bundle import Bundle
 from data_package.descriptor import (
     DESCRIPTOR,
     PROFILE,
@@ -40,25 +38,24 @@ class Edition:
     accepted: Hold | None = None
 
 
-def write_package(
-    folder: Path, bundle: Bundle, datasets: Mapping[str, Dataset], edition: Edition
-) -> None:
+def write_package(folder: Path, bundle: Bundle, edition: Edition, home: str) -> None:
+    """`home` is the way from where it will lie to the packages folder, for its pages' links."""
+    plan = bundle.plan
     (folder / "data").mkdir()
     (folder / "descriptions").mkdir()
     descriptor = Descriptor(
         standard=STANDARD,
-        name=bundle.manifest.name,
-        **imprint(bundle),
-        sources=sources(bundle) or None,
+        name=plan.manifest.name,
+        **imprint(plan.manifest),
+        sources=sources(plan) or None,
         grammar=GRAMMAR_VERSION,
         profile=PROFILE,
-        made_up=bundle.manifest.made_up,
-        as_of=bundle.as_of,
-        resources=tuple(_add_dataset(folder, bundled, datasets) for bundled in bundle.datasets),
+        as_of=plan.as_of,
+        resources=tuple(_add_dataset(folder, bundle, name) for name in bundle.datasets),
         files={},
         **vars(edition),
     )
-    write_pages(folder, descriptor, bundle.manifest, datasets)
+    write_pages(folder, descriptor, plan.manifest, bundle.datasets, home)
     (folder / PROFILE).write_bytes((json.dumps(profile(), indent=2) + "\n").encode())
     written = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     files = {name: hash_of(folder / name) for name in sorted(written - descriptor.hashes.keys())}
@@ -66,16 +63,14 @@ def write_package(
     (folder / DESCRIPTOR).write_bytes(descriptor.as_json().encode())
 
 
-def _add_dataset(
-    folder: Path, bundled: BundledDataset, datasets: Mapping[str, Dataset]
-) -> DatasetEntry:
-    dataset = datasets[bundled.description.dataset]
-    data_file = f"data/{dataset.name}.parquet"
-    description_file = description_path(Path("descriptions"), dataset.name)
+def _add_dataset(folder: Path, bundle: Bundle, name: str) -> DatasetEntry:
+    dataset = bundle.datasets[name]
+    data_file = f"data/{name}.parquet"
+    description_file = description_path(Path("descriptions"), name)
     write_parquet(dataset.table, folder / data_file)
-    (folder / description_file).write_bytes(_description_text(bundled))
+    (folder / description_file).write_bytes(_description_text(bundle, name))
     return DatasetEntry(
-        name=dataset.name,
+        name=name,
         title=dataset.said.get("title"),
         description=dataset.said.get("description"),
         type="table",
@@ -85,18 +80,20 @@ def _add_dataset(
         hash=hash_of(folder / data_file),
         rows=len(dataset.rows),
         description_file=description_file.as_posix(),
-        facts=dict(bundled.facts),
-        code=bundled.code,
-        tolerated=bundled.tolerated,
-        table_schema=table_schema(dataset, datasets),
+        facts=dict(bundle.plan.facts.get(name, {})),
+        code=bundle.plan.code.get(name),
+        tolerated=tuple(bundle.tolerated.get(name, ())),
+        table_schema=table_schema(dataset, bundle.datasets),
     )
 
 
-def _description_text(bundled: BundledDataset) -> bytes:
+def _description_text(bundle: Bundle, name: str) -> bytes:
     """The author's own file, unless it holds removed columns."""
-    live = tuple(column for column in bundled.description.columns if not column.removed)
-    if live == bundled.description.columns:
-        return bundled.document.to_bytes()
-    description = bundled.description.model_copy(update={"columns": live})
-    fields = description.model_dump(mode="json", exclude_defaults=True)
+    described = bundle.datasets[name].description
+    live = tuple(column for column in described.columns if not column.removed)
+    if live == described.columns:
+        return bundle.documents[name].to_bytes()
+    fields = described.model_copy(update={"columns": live}).model_dump(
+        mode="json", exclude_defaults=True
+    )
     return yaml.safe_dump(fields, sort_keys=False, encoding="utf-8", width=100)

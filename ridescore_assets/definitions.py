@@ -23,7 +23,7 @@ from ridescore_assets.settings import Settings
 from table_io.errors import UserError
 
 if TYPE_CHECKING:
-    from data_package.gate import Plan
+    from data_package.bundle import Plan
     from drift.weekly.scope import Scope
 
 

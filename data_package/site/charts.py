@@ -85,8 +85,10 @@ def _histogram(values: pa.ChunkedArray) -> Chart:
 
 
 def _labels(values: pa.Array) -> list[Value]:
-    """A moment is called by its day."""
+    """Moments are called by their days, if those tell them apart."""
     if pa.types.is_temporal(values.type):
-        values = pc.replace_substring_regex(plain(values), " .*", "")
+        values = plain(values)
+        days = pc.replace_substring_regex(values, " .*", "")
+        values = days if len(days.unique()) == len(days) else values
     labels: list[Value] = values.to_pylist()
     return labels

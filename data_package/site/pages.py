@@ -1,11 +1,14 @@
-"""The files of a package that are for people: its README, its two pages and its spreadsheets."""
+"""The files for people: a package's README, pages and spreadsheets, and the front of its folder."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime, time
 from pathlib import Path
+from uuid import NAMESPACE_URL, uuid5
 
 from asset_checks.map_picture import data_address, plain_png
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
+from data_package.index import Index, Release
 from data_package.manifest import Manifest
 from data_package.site.charts import chart_of
 from data_package.site.features import features_of
@@ -15,13 +18,20 @@ from data_package.site.mapped import Mapped
 from data_package.site.maps import Map
 from data_package.site.renderer import render
 from data_package.site.spreadsheets import write_spreadsheets
+from table_io.whole_files import write_if_changed
 
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
+_FRONT = {"index.html": "front.html", "latest.html": "latest.html", "feed.xml": "feed.xml"}
+"""Each file and its template."""
 
 
 def write_pages(
-    folder: Path, package: Descriptor, manifest: Manifest, datasets: Mapping[str, Dataset]
+    folder: Path,
+    package: Descriptor,
+    manifest: Manifest,
+    datasets: Mapping[str, Dataset],
+    home: str,
 ) -> None:
     features = {name: found for name, each in datasets.items() if (found := features_of(each))}
     mapped = Mapped.of(manifest.map, datasets, features) if manifest.map else None
@@ -30,6 +40,7 @@ def write_pages(
         "package": package,
         "manifest": manifest,
         "datasets": datasets,
+        "home": home,
         "map": chosen,
         "sheets": write_spreadsheets(folder, datasets, features, mapped),
         "thumbnails": {
@@ -44,3 +55,22 @@ def write_pages(
     if chosen and chosen.is_searchable:
         page = render(MAP_PAGE, listing=listing_of(chosen.mapped), **values)
         (folder / MAP_PAGE).write_bytes(page)
+
+
+def write_front(packages: Path, index: Index) -> None:
+    """These files alone change from one version to the next. They follow from the index."""
+    values = {
+        "index": index,
+        "has_map": (packages / index.latest / MAP_PAGE).is_file(),
+        "base": f"{index.homepage.rstrip('/')}/" if index.homepage else "",
+        "moment": _moment,
+        "urn": lambda *parts: uuid5(NAMESPACE_URL, " ".join([index.name, *parts])).urn,
+    }
+    for name, template in _FRONT.items():
+        write_if_changed(packages / name, render(template, **values))
+
+
+def _moment(entry: Release) -> str:
+    """A version that is older than the index has only the date of its data."""
+    moment = entry.issued or datetime.combine(entry.as_of, time(), UTC)
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

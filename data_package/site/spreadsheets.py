@@ -18,7 +18,10 @@ from data_package.site.mapped import Mapped
 FOLDER = "csv"
 MAX_ROWS = 1_000_000
 """Of one file. A spreadsheet drops whatever comes after its row 1,048,576."""
-_FORMULA = r"^([\t\r\n]|[\s\p{Z}\p{C}]*[-=+@\x{FF0D}\x{FF1D}\x{FF0B}\x{FF20}])"
+_FORMULA = r'(^|[;\r\n])((?:[\p{Z}"]|[^\PC\r\n])*[-=+@\x{FF0D}\x{FF1D}\x{FF0B}\x{FF20}])'
+"""A sign, perhaps after blanks, where a cell can start. A spreadsheet that expects semicolons does
+not see our quotes, and so starts one after each semicolon and line break too."""
+_BLANK_START = r"^([\t\r\n])"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ def write_spreadsheets(
     of_dataset = {}
     for name, dataset in datasets.items():
         columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
-        points = features[name].coordinates if name in features else {}
+        points = _points(dataset, features.get(name))
         of_dataset[name] = _write(folder, name, _table(columns, points))
     if not mapped:
         return Spreadsheets(of_dataset, [])
@@ -52,8 +55,17 @@ def write_spreadsheets(
     return Spreadsheets(of_dataset, _write(folder, name, _table(columns, points)))
 
 
-def _table(columns: Mapping[str, pa.ChunkedArray], points: Mapping[str, np.ndarray]) -> pa.Table:
+def _points(dataset: Dataset, main: Features | None) -> dict[str, np.ndarray]:
     """A shape would overflow a cell, so one point on it stands in."""
+    points = dict(main.coordinates) if main else {}
+    for column, crs in dataset.table.geometry.items():
+        if not main or column != main.column:
+            other = Features(dataset, column, crs or "")
+            points |= {f"{column}_{axis}": values for axis, values in other.coordinates.items()}
+    return points
+
+
+def _table(columns: Mapping[str, pa.ChunkedArray], points: Mapping[str, np.ndarray]) -> pa.Table:
     cells = {name: _harmless(values) for name, values in columns.items()}
     for axis, values in points.items():
         cells[_unused(axis, cells)] = pa.array(values, mask=~np.isfinite(values))
@@ -72,7 +84,8 @@ def _harmless(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _as_text(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
     """A leading apostrophe is how a spreadsheet is told that a cell is only text."""
-    return pc.replace_substring_regex(text, _FORMULA, r"'\1")
+    text = pc.replace_substring_regex(text, _FORMULA, r"\1'\2")
+    return pc.replace_substring_regex(text, _BLANK_START, r"'\1")
 
 
 def _write(folder: Path, name: str, table: pa.Table) -> list[str]:

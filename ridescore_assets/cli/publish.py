@@ -41,7 +41,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Check files against their descriptions, and publish them if they pass."""
-    from data_package.gate import Plan, publish_if_sound
+    from data_package.bundle import Plan
+    from data_package.gate import publish_if_sound
     from data_package.hold import Held
     from data_package.manifest import Manifest
     from ridescore_assets.cli.whereabouts import in_files

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pytest
 import shapely
 
-from data_package.damage import damage_between
+from data_package.damage import damage_in
 from data_package.dataset import Dataset
+from data_package.refresh import refreshes_between
 from descriptions.model import Description
 from table_io.table import Table
 
@@ -46,6 +47,10 @@ def package(frame, key=("tag",), crs="EPSG:4326"):
         columns=[{"name": name, "type": table.type_of(name)} for name in data.column_names],
     )
     return {"trees": Dataset.of(description, table)}
+
+
+def damage_between(before, after):
+    return damage_in(refreshes_between(before, after))
 
 
 def reasons(before, after, **how):
@@ -112,6 +117,14 @@ class TestHeld:
     def test_and_within_a_refresh(self, kind):
         assert reasons(BASE, DAMAGES[kind][0](refreshed(BASE)))
 
+    @pytest.mark.parametrize("rows", [1000, 30_000])
+    @pytest.mark.parametrize("name", ["plaque", "protected", "damage"])
+    def test_a_flag_or_sparse_column_shuffled(self, name, rows):
+        before = trees(rows).assign(damage=lambda t: t.girth.where(t.index % 199 == 0, 0))
+        after = before.assign(**{name: np.random.default_rng(1).permutation(before[name])})
+        (reason,) = reasons(before, after)
+        assert reason.startswith(f"trees: {name}: it holds the same values as before, on other")
+
     def test_rows_duplicated(self):
         assert reasons(BASE, pd.concat([BASE, BASE[:200]]), key=()) == (
             "trees: 1,000 rows became 1,200, of which about 200 repeat another row",
@@ -154,6 +167,7 @@ class TestPassed:
             pytest.param(BASE.assign(height=0.9 * BASE.height + 0.02 * BASE.girth), id="weights"),
             pytest.param(BASE.assign(x=BASE.x.round(5), y=BASE.y + 1e-5), id="surveyed again"),
             pytest.param(BASE.assign(plaque="steel"), id="a sparse field filled in"),
+            pytest.param(BASE.assign(protected=BASE.index % 9 == 1), id="a flag that turns over"),
         ],
     )
     def test_what_was_meant(self, after):

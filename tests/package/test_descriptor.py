@@ -44,8 +44,8 @@ class TestStandards:
         jsonschema.Draft7Validator.check_schema(profile)
         validator = jsonschema.Draft7Validator(profile)
         assert list(validator.iter_errors(descriptor)) == []
-        ours = [key for key in descriptor if key.startswith("ridescore:")]
-        ours.remove("ridescore:map")
+        optional = {"ridescore:map", "ridescore:fact_labels"}
+        ours = [key for key in descriptor if key.startswith("ridescore:") and key not in optional]
         assert {"ridescore:grammar", "ridescore:digest"} < set(ours)
         for key in ours:
             assert not validator.is_valid({k: v for k, v in descriptor.items() if k != key})
@@ -88,8 +88,8 @@ class TestDescriptionCopies:
     def test_an_edit_made_after_the_check_is_not_published(self, town):
         bundle = town.bundle()
         (town.folder / "streets.yaml").write_text("dataset: [")
-        copy = publish(bundle, town.packages).path / "descriptions/streets.yaml"
-        assert read_description(copy) == bundle.datasets[0].description
+        copy = publish(bundle).path / "descriptions/streets.yaml"
+        assert read_description(copy) == bundle.datasets["streets"].description
 
 
 class TestCredit:

@@ -59,6 +59,23 @@ def test_a_folder_from_before_there_was_an_index_is_continued(machine, place, pu
     assert versions(machine.packages) == ["1.2.0", "1.1.0", "1.0.0"]
 
 
+def test_a_version_that_a_stale_index_lacks_is_not_issued_again(town, machine, place, published):
+    stale = (published / "versions.json").read_bytes()
+    town.keep_rows(0)
+    assert town.publish().version == "1.2.0"
+    (published / "versions.json").write_bytes(stale)
+    machine.previous = place
+    assert machine.publish().version == "1.3.0"
+    assert versions(machine.packages) == ["1.3.0", "1.2.0", "1.1.0", "1.0.0"]
+
+
+def test_a_host_may_answer_with_a_page_where_it_has_no_file(machine, published, served):
+    (published / "1.2.0").mkdir()
+    (published / "1.2.0/datapackage.json").write_text("<!doctype html>")
+    machine.previous = served(published)
+    assert machine.publish().version == "1.2.0"
+
+
 def test_a_damaged_package_stops_the_build(machine, place, published):
     for name in ("1.1.0.zip", "1.1.0/data/scores.parquet"):
         (published / name).write_bytes((published / name).read_bytes()[:-50])
@@ -108,6 +125,8 @@ def test_only_a_sample_or_a_second_package_passes_over_anothers(machine, publish
     with pytest.raises(DataError, match="holds the package town, and this one is village"):
         machine.publish()
     monkeypatch.setenv("RIDESCORE_PREVIOUS", str(published))
-    assert publish(machine.bundle(), machine.folder / "second", is_main=False).version == "1.0.0"
+    machine.packages, main = machine.folder / "second", machine.packages
+    assert publish(machine.bundle(is_main=False)).version == "1.0.0"
+    machine.packages = main
     machine.sample = True
     assert machine.publish().version == "1.0.0"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from data_package import writer
 from data_package.dataset import Dataset
 from data_package.descriptor import Cell, Row
-from data_package.row_changes import row_changes
+from data_package.refresh import Refresh
 from data_package.verifier import verify
 from descriptions.model import Description
 from table_io.errors import DataError
@@ -111,6 +111,22 @@ def test_an_edit_moves_its_own_part_of_the_version(town, version, edit):
     assert second.written == (second.digest != first.digest) == (version != "1.0.0")
     assert files_of(first.path) == before
     assert verify(second.path).descriptor.digest == second.digest
+
+
+@pytest.mark.parametrize(
+    ("edit", "said"),
+    [
+        (lambda t: t.manifest.update(title="The city"), "The city"),
+        (lambda t: t.manifest.update(made_up=True), "Made-up data"),
+        (lambda t: t.manifest["facts"].update(crash_count_p95="Bad luck"), "Bad luck"),
+        (lambda t: setattr(t, "credit", "The mappers"), "The mappers"),
+    ],
+)
+def test_an_edit_to_what_is_said_of_the_whole_reaches_the_page(town, package, edit, said):
+    edit(town)
+    second = town.publish()
+    assert (second.version, town.publish().written) == ("1.0.1", False)
+    assert said in (second.path / "index.html").read_text("utf-8")
 
 
 def test_values_and_description_move_independently_until_the_shape_resets_them(town):
@@ -258,14 +274,15 @@ class TestWhatChanged:
 
     @given(st.dictionaries(st.integers(0, 6), cells), st.dictionaries(st.integers(0, 6), cells))
     def test_keyed_counts_match_a_plain_comparison(self, old, new):
-        rows = row_changes(self.dataset(old.items(), "old"), self.dataset(new.items(), "old"))
+        rows = Refresh(*(self.dataset(side.items(), "old") for side in (old, new))).row_changes()
         assert rows.added.count == len(new.keys() - old.keys())
         assert rows.removed.count == len(old.keys() - new.keys())
         assert rows.changed.count == sum(old[k] != new[k] for k in old.keys() & new.keys())
 
     def test_rows_without_a_key_are_matched_by_content(self):
         old = self.dataset([(1, None), (1, None), (2, 0.5)], ())
-        rows = row_changes(old, self.dataset([(2, 0.5), (1, None), (3, 0.5), (3, 0.5)], ()))
+        new = self.dataset([(2, 0.5), (1, None), (3, 0.5), (3, 0.5)], ())
+        rows = Refresh(old, new).row_changes()
         assert (rows.added.count, rows.removed.count) == (2, 1)
         assert old.values_digest == self.dataset([(2, 0.5), (1, None), (1, None)], ()).values_digest
 

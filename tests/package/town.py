@@ -11,7 +11,8 @@ import pyproj
 import shapely
 import yaml
 
-from data_package.bundle import Bundle, BundledDataset, RawFile
+from data_package.bundle import Bundle, Plan, RawFile
+from data_package.dataset import Dataset
 from data_package.hold import Held
 from data_package.manifest import Manifest
 from data_package.package import hash_of
@@ -46,6 +47,7 @@ class Town:
         self.day, self.sample, self.url = date(2026, 8, 5), False, "https://example.org/layers/1"
         self.parquet_options, self.yaml_options, self.preamble = {}, {}, ""
         self.previous, self.facts, self.code = "none", {"scores": {"crash_count_p95": 2}}, None
+        self.credit, self.tolerated = None, {}
         self.manifest = {
             "name": "town",
             "title": "The town",
@@ -122,28 +124,27 @@ class Town:
     def keep_rows(self, *positions):
         self.data = {name: table.take(list(positions)) for name, table in self.data.items()}
 
-    def bundle(self):
-        datasets = []
+    def bundle(self, **plan):
+        datasets, documents = {}, {}
         for name, table in self.data.items():
             data, text = self.folder / f"{name}.parquet", self.folder / f"{name}.yaml"
             write_parquet(table, data, **self.parquet_options)
             said = {"dataset": name, **self.descriptions[name]}
             text.write_text(self.preamble + yaml.safe_dump(said, **self.yaml_options))
-            making = self.facts.get(name, {}), self.code
-            datasets.append(
-                BundledDataset(
-                    read_description(text), Document.read(text), open_table(data), *making
-                )
-            )
-        source = RawFile("roads.json", "Roads", "0" * 64, self.url, f"{self.day}T06:00:00Z")
+            datasets[name] = Dataset.of(read_description(text), open_table(data))
+            documents[name] = Document.read(text)
+        fetched = f"{self.day}T06:00:00Z"
+        source = RawFile("roads.json", "Roads", "0" * 64, self.url, fetched, self.credit)
         said = self.manifest | ({"name": "town-sample", "made_up": True} if self.sample else {})
         if said.get("map", {}).get("dataset") not in self.data or "streets" not in self.data:
             said.pop("map", None)
-        return Bundle(Manifest.model_validate(said), self.day, tuple(datasets), (source,))
+        making = self.day, [source], self.facts, dict.fromkeys(datasets, self.code)
+        plan = Plan(Manifest.model_validate(said), list(datasets), self.packages, *making, **plan)
+        return Bundle(plan, datasets, documents, self.tolerated)
 
     def attempt(self, accept=None):
         with mock.patch.dict(os.environ, RIDESCORE_PREVIOUS=str(self.previous)):
-            return publish(self.bundle(), self.packages, accept)
+            return publish(self.bundle(accept=accept))
 
     def publish(self):
         """So small a town is easily held, and whoever looks accepts it."""

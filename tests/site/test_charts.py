@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,10 @@ class TestCharts:
     def test_dates_are_charted_from_first_to_last(self):
         chart = self.chart([date(2026, 1, 1) + timedelta(n) for n in range(9)])
         assert chart.ends == ("2026-01-01", "2026-01-09")
+
+    def test_moments_of_one_day_are_told_apart(self):
+        bars = self.chart([datetime(2026, 1, 1, hour) for hour in (8, 9)]).bars
+        assert [bar.label for bar in bars] == ["2026-01-01 08:00:00", "2026-01-01 09:00:00"]
 
     @pytest.mark.parametrize(
         "values",

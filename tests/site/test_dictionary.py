@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import pyarrow as pa
 import pytest
@@ -7,7 +6,6 @@ from markdown_it import MarkdownIt
 
 from data_package.manifest import Manifest
 from data_package.paragraphs import paragraphs
-from data_package.publisher import publish
 from data_package.site.words import fact_label, fact_value
 from ridescore_assets.settings import SHIPPED_PACKAGE
 from tests.package.town import column
@@ -144,14 +142,9 @@ def test_it_shows_claims_tolerated_faults_and_each_sources_credit(town, visit):
     town.descriptions["streets"]["geometry"]["bounds"] = [-78, 38, -76, 39]
     town.descriptions["scores"]["references"][0]["tolerate"] = "1%"
     town.entry("streets", "lanes").update(range=[0, 3], tolerate=1)
-    bundle = town.bundle()
-    streets, scores = bundle.datasets
-    bundle = replace(
-        bundle,
-        datasets=(replace(streets, tolerated=("lanes: 1 value is too high",)), scores),
-        raw_files=(replace(bundle.raw_files[0], credit="The mappers, under ODbL"),),
-    )
-    package = publish(bundle, town.packages).path
+    town.tolerated["streets"] = ["lanes: 1 value is too high"]
+    town.credit = "The mappers, under ODbL"
+    package = town.publish().path
     text = visit(package / "index.html", **DESKTOP).locator("main").inner_text()
     claims = "at least 2", "west -78", "up to 1% unmatched", "0 to 3", "up to 1 out of range"
     assert [claim for claim in claims if claim not in text] == []

@@ -1,13 +1,14 @@
 import csv
 from datetime import time
 from decimal import Decimal
+from itertools import product
 
 import pyarrow as pa
 import pytest
 
 from data_package.site import spreadsheets
 from data_package.verifier import verify
-from tests.package.town import column
+from tests.package.town import column, line
 
 
 def rows_of(package, name):
@@ -37,13 +38,31 @@ def test_the_mapped_dataset_comes_joined_with_its_label(named):
 
 
 def test_no_text_runs_as_a_formula_and_all_else_is_left_alone(town):
-    risky = ["=1+1", "+1", "-a", "@SUM(A1)", "\t=1", "\r=1", "  =1", "\u00a0=1", "\uff1d1"]
-    safe = ["a=1", 'x"\n=1', "a, -1", " a", "0042"]
+    risky = ["=1+1", "+1", "-a", "@SUM(A1)", "\t=1", "\rx", "  =1", "\u00a0=1", "\uff1d1"]
+    safe = ["a=1", 'x"\n1; a', "a, -1", " a", "0042"]
     data = {"=name": risky + safe, "n": [float("-inf")] + [-1.5] * 13}
     town.add_dataset("notes", data, column("=name", "string"), column("n", "float64"))
     rows = rows_of(town.publish().path, "notes")
     assert [row["'=name"] for row in rows] == [f"'{text}" for text in risky] + safe
     assert [row["n"] for row in rows[:2]] == ["'-inf", "-1.5"]
+
+
+@pytest.mark.parametrize("delimiter", ",;")
+def test_nor_does_any_where_a_spreadsheet_splits_on_semicolons(town, delimiter):
+    texts = ["".join(text) for text in product('a;\n\r" =', repeat=4)]
+    data = {"n;=1": range(len(texts)), "text": texts}
+    town.add_dataset("notes", data, column("n;=1", "int64"), column("text", "string"))
+    with (town.publish().path / "csv/notes.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.reader(file, delimiter=delimiter))
+    assert [cell for row in rows for cell in row if cell.lstrip().startswith("=")] == []
+    if delimiter == ",":
+        assert [text.replace("'", "") for _, text in rows[1:]] == texts
+
+
+def test_every_other_geometry_column_comes_as_a_point_too(town):
+    town.add_column("streets", "kerb", "geometry", [line(1), None, None])
+    first = rows_of(town.publish().path, "streets")[0]
+    assert (first["latitude"], first["kerb_latitude"]) == ("38.9", "38.91")
 
 
 def test_more_rows_than_a_sheet_holds_go_into_further_files(town, monkeypatch):

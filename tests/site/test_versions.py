@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from data_package.hold import Held
 from tests.package.town import column, files_of
 from tests.site.conftest import MARKUP
 
@@ -45,7 +46,10 @@ class TestFront:
         page.wait_for_url("**/1.1.0/map.html")
 
     def test_every_link_leads_somewhere(self, two_versions, visit):
-        for path in two_versions.packages.glob("**/*.html"):
+        two_versions.data["scores"] = two_versions.data["scores"][:1]
+        with pytest.raises(Held) as held:
+            two_versions.attempt()
+        for path in (*two_versions.packages.glob("**/*.html"), *held.value.path.glob("*.html")):
             if path.name == "latest.html":
                 continue
             links = visit(path).evaluate("[...document.links].map(link => link.href)")
