@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_io.readers.cells import Cells, text_bytes, text_schema
+from table_io.readers.footer import FOOT_ROWS, footer_rows
 from table_io.readers.header import Header, find_header
 from table_io.readers.layout import Head, Row, kind_of_cell
-from table_io.readers.margins import FOOT_ROWS, footer_rows
 from table_io.readers.request import Request, settings
 
 Block = list[pa.Array]

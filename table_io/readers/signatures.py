@@ -13,12 +13,12 @@ Kind = Literal["parquet", "gpkg", "shapefile", "workbook", "zip", "gzip", "json"
 START_BYTES = 4096
 """As much of a file as tells what it is."""
 
-_BINARY_SUFFIXES = (".parquet", ".geoparquet", ".gpkg", ".shp", ".xlsx", ".xlsm", ".xlsb", ".ods")
+_BINARY_SUFFIXES = (".parquet", ".geoparquet", ".gpkg", ".shp", ".xlsx", ".xlsm", ".ods")
 _JSON_SUFFIXES = (".json", ".geojson", ".jsonl", ".ndjson", ".geojsonl")
 # Servers and old programs also give these last names to plain text.
 TABLE_SUFFIXES = (*_BINARY_SUFFIXES, *_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".xls", ".gz", ".zip")
 
-_WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WORKBOOK_MEMBERS = {"xl/workbook.xml", "content.xml"}
 _BOM = rb"(\xef\xbb\xbf)?\s*"
 _READ: dict[Kind, bytes] = {
     "parquet": rb"PAR1[^\w,; ]",
@@ -84,9 +84,12 @@ def kind_of(path: Path) -> Kind:
 def _is_workbook(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return not _WORKBOOK_MEMBERS.isdisjoint(archive.namelist())
+            members = archive.namelist()
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise DataError("it is not a whole zip archive or workbook") from None
+    if "xl/workbook.bin" in members:
+        raise DataError("it is an Excel binary workbook, which we do not read; save it as xlsx")
+    return not _WORKBOOK_MEMBERS.isdisjoint(members)
 
 
 def is_named_as_table(name: str) -> bool:

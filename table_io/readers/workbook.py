@@ -30,7 +30,7 @@ from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
 from table_io.readers.packed import member_chunks
 from table_io.readers.request import Request
-from table_io.readers.xlsx import other_paddings, padded_cells
+from table_io.readers.workbook_parts import other_paddings, padded_cells, refuse_sparse_ods
 
 MAX_UNPACKED_BYTES = 2**30
 _PAGE_ROWS = 30
@@ -166,6 +166,7 @@ def _for_calamine(path: Path) -> BinaryIO:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise DataError(f"it unpacks to more than {MAX_UNPACKED_BYTES >> 30} GB")
+            refuse_sparse_ods(archive)
             if any(name.startswith("[trash]/") for name in archive.namelist()):
                 with zipfile.ZipFile(copy := io.BytesIO(), "w") as rewritten:
                     for name in archive.namelist():

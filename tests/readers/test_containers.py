@@ -10,6 +10,7 @@ from pathlib import Path
 
 import geopandas
 import odf.number
+import odf.table
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -110,7 +111,7 @@ class TestWorkbooks:
             writer.book.styles.addElement(style := odf.number.NumberStyle(name="zip"))
             style.addElement(odf.number.Number(minintegerdigits=5))
         assert values("plain.xls", {"zip": "string"})["zip"] == ["2131", "20001"]
-        for name in ("t.xls", "t.ods", Path(__file__).with_name("padded.xlsb")):
+        for name in ("t.xls", "t.ods"):
             assert values(name, {"zip": "int32"})["zip"][0] == 2131
             with pytest.raises(DataError, match="'zip' with leading zeros"):
                 open_table(name, {"zip": "string"})
@@ -125,6 +126,27 @@ class TestWorkbooks:
         book.save("t.xlsx")
         with pytest.raises(DataError, match="cell ZZ900000"):
             open_table("t.xlsx")
+
+    def test_a_far_stray_cell_in_ods_is_named_too(self):
+        def save(cell):
+            with pd.ExcelWriter("t.ods") as writer:
+                pd.DataFrame(COLUMNS).to_excel(writer, index=False)
+                sheet = writer.book.spreadsheet.lastChild
+                sheet.addElement(empty := odf.table.TableRow(numberrowsrepeated=90_000))
+                empty.addElement(odf.table.TableCell(numbercolumnsrepeated=1000))
+                sheet.addElement(last := odf.table.TableRow())
+                last.addElement(odf.table.TableCell(numbercolumnsrepeated=1000))
+                last.addElement(odf.table.TableCell(**cell))
+
+        save({})
+        assert values("t.ods") == COLUMNS
+        save({"valuetype": "float", "value": 1})
+        with pytest.raises(DataError, match=r"'Sheet1' has a stray cell .* 1,001 and row 90010"):
+            open_table("t.ods")
+
+    def test_a_binary_workbook_is_refused_by_its_name(self):
+        with pytest.raises(DataError, match="Excel binary workbook"):
+            open_table(archive("t.xlsb", **{"xl/workbook_bin": ""}))
 
     def test_a_workbook_that_sharepoint_has_edited_is_read(self):
         workbook(trees=TREES)

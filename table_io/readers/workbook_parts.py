@@ -1,10 +1,12 @@
-"""What calamine does not tell of a workbook: how far an xlsx sheet reaches, and padded numbers."""
+"""What calamine does not tell of a workbook: how far a sheet reaches, and padded numbers."""
 
 import re
 import zipfile
 from collections.abc import Iterator
 from functools import cache, reduce
+from html import unescape
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from table_io.errors import DataError
@@ -16,7 +18,8 @@ _SPARSEST = 20
 """A real table fills at least one cell in so many."""
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?[^>]*+(?<!/)><(?!/)')
 _XLS_PADDING = re.compile(rb"(?s)\x1e\x04.\0..(.)\0\0(00+)")  # a FORMAT record
-_XLSB_PADDING = re.compile(rb"(?s)\x2c....\0\0\0((?:0\0){2,})(?!.\0)")  # a BrtFmt record
+_ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[ />])([^>]*)")
+_ODS_REPEATS = re.compile(rb'-repeated="(\d{1,9})"')
 _ODS_PADDING = re.compile(rb'min-integer-digits="([2-9]|1\d)"')
 
 
@@ -37,27 +40,50 @@ def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
             for letters, row, style in cells if digits else ():
                 if style in digits:
                     padded.setdefault(int(row), []).append((_position(letters), digits[style]))
-    if width * int(last[1]) > max(_MAX_EMPTY_CELLS, _SPARSEST * count):
-        raise DataError(
-            f"the sheet {sheet!r} has a stray cell far from the rest: it reaches column {width:,} "
-            f"and row {int(last[1])} (cell {(last[0] + last[1]).decode()}); delete that cell"
-        )
+    _refuse_sparse(sheet, width, int(last[1]), count, f" (cell {(last[0] + last[1]).decode()})")
     return padded
 
 
+def refuse_sparse_ods(archive: zipfile.ZipFile) -> None:
+    """Calamine loads every sheet as it opens the file, with each gap written out."""
+    sheet, row, column, width, count = "", 0, 0, 0, 0
+    for kind, attributes in _found(archive, "content.xml", _ODS_TAG):
+        times = int(found[1]) if (found := _ODS_REPEATS.search(attributes)) else 1
+        if kind == b"table":
+            name = re.search(rb'table:name="([^"]*)', attributes)
+            sheet, row, width, count = unescape(name[1].decode()) if name else "", 0, 0, 0
+        elif kind == b"table-row":
+            row, column = row + times, 0
+        else:
+            column += times
+            if b"value-type" in attributes:
+                width, count = max(width, column), count + 1
+                _refuse_sparse(sheet, width, row, count)
+
+
+def _refuse_sparse(sheet: str, width: int, height: int, filled: int, cell: str = "") -> None:
+    if width * height > max(_MAX_EMPTY_CELLS, _SPARSEST * filled):
+        raise DataError(
+            f"the sheet {sheet!r} has a stray cell far from the rest: it reaches column {width:,} "
+            f"and row {height}{cell}; delete that cell"
+        )
+
+
 def other_paddings(path: Path) -> set[int]:
-    """The digits to which an xls, xlsb or ODS workbook pads some numbers. Which is not known."""
+    """The digits to which an xls or ODS workbook pads some numbers. Which ones is not known."""
     if not zipfile.is_zipfile(path):
         return {n[0] for n, zeros in _XLS_PADDING.findall(path.read_bytes()) if n[0] == len(zeros)}
     with zipfile.ZipFile(path) as archive:
+        members = ("content.xml", "styles.xml")
+        return {int(digits) for each in members for digits in _found(archive, each, _ODS_PADDING)}
 
-        def found(pattern: re.Pattern[bytes], *members: str) -> Iterator[bytes]:
-            for member in set(members).intersection(archive.namelist()):
-                for chunk in member_chunks(archive, member):
-                    yield from pattern.findall(chunk)
 
-        in_xlsb = (zeros.count(b"0") for zeros in found(_XLSB_PADDING, "xl/styles.bin"))
-        return {*in_xlsb, *map(int, found(_ODS_PADDING, "content.xml", "styles.xml"))}
+def _found(archive: zipfile.ZipFile, member: str, tag: re.Pattern[bytes]) -> Iterator[Any]:
+    """In an XML member, if there is one. A pattern is many times faster than a parser."""
+    rest = b""
+    for chunk in member_chunks(archive, member) if member in archive.namelist() else ():
+        whole, end, rest = (rest + chunk).rpartition(b">")
+        yield from tag.findall(whole + end)
 
 
 def _filled_cells(archive: zipfile.ZipFile, sheet: str) -> Iterator[list[tuple[bytes, ...]]]:
