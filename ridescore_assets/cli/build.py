@@ -17,7 +17,7 @@ from ridescore_assets.cli import options
 def command(
     source: str | None, run_date: str | None, force: bool, accept: str | None, as_json: bool
 ) -> None:
-    """Bring the datasets up to date, check them, and publish them if they pass."""
+    """Build RideScore's datasets, and publish them if they pass."""
     from asset_checks.dagster_failures import failures
     from data_package.definitions import held_in
     from ridescore_assets.cli.runs import run_job

@@ -2,6 +2,7 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -26,9 +27,11 @@ def command(
 ) -> None:
     """Check built data, or any file, against its description."""
     from asset_checks.report import report
+    from ridescore_assets.assumptions import say_assumptions
     from ridescore_assets.cli.whereabouts import find_datasets
 
     project = find_datasets(dataset, data, module, descriptions, build)
+    project = replace(project, opened=say_assumptions)
     with ThreadPoolExecutor(1) as background:
         if not module:  # pandera takes about as long to load as a million rows take to read.
             background.submit(_load_pandera)

@@ -1,8 +1,8 @@
 """`ridescore describe`: create or merge a description, or validate them all."""
 
+import os
 import shlex
 import shutil
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,13 +47,15 @@ def command(
     format: Format,
     only_validate: bool,
 ) -> None:
-    """Create DATASET's description from its data, or merge the data's changes into it."""
+    """Start or update DATASET's description from its data."""
     if build + only_validate + (data is not None) > 1:
         raise click.UsageError("--build, --data and --validate exclude one another")
     if only_validate == (dataset is not None):
         raise click.UsageError("give either a DATASET, or --validate to check all descriptions")
     folder = descriptions or Settings.from_environment().descriptions
     if dataset is None:
+        if not (module or descriptions or os.environ.get("RIDESCORE_DESCRIPTIONS")):
+            _refuse_to_overlook(Path("descriptions"))
         for each in _folders_of(module) if module else [folder]:
             _validate(each)
         return
@@ -72,6 +74,15 @@ def _folders_of(module: str) -> list[Path]:
 
     described = described_in(load_definitions(module), module)
     return sorted({data.descriptions for data in described.values()})
+
+
+def _refuse_to_overlook(own: Path) -> None:
+    """In another project's CI, a pass for RideScore's descriptions would be taken for its own."""
+    if any(own.glob("*.yaml")) and not (own / "__init__.py").exists():
+        raise CannotRun(
+            f"this would validate RideScore's descriptions, and not those in {own}\n"
+            f"run: ridescore describe --validate --descriptions {own}"
+        )
 
 
 def _validate(folder: Path) -> None:
@@ -124,7 +135,7 @@ def _describe(path: Path, project: "Datasets", format: Format, where: list[str])
     _list(merged.changes)
     if table.assumed:
         click.echo("assumed:")
-        _list(table.assumed)
+        _list(list(table.assumed))
     concerns = [*merged.concerns, *map(str, contradictions(after)), *to_write(after.fields)]
     if concerns:
         click.echo("needs a person:")
@@ -144,7 +155,7 @@ def _save(document: Document) -> None:
             shutil.copymode(target, partial)
 
 
-def _list(lines: Iterable[str]) -> None:
+def _list(lines: list[str]) -> None:
     for line in lines:
         click.echo(f"  {printable(line)}")
 

@@ -31,7 +31,7 @@ _class_option = click.option(
 
 @click.group("drift", commands=[drift_compare.command])
 def command() -> None:
-    """Find the changes in a table's format or meaning that nothing explains."""
+    """Find unexplained changes in a table's format or meaning."""
 
 
 @command.command()

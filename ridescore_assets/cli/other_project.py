@@ -40,6 +40,7 @@ def datasets_of(module: str, dataset: str, build: bool) -> Datasets:
         raise CannotRun(f"{dataset} is none of the described assets in {module}{hint}")
     data, context = described[dataset], click.get_current_context()
     instance = context.with_resource(open_instance())
+    has_home = bool(os.environ.get("DAGSTER_HOME"))  # Without one, Dagster keeps nothing.
     if build:
         needed = {dataset, *referenced_by(description_path(data.descriptions, dataset))}
         _materialize(definitions, [data.specs[n].key for n in needed & data.specs.keys()], instance)
@@ -53,10 +54,11 @@ def datasets_of(module: str, dataset: str, build: bool) -> Datasets:
         except Unavailable as error:
             again = shlex.join([str(context.info_name), dataset, "-m", module, "--build"])
             cause = str(error).partition("\nrun: ")[0]
+            if not has_home:
+                cause += "\nDAGSTER_HOME is not set, so no earlier run is known"
             raise Unavailable(f"{cause}\nrun: ridescore {again}") from None
 
-    # Without a home, Dagster keeps nothing of what was built.
-    forgets = build and not os.environ.get("DAGSTER_HOME")
+    forgets = build and not has_home
     hints = Hints(("-m", module, *["--build"] * forgets))
     return replace(project, fetch=fetch, hints=lambda _: hints)
 

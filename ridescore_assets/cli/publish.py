@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -45,6 +46,7 @@ def command(
     from data_package.gate import publish_if_sound
     from data_package.hold import Held
     from data_package.manifest import Manifest
+    from ridescore_assets.assumptions import say_assumptions
     from ridescore_assets.cli.whereabouts import in_files
 
     said = Manifest.read(manifest)
@@ -57,6 +59,7 @@ def command(
     published, held, errors, status = None, None, [], 0
     try:
         project = in_files(files, folder, ("--descriptions", str(folder)))
+        project = replace(project, opened=say_assumptions)
         published = publish_if_sound(plan, project, lambda line: click.echo(line, err=True))
     except Held as error:
         held, errors, status = error.hold, [str(error)], error.exit_status

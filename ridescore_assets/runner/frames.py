@@ -1,6 +1,5 @@
 """Between the frames that stages work on and the Arrow tables that everything else does."""
 
-import sys
 from pathlib import Path
 
 import geopandas as gpd
@@ -8,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from ridescore_assets.assumptions import say_assumptions
 from ridescore_assets.sources.fields import TEXT
 from table_io.crs import LON_LAT
 from table_io.errors import DataError
 from table_io.format import PLAIN, Format
-from table_io.printable import printable
 from table_io.readers.formats import read_source
 from table_io.table import Table
 
@@ -31,8 +30,7 @@ _NULLABLE = {
 def source_frame(path: Path, format: Format = PLAIN) -> pd.DataFrame:
     """A source file, with any shapes flat and in EPSG:4326."""
     table = read_source(path, format)
-    for sentence in table.assumed:
-        print(printable(f"assumed of {path.name}: {sentence}"), file=sys.stderr)
+    say_assumptions(table)
     if None in table.geometry.values():
         raise DataError(f"{path} names a coordinate system that is not known")
     frame = dataset_frame(table)

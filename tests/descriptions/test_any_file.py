@@ -127,3 +127,21 @@ def test_wkt_keeps_the_crs_that_its_author_declared(ridescore, tmp_path, monkeyp
     assert ridescore("describe", "stops", "--data", "stops.csv").exit_code == 0
     assert "crs: 'EPSG:26985'" in (tmp_path / "stops.yaml").read_text()
     assert ridescore("check", "stops", "--data", "stops.csv").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "command", ["check stops --data out/stops.csv", "publish p.yaml --data out"]
+)
+@pytest.mark.parametrize(("last_id", "status"), [("c", 0), ("a", 1)])
+def test_a_command_says_what_it_assumed_whatever_its_outcome(
+    ridescore, folder, tmp_path, command, last_id, status
+):
+    (tmp_path / "p.yaml").write_text("{name: stops, publisher: Us, licence: CC0-1.0}")
+    (stops := tmp_path / "out/stops.csv").parent.mkdir()
+    stops.write_text("Our stops\n\nid,riders\na,1\nb,3\n")
+    described = ridescore("describe", "stops", "--data", stops)
+    assert "assumed:\n  the table starts on row 3" in described.stdout
+    stops.write_text(f"{stops.read_text()}{last_id},2\n")
+    result = ridescore(*command.split(), "--json")
+    assert result.exit_code == status
+    assert result.stderr.count("assumed of out/stops.csv: the table starts on row 3") == 1

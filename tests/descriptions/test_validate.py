@@ -126,6 +126,14 @@ def test_a_folder_with_no_descriptions_is_not_called_valid(ridescore, folder):
     assert ridescore("describe", "--validate").exit_code == 2
 
 
+def test_a_projects_own_folder_is_not_overlooked(ridescore, write, monkeypatch):
+    write("dataset: [")
+    monkeypatch.delenv("RIDESCORE_DESCRIPTIONS")
+    result = ridescore("describe", "--validate")
+    assert result.exit_code == 2
+    assert "roads.yaml:" in ridescore(*result.stderr.split("run: ridescore ")[1].split()).stdout
+
+
 def test_it_loads_no_data_library():
     script = (
         "import sys; from ridescore_assets.cli import main;"

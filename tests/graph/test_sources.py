@@ -97,10 +97,8 @@ def test_a_snapshot_that_lacks_a_source_builds_with_the_file_as_it_is_now(
 
 def test_a_build_says_what_it_assumed_of_a_source(city, riders, build):
     Path("counts.csv").write_text(f"Counts of 2026\n\n{COUNTS}")
-    assumed = [line for line in build()["said"].splitlines() if "assumed" in line]
-    assert assumed == [
-        "assumed of counts.csv: the table starts on row 3; the rows above it are skipped"
-    ]
+    [assumed] = [line for line in build()["said"].splitlines() if line.startswith("assumed")]
+    assert assumed.endswith("counts.csv: the table starts on row 3; the rows above it are skipped")
 
 
 def test_a_snapshot_that_holds_the_source_keeps_its_own_copy(city, riders, build):
