@@ -9,7 +9,7 @@ from drift.changes import TypeChange, ValueShift
 from drift.differences.alignment import Alignment
 from drift.differences.column_pair import FEWEST_VALUES, VARIED, ColumnPair
 from drift.differences.examples import typical_change
-from drift.differences.levels import date_change, level_change, sign_change
+from drift.differences.levels import date_change, level_change, outlying_rows, sign_change
 from drift.differences.places import displacement
 from drift.differences.recodes import recoding
 from drift.differences.surges import emptying, flooding
@@ -100,6 +100,7 @@ def value_shift(
         or recoding(same_rows)
         or flooded
         or level_change(same_rows, yardstick)
+        or outlying_rows(same_rows, yardstick)
         or date_change(same_rows, yardstick)
         or _shuffling(same_rows)
     )

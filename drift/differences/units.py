@@ -1,4 +1,4 @@
-"""Tell a change of unit, which is one sizeable ratio on every row, from growth and revision."""
+"""Tell a change of unit, which is one ratio on every row, from growth and revision."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from drift.profiles.categories import is_category
 from drift.snapshot import Floats
 
 SIZEABLE = 1.25
-"""A smaller ratio is a rebasing or a revision."""
+"""A smaller ratio is a rebasing or a raise, unless it is exactly one of `_SLIGHT`."""
 FITTING_SHARE = 0.8
 """The rest of the rows may have been revised as well."""
 TOLERANCE = 0.01
@@ -34,6 +34,10 @@ _COMMON = np.array(
 )
 _CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
 """Miles, feet, pounds, inches, minutes, hours and powers of ten, both ways."""
+_SLIGHT = (0.9144, 0.83612736, 0.90718474, 1.0160469, 1.1507794, 1.20095, 0.94635295)
+"""Yards and square yards, short and long tons, nautical miles, imperial gallons, and quarts."""
+_FOUR_DIGITS = 5e-4
+"""Takes in a factor rounded to 1.151 or 0.914, and leaves out a raise of 15% or 20%."""
 
 
 def unit_factor(pair: ColumnPair, same_population: bool, series: bool = False) -> float | None:
@@ -62,7 +66,7 @@ def _temperature(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
 def _one_ratio(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
     """Any factor will do on aligned rows, given enough of them."""
     if not (factor := _typical_ratio(old, new)):
-        return None
+        return _slight_conversion(old, new, pair)
     known, fine = _nearest_conversion(factor), _is_fine(new, pair)
     varied = len(np.unique(old)) >= FEWEST_NUMBERS
     if (varied or fine.sum() >= FEWEST_VALUES) and _fits(old, new, known, 0, pair):
@@ -79,7 +83,7 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
     if not (len(old) and len(new) and filled >= FEWEST_NUMBERS):
         return None
     if not (factor := _typical_ratio(old, new)):
-        return None
+        return _slight_conversion(old, new, pair)
     known, fine = _nearest_conversion(factor), _is_fine(new, pair)
     if fine.any():
         # Added rows nudge every quantile, but tend to leave the least or the greatest value.
@@ -93,6 +97,20 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
         if as_many and np.allclose(old * factor, new, _EXACT / 10, pair.new.step):
             return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if filled >= FEWEST_ROWS else None
+
+
+def _slight_conversion(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
+    """Growth is often this slight, so the numbers must fit the factor to their last digit."""
+    old, first = np.unique(old, return_index=True)
+    new = new[first]
+    for factor in (*_SLIGHT, *(1 / each for each in _SLIGHT)):
+        fitting = np.abs(new - old * factor) <= pair.new.step / 2 + _FOUR_DIGITS * np.abs(new)
+        if fitting.sum() >= max(FITTING_SHARE * len(old), FEWEST_ROWS):
+            # Numbers that all moved by about one amount, as ages do, fit some factor too.
+            moves = (new - old)[fitting]
+            if np.ptp(moves) >= max(FEWEST_VALUES * pair.new.step, _NUDGED * np.abs(moves).max()):
+                return float(f"{factor:.7g}")
+    return None
 
 
 def _conversion_of_next_part(pair: ColumnPair) -> float | None:

@@ -126,6 +126,34 @@ class TestUnits:
         before["width"] = before.width.where(before.index % 100 == 0)
         assert factors(diff(before, converted(before, "metres"))) == expected("metres")
 
+    @pytest.mark.parametrize("columns", [list(BASE), ["traffic"]], ids=["keyed", "keyless"])
+    @pytest.mark.parametrize("decimals", [0, 2])
+    @pytest.mark.parametrize("factor", [0.9144, 1.094, 1.15078, 0.869, 0.907185, 1.016047])
+    def test_a_slight_conversion_is_found_by_its_exact_factor(self, factor, decimals, columns):
+        after = shuffled(BASE).assign(traffic=lambda t: (t.traffic * factor).round(decimals))
+        found = factors(diff(BASE[columns], after[columns]))
+        assert found == {"traffic": pytest.approx(factor, rel=0.001)}
+
+    @pytest.mark.parametrize("percent", range(-20, 25))
+    def test_but_a_raise_or_a_cut_is_none(self, percent):
+        assert diff(BASE, BASE.assign(traffic=BASE.traffic * (1 + percent / 100))).is_empty
+
+    @pytest.mark.parametrize("years", [1, 5, 10])
+    def test_nor_are_ages_that_moved_on(self, years):
+        before = BASE.assign(age=50 + ROW % 15)
+        assert "unit" not in shifts(diff(before, before.assign(age=before.age + years))).values()
+
+    @pytest.mark.parametrize(
+        ("column", "factor"), [("traffic", 1000), ("width", 0.001), ("width", 100)]
+    )
+    def test_a_change_in_the_newest_rows_alone(self, column, factor):
+        after = BASE.assign(**{column: BASE[column] * np.where(ROW < 550, 1, factor)})
+        assert shifts(diff(BASE[:550], after)) == {column: "level"}
+
+    def test_but_not_new_rows_that_grew_fast(self):
+        after = BASE.assign(cases=1.5 * 1.1 ** np.maximum(ROW - 500, 0))
+        assert diff(after[:530], after).is_empty
+
     def test_thousands_stand_out_from_a_refresh(self):
         after = converted(BASE.assign(traffic=jitter(BASE.traffic, 0.9, 1.2)), "thousands")
         assert factors(diff(BASE, after)) == expected("thousands")
