@@ -48,4 +48,6 @@ class Evidence(msgspec.Struct, frozen=True):
     @property
     def profiled(self) -> tuple[object, ...]:
         """All that its snapshot depends on."""
-        return self.content, self.reader, self.parser_version, self.key, self.format
+        # Every partition is given its asset's latest code version, whichever one made it.
+        made_by = None if self.series else self.made_by
+        return self.content, self.reader, self.parser_version, self.key, self.format, made_by

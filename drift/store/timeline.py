@@ -1,7 +1,6 @@
 """One resource's past, as a person reads it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import sqlalchemy as sa
@@ -19,7 +18,7 @@ from table_io.plurals import counted
 class Event:
     date: str
     kind: str
-    """`captured`, a verdict, a notice's kind, `opened` or `closed`."""
+    """`captured`, a verdict, a notice's kind, `opened`, `closed` or `damaged`."""
     detail: str
     changes: Sequence[str] = ()
 
@@ -46,7 +45,7 @@ def _captures(db: sa.Connection, histories: Sequence[str], name: str) -> Iterato
     query = query.where(resources.c.history.in_(histories), resources.c.name == name)
     last = None
     for row in db.execute(query.order_by(captures.c.id, verdicts.c.id)).all():
-        with suppress(DamagedRow):
+        try:
             if row.id != last:
                 last, table = row.id, load_snapshot(db, row.snapshot)
                 size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
@@ -55,3 +54,5 @@ def _captures(db: sa.Connection, histories: Sequence[str], name: str) -> Iterato
                 verdict = decoded(row.body, Verdict)
                 detail = ", ".join(verdict.change_classes) or verdict.reason
                 yield Event(row.at[:10], verdict.verdict, detail, diff_lines(verdict.diff))
+        except DamagedRow as error:
+            yield Event(row.at[:10], "damaged", str(error))

@@ -1,7 +1,7 @@
 """Verdicts, with all that is needed to derive them again, and their running summary."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,9 +16,11 @@ from drift.store.database import DamagedRow, decoded
 from drift.store.findings import add_finding, close_finding
 from drift.store.notices import add_notices
 from drift.store.records import Comparison, Judgement
-from drift.store.schema import closures, findings, tallies, verdicts
+from drift.store.schema import captures, closures, findings, resources, tallies, verdicts
 from drift.store.standings import add_standing
 from drift.summary import Summary, summarize
+
+_TAKEN_BACK = "taken_back"
 
 
 def add_judgements(db: sa.Connection, history: str, judgements: Sequence[Judgement]) -> None:
@@ -31,7 +33,7 @@ def add_judgements(db: sa.Connection, history: str, judgements: Sequence[Judgeme
         if judgement.taken_back:
             finding, cleared = judgement.taken_back
             earlier = open_pair(db, finding)  # A person may have closed it in the meantime.
-            if earlier and close_finding(db, finding, "taken_back"):
+            if earlier and close_finding(db, finding, _TAKEN_BACK):
                 _add_pair(db, capture.id, cleared)
                 added.append(cleared.verdict)
                 withdrawn.append(earlier.verdict)
@@ -68,10 +70,22 @@ def load_pair(db: sa.Connection, verdict_id: int) -> Comparison:
 def summary_of(db: sa.Connection, histories: Sequence[str]) -> Summary:
     """Of every pair so far, each under its latest verdict."""
     total = summarize([]).as_json()
-    for counts in db.scalars(sa.select(tallies.c.counts).where(tallies.c.history.in_(histories))):
-        with suppress(DamagedRow):
+    query = sa.select(tallies.c.counts).where(tallies.c.history.in_(histories))
+    try:
+        for counts in db.scalars(query).all():
             total = _plus(total, decoded(counts, Summary).as_json(), 1)
+    except DamagedRow:  # The tallies only save the time that this takes.
+        return summarize(_latest_verdicts(db, histories))
     return msgspec.convert(total, Summary)
+
+
+def _latest_verdicts(db: sa.Connection, histories: Sequence[str]) -> Iterator[Verdict]:
+    withdrawn = sa.select(findings.c.verdict_id).join(closures).filter_by(outcome=_TAKEN_BACK)
+    query = sa.select(verdicts.c.body).select_from(verdicts.join(captures).join(resources))
+    query = query.where(resources.c.history.in_(histories), verdicts.c.id.not_in(withdrawn))
+    for body in db.scalars(query):
+        with suppress(DamagedRow):
+            yield decoded(body, Verdict)
 
 
 def _add_pair(db: sa.Connection, capture_id: int, pair: Comparison) -> int:

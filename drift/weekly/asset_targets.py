@@ -10,6 +10,7 @@ from descriptions.problems import DescriptionError
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.scope import OwnData
 from table_io.errors import Unavailable
+from table_io.format import PLAIN
 from table_io.geoparquet import write_parquet
 from table_io.readers.formats import open_table
 
@@ -34,16 +35,18 @@ def asset_targets(
             if was_made(dataset, partition):
                 yield Failure(name, "unreachable", failure(name, error).detail)
             return
+        key, format = tuple[str, ...](), PLAIN
+        with suppress(DescriptionError):  # Its own check says so. Here a key is inferred instead.
+            key, format = project.description(dataset).key, project.description(dataset).format
         if isinstance(data, str | Path):
             path = Path(data)
         else:
             write_parquet(open_table(data), path := scratch / "value.parquet")
-        key: tuple[str, ...] = ()
-        with suppress(DescriptionError):  # Its own check says so. Here a key is inferred instead.
-            key = project.description(dataset).key
-        made_by = _IO_MANAGER, code_versions[dataset]
-        series = partition is not None
-        yield own.annotate(Resource(name, path, "dataset", key, made_by=made_by, series=series))
+            format = PLAIN
+        made_by, series = (_IO_MANAGER, code_versions[dataset]), partition is not None
+        yield own.annotate(
+            Resource(name, path, "dataset", key=key, format=format, made_by=made_by, series=series)
+        )
 
     for dataset in code_versions:
         for partition in project.partitions(dataset):

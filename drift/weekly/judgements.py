@@ -93,9 +93,7 @@ class Judge:
         following, found = Standing(capture), None
         notices = [Notice(capture.resource, "unchecked", doubt)] if doubt else []
         if doubt:
-            # No publisher is known to stand behind a plain asset, whose own code has changed.
-            is_ours = capture.evidence.reader == "dataset" and not capture.evidence.built_from
-            found = None if is_ours else finding("unchecked", doubt)
+            found = finding("unchecked", doubt)
         elif pairs[-1].verdict.is_actionable and not adds_nothing(pairs[-1].verdict.diff, told):
             found = finding("change")
             following = Standing(capture, found.id, base)

@@ -7,7 +7,7 @@ from drift.snapshot import SchemaSnapshot
 from drift.store.records import Capture, Comparison, Loss
 
 _MOST_LOSSES = 3
-"""Each keeps a copy of the table."""
+"""Each keeps a copy of the table, so past this many the oldest two share the older one's."""
 _FEWEST_VALUES, _NEARLY_ALL = 20, 10
 """Fewer values than that come and go by chance. A fall by this factor leaves little to compare."""
 
@@ -22,7 +22,10 @@ def with_loss(losses: tuple[Loss, ...], base: Capture, pair: Comparison) -> tupl
     )
     lost = frozenset(_lacking(pair.before, pair.after))
     if lost and (drained or pair.verdict.shows_damage):
-        return (*losses, Loss(base, lost))[-_MOST_LOSSES:]
+        losses = (*losses, Loss(base, lost))
+    if len(losses) > _MOST_LOSSES:
+        first, second, *later = losses
+        return Loss(first.last_whole, first.lost | second.lost), *later
     return losses
 
 

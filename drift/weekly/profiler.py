@@ -12,6 +12,8 @@ from table_io.readers.formats import Reading, read_file, read_source
 
 RAW = "raw"
 """The normalization version of data that no stage has touched."""
+WHICH_TABLE = ("sheet", "layer")
+"""The settings that choose a table in a file. The others say how to read it."""
 
 
 def parser_versions() -> dict[Reader, str]:
@@ -23,22 +25,20 @@ def parser_versions() -> dict[Reader, str]:
 def profile(path: Path, evidence: Evidence, max_rows: int | None) -> SchemaSnapshot:
     """The row cap is for other people's tables: our own sources and datasets are read in full."""
     format = Format.model_validate(evidence.format)
-    # A setting is ours, as the reader is. Which sheet or layer it is says only what is watched.
-    settings = [
-        f"{key}={value}" for key, value in format.but(sheet=None, layer=None).settings.items()
-    ]
-    versions: tuple[str | None, str | None] = " ".join([evidence.parser_version, *settings]), RAW
-    if evidence.reader == "file":
-        reading = read_file(path, max_rows, format)
-    elif evidence.reader == "table":
+    if evidence.reader == "table":
         table, is_truncated = read_dump(path, max_rows)
         reading = Reading(table, is_truncated=is_truncated)
     elif evidence.reader == "source":
         reading = Reading(read_source(path, format))
     else:
-        reading, versions = read_file(path), evidence.made_by
+        reading = read_file(path, max_rows if evidence.reader == "file" else None, format)
+    is_raw = evidence.reader != "dataset"
+    parser, normalization = (evidence.parser_version, RAW) if is_raw else evidence.made_by
+    # A setting is ours, as the reader is.
+    settings = [f"{k}={value}" for k, value in format.settings.items() if k not in WHICH_TABLE]
     provenance = Provenance(
-        *versions,
+        parser and " ".join([parser, *settings]),
+        normalization,
         reading.layout_profile,
         reading.header_quality,
         reading.is_truncated,

@@ -14,13 +14,10 @@ from drift.store.records import Capture
 from drift.watch import resource as limits
 from drift.watch.resource import failure
 from drift.weekly.history import History
-from drift.weekly.profiler import parser_versions, profile
+from drift.weekly.profiler import WHICH_TABLE, parser_versions, profile
 from table_io.errors import DataError
 from table_io.readers.dumps import read_dump
 from table_io.whole_files import sha256_of
-
-_WHICH_TABLE = ("sheet", "layer")
-"""The settings that choose a table in a file. The others say how to read it."""
 
 
 class NotComparable(Exception):
@@ -50,7 +47,7 @@ class Rereader:
             before = self._history.snapshot(old.snapshot)
             if not any(column.declared for column in before.columns):
                 return before, self._as_schema_1_read_it(new, before)
-        which = {k: v for k, v in old.evidence.format.items() if k in _WHICH_TABLE}
+        which = {k: v for k, v in old.evidence.format.items() if k in WHICH_TABLE}
         settings = new.evidence.format | which
         # A table that stays past the cap is compared at the cap.
         rows = limits.MAX_ROWS if old.is_truncated and new.is_truncated else None
@@ -80,7 +77,7 @@ class Rereader:
 
     def _rebuilt(self, capture: Capture) -> SchemaSnapshot:
         if not (self._history.rebuild and capture.evidence.built_from):
-            raise DataError("the raw files behind it are not known")
+            raise DataError("the input that it was made from is not kept")
         dataset = capture.resource.rpartition("/")[2]
         table = self._history.rebuild(dataset, capture.evidence.built_from)
         return take_snapshot(table, capture.evidence.key, Provenance())

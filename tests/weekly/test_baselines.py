@@ -53,6 +53,15 @@ def test_a_change_after_damage_is_judged_against_the_last_whole_capture(
     assert ("price", 100) in shifted(then(IN_CENTS))
 
 
+def test_no_loss_is_forgotten_however_many_follow_it(then):
+    whole = prices().assign(**{f"n{n}": prices(n).litres for n in range(1, 5)})
+    then(whole)
+    lost = ["price", "n1", "n2", "n3", "n4"]
+    for count in range(1, 6):
+        then(damaged := whole.assign(**dict.fromkeys(lost[:count])))
+    assert ("price", 100) in shifted(then(damaged.assign(price=IN_CENTS.price)))
+
+
 def test_damage_that_stays_is_one_finding_and_later_changes_are_their_own(then):
     then(prices())
     (first,) = then(prices().assign(litres=None))["findings"]

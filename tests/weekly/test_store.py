@@ -222,6 +222,16 @@ def test_an_emptied_history_is_no_fresh_start(command, week, ridescore):
         assert (result.exit_code, "has been emptied" in result.stderr) == (2, True)
 
 
+def test_a_damaged_tally_leaves_the_summary_right(then, report):
+    for frame in WEEKS:
+        then(frame)
+    summary = report()["summary"]
+    assert summary["exonerated_by_gate"]["G7_persistence"] == 1
+    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
+        db.execute(schema.tallies.update().filter_by(id=1), {"counts": "{"})
+    assert report()["summary"] == summary
+
+
 @pytest.mark.parametrize(
     "column",
     [

@@ -1,0 +1,51 @@
+"""Another project's assets, which cannot be computed again from last week's input."""
+
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from asset_checks import DescribedAssets
+from drift import drift_definitions
+from tests.weekly.weeks import cleared, csv, found, prices
+
+WITHOUT_FUEL = prices().drop(columns="fuel")
+
+
+@pytest.fixture
+def then(tmp_path):
+    def run(frame, code_version="1", **how):
+        fuel = dg.asset(name="fuel", code_version=code_version)(lambda: frame)
+        data = DescribedAssets([fuel], descriptions=tmp_path, **how)
+        dg.materialize([fuel], instance=instance)
+        definitions = dg.Definitions.merge(data.definitions(), drift_definitions(data))
+        result = definitions.resolve_job_def("weekly_drift").execute_in_process(instance=instance)
+        return result.output_for_node("drift_report").as_json()
+
+    with dg.DagsterInstance.ephemeral() as instance:
+        yield run
+
+
+def test_a_change_in_the_week_of_new_code_is_an_unchecked_finding(then):
+    then(prices())
+    assert then(prices(rows=65), "2")["findings"] == []
+    report = then(WITHOUT_FUEL, "3")
+    assert (cleared(report), found(report)) == ({"G1": 1}, [("assets/fuel", "unchecked")])
+    assert report["findings"][0]["diff"]["removed"] == ["fuel"]
+
+
+def test_new_code_that_changed_nothing_clears_nothing_later(then):
+    then(prices())
+    then(prices(), "2")
+    report = then(WITHOUT_FUEL, "2")
+    assert (cleared(report), found(report)) == ({}, [("assets/fuel", "removal")])
+
+
+def test_a_file_is_read_with_its_descriptions_format(then):
+    Path("fuel.yaml").write_text(
+        "dataset: fuel\nformat: {footer_rows: 1}\ncolumns: [{name: price, type: float64}]"
+    )
+    for frame in (prices(), prices().assign(price=None)):
+        Path("fuel.csv").write_text(csv(frame) + "average,all,2.5,9\n")
+        report = then(None, path="{name}.csv")
+    assert "60 of 60 rows held a value, now 0" in report["findings"][0]["reason"]
