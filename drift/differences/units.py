@@ -82,8 +82,9 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
     filled = min(pair.old.filled, pair.new.filled)
     if not (len(old) and len(new) and filled >= FEWEST_NUMBERS):
         return None
+    as_many = same_population and pair.old.filled == pair.new.filled
     if not (factor := _typical_ratio(old, new)):
-        return _slight_conversion(old, new, pair)
+        return _slight_conversion(old, new, pair) if as_many else None
     known, fine = _nearest_conversion(factor), _is_fine(new, pair)
     if fine.any():
         # Added rows nudge every quantile, but tend to leave the least or the greatest value.
@@ -93,7 +94,6 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
         comparable = same_population or is_category(pair.old.distinct, pair.old.filled)
         if comparable and _fits(old, new, known, nudged, pair):
             return known
-        as_many = same_population and pair.old.filled == pair.new.filled
         if as_many and np.allclose(old * factor, new, _EXACT / 10, pair.new.step):
             return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if filled >= FEWEST_ROWS else None
@@ -101,8 +101,9 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
 
 def _slight_conversion(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
     """Growth is often this slight, so the numbers must fit the factor to their last digit."""
-    old, first = np.unique(old, return_index=True)
-    new = new[first]
+    fine = _is_fine(new, pair)
+    old, first = np.unique(old[fine], return_index=True)
+    new = new[fine][first]
     for factor in (*_SLIGHT, *(1 / each for each in _SLIGHT)):
         fitting = np.abs(new - old * factor) <= pair.new.step / 2 + _FOUR_DIGITS * np.abs(new)
         if fitting.sum() >= max(FITTING_SHARE * len(old), FEWEST_ROWS):
