@@ -16,7 +16,7 @@ from descriptions.tolerances import allowance
 from table_io.crs import crs_name
 from table_io.plurals import counted
 from table_io.table import Table
-from table_io.types import COLUMN_TYPES
+from table_io.types import COLUMN_TYPES, NUMERIC_TYPES
 from table_io.wkb import stray_vertices
 
 MOST_NEW_VALUES = 100
@@ -190,6 +190,8 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: O
         entry["type"] = seen.type
         cause = "" if seen.misfit is None else f", for values such as {seen.misfit!r}"
         result.changes.append(f"~ {name}.type: {column.type} -> {seen.type}{cause}")
+        if entry.get("range") == TODO and seen.type not in NUMERIC_TYPES:
+            del entry["range"]  # which nobody wrote, and which would now be a mistake
     rows, tolerances = seen.nulls + seen.filled, column.tolerances
     if "nulls" in tolerances:
         if seen.nulls > allowance(tolerances["nulls"], rows):

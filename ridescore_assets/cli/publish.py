@@ -41,7 +41,7 @@ def command(
     descriptions: Path | None,
     as_json: bool,
 ) -> None:
-    """Check files against their descriptions, and publish them if they pass."""
+    """Publish plain files, if they agree with their descriptions."""
     from data_package.bundle import Plan
     from data_package.gate import publish_if_sound
     from data_package.hold import Held

@@ -78,7 +78,7 @@ def noting_inputs(declared: Iterable[Path]) -> Iterator[UndeclaredInputs]:
 
 @dataclass
 class _Notes:
-    seen: set[Path]
+    declared: set[Path]
     found: UndeclaredInputs = field(default_factory=UndeclaredInputs)
     own_code: set[str] = field(default_factory=set)
     is_busy: bool = False
@@ -114,18 +114,18 @@ class _Notes:
             path = Path(place)
             for each in (path, *path.rglob("*")):
                 self.note(each)
-            if through_gdal and path.is_file():
+            if through_gdal and path.is_file() and path not in self.declared:
                 self.note(path.with_suffix(_ANY_SUFFIX))
         elif not isinstance(place, io.IOBase):
             self.found.unseen = "it reads something that is not a local file"
 
     def note(self, path: Path) -> None:
-        if self.is_busy or path in self.seen or _is_code(path):
+        if self.is_busy or path in self.declared or _is_code(path):
             return
         self.is_busy = True  # Hashing opens the file too.
         try:
-            self.seen.add(path)
-            self.found.files[_name(path)] = _state(path)
+            if (name := _name(path)) not in self.found.files:
+                self.found.files[name] = _state(path)
         finally:
             self.is_busy = False
 

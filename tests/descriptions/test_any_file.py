@@ -75,6 +75,13 @@ class TestFormatsWithoutExactTypes:
         assert "lanes.type: int16 -> float64, for values such as '2.5'" in output
 
 
+def test_a_range_that_nobody_wrote_goes_when_a_number_becomes_a_date(ridescore, folder, tmp_path):
+    for day in ("1980", "1980-01-01"):
+        (tmp_path / "years.csv").write_text(f"id,start\na,{day}\n")
+        ridescore("describe", "years", "--data", "years.csv")
+        assert ridescore("check", "years", "--data", "years.csv").exit_code == 0
+
+
 class TestRowsThatAreNoRecords:
     @pytest.fixture
     def describe(self, ridescore, folder, tmp_path):

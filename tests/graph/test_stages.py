@@ -161,6 +161,13 @@ def test_a_file_that_a_shared_helper_reads_once_counts_for_each_stage(city, add_
         assert ran("one") + ran("two") == ["one", "two"]
 
 
+def test_a_declared_file_is_no_part_of_the_stages_method(city, add_stage, home):
+    code = "def build(dc_boundary: pathlib.Path):\n    return gpd.read_file(dc_boundary)\n"
+    add_stage("extra", IMPORTS + code)
+    assert (ran("extra"), ran("extra")) == (["extra"], [])
+    assert read_stamp(home / "datasets/extra.parquet").files == {}
+
+
 def test_the_shipped_stages_read_no_file_of_their_own(city, build):
     stamps = [read_stamp(Path(path)) for path in build()["datasets"].values()]
     assert [(stamp.files, stamp.unseen) for stamp in stamps] == [({}, None)] * 3
