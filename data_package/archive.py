@@ -51,13 +51,14 @@ def unpack(path: Path, into: Path) -> Path:
                 with archive.open(member) as packed, (into / member.filename).open("xb") as file:
                     shutil.copyfileobj(packed, file)
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
-        if not _starts_as_zip(path):
-            raise CannotRun(
-                f"{path} is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
-            ) from None
+        with path.open("rb") as file:
+            if file.read(2) != b"PK":
+                raise CannotRun(
+                    f"{path} is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
+                ) from None
         raise Unsound(path, [printable(f"the archive is damaged or cut short: {error}")]) from None
-    inner = list(into.glob(f"*/{DESCRIPTOR}"))
-    return inner[0].parent if len(inner) == 1 and len(_tops(into)) == 1 else into
+    tops = [top for top in into.iterdir() if top.name != "__MACOSX"]
+    return tops[0] if len(tops) == 1 and (tops[0] / DESCRIPTOR).exists() else into
 
 
 def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
@@ -81,12 +82,3 @@ def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
             yield f"{member.filename} is a symbolic link"
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             yield f"{member.filename} is neither stored nor deflated"
-
-
-def _starts_as_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"PK"
-
-
-def _tops(folder: Path) -> list[Path]:
-    return [path for path in folder.iterdir() if path.name != "__MACOSX"]

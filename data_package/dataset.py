@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
@@ -22,7 +21,6 @@ from descriptions.model import Column, Description
 from table_io.arrow_types import comparable, without_minus_zero
 from table_io.crs import crs_name
 from table_io.digest import content_digest
-from table_io.readers.parquet import open_parquet
 from table_io.table import Table
 
 _WHEN_EMPTY = {
@@ -45,12 +43,6 @@ Said = dict[str, Any]
 class Dataset:
     description: Description
     table: Table
-
-    @classmethod
-    def read(cls, description: Description, data_file: Path) -> Self:
-        """Held in memory, so that the rows that were verified are the rows that get loaded."""
-        table = open_parquet(data_file)
-        return cls(description, Table.of(table.read(), table.geometry))
 
     @classmethod
     def of(cls, description: Description, table: Table) -> Self:

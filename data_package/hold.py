@@ -17,13 +17,10 @@ class Held(DataError):
             f"{newest.name} is held as {hold.id}, and took no version. Since {newest.version}:",
             *(f"  {printable(reason)}" for reason in hold.reasons),
             f"Look at it in {path}",
-            *(
-                [f"{printable(accept)} was accepted, but this content is not that."]
-                if accept
-                else []
-            ),
-            f"If it is right, accept {hold.id} to release exactly this content.",
         ]
+        if accept:
+            lines.append(f"{printable(accept)} was accepted, but this content is not that.")
+        lines.append(f"If it is right, accept {hold.id} to release exactly this content.")
         super().__init__("\n".join(lines))
 
 

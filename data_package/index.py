@@ -54,10 +54,10 @@ class Index(JsonModel):
 
     @property
     def newest(self) -> Release:
-        return max(self.versions, key=lambda entry: entry.number)
+        return max(self.versions, key=lambda release: release.number)
 
     @classmethod
-    def of(cls, newest: Descriptor, entries: Iterable[Release]) -> Self:
+    def of(cls, newest: Descriptor, releases: Iterable[Release]) -> Self:
         return cls(
             name=newest.name,
             title=newest.title,
@@ -66,5 +66,5 @@ class Index(JsonModel):
             homepage=newest.homepage,
             made_up=newest.made_up,
             latest=newest.version,
-            versions=tuple(sorted(entries, key=lambda entry: entry.number, reverse=True)),
+            versions=tuple(sorted(releases, key=lambda release: release.number, reverse=True)),
         )

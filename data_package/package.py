@@ -13,6 +13,7 @@ from descriptions.files import read_description
 from descriptions.model import GRAMMAR_VERSION
 from table_io.errors import CannotRun, DataError, UserError
 from table_io.printable import printable
+from table_io.readers.parquet import open_parquet
 from table_io.whole_files import sha256_of
 
 MAX_DESCRIPTOR_BYTES = 32 * 2**20
@@ -46,7 +47,7 @@ def open_package(folder: Path) -> Package:
 
 def sound_descriptor(folder: Path) -> Descriptor:
     descriptor = read_descriptor(folder)
-    if problems := [printable(problem) for problem in _file_problems(folder, descriptor)]:
+    if problems := [printable(problem) for problem in _listing_problems(folder, descriptor)]:
         raise Unsound(folder, problems)
     return descriptor
 
@@ -59,7 +60,7 @@ def read_descriptor(folder: Path) -> Descriptor:
     path = folder / DESCRIPTOR
     if not path.exists():
         raise CannotRun(f"{folder} is not a package: {_not_a_package(folder)}")
-    if problem := _place_problem(folder, DESCRIPTOR):
+    if problem := _file_problem(folder, DESCRIPTOR):
         raise Unsound(folder, [problem])
     if path.stat().st_size > MAX_DESCRIPTOR_BYTES:
         raise Unsound(folder, [f"{DESCRIPTOR} is larger than {MAX_DESCRIPTOR_BYTES >> 20} MiB"])
@@ -94,7 +95,7 @@ def _not_a_package(path: Path) -> str:
     return f"name one of those in it: {printable(inside)}" if inside else f"it has no {DESCRIPTOR}"
 
 
-def _file_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
+def _listing_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
     resources = descriptor.resources
     if not len(resources) == len({r.name for r in resources}) == len({r.path for r in resources}):
         yield f"{DESCRIPTOR} lists a dataset or its file twice"
@@ -102,7 +103,7 @@ def _file_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
         if resource.description_file not in descriptor.files:
             yield f"{resource.description_file} is not among the package's hashed files"
     for path, recorded in descriptor.hashes.items():
-        if problem := _place_problem(folder, path):
+        if problem := _file_problem(folder, path):
             yield problem
         elif hash_of(folder / path) != recorded:
             yield f"{path} does not match its hash: it was changed or damaged"
@@ -114,7 +115,7 @@ def path_problem(path: str) -> str | None:
     return None if path.isprintable() else f"the path {path!r} is not a file name"
 
 
-def _place_problem(folder: Path, path: str) -> str | None:
+def _file_problem(folder: Path, path: str) -> str | None:
     """Decided before the file is opened, so that nothing outside the package is ever read."""
     if problem := path_problem(path):
         return problem
@@ -129,6 +130,7 @@ def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
         description = read_description(folder / resource.description_file)
         if description.dataset != resource.name:
             raise DataError(f"{resource.description_file} does not describe {resource.name}")
-        return Dataset.read(description, folder / resource.path)
+        # In memory, so that the rows that were verified are the rows that get loaded.
+        return Dataset(description, open_parquet(folder / resource.path).held())
     except UserError as error:
         raise Unsound(folder, [printable(line) for line in str(error).splitlines()]) from None

@@ -28,21 +28,21 @@ def read_index(path: Path, shown: object) -> Index:
         raise DataError(f"{shown} is damaged, or is no index of a package's versions") from None
 
 
-def entries_in(packages: Path) -> dict[str, Release]:
+def releases_in(packages: Path) -> dict[str, Release]:
     """Those of its index, whether or not their folders are here, and of any other folder."""
     index = packages / INDEX
     listed = read_index(index, index).versions if index.exists() else ()
-    entries = {entry.version: entry for entry in listed}
-    for version in {str(each) for each in _folders(packages)} - entries.keys():
+    releases = {release.version: release for release in listed}
+    for version in {str(each) for each in _folders(packages)} - releases.keys():
         with suppress(UserError):  # An older package that is damaged stops nothing.
             if (found := read_descriptor(packages / version)).version == version:
-                entries[version] = Release.of(found)
-    return entries
+                releases[version] = Release.of(found)
+    return releases
 
 
 def latest_in(packages: Path) -> Version | None:
     """The highest that was issued, even if it has since been damaged or deleted."""
-    issued = (entry.number for entry in entries_in(packages).values())
+    issued = (release.number for release in releases_in(packages).values())
     return max([*issued, *_folders(packages)], default=None)
 
 
@@ -72,11 +72,11 @@ def require_to_be(package: Package, name: str, version: str) -> None:
 
 def update_front(packages: Path, newest: Descriptor, others: Iterable[Release]) -> None:
     """Bring all that stands beside the packages up to date. `others` are listed as well."""
-    entries = entries_in(packages)
-    for entry in others:
-        if entry.issued or entry.version not in entries:
-            entries[entry.version] = entry
-    index = Index.of(newest, (_archived(packages, entry) for entry in entries.values()))
+    releases = releases_in(packages)
+    for release in others:
+        if release.issued or release.version not in releases:
+            releases[release.version] = release
+    index = Index.of(newest, (_archived(packages, release) for release in releases.values()))
     archive, latest = packages / f"{newest.version}.zip", packages / LATEST_ARCHIVE
     if not (latest.exists() and cmp(archive, latest, shallow=False)):
         with whole_file(latest) as partial:
@@ -85,14 +85,14 @@ def update_front(packages: Path, newest: Descriptor, others: Iterable[Release]) 
     write_if_changed(packages / INDEX, index.as_json().encode())
 
 
-def _archived(packages: Path, entry: Release) -> Release:
-    archive = packages / f"{entry.version}.zip"
+def _archived(packages: Path, release: Release) -> Release:
+    archive = packages / f"{release.version}.zip"
     if not archive.exists():
         try:
-            write_archive(packages / entry.version, archive)
+            write_archive(packages / release.version, archive)
         except UserError:  # It is on another machine, or is old and damaged.
-            return entry
-    return entry.model_copy(update={"archive": archive.name})
+            return release
+    return release.model_copy(update={"archive": archive.name})
 
 
 def _folders(packages: Path) -> list[Version]:

@@ -18,24 +18,23 @@ from table_io.errors import CannotRun, DataError, UserError
 if TYPE_CHECKING:
     from requests import Response
 
-Place = str | Path
-"""A path, or an http or https address."""
+PathOrUrl = str | Path
 
 
 class NotFound(CannotRun):
     """The server answered, and has nothing at the address."""
 
 
-def is_url(place: Place) -> bool:
+def is_url(place: PathOrUrl) -> bool:
     return is_web_address(str(place))
 
 
-def shown(place: Place) -> str:
+def shown(place: PathOrUrl) -> str:
     """Without the login or query of an address, either of which may hold a secret."""
     return public_url(str(place)) if is_url(place) else str(place)
 
 
-def inside(folder: Place, name: str) -> Place:
+def inside(folder: PathOrUrl, name: str) -> PathOrUrl:
     if not is_url(folder):
         return Path(folder, name)
     parts = urlsplit(str(folder))
@@ -43,7 +42,7 @@ def inside(folder: Place, name: str) -> Place:
 
 
 @contextmanager
-def on_disk(place: Place) -> Iterator[Path]:
+def on_disk(place: PathOrUrl) -> Iterator[Path]:
     """The package as a folder. Errors name the place, and not a temporary copy of it."""
     if not is_url(place) and (Path(place).name == DESCRIPTOR or not Path(place).is_file()):
         yield Path(place).parent if Path(place).name == DESCRIPTOR else Path(place)
@@ -65,7 +64,7 @@ def on_disk(place: Place) -> Iterator[Path]:
             raise
 
 
-def download(url: Place, path: Path, limit: int) -> Path:
+def download(url: PathOrUrl, path: Path, limit: int) -> Path:
     from table_io.web import Client, Unreachable, body
 
     def save(response: "Response") -> Path:

@@ -11,8 +11,8 @@ from data_package.descriptor import DESCRIPTOR
 from data_package.index import INDEX, Index, Release
 from data_package.manifest import Manifest
 from data_package.package import MAX_DESCRIPTOR_BYTES, read_descriptor
-from data_package.packages_folder import entries_in, latest_in, read_index, require_to_be
-from data_package.places import NotFound, Place, download, inside, is_url, on_disk, shown
+from data_package.packages_folder import latest_in, read_index, releases_in, require_to_be
+from data_package.places import NotFound, PathOrUrl, download, inside, is_url, on_disk, shown
 from data_package.verifier import verify
 from data_package.version import DRAFT, FIRST, Version
 from table_io.errors import CannotRun, DataError, UserError
@@ -51,7 +51,7 @@ def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Rele
 
 
 @contextmanager
-def _stopping(place: Place) -> Iterator[None]:
+def _stopping(place: PathOrUrl) -> Iterator[None]:
     try:
         yield
     except UserError as error:
@@ -75,8 +75,8 @@ def _stored(folder: Path) -> Index | None:
     if path.exists() and (index := read_index(path, path)).latest == str(latest):
         return index
     newest = read_descriptor(folder / str(latest))
-    entry = Release.of(newest).model_copy(update={"version": str(latest)})
-    return Index.of(newest, (entries_in(folder) | {entry.version: entry}).values())
+    release = Release.of(newest).model_copy(update={"version": str(latest)})
+    return Index.of(newest, (releases_in(folder) | {release.version: release}).values())
 
 
 def _served(url: str) -> Index:
@@ -107,11 +107,11 @@ def _served(url: str) -> Index:
     return index
 
 
-def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[Release, ...]:
+def _catch_up(packages: Path, name: str, place: PathOrUrl, index: Index) -> tuple[Release, ...]:
     """Either folder may be ahead of the other, but not both."""
     if index.name != name:
         raise DataError(f"{shown(place)} holds the package {index.name}, and this one is {name}")
-    ours, theirs = entries_in(packages), {entry.version: entry for entry in index.versions}
+    ours, theirs = releases_in(packages), {release.version: release for release in index.versions}
     newest, first = index.newest, min(map(Version.of, theirs))
     clashes = [v for v in ours if v in theirs and ours[v].digest != theirs[v].digest]
     if newest.version not in ours:
@@ -127,15 +127,15 @@ def _catch_up(packages: Path, name: str, place: Place, index: Index) -> tuple[Re
     return index.versions
 
 
-def _fetch(place: Place, entry: Release, name: str, path: Path) -> None:
+def _fetch(place: PathOrUrl, release: Release, name: str, path: Path) -> None:
     """A host may rewrite the pages that it serves, so from a server the archive is taken."""
-    source = inside(place, entry.path)
-    if entry.archive and not (isinstance(source, Path) and source.exists()):
-        source = inside(place, entry.archive)
+    source = inside(place, release.path)
+    if release.archive and not (isinstance(source, Path) and source.exists()):
+        source = inside(place, release.archive)
     with on_disk(source) as folder:
         package = verify(folder)
-        require_to_be(package, name, entry.version)
-        if package.descriptor.digest != entry.digest:
+        require_to_be(package, name, release.version)
+        if package.descriptor.digest != release.digest:
             raise DataError(f"{folder} does not have the digest that {INDEX} gives it")
         with whole_folder(path) as copy:
             for file in (DESCRIPTOR, *package.descriptor.hashes):

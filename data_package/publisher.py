@@ -64,7 +64,7 @@ class Published:
 
 def publish(bundle: Bundle) -> Published:
     packages = bundle.plan.into
-    with _turn(bundle.plan) as (newest, entries):
+    with _turn(bundle.plan) as (newest, releases):
         edition = _edition(bundle, newest)
         if newest and edition.version == edition.previous:
             unmoved = (f"nothing changed since {edition.previous}",)
@@ -73,11 +73,11 @@ def publish(bundle: Bundle) -> Published:
             published = _write(packages / edition.version, bundle, edition)
         if published.version != DRAFT:
             issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
-            entry = Release.of(published.descriptor, issued)
-            update_front(packages, published.descriptor, [*entries, entry])
+            release = Release.of(published.descriptor, issued)
+            update_front(packages, published.descriptor, [*releases, release])
             shutil.rmtree(held_folder(packages), ignore_errors=True)
         elif newest:
-            update_front(packages, newest.descriptor, entries)
+            update_front(packages, newest.descriptor, releases)
     return published
 
 
@@ -92,8 +92,8 @@ def _turn(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
     """The newest package and the published versions, while nobody else may add to the folder."""
     plan.into.mkdir(parents=True, exist_ok=True)
     with FileLock(plan.into.with_name(f".{plan.into.name}.lock")):
-        entries = continue_in(plan.into, plan.manifest, plan.is_main)
-        yield open_newest(plan.into, plan.manifest.name), entries
+        releases = continue_in(plan.into, plan.manifest, plan.is_main)
+        yield open_newest(plan.into, plan.manifest.name), releases
 
 
 def _edition(bundle: Bundle, newest: Package | None) -> Edition:

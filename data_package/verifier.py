@@ -8,7 +8,7 @@ from asset_checks.report import example_text
 from data_package.dataset import digest_of
 from data_package.descriptor import DESCRIPTOR
 from data_package.package import Package, Unsound, open_package
-from data_package.places import Place, on_disk
+from data_package.places import PathOrUrl, on_disk
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
 from descriptions.model import Description
@@ -19,7 +19,7 @@ from table_io.table import Table
 _LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
 
 
-def verify(path: Place) -> Package:
+def verify(path: PathOrUrl) -> Package:
     """The package, if it is all that it says it is.
 
     `path` is the path or web address of its folder, its descriptor or its archive.

@@ -76,9 +76,8 @@ def _steps(column: Column, numbers: np.ndarray) -> np.ndarray | None:
     low, high = column.bounds or (None, None)
     if low is not None and high is not None and not (is_few and high - low <= len(COLOURS)):
         even = np.linspace(low, high, len(COLOURS) + 1)
-        if np.bincount(np.digitize(numbers, even[1:-1]), minlength=1).max() < CROWDED * len(
-            numbers
-        ):
+        fullest = np.bincount(np.digitize(numbers, even[1:-1]), minlength=1).max()
+        if fullest < CROWDED * len(numbers):
             return np.array([min(low, distinct[0]), *even[1:-1], max(high, distinct[-1])])
     if is_few:
         return None

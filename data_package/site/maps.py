@@ -68,10 +68,8 @@ class Map:
             and other.strokes.on_earth
         ]
         strokes = own.over([_as_context(other.strokes) for other in context])
-        datasets = tuple(other.dataset for other in context)
-        return cls(
-            mapped, legend, datasets, Frame.around(own), strokes, ink_of_feature[strokes.owners]
-        )
+        datasets, inks = tuple(other.dataset for other in context), ink_of_feature[strokes.owners]
+        return cls(mapped, legend, datasets, Frame.around(own), strokes, inks)
 
     @property
     def colours(self) -> list[str]:

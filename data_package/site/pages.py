@@ -70,7 +70,7 @@ def write_front(packages: Path, index: Index) -> None:
         write_if_changed(packages / name, render(template, **values))
 
 
-def _moment(entry: Release) -> str:
+def _moment(release: Release) -> str:
     """A version that is older than the index has only the date of its data."""
-    moment = entry.issued or datetime.combine(entry.as_of, time(), UTC)
+    moment = release.issued or datetime.combine(release.as_of, time(), UTC)
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from data_package.descriptor import Descriptor, SchemaField
-from data_package.manifest import FactLabel, Manifest
+from data_package.manifest import Manifest
 from data_package.site.cells import rounded
 from data_package.version import DRAFT
 from descriptions.model import Column
@@ -46,7 +46,7 @@ def fact_label(manifest: Manifest, name: str) -> str:
 
 
 def fact_value(manifest: Manifest, name: str, value: float | str) -> str:
-    if manifest.facts.get(name, FactLabel(label=name)).share:
+    if name in manifest.facts and manifest.facts[name].share:
         with suppress(ValueError):
             return f"{100 * float(value):.3g}%"
     return rounded(value)

@@ -1,5 +1,6 @@
 """Decimals, times, JSON and unsigned integers, from `describe` to a database, without loss."""
 
+import csv
 import json
 import re
 import shutil
@@ -15,6 +16,7 @@ import pytest
 from descriptions import read_description
 from table_io import open_table
 from table_io.arrow_types import comparable
+from tests.package.town import column as described_as
 
 MANIFEST = "{name: types, title: Types, description: All., publisher: {name: Us}, licence: CC0-1.0}"
 ROWS = range(60)
@@ -41,11 +43,15 @@ REAL = (
 
 
 @pytest.fixture
-def all_the_way(ridescore, load, query, monkeypatch):
-    """Take the files in `files/` to the database, and give the package."""
+def project(ridescore, monkeypatch):
     monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", "descriptions")
     Path("files").mkdir()
     Path("package.yaml").write_text(MANIFEST)
+
+
+@pytest.fixture
+def all_the_way(project, ridescore, load, query):
+    """Take the files in `files/` to the database, and give the package."""
 
     def run(*words):
         result = ridescore(*words)
@@ -106,3 +112,20 @@ def test_real_files_arrive(all_the_way, shared_data):
         suffix = ".csv.gz" if file.suffix == ".gz" else file.suffix
         shutil.copy(file, f"files/{file.name.replace('.', '_')}{suffix}")
     assert len(list((all_the_way() / "data").iterdir())) > 20
+
+
+def test_every_new_type_arrives_from_a_csv(project, ridescore, load, query):
+    kinds = {"id": "decimal", "fee": "decimal", "opens": "time", "tags": "json", "small": "int16"}
+    rows = [
+        ("9007199254740993", "-0.10", "00:00:00", "[]", None),
+        (str(2**64 - 1), "12345678901234567.89", "23:59:59.999999", '{"é": [2.50]}', "255"),
+    ]
+    with Path("files/fees.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([kinds, *rows])
+    columns = [described_as(name, kind) for name, kind in kinds.items()]
+    said = {"dataset": "fees", "title": "Fees", "description": "All.", "columns": columns}
+    Path("descriptions").mkdir()
+    Path("descriptions/fees.yaml").write_text(json.dumps(said))
+    assert ridescore("publish", "package.yaml", "--data", "files").exit_code == 0
+    load("packages/1.0.0.zip")
+    assert query(f"SELECT {', '.join(f'{name}::text' for name in kinds)} FROM fees") == rows
