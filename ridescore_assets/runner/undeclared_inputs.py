@@ -41,7 +41,7 @@ _CLOCK = ("now", "utcnow", "today")
 _STAGES = Path(stages.__file__).parent
 _ROOT = _STAGES.parents[1]
 _LIBRARIES = (*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), f"{sys.prefix}/share")
-_SYSTEM = tuple(map(Path, ("/proc", "/sys", "/dev", "/etc", "/usr/share", *_LIBRARIES)))
+_SYSTEM = tuple(map(Path, ("/proc", "/sys", "/dev", "/usr/share", *_LIBRARIES)))
 """Where libraries keep what they read for themselves, such as time zones."""
 _IN_ROOT = "<project>/"
 _ANY_SUFFIX = ".*"
@@ -90,7 +90,7 @@ class _Notes:
         elif "importlib" not in caller and isinstance(details[0], str | Path):
             path = Path(details[0])
             is_read = event != "open" or not details[2] & os.O_WRONLY
-            if is_read and (_is_own(caller) or not _is_system(path)):
+            if is_read and not _is_system(path):
                 self.note(path)
 
     def profile(self, frame: FrameType, event: str, _: object) -> None:

@@ -161,8 +161,9 @@ def test_a_file_that_a_shared_helper_reads_once_counts_for_each_stage(city, add_
         assert ran("one") + ran("two") == ["one", "two"]
 
 
-def test_a_declared_file_is_no_part_of_the_stages_method(city, add_stage, home):
-    code = "def build(dc_boundary: pathlib.Path):\n    return gpd.read_file(dc_boundary)\n"
+def test_neither_a_declared_file_nor_a_time_zone_is_part_of_the_method(city, add_stage, home):
+    code = "def build(dc_boundary: pathlib.Path):\n    pd.Timestamp(0, tz='Asia/Thimphu')\n"
+    code += "    return gpd.read_file(dc_boundary)\n"
     add_stage("extra", IMPORTS + code)
     assert (ran("extra"), ran("extra")) == (["extra"], [])
     assert read_stamp(home / "datasets/extra.parquet").files == {}
