@@ -49,7 +49,7 @@ def write_history(file: str, weeks: str) -> None:
     from drift.store.evidence import Evidence
     from drift.weekly.classifier import classify_new
     from drift.weekly.history import History, HistoryPlace, open_history
-    from drift.weekly.profiler import profile
+    from drift.weekly.readings import profile
     from drift.weekly.scope import WATCHED
 
     def evidence(content: str) -> Evidence:

@@ -1,6 +1,5 @@
 """Pass a diff through the gates. What none of them explains away is worth a person's time."""
 
-from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -10,7 +9,7 @@ from drift import gates
 from drift.changes import ChangeClass, Diff
 from drift.diff import diff_snapshots
 from drift.diff_text import classed_lines, diff_in_brief, diff_lines
-from drift.gates import DriftContext, Gate, Outcome, Undecided
+from drift.gates import DriftContext, Gate, Undecided
 from drift.snapshot import SchemaSnapshot
 
 VerdictKind = Literal["no_change", "exonerated", "unexplained"]
@@ -18,14 +17,6 @@ VerdictKind = Literal["no_change", "exonerated", "unexplained"]
 RESHAPED, RESHAPED_BY_LOSS = 1 / 2, 2 / 3
 """The share of columns gone that makes another table of it: more, with nothing in their place."""
 
-_CASCADE: dict[Gate, Callable[[SchemaSnapshot, SchemaSnapshot, DriftContext], Outcome]] = {
-    "G0_identity": gates.identity,
-    "G2_sibling": gates.sibling,
-    "G1_provenance": gates.provenance,
-    "G3_pipeline": gates.pipeline,
-    "G4_freshness": gates.freshness,
-    "G7_persistence": gates.persistence,
-}
 _COMPARABILITY = ("G0_identity", "G2_sibling")
 """These speak even where nothing differs: "no change" means nothing between unlike things."""
 
@@ -74,7 +65,7 @@ def classify_change(
     """Pure: the verdict depends on the two snapshots and the context alone."""
     context = context or DriftContext()
     diff = diff_snapshots(before, after, context.yardstick)
-    outcomes = {g: gate(before, after, context) for g, gate in _CASCADE.items()}
+    outcomes = gates.outcomes(before, after, context)
     abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome is Undecided.ABSTAIN))
     unchanged = Verdict(
         verdict="no_change",

@@ -1,5 +1,7 @@
 """What differs between two snapshots, judged from the two alone."""
 
+import numpy as np
+
 from drift.changes import Diff, TypeChange, ValueShift
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
@@ -100,6 +102,8 @@ def _changes_within(
     swapped = swaps(pairs)
     for pair in pairs:
         old, new = pair.old, pair.new
+        if old == new and before.rows == after.rows and np.array_equal(*pair.cells):
+            continue  # As most columns are, and the rules below are slow.
         if old.name in alignment.on and old.packed_values != new.packed_values:
             # Rows that were joined on a column cannot show how that column changed.
             rows = align(before, after, kept, without=old.name)

@@ -6,10 +6,11 @@ G5 and G6 judge single columns, in `drift.differences.renames`.
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
+from functools import partial
 from typing import Literal
 
 from drift.diff import diff_snapshots
-from drift.snapshot import Counts, SchemaSnapshot
+from drift.snapshot import Counts, Provenance, SchemaSnapshot
 from drift.yardstick import Yardstick
 
 Gate = Literal[
@@ -54,67 +55,62 @@ Outcome = str | Undecided
 """Text is the reason for which the gate exonerates."""
 
 
-def identity(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftContext) -> Outcome:
-    if context.same_resource is None:
-        return Undecided.ABSTAIN
-    if context.same_resource:
-        return Undecided.FALL_THROUGH
-    return "The two snapshots are not of the same resource."
-
-
-def sibling(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftContext) -> Outcome:
-    if context.siblings is None:
-        return Undecided.ABSTAIN
-    if not context.siblings:
-        return Undecided.FALL_THROUGH
-    return "The two snapshots are siblings in one bundle, so neither is a version of the other."
-
-
-def provenance(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:
-    fields = ("parser_version", "normalization_version")
-    return _ours_moved("Our own code changed", fields, before, after, context)
-
-
-def pipeline(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:
-    fields = ("layout_profile", "header_quality", "is_truncated")
-    return _ours_moved("Our parser took another path", fields, before, after, context)
-
-
-def freshness(_before: SchemaSnapshot, _after: SchemaSnapshot, context: DriftContext) -> Outcome:
+def outcomes(
+    before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
+) -> dict[Gate, Outcome]:
+    """In the order of the cascade."""
     earlier, later = context.before_published, context.after_published
-    if earlier is None or later is None:
+    ours = partial(_ours_moved, before.provenance, after.provenance, context.like_for_like)
+    return {
+        "G0_identity": _outcome(
+            None if context.same_resource is None else not context.same_resource,
+            "The two snapshots are not of the same resource.",
+        ),
+        "G2_sibling": _outcome(
+            context.siblings,
+            "The two snapshots are siblings in one bundle, so neither is a version of the other.",
+        ),
+        "G1_provenance": ours("Our own code changed", "parser_version", "normalization_version"),
+        "G3_pipeline": ours(
+            "Our parser took another path", "layout_profile", "header_quality", "is_truncated"
+        ),
+        "G4_freshness": _outcome(
+            later < earlier if earlier and later else None,
+            f"The later capture is a stale copy: published {later}, the earlier one {earlier}.",
+        ),
+        "G7_persistence": _outcome(
+            _is_taken_back(before, after, context), "The next capture took the change back."
+        ),
+    }
+
+
+def _outcome(is_shown: bool | None, reason: str) -> Outcome:
+    if is_shown is None:
         return Undecided.ABSTAIN
-    if later >= earlier:
-        return Undecided.FALL_THROUGH
-    return f"The later capture is a stale copy: published {later}, the earlier one {earlier}."
+    return reason if is_shown else Undecided.FALL_THROUGH
 
 
-def persistence(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Outcome:
+def _is_taken_back(
+    before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
+) -> bool | None:
     following = context.next_capture
     if following is None or following.provenance.is_truncated:
-        return Undecided.ABSTAIN
+        return None
     # Compared in the change's own direction, since an emptied column that fills again is no change.
     is_back = diff_snapshots(before, following, context.yardstick).is_empty
-    if is_back and not diff_snapshots(following, after, context.yardstick).is_empty:
-        return "The next capture took the change back."
-    return Undecided.FALL_THROUGH
+    return is_back and not diff_snapshots(following, after, context.yardstick).is_empty
 
 
 def _ours_moved(
-    what: str,
-    fields: tuple[str, ...],
-    before: SchemaSnapshot,
-    after: SchemaSnapshot,
-    context: DriftContext,
+    before: Provenance, after: Provenance, like_for_like: bool, what: str, *fields: str
 ) -> Outcome:
     """An unknown field is neither a difference nor an agreement."""
-    if context.like_for_like:
+    if like_for_like:
         return Undecided.FALL_THROUGH
-    pairs = [(f, getattr(before.provenance, f), getattr(after.provenance, f)) for f in fields]
+    pairs = [(field, getattr(before, field), getattr(after, field)) for field in fields]
     known = [(field, old, new) for field, old, new in pairs if _is_known(old) and _is_known(new)]
-    if moved := [
-        f"{field} went from {old!r} to {new!r}" for field, old, new in known if old != new
-    ]:
+    moved = [f"{field} went from {old!r} to {new!r}" for field, old, new in known if old != new]
+    if moved:
         return f"{what} between the captures: {', '.join(moved)}."
     return Undecided.FALL_THROUGH if known == pairs else Undecided.ABSTAIN
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import islice
 
+from drift.differences.alignment import Counterparts, align
 from drift.differences.names import spelling
 from drift.profiles.row_sample import ROWS_BY_KEY, combine
 from drift.profiling import ROW_HASHES
@@ -17,8 +18,6 @@ _STEADY_COLUMNS = 0.8
 _SHARED_VALUES = 0.5
 _TELLING_VALUES = 16
 
-Counterparts = list[tuple[ColumnProfile, ColumnProfile]]
-
 
 def hold_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
     """Whether most rows of the two tables are in both, whatever their headers and row numbers."""
@@ -26,6 +25,11 @@ def hold_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
     # The smallest hashes of the two together are a fair sample of all their rows.
     sample = sorted({*one.row_hashes, *other.row_hashes})[:ROW_HASHES]
     return bool(both) and len(both.intersection(sample)) >= SHARED_ROWS * len(sample)
+
+
+def have_steady_rows(old: SchemaSnapshot, new: SchemaSnapshot) -> bool:
+    """Whether their rows can be paired, and then agree in most columns."""
+    return align(old, new, counterparts(old, new)).is_steady
 
 
 def counterparts(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:

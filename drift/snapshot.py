@@ -1,5 +1,6 @@
 """What is kept of a table: enough to diff it long after the data is gone, in bounded space."""
 
+from functools import cached_property
 from typing import Self
 
 import msgspec
@@ -33,7 +34,7 @@ class Provenance(msgspec.Struct, frozen=True):
     """What the reader was in doubt of. No gate looks at it."""
 
 
-class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
+class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """One column. Arrays are packed little-endian, and read through the properties below."""
 
     name: str
@@ -63,7 +64,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True):
     is_prose: bool = False
     """Whether most values are words without digits, which no id, code or stamp is."""
 
-    @property
+    @cached_property
     def value_counts(self) -> dict[int, int]:
         """The smallest hashes of the column's values, each with its number of rows."""
         hashes = np.frombuffer(self.packed_values, "<u4").tolist()

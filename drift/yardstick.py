@@ -40,6 +40,9 @@ class Yardstick:
     def is_many(self, rows: float, of: int) -> bool:
         return rows >= self.fewest or (rows >= 2 and rows > of / 2)
 
+    def have_moved(self, rows: int, of: int) -> bool:
+        return rows >= self.moved * of and self.is_many(rows, of)
+
 
 def has_fallen(before: float, after: float, share: float, past: Sequence[float]) -> bool:
     """Whether a count fell by that share, or by half of it if its past was steady.

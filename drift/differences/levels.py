@@ -29,7 +29,7 @@ def sign_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
         flipped = (old * new < 0) & (
             one_signed | (np.abs(old + new) <= (1 - _NEARLY) * np.abs(old))
         )
-        changed = _are_enough(int(flipped.sum()), len(old), yardstick)
+        changed = yardstick.have_moved(int(flipped.sum()), len(old))
     else:
         enough = min(pair.old.filled, pair.new.filled) >= FEWEST_NUMBERS
         changed = enough and one_signed and set(signs[1]) == set(-signs[0])
@@ -74,7 +74,7 @@ def date_change(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
         return None
     up_to_date = (new >= old) & (new >= np.nanmax(pair.new.numbers) - _RECENT_MONTHS)
     moved = np.flatnonzero(dated & np.not_equal(*pair.cells) & ~up_to_date)
-    if not _are_enough(len(moved), int(dated.sum()), yardstick):
+    if not yardstick.have_moved(len(moved), int(dated.sum())):
         return None
     was, now = month(old[moved[0]]), month(new[moved[0]])
     example = f"one in {was} is now {'another in that month' if was == now else f'in {now}'}"
@@ -123,7 +123,3 @@ def _offset(pair: ColumnPair, yardstick: Yardstick) -> str | None:
     if abs(offset) > max(spread / 2, pair.old.step) and alike.mean() >= MOST:
         return f"all moved by {number(offset)}"
     return None
-
-
-def _are_enough(moved: int, rows: int, yardstick: Yardstick) -> bool:
-    return moved >= yardstick.moved * rows and yardstick.is_many(moved, rows)

@@ -2,12 +2,19 @@
 
 import re
 
+from drift.profiles.forms import MONTHS
+
 _SHORTEST_CUT = 3
 
 
 def words(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return re.findall(r"\d+|[^\W\d_]+|%", spaced.casefold())
+
+
+def numbered_words(name: str) -> list[str]:
+    """With each month as its number, and no number padded with zeros."""
+    return [str(MONTHS.get(word, word)).lstrip("0") or "0" for word in words(name)]
 
 
 def spelling(name: str) -> str:

@@ -29,8 +29,7 @@ def displacement(pair: ColumnPair, yardstick: Yardstick) -> ValueShift | None:
     was, now = old.places[pair.alignment.before], new.places[pair.alignment.after]
     distances = np.hypot(*(now - was).T)
     moved, placed = np.flatnonzero(distances > slack), int(np.isfinite(distances).sum())
-    many = len(moved) >= yardstick.moved * placed and yardstick.is_many(len(moved), placed)
-    if many and not yardstick.series:
+    if yardstick.have_moved(len(moved), placed) and not yardstick.series:
         example = f"one from {_place(was[moved[0]])} to {_place(now[moved[0]])}"
         return ValueShift(
             new.name, "moved", f"{len(moved) / placed:.0%} of its shapes moved, {example}"

@@ -7,13 +7,7 @@ from dataclasses import dataclass
 from drift.changes import Ambiguity, Rename, RenameHint
 from drift.differences import names
 from drift.differences.column_pair import FEWEST_VALUES
-from drift.differences.signals import (
-    Match,
-    Signals,
-    log_odds,
-    reasons,
-    similarity,
-)
+from drift.differences.signals import Match, Signals, log_odds, reasons, similarity
 from drift.profiles.forms import is_date, is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 

@@ -18,11 +18,11 @@ DATE = "date "
 DAY_FIRST, MONTH_FIRST = ", day first", ", month first"
 
 _LONGEST = 64
-MONTH = re.compile(
-    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
-)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMES = "january february march april may june july august september october november december"
+MONTHS = {"sept": 9} | {
+    spelled: number for number, name in enumerate(_NAMES.split(), 1) for spelled in (name, name[:3])
+}
+MONTH = re.compile(rf"\b(?:{'|'.join(MONTHS)})\b")
 _TIME = re.compile(r"[t ]9{1,2}:99.*")
 _LAYOUT = re.compile(
     r"YYYY([-/.])NN(\1NN)?|NN([-/.])NN\3(YYYY|NN)|NN[-/]YYYY|YYYY[- ]?[qwmh]NN|qNN[- ]?YYYY"
@@ -104,7 +104,7 @@ def month_in(text: str, day_first: bool | None) -> float:
         year = int(match[3]) + 2000 * (len(match[3]) == 2)
         return 12 * year + int(match[2 if day_first else 1])
     if (month := MONTH.search(text)) and (match := re.search(r"\d{4}", text)):
-        return 12 * int(match[0]) + _MONTHS.index(month[0][:3]) + 1
+        return 12 * int(match[0]) + MONTHS[month[0]]
     return np.nan
 
 

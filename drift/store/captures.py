@@ -3,19 +3,21 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from drift.snapshot import SchemaSnapshot
-from drift.store.database import DamagedRow, decoded, insert_new
+from drift.store.database import DamagedRow, decoded, encoded, insert_new
 from drift.store.evidence import Evidence
-from drift.store.records import Capture, Notice, now
+from drift.store.records import Capture, Notice
 from drift.store.schema import captures, resources, snapshots, standings
 
 _IDS_AT_ONCE = 10_000
+_CAPTURES = sa.select(
+    resources.c.name, *captures.c["id", "resource_id", "evidence", "snapshot", "is_truncated"]
+).join_from(resources, captures)
 _CUT = "only its first rows were read, so a change in the others would not be seen"
 
 
@@ -46,8 +48,7 @@ def add_capture(
         "snapshot": add_snapshot(db, snapshot),
         "is_truncated": bool(snapshot.provenance.is_truncated),
         "unsure": " ".join(snapshot.provenance.unsure) or None,
-        "evidence": msgspec.json.encode(evidence).decode(),
-        "at": now().isoformat(),
+        "evidence": encoded(evidence),
     }
     db.execute(captures.insert(), row)
 
@@ -55,35 +56,37 @@ def add_capture(
 def repeat_capture(db: sa.Connection, capture: Capture) -> Capture:
     """Record that the same table was seen again, with the evidence that `capture` now has."""
     row = {**db.execute(captures.select().filter_by(id=capture.id)).mappings().one()}
-    del row["id"]
-    row |= {"evidence": msgspec.json.encode(capture.evidence).decode(), "at": now().isoformat()}
+    del row["id"], row["at"]
+    row["evidence"] = encoded(capture.evidence)
     added = db.execute(captures.insert().returning(captures.c.id), row)
     return replace(capture, id=added.scalar_one())
 
 
+def resource_names(db: sa.Connection, history: str) -> set[str]:
+    return set(db.scalars(sa.select(resources.c.name).filter_by(history=history)))
+
+
 def latest_captures(db: sa.Connection, history: str) -> dict[str, Capture]:
-    query = _captures(history).join(captures, captures.c.id == newest(captures.c.id))
-    return {row.name: _capture(row) for row in db.execute(query)}
+    return {each.resource: each for each in starmap(_capture, db.execute(_latest(history)))}
 
 
 def unclassified_captures(db: sa.Connection, history: str) -> list[Capture]:
     """Oldest first."""
     later = captures.c.id > sa.func.coalesce(newest(standings.c.capture_id), 0)
-    query = _captures(history).join(captures, (captures.c.resource_id == resources.c.id) & later)
-    return sorted(map(_capture, db.execute(query)), key=lambda capture: capture.id)
+    query = _CAPTURES.where(resources.c.history == history, later)
+    return sorted(starmap(_capture, db.execute(query)), key=lambda capture: capture.id)
 
 
 def captures_by_id(db: sa.Connection, ids: Iterable[int]) -> dict[int, Capture]:
-    query, waiting = sa.select(resources.c.name, captures).join(captures), iter(ids)
-    found: dict[int, Capture] = {}
+    found, waiting = list[Capture](), iter(ids)
     while some := list(islice(waiting, _IDS_AT_ONCE)):
-        found |= {row.id: _capture(row) for row in db.execute(query.where(captures.c.id.in_(some)))}
-    return found
+        found += starmap(_capture, db.execute(_CAPTURES.where(captures.c.id.in_(some))))
+    return {capture.id: capture for capture in found}
 
 
 def reading_notices(db: sa.Connection, history: str) -> Iterator[tuple[str, Notice]]:
     """Each resource whose latest reading was cut or in doubt, with the date of that reading."""
-    query = _captures(history).join(captures, captures.c.id == newest(captures.c.id))
+    query = _latest(history).add_columns(captures.c.at, captures.c.unsure)
     query = query.where(captures.c.is_truncated | captures.c.unsure.is_not(None))
     for row in db.execute(query.order_by(resources.c.name)):
         if row.is_truncated:
@@ -100,17 +103,18 @@ def newest(column: sa.Column[int]) -> sa.ScalarSelect[int]:
     return largest.correlate(resources).scalar_subquery()
 
 
-def _captures(history: str) -> sa.Select[Any]:
-    query = sa.select(resources.c.name, captures).select_from(resources)
-    return query.where(resources.c.history == history)
+def _latest(history: str) -> sa.Select[*tuple[Any, ...]]:
+    return _CAPTURES.where(resources.c.history == history, captures.c.id == newest(captures.c.id))
 
 
-def _capture(row: sa.Row[Any]) -> Capture:
+def _capture(
+    name: str, id: int, resource_id: int, stored: str, snapshot: str, is_truncated: bool
+) -> Capture:
     try:
-        evidence = decoded(row.evidence, Evidence)
+        evidence = decoded(stored, Evidence)
     except DamagedRow:  # Its snapshot still serves, and the resource is captured again.
         evidence = Evidence(content="", reader="file", parser_version="")
-    return Capture(row.id, row.resource_id, row.name, evidence, row.snapshot, row.is_truncated)
+    return Capture(id, resource_id, name, evidence, snapshot, is_truncated)
 
 
 def _digest(body: str) -> str:

@@ -62,6 +62,10 @@ def insert_new(db: sa.Connection, table: sa.Table, **values: object) -> bool:
     return db.execute(statement, values).first() is not None
 
 
+def encoded(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
 def decoded(text: object, kind: type[T]) -> T:
     """A stored JSON value."""
     try:

@@ -1,5 +1,6 @@
 """What is known of a resource without profiling it. Stored as JSON: a new field needs a default."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -20,20 +21,18 @@ class Validators(msgspec.Struct, frozen=True, array_like=True):
 NO_VALIDATORS = Validators()
 
 
-class Evidence(msgspec.Struct, frozen=True):
-    content: str
-    """The SHA-256 of its bytes."""
-    reader: Reader
-    parser_version: str
+@dataclass(frozen=True, kw_only=True)
+class Particulars:
+    """What a resource's entry, server, catalogue or maker says of it."""
+
     key: tuple[str, ...] = ()
     location: str = ""
+    """The hash of what its entry points at."""
     published: datetime | None = None
     built_from: str | None = None
     """For a dataset, the folder of raw files behind it."""
     made_by: tuple[str | None, str | None] = (None, None)
     """For a dataset, the parser and normalization versions of the code that made it."""
-    format: dict[str, str | int] = {}
-    """The `format` settings that it is read with."""
     series: bool = False
     """Whether it is one part of a series, or one partition of an asset."""
     address: str = ""
@@ -44,6 +43,16 @@ class Evidence(msgspec.Struct, frozen=True):
     validators: Validators = NO_VALIDATORS
     is_sibling: bool = False
     """Its id in a catalogue now points at what was another file of the same dataset."""
+
+
+@dataclass(frozen=True)
+class Evidence(Particulars):
+    content: str
+    """The SHA-256 of its bytes."""
+    reader: Reader
+    parser_version: str
+    format: dict[str, str | int] = field(default_factory=dict)
+    """The `format` settings that it is read with."""
 
     @property
     def profiled(self) -> tuple[object, ...]:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from drift.cascade import Verdict
 from drift.store.database import DamagedRow, decoded, insert_new
-from drift.store.records import Closure, Finding, now
+from drift.store.records import Closure, Finding
 from drift.store.schema import closures, findings, returns, verdicts
 
 _FINDINGS = sa.select(
@@ -19,13 +19,12 @@ _FINDINGS = sa.select(
 
 def add_finding(db: sa.Connection, history: str, new: Finding, verdict: int | None = None) -> None:
     row = {name: getattr(new, name) for name in ("id", "resource", "kind", "title", "detail")}
-    insert_new(db, findings, **row, history=history, verdict_id=verdict, at=now().isoformat())
+    insert_new(db, findings, **row, history=history, verdict_id=verdict)
 
 
 def close_finding(db: sa.Connection, finding: str, outcome: str, note: str | None = None) -> bool:
     """False if it was already closed."""
-    at = now().isoformat()
-    return insert_new(db, closures, finding_id=finding, outcome=outcome, note=note, at=at)
+    return insert_new(db, closures, finding_id=finding, outcome=outcome, note=note)
 
 
 def load_finding(db: sa.Connection, finding: str) -> Finding | None:

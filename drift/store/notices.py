@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from drift.store.captures import newest
-from drift.store.records import FAILURES, Notice, now
-from drift.store.schema import captures, notices, resources, rounds
+from drift.store.records import FAILURES, Notice
+from drift.store.schema import captures, notices, resources, rounds, time_ago
 
 REMEMBERED = timedelta(weeks=5)
 """How long a departed resource is reported, keeps its bytes, and can be found under a new name."""
@@ -17,7 +17,7 @@ REMEMBERED = timedelta(weeks=5)
 
 def add_round(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:
     """Once all is captured: a round that broke off says nothing of what could not be seen."""
-    db.execute(rounds.insert(), {"history": history, "at": now().isoformat()})
+    db.execute(rounds.insert(), {"history": history})
     add_notices(db, history, news)
 
 
@@ -78,7 +78,7 @@ def _last_round(history: str) -> sa.Select[Any]:
 
 
 def _recent() -> sa.ColumnElement[bool]:
-    return rounds.c.at > (now() - REMEMBERED).isoformat()
+    return rounds.c.at > time_ago(REMEMBERED)
 
 
 def _notice(row: sa.Row[Any]) -> Notice:

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
 from drift.cascade import Verdict
@@ -19,10 +18,6 @@ FAILURES = ("unreachable", "unreadable")
 """The notices of a resource that could not be seen."""
 FindingKind = Literal["change", "unchecked", "unavailable"]
 Resolution = Literal["upstream", "ours", "noise"]
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
 
 
 def finding_id(*facts: object) -> str:

@@ -1,5 +1,6 @@
 """The tables of the drift history."""
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,12 +10,21 @@ SCHEMA_VERSION = 2
 metadata = sa.MetaData()
 
 
+def time_ago(interval: timedelta) -> str:
+    """As the `at` columns hold it."""
+    return (datetime.now(UTC) - interval).isoformat(timespec="seconds")
+
+
 def _id() -> sa.Column[int]:
     return sa.Column("id", sa.Integer, primary_key=True)
 
 
 def _text(name: str, nullable: bool = False) -> sa.Column[str]:
     return sa.Column(name, sa.Text, nullable=nullable)
+
+
+def _at() -> sa.Column[str]:
+    return sa.Column("at", sa.Text, nullable=False, default=lambda: time_ago(timedelta()))
 
 
 def _link(name: str, target: str, nullable: bool = False, **options: Any) -> sa.Column[Any]:
@@ -44,7 +54,7 @@ captures = sa.Table(
     _link("snapshot", "snapshots.digest"),
     sa.Column("is_truncated", sa.Boolean, nullable=False),
     _text("evidence"),
-    _text("at"),
+    _at(),
     _text("unsure", nullable=True),
     sa.Index("drift_captures_by_resource", "resource_id", "id"),
 )
@@ -80,7 +90,7 @@ findings = sa.Table(
     _text("title"),
     _text("detail"),
     _link("verdict_id", "verdicts.id", nullable=True),
-    _text("at"),
+    _at(),
 )
 
 closures = sa.Table(
@@ -89,7 +99,7 @@ closures = sa.Table(
     _link("finding_id", "findings.id", primary_key=True),
     _text("outcome"),
     _text("note", nullable=True),
-    _text("at"),
+    _at(),
 )
 
 # The end of the outage behind an `unavailable` finding, which a person may have closed before.
@@ -98,7 +108,7 @@ returns = sa.Table("drift_returns", metadata, _link("finding_id", "findings.id",
 # What each batch of verdicts adds to the summary, so that no report reads the verdicts again.
 tallies = sa.Table("drift_tallies", metadata, _id(), _text("history"), _text("counts"))
 
-rounds = sa.Table("drift_rounds", metadata, _id(), _text("history"), _text("at"))
+rounds = sa.Table("drift_rounds", metadata, _id(), _text("history"), _at())
 
 notices = sa.Table(
     "drift_notices",

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from drift.snapshot import Counts
 from drift.store.captures import captures_by_id, newest
-from drift.store.database import DamagedRow, decoded
+from drift.store.database import DamagedRow, decoded, encoded
 from drift.store.records import Capture, Loss, Standing
 from drift.store.schema import resources, standings
 
@@ -31,7 +31,7 @@ def add_standing(db: sa.Connection, capture: Capture, standing: Standing) -> Non
         sound, standing.finding, fallback, losses, stale, standing.stale_since, standing.past
     )
     row = {"resource_id": capture.resource_id, "capture_id": capture.id}
-    db.execute(standings.insert(), row | {"body": msgspec.json.encode(stored).decode()})
+    db.execute(standings.insert(), row | {"body": encoded(stored)})
 
 
 def current_standings(db: sa.Connection, history: str) -> dict[str, Standing]:

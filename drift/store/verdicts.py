@@ -1,6 +1,5 @@
 """Verdicts, with all that is needed to derive them again, and their running summary."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +11,7 @@ import sqlalchemy as sa
 from drift.cascade import Verdict
 from drift.gates import DriftContext
 from drift.store.captures import add_snapshot, load_snapshot
-from drift.store.database import DamagedRow, decoded
+from drift.store.database import DamagedRow, decoded, encoded
 from drift.store.findings import add_finding, close_finding
 from drift.store.notices import add_notices
 from drift.store.records import Comparison, Judgement
@@ -43,7 +42,7 @@ def add_judgements(db: sa.Connection, history: str, judgements: Sequence[Judgeme
             add_finding(db, history, judgement.finding, rows[-1] if rows else None)
     if added:
         counts = _plus(summarize(added).as_json(), summarize(withdrawn).as_json(), -1)
-        db.execute(tallies.insert(), {"history": history, "counts": json.dumps(counts)})
+        db.execute(tallies.insert(), {"history": history, "counts": encoded(counts)})
 
 
 def open_pair(db: sa.Connection, finding: str) -> Comparison | None:
@@ -95,8 +94,8 @@ def _add_pair(db: sa.Connection, capture_id: int, pair: Comparison) -> int:
         "before": add_snapshot(db, pair.before),
         "after": add_snapshot(db, pair.after),
         "following": following and add_snapshot(db, following),
-        "context": msgspec.json.encode(replace(pair.context, next_capture=None)).decode(),
-        "body": msgspec.json.encode(pair.verdict).decode(),
+        "context": encoded(replace(pair.context, next_capture=None)),
+        "body": encoded(pair.verdict),
     }
     added: int = db.execute(verdicts.insert().returning(verdicts.c.id), row).scalar_one()
     return added

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogues import list_datasets
-from drift.watch.downloads import address_of, download, download_layer, vouched_for
+from drift.watch.downloads import Recall, address_of, download, download_layer, vouched_for
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
 from drift.watch.offers import LAYER, UNKNOWN, ListedDataset, Offer, tables_among
-from drift.watch.recall import Recall
-from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, file_of
+from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, resource_of
 from table_io.addresses import is_web_address
 from table_io.arcgis import Layer
 from table_io.web import Client, Unreachable
@@ -104,7 +103,7 @@ class _Links:
         last, address = self.recall.last(self.name(offer)), address_of(offer.url)
         title = ": ".join(dict.fromkeys(filter(None, [self.dataset.title, offer.title])))
         return replace(
-            file_of(self.entry, self.name(offer)),
+            resource_of(self.entry, self.name(offer)),
             published=offer.modified,
             title=self.client.censored(title)[:_LONGEST_TITLE],
             file_name=self.client.censored(offer.file_name)[:_LONGEST_TITLE],

@@ -1,5 +1,7 @@
 """Download a watched file or layer, unless its server says that it is unchanged."""
 
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,13 +11,39 @@ from urllib.parse import urlsplit
 
 import requests
 
-from drift.store.evidence import Validators
-from drift.watch.entries import disguised
-from drift.watch.recall import Recall
+from drift.store.evidence import NO_VALIDATORS, Evidence, Validators
+from drift.store.records import Capture
+from drift.watch.entries import disguised, holders
 from drift.watch.resource import CHUNK, Resource, Unchanged, check_size, known_suffix, save
 from table_io.addresses import public_url
 from table_io.arcgis import Layer
 from table_io.web import Client, Unreachable, body, http_date
+
+
+class Recall:
+    """What earlier runs captured of each download, so that an unchanged one need not come again."""
+
+    def __init__(
+        self, known: Mapping[str, Capture], failed: Set[str], is_current: Callable[[Capture], bool]
+    ) -> None:
+        """`is_current` says whether a capture would do as it is, were its bytes the same."""
+        self.failed, self._is_current = failed, is_current
+        self._held: defaultdict[str, list[Capture]] = defaultdict(list)
+        for capture in sorted(known.values(), key=lambda capture: capture.id):
+            for name in holders(capture.resource):
+                self._held[name].append(capture)
+
+    def last(self, name: str) -> Evidence | None:
+        """Of the file of this name, or of the newest table within it."""
+        return self._held[name][-1].evidence if name in self._held else None
+
+    def standing(self, name: str, terms: str) -> tuple[Validators, Unchanged | None]:
+        """The validators to ask with, and the tables that stand if the server says they hold."""
+        if (last := self.last(name)) and last.validators.terms == terms:
+            tables = [c for c in self._held[name] if c.evidence.validators == last.validators]
+            if all(map(self._is_current, tables)):
+                return last.validators, Unchanged(tuple(c.resource for c in tables))
+        return NO_VALIDATORS, None
 
 
 def download(

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, get_args
 
@@ -60,6 +61,15 @@ class Entry:
         address = self.address and public_url(self.address)
         part = self.tables or self.where or self.query
         return disguised(address, self.path, self.database_env, part)
+
+
+def entry_id(resource: str) -> str:
+    return resource.partition("/")[0]
+
+
+def holders(resource: str) -> Iterator[str]:
+    """`a`, `a/b.zip` and `a/b.zip/c.csv`, for the last of these."""
+    return accumulate(resource.split("/"), lambda outer, inner: f"{outer}/{inner}")
 
 
 def disguised(*place: str | None) -> str:

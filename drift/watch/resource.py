@@ -6,11 +6,12 @@ import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, fields
 from pathlib import Path, PurePosixPath
 
-from drift.store.evidence import NO_VALIDATORS, Reader, Validators
+from sqlalchemy.exc import SQLAlchemyError
+
+from drift.store.evidence import Evidence, Particulars, Reader
 from drift.store.records import NoticeKind
 from drift.watch.entries import Entry
 from table_io.errors import CannotRun, DataError, UserError
@@ -18,6 +19,7 @@ from table_io.format import PLAIN, Format
 from table_io.printable import printable
 from table_io.readers.signatures import TABLE_SUFFIXES
 from table_io.web import Unreachable
+from table_io.whole_files import sha256_of
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""
@@ -31,32 +33,24 @@ _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE
 
 
 @dataclass(frozen=True)
-class Resource:
+class Resource(Particulars):
     name: str
     path: Path
     reader: Reader
-    key: tuple[str, ...] = ()
-    location: str = ""
-    published: datetime | None = None
-    built_from: str | None = None
-    made_by: tuple[str | None, str | None] = (None, None)
     format: Format = PLAIN
-    series: bool = False
-    """It is one part of its entry's series."""
-    address: str = ""
-    title: str = ""
-    file_name: str = ""
-    validators: Validators = NO_VALIDATORS
-    is_sibling: bool = False
     is_tentative: bool = False
     """It has never been a table and nobody said that it is one, so it is no fault if it is not."""
 
+    def evidence(self, parser_version: str) -> Evidence:
+        said = {each.name: getattr(self, each.name) for each in fields(Particulars)}
+        content = sha256_of(self.path)
+        return Evidence(content, self.reader, parser_version, self.format.settings, **said)
 
-def file_of(entry: Entry, name: str, path: Path = Path()) -> Resource:
-    """A file with its entry's settings."""
-    return Resource(
-        name, path, "file", entry.key, entry.location, format=entry.format, series=entry.series
-    )
+
+def resource_of(entry: Entry, name: str, path: Path = Path(), reader: Reader = "file") -> Resource:
+    """With its entry's settings."""
+    key, location, series = entry.key, entry.location, entry.series
+    return Resource(name, path, reader, entry.format, key=key, location=location, series=series)
 
 
 @dataclass(frozen=True)
@@ -98,7 +92,7 @@ class OwnFault(CannotRun):
 
 def failure(name: str, error: Exception) -> Failure:
     """With a detail on one line, fit to store and to show. A fault of our own is raised."""
-    if isinstance(error, OwnFault):
+    if isinstance(error, OwnFault | SQLAlchemyError):
         raise error
     if isinstance(error, OSError) and error.errno in _EXHAUSTED:
         raise OwnFault(error) from None

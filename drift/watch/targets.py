@@ -3,17 +3,17 @@
 import glob
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogue_targets import catalogue_targets
-from drift.watch.downloads import download, download_layer
+from drift.watch.downloads import Recall, download, download_layer
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of, layer_of
-from drift.watch.recall import Recall
-from drift.watch.resource import Failure, Found, Resource, Target, check_size, failure, file_of
+from drift.watch.resource import Failure, Found, Resource, Target, check_size, failure, resource_of
 from drift.watch.tables import dump_table, matching_tables
 from table_io.errors import DataError
 from table_io.web import Unreachable
@@ -37,16 +37,16 @@ def targets_of(entry: Entry, folder: Path, recall: Recall) -> list[Target | Fail
 
 def _download(entry: Entry, recall: Recall, scratch: Path) -> Iterator[Found]:
     if entry.url:
-        file = download(file_of(entry, entry.id), client_of(entry), entry.url, recall, scratch)
+        file = download(resource_of(entry, entry.id), client_of(entry), entry.url, recall, scratch)
     else:
-        file = download_layer(file_of(entry, entry.id), layer_of(entry), recall, scratch)
+        file = download_layer(resource_of(entry, entry.id), layer_of(entry), recall, scratch)
     yield from unpacked(file, scratch) if isinstance(file, Resource) else [file]
 
 
 def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
     def fetch(name: str, table: tuple[str, str], scratch: Path) -> Iterator[Resource]:
         path, key = dump_table(variable, table, scratch)
-        yield Resource(name, path, "table", entry.key or key, entry.location, series=entry.series)
+        yield resource_of(replace(entry, key=entry.key or key), name, path, "table")
 
     for table in matching_tables(variable, pattern):
         name = f"{entry.id}/{'.'.join(table)}"
@@ -56,7 +56,7 @@ def _tables(entry: Entry, variable: str, pattern: str) -> Iterator[Target]:
 def _files(entry: Entry, folder: Path) -> Iterator[Target]:
     def fetch(name: str, path: Path, scratch: Path) -> Iterator[Resource | Failure]:
         check_size(path.stat().st_size)
-        return unpacked(file_of(entry, name, path), scratch)
+        return unpacked(resource_of(entry, name, path), scratch)
 
     typed = Path(entry.path or "").expanduser()
     if (whole := folder / typed).is_dir():

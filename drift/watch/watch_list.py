@@ -1,11 +1,12 @@
 """Read watch.yaml. A mistake is reported with its line, and costs only the entry that holds it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from drift.watch.entries import Entry, EntryReader
+from drift.store.records import Finding
+from drift.watch.entries import ACTIONS, Entry, EntryReader, entry_id
 
 _FIELDS = (
     *("id", "url", "path", "catalog", "query", "arcgis", "where", "database_env", "tables"),
@@ -21,16 +22,33 @@ class WatchList:
     mistakes: tuple[str, ...] = ()
 
     def entry_of(self, resource: str) -> Entry | None:
-        return self._by_id.get(resource.partition("/")[0])
+        return self._by_id.get(entry_id(resource))
 
     def policy_of(self, resource: str) -> Mapping[str, str]:
         """The list's policy, but for the classes that the resource's own entry names."""
         entry = self.entry_of(resource)
         return {**self.policy, **(entry.policy if entry else {})}
 
+    def owner_of(self, resource: str) -> str | None:
+        entry = self.entry_of(resource)
+        return entry.owner if entry else None
+
+    def actions_on(self, finding: Finding) -> dict[str, str]:
+        """For each of its classes. What was not seen or checked may hide a change of any class."""
+        policy = self.policy_of(finding.resource)
+        default = ACTIONS[0] if finding.kind == "change" else strictest(policy.values())
+        return {each: policy.get(each, default) for each in finding.classes}
+
+    def action_for(self, finding: Finding) -> str:
+        return strictest(self.actions_on(finding).values())
+
     @cached_property
     def _by_id(self) -> dict[str, Entry]:
         return {entry.id: entry for entry in self.entries}
+
+
+def strictest(actions: Iterable[str]) -> str:
+    return max(actions, key=ACTIONS.index, default=ACTIONS[0])
 
 
 def read_watch_list(path: Path | None) -> WatchList:

@@ -1,15 +1,12 @@
 """Capture one target: profile what has changed in it, keep its bytes, and commit at once."""
 
-import dataclasses
 import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-
-import sqlalchemy as sa
-from msgspec.structs import replace
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import add_capture, latest_captures, repeat_capture
@@ -18,10 +15,10 @@ from drift.store.evidence import NO_VALIDATORS, Evidence
 from drift.store.notices import departures, failures
 from drift.store.records import Capture
 from drift.watch import resource as limits
-from drift.watch.recall import Recall
+from drift.watch.downloads import Recall
 from drift.watch.resource import Failure, Found, OwnFault, Resource, Target, Unchanged, failure
 from drift.weekly.history import History
-from drift.weekly.profiler import parser_versions, profile
+from drift.weekly.readings import parser_versions, profile
 from drift.weekly.shards import WHOLE, Haul, Shard
 from table_io.errors import DataError
 from table_io.printable import printable
@@ -29,8 +26,6 @@ from table_io.whole_files import sha256_of
 
 _KEPT_READERS = ("file", "source", "table")
 """A dataset can be built again."""
-_EVIDENCE = Evidence.__struct_fields__
-"""What a resource has under one of these names goes into its evidence."""
 _LONGEST_MESSAGE = 10
 """The lines of a server's apology. What has more is a table."""
 
@@ -83,14 +78,12 @@ class Capturer:
             yield self._failure(target.name, error)
 
     def _failure(self, name: str, error: Exception, is_tentative: bool = False) -> Failure:
-        if isinstance(error, sa.exc.SQLAlchemyError):
-            raise error
         if isinstance(error, OSError):
             written = Path(str(error.filename2 or error.filename))
             if written.is_relative_to(self.history.folder):
                 raise OwnFault(error) from None
         failed = failure(name, error)
-        return dataclasses.replace(failed, kind="skipped") if is_tentative else failed
+        return replace(failed, kind="skipped") if is_tentative else failed
 
     def _is_current(self, capture: Capture) -> bool:
         evidence = capture.evidence
@@ -104,13 +97,7 @@ class Capturer:
         self, name: str, resource: Resource, scratch: Path
     ) -> tuple[Evidence, SchemaSnapshot | None]:
         """With no snapshot where the last one stands."""
-        known = {field: value for field, value in vars(resource).items() if field in _EVIDENCE}
-        known["format"] = resource.format.settings
-        evidence = Evidence(
-            **known,
-            content=sha256_of(resource.path),
-            parser_version=self._versions[resource.reader],
-        )
+        evidence = resource.evidence(self._versions[resource.reader])
         last, kept = self._known.get(name), self.history.kept / evidence.content
         is_changed = not last or last.evidence.profiled != evidence.profiled
         keeps = resource.reader in _KEPT_READERS and not kept.exists()
@@ -149,7 +136,7 @@ class Capturer:
                 if snapshot:
                     add_capture(db, self.history.name, name, evidence, snapshot)
                 else:
-                    repeat_capture(db, dataclasses.replace(self._known[name], evidence=evidence))
+                    repeat_capture(db, replace(self._known[name], evidence=evidence))
 
 
 def _is_loose_text(snapshot: SchemaSnapshot) -> bool:

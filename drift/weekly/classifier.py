@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from drift.cascade import Verdict
 from drift.store.captures import repeat_capture, unclassified_captures
 from drift.store.database import DamagedRow
@@ -14,12 +12,12 @@ from drift.store.notices import add_notices, count_rounds, departures, failures
 from drift.store.records import Capture, Judgement, Notice, Standing
 from drift.store.standings import current_standings
 from drift.store.verdicts import add_judgements
+from drift.watch.entries import holders
 from drift.watch.resource import failure
 from drift.weekly.forerunners import match_rekeyed
 from drift.weekly.history import History
 from drift.weekly.judgements import Judge, is_overdue
-from drift.weekly.presence import holders
-from drift.weekly.rereader import Rereader
+from drift.weekly.readings import Rereader
 from drift.weekly.series import parts_before
 
 _BATCH = 200
@@ -72,8 +70,6 @@ def classify_new(history: History) -> Classified:
         is_next_part = follows == parts.get(name)
         try:
             judgement = judge(standings.get(follows, Standing()), capture, is_next_part)
-        except sa.exc.SQLAlchemyError:
-            raise
         except Exception as error:  # It waits for the next run, and holds up no other resource.
             detail = f"it could not be compared: {failure(name, error).detail}"
             stuck[name] = Notice(name, "unreadable", detail)

@@ -1,6 +1,5 @@
 """Recognise a resource that has gone under the new name of one that has come."""
 
-import calendar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -9,7 +8,7 @@ from functools import lru_cache
 from heapq import nlargest
 from typing import NamedTuple, Self
 
-from drift.differences.names import words
+from drift.differences.names import numbered_words
 from drift.identity import counterparts, hold_same_rows, keep_their_rows, telling_values
 from drift.snapshot import SchemaSnapshot
 from drift.store.records import Capture
@@ -23,11 +22,6 @@ _SAME = 2
 _ENDING_OR_VERSION = re.compile(r"(\.[a-z]\w{1,6}){1,2}$|(?<![a-z])v\d+(?![a-z])", re.IGNORECASE)
 _UNIQUE_ID = re.compile(r"^[0-9a-f-]{32,}$")
 _EMPTY_WORDS = {"data", "download", "export", "rows", "table", "sheet", "csv", "the", "of", "and"}
-_MONTHS = {
-    name.lower(): str(number)
-    for names in (calendar.month_name, calendar.month_abbr)
-    for number, name in enumerate(names)
-}
 
 
 class _Likeness(NamedTuple):
@@ -137,8 +131,7 @@ def _best(matches: Mapping[str, _Likeness]) -> str | None:
 
 
 def _words(text: str) -> frozenset[str]:
-    """A month is its number, and a number has no leading zeros."""
-    return frozenset(_MONTHS.get(word, word).lstrip("0") for word in words(text)) - _EMPTY_WORDS
+    return frozenset(numbered_words(text)) - _EMPTY_WORDS
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> int:

@@ -14,7 +14,7 @@ from drift.snapshot import SchemaSnapshot
 from drift.store.captures import load_snapshot
 from drift.store.database import StoreError, open_store
 from drift.store.locks import turn
-from drift.store.transfer import copy_history
+from drift.store.migrations import copy_history
 from drift.store.watch_lists import last_watch_list
 from drift.weekly.scope import WATCHED, Rebuild, Scope
 from table_io.databases import database_url
@@ -34,6 +34,10 @@ class HistoryPlace:
     @classmethod
     def from_environment(cls) -> Self:
         return cls(data_folder() / "drift", os.environ.get(_SETTING) or None)
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "history.sqlite"
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
     if place.database:
         url, where = database_url(place.database, _SETTING), _SETTING
     else:
-        where = str(_local_file(place))
+        where = str(place.file)
         url = sa.URL.create("sqlite", database=where)
     place.folder.mkdir(parents=True, exist_ok=True)
     _make_private(place.folder, *place.folder.glob("kept"), *place.folder.glob("kept/**/*"))
@@ -96,17 +100,13 @@ def migrate_history(place: HistoryPlace) -> int:
     """How many captures were copied from the data folder's history to the configured one."""
     if not place.database:
         raise CannotRun(f"set {_SETTING} to the database that is to take the history")
-    if not _local_file(place).is_file():
+    if not place.file.is_file():
         return 0
     with (
         open_history(replace(place, database=None)) as local,
         hold_history(place) as configured,
     ):
         return copy_history(local, configured)
-
-
-def _local_file(place: HistoryPlace) -> Path:
-    return place.folder / "history.sqlite"
 
 
 def _private_file(path: Path, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from drift.cascade import classify_change
 from drift.changes import Diff
 from drift.diff import diff_snapshots
 from drift.gates import DriftContext
-from drift.identity import hold_same_rows
+from drift.identity import have_steady_rows, hold_same_rows
 from drift.snapshot import SchemaSnapshot
 from drift.store.database import DamagedRow
 from drift.store.records import (
@@ -27,7 +27,7 @@ from drift.store.records import (
 from drift.store.verdicts import open_pair
 from drift.weekly.history import History
 from drift.weekly.losses import adds_nothing, last_whole, with_loss
-from drift.weekly.rereader import NotComparable, Rereader
+from drift.weekly.readings import NotComparable, Rereader
 
 _OURS = ("G1_provenance", "G3_pipeline")
 _STALE_RUNS = 3
@@ -197,9 +197,10 @@ def _context(
 ) -> DriftContext:
     """An entry that was pointed elsewhere is still its resource if it kept its rows or columns."""
     old, new = base.evidence, capture.evidence
+    is_same_name = base.resource == capture.resource
     same_resource = (
         old.location == new.location
-        or base.resource != capture.resource  # It was matched as moved, or is the next part.
+        or not is_same_name  # It was matched as moved, or is the next part.
         or hold_same_rows(before, after)
         or "reshape"
         not in classify_change(before, after, DriftContext(like_for_like=True)).change_classes
@@ -212,5 +213,6 @@ def _context(
         before_published=old.published if has_date else None,
         after_published=new.published,
         past=standing.past if ends_with_base else (*standing.past, before.counts),
-        series=new.series,
+        # A part that was only revised is no next part, and has its own rows to be compared with.
+        series=new.series and not (is_same_name and have_steady_rows(before, after)),
     )

@@ -7,14 +7,14 @@ from typing import Self
 
 import sqlalchemy as sa
 
-from drift.store.captures import latest_captures
+from drift.store.captures import captures_by_id, latest_captures, resource_names
 from drift.store.findings import add_finding, end_outage, outages
 from drift.store.notices import count_rounds, departures, failures
 from drift.store.records import FAILURES, Capture, Finding, finding_id
+from drift.watch.entries import entry_id, holders
 from drift.watch.watch_list import WatchList
-from drift.weekly.presence import holders
 from drift.weekly.scope import WATCHED
-from drift.weekly.series import order, series_of
+from drift.weekly.series import order
 
 _GONE = "it is no longer there"
 
@@ -23,7 +23,6 @@ _GONE = "it is no longer there"
 class Sight:
     """Of one history, as of its last run."""
 
-    known: Mapping[str, Capture]
     present: Collection[str]
     """The known resources that have not departed."""
     failed: Mapping[str, str]
@@ -33,25 +32,25 @@ class Sight:
 
     @classmethod
     def read(cls, db: sa.Connection, history: str, watch_list: WatchList) -> Self:
-        known, departed = latest_captures(db, history), departures(db, history)
-        present, failed = known.keys() - departed.keys(), failures(db, history)
-        parts = sorted((name for name in present if known[name].evidence.series), key=order)
-        newest_parts = {series_of(known[name]): name for name in parts}
+        departed, failed = departures(db, history), failures(db, history)
+        present = resource_names(db, history) - departed.keys()
+        recently = {
+            notice.last_capture: recent
+            for name, (notice, recent) in departed.items()
+            if notice.last_capture and notice.kind in ("vanished", *FAILURES) and name not in failed
+        }
+        gone = captures_by_id(db, recently if history == WATCHED else ()).values()
+        series = {entry_id(capture.resource) for capture in gone if capture.evidence.series}
+        parts = sorted((name for name in present if entry_id(name) in series), key=order)
+        newest_parts = {entry_id(name): name for name in parts}
 
         def is_missed(capture: Capture) -> bool:
-            """Not an asset that its project dropped, nor a part that its series has outgrown."""
-            entry = watch_list.entry_of(capture.resource) if history == WATCHED else None
-            newest = newest_parts.get(series_of(capture), capture.resource)
-            is_outgrown = order(newest) > order(capture.resource)
+            """Not a table that its entry dropped, nor a part that its series has outgrown."""
+            name, entry = capture.resource, watch_list.entry_of(capture.resource)
+            is_outgrown = order(newest_parts.get(entry_id(name), name)) > order(name)
             return bool(entry and entry.location == capture.evidence.location and not is_outgrown)
 
-        vanished = {
-            name: recent
-            for name, (notice, recent) in departed.items()
-            if notice.kind in ("vanished", *FAILURES) and name not in failed
-            if is_missed(known[name])
-        }
-        return cls(known, present, failed, vanished)
+        return cls(present, failed, {c.resource: recently[c.id] for c in gone if is_missed(c)})
 
     def not_seen(self, unavailable: Collection[str]) -> list[str]:
         """What failed, or each table in it; and what vanished, while `unavailable` names it."""
@@ -82,9 +81,10 @@ def update_outages(db: sa.Connection, history: str, watch_list: WatchList) -> No
             end_outage(db, finding.id, "returned" if is_watched else "unwatched")
             told.discard(finding.resource)
     run = count_rounds(db, history)
+    known = latest_captures(db, history) if down.keys() - told else {}
     for name, detail in sorted(down.items()):
         if not _holder_in(told, name):
-            title = sight.known[name].evidence.title if name in sight.known else ""
+            title = known[name].evidence.title if name in known else ""
             new = Finding(finding_id(history, name, "run", run), name, "unavailable", title, detail)
             add_finding(db, history, new)
             told.add(name)
@@ -92,17 +92,13 @@ def update_outages(db: sa.Connection, history: str, watch_list: WatchList) -> No
 
 def _by_entry(down: Mapping[str, str], present: Collection[str]) -> dict[str, str]:
     """With an entry in the place of its resources, where it has several and none is in sight."""
-    alive = {_entry(name) for name in present if not _holder_in(down, name)}
-    counts, grouped = Counter(map(_entry, down)), dict(down)
+    alive = {entry_id(name) for name in present if not _holder_in(down, name)}
+    counts, grouped = Counter(map(entry_id, down)), dict(down)
     for name, detail in sorted(down.items()):
-        if (entry := _entry(name)) not in alive and counts[entry] > 1 and name != entry:
+        if (entry := entry_id(name)) not in alive and counts[entry] > 1 and name != entry:
             del grouped[name]
             grouped.setdefault(entry, f"none of its tables can be seen, such as {name}: {detail}")
     return grouped
-
-
-def _entry(name: str) -> str:
-    return name.partition("/")[0]
 
 
 def _holder_in(names: Collection[str], name: str) -> str | None:

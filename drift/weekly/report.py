@@ -16,9 +16,8 @@ from drift.store.records import Finding, Notice, Resolution
 from drift.store.verdicts import summary_of
 from drift.summary import Summary
 from drift.watch.entries import ACTIONS
-from drift.watch.watch_list import WatchList
+from drift.watch.watch_list import WatchList, strictest
 from drift.weekly.outages import Sight
-from drift.weekly.policy import action_for, owner_of, strictest
 from drift.weekly.scope import Scope
 from drift.weekly.triage import Selection
 
@@ -64,7 +63,7 @@ class Report:
         return [finding for finding in self.findings if self.action_for(finding) != ACTIONS[0]]
 
     def action_for(self, finding: Finding) -> str:
-        return action_for(finding, self.watch_list)
+        return self.watch_list.action_for(finding)
 
     def only(self, selection: Selection) -> Self:
         notices = [each for each in self.notices if selection.has_resource(each[1].resource)]
@@ -102,7 +101,7 @@ class Report:
             "id": finding.id,
             "resource": finding.resource,
             "title": finding.title or None,
-            "owner": owner_of(finding, self.watch_list),
+            "owner": self.watch_list.owner_of(finding.resource),
             "opened": finding.opened,
             "policy": self.action_for(finding),
             **verdict.as_json(),
@@ -130,7 +129,7 @@ def read_report(
     return Report(
         source=scope.label,
         summary=summary,
-        findings=sorted(findings, key=lambda f: -ACTIONS.index(action_for(f, watch_list))),
+        findings=sorted(findings, key=lambda f: -ACTIONS.index(watch_list.action_for(f))),
         closed=closed_findings(db, histories, None if all_closed else _LATELY_CLOSED),
         notices=notices,
         not_seen=not_seen,

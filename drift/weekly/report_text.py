@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from drift.diff_text import classed_lines
 from drift.store.records import Finding, Notice
 from drift.watch.entries import ACTIONS
-from drift.weekly.policy import actions_on, owner_of, strictest
+from drift.watch.watch_list import strictest
 from drift.weekly.report import Report
 from table_io.plurals import counted
 from table_io.printable import printable
@@ -28,7 +28,7 @@ def heading(finding: Finding) -> str:
 
 
 def facts(report: Report, finding: Finding) -> str:
-    owner, closure = owner_of(finding, report.watch_list), finding.closure
+    owner, closure = report.watch_list.owner_of(finding.resource), finding.closure
     said = [f"opened {finding.opened}", *([f"owner {owner}"] if owner else [])]
     if closure:
         why = _CLOSED_AS.get(closure.outcome, f"resolved as {closure.outcome}")
@@ -40,7 +40,7 @@ def facts(report: Report, finding: Finding) -> str:
 
 def changes(report: Report, finding: Finding) -> list[str]:
     """Every change, with those that break the policy first."""
-    actions = actions_on(finding, report.watch_list)
+    actions = report.watch_list.actions_on(finding)
 
     def action_on(change_class: str) -> str:
         reshapes = change_class in ("removal", "additive")

@@ -5,23 +5,16 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable
 
+from drift.differences.names import numbered_words
 from drift.store.records import Capture
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {m[:n]: i for i, m in enumerate(_MONTHS.split(), 1) for n in (3, len(m))}
 _YEARS = range(1900, 2200)
 
 
 def order(name: str) -> tuple[list[int], list[int], str]:
     """By the numbers and months in a name, years first: `9`, `10`; `dec-2025`, `jan-2026`."""
-    numbers = [int(w) if w.isdecimal() else _MONTH_NUMBERS.get(w) for w in _words(name)]
-    counted = [number for number in numbers if number is not None]
-    return [number for number in counted if number in _YEARS][:1], counted, name
-
-
-def series_of(capture: Capture) -> str:
-    """An entry of the watch list, or an asset within its history."""
-    return "/".join(capture.resource.split("/")[: 2 if capture.evidence.reader == "dataset" else 1])
+    numbers = [int(word) for word in numbered_words(name) if word.isdecimal()]
+    return [number for number in numbers if number in _YEARS][:1], numbers, name
 
 
 def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, str]:
@@ -33,7 +26,7 @@ def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, 
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
 
     def join(part: Capture) -> None:
-        for group in (series_of(part),), _pattern(part):
+        for group in _series(part), _pattern(part):
             insort(groups[group], part.resource, key=order)
 
     for part in sorted(known, key=lambda part: order(part.resource)):
@@ -41,7 +34,7 @@ def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, 
     found = {}
     for part in sorted(new, key=lambda part: order(part.resource)):
         name, alike = part.resource, groups[_pattern(part)]
-        for other in reversed(alike or groups[series_of(part),]):
+        for other in reversed(alike or groups[_series(part)]):
             if alike or not _are_siblings(name, other):
                 found[name] = other
                 if order(other) < order(name):
@@ -50,13 +43,13 @@ def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, 
     return found
 
 
+def _series(part: Capture) -> tuple[str, ...]:
+    """An entry of the watch list, or an asset within its history."""
+    return tuple(part.resource.split("/")[: 2 if part.evidence.reader == "dataset" else 1])
+
+
 def _pattern(part: Capture) -> tuple[str, ...]:
-    words = (w for w in _words(part.resource) if not (w.isdecimal() or w in _MONTH_NUMBERS))
-    return series_of(part), "", *words
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"\d+|[^\W\d_]+", name.lower())
+    return *_series(part), "", *(w for w in numbered_words(part.resource) if not w.isdecimal())
 
 
 def _are_siblings(one: str, other: str) -> bool:

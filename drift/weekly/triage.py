@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from drift.store.findings import close_finding, load_finding, open_findings
 from drift.store.records import Finding, Resolution
+from drift.watch.entries import holders
 from drift.weekly.history import HistoryPlace, open_history
-from drift.weekly.presence import holders
 from drift.weekly.scope import Scope
 from table_io.errors import CannotRun
 from table_io.printable import printable

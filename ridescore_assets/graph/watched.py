@@ -68,7 +68,7 @@ def _source(
         return
     if source.is_table:
         day = _midnight(snapshot.date)
-        yield Resource(name, path, "source", entry.key, published=day, format=entry.format)
+        yield Resource(name, path, "source", key=entry.key, published=day, format=entry.format)
 
 
 def _stamped(project: Project, dataset: Resource) -> Resource:

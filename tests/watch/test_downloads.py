@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from drift.watch import downloads, resource
-from drift.watch.downloads import download
+from drift.watch.downloads import Recall, download
 from drift.watch.entries import Entry
-from drift.watch.recall import Recall
-from drift.watch.resource import file_of
+from drift.watch.resource import resource_of
 from table_io.errors import CannotRun
 from table_io.web import Client
 from tests.services import free_port
@@ -163,7 +162,7 @@ def test_a_served_charset_is_used_unless_the_bytes_belie_it(served, encoding, pu
     text = "name,n\nΩ,1\n".encode("iso-8859-7")
     url = publisher.serve("/a", text, Content_Type=f"text/csv; charset={served}")
     nothing = Recall({}, set(), bool)
-    file = download(file_of(Entry("a"), "a"), Client(url), url, nothing, tmp_path)
+    file = download(resource_of(Entry("a"), "a"), Client(url), url, nothing, tmp_path)
     assert file.format.encoding == encoding
 
 

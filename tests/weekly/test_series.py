@@ -118,6 +118,20 @@ def test_parts_are_in_the_order_that_a_person_reads(names):
     assert all(order(one) < order(other) for one, other in pairwise(names))
 
 
+def test_a_part_that_is_published_again_is_compared_row_by_row(week):
+    put("trips/1.csv", month(1))
+    put("trips/2.csv", month(2))
+    week()
+    put("trips/2.csv", month(2).replace({"fuel": {"gas": "LPG"}}))
+    assert found(week()) == [("trips/2.csv", "semantic")]
+
+
+def test_one_file_that_holds_each_part_in_turn_is_still_a_series(week):
+    for part in (month(1), month(2).assign(litres=lambda high_season: high_season.litres * 6)):
+        put("trips/latest.csv", part)
+        assert week()["findings"] == []
+
+
 def test_an_assets_partitions_are_a_series(tmp_path):
     @dg.asset(partitions_def=dg.StaticPartitionsDefinition(["1", "2", "3"]))
     def rides(context):

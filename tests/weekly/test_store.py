@@ -21,7 +21,7 @@ from drift.watch.watch_list import WatchList
 from drift.weekly.classifier import classify_new
 from drift.weekly.history import History, HistoryPlace, hold_history, open_history
 from drift.weekly.job import classify_and_report
-from drift.weekly.profiler import profile
+from drift.weekly.readings import profile
 from drift.weekly.report import read_report
 from drift.weekly.scope import WATCHED, Scope
 from table_io.errors import CannotRun
