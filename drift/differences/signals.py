@@ -27,7 +27,11 @@ WEIGHTS = {
     "like_names": 1.1,
     "same_place": 2.7,
 }
-"""Fitted by `benchmarks.drift_scores`. Their sum is the log of the odds of a rename."""
+"""Fitted by `benchmarks.drift_scores`. Their sum is the log of the odds of a rename.
+
+`in_step` numbers differ but correlate and lie close, as revised figures do. A match is `outdone` by
+as much as another column's values match one of its two better. `_IN_WORDS` explains the rest.
+"""
 
 CONVERTED = 0.9
 """How well a converted column correlates with its old self, and so how alike the two count."""
