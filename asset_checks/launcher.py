@@ -11,7 +11,7 @@ from asset_checks.stored_values import StepContext
 
 RELOAD = (
     "The project was edited since the UI loaded it, and this run follows the edit. Choose Reload"
-    " definitions to see it on the assets' pages, and to have a new asset launched with the others."
+    " definitions in the Catalog, to show the edit here and to launch a new asset with the others."
 )
 
 

@@ -13,6 +13,7 @@ import dagster as dg
 StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 
 _NO_VALUE = "it returns none; say where it writes, with path= or load="
+_NOT_MADE = "it has not been materialized"
 _CONFIG = "resolved_config"
 
 
@@ -63,13 +64,18 @@ class Storage:
             }
             upstream = dg.OutputContext(name=output, definition_metadata=spec.metadata, **common)
             context = dg.InputContext(upstream_output=upstream, instance=self.instance, **common)
-            value = getattr(resources, manager).load_input(context)
+            try:
+                value = getattr(resources, manager).load_input(context)
+            except FileNotFoundError:
+                if self.has_made(key, partition):
+                    raise
+                raise LookupError(_NOT_MADE) from None
         if value is None:
             raise LookupError(_NO_VALUE)
         # A database answers for a partition that was never written with no rows, and no error.
         is_empty = hasattr(value, "__len__") and not len(value)
         if partition and is_empty and not self.has_made(key, partition):
-            raise LookupError("it has not been materialized")
+            raise LookupError(_NOT_MADE)
         return value
 
 

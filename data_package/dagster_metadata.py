@@ -5,6 +5,7 @@ or held must not be one, or the assets downstream would take it for published. S
 which package it shows and links to the check, whose page is always of the last run.
 """
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from data_package.bundle import Plan
     from data_package.publisher import Published
 
+_TERMINAL_ONLY = re.compile(r"^ {6}row .*|(?<=^  )! |^The package was withheld\.", re.MULTILINE)
+"""A report's example rows would push its other reasons out of sight. Its marks become bullets."""
 _LINES_SHOWN = 60
 """Of a refusal. The run's failure has them all."""
 
@@ -24,7 +27,7 @@ def description_of(asset: str) -> str:
     return (
         "Every dataset with its description, as one versioned folder. It is withheld unless every"
         " check passes, and held if it looks damaged beside the last version.\n\n"
-        f"If the status above is red, the last run published nothing. {_why_link(asset)}"
+        f"If the status above is red, the last run published nothing: {_why_link(asset)}"
     )
 
 
@@ -34,13 +37,13 @@ def of_plan(plan: "Plan") -> dict[str, str]:
     return {"source": source, "snapshot date": str(plan.as_of)}
 
 
-def of_release(published: "Published", asset: str) -> dict[str, Any]:
-    """Dagster sorts the entries by name, which puts `about` first."""
-    about = "These rows are of the last package that was written, and stay when a later run fails."
+def of_release(published: "Published", asset: str, origin: dict[str, str]) -> dict[str, Any]:
+    about = "These rows are of the last package that was written. If a later run failed,"
     return {
         "about": dg.MetadataValue.md(f"{about} {_why_link(asset)}"),
         "name": published.descriptor.name,
         "version": published.version,
+        **origin,
         "why": dg.MetadataValue.md(markdown_list([*published.reasons, *published.tolerated])),
         "written": published.written,
         "path": dg.MetadataValue.path(published.path),
@@ -53,7 +56,7 @@ def of_refusal(error: Exception, asset: str) -> tuple[str, dict[str, Any]]:
     from data_package.hold import Held
 
     if not isinstance(error, Held):
-        lines = str(error).removesuffix("The package was withheld.").splitlines()
+        lines = _TERMINAL_ONLY.sub("", str(error)).replace(", then\n", ", then ").splitlines()
         return f"The package is withheld.\n\n{_listed(lines)}", {}
     said = (
         f"The package is held.\n\n{_listed(error.hold.reasons)}\n\n"
@@ -72,4 +75,4 @@ def _listed(lines: Sequence[str]) -> str:
 
 
 def _why_link(asset: str) -> str:
-    return f"[See whether it was withheld or held, and why.](/assets/{asset}?view=checks)"
+    return f"[see whether it was withheld or held, and why](/assets/{asset}?view=checks)."

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from data_package.bundle import Plan
 
 CHECK = "fit_to_publish"
-_CLAIM = "Every dataset passes its checks, and nothing looks damaged beside the last version."
+_CLAIM = """Every dataset passes its checks, and nothing looks damaged beside the last version.
+
+If no reason is given below, the run failed before it got here. The timestamp leads to its log."""
 _ACCEPT = "The id of a held package that you have looked at. Exactly that content is released."
 
 
@@ -99,7 +101,7 @@ def package_definitions(
         if published:
             for line in published.lines():
                 context.log.info(line)
-            metadata = origin | of_release(published, name)
+            metadata = of_release(published, name, origin)
             yield dg.MaterializeResult(
                 data_version=dg.DataVersion(published.digest), metadata=metadata
             )

@@ -64,6 +64,7 @@ def gather() -> dg.Definitions:
             jobs=[build],
             resources={"project": ProjectResource(), "build_lock": build_lock},
             # The steps are short and in a line: a process for each would cost more than their work.
+            # It also holds the data folder's lock for the whole build, and not step by step.
             executor=dg.in_process_executor,
         ),
     )

@@ -50,6 +50,8 @@ def dataset_asset(
             project.select(snapshot)
             stamp, computed = build_dataset(project, stage, snapshot, resource.force)
         context.log.info(f"{stage.name}: {'computed' if computed else 'current'}")
+        if stamp.unseen:
+            context.log.info(f"{stage.name} runs on every build, because {stamp.unseen}")
         if hint := reload_hint(context):
             context.log.warning(hint)
         file = project.dataset_file(stage.name)
@@ -57,6 +59,7 @@ def dataset_asset(
             data_version=dg.DataVersion(stamp.content),
             metadata={
                 **({"reload": hint} if hint else {}),
+                **({"always runs, because": stamp.unseen} if stamp.unseen else {}),
                 **_rounded(stamp.facts),
                 "source": f"{project.label}, {snapshot.date}",
                 "computed": computed,

@@ -7,9 +7,12 @@ from contextlib import contextmanager, suppress
 
 import pytest
 import requests
+from playwright.sync_api import expect
 
 from tests.checkout import ROOT
 from tests.services import free_port
+
+PATIENCE_MS = 120_000
 
 
 def wait_for(condition, seconds=240):
@@ -55,3 +58,54 @@ class Make:
 @pytest.fixture
 def make(tmp_path):
     return Make(tmp_path / "dagster")
+
+
+class Visitor:
+    """Someone at Dagster's UI, in a browser that reaches nothing else."""
+
+    def __init__(self, browser, url):
+        expect.set_options(timeout=PATIENCE_MS)
+        self.page = browser.new_page(base_url=url, viewport={"width": 1500, "height": 950})
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.page.route(lambda address: not address.startswith(url), lambda route: route.abort())
+
+    def open_check(self, asset, check):
+        self.page.goto(f"/assets/{asset}?view=checks&checkDetail={check}")
+
+    def sees(self, text, exact=False):
+        expect(self.page.get_by_text(text, exact=exact).first).to_be_visible()
+
+    def sees_bullet(self, text):
+        """A list item with just this text, so that it does not run into another."""
+        item = self.page.get_by_role("listitem").and_(self.page.get_by_text(text, exact=True))
+        expect(item.first).to_be_visible()
+
+    def does_not_see(self, text):
+        expect(self.page.get_by_text(text)).to_have_count(0)
+
+    def row(self, name):
+        named = self.page.get_by_text(name, exact=True)
+        return self.page.get_by_role("row").filter(has=named).first
+
+    def markdown(self, name):
+        """A short entry is drawn in its row, and a long one behind a link."""
+        (row := self.row(name)).wait_for()
+        if not row.get_by_text("[Show Markdown]").count():
+            return row
+        row.get_by_text("[Show Markdown]").click()
+        return self.page.get_by_role("dialog")
+
+    def launch(self, button, ending):
+        """Press a button that starts a run, and follow that run to its end."""
+        self.page.get_by_role("button", name=button).first.click()
+        self.page.goto(self.page.get_by_role("link", name="View", exact=True).get_attribute("href"))
+        self.sees(ending, exact=True)
+
+    def launch_with(self, setting, text):
+        """In an open launchpad, type between a setting's empty quotes."""
+        self.page.locator(".cm-s-config-editor").get_by_text(setting, exact=True).click()
+        self.page.keyboard.press("End")
+        self.page.keyboard.press("ArrowLeft")
+        self.page.keyboard.type(text)
+        self.page.wait_for_timeout(3000)  # The editor hands its text on only after a pause.
+        self.sees("No errors")

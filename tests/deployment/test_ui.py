@@ -1,83 +1,179 @@
+"""One visit to the build's pages. Its steps share a server, and each follows from the last."""
+
 import re
 import shutil
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
 
 from playwright.sync_api import expect
 
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
+from ridescore_assets.sources.sample import write_sample
 from tests.checkout import replace_in
+from tests.deployment.conftest import Visitor
+from tests.snapshots import DAY, ROADS, as_real, edit_file, edit_rows
 
-PATIENCE_MS = 120_000
+DESCRIPTION = Path("descriptions/road_segment.yaml")
+TOO_FAST = re.compile(r"speed_limit: [\d,]+ rows with a value outside the range \[1, 45\]$")
+WHY = "see whether it was withheld or held, and why"
 
 
-def test_a_visitor_builds_the_graph_and_reads_columns_checks_and_drift(
-    make, browser, tmp_path, monkeypatch
-):
-    descriptions = shutil.copytree(SHIPPED_DESCRIPTIONS, tmp_path / "descriptions")
-    replace_in(descriptions / "road_segment.yaml", "range: [1, 70]", "range: [1, 45]")
-    monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(descriptions))
-    expect.set_options(timeout=PATIENCE_MS)
+def build(source):
+    """In the history that the UI shows, and quicker than a run that it launches."""
+    ridescore = Path(sys.executable).with_name("ridescore")
+    return subprocess.run([ridescore, "build", "--source", source]).returncode
+
+
+def test_a_visitor_builds_and_publishes_without_a_terminal(make, browser, monkeypatch):
+    shutil.copytree(SHIPPED_DESCRIPTIONS, DESCRIPTION.parent)
+    monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(DESCRIPTION.parent.resolve()))
+    monkeypatch.setenv("DAGSTER_HOME", str(make.home))
 
     with make.ui() as url:
-        page = browser.new_page(base_url=url, viewport={"width": 1500, "height": 950})
-        page.set_default_timeout(PATIENCE_MS)
-        page.route(lambda address: not address.startswith(url), lambda route: route.abort())
+        visitor = Visitor(browser, url)
+        the_catalog_the_launchpad_and_the_schedule_are_plain(visitor)
+        an_error_advises_a_job_and_no_command(visitor)
+        a_malformed_description_gives_only_its_own_error(visitor)
+        a_build_shows_columns_maps_and_where_the_package_came_from(visitor)
+        an_edit_is_shown_whole_after_a_hint_to_reload(visitor)
+        a_red_check_lists_its_findings_and_plots_its_rows(visitor)
+        a_withheld_package_leads_to_its_reasons(visitor)
+        a_held_package_is_released_from_the_launchpad(visitor)
+        a_check_belongs_to_the_data_that_it_read(visitor)
+    assert not list(make.home.glob("logs/*.log")), "Dagster keeps telemetry there to send it"
 
-        page.goto("/locations/ridescore/jobs/build")
+
+def the_catalog_the_launchpad_and_the_schedule_are_plain(visitor):
+    page = visitor.page
+    page.goto("/assets")
+    visitor.sees(re.compile("^Washington's streets"))
+    visitor.does_not_see("**")
+
+    for graph in ("/locations/ridescore/jobs/build", "/asset-groups"):
+        page.goto(graph)
         page.get_by_role("button", name="Materialize all").click(modifiers=["Shift"])
         for setting in ("source:", "run_date:", "force:", "accept:"):
             expect(page.locator(".cm-s-config-editor")).to_contain_text(setting)
 
-        page.goto("/assets")
-        expect(page.get_by_text(re.compile("^Washington's streets"))).to_be_visible()
-        expect(page.get_by_text("**")).to_have_count(0)
+    page.goto("/automation")
+    visitor.sees(re.compile("06:15 AM E[SD]T, only on Monday"))
+    expect(page.get_by_role("checkbox", checked=True)).to_have_count(1)
 
-        page.goto("/asset-groups")
-        page.get_by_role("button", name="Materialize all").click()
-        page.get_by_role("link", name="View", exact=True).wait_for()
-        page.goto("/runs")
-        expect(page.get_by_text("Failure", exact=True)).to_be_visible()
 
-        page.goto("/assets/road_segment")
-        speed = page.get_by_role("row").filter(has=page.get_by_text("speed_limit", exact=True))
-        expect(speed).to_contain_text("unit: mph")
-        expect(speed).to_contain_text("range: 1 to 45")
-        expect(page.get_by_role("link", name=re.compile("Open description"))).to_be_visible()
-        picture = page.get_by_role("row").filter(has=page.get_by_text("map", exact=True))
-        picture.get_by_text("[Show Markdown]").click()
-        expect(page.get_by_role("img", name="Map", exact=True)).to_have_js_property(
-            "naturalWidth", 420
-        )
+def an_error_advises_a_job_and_no_command(visitor):
+    visitor.page.goto("/assets/data_package")
+    visitor.page.get_by_role("button", name="Materialize").first.click()
+    visitor.launch("Confirm", "Failure")  # although nothing is built yet
+    visitor.page.goto("/assets/data_package")
+    visitor.sees("The package is withheld.")
+    visitor.sees_bullet("launch the job build")
+    visitor.does_not_see("run: ")
 
-        page.goto("/assets/ridescore_v1_scores")
-        picture.get_by_text("[Show Markdown]").click()
-        expect(page.get_by_role("dialog")).to_contain_text("80 to 100")
 
-        page.goto("/assets/data_package?view=checks")
-        page.get_by_text(re.compile("withheld", re.IGNORECASE)).first.wait_for()
+def a_malformed_description_gives_only_its_own_error(visitor):
+    replace_in(DESCRIPTION, "range: [1, 70]", "range: [1, 25")
+    assert build("sample") == 1
+    for check in (("road_segment", "range"), ("data_package", "fit_to_publish")):
+        visitor.open_check(*check)
+        visitor.sees(re.compile(r"descriptions/road_segment.yaml:\d+"))
+        visitor.does_not_see("has no description")
+    replace_in(DESCRIPTION, "range: [1, 25\n", "range: [1, 70]\n")
 
-        page.goto("/assets/road_segment?view=checks&checkDetail=range")
-        expect(page.get_by_text(re.compile("sample/datasets/road_segment.parquet"))).to_be_visible()
-        expect(page.get_by_text("with a value outside the range [1, 45]")).to_be_visible()
-        page.get_by_text("[Show Markdown]").click()
-        expect(page.get_by_role("dialog")).to_contain_text(re.compile(r"segment_id '\w{32}': 50"))
 
-        replace_in(descriptions / "road_segment.yaml", "range: [1, 45]", "range: [1, 70]")
-        page.reload()
-        page.get_by_role("button", name="Execute all").click()
-        expect(page.get_by_text("Succeeded", exact=True)).to_have_count(9)
+def a_build_shows_columns_maps_and_where_the_package_came_from(visitor):
+    page = visitor.page
+    page.goto("/asset-groups")
+    visitor.launch("Materialize all", "Success")
 
-        replace_in(descriptions / "road_segment.yaml", "The limit that the scores use.", "Edited.")
-        page.goto("/assets/road_segment")
-        page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_role("link", name="View", exact=True).wait_for()
-        expect(page.get_by_text(re.compile("Choose Reload definitions"))).to_be_visible()
-        expect(speed).to_contain_text("range: 1 to 45")
-        expect(speed).to_contain_text("The limit that the scores use.")
+    page.goto("/assets/road_segment")
+    expect(visitor.row("speed_limit")).to_contain_text("unit: mph")
+    expect(page.get_by_role("link", name=re.compile("Open description"))).to_be_visible()
+    expect(visitor.row("speed_limits_filled_in")).to_contain_text(re.compile(r"0\.\d{1,4}$"))
+    picture = visitor.markdown("map").get_by_role("img", name="Map", exact=True)
+    expect(picture).to_have_js_property("naturalWidth", 420)
 
-        page.goto("/automation")
-        expect(page.get_by_text(re.compile("06:15 AM E[SD]T, only on Monday"))).to_be_visible()
-        expect(page.get_by_role("checkbox", checked=True)).to_have_count(1)
+    page.goto("/assets/ridescore_v1_scores")
+    expect(visitor.markdown("map")).to_contain_text("80 to 100")
+    expect(picture).to_have_js_property("naturalWidth", 420)
 
-        page.goto("/assets/drift_report")
-        for gate in ("G0_identity", "G1_provenance", "G7_persistence"):
-            expect(page.get_by_role("row").filter(has_text=f"exonerated/{gate}")).to_be_visible()
+    page.goto("/assets/data_package")
+    expect(visitor.row("version")).to_contain_text("1.0.0")
+    expect(visitor.row("source")).to_contain_text("sample (made-up sample data)")
+    expect(visitor.row("snapshot date")).to_contain_text(re.compile(r"\d{4}-\d\d-\d\d"))
+
+
+def an_edit_is_shown_whole_after_a_hint_to_reload(visitor):
+    page, speed = visitor.page, visitor.row("speed_limit")
+    replace_in(DESCRIPTION, "range: [0, 14]", "range: [0, 1]")
+    replace_in(DESCRIPTION, "range: [1, 70]", "range: [1, 45]")
+    replace_in(DESCRIPTION, "The limit that the scores use.", "Edited.")
+    page.goto("/locations/ridescore/jobs/build")
+    visitor.launch("Materialize all", "Failure")
+
+    page.goto("/assets/road_segment")
+    expect(visitor.row("reload")).to_contain_text("Choose Reload definitions")
+    expect(speed).to_contain_text("range: 1 to 70")
+    expect(speed).to_contain_text("The limit that the scores use.")
+    page.goto("/assets")
+    page.get_by_role("button", name="Reload definitions").click()
+    visitor.sees(re.compile("reloaded", re.IGNORECASE))
+    page.goto("/assets/road_segment")
+    expect(speed).to_contain_text("range: 1 to 45")
+    expect(speed).to_contain_text("Edited.")
+
+
+def a_red_check_lists_its_findings_and_plots_its_rows(visitor):
+    visitor.open_check("road_segment", "range")
+    visitor.sees_bullet(TOO_FAST)
+    visitor.sees_bullet(re.compile(r"with a value outside the range \[0, 1\]$"))
+    expect(visitor.page.get_by_text("offending rows")).to_have_count(2)  # a row, and a plot
+    expect(visitor.page.locator("canvas")).to_have_count(1)
+    expect(visitor.markdown("findings")).to_contain_text(re.compile(r"segment_id '\w{32}': 50"))
+
+
+def a_withheld_package_leads_to_its_reasons(visitor):
+    visitor.page.goto("/assets/data_package")
+    visitor.sees("Failed in")
+    expect(visitor.row("about")).to_contain_text("of the last package that was written")
+    visitor.page.get_by_role("link", name=WHY).first.click()
+    visitor.sees("The package is withheld.")
+    visitor.sees_bullet(TOO_FAST)
+    visitor.does_not_see("run: ")
+    shutil.copy(SHIPPED_DESCRIPTIONS / DESCRIPTION.name, DESCRIPTION)
+
+
+def week(number):
+    return as_real(write_sample(Path("real").resolve(), DAY + timedelta(weeks=number), blocks=1000))
+
+
+def a_held_package_is_released_from_the_launchpad(visitor):
+    page = visitor.page
+    week(0)
+    assert build("real") == 0
+    edit_file(week(1), ROADS, lambda layer: layer.update(features=layer["features"][::10]))
+    assert build("real") == 1
+
+    page.goto("/assets/data_package")
+    visitor.row("about").get_by_role("link", name=WHY).click()
+    visitor.sees("The package is held.")
+    visitor.sees_bullet(re.compile(r"^road_segment: [\d,]+ rows became \d+$"))
+    advice = page.get_by_text(re.compile(r"^accept: \w+$")).first.inner_text()
+    page.get_by_role("button", name="Materialize").first.click(modifiers=["Shift"])
+    visitor.launch_with("accept", advice.removeprefix("accept: "))
+    page.get_by_role("dialog").get_by_role("button", name="Materialize").click()
+    visitor.sees("Success", exact=True)
+    page.goto("/assets/data_package")
+    expect(visitor.row("version")).to_contain_text("1.1.0")
+
+
+def a_check_belongs_to_the_data_that_it_read(visitor):
+    assert build("sample") == 0
+    edit_rows(week(2), ROADS, lambda row: {n: v for n, v in row.items() if n != "ROUTENAME"})
+    assert build("real") == 1  # midway, so that road_segment's last run stays the sample's
+    visitor.open_check("road_segment", "range")
+    visitor.launch("Execute all", "Success")
+    visitor.open_check("road_segment", "range")
+    expect(visitor.page.get_by_text("Succeeded", exact=True)).to_have_count(9)
+    expect(visitor.row("checked")).to_contain_text("sample/datasets/road_segment.parquet")

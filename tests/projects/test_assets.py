@@ -141,7 +141,7 @@ def test_a_key_must_hold_across_partitions(parks):
 def test_missing_data_fails_the_checks_and_the_hints_lead_to_a_package(parks):
     failed = red(parks.launch(dg.AssetSelection.checks_for_assets("sites")))
     assert len(failed) == 8
-    assert all(why.startswith("sites has no data: ") for why in failed.values())
+    assert all(why.startswith("sites has no data: it has not been mat") for why in failed.values())
     parks.launch("inspections", MONTHS[0])
     withheld = parks.publish()
     assert "inspections has no data for the partition 2026-02" in withheld
