@@ -19,10 +19,6 @@ def calling_module() -> str:
     return name if caller.get("__package__") or by_name or not file.name else str(file)
 
 
-def dagster_options(module: str) -> tuple[str, str]:
-    return "-f" if module.endswith(".py") else "-m", module
-
-
 def load_definitions(module: str) -> dg.Definitions:
     sys.path.insert(0, str(Path(module).resolve().parent if module.endswith(".py") else Path.cwd()))
     try:

@@ -22,14 +22,11 @@ def described(path: str | Path) -> dict[str, Any]:
     # The catalog shows this as plain text, and the asset's page as Markdown.
     title = _prose(description.title or description.dataset).rstrip(".")
     rows = {"expected rows": _range(*description.rows)} if description.rows else {}
+    columns = dg.TableSchema([_column(c, description) for c in description.expected_columns])
     return {
         "description": f"{title}. {_prose(description.description or '')}",
-        "metadata": {"dagster/column_schema": column_schema(description), **rows},
+        "metadata": {"dagster/column_schema": columns, **rows},
     }
-
-
-def column_schema(description: Description) -> dg.TableSchema:
-    return dg.TableSchema([_column(c, description) for c in description.expected_columns])
 
 
 def _column(column: Column, description: Description) -> dg.TableColumn:

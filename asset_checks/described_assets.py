@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import dagster as dg
 
-from asset_checks.code_location import calling_module, dagster_options
+from asset_checks.code_location import calling_module
 from asset_checks.dagster_checks import dataset_checks
 from asset_checks.dagster_metadata import described
 from asset_checks.hints import Hints
@@ -138,7 +138,8 @@ class DescribedAssets:
     def _materialize(self, key: dg.AssetKey, partition: "Partition", in_ui: bool) -> str:
         if in_ui:
             return f"materialize {'that partition of ' * bool(partition)}{key.to_user_string()}"
-        words = [*dagster_options(self._module), "--select", key.to_user_string()]
+        option = "-f" if self._module.endswith(".py") else "-m"
+        words = [option, self._module, "--select", key.to_user_string()]
         words += ["--partition", partition] if partition else []
         return f"run: dagster asset materialize {shlex.join(words)}"
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import dagster as dg
@@ -27,6 +28,9 @@ def capture_assets(
 ) -> list[dg.AssetsDefinition]:
     """The last of them is `schema_snapshots`."""
     resources = data.resources if data else set()
+    step = partial(
+        dg.asset, group_name="drift", kinds={"python", "sql"}, required_resource_keys=resources
+    )
     count = _shard_count(shards)
     indexes = range(count if count > 1 else 0)
 
@@ -36,12 +40,9 @@ def capture_assets(
         return Shard(index, count, context.run.root_run_id or context.run.run_id)
 
     def shard_asset(index: int) -> dg.AssetsDefinition:
-        @dg.asset(
+        @step(
             name=f"schema_snapshots_shard_{index}",
             description=f"One of {count} shares of the watch list, captured side by side.",
-            group_name="drift",
-            kinds={"python", "sql"},
-            required_resource_keys=resources,
         )
         def shard(context: dg.AssetExecutionContext) -> None:
             from drift.weekly.history import HistoryPlace
@@ -69,12 +70,7 @@ def capture_assets(
 
             yield from asset_targets(data.in_step(context), versions, was_made, scope.own)
 
-    @dg.asset(
-        deps=shard_assets,
-        group_name="drift",
-        kinds={"python", "sql"},
-        required_resource_keys=resources,
-    )
+    @step(deps=shard_assets)
     def schema_snapshots(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """A bounded profile of each table that has changed: this project's own data as last
         built, and the tables in the watch list.

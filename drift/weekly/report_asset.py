@@ -100,7 +100,7 @@ def report_asset(
             check_name=POLICY_CHECK,
             passed=report.action == "report",
             severity=severity.ERROR if report.action == "fail" else severity.WARN,
-            description=markdown_lines(policy_lines(report)),
+            description=markdown_lines(policy_lines(report, with_changes=True)),
             metadata={
                 "findings": findings_page(report, report.at_stake, link),
                 "breaking_the_policy": len(report.at_stake),

@@ -78,7 +78,7 @@ def headline(report: Report) -> str:
     return " ".join(said)
 
 
-def policy_lines(report: Report) -> list[str]:
+def policy_lines(report: Report, with_changes: bool = False) -> list[str]:
     """Why the policy's check has its result."""
     if mistakes := list(report.watch_list.mistakes):
         if report.watch and not report.watch.exists():
@@ -86,14 +86,11 @@ def policy_lines(report: Report) -> list[str]:
         return ["The watch list cannot be read in full, so its policy may not hold.", *mistakes]
     if not (at_stake := report.at_stake):
         return [f"{counted(len(report.findings), 'open finding')}; the policy is only to report."]
-    return [
-        *(
-            f"The policy is to {report.action_for(finding)} on {finding.id}, {heading(finding)}:"
-            f" {_few(changes(report, finding), '; ')}."
-            for finding in at_stake[:_NAMED]
-        ),
-        *_more(len(at_stake), _NAMED),
-    ]
+    lines = []
+    for each in at_stake[:_NAMED]:
+        lines.append(f"The policy is to {report.action_for(each)} on {each.id}, {heading(each)}.")
+        lines += (f"  {change}" for change in changes(report, each) if with_changes)
+    return [*lines, *_more(len(at_stake))]
 
 
 def sight_lines(report: Report) -> list[str]:
@@ -177,8 +174,8 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 def _few(things: Sequence[str], between: str = ", ") -> str:
-    return between.join([*things[:_NAMED], *_more(len(things), _NAMED)])
+    return between.join([*things[:_NAMED], *_more(len(things))])
 
 
-def _more(total: int, shown: int) -> list[str]:
-    return [f"and {total - shown:,} more"] if total > shown else []
+def _more(total: int) -> list[str]:
+    return [f"and {total - _NAMED:,} more"] if total > _NAMED else []

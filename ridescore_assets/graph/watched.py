@@ -78,7 +78,8 @@ def _stamped(project: Project, dataset: Resource) -> Resource:
     return replace(
         dataset,
         published=_midnight(stamp.snapshot),
-        built_from=next(behind, None),
+        # A stage with inputs that nothing recorded cannot be computed again as it was.
+        built_from=None if stamp.unseen else next(behind, None),
         made_by=(stamp.parser_version, stamp.method),
     )
 

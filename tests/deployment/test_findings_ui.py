@@ -22,7 +22,8 @@ def test_a_visitor_reads_findings_and_resolves_one(make, browser, tmp_path, monk
         page.goto("/guess/weekly_drift")
         visitor.launch("Materialize all", "Failure")
         visitor.open_check(*POLICY)
-        expect(page.get_by_text("The policy is to fail on")).to_contain_text("added '*new* 0'")
+        visitor.sees("The policy is to fail on")
+        visitor.sees_bullet("added '*new* 7'")
 
         page.goto("/guess/weekly_drift")  # With nothing new, the summary still tells of them.
         visitor.launch("Materialize all", "Failure")

@@ -31,6 +31,7 @@ def test_dagsters_commands_publish_from_the_source_in_their_config(city, monkeyp
     assert done.returncode == 0, done.stderr
     assert Path("data/sample/packages/1.0.0").is_dir()
     assert not Path("data/sample/raw").exists()
+    assert not list(Path("logs").glob("*.log")), "Dagster keeps telemetry there to send it"
 
 
 @pytest.mark.parametrize("asset", ["road_segment", "data_package"])
@@ -40,3 +41,16 @@ def test_an_error_in_the_ui_names_a_job_and_no_command(city, launch, monkeypatch
     [(in_ui, _)] = failures(launch(dg.AssetSelection.assets(asset).without_checks()))
     assert in_terminal.endswith("\nrun: ridescore build")
     assert in_ui.endswith("\nlaunch the job build")
+
+
+def test_a_stage_that_the_ui_has_not_loaded_brings_a_hint(city, launch, add_stage, monkeypatch):
+    loaded = set(advice.loaded_tags().values())
+    monkeypatch.setattr(advice, "loaded_editions", lambda *_: loaded)
+
+    def shown():
+        result = launch(dg.AssetSelection.assets("dc_snapshot", "crashes").without_checks())
+        return result.asset_materializations_for_node("crashes")[0].metadata
+
+    assert "reload" not in shown()
+    add_stage("newer", "def build(crashes):\n    return crashes\n")
+    assert "Reload definitions" in shown()["reload"].value
