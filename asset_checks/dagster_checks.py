@@ -31,6 +31,11 @@ _CLAIMS = {
     "values": "Category columns hold only their declared values.",
     "references": "Every reference names a row of the other dataset.",
 }
+_OF_A_PARTITION = {
+    "key": "The key is never null and never repeats in a partition. The package, and this check"
+    " when it is run for several partitions, also compare them with one another."
+}
+"""Reading every other partition for each one would make a backfill take the square of its time."""
 _OF_THE_SHAPE = ("columns", "rows")
 """No row offends in these."""
 _TAG = "ridescore/description"
@@ -115,12 +120,13 @@ def dataset_checks(
         for check in selected:
             yield _result(check, [each for each in found if each.check == check], about)
 
+    claims = _CLAIMS | _OF_A_PARTITION if asset.partitions_def else _CLAIMS
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         specs = [
             dg.AssetCheckSpec(
                 check,
                 asset=asset.key,
-                description=_CLAIMS[check],
+                description=claims[check],
                 additional_deps=after,
                 partitions_def=asset.partitions_def,
             )
