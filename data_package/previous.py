@@ -15,6 +15,7 @@ from data_package.packages_folder import latest_in, read_index, releases_in, req
 from data_package.places import NotFound, PathOrUrl, download, inside, is_url, on_disk, shown
 from data_package.verifier import verify
 from data_package.version import DRAFT, FIRST, Version
+from table_io.environment import typed_path
 from table_io.errors import CannotRun, DataError, UserError
 from table_io.whole_files import whole_folder
 
@@ -32,7 +33,7 @@ def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Rele
     if setting == NOWHERE:
         return ()
     if setting:
-        place = setting if is_url(setting) else Path(setting).expanduser().resolve()
+        place = setting if is_url(setting) else typed_path(setting).resolve()
         with _stopping(place):
             index = _served(setting) if is_url(place) else _stored(Path(place))
             if index is None:

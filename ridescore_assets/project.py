@@ -12,6 +12,7 @@ from filelock import FileLock
 from asset_checks.hints import Hints
 from ridescore_assets.settings import MAIN_PACKAGE, Settings
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
+from table_io.environment import typed_path
 from table_io.errors import CannotRun, Unavailable
 from table_io.whole_files import whole_file
 
@@ -33,7 +34,7 @@ class Project:
         source = settings.source or _recall(settings.data / "last-source") or SAMPLE
         if source in (SAMPLE, LIVE):
             return cls(settings, source, sample=source == SAMPLE)
-        folder = Path(os.path.expanduser(source)).resolve()  # noqa: PTH111 (which can raise)
+        folder = typed_path(source).resolve()
         held = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
         return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
 

@@ -1,12 +1,17 @@
-"""Paths that are set in the environment."""
+"""Paths as people type them, in a setting or in the environment."""
 
 import os
 from pathlib import Path
 
 
+def typed_path(text: str) -> Path:
+    """`~` is a home folder. `Path.expanduser` would raise for a name such as `~old.csv`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def path_setting(variable: str) -> Path | None:
     value = os.environ.get(variable)
-    return Path(value).expanduser().resolve() if value else None
+    return typed_path(value).resolve() if value else None
 
 
 def data_folder() -> Path:

@@ -11,6 +11,7 @@ import requests
 from drift.watch.entries import Entry
 from table_io.addresses import public_url
 from table_io.arcgis import Layer, Progress
+from table_io.environment import typed_path
 from table_io.errors import CannotRun
 from table_io.readers.esri import as_geojson
 from table_io.web import Client, Unreachable, body
@@ -54,7 +55,7 @@ def fetch_entry(
             layer_of(entry).write(into, progress)
             if into.suffix == ".geojson":
                 _to_geojson(into)
-        elif (path := folder / Path(entry.path or "").expanduser()).is_file():
+        elif (path := folder / typed_path(entry.path or "")).is_file():
             shutil.copyfile(path, into)
         else:
             raise Unreachable("there is no such file")

@@ -15,6 +15,7 @@ from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of, layer_of
 from drift.watch.resource import Failure, Found, Resource, Target, check_size, failure, resource_of
 from drift.watch.tables import dump_table, matching_tables
+from table_io.environment import typed_path
 from table_io.errors import DataError
 from table_io.web import Unreachable
 
@@ -58,7 +59,7 @@ def _files(entry: Entry, folder: Path) -> Iterator[Target]:
         check_size(path.stat().st_size)
         return unpacked(resource_of(entry, name, path), scratch)
 
-    typed = Path(entry.path or "").expanduser()
+    typed = typed_path(entry.path or "")
     if (whole := folder / typed).is_dir():
         raise DataError(f"{entry.path} is a folder: name its files, as {typed / '*.csv'}")
     if whole.is_file():

@@ -4,13 +4,13 @@ import logging
 import os
 import sys
 from collections.abc import Mapping
-from pathlib import Path
 
 import dagster as dg
 
 from ridescore_assets.definitions import gather
 from ridescore_assets.project import data_lock
 from ridescore_assets.settings import Settings
+from table_io.environment import typed_path
 from table_io.errors import CannotRun
 
 
@@ -67,7 +67,7 @@ def open_instance() -> dg.DagsterInstance:
     if not (home := os.environ.get("DAGSTER_HOME")):
         return dg.DagsterInstance.ephemeral()
     try:
-        folder = Path(home).expanduser().resolve(strict=True)
+        folder = typed_path(home).resolve(strict=True)
         # This opens the lasting instance in that folder, with these settings over its own.
         return dg.DagsterInstance.local_temp(str(folder), {"telemetry": {"enabled": False}})
     except Exception as error:  # Each kind of storage raises errors of its own.

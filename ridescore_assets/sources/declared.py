@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from drift.watch.entries import Entry, EntryReader, disguised
 from ridescore_assets.settings import Settings
+from table_io.environment import typed_path
 from table_io.errors import DataError
 
 FETCH_LOG, REVISIONS = "fetch.json", "revisions"
@@ -58,7 +59,7 @@ class Source:
 
     @property
     def local_file(self) -> Path | None:
-        return self.folder / Path(self.entry.path).expanduser() if self.entry.path else None
+        return self.folder / typed_path(self.entry.path) if self.entry.path else None
 
     @property
     def request(self) -> str:

@@ -17,6 +17,7 @@ import pyogrio
 import pytest
 import shapely
 
+from table_io.environment import typed_path
 from table_io.errors import CannotRun, DataError
 from table_io.readers.formats import open_table, read_file
 
@@ -226,3 +227,9 @@ def test_every_real_file_passes_its_own_check_or_is_refused_by_column(
             is_off_the_globe = path.name == "geospatial-with-nan.parquet"  # at latitude 140
             assert checked.exit_code == is_off_the_globe, (path, checked.output)
             assert not is_off_the_globe or "EPSG:4326" in checked.output
+
+
+def test_a_tilde_is_a_home_folder_only_where_there_is_one(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/ana")
+    assert typed_path("~/trees.csv") == Path("/home/ana/trees.csv")
+    assert typed_path("~old-trees.csv") == Path("~old-trees.csv")
