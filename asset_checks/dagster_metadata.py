@@ -8,6 +8,7 @@ import dagster as dg
 from asset_checks.markdown import markdown_list, markdown_text
 from descriptions.files import DescriptionError, read_description
 from descriptions.model import Column, Description
+from descriptions.phrases import span
 
 
 def described(path: str | Path) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def described(path: str | Path) -> dict[str, Any]:
         return {"description": _prose(str(error)), "metadata": {}}
     # The catalog shows this as plain text, and the asset's page as Markdown.
     title = _prose(description.title or description.dataset).rstrip(".")
-    rows = {"expected rows": _range(*description.rows)} if description.rows else {}
+    rows = {"expected rows": expected} if (expected := span(description.rows)) else {}
     columns = dg.TableSchema([_column(c, description) for c in description.expected_columns])
     return {
         "description": f"{title}. {_prose(description.description or '')}",
@@ -36,8 +37,8 @@ def _column(column: Column, description: Description) -> dg.TableColumn:
         for r in description.references
         if column.name in r.columns
     ]
-    if column.bounds:
-        rules.append(f"range: {_range(*column.bounds)}")
+    if ends := span(column.bounds):
+        rules.append(f"range: {ends}")
     if column.values:
         rules.append(f"one of: {', '.join(column.values)}")
     rules += [f"{claim}: tolerates {tolerance}" for claim, tolerance in column.tolerances.items()]
@@ -68,9 +69,3 @@ def _column(column: Column, description: Description) -> dg.TableColumn:
 
 def _prose(text: str) -> str:
     return markdown_text(" ".join(text.split()))
-
-
-def _range(low: float | None, high: float | None) -> str:
-    if high is None:
-        return "any" if low is None else f"{low} or more"
-    return f"{high} or less" if low is None else f"{low} to {high}"

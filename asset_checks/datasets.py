@@ -15,6 +15,7 @@ from descriptions.data import open_described
 from descriptions.document import Document
 from descriptions.files import description_in, description_path, read_document
 from descriptions.model import Description
+from descriptions.phrases import first_few
 from descriptions.problems import Undescribed
 from table_io.concatenation import concatenated
 from table_io.errors import DataError, Unavailable
@@ -23,7 +24,7 @@ from table_io.table import Table
 Partition = str | None
 """None stands for all of a dataset that has no partitions."""
 
-_PARTITIONS_NAMED = 5
+_PARTITIONS_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,5 @@ def _missing(name: str, errors: Mapping[Partition, Unavailable]) -> Unavailable:
     first, *others = errors
     if not others:
         return errors[first]
-    listed = ", ".join(map(str, others[:_PARTITIONS_NAMED]))
-    if len(others) > _PARTITIONS_NAMED:
-        listed += f" and {len(others) - _PARTITIONS_NAMED:,} more"
-    return Unavailable(f"{name} lacks the partitions {first}, {listed}\n{errors[first]}")
+    listed = ", ".join(first_few([*map(str, errors)], _PARTITIONS_NAMED))
+    return Unavailable(f"{name} lacks the partitions {listed}\n{errors[first]}")

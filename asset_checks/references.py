@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
 from asset_checks.keys import ROW, complete_rows, is_comparable
 from descriptions.model import Description, Reference
+from descriptions.phrases import as_typed
 from table_io.errors import Unavailable, UserError
 from table_io.table import Table
 
@@ -41,7 +42,7 @@ def _strays(
 ) -> pa.ChunkedArray:
     """The indices of the rows whose reference is not in the target's key."""
     if len(other.key) != len(reference.columns):
-        raise Unavailable(f"the key there is [{', '.join(other.key)}]")
+        raise Unavailable(f"the key there is {as_typed(other.key)}")
     for side, columns, where in ((table, reference.columns, "here"), (target, other.key, "there")):
         for name in columns:
             if not is_comparable(side, name):

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from asset_checks.claims import Absent, Among, Between, Claim, Present
 from asset_checks.disagreements import Check
 from descriptions.model import TODO, Column, Description, Geometry, Value
+from descriptions.phrases import as_typed
 from descriptions.tolerances import Tolerance
 from table_io.arrow_types import decimal_text, decoded, decoded_type, without_minus_zero
 from table_io.crs import crs_name
@@ -128,11 +129,8 @@ def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
         return decoded(batch[name])
 
     if column.bounds and kind in NUMERIC_TYPES:
-        ends = ", ".join("null" if end is None else str(end) for end in column.bounds)
-        fault, claim = (
-            f"a value outside the range [{ends}]",
-            Between.held_by(stored, *column.bounds),
-        )
+        fault = f"a value outside the range {as_typed(column.bounds)}"
+        claim = Between.held_by(stored, *column.bounds)
         yield Rule("range", name, fault, claim, values, column.tolerances.get("range"))
 
     alike = kind == column.type or {kind, column.type} <= set(NUMERIC_TYPES) - {"decimal"}

@@ -11,7 +11,6 @@ from pathlib import Path, PurePosixPath
 from data_package.descriptor import DESCRIPTOR
 from data_package.package import Unsound, path_problem, sound_descriptor
 from table_io.errors import CannotRun
-from table_io.printable import printable
 from table_io.whole_files import whole_file
 
 MAX_BYTES = 8 * 2**30
@@ -45,7 +44,7 @@ def unpack(path: Path, into: Path) -> Path:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             if problems := list(_problems(members, path.stat().st_size)):
-                raise Unsound(path, [printable(problem) for problem in problems])
+                raise Unsound(path, problems)
             for member in members:
                 (into / member.filename).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as packed, (into / member.filename).open("xb") as file:
@@ -56,7 +55,7 @@ def unpack(path: Path, into: Path) -> Path:
                 raise CannotRun(
                     f"{path} is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
                 ) from None
-        raise Unsound(path, [printable(f"the archive is damaged or cut short: {error}")]) from None
+        raise Unsound(path, [f"the archive is damaged or cut short: {error}"]) from None
     tops = [top for top in into.iterdir() if top.name != "__MACOSX"]
     return tops[0] if len(tops) == 1 and (tops[0] / DESCRIPTOR).exists() else into
 

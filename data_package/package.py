@@ -11,6 +11,7 @@ from data_package.dataset import Dataset
 from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
 from descriptions.files import read_description
 from descriptions.model import GRAMMAR_VERSION
+from descriptions.phrases import first_few
 from table_io.errors import CannotRun, DataError, UserError
 from table_io.printable import printable
 from table_io.readers.parquet import open_parquet
@@ -21,13 +22,10 @@ MAX_PROBLEMS_SHOWN = 20
 
 
 class Unsound(DataError):
-    """A package is not what it says it is. Each problem is text that is safe for a terminal."""
+    """A package is not what it says it is."""
 
     def __init__(self, folder: Path, problems: Sequence[str]) -> None:
-        shown = list(problems[:MAX_PROBLEMS_SHOWN])
-        if len(problems) > len(shown):
-            shown.append(f"and {len(problems) - len(shown)} more")
-        lines = "".join(f"\n  {line}" for problem in shown for line in problem.splitlines())
+        lines = "".join(f"\n  {printable(p)}" for p in first_few(problems, MAX_PROBLEMS_SHOWN))
         super().__init__(f"{folder} is not a sound package:{lines}")
 
 
@@ -47,7 +45,7 @@ def open_package(folder: Path) -> Package:
 
 def sound_descriptor(folder: Path) -> Descriptor:
     descriptor = read_descriptor(folder)
-    if problems := [printable(problem) for problem in _listing_problems(folder, descriptor)]:
+    if problems := list(_listing_problems(folder, descriptor)):
         raise Unsound(folder, problems)
     return descriptor
 
@@ -80,9 +78,7 @@ def read_descriptor(folder: Path) -> Descriptor:
         return Descriptor.model_validate(document, by_name=False, by_alias=True)
     except ValidationError as error:
         problems = [
-            printable(
-                ": ".join([DESCRIPTOR, "/".join(map(str, e["loc"])) or "top level", e["msg"]])
-            )
+            ": ".join([DESCRIPTOR, "/".join(map(str, e["loc"])) or "top level", e["msg"]])
             for e in error.errors()
         ]
         raise Unsound(folder, problems) from None
@@ -133,4 +129,4 @@ def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
         # In memory, so that the rows that were verified are the rows that get loaded.
         return Dataset(description, open_parquet(folder / resource.path).held())
     except UserError as error:
-        raise Unsound(folder, [printable(line) for line in str(error).splitlines()]) from None
+        raise Unsound(folder, str(error).splitlines()) from None

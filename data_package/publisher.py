@@ -25,6 +25,7 @@ from data_package.refresh import refreshes_between
 from data_package.version import DRAFT, FIRST, Version
 from data_package.writer import Edition, write_package
 from descriptions.model import GRAMMAR_VERSION
+from descriptions.phrases import first_few
 from table_io.errors import UserError
 from table_io.printable import printable
 from table_io.whole_files import whole_folder
@@ -153,8 +154,7 @@ def _is_written(folder: Path, plan: Plan, edition: Edition) -> bool:
 def _draft_reasons(bundle: Bundle, newest: Package | None) -> Iterator[str]:
     for name, dataset in bundle.datasets.items():
         if unwritten := dataset.description.unwritten():
-            fields, more = ", ".join(unwritten[:UNWRITTEN_SHOWN]), len(unwritten[UNWRITTEN_SHOWN:])
-            yield f"{name} still has a TODO in {fields}" + f" and {more} more" * bool(more)
+            yield f"{name} still has a TODO in {', '.join(first_few(unwritten, UNWRITTEN_SHOWN))}"
     as_of, today = bundle.plan.as_of, date.today()
     if as_of > today + FURTHEST_ZONE:
         yield f"the data is dated {as_of}, which is in the future"

@@ -12,7 +12,6 @@ from data_package.places import PathOrUrl, on_disk
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
 from descriptions.model import Description
-from table_io.printable import printable
 from table_io.table import Table
 
 # What file managers, macOS's archives and git leave in a folder without being asked.
@@ -28,7 +27,7 @@ def verify(path: PathOrUrl) -> Package:
         package = open_package(folder)
         # Each step relies on those before it: a schema is derived only from data that passed.
         for step in (_unlisted_files, _broken_references, _failed_checks, _false_claims):
-            if problems := [printable(problem) for problem in step(package)]:
+            if problems := list(step(package)):
                 raise Unsound(folder, problems)
         require_own_digest(package)
     return package

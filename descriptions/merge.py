@@ -9,6 +9,7 @@ from typing import Any
 from descriptions.keys import infer_key, repeated_rows
 from descriptions.model import GEOMETRY_TYPES, TODO, VALUE_READERS, Column, Description, Geometry
 from descriptions.observations import Observed, observe
+from descriptions.phrases import as_typed
 from descriptions.problems import DescriptionError
 from descriptions.renames import likely_renames
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
@@ -87,7 +88,7 @@ def _merge_key(
     if key and all(name in data for name in key):
         if repeats := repeated_rows(table, key):
             result.concerns.append(
-                f"key {_listed(key)} has duplicates ({_rows(repeats)} extra): fix it or the data"
+                f"key {as_typed(key)} has duplicates ({_rows(repeats)} extra): fix it or the data"
             )
         result.concerns += [
             f"key column {name} is null in {_rows(data[name].nulls)}: fix the data or the key"
@@ -97,14 +98,14 @@ def _merge_key(
     else:
         key = infer_key(table, data)
         result.concerns.append(
-            f"key {_listed(key)} is unique in this data: make sure that it always will be"
+            f"key {as_typed(key)} is unique in this data: make sure that it always will be"
             if key
             else "no key was found: name one if some columns do identify a row"
         )
     if not before.key or key != list(before.key):
         result.fields["key"] = key
         if before.key:
-            result.changes.append(f"~ key: {_listed(before.key)} -> {_listed(key)}")
+            result.changes.append(f"~ key: {as_typed(before.key)} -> {as_typed(key)}")
     return key
 
 
@@ -138,7 +139,7 @@ def _merge_geometry(
     elif crs != crs_name(block["crs"]):
         updates["crs"] = crs
     result.changes += [
-        f"~ geometry.{part}: {_listed(block[part])} -> {_listed(new)}"
+        f"~ geometry.{part}: {as_typed(block[part])} -> {as_typed(new)}"
         for part, new in updates.items()
         if old and new != block[part]
     ]
@@ -208,7 +209,7 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: O
         if (low is not None and least < low) or (high is not None and most > high):
             result.concerns.append(
                 f"{name} runs from {span_text(seen)}, outside its range "
-                f"{_listed(['null' if end is None else end for end in column.bounds])}: "
+                f"{as_typed(column.bounds)}: "
                 "fix the data, or widen the range yourself"
             )
     is_listed = column.values is not None and "values" not in tolerances
@@ -229,10 +230,6 @@ def _add_values(result: Merge, entry: dict[str, Any], seen: Observed) -> None:
     elif new:
         entry["values"] |= seed_values(new)
         result.changes.append(f"+ {seen.name}.values: {', '.join(map(repr, sorted(new)))}")
-
-
-def _listed(items: object) -> str:
-    return f"[{', '.join(map(str, items))}]" if isinstance(items, list | tuple) else str(items)
 
 
 def _rows(count: int) -> str:

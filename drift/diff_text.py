@@ -2,6 +2,7 @@
 
 import re
 
+from descriptions.phrases import first_few
 from drift.changes import ChangeClass, Diff
 from drift.profiles import forms
 
@@ -46,9 +47,7 @@ def diff_lines(diff: Diff) -> list[str]:
 
 
 def diff_in_brief(diff: Diff) -> str:
-    lines = diff_lines(diff)
-    more = len(lines) - _CHANGES_IN_A_REASON
-    return "; ".join(lines[:_CHANGES_IN_A_REASON]) + (f"; and {more} more" if more > 0 else "")
+    return "; ".join(first_few(diff_lines(diff), _CHANGES_IN_A_REASON))
 
 
 def _in_words(written: str) -> str:

@@ -14,6 +14,7 @@ from asset_checks.markdown import markdown_text
 from data_package.paragraphs import paragraphs
 from data_package.site import words
 from data_package.site.cells import exact
+from descriptions.phrases import span
 from table_io.plurals import counted
 from table_io.printable import printable
 
@@ -38,7 +39,7 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"words": words, "asset": _asset}
+    environment.globals |= {"words": words, "span": span, "asset": _asset}
     environment.filters |= {
         "counted": counted,
         "exact": exact,

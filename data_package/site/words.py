@@ -26,13 +26,6 @@ def kind_of(field: SchemaField) -> str:
     return _KINDS.get(field.stored_as.rstrip("0123456789"), field.stored_as)
 
 
-def span(ends: tuple[float | None, float | None] | None) -> str | None:
-    low, high = ends or (None, None)
-    if low is None:
-        return None if high is None else f"at most {high}"
-    return f"at least {low}" if high is None else f"{low} to {high}"
-
-
 def tolerances(column: Column) -> str:
     """How many rows may break what is said of a column."""
     faults = {"nulls": "missing", "range": "out of range", "values": "with another value"}

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from descriptions.phrases import and_more, first_few
 from drift.diff_text import classed_lines
 from drift.store.records import Finding, Notice
 from drift.watch.entries import ACTIONS
@@ -90,7 +91,7 @@ def policy_lines(report: Report, with_changes: bool = False) -> list[str]:
     for each in at_stake[:_NAMED]:
         lines.append(f"The policy is to {report.action_for(each)} on {each.id}, {heading(each)}.")
         lines += (f"  {change}" for change in changes(report, each) if with_changes)
-    return [*lines, *_more(len(at_stake))]
+    return [*lines, *and_more(len(at_stake) - _NAMED)]
 
 
 def sight_lines(report: Report) -> list[str]:
@@ -174,8 +175,4 @@ def _counts(counts: Mapping[str, int]) -> str:
 
 
 def _few(things: Sequence[str], between: str = ", ") -> str:
-    return between.join([*things[:_NAMED], *_more(len(things))])
-
-
-def _more(total: int) -> list[str]:
-    return [f"and {total - _NAMED:,} more"] if total > _NAMED else []
+    return between.join(first_few(things, _NAMED))
