@@ -1,6 +1,6 @@
-"""The differences between two snapshots, as values."""
+"""The differences between two snapshots as values, and the words by which people sort them."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct, field
 
@@ -8,6 +8,12 @@ ChangeClass = Literal[
     "reshape", "rename", "type_change", "removal", "additive", "semantic", "volume"
 ]
 """In order of precedence."""
+
+FINDING_CLASSES = (*get_args(ChangeClass), "unavailable", "unchecked")
+"""What a policy or a selection can name."""
+
+Resolution = Literal["upstream", "ours", "noise"]
+RESOLUTION_HELP = "The publisher changed it; we did; or nothing of substance changed."
 
 ShiftKind = Literal[
     "unit", "rescaled", "level", "sign", "recoded", "swapped", "shuffled", "emptied", "flooded",

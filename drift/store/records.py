@@ -17,7 +17,6 @@ NoticeKind = Literal[
 FAILURES = ("unreachable", "unreadable")
 """The notices of a resource that could not be seen."""
 FindingKind = Literal["change", "unchecked", "unavailable"]
-Resolution = Literal["upstream", "ours", "noise"]
 
 
 def finding_id(*facts: object) -> str:

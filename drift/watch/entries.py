@@ -6,21 +6,19 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ValidationError
 
 from descriptions.document import Document, as_fields
 from descriptions.problems import Malformed, Problem, nearest
 from descriptions.syntax import Node, parse
-from drift.changes import ChangeClass
+from drift.changes import FINDING_CLASSES
 from table_io.addresses import is_web_address, public_url
 from table_io.format import PLAIN, Format
 
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""
-POLICY_CLASSES = (*get_args(ChangeClass), "unavailable", "unchecked")
-
 _ON_THE_WEB = ("url", "arcgis", "catalog")
 _PLACES = (*_ON_THE_WEB, "path", "database_env")
 _GOES_WITH = {"where": ("arcgis",), "query": ("catalog",), "headers_env": _ON_THE_WEB}
@@ -110,7 +108,7 @@ class EntryReader:
 
     def policy(self, node: Node | None) -> dict[str, str]:
         policy = {}
-        for change_class, value in self._fields(node, POLICY_CLASSES).items():
+        for change_class, value in self._fields(node, FINDING_CLASSES).items():
             if (action := as_fields(value)) in ACTIONS:
                 policy[change_class] = action
             else:

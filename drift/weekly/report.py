@@ -8,11 +8,11 @@ from typing import Any, Self, get_args
 import sqlalchemy as sa
 
 from drift.cascade import Verdict
-from drift.changes import Diff
+from drift.changes import Diff, Resolution
 from drift.store.captures import reading_notices
 from drift.store.findings import closed_findings, open_findings, outcomes
 from drift.store.notices import current_notices
-from drift.store.records import Finding, Notice, Resolution
+from drift.store.records import Finding, Notice
 from drift.store.verdicts import summary_of
 from drift.summary import Summary
 from drift.watch.entries import ACTIONS

@@ -1,7 +1,7 @@
 """The weekly job's last step in Dagster: `drift_report`, its checks, and resolving findings."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import dagster as dg
@@ -9,6 +9,7 @@ from pydantic import Field
 
 from asset_checks.dagster_failures import plain_failures
 from asset_checks.markdown import markdown_lines
+from drift.changes import RESOLUTION_HELP, Resolution
 
 if TYPE_CHECKING:
     from drift.store.records import Finding
@@ -27,9 +28,7 @@ class Resolving(dg.Config):
     ids: list[str] = Field([], description="The findings' ids.")
     resource: str = Field("", description="A resource's name, or a pattern such as portal/*.")
     classes: list[str] = Field([], description="Such as additive, or unavailable.")
-    outcome: Literal["upstream", "ours", "noise"] = Field(
-        description="The publisher changed it; we did; or nothing of substance changed."
-    )
+    outcome: Resolution = Field(description=RESOLUTION_HELP)
     note: str = Field("", description="Kept in the history beside the outcome.")
 
 

@@ -6,8 +6,9 @@ from fnmatch import fnmatchcase
 
 import sqlalchemy as sa
 
+from drift.changes import Resolution
 from drift.store.findings import close_finding, load_finding, open_findings
-from drift.store.records import Finding, Resolution
+from drift.store.records import Finding
 from drift.watch.entries import holders
 from drift.weekly.history import HistoryPlace, open_history
 from drift.weekly.scope import Scope

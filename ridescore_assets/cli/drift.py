@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from drift.changes import ChangeClass
+from drift.changes import FINDING_CLASSES, RESOLUTION_HELP, Resolution
 from ridescore_assets.cli import drift_compare, options
 from ridescore_assets.settings import Settings
 from table_io.errors import CannotRun
 from table_io.printable import printable
 
 if TYPE_CHECKING:
-    from drift.store.records import Resolution
     from drift.weekly.report import Report
     from drift.weekly.scope import Scope
 
@@ -23,7 +22,7 @@ _resource_option = click.option(
 _class_option = click.option(
     "--class",
     "classes",
-    type=click.Choice([*get_args(ChangeClass), "unavailable", "unchecked"]),
+    type=click.Choice(FINDING_CLASSES),
     multiple=True,
     help="Only findings of this class. It may be repeated.",
 )
@@ -90,9 +89,9 @@ def report(
 @click.option(
     "--as",
     "outcome",
-    type=click.Choice(["upstream", "ours", "noise"]),
+    type=click.Choice(get_args(Resolution)),
     required=True,
-    help="The publisher changed it; we did; or nothing of substance changed.",
+    help=RESOLUTION_HELP,
 )
 @click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
 @options.source_option
@@ -100,7 +99,7 @@ def resolve(
     ids: tuple[str],
     resource: str | None,
     classes: tuple[str],
-    outcome: "Resolution",
+    outcome: Resolution,
     note: str | None,
     source: str | None,
 ) -> None:
