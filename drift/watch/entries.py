@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from descriptions.document import Document, as_fields
+from descriptions.fields import as_bool
 from descriptions.problems import Malformed, Problem, nearest
 from descriptions.syntax import Node, parse
 from drift.changes import FINDING_CLASSES
@@ -24,7 +25,6 @@ _PLACES = (*_ON_THE_WEB, "path", "database_env")
 _GOES_WITH = {"where": ("arcgis",), "query": ("catalog",), "headers_env": _ON_THE_WEB}
 _NAME = re.compile(r"\w[\w. -]{0,99}")
 _HEADER = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass(frozen=True)
@@ -184,9 +184,9 @@ def _format(settings: Mapping[str, Node]) -> Format:
 
 def _scalar(name: str, text: str) -> object:
     if name == "series":
-        if text.lower() not in _TRUTHS:
+        if (truth := as_bool(text)) is None:
             raise ValueError("expected true or false")
-        return _TRUTHS[text.lower()]
+        return truth
     if name == "id" and not _NAME.fullmatch(text):
         raise ValueError("expected up to 100 letters, digits, spaces, '_', '-' and '.'")
     if name == "database_env" and not text.isidentifier():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
+from descriptions.fields import as_bool
 from drift.watch.entries import Entry, EntryReader, disguised
 from ridescore_assets.settings import Settings
 from table_io.environment import typed_path
@@ -47,7 +48,7 @@ class Source:
     @property
     def is_required(self) -> bool:
         """Whether a snapshot that lacks it is damaged, and not merely older than this entry."""
-        return self.entry.extra.get("required", "").lower() == "true"
+        return bool(as_bool(self.entry.extra.get("required")))
 
     @property
     def is_table(self) -> bool:
@@ -92,7 +93,7 @@ def _faults(sources: Mapping[str, Source]) -> Iterator[str]:
     for name, source in sources.items():
         if not name.isidentifier() or name == SNAPSHOT_DATE:
             yield f"{name}: id: expected a name for a stage's parameter, such as bike_counts"
-        if source.entry.extra.get("required", "true").lower() not in ("true", "false"):
+        if as_bool(source.entry.extra.get("required", True)) is None:
             yield f"{name}: required: expected true or false"
         if not re.fullmatch(r"\w[\w. -]*", source.file):
             yield f"{name}: file: expected a file's name, with no folder"

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from ridescore_assets.sources.declared import declared_sources
 from ridescore_assets.sources.raw_snapshot import newest_snapshot
 from ridescore_assets.sources.sample import write_sample
 from table_io.errors import CannotRun, DataError
@@ -69,3 +70,14 @@ def test_the_sample_has_the_real_datas_oddities(tmp_path):
     assert "No Data" in seen("PCI_CONDCATEGORY")
     assert len(features[0]["properties"]) == 110
     assert features[0]["geometry"]["coordinates"][0][2] == 0
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("yes", True), ("True", True), ("off", False)])
+def test_required_is_spelled_as_in_a_description(tmp_path, monkeypatch, typed, meant):
+    path = tmp_path / "sources.yaml"
+    monkeypatch.setenv("RIDESCORE_SOURCES", str(path))
+    path.write_text(f"sources: [{{id: a, path: a.csv, required: {typed}}}]")
+    assert declared_sources()["a"].is_required is meant
+    path.write_text("sources: [{id: a, path: a.csv, required: maybe}]")
+    with pytest.raises(DataError, match="required: expected true or false"):
+        declared_sources()
