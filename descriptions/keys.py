@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pyarrow as pa
 
 from descriptions.observations import Observed
-from table_io.arrow_types import comparable
+from table_io.arrow_types import comparable, without_minus_zero
 from table_io.table import Table
 from table_io.types import NUMERIC_TYPES
 
@@ -78,5 +78,5 @@ def repeated_rows(table: Table, names: Sequence[str]) -> int:
 def _repeats(rows: pa.Table) -> int:
     # Arrow would read a dot in a name as a path into a struct.
     names = [f"c{index}" for index in range(rows.num_columns)]
-    rows = pa.table([comparable(column) for column in rows.columns], names).drop_null()
+    rows = pa.table([without_minus_zero(comparable(c)) for c in rows.columns], names).drop_null()
     return len(rows) - len(rows.group_by(names, use_threads=False).aggregate([]))

@@ -56,3 +56,10 @@ def test_describe_keeps_rows_and_bounds_and_says_where_the_data_breaks_them(writ
     said = describe(geopandas.GeoDataFrame(geometry=[shapely.Point(2, 0)], crs=4326))
     assert "should have at least 2" in said and "outside the bounds [0, 0, 1, 1]" in said
     assert path.read_text().replace("key: []\n", "") == text
+
+
+def test_describe_and_check_both_take_minus_zero_for_zero(write, describe, ridescore, tmp_path):
+    write(HEAD + "key: n\ncolumns: [{name: n, type: float64}]\n")
+    assert "key [n] has duplicates (1 row extra)" in describe({"n": [0.0, -0.0, 1.0]})
+    checked = ridescore("check", "roads", "--data", tmp_path / "roads.parquet")
+    assert "2 rows share 1 duplicate key" in checked.output
