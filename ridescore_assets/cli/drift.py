@@ -10,6 +10,7 @@ from drift.changes import FINDING_CLASSES, RESOLUTION_HELP, Resolution
 from ridescore_assets.cli import drift_compare, options
 from ridescore_assets.settings import Settings
 from table_io.errors import CannotRun
+from table_io.plurals import counted
 from table_io.printable import printable
 
 if TYPE_CHECKING:
@@ -140,7 +141,7 @@ def migrate() -> None:
     from drift.weekly.history import HistoryPlace, migrate_history
 
     if captures := migrate_history(HistoryPlace.from_environment()):
-        click.echo(f"Copied the drift history: {captures:,} captures.")
+        click.echo(f"Copied the drift history: {counted(captures, 'capture')}.")
     else:
         click.echo("No drift history to copy: there is none here, or the database has its own.")
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from table_io.plurals import counted
 from table_io.printable import printable
 
 if TYPE_CHECKING:
@@ -48,6 +49,6 @@ def _tables(package: "Descriptor", replaced: "Replaced") -> Iterator[str]:
         else:
             done = [f"column {column} added" for column in replaced.added_columns[name]]
             done += [f"{n:,} {verb}" for verb, n in replaced.refreshed[name]._asdict().items() if n]
-        yield f"{name}: {resource.rows:,} rows ({', '.join(done) or 'unchanged'})"
+        yield f"{name}: {counted(resource.rows, 'row')} ({', '.join(done) or 'unchanged'})"
     yield from (f"{name}: table dropped" for name in replaced.dropped if name not in replaced.made)
     yield from (f"{view.words}: made anew" for view in replaced.views)

@@ -2,6 +2,7 @@
 
 import click
 
+from table_io.plurals import counted
 from table_io.printable import printable
 
 
@@ -18,7 +19,10 @@ def command(package: str) -> None:
     lines = [
         f"{descriptor.name} {descriptor.version} is sound: every file matches its hash, "
         "and the data agrees with its descriptions",
-        *(f"  {resource.name}: {resource.rows:,} rows" for resource in descriptor.resources),
+        *(
+            f"  {resource.name}: {counted(resource.rows, 'row')}"
+            for resource in descriptor.resources
+        ),
         f"  digest: {descriptor.digest}",
         *(f"  a draft, because {reason}" for reason in descriptor.draft_because),
         *(f"  tolerated in {r.name}: {line}" for r in descriptor.resources for line in r.tolerated),

@@ -86,3 +86,9 @@ def test_a_file_that_disagrees_or_is_missing_withholds_the_package(parks, publis
     assert publish()["version"] == "draft"
     Path("out/inspections.csv").unlink()
     assert "inspections has no data" in publish(status=1)["errors"][0]
+
+
+def test_one_row_is_not_called_rows(publish, ridescore):
+    path = Path("out/inspections.csv")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:2]))
+    assert "inspections: 1 row\n" in ridescore("verify", publish()["package"]).output
