@@ -10,11 +10,12 @@ import dagster as dg
 
 from asset_checks.disagreements import CHECKS, Disagreement
 from asset_checks.hints import Hints
-from asset_checks.launcher import RELOAD, edition, loaded_editions
+from asset_checks.launcher import RELOAD, loaded_states, state_of
 from asset_checks.markdown import markdown_lines, markdown_list, markdown_text
 from asset_checks.report import example_text, report
-from descriptions.files import DescriptionError, read_description
+from descriptions.files import read_description
 from descriptions.model import Description
+from descriptions.problems import DescriptionError
 from table_io.errors import Unavailable, UserError
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def dataset_checks(
     """
     name = path.stem
     after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
-    description, loaded = _if_readable(path), edition([path])
+    description, loaded = _if_readable(path), state_of([path])
     defined = [check for check in CHECKS if check != "rows" or (description and description.rows)]
 
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
@@ -100,8 +101,8 @@ def dataset_checks(
         in_partitions = context.has_partition_key or context.has_partition_key_range
         only = context.partition_keys if asset.partitions_def and in_partitions else None
         project = datasets(context)
-        shown = loaded_editions(context, _TAG) or {loaded}
-        about = {"reload": RELOAD} if edition([path]) not in shown else {}
+        shown = loaded_states(context, _TAG) or {loaded}
+        about = {"reload": RELOAD} if state_of([path]) not in shown else {}
         try:
             found = project.check(name, only)
         except (UserError, OSError) as error:

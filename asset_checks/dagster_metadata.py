@@ -6,9 +6,10 @@ from typing import Any
 import dagster as dg
 
 from asset_checks.markdown import markdown_list, markdown_text
-from descriptions.files import DescriptionError, read_description
+from descriptions.files import read_description
 from descriptions.model import Column, Description
 from descriptions.phrases import span
+from descriptions.problems import DescriptionError
 
 
 def described(path: str | Path) -> dict[str, Any]:

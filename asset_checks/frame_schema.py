@@ -19,7 +19,8 @@ from pandera.engines import pandas_engine
 
 from asset_checks.claims import Between
 from descriptions.files import read_description
-from descriptions.model import TODO, Column, Description, Geometry
+from descriptions.markers import TODO
+from descriptions.model import Column, Description, Geometry
 from descriptions.tolerances import Tolerable, Tolerance, allowance
 from table_io.arrow_types import comparable
 from table_io.crs import crs_name

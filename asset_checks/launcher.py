@@ -20,13 +20,13 @@ def is_ui(context: StepContext | None) -> bool:
     return bool(context and context.run.remote_job_origin)
 
 
-def edition(files: Iterable[Path], besides: object = None) -> str:
+def state_of(files: Iterable[Path], besides: object = None) -> str:
     """Tells one state of some files from another. A step carries it as a tag."""
     state = [(path.name, path.is_file() and path.read_bytes()) for path in files]
     return hashlib.sha256(ascii([state, besides]).encode()).hexdigest()[:16]
 
 
-def loaded_editions(context: StepContext, tag: str) -> set[str]:
+def loaded_states(context: StepContext, tag: str) -> set[str]:
     """What the job's steps had under a tag when the UI loaded them."""
     if not (is_ui(context) and (snapshot := context.run.job_snapshot_id)):
         return set()

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from asset_checks.claims import Absent, Among, Between, Claim, Present
 from asset_checks.disagreements import Check
-from descriptions.model import TODO, Column, Description, Geometry, Value
+from descriptions.markers import TODO
+from descriptions.model import Column, Description, Geometry, Value
 from descriptions.phrases import as_typed
 from descriptions.tolerances import Tolerance
 from table_io.arrow_types import decimal_text, decoded, decoded_type, without_minus_zero

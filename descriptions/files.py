@@ -6,8 +6,7 @@ from pathlib import Path
 from descriptions.document import Document
 from descriptions.form import NAME_RULE, form_problems
 from descriptions.model import DATASET_NAME, Description
-from descriptions.problems import DescriptionError as DescriptionError
-from descriptions.problems import Malformed, Undescribed
+from descriptions.problems import DescriptionError, Malformed, Undescribed
 from descriptions.rules import contradictions
 
 

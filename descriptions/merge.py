@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from descriptions.keys import infer_key, repeated_rows
-from descriptions.model import GEOMETRY_TYPES, TODO, VALUE_READERS, Column, Description, Geometry
+from descriptions.markers import TODO
+from descriptions.model import GEOMETRY_TYPES, VALUE_READERS, Column, Description, Geometry
 from descriptions.observations import Observed, observe
 from descriptions.phrases import as_typed
 from descriptions.problems import DescriptionError

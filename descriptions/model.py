@@ -10,8 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from descriptions.fields import dotted
-from descriptions.markers import TODO as TODO
-from descriptions.markers import unwritten_places
+from descriptions.markers import TODO, unwritten_places
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from table_io.crs import crs_name, reach
 from table_io.format import PLAIN, Format

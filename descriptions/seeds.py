@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from descriptions.model import TODO, Value
+from descriptions.markers import TODO
+from descriptions.model import Value
 from descriptions.observations import Observed
 from descriptions.renderer import Noted
 from table_io.types import NUMERIC_TYPES

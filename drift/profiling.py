@@ -16,7 +16,7 @@ from drift.profiles.row_sample import (
     RowSample,
     combine,
     count_distinct,
-    infer_key,
+    sampling_key,
     smallest_distinct,
 )
 from drift.snapshot import ColumnProfile, Provenance, SchemaSnapshot
@@ -40,7 +40,7 @@ def take_snapshot(
     chunks = encoded_chunks(table)
     first = next(chunks)
     declared = _positions(key, names)
-    key_columns = declared or infer_key(first)
+    key_columns = declared or sampling_key(first)
     unnumbered = [i for i, column in enumerate(first) if not _is_serial(column)]
     unnumbered = unnumbered or list(range(len(names)))
     # Row numbers get reassigned, so they are a row's content only where nothing else is.

@@ -33,7 +33,7 @@ def combine(columns: Sequence[Hashes]) -> Hashes:
     return mix(total)
 
 
-def infer_key(chunk: Sequence[Encoded]) -> list[int]:
+def sampling_key(chunk: Sequence[Encoded]) -> list[int]:
     """The columns that best tell rows apart: text and dates before numbers, left to right.
 
     Numbers come last because they are what gets revised, rescaled or reassigned.

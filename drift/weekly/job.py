@@ -19,7 +19,7 @@ from drift.weekly.history import History, HistoryPlace, hold_history
 from drift.weekly.outages import update_outages
 from drift.weekly.outbox import tell
 from drift.weekly.report import Report, read_report
-from drift.weekly.report_text import digest
+from drift.weekly.report_text import news_of
 from drift.weekly.rounds import AT_ONCE, capture_all, close_round
 from drift.weekly.scope import WATCHED, Say, Scope
 from drift.weekly.shards import WHOLE, Haul, Shard
@@ -94,5 +94,5 @@ def classify_and_report(place: HistoryPlace, scope: Scope) -> Report:
         report,
         summary=summarize(verdict for each in new for verdict in each.verdicts),
         taken_back=[finding for each in new for finding in each.taken_back],
-        unsent=tell(f"Drift in {scope.label}: new findings", digest(report)),
+        unsent=tell(f"Drift in {scope.label}: new findings", news_of(report)),
     )

@@ -120,7 +120,7 @@ def notice_lines(report: Report) -> Iterator[str]:
             yield from (f"{kind}: {line}" for line in lines)
 
 
-def digest(report: Report) -> dict[str, list[str]]:
+def news_of(report: Report) -> dict[str, list[str]]:
     """For the outbox: each finding that the policy warns or fails on, under its id."""
     return {f.id: [_title_line(report, f), _few(changes(report, f), "; ")] for f in report.at_stake}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from asset_checks.launcher import RELOAD, edition, is_ui, loaded_editions
+from asset_checks.launcher import RELOAD, is_ui, loaded_states, state_of
 from asset_checks.stored_values import StepContext
 from drift.definitions import JOB
 from ridescore_assets.runner.stage import all_stages
@@ -18,11 +18,11 @@ def loaded_tags() -> dict[str, str]:
     """For the steps of a job, so that a run can tell what its launcher had loaded."""
     settings = Settings.from_environment()
     files = [*sorted(settings.descriptions.glob("*.yaml")), *settings.packages.values()]
-    return {_TAG: edition(files, [(s.name, s.parameters) for s in all_stages().values()])}
+    return {_TAG: state_of(files, [(s.name, s.parameters) for s in all_stages().values()])}
 
 
 def reload_hint(context: StepContext) -> str | None:
-    loaded = loaded_editions(context, _TAG)
+    loaded = loaded_states(context, _TAG)
     return RELOAD if loaded and loaded_tags()[_TAG] not in loaded else None
 
 

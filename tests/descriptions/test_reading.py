@@ -1,7 +1,8 @@
 import pytest
 
 from descriptions.document import Document
-from descriptions.files import DescriptionError, description_path, read_description
+from descriptions.files import description_path, read_description
+from descriptions.problems import DescriptionError
 from descriptions.syntax import MAX_DEPTH, MAX_SIZE
 
 ROADS = """\

@@ -45,7 +45,7 @@ def test_an_error_in_the_ui_names_a_job_and_no_command(city, launch, monkeypatch
 
 def test_a_stage_that_the_ui_has_not_loaded_brings_a_hint(city, launch, add_stage, monkeypatch):
     loaded = set(advice.loaded_tags().values())
-    monkeypatch.setattr(advice, "loaded_editions", lambda *_: loaded)
+    monkeypatch.setattr(advice, "loaded_states", lambda *_: loaded)
 
     def shown():
         result = launch(dg.AssetSelection.assets("dc_snapshot", "crashes").without_checks())
