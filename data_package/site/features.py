@@ -1,5 +1,6 @@
 """Where a dataset's rows lie."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -46,6 +47,10 @@ class Features:
         return dict(zip(("longitude", "latitude"), degrees.round(DECIMALS).T, strict=True))
 
 
-def features_of(dataset: Dataset) -> Features | None:
-    said = dataset.description.geometry
-    return Features(dataset, said.column, said.crs) if said else None
+def features_in(datasets: Mapping[str, Dataset]) -> dict[str, Features]:
+    """Of each dataset that has geometry."""
+    return {
+        name: Features(dataset, said.column, said.crs)
+        for name, dataset in datasets.items()
+        if (said := dataset.description.geometry)
+    }

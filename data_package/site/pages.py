@@ -11,7 +11,7 @@ from data_package.descriptor import Descriptor
 from data_package.index import Index, Release
 from data_package.manifest import Manifest
 from data_package.site.charts import chart_of
-from data_package.site.features import features_of
+from data_package.site.features import features_in
 from data_package.site.legend import meanings
 from data_package.site.listing import listing_of
 from data_package.site.mapped import Mapped
@@ -33,7 +33,7 @@ def write_pages(
     datasets: Mapping[str, Dataset],
     home: str,
 ) -> None:
-    features = {name: found for name, each in datasets.items() if (found := features_of(each))}
+    features = features_in(datasets)
     mapped = Mapped.of(manifest.map, datasets, features) if manifest.map else None
     chosen = Map.of(mapped, features) if mapped else None
     values = {

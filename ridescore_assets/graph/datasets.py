@@ -39,8 +39,7 @@ def dataset_asset(
         required_resource_keys={"project", "build_lock"},
     )
     def dataset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
-        from asset_checks.dagster_preview import preview
-        from ridescore_assets.graph.chosen_map import chosen_map
+        from ridescore_assets.graph.preview import preview
         from ridescore_assets.runner.builder import build_dataset
 
         resource: ProjectResource = context.resources.project
@@ -64,8 +63,7 @@ def dataset_asset(
                 "source": f"{project.label}, {snapshot.date}",
                 "computed": computed,
                 "path": dg.MetadataValue.path(file),
-                **preview(file),
-                **chosen_map(file, path, project.settings.package),
+                **preview(file, descriptions, project.settings.package),
                 **column_lineage(stage, path),
             },
         )

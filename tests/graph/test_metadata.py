@@ -3,11 +3,13 @@ import sys
 
 import dagster as dg
 import geopandas as gpd
+import pandas as pd
+import pytest
 from shapely import LineString
 
-from asset_checks.dagster_preview import preview
 from ridescore_assets.cli.runs import run_job
 from ridescore_assets.definitions import gather
+from ridescore_assets.graph.preview import preview
 
 
 def test_the_whole_graph_loads():
@@ -51,9 +53,40 @@ def test_the_map_is_the_same_in_any_coordinate_system(tmp_path):
     line = gpd.GeoDataFrame(geometry=[LineString([(-77.03, 38.9), (-77.0, 38.913)])], crs=4326)
     line.to_parquet(tmp_path / "degrees.parquet")
     line.to_crs(32618).to_parquet(tmp_path / "metres.parquet")
-    assert (
-        preview(tmp_path / "metres.parquet")["map"] == preview(tmp_path / "degrees.parquet")["map"]
+    metres, degrees = (
+        preview(tmp_path / f"{name}.parquet", tmp_path, tmp_path / "package.yaml")["map"]
+        for name in ("metres", "degrees")
     )
+    assert metres == degrees
+
+
+@pytest.mark.parametrize(
+    ("edit", "shown"),
+    [
+        (lambda counts: counts, True),
+        (lambda counts: counts.assign(undescribed=1), True),
+        (lambda counts: counts.assign(seen="no time"), False),
+        (lambda counts: counts.drop(columns="block"), False),
+    ],
+)
+def test_rows_without_shapes_get_the_packages_map_if_they_fit_it(tmp_path, edit, shown):
+    key = "{name: street, type: string}, {name: block, type: int64}"
+    files = {
+        "package": "name: p\npublisher: P\nlicence: CC0-1.0\nmap: {dataset: counts, colour: n}",
+        "blocks": f"dataset: blocks\nkey: [street, block]\ncolumns: [{key}]\n"
+        "geometry: {column: geometry, type: LineString, crs: EPSG:4326}",
+        "counts": "dataset: counts\nreferences: [{columns: [street, block], dataset: blocks}]\n"
+        f"columns: [{key}, {{name: n, type: int64}}, {{name: seen, type: timestamp}}]",
+    }
+    for name, text in files.items():
+        (tmp_path / f"{name}.yaml").write_text(text)
+    keys = pd.DataFrame({"street": "Elm", "block": [1, 2]})
+    lines = [LineString([(n, 0), (n + 1, 1)]) for n in (0, 1)]
+    gpd.GeoDataFrame(keys, geometry=lines, crs=4326).to_parquet(tmp_path / "blocks.parquet")
+    counts = keys.assign(n=[7, 9], seen=pd.Timestamp("2026-01-01"))
+    edit(counts).to_parquet(tmp_path / "counts.parquet")
+    look = preview(tmp_path / "counts.parquet", tmp_path, tmp_path / "package.yaml")
+    assert look["map"].value.endswith(") 9") if shown else "map" not in look
 
 
 def test_a_materialization_shows_the_data_and_where_it_came_from(city):
