@@ -31,6 +31,8 @@ from table_io.readers.text_file import as_utf8, line_at
 
 _DELIMITERS = "\t;|,"
 """Where two split a file equally well, the earlier is the less likely to be part of a value."""
+_RARE_DELIMITERS = {"~": b"~", "^": b"^", " ": b"  "}
+"""Each with what shows it. Columns are aligned with several spaces, where words have one."""
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 40
 _END_BYTES = 1 << 16
@@ -41,7 +43,7 @@ _MAX_CELL_CHARACTERS = 2**31 - 1
 
 def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells:
     path = as_utf8(original, request, scratch)
-    delimiter, stamp = request.format.delimiter or _delimiter(path), _stamp(path)
+    delimiter, stamp = request.format.delimiter or _delimiter(path, request), _stamp(path)
     with _opened(path) as file:
         head = head_of(_rows(file, delimiter), request.format)
 
@@ -91,24 +93,44 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def _delimiter(path: Path) -> str:
+def _delimiter(path: Path, request: Request) -> str:
     """The one that splits most rows, and most of them alike."""
 
-    def score(delimiter: str) -> float:
-        widths: list[int] = []
-        with _opened(path) as file:
-            rows = (row for row in _rows(file, delimiter) if row and not row[0].startswith("# "))
-            try:
-                widths += map(len, islice(rows, _SAMPLE_ROWS))
-            except DataError:
-                widths.append(1)
+    def score(widths: list[int]) -> float:
         split = Counter(width for width in widths if width > 1)
         # A line of prose or a list may hold any of them, but then the header does not.
         is_rare = 3 * split.total() < len(widths) or (split.total() == 1 and widths[0] == 1)
         return 0 if is_rare or not split else (split.total() + max(split.values())) / len(widths)
 
-    scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    scores = {delimiter: score(_widths(path, delimiter)) for delimiter in _DELIMITERS}
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
+    with _opened(path) as file:
+        start = file.read(_END_BYTES)
+    for delimiter, sign in _RARE_DELIMITERS.items():
+        widths = _widths(path, delimiter)
+        if start.count(sign) >= len(widths) > 2 and 1 < widths[0] == min(widths) == max(widths):
+            request.doubt(
+                f"it seems to have {widths[0]} columns; say so with "
+                f"{settings(delimiter=delimiter.strip() or 'space')}, "
+                f"or that it has one with {settings(delimiter=',')}"
+            )
+            return delimiter
+    return ","
+
+
+def _widths(path: Path, delimiter: str) -> list[int]:
+    def is_comment(row: Row) -> bool:
+        return delimiter.join(row[:2]).startswith("# ") or row == ["#"]
+
+    widths: list[int] = []
+    with _opened(path) as file:
+        rows = (row for row in _rows(file, delimiter) if row and not is_comment(row))
+        try:
+            widths += map(len, islice(rows, _SAMPLE_ROWS))
+        except DataError:
+            widths.append(1)
+    return widths
 
 
 def _stretches(file: BinaryIO, delimiter: str, width: int) -> Iterator[bytes | Block]:

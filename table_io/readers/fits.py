@@ -3,12 +3,14 @@
 import json
 import re
 from contextlib import suppress
+from itertools import filterfalse
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_io.arrow_types import comparable
 from table_io.readers import moments, numerals
+from table_io.readers.request import Request
 from table_io.readers.spelling import Spelling, present
 from table_io.types import NUMERIC_TYPES, ColumnType
 
@@ -38,7 +40,9 @@ def suggested_type(name: str, written: pa.Array, spelling: Spelling) -> ColumnTy
     elif text_only and first.lower() in ("true", "false"):
         kind = "bool"
     elif text_only and _NUMBER_LIKE.fullmatch(first):
-        return _number_type(name, text, spelling)
+        if (kind := _number_type(name, text, spelling)) == "string":
+            _say_stray(name, text, spelling.request)
+        return kind
     values = _read_as(name, text, kind, arrow_type(name, kind, spelling), spelling)
     return kind if values.null_count == text.null_count else "string"
 
@@ -64,6 +68,14 @@ def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
         if numerals.as_numbers(plain, t).null_count == text.null_count
     )
     return next(fitting, "string")
+
+
+def _say_stray(name: str, text: pa.Array, request: Request) -> None:
+    """One `#REF!` or `<5` makes numbers text, which no check would then question."""
+    if not request.watching and name not in request.declared and numerals.are_mostly_numbers(text):
+        values = text.drop_null().unique().to_pylist()
+        if stray := next(filterfalse(_NUMBER_LIKE.fullmatch, values), None):
+            request.assume(f"the numbers in column {name!r} are text, since it holds {stray!r}")
 
 
 def arrow_type(name: str, kind: ColumnType, spelling: Spelling) -> pa.DataType:

@@ -12,11 +12,14 @@ FOOT_ROWS = 100
 """The last rows that are looked at."""
 
 _TOTAL = re.compile(
-    r"(?i)\b(sub)?total[est]?\b|^(totaal|sum|summe|(ins)?gesamt|celkem|razem|итого|всего|[合总総][計计]):?$"
+    r"(?i)\b(sub)?total[est]?\b|^(totaal|sum|summe|(ins)?gesamt|ensemble|celkem|razem|ogółem"
+    r"|összesen|ukupno|toplam|yhteensä|i alt|итого|всего|[合总総][計计]|합계):?$"
 )
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
 )
+_FEWEST_RECORDS = 4
+"""Fewer do not show which forms a column's values take."""
 _GROUPING = re.compile(r"[ ,](?=\d{3}\b)|\.(?=\d{3}[.,])")
 
 
@@ -31,7 +34,7 @@ def footer_rows(numbers: Sequence[int], rows: Sequence[Row], request: Request) -
         row, above = rows[at], rows[:at]
         is_set_off = numbers[at] > numbers[at - 1] + 1
         if _is_no_record(row, above) or (
-            _is_lone(row, above) and (is_set_off or _is_prose(row, above))
+            _is_lone(row, above) and (is_set_off or _is_odd(row, above))
         ):
             start = at
         elif _may_be_record(row, above):
@@ -56,12 +59,15 @@ def _is_lone(row: Row, above: Sequence[Row]) -> bool:
     return not filled(row)[1:] and 2 * sum(bool(filled(other)[1:]) for other in above) > len(above)
 
 
-def _is_prose(row: Row, above: Sequence[Row]) -> bool:
-    """Its first cell is wordier than any record's, or is in brackets as none of theirs is."""
-    labels = [other[0] for other in above if filled(other)[1:]]
-    if row[0].startswith("(") and not any(label.startswith("(") for label in labels):
-        return True
-    return len(row[0].split()) > max(3, *(len(label.split()) for label in labels))
+def _is_odd(row: Row, above: Sequence[Row]) -> bool:
+    """Its one cell is of a form that no record has there, as `1) Provisional` is among names."""
+    at = row.index(max(row))
+    forms = {_form(other[at]) for other in above if filled(other)[1:]}
+    return len(above) >= _FEWEST_RECORDS and _form(row[at]) not in forms
+
+
+def _form(cell: str) -> str:
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"[-+]?\d[\d.,]*", "0", cell))
 
 
 def _may_be_record(row: Row, above: Sequence[Row]) -> bool:
@@ -86,7 +92,9 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
             return _are_largest(rest)
         is_bare = bool(rest) or not label.split()[1:]
         return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
-    if not row[0] and all(other[0] for other in above) and _are_largest(cells):
+    lacks_label = not row[0] and all(other[0] for other in above)
+    is_of_all = label.lower().startswith("all ") and label not in labels
+    if (lacks_label or is_of_all) and _are_largest(cells):
         return True
     if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):
         return len(rest) < 2

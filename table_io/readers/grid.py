@@ -155,6 +155,7 @@ def _doubt_second_table(values: pa.RecordBatch, numbers: np.ndarray, request: Re
             kinds, kinds_below = ({kind_of_cell(c or "") for c in each} for each in (row, below))
             if kinds == {"word"} and len({*row}) == len(row) and "number" in kinds_below:
                 request.doubt(
-                    f"row {numbers[gap + at]} looks like the header of another table; give each "
-                    f"its own file, or say that all are records with {settings(footer_rows=0)}"
+                    f"row {numbers[gap + at]} looks like the header of another table; read that "
+                    f"with {settings(header_row=int(numbers[gap + at]))}, leave it out with "
+                    f"footer_rows, or say that all are records with {settings(footer_rows=0)}"
                 )

@@ -21,6 +21,8 @@ from table_io.readers.request import Request, settings
 
 _MOST_HEADER_ROWS = 6
 _LONGEST_PREAMBLE = 30
+_FACT_ROWS = 3
+"""So many below a row that names every column are facts about them, such as a date of release."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ def find_header(head: Head, request: Request) -> Header:
     if not format.header_row:
         _note_titles(head, first, request)
     names = layout.names(first, last)
+    if last - first >= _FACT_ROWS and not layout.flaws(first, first, layout.value_columns):
+        names = layout.names(first, first)
+    if names[0] == "#" and len(names) > layout.width:  # which marks the header as a comment
+        del names[0]
     # Units below a name are no part of it, where the description goes without them.
     for n, name in enumerate(top := head.get(first, [])):
         if name in request.declared and names[n] not in request.declared and top.count(name) == 1:
@@ -71,6 +77,7 @@ def _header_row(layout: Layout, request: Request) -> int | None:
             above
             and not layout.is_record(n := above[-1])
             and (filled(head[n])[1:] or not head[n][1:])
+            and (n == at - 1 or 2 * width_of(head[n]) > layout.width)
         ):
             return n
         request.doubt(
@@ -99,8 +106,9 @@ def _header_row(layout: Layout, request: Request) -> int | None:
     ):
         return at
     request.doubt(
-        f"row {at} has more fields than row {start}, and either may be the header; put quotes "
-        f"around any value that holds the delimiter, or choose, as in {settings(header_row=at)}"
+        f"row {at} has more fields than row {start}; name every column in the header, and put "
+        f"quotes around any value that holds the delimiter. Only if the rows above row {at} are no "
+        f"part of the table, skip them with {settings(header_row=at)}"
         if len(head[at]) > len(head[start])
         else f"row {start} or row {at} may be the header; choose, as in {settings(header_row=at)}"
     )

@@ -26,7 +26,7 @@ from table_io.readers.features import feature_cells
 from table_io.readers.grid import blocks_of, grid_cells
 from table_io.readers.json_columns import columns_of, json_text
 from table_io.readers.layout import head_of
-from table_io.readers.request import Request
+from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8
 
@@ -35,7 +35,12 @@ _AT_ONCE = 2_000
 _DEEPEST_KEY = 3
 _CONSTANTS = {"NaN": None, "Infinity": Raw(b"1e999"), "-Infinity": Raw(b"-1e999")}
 
+_TOTALS = ("total", "count", "total_count", "totalCount", "nhits")
+_PAGING = {"limit", "offset", "page", "pages", "per_page", "next", "_links"}
+
 _Members = dict[str, Raw]
+_members = msgspec.json.Decoder(_Members).decode
+_items = msgspec.json.Decoder(list[Raw]).decode
 
 
 class _Feature(msgspec.Struct, gc=False):
@@ -65,7 +70,8 @@ def json_cells(path: Path, request: Request, scratch: Scratch) -> Cells:
     except RecursionError:
         raise DataError("it is JSON that is nested too deeply") from None
     except json.JSONDecodeError as error:
-        raise DataError(f"it is not valid JSON: line {error.lineno}: {error.msg}") from None
+        why = re.sub("( starting)? at$", "", error.msg)
+        raise DataError(f"it is not valid JSON: line {error.lineno}: {why}") from None
     except (ValueError, TypeError, LookupError, shapely.errors.ShapelyError) as error:
         why = re.sub(r".*(Exception: |json.exception\S* )", "", str(error))
         raise DataError(f"it is not valid as features or records ({why})") from None
@@ -89,7 +95,7 @@ def _document(data: bytes) -> Raw:
 def _cells(document: Raw, path: Path, request: Request) -> Cells:
     names: list[list[str]] = []
     if _opens(document) == b"{":
-        members = msgspec.json.decode(document, type=_Members)
+        members = _members(document)
         if _opens(members.get("features")) == b"[":
             return _features(msgspec.json.decode(document, type=_Layer), request)
         if _is_feature(members):
@@ -99,13 +105,14 @@ def _cells(document: Raw, path: Path, request: Request) -> Cells:
             document = Raw(b"[%b]" % bytes(document))
         else:
             document, names = _records_in(members, request)
-    items = msgspec.json.decode(document, type=list[Raw])
+    items = _items(document)
     if list(map(_opens, items[:3])) == [b"{", b"["]:  # what an API says of its page, then the page
         request.assume("the records are those of the inner list")
-        items = msgspec.json.decode(items[1], type=list[Raw])
+        about, items = _members(items[0]), _items(items[1])
+        _doubt_page(about, len(items), request)
     if _opens(first := next(iter(items), None)) == b"[":
         return _rows(items, names, request)
-    if first and _is_feature(msgspec.json.decode(first, type=_Members)):
+    if first and _is_feature(_members(first)):
         return _features(_Layer(items), request)
     decode = _decoder(dict[str, Any], request)
     columns = columns_of(([decode(item) for item in part] for part in _slices(items)), request)
@@ -125,31 +132,51 @@ def _records_in(members: _Members, request: Request) -> tuple[Raw, list[list[str
     """The list that an API wraps, as in `{"result": {"records": []}}`, and any lists of names."""
     for key in {"error", "errors"} & members.keys():
         if fault := msgspec.json.decode(members[key]):
-            raise DataError(f"it has no records or features, only the server's error {fault}")
+            raise DataError(
+                f"it has no records or features, only the server's error {json_text(fault)}"
+            )
     if members.get("type") == Raw(b'"Topology"'):
         raise DataError("it is TopoJSON, not a table that we read; save it as GeoJSON")
     lists = dict(_lists(members))
     if {"dimension", "value"} <= members.keys() or "dataset.dimension.id" in lists:
         raise DataError("it is JSON-stat, not a table that we read; save it as CSV")
     names = [key for key in lists if key.rpartition(".")[2] in ("columns", "fields")]
-    tables = [key for key in lists if bytes(lists[key])[1:].lstrip()[:1] in (b"{", b"[")]
+    tables = [key for key in lists if bytes(lists[key][0])[1:].lstrip()[:1] in (b"{", b"[")]
     if not tables:
         raise DataError("it is JSON, but holds no list of features or records")
-    name = request.choose("layer", tables, [key for key in tables if key not in names])
+    lengths = {key: len(_items(lists[key][0])) for key in tables}
+    rivals = sorted((key for key in tables if key not in names), key=lambda key: -lengths[key])
+    if request.watching and rivals[1:] and not request.format.layer:
+        del rivals[1:]
+        request.doubt(f"it has several lists; choose one, as in {settings(layer=rivals[0])}")
+    name = request.choose("layer", tables, rivals)
     request.assume(f"the records are those under {name!r}")
-    return lists[name], [list(map(_name, msgspec.json.decode(lists[key]))) for key in names]
+    _doubt_page(lists[name][1], lengths[name], request)
+    return lists[name][0], [list(map(_name, msgspec.json.decode(lists[key][0]))) for key in names]
+
+
+def _doubt_page(about: _Members, records: int, request: Request) -> None:
+    """An API that gives its records in pages says beside them how many there are in all."""
+    totals = [int(said) for key in _TOTALS if (said := bytes(about.get(key, b""))).isdigit()]
+    if not _PAGING.isdisjoint(about) and (total := max(totals, default=0)) > records:
+        request.layout.add("truncated")
+        request.doubt(f"it is only one page, with {records:,} of {total:,} records; fetch them all")
 
 
 def _name(column: Any) -> str:
     return str(column.get("name") or column.get("id") or "" if isinstance(column, dict) else column)
 
 
-def _lists(members: _Members, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Raw]]:
+def _lists(
+    members: _Members, keys: tuple[str, ...] = ()
+) -> Iterator[tuple[str, tuple[Raw, _Members]]]:
+    """Each with the members beside it. A list of one object may only wrap the records."""
     for key, value in members.items():
+        if _opens(value) == b"[":
+            yield ".".join((*keys, key)), (value, members)
+            value = only[0] if len(only := _items(value)) == 1 else value
         if _opens(value) == b"{" and len(keys) + 1 < _DEEPEST_KEY:
-            yield from _lists(msgspec.json.decode(value, type=_Members), (*keys, key))
-        elif _opens(value) == b"[":
-            yield ".".join((*keys, key)), value
+            yield from _lists(_members(value), (*keys, key))
 
 
 def _rows(items: list[Raw], names: list[list[str]], request: Request) -> Cells:

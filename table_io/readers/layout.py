@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import dropwhile
+from itertools import dropwhile, filterfalse
 
 from table_io.errors import DataError
 from table_io.format import Format
@@ -84,7 +84,8 @@ class Layout:
     def value_columns(self) -> dict[int, str]:
         columns = {}
         for at in range(self.width):
-            kinds = Counter(filter(None, (kind_of_cell(cell_at(row, at)) for row in self._lower)))
+            cells = filterfalse(_NO_VALUE.fullmatch, (cell_at(row, at) for row in self._lower))
+            kinds = Counter(filter(None, map(kind_of_cell, cells)))
             if 2 * kinds["word"] < kinds.total():
                 columns[at] = max(("number", "year", "date"), key=kinds.__getitem__)
         return columns

@@ -40,19 +40,25 @@ def has_marks(text: pa.Array) -> bool:
 
 
 def are_mostly_numbers(text: pa.Array) -> bool:
-    numbers = _matches(text, r"[-+]?([\d\pZ.,]+([eE][-+]?\d+)?|(?i:inf))")
+    numbers = _matches(text, r"[-+\x{2212}]?([\d\pZ.,]+([eE][-+]?\d+)?|(?i:inf))")
     return bool(numbers.true_count > numbers.false_count)
 
 
 def first_ambiguous(text: pa.Array) -> str | None:
     """A value such as `1.234`, which is a thousand times larger with the other mark."""
-    found = text.filter(_matches(text, r"[-+]?[1-9]\d{0,2}[.,]\d{3}"))
+    found = text.filter(_matches(text, r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"))
     return found[0].as_py() if len(found) else None
 
 
 def look_grouped(text: pa.Array) -> bool:
-    """No program writes `30.000` and `750` in one column of decimals."""
-    return all(_matches(text, form).true_count for form in (r"-?\d+[.,]\d\d0", r"-?[1-9]\d?\d?"))
+    """No program writes `75` beside `30.000`, and few write `750` among many like `11.885`."""
+
+    def count(form: str) -> int:
+        return int(_matches(text, f"-?{form}").true_count)
+
+    if count(r"\d+[.,]\d\d0"):
+        return count(r"[1-9]\d?\d?") > 0
+    return count(r"\d+[.,]\d{3}") > 2 and count(r"[1-9]\d\d") > count("100")
 
 
 def outgrow_floats(text: pa.Array, mark: Mark) -> bool:
@@ -142,7 +148,9 @@ def _written_out(numerals: pa.Array) -> pa.Array:
 def _numeral(mark: Mark) -> str:
     # No leading zeros: 0042 is a code, and would lose them.
     whole = rf"0|[1-9]\d*|[1-9]\d{{0,2}}({_THOUSANDS[mark]}\d{{3}})+"
-    return rf"[-+]?((({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|(?i:inf|infinity))"
+    return (
+        rf"[-+\x{{2212}}]?((({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?|(?i:inf|infinity))"
+    )
 
 
 def _matches(text: pa.Array, pattern: str) -> pa.Array:

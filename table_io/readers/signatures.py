@@ -51,8 +51,9 @@ _NOT_READ = {
     "a DuckDB database": rb".{8}DUCK.\0",
     "an Access database": rb"\0\x01\0\0Standard (Jet|ACE)",
     "a dBase table": rb"[\x03\x30\x83\x8b].[\x01-\x0c][\x01-\x1f].{8}\0\0",
+    "a PC-Axis file": _BOM + rb'(CHARSET|AXIS-VERSION)="',
     "an SPSS file": rb"\$FL[23]",
-    "a Stata file": rb"<stata_dta>",
+    "a Stata file": rb"<stata_dta>|[\x71-\x73][\x01\x02]\x01\0",
     "a SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
     "a Python pickle": rb"\x80[\x02-\x05]",
 }

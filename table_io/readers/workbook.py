@@ -30,9 +30,11 @@ from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
 from table_io.readers.packed import member_chunks
 from table_io.readers.request import Request
-from table_io.readers.workbook_parts import other_paddings, padded_cells, refuse_sparse_ods
+from table_io.readers.workbook_parts import other_paddings, refuse_sparse_ods, untold_of
 
 MAX_UNPACKED_BYTES = 2**30
+_UNCOMPUTED = "#UNCOMPUTED!"
+"""Stands for a formula with no result, so that it is a misfit as an error is, and not a null."""
 _PAGE_ROWS = 30
 """A cover, or a sheet of notes that is not named as one, has no more filled rows than a page."""
 _NOTES = re.compile(
@@ -44,7 +46,7 @@ _NOTES = re.compile(
 
 class _Sheet:
     def __init__(self, path: Path, book: CalamineWorkbook, name: str) -> None:
-        self.padded = padded_cells(path, name)
+        self.untold = untold_of(path, name)
         self._cells = book.get_sheet_by_name(name, load_merged_cells=False)
 
     def rows(self, decimal: str = ".") -> Iterator[Row]:
@@ -55,8 +57,10 @@ class _Sheet:
         rows: Iterator[Any] = self._cells.iter_rows(preserve_errors=True)
         for number, cells in enumerate(rows, 1):
             row = margin + [cell if type(cell) is str else _text(cell, decimal) for cell in cells]
-            for at, digits in self.padded.get(number, ()):
+            for at, digits in self.untold.padded.get(number, ()):
                 row[at] = row[at].zfill(digits) if row[at].isdecimal() else row[at]
+            for at in self.untold.uncomputed.get(number, ()):
+                row[at : at + 1] = [_UNCOMPUTED]
             yield row
 
     @cached_property
@@ -81,7 +85,7 @@ def workbook_cells(path: Path, request: Request) -> Cells:
         _doubt_zeros(path, pa.Table.from_batches(batches, cells.schema), request)
     except DataError as error:
         raise DataError(f"in the sheet {name!r}, {error}") from None
-    return replace(cells, batches=lambda: iter(batches), zeros_for_show=bool(sheet.padded))
+    return replace(cells, batches=lambda: iter(batches), zeros_for_show=bool(sheet.untold.padded))
 
 
 def _doubt_zeros(path: Path, texts: pa.Table, request: Request) -> None:

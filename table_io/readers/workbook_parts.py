@@ -1,8 +1,9 @@
-"""What calamine does not tell of a workbook: how far a sheet reaches, and padded numbers."""
+"""What calamine does not tell of a workbook: how far a sheet reaches, and what some cells hold."""
 
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache, reduce
 from html import unescape
 from pathlib import Path
@@ -16,32 +17,45 @@ _MAX_EMPTY_CELLS = 8_000_000
 """Calamine takes 32 bytes for each cell of the rectangle around the filled ones."""
 _SPARSEST = 20
 """A real table fills at least one cell in so many."""
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?[^>]*+(?<!/)><(?!/)')
+_FILLED_CELL = re.compile(
+    rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?'
+    rb"(?:(><f)[^<]*+</f>(?:<v ?/>|<v></v>)?</c>|[^>]*+(?<!/)><(?!/))"
+)
 _XLS_PADDING = re.compile(rb"(?s)\x1e\x04.\0..(.)\0\0(00+)")  # a FORMAT record
 _ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[ />])([^>]*)")
 _ODS_REPEATS = re.compile(rb'-repeated="(\d{1,9})"')
 _ODS_PADDING = re.compile(rb'min-integer-digits="([2-9]|1\d)"')
 
 
-def padded_cells(path: Path, sheet: str) -> dict[int, list[tuple[int, int]]]:
-    """By row, each cell that a format such as `00000` pads: its column, and its digits.
+@dataclass(frozen=True)
+class Untold:
+    """Cells of an xlsx sheet, by row."""
 
-    A sheet that a stray cell makes too large to load is refused. Other workbooks give nothing.
-    """
+    padded: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """The column of each that a format such as `00000` pads, and its digits."""
+    uncomputed: dict[int, list[int]] = field(default_factory=dict)
+    """The column of each whose formula has no result, as when a script wrote it."""
+
+
+def untold_of(path: Path, sheet: str) -> Untold:
+    """A sheet that a stray cell makes too large to load is refused."""
+    untold = Untold()
     if not zipfile.is_zipfile(path):
-        return {}
-    padded: dict[int, list[tuple[int, int]]] = {}
+        return untold
     with zipfile.ZipFile(path) as archive:
         digits, count, width = _padding_styles(archive), 0, 0
         last: tuple[bytes, ...] = (b"A", b"0")
         for cells in _filled_cells(archive, sheet):
             count, last = count + len(cells), cells[-1]
             width = max(width, *(_position(letters) + 1 for letters in {c[0] for c in cells}))
-            for letters, row, style in cells if digits else ():
-                if style in digits:
-                    padded.setdefault(int(row), []).append((_position(letters), digits[style]))
+            for letters, row, style, formula in (c for c in cells if c[3] or c[2] in digits):
+                at = _position(letters)
+                if formula:
+                    untold.uncomputed.setdefault(int(row), []).append(at)
+                else:
+                    untold.padded.setdefault(int(row), []).append((at, digits[style]))
     _refuse_sparse(sheet, width, int(last[1]), count, f" (cell {(last[0] + last[1]).decode()})")
-    return padded
+    return untold
 
 
 def refuse_sparse_ods(archive: zipfile.ZipFile) -> None:

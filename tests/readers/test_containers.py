@@ -92,6 +92,11 @@ class TestWorkbooks:
         workbook(trees=[*TREES[:3], ["T", error], *TREES[3:]])
         assert error in open_table("t.xlsx", {"height": "float64"}).partial_fits["height"]
 
+    def test_a_formula_that_was_never_computed_is_a_misfit(self):
+        workbook(trees=[*TREES[:3], ["T", "=B2*2"], *TREES[3:]])
+        misfits = open_table("t.xlsx", {"height": "float64"}).partial_fits
+        assert misfits == {"height": "#UNCOMPUTED!"}
+
     def test_padded_numbers_keep_their_zeros_unless_declared_numbers(self):
         book = workbook(trees=[["tree", "zip"], ["T", 2131]])
         book["trees"]["B2"].number_format = "00000"

@@ -176,6 +176,44 @@ DOUBTS = {
         {"footer_rows": 1},
         12,
     ),
+    "a footnote": (f"town,people,area\n{RECORDS}1) Revised\n", "row 14", {"footer_rows": 1}, 12),
+    "all together": (
+        f"town,people,area\n{RECORDS}All towns,102,72\n",
+        "row 14",
+        {"footer_rows": 1},
+        12,
+    ),
+    "labels above marks": (
+        "id,E1,M1\nArea,Estimate,Margin\n" + "A1,100,***\nA2,(X),***\n" * 6,
+        "row 2, .*header_rows: 2",
+        {"header_rows": 2},
+        12,
+    ),
+    "codes below a legend": (
+        "Table:,2\n\n-,no figure\n\n,,/sex,000,001\n" + "2022,01,Elm,5,6\n" * 12,
+        "header_row: 5",
+        {"header_row": 5, "header_rows": 1},
+        12,
+    ),
+    "aligned columns": (
+        "year   mean\n" + "1990   61.8\n" * 3,
+        "2 columns.*delimiter: 'space'",
+        {"delimiter": "space"},
+        3,
+    ),
+    "tildes": ("a~b\nx~1\ny~2\n", "delimiter: '~'", {"delimiter": "~"}, 2),
+    "thousands with no zero": (
+        "a\tb\nw\t700\nx\t11.885\ny\t12.102\nz\t9.317\n",
+        "decimal: ','",
+        {"decimal": ","},
+        4,
+    ),
+    "wrapped records": (
+        '{"series": [{"id": "C", "data": [{"n": 1}, {"n": 2}]}]}',
+        "layer: 'series.data'",
+        {"layer": "series.data"},
+        2,
+    ),
     "a count of rows": (
         f"town,people,area\n{RECORDS}(12 rows)\n",
         "row 14",
@@ -221,7 +259,9 @@ def test_rising_numbers_beside_a_word_name_classes():
     assert read("sex,Whole,0,1,5,15\n" + "f,9,4,3,1,1\n" * 9).column_names[1:3] == ["Whole", "0"]
 
 
-@pytest.mark.parametrize("last", ["Total Wine,5,2.5", "Isle of Man,,", ",5,2.5", "Shire,102,72"])
+@pytest.mark.parametrize(
+    "last", ["Total Wine,5,2.5", "Town 12,,", "All Saints,5,2.5", ",5,2.5", "Shire,102,72"]
+)
 def test_an_odd_last_record_is_kept(last):
     assert len(read(f"town,people,area\n{RECORDS}{last}\n")) == 13
 
@@ -252,6 +292,40 @@ def test_a_note_that_stands_apart_is_skipped_and_said():
 )
 def test_what_an_api_says_about_its_records_is_not_taken_for_them(text):
     assert read(text).to_pydict() == {"a": ["x", "z"], "b": ["y", "w"]}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '{"result": {"records": [{"a": 1}, {"a": 2}], "total": TOTAL, "limit": 2}}',
+        '[{"page": 1, "total": TOTAL}, [{"a": 1}, {"a": 2}]]',
+    ],
+)
+def test_one_page_of_an_apis_records_is_not_taken_for_all(page):
+    assert len(read(page.replace("TOTAL", "2"))) == 2
+    with pytest.raises(DataError, match="2 of 5,000 records"):
+        read(page.replace("TOTAL", "5000"))
+    assert read_file(Path("t.csv")).is_truncated
+
+
+def test_names_with_spaces_are_one_column():
+    assert read("full name\nAna Ruiz\nBo Li\nCy Twombly\n").column_names == ["full name"]
+
+
+def test_the_mark_before_a_commented_header_names_no_column():
+    text = "# year  mean\n" + "1990  61.8\n" * 3
+    assert read(text, delimiter="space", header_row=1).column_names == ["year", "mean"]
+
+
+def test_facts_below_a_header_are_no_part_of_its_names():
+    text = "Title,Prices\nId,L5\nScale,1\nNext,3 May\n2020,1.5\n"
+    assert read(text, header_rows=4).to_pydict() == {"Title": [2020], "Prices": [1.5]}
+
+
+def test_a_stray_that_makes_numbers_text_is_said():
+    table = open_table(saved(f"town,people,area\n{RECORDS}Ton,<5,1.5\n"))
+    assert table.assumed == ("the numbers in column 'people' are text, since it holds '<5'",)
+    assert open_table(saved("town,zip\nElm,20001\nOak,02131\n")).assumed == ()
 
 
 def test_the_annotations_of_json_stat_are_no_table():
