@@ -27,8 +27,8 @@ from table_io.crs import crs_name
 from table_io.errors import DataError
 from table_io.frames import frame_table
 from table_io.table import Table
-from table_io.types import NUMERIC_TYPES, ColumnType
-from table_io.wkb import Box, geometry_types, stray_vertices
+from table_io.types import NUMERIC_TYPES, Box, ColumnType
+from table_io.wkb import geometry_types, stray_vertices
 
 _ONLY = "only"
 

@@ -18,8 +18,8 @@ from descriptions.tolerances import Tolerance
 from table_io.arrow_types import decimal_text, decoded, decoded_type, without_minus_zero
 from table_io.crs import crs_name
 from table_io.table import Table, misfits_of
-from table_io.types import NUMERIC_TYPES
-from table_io.wkb import WKB_CODES, Box, geometry_types, stray_vertices, types_among
+from table_io.types import GEOMETRY_TYPES, NUMERIC_TYPES, Box
+from table_io.wkb import geometry_types, stray_vertices, types_among
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[
 
 def _extent_rule(geometry: Geometry, fault: str, box: Box) -> Rule:
     """A shape of the wrong type has failed already, and is not looked into."""
-    name, types = geometry.column, WKB_CODES if TODO in geometry.type else geometry.type
+    name, types = geometry.column, GEOMETRY_TYPES if TODO in geometry.type else geometry.type
 
     def strays(batch: pa.RecordBatch) -> pa.Array:
         """Of each shape, a vertex that is outside the box, or null."""

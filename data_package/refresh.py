@@ -13,6 +13,7 @@ import shapely
 from data_package.dataset import Dataset
 from data_package.descriptor import Cell, Row, RowChanges, RowGroup
 from table_io.arrow_types import decimal_text
+from table_io.wkb import shapes_of
 
 EXAMPLES = 5
 ROWS_SHOWN = 50
@@ -180,7 +181,7 @@ def _text(values: pa.ChunkedArray, position: int) -> str | None:
     if not value.is_valid:
         return None
     if value.type == pa.large_binary():
-        return _shape_in_words(value.as_py())
+        return _shape_in_words(*shapes_of(values.slice(position, 1)))
     text: str = _as_text(values.slice(position, 1))[0].as_py()
     return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}..."
 
@@ -195,10 +196,9 @@ def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return text
 
 
-def _shape_in_words(wkb: bytes) -> str:
-    shape = shapely.from_wkb(wkb, on_invalid="ignore")
+def _shape_in_words(shape: shapely.Geometry | None) -> str:
     if shape is None or shape.is_empty:
-        return "an empty shape"
+        return "a curved or damaged shape" if shape is None else "an empty shape"
     count, centre = shapely.get_num_coordinates(shape), shape.centroid
     points = f" of {count:,} points" if count > 1 else ""
     return f"{shape.geom_type}{points} at {centre.x:.8g}, {centre.y:.8g}"

@@ -8,9 +8,9 @@ from pydantic_core import ErrorDetails
 
 from descriptions.document import Document
 from descriptions.fields import Place, entries
-from descriptions.model import GEOMETRY_TYPES, Description
+from descriptions.model import Description
 from descriptions.problems import Problem, nearest
-from table_io.types import COLUMN_TYPES
+from table_io.types import COLUMN_TYPES, GEOMETRY_TYPES
 
 NAME_RULE = "a dataset's name is up to 100 letters, digits, '_', '-' and '.', starting with no sign"
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from descriptions.keys import infer_key, repeated_rows
 from descriptions.markers import TODO
-from descriptions.model import GEOMETRY_TYPES, VALUE_READERS, Column, Description, Geometry
+from descriptions.model import VALUE_READERS, Column, Description, Geometry
 from descriptions.observations import Observed, observe
 from descriptions.phrases import as_typed
 from descriptions.problems import DescriptionError
@@ -18,7 +18,7 @@ from descriptions.tolerances import allowance
 from table_io.crs import crs_name
 from table_io.plurals import counted
 from table_io.table import Table
-from table_io.types import COLUMN_TYPES, NUMERIC_TYPES
+from table_io.types import COLUMN_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES
 from table_io.wkb import stray_vertices
 
 MOST_NEW_VALUES = 100

@@ -15,20 +15,15 @@ from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Toler
 from table_io.crs import crs_name, reach
 from table_io.format import PLAIN, Format
 from table_io.plurals import counted
-from table_io.types import ColumnType
+from table_io.types import GEOMETRY_TYPES, Box, ColumnType
 
 GRAMMAR_VERSION = 2
 DATASET_NAME = r"^\w[\w.-]{0,99}$"
 """A dataset's name is also a file's name, so it can hold no folder."""
 
-GEOMETRY_TYPES = (
-    "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon",
-    "GeometryCollection",
-)  # fmt: skip
-
 Bound = int | float | None
 Value = str | bool | int | float
-_Box = tuple[float, float, float, float]
+
 
 _NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
 VALUE_READERS: dict[str, TypeAdapter[Any]] = {
@@ -168,13 +163,13 @@ class Geometry(_Frozen):
     """The permitted geometry type, or a list of them."""
     crs: Annotated[str, AfterValidator(_known_crs)]
     """The coordinate reference system: a code such as EPSG:4326, or WKT."""
-    bounds: Annotated[_Box | None, BeforeValidator(_box)] = None
+    bounds: Annotated[Box | None, BeforeValidator(_box)] = None
     """The box in which every shape lies, in the CRS's units: [west, south, east, north]."""
 
     @property
-    def extents(self) -> dict[str, _Box]:
+    def extents(self) -> dict[str, Box]:
         """The boxes that shapes must stay inside, by what one that leaves is said to have."""
-        boxes: dict[str, _Box] = {}
+        boxes: dict[str, Box] = {}
         bounds = self.bounds
         if crs := crs_name(self.crs):
             x, y = reach(crs)

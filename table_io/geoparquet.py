@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from table_io.table import Table
-from table_io.wkb import geometry_types
+from table_io.wkb import geometry_types, shapes_of
 
 _GROUP_ROWS = 131_072
 
@@ -28,13 +28,13 @@ def _column(wkb: pa.ChunkedArray, crs: str | None) -> dict[str, Any]:
     import shapely
 
     values = wkb.drop_null().combine_chunks()
-    with np.errstate(invalid="ignore"):
-        shapes = shapely.from_wkb(values.to_numpy(zero_copy_only=False), on_invalid="ignore")
+    shapes = shapes_of(values)
     kinds = zip(geometry_types(values).to_pylist(), shapely.has_z(shapes).tolist(), strict=True)
+    types = sorted(kind + " Z" * has_z for kind, has_z in set(kinds))
     column = {
         "encoding": "WKB",
         "crs": crs and pyproj.CRS(crs).to_json_dict(),
-        "geometry_types": sorted(kind + " Z" * has_z for kind, has_z in set(kinds)),
+        "geometry_types": [] if "unreadable" in types else types,  # An empty list says "unknown".
     }
     boxes = shapely.bounds(shapes)
     if len(boxes := boxes[np.isfinite(boxes).all(axis=1)]):

@@ -8,3 +8,12 @@ ColumnType = Literal[
 ]  # fmt: skip
 NUMERIC_TYPES = ("int16", "int32", "int64", "float32", "float64", "decimal")
 COLUMN_TYPES: tuple[ColumnType, ...] = get_args(ColumnType)
+
+GEOMETRY_TYPES = (
+    "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon",
+    "GeometryCollection",
+)  # fmt: skip
+"""In the order of their codes in WKB."""
+
+Box = tuple[float, float, float, float]
+"""West, south, east and north."""

@@ -1,28 +1,17 @@
 """Geometry types and coordinates, read straight from WKB values."""
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from table_io.buffers import arrow_of, byte_ends
+from table_io.types import GEOMETRY_TYPES, Box
 
-WKB_CODES = {
-    "Point": 1,
-    "LineString": 2,
-    "Polygon": 3,
-    "MultiPoint": 4,
-    "MultiLineString": 5,
-    "MultiPolygon": 6,
-    "GeometryCollection": 7,
-}
-Box = tuple[float, float, float, float]
-"""West, south, east and north."""
 Indices = NDArray[np.int64]
 
-_NAMES = ["unreadable", *WKB_CODES]
+_NAMES = ["unreadable", *GEOMETRY_TYPES]
 _SHORTEST = 9  # byte order, type and a count of zero
 _EWKB_FLAGS = 0xE0000000
 _VERTEX = 16
@@ -45,8 +34,25 @@ def types_among(wkb: pa.Array) -> list[str]:
     return [_NAMES[code] for code in (codes if whole.all() else codes | {0})]
 
 
+def shapes_of(wkb: pa.Array | pa.ChunkedArray) -> NDArray[np.object_]:
+    """As shapely's geometries. None for a null, for what is damaged, and for what holds a curve."""
+    import shapely  # Slow to import, and most tables have no geometry.
+
+    wkb = wkb.combine_chunks() if isinstance(wkb, pa.ChunkedArray) else wkb
+    values, codes = wkb.to_numpy(zero_copy_only=False), _codes(wkb)
+    values[codes == 0] = None  # shapely refuses a whole array for one curve.
+    with np.errstate(invalid="ignore"):
+        shapes: NDArray[np.object_] = shapely.from_wkb(values, on_invalid="ignore")
+    for row in np.flatnonzero(codes == _NAMES.index("GeometryCollection")):
+        try:
+            shapely.get_coordinates(shapes[row])
+        except (NotImplementedError, shapely.GEOSException):
+            shapes[row] = None
+    return shapes
+
+
 def stray_vertices(
-    wkb: pa.Array, box: Box, types: Collection[str] = WKB_CODES
+    wkb: pa.Array, box: Box, types: Collection[str] = GEOMETRY_TYPES
 ) -> tuple[Indices, NDArray[np.float64]]:
     """The index of each shape of those types that leaves the box, and a vertex that does."""
     west, south, east, north = box
@@ -111,10 +117,7 @@ def _runs(data: NDArray[np.uint8], starts: Indices, stops: Indices) -> NDArray[n
 def _built_vertices(wkb: pa.Array) -> tuple[Indices, NDArray[np.float64]]:
     import shapely
 
-    built = np.full(len(wkb), None)
-    # A collection may hold curves, which shapely lacks.
-    with np.errstate(invalid="ignore"), suppress(NotImplementedError):
-        built = shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="ignore")
+    built = shapes_of(wkb)
     return shapely.get_num_coordinates(built), shapely.get_coordinates(built)
 
 

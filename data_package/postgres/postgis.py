@@ -7,6 +7,7 @@ from data_package.dataset import Dataset
 from data_package.postgres.connection import Database, reason
 from descriptions.markers import TODO
 from table_io.errors import CannotRun
+from table_io.wkb import shapes_of
 
 _HOME = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
 
@@ -33,7 +34,7 @@ def geometry_type(database: Database, dataset: Dataset, column: str) -> str:
     described = dataset.geometry
     types = described["types"] if described and described["column"] == column else []
     kind = types[0] if len(types) == 1 and TODO not in types else "Geometry"
-    first = shapely.from_wkb(dataset.rows[column].drop_null()[:1].to_numpy(), on_invalid="ignore")
+    first = shapes_of(dataset.rows[column].drop_null()[:1])
     dimensions = "Z" * int(shapely.has_z(first).any()) + "M" * int(shapely.has_m(first).any())
     return f"geometry({kind}{dimensions}, {_srid(database, dataset, column)})"
 

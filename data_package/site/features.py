@@ -9,6 +9,7 @@ import shapely
 
 from asset_checks.map_plane import Strokes, lon_lat
 from data_package.dataset import Dataset
+from table_io.wkb import shapes_of
 
 DECIMALS = 6
 """Of a degree: about ten centimetres."""
@@ -22,9 +23,7 @@ class Features:
 
     @cached_property
     def shapes(self) -> np.ndarray:
-        wkb = self.dataset.rows[self.column].to_numpy()
-        with np.errstate(invalid="ignore"):  # a NaN coordinate is left off the map
-            return np.asarray(shapely.from_wkb(wkb, on_invalid="ignore"))
+        return shapes_of(self.dataset.rows[self.column])
 
     @cached_property
     def strokes(self) -> Strokes:

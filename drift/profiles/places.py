@@ -2,10 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from drift.snapshot import Floats
-from table_io.wkb import geometry_types
+from table_io.wkb import shapes_of
 
 
 def boxes(wkb: pa.Array) -> Floats:
@@ -14,9 +13,7 @@ def boxes(wkb: pa.Array) -> Floats:
 
     if not pa.types.is_large_binary(wkb.type):
         return np.full((len(wkb), 4), np.nan)
-    with np.errstate(invalid="ignore"):
-        shapes = shapely.from_wkb(_readable(wkb), on_invalid="ignore")
-    bounds: Floats = shapely.bounds(shapes)
+    bounds: Floats = shapely.bounds(shapes_of(wkb))
     return np.where(np.isfinite(bounds), bounds, np.nan)
 
 
@@ -26,10 +23,3 @@ def centres_and_size(boxes: Floats) -> tuple[Floats, float]:
     diagonals = np.hypot(*(high - low).T)
     known = diagonals[np.isfinite(diagonals)]
     return (low + high) / 2, float(np.median(known)) if len(known) else 0.0
-
-
-def _readable(wkb: pa.Array) -> NDArray[np.object_]:
-    """Curves have no place here: shapely refuses a whole array for one of them."""
-    values: NDArray[np.object_] = wkb.to_numpy(zero_copy_only=False)
-    values[geometry_types(wkb).to_numpy(zero_copy_only=False) == "unreadable"] = None
-    return values

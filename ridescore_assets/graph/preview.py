@@ -6,7 +6,6 @@ from typing import Any
 
 import dagster as dg
 import pyarrow as pa
-import shapely
 from PIL import Image
 
 from asset_checks.map_picture import coloured_png, data_address, plain_png
@@ -21,6 +20,7 @@ from data_package.site.maps import Map
 from descriptions.files import description_path, read_description
 from table_io.errors import UserError
 from table_io.readers.parquet import open_parquet
+from table_io.wkb import shapes_of
 
 _PIXELS = 420
 _ROWS = 5
@@ -38,7 +38,7 @@ def preview(file: Path, descriptions: Path, manifest: Path) -> dict[str, Any]:
     }
     column, crs = next(iter(table.geometry.items()), ("", None))
     if crs and data.num_rows:
-        strokes = Strokes.of(shapely.from_wkb(data[column].to_numpy()), crs)
+        strokes = Strokes.of(shapes_of(data[column]), crs)
         shown["map"] = dg.MetadataValue.md(f"![Map]({data_address(plain_png(strokes, _PIXELS))})")
     elif chosen := _chosen_map(file, descriptions, manifest):
         shown["map"] = dg.MetadataValue.md(_with_legend(chosen))

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.wkb import WKB_CODES
+from table_io.types import GEOMETRY_TYPES
 
-_CODES = {name.lower(): code for name, code in WKB_CODES.items()}
+_CODES = {name.lower(): code for code, name in enumerate(GEOMETRY_TYPES, 1)}
 _DIMENSIONS = {"xy": 0, "xyz": 1000, "xym": 2000, "xyzm": 3000}
 
 

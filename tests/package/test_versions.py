@@ -1,5 +1,6 @@
 import re
 import shutil
+import struct
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
@@ -357,3 +358,15 @@ def test_a_damaged_newest_package_stops_the_next_version(town, package, damage):
     with pytest.raises(DataError, match=r"(?s)1\.1\.0.*Restore it"):
         town.publish()
     assert not list(town.packages.glob("1.2.0*"))
+
+
+ARC = struct.pack("<BII6d", 1, 8, 3, 0, 0, 1, 1, 2, 0)
+
+
+@pytest.mark.parametrize("curve", [ARC, struct.pack("<BII", 1, 7, 1) + ARC], ids=["arc", "within"])
+def test_a_curve_in_a_second_geometry_is_published_as_it_is(town, curve):
+    town.add_column("streets", "kerb", "geometry", [line(0), line(1), None])
+    town.publish()
+    town.set("streets", "kerb", [curve, line(1), None], pa.binary())
+    streets = verify(town.publish().path).datasets["streets"]
+    assert streets.rows["kerb"].to_pylist() == [curve, line(1), None]
