@@ -10,7 +10,7 @@ import pytest
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.sources.raw_snapshot import snapshots_in
 from tests.faults import changes_made_by, run_with, seeded_points
-from tests.snapshots import DAY, records, small_city
+from tests.snapshots import DAY, as_real, records, small_city
 from tests.sources.arcgis_server import ArcGis
 
 
@@ -27,7 +27,7 @@ def test_a_fetch_and_build_stopped_at_any_point_is_finished_by_the_next(
     fault, tmp_path, monkeypatch, build, ridescore
 ):
     data, before = tmp_path / "data", tmp_path / "before"
-    last_week = small_city(data / "raw", date.today() - timedelta(days=7))
+    last_week = as_real(small_city(data / "raw", date.today() - timedelta(days=7)))
     build("--source", "live", "--run-date", last_week.date)
     shutil.copytree(data, before)
 

@@ -41,7 +41,8 @@ class Home:
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("2246340")
     with tarfile.open(Path(__file__).with_name("2246340.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4 on
+        archive.extractall(folder)
     return folder
 
 
