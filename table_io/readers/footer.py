@@ -20,6 +20,8 @@ _NOTE = re.compile(
 )
 _FEWEST_RECORDS = 4
 """Fewer do not show which forms a column's values take."""
+_TOTAL_FACTOR = 1.5
+"""Of the largest number above. The next of a rising series is seldom so much larger."""
 _GROUPING = re.compile(r"[ ,](?=\d{3}\b)|\.(?=\d{3}[.,])")
 
 
@@ -89,25 +91,25 @@ def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
     if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
         # "Total Wine" may well be a name, so a label that goes on needs numbers to bear it out.
         if not _TOTAL.search(label.split()[-1]):
-            return _are_largest(rest)
+            return _stand_out(rest)
         is_bare = bool(rest) or not label.split()[1:]
         return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
     lacks_label = not row[0] and all(other[0] for other in above)
     is_of_all = label.lower().startswith("all ") and label not in labels
-    if (lacks_label or is_of_all) and _are_largest(cells):
+    if (lacks_label or is_of_all) and _stand_out(cells):
         return True
     if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):
         return len(rest) < 2
     return all(not _starts_as_value(cell) and _are_values(others) for cell, others in cells)
 
 
-def _are_largest(cells: Iterable[tuple[str, list[str]]]) -> bool:
-    """Half of the numbers exceed all those above them, as totals do, even among subtotals."""
+def _stand_out(cells: Iterable[tuple[str, list[str]]]) -> bool:
+    """Half of the numbers far exceed all those above them, as totals do, even among subtotals."""
     found = []
     for cell, above in cells:
         with suppress(ValueError):
             total, *parts = map(_size, [cell, *filter(_starts_as_value, above)])
-            found += [total > max(parts)] if len(parts) > 2 else []
+            found += [total > _TOTAL_FACTOR * max(parts)] if len(parts) > 2 else []
     return 2 * sum(found) >= max(len(found), 1)
 
 

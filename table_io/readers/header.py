@@ -54,8 +54,8 @@ def find_header(head: Head, request: Request) -> Header:
     names = layout.names(first, last)
     if last - first >= _FACT_ROWS and not layout.flaws(first, first, layout.value_columns):
         names = layout.names(first, first)
-    if names[0] == "#" and len(names) > layout.width:  # which marks the header as a comment
-        del names[0]
+    if format.delimiter == " " and names[0] == "#" and len(names) > layout.width:
+        del names[0]  # It marks the header as a comment.
     # Units below a name are no part of it, where the description goes without them.
     for n, name in enumerate(top := head.get(first, [])):
         if name in request.declared and names[n] not in request.declared and top.count(name) == 1:

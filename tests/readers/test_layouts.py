@@ -260,7 +260,7 @@ def test_rising_numbers_beside_a_word_name_classes():
 
 
 @pytest.mark.parametrize(
-    "last", ["Total Wine,5,2.5", "Town 12,,", "All Saints,5,2.5", ",5,2.5", "Shire,102,72"]
+    "last", ["Total Wine,5,2.5", "Town 12,,", "All Saints,5,2.5", ",15,12.5", "Shire,102,72"]
 )
 def test_an_odd_last_record_is_kept(last):
     assert len(read(f"town,people,area\n{RECORDS}{last}\n")) == 13
@@ -315,6 +315,10 @@ def test_names_with_spaces_are_one_column():
 def test_the_mark_before_a_commented_header_names_no_column():
     text = "# year  mean\n" + "1990  61.8\n" * 3
     assert read(text, delimiter="space", header_row=1).column_names == ["year", "mean"]
+
+
+def test_a_column_may_be_named_with_that_mark():
+    assert read("#,town,note\n" + "1,Elm,\n" * 9).column_names == ["#", "town", "note"]
 
 
 def test_facts_below_a_header_are_no_part_of_its_names():
