@@ -51,15 +51,15 @@ def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
     has_marks = numerals.has_marks(text)
     mark = spelling.mark(name) if has_marks else "."
     usual: ColumnType = "float64" if has_marks else "int64"
-    if has_marks and numerals.outgrow_floats(text, mark):
-        usual = "decimal"
-    elif mark == "." and numerals.plainly_written(text, pa.type_for_alias(usual)) is not None:
+    outgrows = has_marks and numerals.outgrow_floats(text, mark)
+    is_simple = mark == "." and not outgrows
+    if is_simple and numerals.plainly_written(text, pa.type_for_alias(usual)) is not None:
         return usual
     plain = numerals.plain_numerals(text, mark)
     candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
     if numerals.are_whole(plain):
         candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numerals.DECIMAL_DIGITS, 0)}
-    elif usual == "decimal":
+    elif outgrows:
         exact = pa.decimal128(numerals.DECIMAL_DIGITS, numerals.decimal_places(plain))
         candidates = {"decimal": exact, **candidates}
     fitting = (

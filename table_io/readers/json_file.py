@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -41,6 +41,12 @@ _PAGING = {"limit", "offset", "page", "pages", "per_page", "next", "_links"}
 _Members = dict[str, Raw]
 _members = msgspec.json.Decoder(_Members).decode
 _items = msgspec.json.Decoder(list[Raw]).decode
+
+
+class _List(NamedTuple):
+    items: list[Raw]
+    beside: _Members
+    """The members of the object that holds it."""
 
 
 class _Feature(msgspec.Struct, gc=False):
@@ -94,7 +100,9 @@ def _document(data: bytes) -> Raw:
 
 def _cells(document: Raw, path: Path, request: Request) -> Cells:
     names: list[list[str]] = []
-    if _opens(document) == b"{":
+    if _opens(document) != b"{":
+        items = _items(document)
+    else:
         members = _members(document)
         if _opens(members.get("features")) == b"[":
             return _features(msgspec.json.decode(document, type=_Layer), request)
@@ -102,10 +110,9 @@ def _cells(document: Raw, path: Path, request: Request) -> Cells:
             layer = msgspec.json.decode(document, type=_Layer)
             return _features(msgspec.structs.replace(layer, features=[document]), request)
         if path.suffix.lower() in (".jsonl", ".ndjson"):
-            document = Raw(b"[%b]" % bytes(document))
+            items = [document]
         else:
-            document, names = _records_in(members, request)
-    items = _items(document)
+            items, names = _records_in(members, request)
     if list(map(_opens, items[:3])) == [b"{", b"["]:  # what an API says of its page, then the page
         request.assume("the records are those of the inner list")
         about, items = _members(items[0]), _items(items[1])
@@ -128,7 +135,7 @@ def _is_feature(members: _Members) -> bool:
     return "geometry" in members and members.get("type") == Raw(b'"Feature"')
 
 
-def _records_in(members: _Members, request: Request) -> tuple[Raw, list[list[str]]]:
+def _records_in(members: _Members, request: Request) -> tuple[list[Raw], list[list[str]]]:
     """The list that an API wraps, as in `{"result": {"records": []}}`, and any lists of names."""
     for key in {"error", "errors"} & members.keys():
         if fault := msgspec.json.decode(members[key]):
@@ -141,18 +148,19 @@ def _records_in(members: _Members, request: Request) -> tuple[Raw, list[list[str
     if {"dimension", "value"} <= members.keys() or "dataset.dimension.id" in lists:
         raise DataError("it is JSON-stat, not a table that we read; save it as CSV")
     names = [key for key in lists if key.rpartition(".")[2] in ("columns", "fields")]
-    tables = [key for key in lists if bytes(lists[key][0])[1:].lstrip()[:1] in (b"{", b"[")]
+    tables = [key for key, (items, _) in lists.items() if items and _opens(items[0]) in b"{["]
     if not tables:
         raise DataError("it is JSON, but holds no list of features or records")
-    lengths = {key: len(_items(lists[key][0])) for key in tables}
-    rivals = sorted((key for key in tables if key not in names), key=lambda key: -lengths[key])
+    rivals = [key for key in tables if key not in names]
+    rivals.sort(key=lambda key: -len(lists[key].items))
     if request.watching and rivals[1:] and not request.format.layer:
         del rivals[1:]
         request.doubt(f"it has several lists; choose one, as in {settings(layer=rivals[0])}")
     name = request.choose("layer", tables, rivals)
     request.assume(f"the records are those under {name!r}")
-    _doubt_page(lists[name][1], lengths[name], request)
-    return lists[name][0], [list(map(_name, msgspec.json.decode(lists[key][0]))) for key in names]
+    records, beside = lists[name]
+    _doubt_page(beside, len(records), request)
+    return records, [[_name(msgspec.json.decode(c)) for c in lists[key].items] for key in names]
 
 
 def _doubt_page(about: _Members, records: int, request: Request) -> None:
@@ -167,14 +175,13 @@ def _name(column: Any) -> str:
     return str(column.get("name") or column.get("id") or "" if isinstance(column, dict) else column)
 
 
-def _lists(
-    members: _Members, keys: tuple[str, ...] = ()
-) -> Iterator[tuple[str, tuple[Raw, _Members]]]:
-    """Each with the members beside it. A list of one object may only wrap the records."""
+def _lists(members: _Members, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, _List]]:
+    """A list of one object may only wrap the records, and so is looked into."""
     for key, value in members.items():
         if _opens(value) == b"[":
-            yield ".".join((*keys, key)), (value, members)
-            value = only[0] if len(only := _items(value)) == 1 else value
+            items = _items(value)
+            yield ".".join((*keys, key)), _List(items, members)
+            value = items[0] if len(items) == 1 else value
         if _opens(value) == b"{" and len(keys) + 1 < _DEEPEST_KEY:
             yield from _lists(_members(value), (*keys, key))
 

@@ -100,8 +100,10 @@ class Layout:
             return False
         words = self._labels(number).items()
         strays = sum(word not in self._column(at, number + 1) for at, word in words)
+        if not strays:
+            return True
         numbers = [float(c) for c in self.head[number] if re.fullmatch(r"\d+(\.\d+)?", c)]
-        return not strays or (agreeing >= _VALUES_PER_STRAY * strays and numbers != sorted(numbers))
+        return agreeing >= _VALUES_PER_STRAY * strays and numbers != sorted(numbers)
 
     def is_heading(self, number: int) -> bool:
         """It has words where values belong, and not such as `n.d.`, which stands for a value."""
