@@ -9,21 +9,20 @@ from functools import partial
 
 import pyarrow as pa
 
-from asset_checks.disagreements import CHECKS, Disagreement
-from asset_checks.keys import is_comparable, key_disagreements, key_hashes
-from asset_checks.references import Referenced, reference_disagreements
-from asset_checks.rows import row_disagreements, survey
+from asset_checks.keys import is_comparable, key_hashes, key_violations
+from asset_checks.references import Referenced, reference_violations
+from asset_checks.rows import row_violations, survey
 from asset_checks.rules import rules_for
-from asset_checks.shape import shape_disagreements
-from descriptions.model import GRAMMAR_VERSION, Description
-from descriptions.tolerances import allowance
-from table_io.errors import DataError
-from table_io.table import Table
+from asset_checks.shape import shape_violations
+from asset_checks.violations import CHECKS, Violation
+from descriptions import GRAMMAR_VERSION, Description, allowance
+from ridescore_core import DataError
+from table_io import Table
 
 
 def check_table(
     description: Description, table: Table, referenced: Referenced, grammar: int = GRAMMAR_VERSION
-) -> list[Disagreement]:
+) -> list[Violation]:
     """Everything on which the two disagree, in the order of `CHECKS`.
 
     A package is held only to the rules of the `grammar` that it was published under.
@@ -37,9 +36,9 @@ def check_parts(
     referenced: Referenced,
     whole: bool = True,
     grammar: int = GRAMMAR_VERSION,
-) -> list[Disagreement]:
+) -> list[Violation]:
     """Partitions share their key and their tolerances. `rows` is judged if they are the `whole`."""
-    found, rows = list[Disagreement](), 0
+    found, rows = list[Violation](), 0
     for partition, table in parts.items():
         count, own = _check(description, table, referenced, grammar)
         rows += count
@@ -49,18 +48,18 @@ def check_parts(
         with suppress(DataError):  # The parts' types or columns differ, as is already said.
             _, table = referenced(description.dataset)
             if all(is_comparable(table, name) for name in key):
-                across = key_disagreements(key, table, [*map(key_hashes, table.batches(key))])
+                across = key_violations(key, table, [*map(key_hashes, table.batches(key))])
                 found += [each.saying(" across partitions") for each in across]
     if whole:
-        found += count_disagreements(description, rows)
+        found += count_violations(description, rows)
     return sorted(_settled(found, rows), key=lambda each: CHECKS.index(each.check))
 
 
-def count_disagreements(
+def count_violations(
     description: Description, rows: int, complete: bool = True
-) -> Iterator[Disagreement]:
-    if message := description.miscount(rows, complete):
-        yield Disagreement("rows", None, 0, [], message)
+) -> Iterator[Violation]:
+    if message := description.row_count_error(rows, complete):
+        yield Violation("rows", None, 0, [], message)
 
 
 def as_declared(table: Table) -> Table:
@@ -71,23 +70,23 @@ def as_declared(table: Table) -> Table:
 
 def _check(
     description: Description, table: Table, referenced: Referenced, grammar: int
-) -> tuple[int, list[Disagreement]]:
-    found = list(shape_disagreements(description, table))
+) -> tuple[int, list[Violation]]:
+    found = list(shape_violations(description, table))
     table = as_declared(table)
     rules = rules_for(description, table, grammar)
     # Of a key that cannot be compared, the columns or types check says why.
     key = description.key if all(is_comparable(table, name) for name in description.key) else ()
     with ThreadPoolExecutor(pa.cpu_count()) as workers:
-        references = workers.submit(list, reference_disagreements(description, table, referenced))
+        references = workers.submit(list, reference_violations(description, table, referenced))
         surveys = list(workers.map(partial(survey, rules, key), table.parts))
         hashes = [each.hashes.pop() for each in surveys for _ in range(len(each.hashes))]
-        keys = workers.submit(list, key_disagreements(key, table, hashes))
-        found += row_disagreements(table, rules, description.key, surveys, workers)
+        keys = workers.submit(list, key_violations(key, table, hashes))
+        found += row_violations(table, rules, description.key, surveys, workers)
         found += [*keys.result(), *references.result()]
     return sum(each.rows for each in surveys), found
 
 
-def _settled(found: list[Disagreement], rows: int) -> Iterator[Disagreement]:
+def _settled(found: list[Violation], rows: int) -> Iterator[Violation]:
     """Each that has a tolerance, told whether its claim's offenders in all parts are within it."""
     offending = Counter[object]()
     for each in found:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun
 
 
 def calling_module() -> str:

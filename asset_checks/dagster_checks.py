@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.disagreements import CHECKS, Disagreement
 from asset_checks.hints import Hints
-from asset_checks.launcher import RELOAD, loaded_states, state_of
-from asset_checks.markdown import markdown_lines, markdown_list, markdown_text
-from asset_checks.report import example_text, report
-from descriptions.files import read_description
-from descriptions.model import Description
-from descriptions.problems import DescriptionError
-from table_io.errors import Unavailable, UserError
+from asset_checks.report import example_text, format_report
+from asset_checks.ui_reload import RELOAD, loaded_states, state_of
+from asset_checks.violations import CHECKS, Violation
+from descriptions import Description, DescriptionError, read_description
+from ridescore_core import Unavailable, UserError, markdown_lines, markdown_list, markdown_text
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets
@@ -114,10 +111,10 @@ def dataset_checks(
                 )
             return
         if found:
-            context.log.warning(report(name, found, project.hints(name)))
+            context.log.warning(format_report(name, found, project.hints(name)))
         if about and "rows" not in selected:  # It has no check of its own until the reload.
             found = [replace(e, check="columns") if e.check == "rows" else e for e in found]
-        about = {"checked": project.whence(name, only), **about}
+        about = {"checked": project.describe_source(name, only), **about}
         for check in selected:
             yield _result(check, [each for each in found if each.check == check], about)
 
@@ -156,7 +153,7 @@ def _if_readable(path: Path) -> Description | None:
 
 
 def _result(
-    check: str, found: Sequence[Disagreement], about: Mapping[str, str]
+    check: str, found: Sequence[Violation], about: Mapping[str, str]
 ) -> dg.AssetCheckResult:
     """Dagster plots each number. It shows the description at once, and Markdown behind a link."""
     metadata: dict[str, int | str | dg.MarkdownMetadataValue] = dict(about)
@@ -177,6 +174,6 @@ def _result(
     )
 
 
-def _sentence(found: Disagreement) -> str:
+def _sentence(found: Violation) -> str:
     """Without the sign that leads a column's line in the terminal."""
     return found.message[2:] if found.check == "columns" and found.column else found.message

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from table_io.errors import CannotRun, UserError
+from ridescore_core import CannotRun, UserError
 
 _EXIT_STATUS = "exit_status"
 
@@ -19,7 +19,7 @@ def plain_failures() -> Iterator[None]:
         raise dg.Failure(str(error), {_EXIT_STATUS: status}, allow_retries=False) from None
 
 
-def failures(result: dg.ExecuteInProcessResult) -> list[tuple[str, int]]:
+def step_failures(result: dg.ExecuteInProcessResult) -> list[tuple[str, int]]:
     """The message and exit status of each failure. A fault in code keeps its stack trace."""
     found = []
     for event in result.all_events:

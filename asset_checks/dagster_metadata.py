@@ -5,11 +5,8 @@ from typing import Any
 
 import dagster as dg
 
-from asset_checks.markdown import markdown_list, markdown_text
-from descriptions.files import read_description
-from descriptions.model import Column, Description
-from descriptions.phrases import span
-from descriptions.problems import DescriptionError
+from descriptions import Column, Description, DescriptionError, read_description
+from ridescore_core import markdown_list, markdown_text, span
 
 
 def described(path: str | Path) -> dict[str, Any]:

@@ -8,18 +8,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from asset_checks.checker import as_declared, check_parts, count_disagreements
-from asset_checks.disagreements import Disagreement
+from asset_checks.checker import as_declared, check_parts, count_violations
 from asset_checks.hints import Hints
-from descriptions.data import open_described
-from descriptions.document import Document
-from descriptions.files import description_in, description_path, read_document
-from descriptions.model import Description
-from descriptions.phrases import first_few
-from descriptions.problems import Undescribed
-from table_io.concatenation import concatenated
-from table_io.errors import DataError, Unavailable
-from table_io.table import Table
+from asset_checks.violations import Violation
+from descriptions import (
+    Description,
+    Document,
+    Undescribed,
+    description_in,
+    description_path,
+    open_described,
+    read_document,
+)
+from ridescore_core import DataError, Unavailable, first_few
+from table_io import Table, concatenated
 
 Partition = str | None
 """None stands for all of a dataset that has no partitions."""
@@ -36,7 +38,7 @@ class Datasets:
     """A dataset's file or frame. It raises `Unavailable` where there is none."""
     hints: Callable[[str], Hints]
     partitions: Callable[[str], Sequence[Partition]] = lambda _: [None]
-    hold: bool = False
+    in_memory: bool = False
     """Keep the data in memory, so that what was checked is what is then used."""
     opened: Callable[[Table], None] = lambda _: None
     """Is told of each part of the data as it is opened."""
@@ -86,7 +88,7 @@ class Datasets:
                 raise DataError(f"{name} cannot be read: {error}") from None
         return self._wholes[name]
 
-    def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Disagreement]:
+    def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Violation]:
         """Of some partitions, or else of all. `rows` is always of all that have data."""
         description = self.description(name)
         parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
@@ -100,10 +102,10 @@ class Datasets:
             so_far = self.parts(name, complete=False)
             rows = sum(len(b) for t in so_far.values() for b in t.batches(t.schema.names[:1]))
             complete = len(so_far) == len(self.partitions(name))
-            found += count_disagreements(description, rows, complete)
+            found += count_violations(description, rows, complete)
         return found
 
-    def whence(self, name: str, only: Sequence[Partition] | None = None) -> str:
+    def describe_source(self, name: str, only: Sequence[Partition] | None = None) -> str:
         """Names the data that `check` read: its file where it has one, and its partitions."""
         read = [partition for each, partition in self._tables if each == name]
         first, *others = only or read
@@ -124,7 +126,7 @@ class Datasets:
                     raise
                 raise DataError(f"{name} cannot be read: {error}") from None
             self.opened(table)
-            self._tables[name, partition] = table.held() if self.hold else table
+            self._tables[name, partition] = table.in_memory() if self.in_memory else table
         return self._tables[name, partition]
 
 

@@ -15,11 +15,10 @@ from asset_checks.code_location import calling_module
 from asset_checks.dagster_checks import dataset_checks
 from asset_checks.dagster_metadata import described
 from asset_checks.hints import Hints
-from asset_checks.launcher import is_ui
-from asset_checks.stored_values import StepContext, Storage
-from descriptions.files import description_path
-from descriptions.problems import nearest
-from table_io.errors import Unavailable, UserError
+from asset_checks.io_manager_loader import StepContext, Storage
+from asset_checks.ui_reload import is_ui
+from descriptions import description_path, nearest
+from ridescore_core import Unavailable, UserError
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets, Partition

@@ -10,11 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, example
-from table_io.arrow_types import comparable, without_minus_zero
-from table_io.hashes import Hashes, hash_values, mix
-from table_io.plurals import counted
-from table_io.table import Table
+from asset_checks.violations import MAX_EXAMPLES, Violation, example
+from ridescore_core import counted
+from table_io import Hashes, Table, comparable, hash_values, mix, without_minus_zero
 
 ROW = "row"
 
@@ -51,9 +49,7 @@ def key_hashes(keys: pa.RecordBatch) -> Hashes:
     return hashes
 
 
-def key_disagreements(
-    key: Sequence[str], table: Table, hashes: list[Hashes]
-) -> Iterator[Disagreement]:
+def key_violations(key: Sequence[str], table: Table, hashes: list[Hashes]) -> Iterator[Violation]:
     """`hashes` are the `key_hashes` of every batch. The list is emptied, to free its memory."""
     repeated = _repeated(hashes)
     if not len(repeated):
@@ -77,7 +73,7 @@ def key_disagreements(
         examples.append(example(row, dict(zip(key, values, strict=True)), values))
     rows, names = pc.sum(repeats[f"{ROW}_count"]).as_py(), ", ".join(key)
     message = f"{names}: {counted(rows, 'row')} share {counted(repeats.num_rows, 'duplicate key')}"
-    yield Disagreement("key", names, rows, examples, message)
+    yield Violation("key", names, rows, examples, message)
 
 
 def _repeated(batches: list[Hashes]) -> Hashes:

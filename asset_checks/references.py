@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
 from asset_checks.keys import ROW, complete_rows, is_comparable
-from descriptions.model import Description, Reference
-from descriptions.phrases import as_typed
-from table_io.errors import Unavailable, UserError
-from table_io.table import Table
+from asset_checks.violations import MAX_EXAMPLES, Example, Violation, example
+from descriptions import Description, Reference
+from ridescore_core import Unavailable, UserError, as_typed
+from table_io import Table
 
 Referenced = Callable[[str], tuple[Description, Table]]
 """Opens a whole dataset by name. It raises `UserError` if it cannot."""
 
 
-def reference_disagreements(
+def reference_violations(
     description: Description, table: Table, referenced: Referenced
-) -> Iterator[Disagreement]:
+) -> Iterator[Violation]:
     for reference in description.references:
         names = ", ".join(reference.columns)
         try:
@@ -26,13 +25,13 @@ def reference_disagreements(
         except UserError as error:
             why = str(error).partition("\nrun: ")[0].replace("\n", "; ")
             message = f"{names}: not checked against {reference.dataset}, because {why}"
-            yield Disagreement("references", names, 0, [], message)
+            yield Violation("references", names, 0, [], message)
             continue
         if len(strays):
             first = strays.take(pc.bottom_k_unstable(strays, MAX_EXAMPLES)).to_pylist()
             examples = list(_examples(table, first, description.key, reference.columns))
             fault = f"a value that is not a key of {reference.dataset}"
-            yield Disagreement.of_rows(
+            yield Violation.of_rows(
                 "references", names, len(strays), examples, fault, reference.tolerate
             )
 

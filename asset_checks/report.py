@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from asset_checks.disagreements import Disagreement, Example
 from asset_checks.hints import Hints
-from table_io.printable import printable
+from asset_checks.violations import Example, Violation
+from ridescore_core import printable
 
 
-def report(dataset: str, found: Sequence[Disagreement], hints: Hints) -> str:
+def format_report(dataset: str, found: Sequence[Violation], hints: Hints) -> str:
     if not found:
         return f"{dataset}: data and description agree"
     failures = [each for each in found if not each.tolerated]
@@ -18,9 +18,9 @@ def report(dataset: str, found: Sequence[Disagreement], hints: Hints) -> str:
         lines.append(f"  {mark}{each.message}")
         lines += [f"      {example_text(example)}" for example in each.examples]
 
-    if any(each.describe_mends for each in failures):
+    if any(each.fixable_by_describe for each in failures):
         lines += hints.describe(dataset)
-    if unmended := dict.fromkeys(each.check for each in failures if not each.describe_mends):
+    if unmended := dict.fromkeys(each.check for each in failures if not each.fixable_by_describe):
         again = hints.check(dataset)
         advice = f"correct the data or the description ({', '.join(unmended)})"
         lines += [advice + ", then" * bool(again), *again]

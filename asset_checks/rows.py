@@ -13,12 +13,11 @@ from itertools import accumulate
 
 import pyarrow as pa
 
-from asset_checks.claims import Claim, offenders
-from asset_checks.disagreements import MAX_EXAMPLES, Disagreement, Example, example
+from asset_checks.constraints import Claim, offenders
 from asset_checks.keys import key_hashes
 from asset_checks.rules import Rule
-from table_io.hashes import Hashes
-from table_io.table import Part, Table, misfits_of
+from asset_checks.violations import MAX_EXAMPLES, Example, Violation, example
+from table_io import Hashes, Part, Table, cast_failures_of
 
 # A call to pandera costs a millisecond however few the rows, so it is given many batches at once.
 _SLAB_BYTES = 24 << 20
@@ -53,33 +52,36 @@ def survey(rules: Sequence[Rule], key: Sequence[str], part: Part) -> Survey:
     return Survey(rows, witnesses, hashes)
 
 
-def row_disagreements(
+def row_violations(
     table: Table,
     rules: Sequence[Rule],
     key: Sequence[str],
     surveys: Sequence[Survey],
     workers: Executor,
-) -> Iterator[Disagreement]:
+) -> Iterator[Violation]:
     broken = _broken(rules, surveys)
     if not broken:
         return
     names = set(table.schema.names)
     key = [name for name in key if name in names]
-    read = [*key, *(name for rule in broken for name in (rule.column, misfits_of(rule.column)))]
+    read = [
+        *key,
+        *(name for rule in broken for name in (rule.column, cast_failures_of(rule.column))),
+    ]
     columns = [name for name in dict.fromkeys(read) if name in names]
     each = -(-len(table.parts) // pa.cpu_count())
     lanes = [table.parts[start : start + each] for start in range(0, len(table.parts), each)]
     starts = list(accumulate((survey.rows for survey in surveys), initial=0))[::each]
     by_lane = workers.map(partial(_tally, broken, key, columns), lanes, starts)
     for rule, tallies in zip(broken, zip(*by_lane, strict=True), strict=True):
-        yield Disagreement.of_rows(
+        yield Violation.of_rows(
             rule.check,
             rule.column,
             sum(tally.rows for tally in tallies),
             [example for tally in tallies for example in tally.examples][:MAX_EXAMPLES],
             rule.fault,
             rule.tolerance,
-            rule.describe_mends,
+            rule.fixable_by_describe,
         )
 
 

@@ -9,17 +9,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.claims import Absent, Among, Between, Claim, Present
-from asset_checks.disagreements import Check
-from descriptions.markers import TODO
-from descriptions.model import Column, Description, Geometry, Value
-from descriptions.phrases import as_typed
-from descriptions.tolerances import Tolerance
-from table_io.arrow_types import decimal_text, decoded, decoded_type, without_minus_zero
-from table_io.crs import crs_name
-from table_io.table import Table, misfits_of
-from table_io.types import GEOMETRY_TYPES, NUMERIC_TYPES, Box
-from table_io.wkb import geometry_types, stray_vertices, types_among
+from asset_checks.constraints import Claim, InRange, InSet, IsNull, NotNull
+from asset_checks.violations import Check
+from descriptions import TODO, Column, Description, Geometry, Tolerance, Value
+from ridescore_core import as_typed
+from table_io import (
+    GEOMETRY_TYPES,
+    NUMERIC_TYPES,
+    Box,
+    Table,
+    cast_failures_of,
+    crs_name,
+    decimal_text,
+    decoded,
+    decoded_type,
+    geometry_types,
+    stray_vertices,
+    types_among,
+    without_minus_zero,
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Rule:
     subject: Callable[[pa.RecordBatch], pa.Array]
     """What the claim is about in a batch, and what an example shows."""
     tolerance: Tolerance | None = None
-    describe_mends: bool = False
+    fixable_by_describe: bool = False
     shortcut: Callable[[pa.RecordBatch], list[object]] | None = None
     """Finds the claim's witnesses without making the subject."""
 
@@ -64,7 +72,7 @@ def _permitted_in(kind: pa.DataType, permitted: tuple[Value, ...]) -> list[Value
 
 
 def _presence_rules(column: Column, in_key: bool, table: Table) -> Iterator[Rule]:
-    name, misfits = column.name, misfits_of(column.name)
+    name, misfits = column.name, cast_failures_of(column.name)
     has_misfits = name in table.partial_fits
 
     def given(batch: pa.RecordBatch) -> pa.Array:
@@ -75,13 +83,13 @@ def _presence_rules(column: Column, in_key: bool, table: Table) -> Iterator[Rule
 
     if has_misfits:
         fault = f"a value that does not fit {column.type}"
-        yield Rule("types", name, fault, Absent(), lambda b: b[misfits], describe_mends=True)
+        yield Rule("types", name, fault, IsNull(), lambda b: b[misfits], fixable_by_describe=True)
     if in_key:
-        yield Rule("key", name, "no value in the key", Present(), given)
+        yield Rule("key", name, "no value in the key", NotNull(), given)
     if not column.nullable:
         tolerance = None if in_key else column.tolerances.get("nulls")
         fault = "no value, though it is not nullable"
-        yield Rule("nulls", name, fault, Present(), given, tolerance, not (in_key or tolerance))
+        yield Rule("nulls", name, fault, NotNull(), given, tolerance, not (in_key or tolerance))
 
 
 def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[Rule]:
@@ -93,9 +101,9 @@ def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[
             "geometry",
             name,
             f"a shape that is not a {' or '.join(geometry.type)}",
-            Among(geometry.type),
+            InSet(geometry.type),
             lambda batch: geometry_types(batch[name]),
-            describe_mends=True,
+            fixable_by_describe=True,
             shortcut=lambda batch: [*types_among(batch[name])],
         )
     # In another CRS the numbers mean something else, and that is reported already.
@@ -119,7 +127,7 @@ def _extent_rule(geometry: Geometry, fault: str, box: Box) -> Rule:
     def any_stray(batch: pa.RecordBatch) -> list[object]:
         return [True] if len(stray_vertices(batch[name], box, types)[0]) else []
 
-    return Rule("geometry", name, fault, Absent(), strays, shortcut=any_stray)
+    return Rule("geometry", name, fault, IsNull(), strays, shortcut=any_stray)
 
 
 def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
@@ -131,7 +139,7 @@ def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
 
     if column.bounds and kind in NUMERIC_TYPES:
         fault = f"a value outside the range {as_typed(column.bounds)}"
-        claim = Between.held_by(stored, *column.bounds)
+        claim = InRange.for_type(stored, *column.bounds)
         yield Rule("range", name, fault, claim, values, column.tolerances.get("range"))
 
     alike = kind == column.type or {kind, column.type} <= set(NUMERIC_TYPES) - {"decimal"}
@@ -142,8 +150,8 @@ def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
             "values",
             name,
             f"a value that is not declared ({listed})",
-            Among(tuple(_permitted_in(stored, column.permitted))),
+            InSet(tuple(_permitted_in(stored, column.permitted))),
             lambda batch: spelled(values(batch)),
             column.tolerances.get("values"),
-            describe_mends="values" not in column.tolerances,
+            fixable_by_describe="values" not in column.tolerances,
         )

@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 import shapely
 
 from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
-from data_package.damage import damage_in
 from data_package.dataset import Dataset
-from data_package.refresh import refreshes_between
+from data_package.hold_rules import damage_in
+from data_package.row_diff import refreshes_between
 from descriptions.model import Description
 from drift.diff import diff_snapshots
 from drift.profiles.chunks import as_floats, is_number

@@ -11,7 +11,7 @@ import pyarrow as pa
 from drift.profiling import take_snapshot
 from drift.snapshot import Provenance, SchemaSnapshot
 from table_io.crs import LON_LAT
-from table_io.readers.formats import read_file
+from table_io.readers.opening import read_file
 from table_io.table import Table
 
 

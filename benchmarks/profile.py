@@ -11,7 +11,7 @@ from benchmarks.measure import against, measure, side_by_side
 def profile(path: Path, key: list[str]) -> str:
     from drift.profiling import take_snapshot
     from drift.snapshot import Provenance
-    from table_io.readers.formats import read_file
+    from table_io.readers.opening import read_file
 
     return take_snapshot(read_file(path).table, key, Provenance()).to_json()
 

@@ -48,14 +48,14 @@ def write_history(file: str, weeks: str) -> None:
     from drift.store.captures import add_capture
     from drift.store.evidence import Evidence
     from drift.weekly.classifier import classify_new
-    from drift.weekly.history import History, HistoryPlace, open_history
-    from drift.weekly.readings import profile
+    from drift.weekly.history import History, HistoryLocation, open_history
+    from drift.weekly.reprofile import profile
     from drift.weekly.scope import WATCHED
 
     def evidence(content: str) -> Evidence:
         return Evidence(content, "file", "benchmark")
 
-    place, snapshot = HistoryPlace.from_environment(), profile(Path(file), evidence(""), None)
+    place, snapshot = HistoryLocation.from_environment(), profile(Path(file), evidence(""), None)
     with open_history(place) as engine:
         for content in ("first", "second"):  # One resource takes the real path; the rest copy it.
             with engine.begin() as db:
@@ -82,11 +82,11 @@ def write_history(file: str, weeks: str) -> None:
 
 
 def report_week() -> None:
-    from drift.weekly.history import HistoryPlace
+    from drift.weekly.history import HistoryLocation
     from drift.weekly.job import classify_and_report
     from drift.weekly.scope import Scope
 
-    report = classify_and_report(HistoryPlace.from_environment(), Scope(None))
+    report = classify_and_report(HistoryLocation.from_environment(), Scope(None))
     assert report.summary.evaluated == len(report.findings) == CHANGED
 
 

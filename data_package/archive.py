@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from data_package.descriptor import DESCRIPTOR
-from data_package.package import Unsound, path_problem, sound_descriptor
-from table_io.errors import CannotRun
-from table_io.whole_files import whole_file
+from data_package.package import InvalidPackage, path_problem, sound_descriptor
+from ridescore_core import CannotRun, atomic_file
 
 MAX_BYTES = 8 * 2**30
 """Unpacked. A package is held in memory, so a larger one is of no use."""
@@ -31,7 +30,7 @@ def write_archive(folder: Path, path: Path) -> None:
     They are not compressed, since each build of zlib may give other bytes.
     """
     names = sorted([DESCRIPTOR, *sound_descriptor(folder).hashes])
-    with whole_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with atomic_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name in names:
             member = zipfile.ZipInfo(name)
             member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
@@ -44,7 +43,7 @@ def unpack(path: Path, into: Path) -> Path:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
             if problems := list(_problems(members, path.stat().st_size)):
-                raise Unsound(path, problems)
+                raise InvalidPackage(path, problems)
             for member in members:
                 (into / member.filename).parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as packed, (into / member.filename).open("xb") as file:
@@ -55,7 +54,7 @@ def unpack(path: Path, into: Path) -> Path:
                 raise CannotRun(
                     f"{path} is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
                 ) from None
-        raise Unsound(path, [f"the archive is damaged or cut short: {error}"]) from None
+        raise InvalidPackage(path, [f"the archive is damaged or cut short: {error}"]) from None
     tops = [top for top in into.iterdir() if top.name != "__MACOSX"]
     return tops[0] if len(tops) == 1 and (tops[0] / DESCRIPTOR).exists() else into
 

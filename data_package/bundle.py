@@ -7,7 +7,7 @@ from pathlib import Path
 
 from data_package.dataset import Dataset
 from data_package.manifest import Manifest
-from descriptions.document import Document
+from descriptions import Document
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from typing import get_args
 from data_package.bundle import Bundle, Plan
 from data_package.dataset import Dataset, Said
 from data_package.descriptor import Change, Descriptor, Edit, RowChanges
-from data_package.imprint import edited_imprint
 from data_package.joined import label_of
 from data_package.package import Package
-from data_package.refresh import Refresh
+from data_package.package_metadata import edited_imprint
+from data_package.row_diff import Refresh
 from data_package.version import VersionPart
-from table_io.plurals import counted
+from ridescore_core import counted
 
 _TOO_LONG_FOR_A_LINE = ("description", "source", "values")
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from asset_checks.markdown import markdown_list
+from ridescore_core import markdown_list
 
 if TYPE_CHECKING:
     from data_package.bundle import Plan

@@ -17,11 +17,8 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descriptions.model import Column, Description
-from table_io.arrow_types import comparable, without_minus_zero
-from table_io.crs import crs_name
-from table_io.digest import content_digest
-from table_io.table import Table
+from descriptions import Column, Description
+from table_io import Table, comparable, content_digest, crs_name, without_minus_zero
 
 _WHEN_EMPTY = {
     "date": pa.date32(),

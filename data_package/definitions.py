@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.dagster_failures import plain_failures
-from asset_checks.described_assets import DescribedAssets
+from asset_checks import DescribedAssets, plain_failures
 from data_package.dagster_metadata import description_of, of_plan, of_refusal, of_release
 from data_package.manifest import Manifest
-from table_io.errors import UserError
+from ridescore_core import UserError
 
 if TYPE_CHECKING:
     from data_package.bundle import Plan
@@ -68,7 +67,7 @@ def package_definitions(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         from data_package.bundle import Plan
-        from data_package.gate import publish_if_sound, require_fit
+        from data_package.gate import publish_if_valid, require_fit
 
         published, origin = None, {}
         with plain_failures():
@@ -85,7 +84,7 @@ def package_definitions(
                 plan = prepare(context, plan) if prepare else plan
                 origin = of_plan(plan)
                 if context.selected_asset_keys:
-                    published = publish_if_sound(plan, data.in_step(context), context.log.info)
+                    published = publish_if_valid(plan, data.in_step(context), context.log.info)
                 else:
                     require_fit(plan, data.in_step(context))
             except (UserError, OSError) as error:

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from data_package.version import DRAFT, NUMBERED, VersionPart
-from descriptions.model import GRAMMAR_VERSION, Value
-from table_io.types import ColumnType
+from descriptions import GRAMMAR_VERSION, Value
+from table_io import ColumnType
 
 DESCRIPTOR = "datapackage.json"
 PROFILE = "ridescore-profile.json"

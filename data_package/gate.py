@@ -3,17 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from asset_checks.datasets import Datasets
-from asset_checks.report import report
+from asset_checks import Datasets, format_report
 from data_package.bundle import Bundle, Plan
 from data_package.dataset import Dataset
 from data_package.hold import Held
 from data_package.publisher import Published, publish, rehearse
-from drift.weekly.outbox import tell
-from table_io.errors import DataError, UserError
+from drift import notify
+from ridescore_core import DataError, UserError
 
 
-def publish_if_sound(plan: Plan, project: Datasets, say: Callable[[str], None]) -> Published:
+def publish_if_valid(plan: Plan, project: Datasets, say: Callable[[str], None]) -> Published:
     """`say` is told of any notification that could not be sent, which the next run sends."""
     bundle, news = _checked(plan, project), {}
     try:
@@ -22,7 +21,7 @@ def publish_if_sound(plan: Plan, project: Datasets, say: Callable[[str], None]) 
         news[f"held {plan.manifest.name} {held.hold.id}"] = str(held).splitlines()
         raise
     finally:
-        for warning in tell(f"{plan.manifest.name}: a package is held", news):
+        for warning in notify(f"{plan.manifest.name}: a package is held", news):
             say(warning)
 
 
@@ -33,13 +32,13 @@ def require_fit(plan: Plan, project: Datasets) -> None:
 
 def _checked(plan: Plan, project: Datasets) -> Bundle:
     """Trust no earlier step: check one fixed copy of everything, and hand over that copy."""
-    project, problems, tolerated = replace(project, hold=True), [], {}
+    project, problems, tolerated = replace(project, in_memory=True), [], {}
     for name in plan.datasets:
         try:
             found = project.check(name)
             tolerated[name] = [each.message for each in found if each.tolerated]
             if not all(each.tolerated for each in found):
-                problems.append(report(name, found, project.hints(name)))
+                problems.append(format_report(name, found, project.hints(name)))
         except UserError as error:
             problems.append(str(error))
     if not problems:

@@ -4,8 +4,7 @@ import hashlib
 from pathlib import Path
 
 from data_package.descriptor import Descriptor, Hold
-from table_io.errors import DataError
-from table_io.printable import printable
+from ridescore_core import DataError, printable
 
 _ID_DIGITS = 11
 

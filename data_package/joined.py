@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from data_package.dataset import Dataset
 from data_package.manifest import MapChoice
-from descriptions.model import Column
+from descriptions import Column
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,17 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
-from descriptions.document import Document
-from descriptions.fields import Place
-from descriptions.form import model_problems
-from descriptions.model import Description, Names
-from descriptions.problems import Malformed, Problem, nearest
-from table_io.errors import CannotRun
+from descriptions import (
+    Description,
+    Document,
+    Malformed,
+    Names,
+    Place,
+    Problem,
+    model_problems,
+    nearest,
+)
+from ridescore_core import CannotRun
 
 _CC, _ODC = "https://creativecommons.org", "https://opendatacommons.org/licenses"
 _LICENCES = {

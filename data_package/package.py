@@ -9,19 +9,15 @@ from pydantic import ValidationError
 
 from data_package.dataset import Dataset
 from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
-from descriptions.files import read_description
-from descriptions.model import GRAMMAR_VERSION
-from descriptions.phrases import first_few
-from table_io.errors import CannotRun, DataError, UserError
-from table_io.printable import printable
-from table_io.readers.parquet import open_parquet
-from table_io.whole_files import sha256_of
+from descriptions import GRAMMAR_VERSION, read_description
+from ridescore_core import CannotRun, DataError, UserError, first_few, printable, sha256_of
+from table_io import open_parquet
 
 MAX_DESCRIPTOR_BYTES = 32 * 2**20
 MAX_PROBLEMS_SHOWN = 20
 
 
-class Unsound(DataError):
+class InvalidPackage(DataError):
     """A package is not what it says it is."""
 
     def __init__(self, folder: Path, problems: Sequence[str]) -> None:
@@ -46,7 +42,7 @@ def open_package(folder: Path) -> Package:
 def sound_descriptor(folder: Path) -> Descriptor:
     descriptor = read_descriptor(folder)
     if problems := list(_listing_problems(folder, descriptor)):
-        raise Unsound(folder, problems)
+        raise InvalidPackage(folder, problems)
     return descriptor
 
 
@@ -59,13 +55,15 @@ def read_descriptor(folder: Path) -> Descriptor:
     if not path.exists():
         raise CannotRun(f"{folder} is not a package: {_not_a_package(folder)}")
     if problem := _file_problem(folder, DESCRIPTOR):
-        raise Unsound(folder, [problem])
+        raise InvalidPackage(folder, [problem])
     if path.stat().st_size > MAX_DESCRIPTOR_BYTES:
-        raise Unsound(folder, [f"{DESCRIPTOR} is larger than {MAX_DESCRIPTOR_BYTES >> 20} MiB"])
+        raise InvalidPackage(
+            folder, [f"{DESCRIPTOR} is larger than {MAX_DESCRIPTOR_BYTES >> 20} MiB"]
+        )
     try:
         document = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
-        raise Unsound(folder, [f"{DESCRIPTOR} is not JSON: {error}"]) from None
+        raise InvalidPackage(folder, [f"{DESCRIPTOR} is not JSON: {error}"]) from None
 
     # The grammar comes first, because a later one may have changed everything else.
     grammar = document.get("ridescore:grammar") if isinstance(document, dict) else None
@@ -81,7 +79,7 @@ def read_descriptor(folder: Path) -> Descriptor:
             ": ".join([DESCRIPTOR, "/".join(map(str, e["loc"])) or "top level", e["msg"]])
             for e in error.errors()
         ]
-        raise Unsound(folder, problems) from None
+        raise InvalidPackage(folder, problems) from None
 
 
 def _not_a_package(path: Path) -> str:
@@ -127,6 +125,6 @@ def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
         if description.dataset != resource.name:
             raise DataError(f"{resource.description_file} does not describe {resource.name}")
         # In memory, so that the rows that were verified are the rows that get loaded.
-        return Dataset(description, open_parquet(folder / resource.path).held())
+        return Dataset(description, open_parquet(folder / resource.path).in_memory())
     except UserError as error:
-        raise Unsound(folder, str(error).splitlines()) from None
+        raise InvalidPackage(folder, str(error).splitlines()) from None

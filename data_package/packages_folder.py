@@ -15,8 +15,7 @@ from data_package.package import Package, open_package, read_descriptor
 from data_package.site.pages import write_front
 from data_package.verifier import require_own_digest
 from data_package.version import Version, version_named
-from table_io.errors import DataError, UserError
-from table_io.whole_files import whole_file, write_if_changed
+from ridescore_core import DataError, UserError, atomic_file, write_if_changed
 
 LATEST_ARCHIVE = "latest.zip"
 
@@ -79,7 +78,7 @@ def update_front(packages: Path, newest: Descriptor, others: Iterable[Release]) 
     index = Index.of(newest, (_archived(packages, release) for release in releases.values()))
     archive, latest = packages / f"{newest.version}.zip", packages / LATEST_ARCHIVE
     if not (latest.exists() and cmp(archive, latest, shallow=False)):
-        with whole_file(latest) as partial:
+        with atomic_file(latest) as partial:
             shutil.copyfile(archive, partial)
     write_front(packages, index)
     write_if_changed(packages / INDEX, index.as_json().encode())

@@ -12,23 +12,20 @@ from filelock import FileLock
 
 from data_package.bundle import Bundle, Plan
 from data_package.changes import changes_since
-from data_package.damage import damage_in
 from data_package.dataset import digest_of
 from data_package.descriptor import Descriptor, Hold
 from data_package.hold import Held, held_folder, hold_id
-from data_package.imprint import edited_imprint
+from data_package.hold_rules import damage_in
 from data_package.index import Release
 from data_package.package import Package, read_descriptor, sound_descriptor
+from data_package.package_metadata import edited_imprint
 from data_package.packages_folder import open_newest, update_front
-from data_package.previous import continue_in
-from data_package.refresh import refreshes_between
+from data_package.remote_versions import continue_in
+from data_package.row_diff import refreshes_between
 from data_package.version import DRAFT, FIRST, Version
 from data_package.writer import Edition, write_package
-from descriptions.model import GRAMMAR_VERSION
-from descriptions.phrases import first_few
-from table_io.errors import UserError
-from table_io.printable import printable
-from table_io.whole_files import whole_folder
+from descriptions import GRAMMAR_VERSION
+from ridescore_core import UserError, atomic_folder, first_few, printable
 
 UNWRITTEN_SHOWN = 5
 FURTHEST_ZONE = timedelta(days=1)
@@ -134,7 +131,7 @@ def _write(path: Path, bundle: Bundle, edition: Edition) -> Published:
         retired = path.with_name(".retired")
         shutil.rmtree(retired, ignore_errors=True)
         path.with_name(f"{path.name}.zip").unlink(missing_ok=True)  # of a package since deleted
-        with whole_folder(path) as folder:
+        with atomic_folder(path) as folder:
             write_package(folder, bundle, edition, os.path.relpath(bundle.plan.into, path))
             if edition.version == DRAFT and path.exists():
                 path.rename(retired)  # in one step, so that nobody meets half of the old draft

@@ -13,8 +13,8 @@ from data_package.descriptor import (
     SchemaField,
     TableSchema,
 )
-from descriptions.model import Bound, Column
-from table_io.types import ColumnType
+from descriptions import Bound, Column
+from table_io import ColumnType
 
 _TYPES: dict[ColumnType, str] = {
     "string": "string",

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from asset_checks.checker import check_table
-from asset_checks.report import example_text
+from asset_checks import check_table, example_text
 from data_package.dataset import digest_of
 from data_package.descriptor import DESCRIPTOR
-from data_package.package import Package, Unsound, open_package
-from data_package.places import PathOrUrl, on_disk
+from data_package.location import PathOrUrl, on_disk
+from data_package.package import InvalidPackage, Package, open_package
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
-from descriptions.model import Description
-from table_io.table import Table
+from descriptions import Description
+from table_io import Table
 
 # What file managers, macOS's archives and git leave in a folder without being asked.
 _LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
@@ -28,7 +27,7 @@ def verify(path: PathOrUrl) -> Package:
         # Each step relies on those before it: a schema is derived only from data that passed.
         for step in (_unlisted_files, _broken_references, _failed_checks, _false_claims):
             if problems := list(step(package)):
-                raise Unsound(folder, problems)
+                raise InvalidPackage(folder, problems)
         require_own_digest(package)
     return package
 
@@ -37,7 +36,7 @@ def require_own_digest(package: Package) -> None:
     said = package.descriptor
     if digest_of(said.name, package.datasets, said.grammar) != said.digest:
         problem = f"its data and descriptions do not give the digest in {DESCRIPTOR}"
-        raise Unsound(package.folder, [problem])
+        raise InvalidPackage(package.folder, [problem])
 
 
 def _unlisted_files(package: Package) -> Iterator[str]:

@@ -17,13 +17,12 @@ from data_package.descriptor import (
     Hold,
     profile,
 )
-from data_package.imprint import imprint, sources
 from data_package.package import hash_of
+from data_package.package_metadata import imprint, sources
 from data_package.site.pages import write_pages
 from data_package.table_schema import table_schema
-from descriptions.files import description_path
-from descriptions.model import GRAMMAR_VERSION
-from table_io.geoparquet import write_parquet
+from descriptions import GRAMMAR_VERSION, description_path
+from table_io import write_parquet
 
 
 @dataclass(frozen=True)

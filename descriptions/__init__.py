@@ -1,14 +1,5 @@
 """The grammar of a dataset description: its model, its reader, and seeding it from data."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from table_io.exports import lazy_exports
-
-if TYPE_CHECKING:
-    from descriptions.files import read_description as read_description
-    from descriptions.model import Description as Description
-    from descriptions.problems import DescriptionError as DescriptionError
-
-__getattr__ = lazy_exports(
-    __name__, Description="model", read_description="files", DescriptionError="problems"
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

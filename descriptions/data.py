@@ -3,9 +3,7 @@
 from dataclasses import replace
 
 from descriptions.model import Description
-from table_io.crs import crs_name
-from table_io.readers.formats import open_table
-from table_io.table import Table
+from table_io import Table, crs_name, open_table
 
 
 def open_described(data: object, description: Description) -> Table:

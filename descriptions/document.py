@@ -6,12 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from descriptions.fields import Place, dotted
 from descriptions.model import Column, Description, Geometry, Reference
 from descriptions.problems import Malformed, Problem
-from descriptions.syntax import MAX_SIZE, Node, parse
-from table_io.encoding import encoding_of, marked_encoding
-from table_io.format import Format
+from descriptions.yaml_io.fields import Place, dotted
+from descriptions.yaml_io.syntax import MAX_SIZE, Node, parse
+from table_io import Format, encoding_of, marked_encoding
 
 _FIELDS = {
     name

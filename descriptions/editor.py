@@ -7,8 +7,8 @@ from typing import Any
 
 from descriptions.document import Document, as_fields
 from descriptions.problems import DescriptionError, Malformed
-from descriptions.renderer import Renderer, spelled
-from descriptions.syntax import Node
+from descriptions.yaml_io.renderer import Renderer, spelled
+from descriptions.yaml_io.syntax import Node
 
 _Splices = Iterator[tuple[int, int, str]]
 """Each is a start and an end in the old text, and what takes their place."""

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
+from descriptions.consistency import contradictions
 from descriptions.document import Document
-from descriptions.form import NAME_RULE, form_problems
+from descriptions.field_errors import NAME_RULE, field_problems
 from descriptions.model import DATASET_NAME, Description
 from descriptions.problems import DescriptionError, Malformed, Undescribed
-from descriptions.rules import contradictions
 
 
 def description_path(folder: Path, dataset: str) -> Path:
@@ -29,6 +29,6 @@ def read_document(path: Path) -> Document:
 
 
 def description_in(document: Document) -> Description:
-    if problems := [*form_problems(document), *contradictions(document)]:
+    if problems := [*field_problems(document), *contradictions(document)]:
         raise Malformed(*problems)
     return Description.model_validate(document.fields)

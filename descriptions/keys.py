@@ -5,10 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
-from descriptions.observations import Observed
-from table_io.arrow_types import comparable, without_minus_zero
-from table_io.table import Table
-from table_io.types import NUMERIC_TYPES
+from descriptions.column_stats import Observed
+from table_io import NUMERIC_TYPES, Table, comparable, without_minus_zero
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "decimal", "date", "time", "timestamp")
 _MOST_PARTS = 4

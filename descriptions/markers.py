@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from descriptions.fields import Place, dotted, entries, is_removed, mapping
+from descriptions.yaml_io.fields import Place, dotted, entries, is_removed, mapping
 
 TODO = "TODO"
 

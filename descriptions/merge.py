@@ -6,20 +6,16 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
+from descriptions.column_stats import Observed, observe
 from descriptions.keys import infer_key, repeated_rows
 from descriptions.markers import TODO
 from descriptions.model import VALUE_READERS, Column, Description, Geometry
-from descriptions.observations import Observed, observe
-from descriptions.phrases import as_typed
 from descriptions.problems import DescriptionError
 from descriptions.renames import likely_renames
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
 from descriptions.tolerances import allowance
-from table_io.crs import crs_name
-from table_io.plurals import counted
-from table_io.table import Table
-from table_io.types import COLUMN_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES
-from table_io.wkb import stray_vertices
+from ridescore_core import as_typed, counted
+from table_io import COLUMN_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES, Table, crs_name, stray_vertices
 
 MOST_NEW_VALUES = 100
 
@@ -38,7 +34,7 @@ def blank(dataset: str) -> dict[str, Any]:
     return {"dataset": dataset, "title": TODO, "description": TODO}
 
 
-def merge(fields: dict[str, Any], table: Table) -> Merge:
+def merge_description(fields: dict[str, Any], table: Table) -> Merge:
     """`fields` are a well-formed description's, as plain mappings, lists and text."""
     before = Description.model_validate(fields)
     _refuse_undescribable(before.dataset, table)
@@ -51,7 +47,7 @@ def merge(fields: dict[str, Any], table: Table) -> Merge:
     geometry = _merge_geometry(result, before, table, data)
     _merge_columns(result, before, data, key, unlisted=geometry if before.geometry else None)
     rows = next((column.nulls + column.filled for column in data.values()), 0)
-    if fault := before.miscount(rows):
+    if fault := before.row_count_error(rows):
         result.concerns.append(f"{fault}: fix the data, or change `rows` yourself")
     result.concerns += [
         f"{old} looks renamed to {new}: if so, move its prose over and delete its entry"

@@ -9,13 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from descriptions.fields import dotted
 from descriptions.markers import TODO, unwritten_places
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
-from table_io.crs import crs_name, reach
-from table_io.format import PLAIN, Format
-from table_io.plurals import counted
-from table_io.types import GEOMETRY_TYPES, Box, ColumnType
+from descriptions.yaml_io.fields import dotted
+from ridescore_core import counted
+from table_io import GEOMETRY_TYPES, PLAIN, Box, ColumnType, Format, crs_name, reach
 
 GRAMMAR_VERSION = 2
 DATASET_NAME = r"^\w[\w.-]{0,99}$"
@@ -229,7 +227,7 @@ class Description(_Frozen):
         """Whether data that passes has a value in every row of the column."""
         return column.name in self.key or not (column.nullable or "nulls" in column.tolerances)
 
-    def miscount(self, rows: int, complete: bool = True) -> str | None:
+    def row_count_error(self, rows: int, complete: bool = True) -> str | None:
         """How so many rows break `rows`. A dataset not yet `complete` can only have too many."""
         fewest, most = self.rows or (None, None)
         has = f"{self.dataset} has {counted(rows, 'row')}, and should have"

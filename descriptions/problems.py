@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 
 
 class DescriptionError(DataError):

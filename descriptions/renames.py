@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
+from descriptions.column_stats import Observed
 from descriptions.model import Column
-from descriptions.observations import Observed
-from table_io.types import NUMERIC_TYPES
+from table_io import NUMERIC_TYPES
 
 _ALIKE = 0.7
 _MOST_PAIRS = 40_000

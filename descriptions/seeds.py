@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from descriptions.column_stats import Observed
 from descriptions.markers import TODO
 from descriptions.model import Value
-from descriptions.observations import Observed
-from descriptions.renderer import Noted
-from table_io.types import NUMERIC_TYPES
+from descriptions.yaml_io.renderer import Noted
+from table_io import NUMERIC_TYPES
 
 MOST_CATEGORIES = 20
 LONGEST_CATEGORY = 80

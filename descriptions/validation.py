@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from descriptions.consistency import column_types, contradictions
 from descriptions.document import Document
-from descriptions.fields import as_bool, entries, names
-from descriptions.form import form_problems
+from descriptions.field_errors import field_problems
 from descriptions.markers import unwritten_places
 from descriptions.problems import Malformed, Problem, nearest
-from descriptions.rules import column_types, contradictions
-from table_io.types import COLUMN_TYPES, NUMERIC_TYPES
+from descriptions.yaml_io.fields import as_bool, entries, names
+from table_io import COLUMN_TYPES, NUMERIC_TYPES
 
 _OTHER_FILES = ("package.yaml", "watch.yaml", "dagster.yaml", "workspace.yaml")
 
@@ -35,7 +35,11 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
         documents[path.stem] = None
         try:
             document = Document.read(path)
-            problems += [*form_problems(document), *contradictions(document), *_unwritten(document)]
+            problems += [
+                *field_problems(document),
+                *contradictions(document),
+                *_unwritten(document),
+            ]
             problems += _idle_tolerances(document)
             documents[path.stem] = document
         except Malformed as error:

@@ -64,7 +64,7 @@ def classify_change(
 ) -> Verdict:
     """Pure: the verdict depends on the two snapshots and the context alone."""
     context = context or DriftContext()
-    diff = diff_snapshots(before, after, context.yardstick)
+    diff = diff_snapshots(before, after, context.thresholds)
     outcomes = gates.outcomes(before, after, context)
     abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome is Undecided.ABSTAIN))
     unchanged = Verdict(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.described_assets import DescribedAssets
+from asset_checks import DescribedAssets
 from drift.weekly.capture_assets import capture_assets
 from drift.weekly.report_asset import report_asset, resolve_job
 
@@ -50,12 +50,12 @@ def drift_definitions(
     resources = data.resources if data else set()
 
     def scope_of(context: dg.AssetExecutionContext) -> "Scope":
-        from drift.weekly.history import HistoryPlace, with_watch_list
+        from drift.weekly.history import HistoryLocation, with_watch_list
         from drift.weekly.scope import OwnData, Scope
 
         scope = Scope(watch_list, OwnData(), "this project") if data else Scope(watch_list)
         scope = prepare(context, scope) if prepare else scope
-        return with_watch_list(HistoryPlace.from_environment(), scope)
+        return with_watch_list(HistoryLocation.from_environment(), scope)
 
     captures = capture_assets(data, scope_of, shards)
     report = report_asset(captures[-1], scope_of, resources)

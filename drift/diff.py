@@ -5,27 +5,27 @@ import numpy as np
 from drift.changes import Diff, TypeChange, ValueShift
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
+from drift.differences.rename_candidates import shortlist
 from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.differences.shifts import swaps, type_change, value_shift
-from drift.differences.shortlist import shortlist
 from drift.differences.signals import Match, Signals, signals_of
 from drift.differences.volume import volume_change
-from drift.profiles.forms import is_numeric
+from drift.profiles.value_formats import is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
-from drift.yardstick import Yardstick
+from drift.thresholds import Thresholds
 
 _TURNED_OVER = 0.3
 """A column that keeps less than this share of its values has turned over."""
 
 
 def diff_snapshots(
-    before: SchemaSnapshot, after: SchemaSnapshot, yardstick: Yardstick | None = None
+    before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds | None = None
 ) -> Diff:
-    yardstick = yardstick or Yardstick()
+    thresholds = thresholds or Thresholds()
     if before.digest == after.digest:
         return Diff()
     old, new = before.by_name, after.by_name
-    alignment, signals = rename_signals(before, after, yardstick.series)
+    alignment, signals = rename_signals(before, after, thresholds.series)
     matching = match_renames(signals, before, after)
     renamed = {rename.before: rename.after for rename in matching.renames}
     removed = [name for name in old if name not in new]
@@ -35,8 +35,8 @@ def diff_snapshots(
 
     kept = [(old[name], new[name]) for name in old if name in new]
     kept += [(old[was], new[now]) for was, now in renamed.items()]
-    retyped, shifts = _changes_within(before, after, kept, alignment, yardstick)
-    same_rows = alignment.corroborated and not yardstick.series
+    retyped, shifts = _changes_within(before, after, kept, alignment, thresholds)
+    same_rows = alignment.corroborated and not thresholds.series
     # A table that was turned from long to wide has fewer rows, and lost nothing.
     same_table = len(kept) + len(matching.hints) > len(old) / 2 or not after.rows
     heirs = set(renamed.values())
@@ -50,7 +50,7 @@ def diff_snapshots(
         # With nothing on the other side, there was no matching to be kept out of.
         unidentifiable=tuple(excluded) if removed and added else (),
         rename_hints=matching.hints,
-        volume=volume_change(before, after, same_rows, yardstick) if same_table else None,
+        volume=volume_change(before, after, same_rows, thresholds) if same_table else None,
     )
 
 
@@ -90,7 +90,7 @@ def _changes_within(
     after: SchemaSnapshot,
     kept: Counterparts,
     alignment: Alignment,
-    yardstick: Yardstick,
+    thresholds: Thresholds,
 ) -> tuple[list[TypeChange], list[ValueShift]]:
     retyped, shifts, moved = [], [], False
     turned_over = {
@@ -112,11 +112,11 @@ def _changes_within(
             retyped.append(change)
         same_population = turned_over <= {old.name}
         sizes = before.rows, after.rows
-        if shift := swapped.get(new.name) or value_shift(pair, sizes, same_population, yardstick):
+        if shift := swapped.get(new.name) or value_shift(pair, sizes, same_population, thresholds):
             shifts.append(shift)
         elif is_numeric(old.form):
             moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
-    together = Yardstick.together if alignment.restless else yardstick.together
+    together = Thresholds.together if alignment.restless else thresholds.together
     if moved and sum(shift.kind == "level" for shift in shifts) >= together:
         shifts = [shift for shift in shifts if shift.kind != "level"]
     return retyped, shifts

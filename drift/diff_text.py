@@ -2,16 +2,16 @@
 
 import re
 
-from descriptions.phrases import first_few
 from drift.changes import ChangeClass, Diff
-from drift.profiles import forms
+from drift.profiles import value_formats
+from ridescore_core import first_few
 
 _CHANGES_IN_A_REASON = 5
 _FORMS = {
-    forms.NUMBER: "plain numbers",
-    forms.FORMATTED_NUMBER: "numbers with separators or symbols (like 1,200 or 12%)",
-    forms.PADDED_DIGITS: "digits with leading zeros (like 007)",
-    forms.BOOLEAN: "true or false",
+    value_formats.NUMBER: "plain numbers",
+    value_formats.FORMATTED_NUMBER: "numbers with separators or symbols (like 1,200 or 12%)",
+    value_formats.PADDED_DIGITS: "digits with leading zeros (like 007)",
+    value_formats.BOOLEAN: "true or false",
 }
 
 
@@ -53,15 +53,18 @@ def diff_in_brief(diff: Diff) -> str:
 def _in_words(written: str) -> str:
     """A type as it stands, and each of a column's forms as a reader would say it."""
     return " and ".join(
-        f"dates like {_date_like(form)}" if forms.is_date(form) else _FORMS.get(form, form)
+        f"dates like {_date_like(form)}" if value_formats.is_date(form) else _FORMS.get(form, form)
         for form in written.split(" and ")
     )
 
 
 def _date_like(form: str) -> str:
     """The last day of 2025, in the form's layout."""
-    layout = form.removeprefix(forms.DATE).removesuffix(forms.MONTH_FIRST)
-    day_first, layout = layout.endswith(forms.DAY_FIRST), layout.removesuffix(forms.DAY_FIRST)
+    layout = form.removeprefix(value_formats.DATE).removesuffix(value_formats.MONTH_FIRST)
+    day_first, layout = (
+        layout.endswith(value_formats.DAY_FIRST),
+        layout.removesuffix(value_formats.DAY_FIRST),
+    )
     if "Mon" in layout:
         parts = ["31", "25"]
     elif period := re.search("[qwh](?=NN)", layout):

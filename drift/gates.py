@@ -11,7 +11,7 @@ from typing import Literal
 
 from drift.diff import diff_snapshots
 from drift.snapshot import Counts, Provenance, SchemaSnapshot
-from drift.yardstick import Yardstick
+from drift.thresholds import Thresholds
 
 Gate = Literal[
     "G0_identity", "G1_provenance", "G2_sibling", "G3_pipeline",
@@ -42,8 +42,8 @@ class DriftContext:
     """The two are consecutive parts of a series, in which new rows alone are no change."""
 
     @property
-    def yardstick(self) -> Yardstick:
-        return Yardstick(past=self.past, series=self.series)
+    def thresholds(self) -> Thresholds:
+        return Thresholds(past=self.past, series=self.series)
 
 
 class Undecided(Enum):
@@ -97,8 +97,8 @@ def _is_taken_back(
     if following is None or following.provenance.is_truncated:
         return None
     # Compared in the change's own direction, since an emptied column that fills again is no change.
-    is_back = diff_snapshots(before, following, context.yardstick).is_empty
-    return is_back and not diff_snapshots(following, after, context.yardstick).is_empty
+    is_back = diff_snapshots(before, following, context.thresholds).is_empty
+    return is_back and not diff_snapshots(following, after, context.thresholds).is_empty
 
 
 def _ours_moved(

@@ -41,10 +41,10 @@ def counterparts(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
             pairs.append((column, namesake))
         else:
             renamed.append(column)
-    holders = {v: name for name, c in unpaired.items() if not c.is_serial for v in c.value_counts}
+    column_of = {v: name for name, c in unpaired.items() if not c.is_serial for v in c.value_counts}
     for column in renamed:
         values = telling_values(column)
-        for name, votes in Counter(filter(None, map(holders.get, values))).most_common(1):
+        for name, votes in Counter(filter(None, map(column_of.get, values))).most_common(1):
             if votes >= _SHARED_VALUES * len(values) and name in unpaired:
                 pairs.append((column, unpaired.pop(name)))
     return pairs

@@ -9,7 +9,6 @@ import numpy as np
 
 from drift.profiles.chunks import Encoded, as_floats, encoded_chunks, is_number
 from drift.profiles.columns import ColumnTally
-from drift.profiles.forms import FORMATTED_NUMBER
 from drift.profiles.row_sample import (
     NEARLY_UNIQUE,
     DistinctRows,
@@ -19,9 +18,9 @@ from drift.profiles.row_sample import (
     sampling_key,
     smallest_distinct,
 )
+from drift.profiles.value_formats import FORMATTED_NUMBER
 from drift.snapshot import ColumnProfile, Provenance, SchemaSnapshot
-from table_io.hashes import hash_texts, mix
-from table_io.table import Table
+from table_io import Table, hash_texts, mix
 
 ROW_HASHES = 32
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from table_io.hashes import Hashes
+from table_io import Hashes
 
 FORMAT = 1
 """Raised whenever a stored field changes its meaning, which includes any change to a hash."""

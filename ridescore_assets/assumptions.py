@@ -2,8 +2,8 @@
 
 import sys
 
-from table_io.printable import printable
-from table_io.table import Table
+from ridescore_core import printable
+from table_io import Table
 
 
 def say_assumptions(table: Table) -> None:

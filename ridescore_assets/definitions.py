@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import dagster as dg
 
 from asset_checks import DescribedAssets
-from data_package import package_definitions
-from data_package.manifest import Manifest
-from descriptions.files import description_path
+from data_package import Manifest, package_definitions
+from descriptions import description_path
 from drift import drift_definitions
 from ridescore_assets.graph.advice import advising, loaded_tags
 from ridescore_assets.graph.checked import built_file
@@ -20,11 +19,11 @@ from ridescore_assets.project import HINTS
 from ridescore_assets.runner.plausibility import ROADS
 from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.settings import Settings
-from table_io.errors import UserError
+from ridescore_core import UserError
 
 if TYPE_CHECKING:
-    from data_package.bundle import Plan
-    from drift.weekly.scope import Scope
+    from data_package import Plan
+    from drift import Scope
 
 
 def gather() -> dg.Definitions:

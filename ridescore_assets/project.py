@@ -9,12 +9,10 @@ from typing import Self
 
 from filelock import FileLock
 
-from asset_checks.hints import Hints
+from asset_checks import Hints
 from ridescore_assets.settings import MAIN_PACKAGE, Settings
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
-from table_io.environment import typed_path
-from table_io.errors import CannotRun, Unavailable
-from table_io.whole_files import whole_file
+from ridescore_core import CannotRun, Unavailable, atomic_file, typed_path
 
 SAMPLE = "sample"
 LIVE = "live"
@@ -133,5 +131,5 @@ def _recall(path: Path) -> str | None:
 
 
 def _remember(path: Path, value: str) -> None:
-    with whole_file(path) as partial:
+    with atomic_file(path) as partial:
         partial.write_bytes(os.fsencode(value))

@@ -6,12 +6,12 @@ from datetime import date, datetime
 from ridescore_assets.project import LIVE, SAMPLE, Project
 from ridescore_assets.sources.declared import REVISIONS, Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, file_hash, next_numbered
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun
 
-Say = Callable[[str], None]
+LogFn = Callable[[str], None]
 
 
-def refresh(project: Project, day: date | None = None, say: Say = lambda _: None) -> RawSnapshot:
+def refresh(project: Project, day: date | None = None, say: LogFn = lambda _: None) -> RawSnapshot:
     """The newest snapshot on or before the day, after making or fetching one if that is due."""
     today, sources = date.today(), declared_sources()
     day = day or today
@@ -36,7 +36,7 @@ def refresh(project: Project, day: date | None = None, say: Say = lambda _: None
 
 
 def supply(
-    project: Project, snapshot: RawSnapshot, source: Source, say: Say = lambda _: None
+    project: Project, snapshot: RawSnapshot, source: Source, say: LogFn = lambda _: None
 ) -> None:
     """Fetch a source if the snapshot has no copy of it, or one that ought to follow the present.
 

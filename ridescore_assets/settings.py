@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 import descriptions
-from table_io.environment import data_folder, path_setting
+from ridescore_core import data_folder, path_setting
 
 SHIPPED_DESCRIPTIONS = Path(descriptions.__file__).parent / "datasets"
 SHIPPED_PACKAGE = SHIPPED_DESCRIPTIONS.with_name("package.yaml")

@@ -12,7 +12,7 @@ from urllib.parse import urlencode, urlsplit
 import msgspec
 import requests
 
-from table_io.web import Client, PassingFault, Unreachable, json_of
+from ridescore_core import Client, TransientError, Unreachable, json_of
 
 PAGE_SIZE = 2_000
 _PAGES_WITHOUT_PROGRESS = 10
@@ -110,9 +110,9 @@ class Layer:
                 details = [fault.get("message"), *(fault.get("details") or [])]
                 problem = f"error {fault.get('code')}: {' '.join(map(str, details))}"
                 if not step and fault.get("code") in (400, 404):
-                    raise Unreachable(self.client.censored(problem), gone=True)
+                    raise Unreachable(self.client.redact(problem), gone=True)
                 # A query's own timeout is a 400 too, so any error is worth another try.
-                raise PassingFault(problem)
+                raise TransientError(problem)
             return answer
 
         parts = urlsplit(self.url)

@@ -6,8 +6,8 @@ from functools import partial
 
 import pyarrow as pa
 
+from ridescore_core import DataError
 from table_io.arrow_types import decoded, decoded_type
-from table_io.errors import DataError
 from table_io.table import Part, Table
 
 

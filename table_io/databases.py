@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun
 
 
 def database_url(text: str, setting: str) -> sa.URL:

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _ORDERS = {"dayfirst": "day-first", "dmy": "day-first", "monthfirst": "month-first"}

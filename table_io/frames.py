@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from ridescore_core import DataError
 from table_io.crs import LON_LAT, crs_name
-from table_io.errors import DataError
 from table_io.table import Table
 
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}

@@ -16,7 +16,7 @@ Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
 """Streams one stretch of rows: the named columns, or all. Parts may be read at the same time."""
 
 
-def misfits_of(column: str) -> str:
+def cast_failures_of(column: str) -> str:
     """The name of the extra column that holds the values which don't fit this one's type."""
     return f"{column}\x1fmisfits"
 
@@ -32,7 +32,7 @@ class Table:
     partial_fits: Mapping[str, str] = field(default_factory=dict)
     """The columns that kept an inferred type, each with a value that its declared one refuses."""
     fitted: "Table | None" = None
-    """The same rows with those columns as declared, and `misfits_of` each beside them."""
+    """The same rows with those columns as declared, and `cast_failures_of` each beside them."""
     from_wkt: frozenset[str] = frozenset()
     """The geometry columns that were written as text, and so name no CRS of their own."""
     file: Path | None = None
@@ -65,9 +65,9 @@ class Table:
         fields = self.schema if columns is None else map(self.schema.field, columns)
         return pa.Table.from_batches(self.batches(columns), pa.schema(fields))
 
-    def held(self) -> Self:
+    def in_memory(self) -> Self:
         """The same table in memory, where no later change to its file can reach it."""
-        fitted = self.fitted and self.fitted.held()
+        fitted = self.fitted and self.fitted.in_memory()
         return replace(self, parts=self.of(self.read()).parts, fitted=fitted)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:

@@ -7,7 +7,15 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-PACKAGES = ("table_io", "descriptions", "asset_checks", "drift", "data_package", "ridescore_assets")
+PACKAGES = (
+    "ridescore_core",
+    "table_io",
+    "descriptions",
+    "asset_checks",
+    "drift",
+    "data_package",
+    "ridescore_assets",
+)
 
 
 def replace_in(path, old, new):

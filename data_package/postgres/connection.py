@@ -6,9 +6,8 @@ from typing import Any
 
 import psycopg
 
-from table_io.databases import database_url, psycopg_options
-from table_io.errors import CannotRun, DataError
-from table_io.printable import printable
+from ridescore_core import CannotRun, DataError, printable
+from table_io import database_url, psycopg_options
 
 Database = psycopg.Connection[tuple[Any, ...]]
 

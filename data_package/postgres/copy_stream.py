@@ -8,7 +8,7 @@ import pyarrow.csv
 from psycopg import sql
 
 from data_package.postgres.catalog import Relation
-from data_package.postgres.layout import names_sql
+from data_package.postgres.ddl import names_sql
 
 ROWS_AT_ONCE = 4096
 

@@ -7,14 +7,13 @@ from data_package.package import Package
 from data_package.postgres.catalog import Schema
 from data_package.postgres.connection import transaction
 from data_package.postgres.copy_stream import freeze_rows
-from data_package.postgres.layout import layout_of, require_whole_name
-from data_package.postgres.ledger import LEDGER, Load, last_load, other_digest, record_load
+from data_package.postgres.ddl import layout_of, require_whole_name
+from data_package.postgres.load_history import LEDGER, Load, last_load, other_digest, record_load
 from data_package.postgres.postgis import require_postgis
 from data_package.postgres.replacement import Replaced, replace_tables
 from data_package.postgres.table import SqlTable
 from data_package.version import DRAFT
-from table_io.errors import CannotRun, DataError
-from table_io.printable import printable
+from ridescore_core import CannotRun, DataError, printable
 
 _ONE_LOAD_AT_A_TIME = int.from_bytes(b"ridescor")
 

@@ -5,9 +5,9 @@ import shapely
 
 from data_package.dataset import Dataset
 from data_package.postgres.connection import Database, reason
-from descriptions.markers import TODO
-from table_io.errors import CannotRun
-from table_io.wkb import shapes_of
+from descriptions import TODO
+from ridescore_core import CannotRun
+from table_io import shapes_of
 
 _HOME = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
 

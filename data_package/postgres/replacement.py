@@ -9,12 +9,11 @@ from psycopg import sql
 
 from data_package.postgres.catalog import Relation, Schema
 from data_package.postgres.copy_stream import freeze_rows
-from data_package.postgres.layout import TableLayout, names_sql
-from data_package.postgres.ledger import LEDGER
+from data_package.postgres.ddl import TableLayout, names_sql
+from data_package.postgres.load_history import LEDGER
 from data_package.postgres.table import Refreshed, SqlTable
 from data_package.postgres.views import View, restore, set_aside
-from table_io.errors import CannotRun
-from table_io.printable import printable
+from ridescore_core import CannotRun, printable
 
 PATIENCE_SECONDS = 60
 

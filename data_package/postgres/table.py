@@ -10,9 +10,8 @@ from psycopg import sql
 from data_package.dataset import Dataset, Said
 from data_package.postgres.catalog import OUR_PREFIX, Relation, Schema
 from data_package.postgres.copy_stream import copy_rows
-from data_package.postgres.layout import TableLayout, names_sql
-from table_io.errors import CannotRun
-from table_io.printable import printable
+from data_package.postgres.ddl import TableLayout, names_sql
+from ridescore_core import CannotRun, printable
 
 
 class Refreshed(NamedTuple):

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from descriptions.model import Value
-from table_io.arrow_types import decimal_text
+from descriptions import Value
+from table_io import decimal_text
 
 
 def exact(value: Value) -> str:

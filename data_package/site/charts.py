@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from data_package.descriptor import SchemaField
 from data_package.site.cells import exact, plain, rounded
-from descriptions.model import Value
+from descriptions import Value
 
 BINS = 20
 FEW = 6

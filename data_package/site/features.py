@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from asset_checks.map_plane import Strokes, lon_lat
 from data_package.dataset import Dataset
-from table_io.wkb import shapes_of
+from data_package.maps.projection import Paths, lon_lat
+from table_io import shapes_of
 
 DECIMALS = 6
 """Of a degree: about ten centimetres."""
@@ -26,8 +26,8 @@ class Features:
         return shapes_of(self.dataset.rows[self.column])
 
     @cached_property
-    def strokes(self) -> Strokes:
-        return Strokes.of(self.shapes, self.crs)
+    def strokes(self) -> Paths:
+        return Paths.of(self.shapes, self.crs)
 
     @cached_property
     def coordinates(self) -> dict[str, np.ndarray]:

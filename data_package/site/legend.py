@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from data_package.dataset import prose
 from data_package.joined import JoinedColumn
 from data_package.site.cells import plain, readable
-from descriptions.model import Column
-from table_io.types import NUMERIC_TYPES
+from descriptions import Column
+from table_io import NUMERIC_TYPES
 
 COLOURS = ("#7f1005", "#d97600", "#5a5a62", "#3690ee", "#0c1a78")
 """From low to high. Each is at least 3:1 on white, and the axis from red to blue is the one that

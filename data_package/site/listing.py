@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from markupsafe import Markup
 
 from data_package.site.cells import plain, readable
-from data_package.site.mapped import Mapped
+from data_package.site.map_data import MapData
 
 UNNAMED = "(no name)"
 SHEET_ROWS = 250
@@ -35,7 +35,7 @@ class Listing:
     sheets: tuple[Sheet, ...]
 
 
-def labels_of(mapped: Mapped) -> tuple[list[str], np.ndarray]:
+def labels_of(mapped: MapData) -> tuple[list[str], np.ndarray]:
     """The distinct labels, and which of them each row has."""
     if mapped.label:
         return _distinct(mapped.label.values, UNNAMED)
@@ -43,7 +43,7 @@ def labels_of(mapped: Mapped) -> tuple[list[str], np.ndarray]:
     return [f"Row {n + 1}" for n in rows], rows
 
 
-def listing_of(mapped: Mapped) -> Listing:
+def listing_of(mapped: MapData) -> Listing:
     labels, label_of_row = labels_of(mapped)
     ranks = np.argsort(sorted(range(len(labels)), key=lambda n: _alphabetical(labels[n])))
     order = np.argsort(ranks[label_of_row], kind="stable")

@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 import shapely
 
-from asset_checks.map_picture import INK, coloured_png, data_address
-from asset_checks.map_plane import METRES_PER_DEGREE, Frame, Kind, Strokes
 from data_package.dataset import Dataset
-from data_package.site.bearings import Bearings
+from data_package.maps.annotations import MapAnnotations
+from data_package.maps.png import INK, coloured_png, data_address
+from data_package.maps.projection import METRES_PER_DEGREE, Frame, Kind, Paths
 from data_package.site.features import Features
 from data_package.site.legend import Class, Legend, legend_of, meanings
 from data_package.site.listing import UNNAMED, labels_of
-from data_package.site.mapped import Mapped
+from data_package.site.map_data import MapData
 
 CONTEXT = "#c3c9d0"
 PIXELS = 1400
@@ -35,18 +35,18 @@ _FINEST = 0.25 / METRES_PER_DEGREE
 
 @dataclass(frozen=True)
 class Map:
-    mapped: Mapped
+    mapped: MapData
     legend: Legend
     context: tuple[Dataset, ...]
     """The package's other datasets with geometry, which are drawn faintly underneath."""
     frame: Frame
-    strokes: Strokes
+    strokes: Paths
     """In the order of drawing. Those of the context have the owner -1."""
     inks: np.ndarray
     """Each stroke's class. The one after the last is the context's."""
 
     @classmethod
-    def of(cls, mapped: Mapped, features: Mapping[str, Features]) -> Self:
+    def of(cls, mapped: MapData, features: Mapping[str, Features]) -> Self:
         rows = len(mapped.feature_of_row)
         one_colour = Legend((Class("", INK),), np.zeros(rows, int))
         legend = legend_of(mapped.colour) if mapped.colour else one_colour
@@ -95,8 +95,8 @@ class Map:
         return data_address(coloured_png(self.strokes, self.inks, self.colours, self.frame, PIXELS))
 
     @cached_property
-    def bearings(self) -> Bearings:
-        return Bearings.of(self.frame, self.strokes.on_earth, self._named())
+    def bearings(self) -> MapAnnotations:
+        return MapAnnotations.of(self.frame, self.strokes.on_earth, self._named())
 
     def for_script(self, order: np.ndarray) -> dict[str, Any]:
         """`order` is that of the listing. Each point is given as its step from the one before."""
@@ -141,7 +141,7 @@ class Map:
                 yield middle.points.mean(axis=0), labels[label]
 
 
-def _as_context(strokes: Strokes) -> Strokes:
+def _as_context(strokes: Paths) -> Paths:
     """Polygons become outlines, and nothing can be tapped."""
     kinds = np.minimum(strokes.kinds, Kind.LINE)
     return replace(strokes, kinds=kinds, owners=np.full(len(kinds), -1))

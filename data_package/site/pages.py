@@ -5,20 +5,20 @@ from datetime import UTC, datetime, time
 from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
 
-from asset_checks.map_picture import data_address, plain_png
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.index import Index, Release
 from data_package.manifest import Manifest
+from data_package.maps.png import data_address, plain_png
 from data_package.site.charts import chart_of
 from data_package.site.features import features_in
 from data_package.site.legend import meanings
 from data_package.site.listing import listing_of
-from data_package.site.mapped import Mapped
+from data_package.site.map_data import MapData
 from data_package.site.maps import Map
 from data_package.site.renderer import render
 from data_package.site.spreadsheets import write_spreadsheets
-from table_io.whole_files import write_if_changed
+from ridescore_core import write_if_changed
 
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
@@ -34,7 +34,7 @@ def write_pages(
     home: str,
 ) -> None:
     features = features_in(datasets)
-    mapped = Mapped.of(manifest.map, datasets, features) if manifest.map else None
+    mapped = MapData.of(manifest.map, datasets, features) if manifest.map else None
     chosen = Map.of(mapped, features) if mapped else None
     values = {
         "package": package,

@@ -10,13 +10,10 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from asset_checks.markdown import markdown_text
 from data_package.paragraphs import paragraphs
-from data_package.site import words
+from data_package.site import formatting
 from data_package.site.cells import exact
-from descriptions.phrases import span
-from table_io.plurals import counted
-from table_io.printable import printable
+from ridescore_core import counted, markdown_text, printable, span
 
 
 class _Link(str):
@@ -39,7 +36,7 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"words": words, "span": span, "asset": _asset}
+    environment.globals |= {"words": formatting, "span": span, "asset": _asset}
     environment.filters |= {
         "counted": counted,
         "exact": exact,

@@ -13,7 +13,7 @@ import pyarrow.csv
 from data_package.dataset import Dataset
 from data_package.site.cells import plain
 from data_package.site.features import Features
-from data_package.site.mapped import Mapped
+from data_package.site.map_data import MapData
 
 FOLDER = "csv"
 MAX_ROWS = 1_000_000
@@ -36,7 +36,7 @@ def write_spreadsheets(
     folder: Path,
     datasets: Mapping[str, Dataset],
     features: Mapping[str, Features],
-    mapped: Mapped | None,
+    mapped: MapData | None,
 ) -> Spreadsheets:
     (folder / FOLDER).mkdir()
     of_dataset = {}

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from drift.differences.alignment import BEYOND_CHANCE, Alignment, value_overlap
-from drift.profiles.forms import is_date, is_numeric
+from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, Floats
-from table_io.hashes import Hashes
+from table_io import Hashes
 
 FEWEST_VALUES = 3
 """Columns of fewer values all look alike."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from drift.differences.column_pair import ColumnPair
-from drift.profiles.forms import is_date, is_numeric
+from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, Floats
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from drift.profiles.forms import MONTHS
+from drift.profiles.value_formats import MONTHS
 
 _SHORTEST_CUT = 3
 

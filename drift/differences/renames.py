@@ -8,7 +8,7 @@ from drift.changes import Ambiguity, Rename, RenameHint
 from drift.differences import names
 from drift.differences.column_pair import FEWEST_VALUES
 from drift.differences.signals import Match, Signals, log_odds, reasons, similarity
-from drift.profiles.forms import is_date, is_numeric
+from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 
 MAX_IDENTIFIABLE_NULL_FRAC = 0.95

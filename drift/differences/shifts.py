@@ -9,12 +9,12 @@ from drift.changes import TypeChange, ValueShift
 from drift.differences.alignment import Alignment
 from drift.differences.column_pair import FEWEST_VALUES, VARIED, ColumnPair
 from drift.differences.examples import typical_change
-from drift.differences.levels import date_change, level_change, outlying_rows, sign_change
-from drift.differences.places import displacement
+from drift.differences.geometry_shift import displacement
+from drift.differences.level_shifts import date_change, level_change, outlying_rows, sign_change
+from drift.differences.null_spikes import emptying, flooding
 from drift.differences.recodes import recoding
-from drift.differences.surges import emptying, flooding
 from drift.differences.units import unit_factor
-from drift.profiles.forms import (
+from drift.profiles.value_formats import (
     DATE,
     DAY_FIRST,
     FORMATTED_NUMBER,
@@ -24,7 +24,7 @@ from drift.profiles.forms import (
     is_date,
 )
 from drift.snapshot import ColumnProfile
-from drift.yardstick import Yardstick
+from drift.thresholds import Thresholds
 
 UNIFORM = 0.95
 """A column has a form if this share of its values do. The rest may be strays."""
@@ -83,25 +83,25 @@ def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPai
 
 
 def value_shift(
-    pair: ColumnPair, rows: tuple[int, int], same_population: bool, yardstick: Yardstick
+    pair: ColumnPair, rows: tuple[int, int], same_population: bool, thresholds: Thresholds
 ) -> ValueShift | None:
     """The first shift that shows. `rows` is the size of the earlier table and of the later."""
-    if emptied := emptying(pair, rows, yardstick):
+    if emptied := emptying(pair, rows, thresholds):
         return emptied
     if pair.old.type == pair.new.type == "geometry":
-        return displacement(pair, yardstick) or flooding(pair, yardstick)
+        return displacement(pair, thresholds) or flooding(pair, thresholds)
     # In a series, rows that look alike are still other rows: they show a unit, and nothing else.
-    same_rows = ColumnPair(pair.old, pair.new, Alignment()) if yardstick.series else pair
-    flooded = flooding(same_rows, yardstick)
+    same_rows = ColumnPair(pair.old, pair.new, Alignment()) if thresholds.series else pair
+    flooded = flooding(same_rows, thresholds)
     return (
         (flooded if pair.new.distinct == 1 else None)
-        or sign_change(same_rows, yardstick)
-        or _unit_change(pair, same_population, yardstick.series)
+        or sign_change(same_rows, thresholds)
+        or _unit_change(pair, same_population, thresholds.series)
         or recoding(same_rows)
         or flooded
-        or level_change(same_rows, yardstick)
-        or outlying_rows(same_rows, yardstick)
-        or date_change(same_rows, yardstick)
+        or level_change(same_rows, thresholds)
+        or outlying_rows(same_rows, thresholds)
+        or date_change(same_rows, thresholds)
         or _shuffling(same_rows)
     )
 

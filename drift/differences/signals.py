@@ -8,7 +8,7 @@ import numpy as np
 from drift.differences import names
 from drift.differences.column_pair import FEWEST_VALUES, ColumnPair
 from drift.differences.units import unit_factor
-from drift.profiles.forms import is_date, is_numeric
+from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 
 Match = tuple[str, str]

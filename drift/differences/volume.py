@@ -7,8 +7,8 @@ from drift.changes import VolumeChange
 from drift.differences.column_pair import VARIED
 from drift.profiles.row_sample import NEARLY_UNIQUE
 from drift.snapshot import ColumnProfile, SchemaSnapshot
-from drift.yardstick import Yardstick, has_fallen
-from table_io.plurals import counted
+from drift.thresholds import Thresholds, has_fallen
+from ridescore_core import counted
 
 NEW_ROWS_MARGIN = 4 / 3
 """A file of new rows may be of a period that is half over, so it must be that much shorter."""
@@ -17,15 +17,15 @@ MOSTLY_DISTINCT = 0.8
 
 
 def volume_change(
-    before: SchemaSnapshot, after: SchemaSnapshot, same_rows: bool, yardstick: Yardstick
+    before: SchemaSnapshot, after: SchemaSnapshot, same_rows: bool, thresholds: Thresholds
 ) -> VolumeChange | None:
     """`same_rows` says that the later table's rows were found in the earlier."""
     if not before.rows or before.provenance.is_truncated or after.provenance.is_truncated:
         return None
     became = f"{counted(before.rows, 'row')} became {after.rows:,}"
-    share = yardstick.lost * (1 if same_rows else NEW_ROWS_MARGIN)
-    fell = has_fallen(before.rows, after.rows, share, [counts.rows for counts in yardstick.past])
-    if not after.rows or (fell and yardstick.is_many(before.rows - after.rows, before.rows)):
+    share = thresholds.lost * (1 if same_rows else NEW_ROWS_MARGIN)
+    fell = has_fallen(before.rows, after.rows, share, [counts.rows for counts in thresholds.past])
+    if not after.rows or (fell and thresholds.is_many(before.rows - after.rows, before.rows)):
         return VolumeChange("lost", before.rows, after.rows, became)
     # A snapshot that did not count its distinct rows is taken to have had those of the later one.
     counts = zip(before.distinct_rows or after.distinct_rows, after.distinct_rows, strict=False)
@@ -35,8 +35,8 @@ def volume_change(
         copies = distinct * after.rows - now
         # Twins grow with the square of the rows, and there may just have been none before.
         grown = (max(before.rows - was, 0) + 1) * (after.rows / before.rows) ** 2
-        least = max(yardstick.lost / 2 * after.rows, _twins_by_chance(columns, after.rows), grown)
-        if copies >= least and yardstick.is_many(copies, now) and distinct >= MOSTLY_DISTINCT:
+        least = max(thresholds.lost / 2 * after.rows, _twins_by_chance(columns, after.rows), grown)
+        if copies >= least and thresholds.is_many(copies, now) and distinct >= MOSTLY_DISTINCT:
             detail = f"{became}, of which about {after.rows - now:,} repeat another row"
             return VolumeChange("duplicated", before.rows, after.rows, detail)
     return None

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from table_io.hashes import Hashes
+from table_io import Hashes
 
 MOST_LABELS = 50
 ROWS_PER_LABEL = 5

@@ -9,9 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from drift.snapshot import Floats, Positions
-from table_io.arrow_types import comparable, decimal_text, decoded
-from table_io.hashes import Hashes, hash_values
-from table_io.table import Table
+from table_io import Hashes, Table, comparable, decimal_text, decoded, hash_values
 
 CHUNK_ROWS = 65_536
 CHUNK_BYTES = 16 * 2**20

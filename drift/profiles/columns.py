@@ -6,15 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from drift.profiles import forms
+from drift.profiles import value_formats
 from drift.profiles.categories import labels_to_keep
 from drift.profiles.chunks import Encoded, as_floats, hashes_of, is_number, keep
-from drift.profiles.places import centres_and_size
+from drift.profiles.geometry import centres_and_size
 from drift.snapshot import ColumnProfile, Floats
-from table_io.arrow_types import decoded_type
-from table_io.hashes import Hashes, hash_texts, hash_values, shorten
-from table_io.table import Table
-from table_io.wkb import geometry_types
+from table_io import Hashes, Table, decoded_type, geometry_types, hash_texts, hash_values, shorten
 
 VALUES_KEPT = 96
 _QUANTILES = np.linspace(0, 1, 21)
@@ -74,16 +71,16 @@ class ColumnTally:
         texts = _lower_case(self._values) if pa.types.is_large_string(kind) else []
         shares = self._forms(texts)
         form = max(shares, key=shares.__getitem__, default="")
-        day_first = forms.day_comes_first(texts) if forms.is_date(form) else None
+        day_first = value_formats.day_comes_first(texts) if value_formats.is_date(form) else None
         cells, numbers = _cells_and_numbers(sample, form, day_first)
         step, quantiles = 0.0, np.empty(0)
         if is_number(kind):
-            step = forms.rounding_step(as_floats(self._values))
+            step = value_formats.rounding_step(as_floats(self._values))
             quantiles = _quantiles(self._points, self._weights, _QUANTILES)
-        elif forms.is_numeric(form):
-            step = forms.rounding_step(numbers)
+        elif value_formats.is_numeric(form):
+            step = value_formats.rounding_step(numbers)
         hashes, counts = shorten(self._hashes[:VALUES_KEPT]), self._counts[:VALUES_KEPT]
-        is_text = form in (forms.TEXT, forms.BOOLEAN)
+        is_text = form in (value_formats.TEXT, value_formats.BOOLEAN)
         return ColumnProfile(
             name=self._name,
             type=self._type,
@@ -93,7 +90,7 @@ class ColumnTally:
             packed_values=hashes.astype("<u4").tobytes(),
             packed_counts=np.minimum(counts, 2**32 - 1).astype("<u4").tobytes(),
             packed_cells=shorten(cells).astype("<u4").tobytes(),
-            packed_numbers=b"" if is_key and not forms.is_date(form) else _pack(numbers),
+            packed_numbers=b"" if is_key and not value_formats.is_date(form) else _pack(numbers),
             packed_quantiles=_pack(quantiles),
             step=step,
             day_first=day_first,
@@ -102,7 +99,7 @@ class ColumnTally:
             packed_places=_pack(places),
             shape_size=shape_size,
             declared=self._declared,
-            is_prose=form == forms.TEXT and forms.are_prose(texts),
+            is_prose=form == value_formats.TEXT and value_formats.are_prose(texts),
         )
 
     def _distinct(self) -> int:
@@ -117,18 +114,20 @@ class ColumnTally:
         if self._type == "geometry":
             each = geometry_types(values).to_pylist()
         elif pa.types.is_timestamp(values.type):
-            each = [forms.DATE + "YYYY-NN-NN" + " hh:mm" * (self._type != "date")] * len(values)
+            each = [value_formats.DATE + "YYYY-NN-NN" + " hh:mm" * (self._type != "date")] * len(
+                values
+            )
         elif pa.types.is_large_string(values.type):
-            each = [forms.form_of(text) for text in texts]
+            each = [value_formats.form_of(text) for text in texts]
         else:
-            each = [forms.NUMBER if is_number(values.type) else "bytes"] * len(values)
+            each = [value_formats.NUMBER if is_number(values.type) else "bytes"] * len(values)
         rows: Counter[str] = Counter()
         for form, count in zip(each, self._counts.tolist(), strict=True):
             if form:
                 rows[form] += count
-        if formatted := round(self._formatted * rows[forms.NUMBER]):
-            rows -= Counter({forms.NUMBER: formatted})
-            rows[forms.FORMATTED_NUMBER] = formatted
+        if formatted := round(self._formatted * rows[value_formats.NUMBER]):
+            rows -= Counter({value_formats.NUMBER: formatted})
+            rows[value_formats.FORMATTED_NUMBER] = formatted
         return {form: round(count / rows.total(), 3) for form, count in rows.most_common(4)}
 
 
@@ -153,13 +152,15 @@ def _cells_and_numbers(
     if pa.types.is_large_string(sample.type):
         texts = _lower_case(values)
         cells[present] = hash_texts(texts)
-        if forms.is_date(form):
-            numbers[present] = [forms.month_in(text, day_first) for text in texts]
-        elif forms.is_numeric(form):
-            numbers[present] = [forms.number_in(text) for text in texts]
+        if value_formats.is_date(form):
+            numbers[present] = [value_formats.month_in(text, day_first) for text in texts]
+        elif value_formats.is_numeric(form):
+            numbers[present] = [value_formats.number_in(text) for text in texts]
         # One stray word makes text of a column of numbers, which are the same numbers still.
         plain = {
-            row: float(t) for row, t in zip(present, texts, strict=True) if forms.is_plain_number(t)
+            row: float(t)
+            for row, t in zip(present, texts, strict=True)
+            if value_formats.is_plain_number(t)
         }
         cells[list(plain)] = hash_values(pa.array(plain.values(), pa.float64()))
     else:

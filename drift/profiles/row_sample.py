@@ -8,9 +8,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from drift.profiles.chunks import Encoded, as_floats, is_number, keep
-from drift.profiles.places import boxes
+from drift.profiles.geometry import boxes
 from drift.snapshot import Floats, Positions
-from table_io.hashes import Hashes, mix
+from table_io import Hashes, mix
 
 ROWS_BY_KEY = 192
 ROWS_BY_VALUE = 128

@@ -11,7 +11,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from drift.store.migrations import from_schema_1
 from drift.store.schema import SCHEMA_VERSION, metadata, versions
-from table_io.errors import DataError
+from ridescore_core import DataError
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from drift.store.captures import load_snapshot
 from drift.store.database import DamagedRow, decoded
 from drift.store.findings import closed_findings, open_findings
 from drift.store.schema import captures, notices, resources, rounds, verdicts
-from table_io.plurals import counted
+from ridescore_core import counted
 
 
 @dataclass(frozen=True)

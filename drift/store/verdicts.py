@@ -10,13 +10,13 @@ import sqlalchemy as sa
 
 from drift.cascade import Verdict
 from drift.gates import DriftContext
+from drift.store.baselines import add_standing
 from drift.store.captures import add_snapshot, load_snapshot
 from drift.store.database import DamagedRow, decoded, encoded
 from drift.store.findings import add_finding, close_finding
 from drift.store.notices import add_notices
 from drift.store.records import Comparison, Judgement
 from drift.store.schema import captures, closures, findings, resources, tallies, verdicts
-from drift.store.standings import add_standing
 from drift.summary import Summary, summarize
 
 _TAKEN_BACK = "taken_back"

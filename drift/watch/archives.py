@@ -15,11 +15,16 @@ from drift.watch.resource import (
     save,
     turn_to_read,
 )
-from table_io.errors import DataError
-from table_io.readers.formats import tables_in
-from table_io.readers.packed import gzip_chunks, member_chunks, table_members, with_companions
-from table_io.readers.signatures import kind_of
-from table_io.readers.text_file import file_chunks
+from ridescore_core import DataError
+from table_io import (
+    file_chunks,
+    gzip_chunks,
+    kind_of,
+    member_chunks,
+    table_members,
+    tables_in,
+    with_companions,
+)
 
 
 def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogues import list_datasets
+from drift.watch.distributions import LAYER, UNKNOWN, ListedDataset, Offer, tables_among
 from drift.watch.downloads import Recall, address_of, download, download_layer, vouched_for
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
-from drift.watch.offers import LAYER, UNKNOWN, ListedDataset, Offer, tables_among
 from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, resource_of
-from table_io.addresses import is_web_address
-from table_io.arcgis import Layer
-from table_io.web import Client, Unreachable
+from ridescore_core import Client, Unreachable, is_web_address
+from table_io import Layer
 
 _A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
 _LONGEST_TITLE = 200
@@ -105,8 +104,8 @@ class _Links:
         return replace(
             resource_of(self.entry, self.name(offer)),
             published=offer.modified,
-            title=self.client.censored(title)[:_LONGEST_TITLE],
-            file_name=self.client.censored(offer.file_name)[:_LONGEST_TITLE],
+            title=self.client.redact(title)[:_LONGEST_TITLE],
+            file_name=self.client.redact(offer.file_name)[:_LONGEST_TITLE],
             is_tentative=not last and offer.format in ("json", UNKNOWN),
             is_sibling=bool(last and last.address != address and address in self._addresses),
         )

@@ -13,10 +13,9 @@ import requests
 from msgspec import Struct, ValidationError
 
 from drift.differences.names import words
-from drift.watch.entries import disguised
-from drift.watch.offers import ListedDataset, Offer
-from table_io.addresses import is_web_address
-from table_io.web import Client, PassingFault, Unreachable, json_of
+from drift.watch.distributions import ListedDataset, Offer
+from drift.watch.entries import short_hash
+from ridescore_core import Client, TransientError, Unreachable, is_web_address, json_of
 
 PAGE_SIZE = 500
 """Datasets asked for at once. A site may give fewer."""
@@ -74,7 +73,7 @@ def _ckan(client: Client, query: str | None) -> Iterator[ListedDataset]:
         reply: _Reply = json_of(response, _Reply)
         if not reply.success:
             said = reply.error.get("message") if isinstance(reply.error, dict) else reply.error
-            raise PassingFault(f"it answered with an error: {_text(said) or 'none is named'}")
+            raise TransientError(f"it answered with an error: {_text(said) or 'none is named'}")
         if reply.result is None:
             raise ValidationError
         return reply.result
@@ -158,7 +157,7 @@ def _told_apart(names: list[str], marks: list[str]) -> list[str]:
     """By what they are and not by their place, since a catalogue's order changes."""
     times = Counter(names)
     return [
-        name if name and times[name] == 1 else f"{name}-{disguised(mark)[:8]}"
+        name if name and times[name] == 1 else f"{name}-{short_hash(mark)[:8]}"
         for name, mark in zip(names, marks, strict=True)
     ]
 
@@ -175,7 +174,7 @@ def _short(identifier: str) -> str:
 def _name(text: str) -> str:
     """Fit to be one step of a resource's name."""
     name = re.sub(r"[^\w.-]+", "-", text)
-    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}-{disguised(text)[:8]}"
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}-{short_hash(text)[:8]}"
 
 
 def _check_size(datasets: int) -> None:

@@ -13,11 +13,10 @@ import requests
 
 from drift.store.evidence import NO_VALIDATORS, Evidence, Validators
 from drift.store.records import Capture
-from drift.watch.entries import disguised, holders
+from drift.watch.entries import parent_paths, short_hash
 from drift.watch.resource import CHUNK, Resource, Unchanged, check_size, known_suffix, save
-from table_io.addresses import public_url
-from table_io.arcgis import Layer
-from table_io.web import Client, Unreachable, body, http_date
+from ridescore_core import Client, Unreachable, body_chunks, http_date, public_url
+from table_io import Layer
 
 
 class Recall:
@@ -30,7 +29,7 @@ class Recall:
         self.failed, self._is_current = failed, is_current
         self._held: defaultdict[str, list[Capture]] = defaultdict(list)
         for capture in sorted(known.values(), key=lambda capture: capture.id):
-            for name in holders(capture.resource):
+            for name in parent_paths(capture.resource):
                 self._held[name].append(capture)
 
     def last(self, name: str) -> Evidence | None:
@@ -61,7 +60,7 @@ def download(
             return modified
         length = response.headers.get("Content-Length", "")
         check_size(int(length) if length.isdecimal() else 0)
-        path = save(body(response), folder, known_suffix(urlsplit(url).path))
+        path = save(body_chunks(response), folder, known_suffix(urlsplit(url).path))
         return replace(
             file,
             path=path,
@@ -108,12 +107,12 @@ def vouched_for(file: Resource, url: str, recall: Recall) -> Unchanged | None:
 
 
 def address_of(url: str) -> str:
-    return disguised(public_url(url), urlsplit(url).query)
+    return short_hash(public_url(url), urlsplit(url).query)
 
 
 def _terms(file: Resource, url: str) -> str:
     settings = file.location, file.key, file.series, file.format.settings
-    return disguised(address_of(url), ascii(settings))
+    return short_hash(address_of(url), ascii(settings))
 
 
 def _date_at(client: Client, url: str) -> str:

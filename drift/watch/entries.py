@@ -10,13 +10,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from descriptions.document import Document, as_fields
-from descriptions.fields import as_bool
-from descriptions.problems import Malformed, Problem, nearest
-from descriptions.syntax import Node, parse
+from descriptions import Document, Malformed, Node, Problem, as_bool, as_fields, nearest, parse
 from drift.changes import FINDING_CLASSES
-from table_io.addresses import is_web_address, public_url
-from table_io.format import PLAIN, Format
+from ridescore_core import is_web_address, public_url
+from table_io import PLAIN, Format
 
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""
@@ -58,19 +55,19 @@ class Entry:
         """What the entry points at."""
         address = self.address and public_url(self.address)
         part = self.tables or self.where or self.query
-        return disguised(address, self.path, self.database_env, part)
+        return short_hash(address, self.path, self.database_env, part)
 
 
 def entry_id(resource: str) -> str:
     return resource.partition("/")[0]
 
 
-def holders(resource: str) -> Iterator[str]:
+def parent_paths(resource: str) -> Iterator[str]:
     """`a`, `a/b.zip` and `a/b.zip/c.csv`, for the last of these."""
     return accumulate(resource.split("/"), lambda outer, inner: f"{outer}/{inner}")
 
 
-def disguised(*place: str | None) -> str:
+def short_hash(*place: str | None) -> str:
     """A hash to store in its stead, since even a URL's path can hold a token."""
     return hashlib.sha256(ascii(place).encode()).hexdigest()[:16]
 

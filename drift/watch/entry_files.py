@@ -9,12 +9,8 @@ import msgspec
 import requests
 
 from drift.watch.entries import Entry
-from table_io.addresses import public_url
-from table_io.arcgis import Layer, Progress
-from table_io.environment import typed_path
-from table_io.errors import CannotRun
-from table_io.readers.esri import as_geojson
-from table_io.web import Client, Unreachable, body
+from ridescore_core import CannotRun, Client, Unreachable, body_chunks, public_url, typed_path
+from table_io import Layer, Progress, as_geojson
 
 
 def client_of(entry: Entry) -> Client:
@@ -28,10 +24,10 @@ def client_of(entry: Entry) -> Client:
     return Client(entry.address or "", headers, is_wary=bool(entry.catalog))
 
 
-def censored(entry: Entry | None, text: str) -> str:
+def redact(entry: Entry | None, text: str) -> str:
     """What is said of an entry's file, which may quote an answer that repeats a secret."""
     with suppress(Unreachable):  # Then nothing was sent.
-        return client_of(entry).censored(text) if entry else text
+        return client_of(entry).redact(text) if entry else text
     return text
 
 
@@ -46,7 +42,7 @@ def fetch_entry(
 
     def write(response: requests.Response) -> None:
         with into.open("wb") as file:
-            file.writelines(body(response))
+            file.writelines(body_chunks(response))
 
     try:
         if entry.url:

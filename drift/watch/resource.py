@@ -14,12 +14,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from drift.store.evidence import Evidence, Particulars, Reader
 from drift.store.records import NoticeKind
 from drift.watch.entries import Entry
-from table_io.errors import CannotRun, DataError, UserError
-from table_io.format import PLAIN, Format
-from table_io.printable import printable
-from table_io.readers.signatures import TABLE_SUFFIXES
-from table_io.web import Unreachable
-from table_io.whole_files import sha256_of
+from ridescore_core import CannotRun, DataError, Unreachable, UserError, printable, sha256_of
+from table_io import PLAIN, TABLE_SUFFIXES, Format
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""
@@ -82,7 +78,7 @@ class Target:
     fetch: Callable[[Path], Iterable[Found]]
 
 
-class OwnFault(CannotRun):
+class LocalIOError(CannotRun):
     """This machine is at fault, so nothing may be concluded about a resource."""
 
     def __init__(self, error: OSError) -> None:
@@ -92,10 +88,10 @@ class OwnFault(CannotRun):
 
 def failure(name: str, error: Exception) -> Failure:
     """With a detail on one line, fit to store and to show. A fault of our own is raised."""
-    if isinstance(error, OwnFault | SQLAlchemyError):
+    if isinstance(error, LocalIOError | SQLAlchemyError):
         raise error
     if isinstance(error, OSError) and error.errno in _EXHAUSTED:
-        raise OwnFault(error) from None
+        raise LocalIOError(error) from None
     said = getattr(error, "strerror", None) or str(error)
     if not isinstance(error, Unreachable | OSError | UserError):
         said = f"it could not be read ({said or 'no cause was given'})"

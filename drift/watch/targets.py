@@ -13,11 +13,9 @@ from drift.watch.catalogue_targets import catalogue_targets
 from drift.watch.downloads import Recall, download, download_layer
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of, layer_of
+from drift.watch.postgres_source import dump_table, matching_tables
 from drift.watch.resource import Failure, Found, Resource, Target, check_size, failure, resource_of
-from drift.watch.tables import dump_table, matching_tables
-from table_io.environment import typed_path
-from table_io.errors import DataError
-from table_io.web import Unreachable
+from ridescore_core import DataError, Unreachable, typed_path
 
 
 def targets_of(entry: Entry, folder: Path, recall: Recall) -> list[Target | Failure]:

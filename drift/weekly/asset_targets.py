@@ -5,14 +5,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from asset_checks.datasets import Datasets, Partition
-from descriptions.problems import DescriptionError
+from asset_checks import Datasets, Partition
+from descriptions import DescriptionError
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.scope import OwnData
-from table_io.errors import Unavailable
-from table_io.format import PLAIN
-from table_io.geoparquet import write_parquet
-from table_io.readers.formats import open_table
+from ridescore_core import Unavailable
+from table_io import PLAIN, open_table, write_parquet
 
 _IO_MANAGER = "dagster"
 """The parser version of a value that its IO manager read back."""

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.dagster_failures import plain_failures
-from asset_checks.described_assets import DescribedAssets
-from asset_checks.stored_values import Storage
-from table_io.errors import CannotRun
+from asset_checks import DescribedAssets, Storage, plain_failures
+from ridescore_core import CannotRun
 
 if TYPE_CHECKING:
     from drift.watch.resource import Target
@@ -45,11 +43,11 @@ def capture_assets(
             description=f"One of {count} shares of the watch list, captured side by side.",
         )
         def shard(context: dg.AssetExecutionContext) -> None:
-            from drift.weekly.history import HistoryPlace
+            from drift.weekly.history import HistoryLocation
             from drift.weekly.job import capture_shard
 
             with plain_failures():
-                place, share = HistoryPlace.from_environment(), shard_of(context, index)
+                place, share = HistoryLocation.from_environment(), shard_of(context, index)
                 capture_shard(place, scope_of(context), share, context.log.info)
 
         return shard
@@ -77,11 +75,11 @@ def capture_assets(
 
         It rests on no other asset, and so runs even while the build is broken.
         """
-        from drift.weekly.history import HistoryPlace
+        from drift.weekly.history import HistoryLocation
         from drift.weekly.job import capture_everything
 
         with plain_failures():
-            scope, place = scope_of(context), HistoryPlace.from_environment()
+            scope, place = scope_of(context), HistoryLocation.from_environment()
             context.log.info(f"source: {scope.label}")
             own, shares = assets(context, scope), [shard_of(context, i) for i in indexes]
             counts = capture_everything(place, scope, own, context.log.info, shares)

@@ -16,13 +16,11 @@ from drift.store.notices import departures, failures
 from drift.store.records import Capture
 from drift.watch import resource as limits
 from drift.watch.downloads import Recall
-from drift.watch.resource import Failure, Found, OwnFault, Resource, Target, Unchanged, failure
+from drift.watch.resource import Failure, Found, LocalIOError, Resource, Target, Unchanged, failure
 from drift.weekly.history import History
-from drift.weekly.readings import parser_versions, profile
+from drift.weekly.reprofile import parser_versions, profile
 from drift.weekly.shards import WHOLE, Haul, Shard
-from table_io.errors import DataError
-from table_io.printable import printable
-from table_io.whole_files import sha256_of
+from ridescore_core import DataError, printable, sha256_of
 
 _KEPT_READERS = ("file", "source", "table")
 """A dataset can be built again."""
@@ -81,7 +79,7 @@ class Capturer:
         if isinstance(error, OSError):
             written = Path(str(error.filename2 or error.filename))
             if written.is_relative_to(self.history.folder):
-                raise OwnFault(error) from None
+                raise LocalIOError(error) from None
         failed = failure(name, error)
         return replace(failed, kind="skipped") if is_tentative else failed
 

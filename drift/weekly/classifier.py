@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from drift.cascade import Verdict
+from drift.store.baselines import current_standings
 from drift.store.captures import repeat_capture, unclassified_captures
 from drift.store.database import DamagedRow
 from drift.store.notices import add_notices, count_rounds, departures, failures
 from drift.store.records import Capture, Judgement, Notice, Standing
-from drift.store.standings import current_standings
 from drift.store.verdicts import add_judgements
-from drift.watch.entries import holders
+from drift.watch.entries import parent_paths
 from drift.watch.resource import failure
-from drift.weekly.forerunners import match_rekeyed
 from drift.weekly.history import History
 from drift.weekly.judgements import Judge, is_overdue
-from drift.weekly.readings import Rereader
+from drift.weekly.moved_resources import match_rekeyed
+from drift.weekly.reprofile import Rereader
 from drift.weekly.series import parts_before
 
 _BATCH = 200
@@ -38,7 +38,11 @@ def classify_new(history: History) -> Classified:
         # A stale copy that has not changed was not captured again, but its time may be up.
         others = {*departed, *failures(db, history.name), *(each.resource for each in waiting)}
         for name, standing in standings.items():
-            if standing.stale and is_overdue(standing, run) and others.isdisjoint(holders(name)):
+            if (
+                standing.stale
+                and is_overdue(standing, run)
+                and others.isdisjoint(parent_paths(name))
+            ):
                 waiting.append(repeat_capture(db, standing.stale))
     lately_gone = {name: notice for name, (notice, recent) in departed.items() if recent}
     forerunners, identities = _identities(history, waiting, standings, lately_gone)

@@ -17,16 +17,14 @@ from drift.store.locks import turn
 from drift.store.migrations import copy_history
 from drift.store.watch_lists import last_watch_list
 from drift.weekly.scope import WATCHED, Rebuild, Scope
-from table_io.databases import database_url
-from table_io.environment import data_folder
-from table_io.errors import CannotRun
-from table_io.whole_files import whole_file
+from ridescore_core import CannotRun, atomic_file, data_folder
+from table_io import database_url
 
 _SETTING = "RIDESCORE_DRIFT_DATABASE"
 
 
 @dataclass(frozen=True)
-class HistoryPlace:
+class HistoryLocation:
     folder: Path
     database: str | None = None
     """None for SQLite in the folder."""
@@ -62,7 +60,7 @@ class History:
 
 
 @contextmanager
-def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
+def open_history(place: HistoryLocation) -> Iterator[sa.Engine]:
     if place.database:
         url, where = database_url(place.database, _SETTING), _SETTING
     else:
@@ -82,13 +80,13 @@ def open_history(place: HistoryPlace) -> Iterator[sa.Engine]:
 
 
 @contextmanager
-def hold_history(place: HistoryPlace, shard: int | None = None) -> Iterator[sa.Engine]:
+def hold_history(place: HistoryLocation, shard: int | None = None) -> Iterator[sa.Engine]:
     """As `open_history`, once any other run has finished its step. Shards run side by side."""
     with open_history(place) as engine, turn(engine, place.folder, "run", shard):
         yield engine
 
 
-def with_watch_list(place: HistoryPlace, scope: Scope) -> Scope:
+def with_watch_list(place: HistoryLocation, scope: Scope) -> Scope:
     """A run that finds no watch list takes the history's last, so that its policy still holds."""
     if scope.watch:
         return scope
@@ -96,7 +94,7 @@ def with_watch_list(place: HistoryPlace, scope: Scope) -> Scope:
         return replace(scope, watch=last_watch_list(db, WATCHED))
 
 
-def migrate_history(place: HistoryPlace) -> int:
+def migrate_history(place: HistoryLocation) -> int:
     """How many captures were copied from the data folder's history to the configured one."""
     if not place.database:
         raise CannotRun(f"set {_SETTING} to the database that is to take the history")
@@ -115,7 +113,7 @@ def _private_file(path: Path, folder: Path) -> Path:
         raise StoreError("its folder is not there")
     with nullcontext() if path.exists() else FileLock(folder / ".new.lock"):
         if not path.exists():
-            with whole_file(path) as partial:
+            with atomic_file(path) as partial:
                 partial.unlink(missing_ok=True)
                 partial.touch(0o600)
                 with open_store(sa.URL.create("sqlite", database=str(partial))):

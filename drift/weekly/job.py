@@ -9,24 +9,24 @@ from itertools import chain
 
 from drift.store.watch_lists import remember_watch_list
 from drift.summary import summarize
-from drift.watch.entry_files import censored
+from drift.watch.entry_files import redact
 from drift.watch.resource import Failure, Target
 from drift.watch.targets import targets_of
 from drift.watch.watch_list import WatchList, read_watch_list
+from drift.weekly.capture_run import AT_ONCE, capture_all, close_round
 from drift.weekly.capturer import Capturer
 from drift.weekly.classifier import classify_new
-from drift.weekly.history import History, HistoryPlace, hold_history
+from drift.weekly.history import History, HistoryLocation, hold_history
 from drift.weekly.outages import update_outages
-from drift.weekly.outbox import tell
+from drift.weekly.outbox import notify
 from drift.weekly.report import Report, read_report
 from drift.weekly.report_text import news_of
-from drift.weekly.rounds import AT_ONCE, capture_all, close_round
-from drift.weekly.scope import WATCHED, Say, Scope
+from drift.weekly.scope import WATCHED, LogFn, Scope
 from drift.weekly.shards import WHOLE, Haul, Shard
-from table_io.hosts import HOSTS
+from ridescore_core import HOSTS
 
 
-def capture_shard(place: HistoryPlace, scope: Scope, shard: Shard, say: Say) -> None:
+def capture_shard(place: HistoryLocation, scope: Scope, shard: Shard, say: LogFn) -> None:
     """Capture a share of the watch list, for `capture_everything` to gather."""
     with hold_history(place, shard.index) as engine:
         history = History(engine, WATCHED, place.folder)
@@ -34,10 +34,10 @@ def capture_shard(place: HistoryPlace, scope: Scope, shard: Shard, say: Say) -> 
 
 
 def capture_everything(
-    place: HistoryPlace,
+    place: HistoryLocation,
     scope: Scope,
     assets: Iterable[Target],
-    say: Say,
+    say: LogFn,
     shards: Sequence[Shard] = (),
 ) -> Counter[str]:
     """As `close_round` counts. The watch list is captured here, unless `shards` have done so."""
@@ -59,7 +59,7 @@ def capture_everything(
     return counts
 
 
-def _watched(history: History, watch_list: WatchList, shard: Shard, say: Say) -> Haul:
+def _watched(history: History, watch_list: WatchList, shard: Shard, say: LogFn) -> Haul:
     HOSTS.share_among(shard.count)
     capturer = Capturer(history, shard)
     listing = partial(targets_of, folder=watch_list.folder, recall=capturer.recall)
@@ -68,13 +68,13 @@ def _watched(history: History, watch_list: WatchList, shard: Shard, say: Say) ->
     mine = [each for each in wanted if isinstance(each, Failure) or shard.takes(each.name)]
     haul = capture_all(capturer, mine, say)
     haul.failures = [
-        replace(each, detail=censored(watch_list.entry_of(each.name), each.detail))
+        replace(each, detail=redact(watch_list.entry_of(each.name), each.detail))
         for each in haul.failures
     ]
     return haul
 
 
-def classify_and_report(place: HistoryPlace, scope: Scope) -> Report:
+def classify_and_report(place: HistoryLocation, scope: Scope) -> Report:
     """With the summary of the pairs that this call was the first to classify."""
     watch_list = read_watch_list(scope.watch)
     with hold_history(place) as engine:
@@ -94,5 +94,5 @@ def classify_and_report(place: HistoryPlace, scope: Scope) -> Report:
         report,
         summary=summarize(verdict for each in new for verdict in each.verdicts),
         taken_back=[finding for each in new for finding in each.taken_back],
-        unsent=tell(f"Drift in {scope.label}: new findings", news_of(report)),
+        unsent=notify(f"Drift in {scope.label}: new findings", news_of(report)),
     )

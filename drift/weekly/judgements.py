@@ -27,7 +27,7 @@ from drift.store.records import (
 from drift.store.verdicts import open_pair
 from drift.weekly.history import History
 from drift.weekly.losses import adds_nothing, last_whole, with_loss
-from drift.weekly.readings import NotComparable, Rereader
+from drift.weekly.reprofile import NotComparable, Rereader
 
 _OURS = ("G1_provenance", "G3_pipeline")
 _STALE_RUNS = 3

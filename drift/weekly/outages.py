@@ -11,7 +11,7 @@ from drift.store.captures import captures_by_id, latest_captures, resource_names
 from drift.store.findings import add_finding, end_outage, outages
 from drift.store.notices import count_rounds, departures, failures
 from drift.store.records import FAILURES, Capture, Finding, finding_id
-from drift.watch.entries import entry_id, holders
+from drift.watch.entries import entry_id, parent_paths
 from drift.watch.watch_list import WatchList
 from drift.weekly.scope import WATCHED
 from drift.weekly.series import order
@@ -55,7 +55,7 @@ class Sight:
     def not_seen(self, unavailable: Collection[str]) -> list[str]:
         """What failed, or each table in it; and what vanished, while `unavailable` names it."""
         inside = [name for name in self.present if _holder_in(self.failed, name)]
-        holding = {holder for name in inside for holder in holders(name)}
+        holding = {holder for name in inside for holder in parent_paths(name)}
         gone = [name for name in self.vanished if _holder_in(unavailable, name)]
         return sorted({*inside, *(self.failed.keys() - holding), *gone})
 
@@ -102,4 +102,4 @@ def _by_entry(down: Mapping[str, str], present: Collection[str]) -> dict[str, st
 
 
 def _holder_in(names: Collection[str], name: str) -> str | None:
-    return next((holder for holder in holders(name) if holder in names), None)
+    return next((holder for holder in parent_paths(name) if holder in names), None)

@@ -11,8 +11,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from table_io.errors import CannotRun
-from table_io.printable import printable
+from ridescore_core import CannotRun, printable
 
 if TYPE_CHECKING:
     import sqlalchemy as sa
@@ -24,7 +23,7 @@ _SUMMONS = re.compile(r"<(?=[!@#]|\w+:)|@(?=(?:everyone|here|channel|all|room)\b
 """What a chat service takes for a link, or a call to everyone, even in plain text."""
 
 
-def tell(title: str, news: Mapping[str, Sequence[str]]) -> list[str]:
+def notify(title: str, news: Mapping[str, Sequence[str]]) -> list[str]:
     """Queue one message of the `news` whose keys were never told, and send all that waits.
 
     It gives a warning for each thing that went wrong, and never raises.
@@ -35,10 +34,10 @@ def tell(title: str, news: Mapping[str, Sequence[str]]) -> list[str]:
 
     from drift.store.locks import turn
     from drift.store.messages import add_message
-    from drift.weekly.history import HistoryPlace, open_history
+    from drift.weekly.history import HistoryLocation, open_history
 
     addresses = parse_urls(setting)  # type: ignore[no-untyped-call]
-    place = HistoryPlace.from_environment()
+    place = HistoryLocation.from_environment()
     lines = {key: list(map(printable, some)) for key, some in news.items()}
     try:
         with open_history(place) as engine, turn(engine, place.folder, "outbox"):

@@ -7,9 +7,9 @@ from urllib.parse import quote
 import dagster as dg
 from pydantic import Field
 
-from asset_checks.dagster_failures import plain_failures
-from asset_checks.markdown import markdown_lines
+from asset_checks import plain_failures
 from drift.changes import RESOLUTION_HELP, Resolution
+from ridescore_core import markdown_lines
 
 if TYPE_CHECKING:
     from drift.store.records import Finding
@@ -68,7 +68,7 @@ def report_asset(
 
         The numbers count the comparisons that are new in this run. The legend explains the words.
         """
-        from drift.weekly.history import HistoryPlace
+        from drift.weekly.history import HistoryLocation
         from drift.weekly.job import classify_and_report
         from drift.weekly.report_metadata import findings_page, report_metadata
         from drift.weekly.report_text import policy_lines, sight_lines
@@ -78,7 +78,7 @@ def report_asset(
             return _launchpad(context, finding.id)
 
         with plain_failures():
-            place, scope = HistoryPlace.from_environment(), scope_of(context)
+            place, scope = HistoryLocation.from_environment(), scope_of(context)
             if asked := config.resolve:
                 selection = Selection(asked.ids, asked.resource, asked.classes)
                 closed = resolve_findings(place, scope, selection, asked.outcome, asked.note)

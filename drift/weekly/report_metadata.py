@@ -5,10 +5,10 @@ from typing import Any
 
 import dagster as dg
 
-from asset_checks.markdown import markdown_list, markdown_text
 from drift.store.records import Finding
 from drift.weekly import report_text as words
 from drift.weekly.report import Report
+from ridescore_core import markdown_list, markdown_text
 
 Link = Callable[[Finding], str | None]
 """The address of the page that resolves a finding, where there is one."""

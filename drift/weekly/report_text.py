@@ -3,14 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from descriptions.phrases import and_more, first_few
 from drift.diff_text import classed_lines
 from drift.store.records import Finding, Notice
 from drift.watch.entries import ACTIONS
 from drift.watch.watch_list import strictest
 from drift.weekly.report import Report
-from table_io.plurals import counted
-from table_io.printable import printable
+from ridescore_core import and_more, counted, first_few, printable
 
 SHOWN = 50
 """Findings that are shown in full. Each of the others gets one line."""

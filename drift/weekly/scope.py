@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from drift.watch.resource import Failure, Resource, Target
-from table_io.table import Table
+from table_io import Table
 
 ASSETS, WATCHED = "assets", "watched"
 """The histories of a project's own assets, and of the tables in its watch list."""
 
-Say = Callable[[str], None]
+LogFn = Callable[[str], None]
 Rebuild = Callable[[str, str], Table]
 """What today's code makes of a dataset, by its name and a resource's `built_from`."""
 
@@ -20,7 +20,7 @@ class OwnData:
     """A project's own data. Its described assets are captured with no more said than this."""
 
     history: str = ASSETS
-    sources: Callable[[Say], Iterable[Target | Failure]] = lambda _: ()
+    sources: Callable[[LogFn], Iterable[Target | Failure]] = lambda _: ()
     """The raw files that the assets are made from, each named `<history>/<file>`."""
     annotate: Callable[[Resource], Resource] = lambda resource: resource
     """Adds to a dataset's resource what is known of its making."""

@@ -8,8 +8,7 @@ from pathlib import Path
 import msgspec
 
 from drift.watch.resource import Failure
-from table_io.errors import CannotRun
-from table_io.whole_files import whole_file
+from ridescore_core import CannotRun, atomic_file
 
 _LONGEST_RUN_SECONDS = 6 * 24 * 3600
 
@@ -37,7 +36,7 @@ class Shard:
         return zlib.crc32(ascii(name).encode()) % self.count == self.index
 
     def leave(self, haul: Haul, folder: Path) -> None:
-        with whole_file(self._file(folder)) as path:
+        with atomic_file(self._file(folder)) as path:
             path.write_bytes(msgspec.json.encode(haul))
 
     def haul(self, folder: Path) -> Haul:

@@ -9,11 +9,10 @@ import sqlalchemy as sa
 from drift.changes import Resolution
 from drift.store.findings import close_finding, load_finding, open_findings
 from drift.store.records import Finding
-from drift.watch.entries import holders
-from drift.weekly.history import HistoryPlace, open_history
+from drift.watch.entries import parent_paths
+from drift.weekly.history import HistoryLocation, open_history
 from drift.weekly.scope import Scope
-from table_io.errors import CannotRun
-from table_io.printable import printable
+from ridescore_core import CannotRun, printable
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Selection:
 
     def has_resource(self, name: str) -> bool:
         pattern = self.resource or "*"
-        return any(each == pattern or fnmatchcase(each, pattern) for each in holders(name))
+        return any(each == pattern or fnmatchcase(each, pattern) for each in parent_paths(name))
 
     def has(self, finding: Finding) -> bool:
         has_class = not self.classes or any(each in self.classes for each in finding.classes)
@@ -35,7 +34,7 @@ class Selection:
 
 
 def resolve_findings(
-    place: HistoryPlace,
+    place: HistoryLocation,
     scope: Scope,
     selection: Selection,
     outcome: Resolution,

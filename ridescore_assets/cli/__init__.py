@@ -8,7 +8,7 @@ import sys
 import click
 
 from ridescore_assets.cli import build, check, describe, drift, load, publish, verify
-from table_io.errors import CannotRun, UserError
+from ridescore_core import CannotRun, UserError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 """At Python's own 700, a tenth of a command's start-up is spent looking for garbage."""

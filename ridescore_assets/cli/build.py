@@ -18,8 +18,8 @@ def command(
     source: str | None, run_date: str | None, force: bool, accept: str | None, as_json: bool
 ) -> None:
     """Build RideScore's datasets, and publish them if they pass."""
-    from asset_checks.dagster_failures import failures
-    from data_package.definitions import held_in
+    from asset_checks import step_failures
+    from data_package import held_in
     from ridescore_assets.cli.runs import run_job
 
     result = run_job("build", source, run_date, force, accept)
@@ -30,7 +30,7 @@ def command(
     package = made.get("data_package", {})
     packages = [metadata for metadata in made.values() if "digest" in metadata]
     datasets = {name: metadata for name, metadata in made.items() if "computed" in metadata}
-    failed = failures(result)
+    failed = step_failures(result)
     for message, _ in failed:
         click.echo(f"\n{message}", err=True)
     if isinstance(held := held_in(result), dict):

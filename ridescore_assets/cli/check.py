@@ -26,7 +26,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Check built data, or any file, against its description."""
-    from asset_checks.report import report
+    from asset_checks import format_report
     from ridescore_assets.assumptions import say_assumptions
     from ridescore_assets.cli.whereabouts import find_datasets
 
@@ -41,7 +41,7 @@ def command(
         listed = [each.as_json() for each in found]
         options.echo_json({"dataset": dataset, "passed": passed, "findings": listed})
     else:
-        click.echo(report(dataset, found, project.hints(dataset)))
+        click.echo(format_report(dataset, found, project.hints(dataset)))
     sys.exit(0 if passed else 1)
 
 
@@ -49,6 +49,6 @@ def _load_pandera() -> None:
     """It loads half of itself only when it is first used."""
     import pyarrow as pa
 
-    from asset_checks.claims import Present, offenders
+    from asset_checks import NotNull, offenders
 
-    offenders(Present(), pa.array([True]))
+    offenders(NotNull(), pa.array([True]))

@@ -8,24 +8,26 @@ from typing import TYPE_CHECKING
 
 import click
 
-from descriptions.document import Document
-from descriptions.files import description_path
-from descriptions.form import form_problems
-from descriptions.markers import to_write
-from descriptions.model import Description
-from descriptions.problems import DescriptionError, Malformed
-from descriptions.rules import contradictions
-from descriptions.schema import editor_comment
-from descriptions.validation import description_files, validate
+from descriptions import (
+    Description,
+    DescriptionError,
+    Document,
+    Malformed,
+    contradictions,
+    description_files,
+    description_path,
+    editor_comment,
+    field_problems,
+    to_write,
+    validate,
+)
 from ridescore_assets.cli import options
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
-from table_io.errors import CannotRun, DataError
-from table_io.format import Format
-from table_io.printable import printable
-from table_io.whole_files import whole_file
+from ridescore_core import CannotRun, DataError, atomic_file, printable
+from table_io import Format
 
 if TYPE_CHECKING:
-    from asset_checks.datasets import Datasets
+    from asset_checks import Datasets
 
 
 @click.command("describe")
@@ -69,7 +71,7 @@ def command(
 
 
 def _folders_of(module: str) -> list[Path]:
-    from asset_checks.code_location import load_definitions
+    from asset_checks import load_definitions
     from ridescore_assets.cli.other_project import described_in
 
     described = described_in(load_definitions(module), module)
@@ -111,17 +113,16 @@ def _writable_path(folder: Path, dataset: str) -> Path:
 
 
 def _describe(path: Path, project: "Datasets", format: Format, where: list[str]) -> None:
-    from descriptions.editor import rewritten
-    from descriptions.merge import blank, merge
+    from descriptions import blank, merge_description, rewritten
 
     before = _current(path)
-    if before.fields and (problems := list(form_problems(before))):
+    if before.fields and (problems := list(field_problems(before))):
         raise Malformed(*problems)
     fields = before.fields or blank(path.stem)
     if format.settings:
         fields = fields | {"format": {**(fields.get("format") or {}), **format.settings}}
     table = project.whole(path.stem, Description.model_validate(fields))
-    merged = merge(fields, table)
+    merged = merge_description(fields, table)
     after = rewritten(before, merged.fields)
     if after.text != before.text:
         if _current(path) != before:
@@ -149,7 +150,7 @@ def _current(path: Path) -> Document:
 
 def _save(document: Document) -> None:
     target = document.path.resolve()  # so that a link is written through, not replaced
-    with whole_file(target) as partial:
+    with atomic_file(target) as partial:
         partial.write_bytes(document.to_bytes())
         if target.exists():
             shutil.copymode(target, partial)

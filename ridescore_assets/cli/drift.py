@@ -6,16 +6,13 @@ from typing import TYPE_CHECKING, get_args
 
 import click
 
-from drift.changes import FINDING_CLASSES, RESOLUTION_HELP, Resolution
+from drift import FINDING_CLASSES, RESOLUTION_HELP, Resolution
 from ridescore_assets.cli import drift_compare, options
 from ridescore_assets.settings import Settings
-from table_io.errors import CannotRun
-from table_io.plurals import counted
-from table_io.printable import printable
+from ridescore_core import CannotRun, counted, printable
 
 if TYPE_CHECKING:
-    from drift.weekly.report import Report
-    from drift.weekly.scope import Scope
+    from drift import Report, Scope
 
 _resource_option = click.option(
     "--resource", metavar="PATTERN", help="Only this resource, entry or glob, such as 'portal/*'."
@@ -41,10 +38,8 @@ def command() -> None:
 @options.json_option
 def run(source: str | None, run_date: str | None, module: str | None, as_json: bool) -> None:
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
-    from asset_checks.code_location import load_definitions
-    from asset_checks.dagster_failures import failures
-    from drift.definitions import JOB
-    from drift.weekly.report_asset import REPORT
+    from asset_checks import load_definitions, step_failures
+    from drift import JOB, REPORT
     from ridescore_assets.cli.runs import open_instance, run_job, run_quietly
 
     if not module:
@@ -57,7 +52,7 @@ def run(source: str | None, run_date: str | None, module: str | None, as_json: b
         with open_instance() as instance:
             result = run_quietly(definitions.resolve_job_def(JOB), instance)
     if not result.asset_materializations_for_node(REPORT):
-        raise CannotRun("\n".join(message for message, _ in failures(result)))
+        raise CannotRun("\n".join(message for message, _ in step_failures(result)))
     _show(result.output_for_node(REPORT), as_json)
     sys.exit(0 if result.success else 1)
 
@@ -72,13 +67,10 @@ def report(
     source: str | None, resource: str | None, classes: tuple[str], resolved: bool, as_json: bool
 ) -> None:
     """Show the open findings, and the summary of all runs so far."""
-    from drift.watch.watch_list import read_watch_list
-    from drift.weekly.history import HistoryPlace, open_history
-    from drift.weekly.report import read_report
-    from drift.weekly.triage import Selection
+    from drift import HistoryLocation, Selection, open_history, read_report, read_watch_list
 
     scope = _scope(source)
-    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
         whole = read_report(db, scope, read_watch_list(scope.watch), all_closed=resolved)
     _show(whole.only(Selection((), resource, classes)), as_json, resolved)
 
@@ -105,10 +97,9 @@ def resolve(
     source: str | None,
 ) -> None:
     """Close findings: those with these ids, or all that match the options."""
-    from drift.weekly.history import HistoryPlace
-    from drift.weekly.triage import Selection, resolve_findings
+    from drift import HistoryLocation, Selection, resolve_findings
 
-    place, selection = HistoryPlace.from_environment(), Selection(ids, resource, classes)
+    place, selection = HistoryLocation.from_environment(), Selection(ids, resource, classes)
     for finding in resolve_findings(place, _scope(source), selection, outcome, note):
         click.echo(f"Closed {finding.id} ({finding.resource}) as {outcome}.")
 
@@ -119,11 +110,10 @@ def resolve(
 @options.json_option
 def history(resource: str, source: str | None, as_json: bool) -> None:
     """Show one resource's captures, verdicts, notices and findings, oldest first."""
-    from drift.store.timeline import timeline
-    from drift.weekly.history import HistoryPlace, open_history
+    from drift import HistoryLocation, open_history, timeline
 
     histories, name = _scope(source).histories, printable(resource)
-    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
         events = timeline(db, histories, name)
     if not events:
         raise CannotRun(f"the history has no resource {name!r}; give its name as a report does")
@@ -138,25 +128,25 @@ def history(resource: str, source: str | None, as_json: bool) -> None:
 @command.command()
 def migrate() -> None:
     """Copy the data folder's SQLite history to RIDESCORE_DRIFT_DATABASE, if that has none yet."""
-    from drift.weekly.history import HistoryPlace, migrate_history
+    from drift import HistoryLocation, migrate_history
 
-    if captures := migrate_history(HistoryPlace.from_environment()):
+    if captures := migrate_history(HistoryLocation.from_environment()):
         click.echo(f"Copied the drift history: {counted(captures, 'capture')}.")
     else:
         click.echo("No drift history to copy: there is none here, or the database has its own.")
 
 
 def _scope(source: str | None) -> "Scope":
-    from drift.weekly.history import HistoryPlace, with_watch_list
+    from drift import HistoryLocation, with_watch_list
     from ridescore_assets.graph.watched import drift_scope
     from ridescore_assets.project import Project
 
     scope = drift_scope(Project.open(Settings.from_environment(source)))
-    return with_watch_list(HistoryPlace.from_environment(), scope)
+    return with_watch_list(HistoryLocation.from_environment(), scope)
 
 
 def _show(report: "Report", as_json: bool, with_closed: bool = False) -> None:
-    from drift.weekly.report_text import as_text
+    from drift import as_text
 
     if as_json:
         options.echo_json(report.as_json())

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from ridescore_assets.cli import options
-from table_io.format import Format
-from table_io.printable import printable
+from ridescore_core import printable
+from table_io import Format
 
 if TYPE_CHECKING:
-    from drift.cascade import Verdict
+    from drift import Verdict
 
 
 @click.command("compare")
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @options.json_option
 def command(before: Path, after: Path, format: Format, as_json: bool) -> None:
     """Classify two files as two versions of one resource. Exits with 1 if drift is unexplained."""
-    from table_io.readers.formats import tables_in
+    from table_io import tables_in
 
     unsure: list[str] = []
     verdicts = {
@@ -59,12 +59,8 @@ def _verdict(sides: list[tuple[Path, Format | None]], name: str, unsure: list[st
     """A table that one file lacks is taken there for one with no columns."""
     import pyarrow as pa
 
-    from drift.cascade import classify_change
-    from drift.gates import DriftContext
-    from drift.profiling import take_snapshot
-    from drift.snapshot import Provenance
-    from table_io.readers.formats import Reading, read_file
-    from table_io.table import Table
+    from drift import DriftContext, Provenance, classify_change, take_snapshot
+    from table_io import Reading, Table, read_file
 
     snapshots = []
     for path, format in sides:

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from table_io.plurals import counted
-from table_io.printable import printable
+from ridescore_core import counted, printable
 
 if TYPE_CHECKING:
-    from data_package.descriptor import Descriptor
-    from data_package.postgres.replacement import Replaced
+    from data_package import Descriptor, Replaced
 
 
 @click.command("load")
@@ -23,8 +21,7 @@ def command(package: str, database: str, schema: str, dry_run: bool) -> None:
 
     PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
     """
-    from data_package.postgres.loader import load
-    from data_package.verifier import verify
+    from data_package import load, verify
 
     verified = verify(package)
     loaded = load(verified, database, schema, dry_run)

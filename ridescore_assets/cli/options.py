@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from table_io.format import Format
+from table_io import Format
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."

@@ -7,17 +7,19 @@ from dataclasses import replace
 import click
 import dagster as dg
 
-from asset_checks.code_location import load_definitions
-from asset_checks.dagster_checks import referenced_by
-from asset_checks.dagster_failures import failures
-from asset_checks.datasets import Datasets, Partition
-from asset_checks.described_assets import DescribedAssets
-from asset_checks.hints import Hints
-from asset_checks.stored_values import Storage
-from descriptions.files import description_path
-from descriptions.problems import nearest
+from asset_checks import (
+    Datasets,
+    DescribedAssets,
+    Hints,
+    Partition,
+    Storage,
+    load_definitions,
+    referenced_by,
+    step_failures,
+)
+from descriptions import description_path, nearest
 from ridescore_assets.cli.runs import open_instance, run_quietly
-from table_io.errors import CannotRun, Unavailable
+from ridescore_core import CannotRun, Unavailable
 
 
 def described_in(definitions: dg.Definitions, module: str) -> dict[str, DescribedAssets]:
@@ -78,5 +80,5 @@ def _materialize(
         resolved, scheme = with_job.resolve_job_def(job.name), node.partitions_def
         for partition in scheme.get_partition_keys(None, instance) if scheme else [None]:
             click.echo(f"building {key.to_user_string()} {partition or ''}".rstrip(), err=True)
-            if failed := failures(run_quietly(resolved, instance, partition=partition)):
+            if failed := step_failures(run_quietly(resolved, instance, partition=partition)):
                 raise CannotRun("\n".join(message for message, _ in failed))

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import click
 
-from descriptions.validation import description_files
+from descriptions import description_files
 from ridescore_assets.cli import options
-from table_io.environment import path_setting
-from table_io.errors import CannotRun, UserError
+from ridescore_core import CannotRun, UserError, path_setting
 
 
 @click.command("publish")
@@ -42,10 +41,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Publish plain files, if they agree with their descriptions."""
-    from data_package.bundle import Plan
-    from data_package.gate import publish_if_sound
-    from data_package.hold import Held
-    from data_package.manifest import Manifest
+    from data_package import Held, Manifest, Plan, publish_if_valid
     from ridescore_assets.assumptions import say_assumptions
     from ridescore_assets.cli.whereabouts import in_files
 
@@ -60,7 +56,7 @@ def command(
     try:
         project = in_files(files, folder, ("--descriptions", str(folder)))
         project = replace(project, opened=say_assumptions)
-        published = publish_if_sound(plan, project, lambda line: click.echo(line, err=True))
+        published = publish_if_valid(plan, project, lambda line: click.echo(line, err=True))
     except Held as error:
         held, errors, status = error.hold, [str(error)], error.exit_status
     except UserError as error:
@@ -93,7 +89,7 @@ def _beside(manifest: Path) -> Path:
 
 def _files_in(folder: Path) -> dict[str, Path]:
     """A table with no description is among them, so that it is not left out in silence."""
-    from table_io.readers.parts import datasets_in
+    from table_io import datasets_in
 
     if not folder.is_dir():
         raise CannotRun(f"{folder} is not a folder")

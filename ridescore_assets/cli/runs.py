@@ -10,8 +10,7 @@ import dagster as dg
 from ridescore_assets.definitions import gather
 from ridescore_assets.project import data_lock
 from ridescore_assets.settings import Settings
-from table_io.environment import typed_path
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun, typed_path
 
 
 @dg.logger

@@ -2,8 +2,7 @@
 
 import click
 
-from table_io.plurals import counted
-from table_io.printable import printable
+from ridescore_core import counted, printable
 
 
 @click.command("verify")
@@ -13,7 +12,7 @@ def command(package: str) -> None:
 
     PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
     """
-    from data_package.verifier import verify
+    from data_package import verify
 
     descriptor = verify(package).descriptor
     lines = [

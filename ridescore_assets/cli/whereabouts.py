@@ -6,13 +6,12 @@ from pathlib import Path
 
 import click
 
-from asset_checks.datasets import Datasets
-from asset_checks.hints import Hints
+from asset_checks import Datasets, Hints
 from ridescore_assets.project import HINTS, Project
 from ridescore_assets.runner.stage import stage_named
 from ridescore_assets.settings import Settings
-from table_io.errors import Unavailable
-from table_io.readers.signatures import is_named_as_table, stem_of
+from ridescore_core import Unavailable
+from table_io import is_named_as_table, stem_of
 
 
 def find_datasets(

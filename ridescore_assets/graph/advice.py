@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from asset_checks.launcher import RELOAD, is_ui, loaded_states, state_of
-from asset_checks.stored_values import StepContext
-from drift.definitions import JOB
+from asset_checks import RELOAD, StepContext, is_ui, loaded_states, state_of
+from drift import JOB
 from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.settings import Settings
-from table_io.errors import UserError
+from ridescore_core import UserError
 
 _JOBS = {"build": "build", "drift run": JOB}
 _TAG = "ridescore/definitions"

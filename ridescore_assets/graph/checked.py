@@ -4,10 +4,10 @@ from pathlib import Path
 
 import dagster as dg
 
-from asset_checks.stored_values import StepContext
+from asset_checks import StepContext
 from ridescore_assets.graph.advice import advising
 from ridescore_assets.graph.resources import ProjectResource
-from table_io.errors import Unavailable
+from ridescore_core import Unavailable
 
 
 def built_file(name: str, context: StepContext | None) -> Path:

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from asset_checks.dagster_failures import plain_failures
-from asset_checks.markdown import markdown_lines
-from descriptions.files import description_path
+from asset_checks import plain_failures
+from descriptions import description_path
 from ridescore_assets.graph.advice import advising, reload_hint
 from ridescore_assets.graph.checked import built_file
 from ridescore_assets.graph.lineage import column_lineage
@@ -16,7 +15,7 @@ from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, normalization_version
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun, markdown_lines
 
 _DECIMALS = 4
 """Of a share, as the UI shows it: a hundredth of a percent."""

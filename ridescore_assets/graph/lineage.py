@@ -5,8 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from descriptions.files import read_description
-from descriptions.problems import DescriptionError
+from descriptions import DescriptionError, read_description
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.runner.stage import Stage
 

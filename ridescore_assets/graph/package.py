@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import dagster as dg
 
-from data_package.bundle import Plan, RawFile
-from data_package.manifest import Manifest
+from data_package import Manifest, Plan, RawFile
 from ridescore_assets.graph.advice import advised
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.runner.plausibility import ROADS, plausibility

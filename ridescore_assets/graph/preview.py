@@ -8,19 +8,21 @@ import dagster as dg
 import pyarrow as pa
 from PIL import Image
 
-from asset_checks.map_picture import coloured_png, data_address, plain_png
-from asset_checks.map_plane import Strokes
-from asset_checks.markdown import markdown_table, markdown_text
-from asset_checks.shape import shape_disagreements
-from data_package.dataset import Dataset
-from data_package.manifest import Manifest
-from data_package.site.features import features_in
-from data_package.site.mapped import Mapped
-from data_package.site.maps import Map
-from descriptions.files import description_path, read_description
-from table_io.errors import UserError
-from table_io.readers.parquet import open_parquet
-from table_io.wkb import shapes_of
+from asset_checks import shape_violations
+from data_package import (
+    Dataset,
+    Manifest,
+    Map,
+    MapData,
+    Paths,
+    coloured_png,
+    data_address,
+    features_in,
+    plain_png,
+)
+from descriptions import description_path, read_description
+from ridescore_core import UserError, markdown_table, markdown_text
+from table_io import open_parquet, shapes_of
 
 _PIXELS = 420
 _ROWS = 5
@@ -38,7 +40,7 @@ def preview(file: Path, descriptions: Path, manifest: Path) -> dict[str, Any]:
     }
     column, crs = next(iter(table.geometry.items()), ("", None))
     if crs and data.num_rows:
-        strokes = Strokes.of(shapes_of(data[column]), crs)
+        strokes = Paths.of(shapes_of(data[column]), crs)
         shown["map"] = dg.MetadataValue.md(f"![Map]({data_address(plain_png(strokes, _PIXELS))})")
     elif chosen := _chosen_map(file, descriptions, manifest):
         shown["map"] = dg.MetadataValue.md(_with_legend(chosen))
@@ -58,12 +60,12 @@ def _chosen_map(file: Path, descriptions: Path, manifest: Path) -> Map | None:
         for name in names:
             description = read_description(description_path(descriptions, name))
             table = open_parquet(file.with_stem(name))
-            if any(each.check == "types" for each in shape_disagreements(description, table)):
+            if any(each.check == "types" for each in shape_violations(description, table)):
                 return None
             datasets[name] = Dataset(description, table)
             names += {each.dataset for each in description.references} - {*names}
         features = features_in(datasets)
-        mapped = Mapped.of(choice, datasets, features)
+        mapped = MapData.of(choice, datasets, features)
         return Map.of(mapped, features) if mapped else None
     except (UserError, LookupError, ValueError, pa.ArrowException):
         return None

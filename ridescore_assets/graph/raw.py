@@ -2,12 +2,11 @@
 
 import dagster as dg
 
-from asset_checks.dagster_failures import plain_failures
-from asset_checks.markdown import markdown_list
+from asset_checks import plain_failures
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.sources.declared import declared_sources
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun, markdown_list
 
 
 @dg.asset(group_name="build", kinds={"json"}, required_resource_keys={"project", "build_lock"})

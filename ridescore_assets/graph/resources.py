@@ -6,10 +6,10 @@ from datetime import date
 import dagster as dg
 from pydantic import Field
 
-from asset_checks.dagster_failures import plain_failures
+from asset_checks import plain_failures
 from ridescore_assets.project import Project, data_lock
 from ridescore_assets.settings import Settings
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun
 
 
 class ProjectResource(dg.ConfigurableResource[None]):

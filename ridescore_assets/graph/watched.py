@@ -6,17 +6,15 @@ from datetime import UTC, date, datetime, time
 from functools import partial
 from pathlib import Path
 
-from drift.watch.resource import Failure, Resource, Target, failure
-from drift.weekly.scope import ASSETS, OwnData, Say, Scope
+from drift import ASSETS, Failure, LogFn, OwnData, Resource, Scope, Target, failure
 from ridescore_assets.project import REAL_NAME, Project
 from ridescore_assets.refresh import refresh, supply
 from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.sources.declared import Source, read_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, snapshots_in
-from table_io.errors import DataError, UserError
-from table_io.readers.formats import read_file
-from table_io.table import Table
+from ridescore_core import DataError, UserError
+from table_io import Table, read_file
 
 
 def drift_scope(project: Project, day: date | None = None) -> Scope:
@@ -33,7 +31,7 @@ def drift_scope(project: Project, day: date | None = None) -> Scope:
     return Scope(watch, OwnData(project.name, *steps), project.label, also_report=others)
 
 
-def _sources(project: Project, day: date | None, say: Say) -> Iterator[Target | Failure]:
+def _sources(project: Project, day: date | None, say: LogFn) -> Iterator[Target | Failure]:
     sources, mistakes = read_sources()
     if mistakes:
         yield Failure(f"{project.name}/{project.settings.sources.name}", "unreadable", mistakes)

@@ -27,10 +27,8 @@ from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp, write_st
 from ridescore_assets.runner.undeclared_inputs import UndeclaredInputs, changed_files, noting_inputs
 from ridescore_assets.sources.declared import SNAPSHOT_DATE
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
-from table_io.digest import content_digest
-from table_io.errors import CannotRun, DataError, UserError
-from table_io.readers.formats import open_table
-from table_io.table import Table
+from ridescore_core import CannotRun, DataError, UserError
+from table_io import Table, content_digest, open_table
 
 
 def build_dataset(

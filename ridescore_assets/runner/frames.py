@@ -9,11 +9,8 @@ import pyarrow as pa
 
 from ridescore_assets.assumptions import say_assumptions
 from ridescore_assets.sources.fields import TEXT
-from table_io.crs import LON_LAT
-from table_io.errors import DataError
-from table_io.format import PLAIN, Format
-from table_io.readers.formats import read_source
-from table_io.table import Table
+from ridescore_core import DataError
+from table_io import LON_LAT, PLAIN, Format, Table, read_source
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
 # pandas 2 would hold text as objects, which have no type when all are null.

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from drift.fingerprints import code_fingerprint, syntax_tree
+from drift import code_fingerprint, syntax_tree
 from ridescore_assets import stages
 from ridescore_assets.sources.declared import SNAPSHOT_DATE, Source, read_sources
-from table_io.errors import CannotRun
+from ridescore_core import CannotRun
 
 _OTHER_ASSETS = ("dc_snapshot", "data_package", "schema_snapshots", "drift_report")
 

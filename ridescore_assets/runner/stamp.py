@@ -9,14 +9,12 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from drift.watch.entries import disguised
+from drift import short_hash
 from ridescore_assets.runner.stage import Stage
 from ridescore_assets.sources.declared import SNAPSHOT_DATE, Source
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, file_hash
-from table_io.digest import content_digest
-from table_io.geoparquet import write_parquet
-from table_io.table import Table
-from table_io.whole_files import whole_file
+from ridescore_core import atomic_file
+from table_io import Table, content_digest, write_parquet
 
 _KEY = b"ridescore:stamp"
 
@@ -41,7 +39,7 @@ class Stamp:
         """A fingerprint of all that made the data but its sources: code and look-up files."""
         if not self.files:
             return self.normalization_version
-        return disguised(self.normalization_version, *sorted(self.files.values()))
+        return short_hash(self.normalization_version, *sorted(self.files.values()))
 
 
 def inputs_of(stage: Stage, snapshot: RawSnapshot, built: Mapping[str, Stamp]) -> dict[str, str]:
@@ -59,7 +57,7 @@ def _as_read(source: Source, snapshot: RawSnapshot) -> str:
 
 
 def write_stamped(table: Table, stamp: Stamp, path: Path) -> None:
-    with whole_file(path) as partial:
+    with atomic_file(path) as partial:
         write_parquet(table, partial, {_KEY: msgspec.json.encode(stamp)})
 
 

@@ -21,16 +21,16 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from drift.watch.entries import disguised
+from drift import short_hash
 from ridescore_assets import stages
-from table_io.whole_files import sha256_of
+from ridescore_core import sha256_of
 
 _FOLLOWED = (
     "geopandas", "numpy", "pandas", "pyarrow.compute", "pyarrow.parquet", "pyproj", "shapely",
     "yaml", "__future__", "bisect", "calendar", "collections", "contextlib", "copy", "csv",
     "dataclasses", "datetime", "decimal", "enum", "fractions", "functools", "gzip", "hashlib", "io",
     "itertools", "json", "logging", "math", "operator", "pathlib", "re", "statistics", "string",
-    "textwrap", "tomllib", "typing", "unicodedata", "warnings", "zoneinfo", "table_io.errors",
+    "textwrap", "tomllib", "typing", "unicodedata", "warnings", "zoneinfo", "ridescore_core",
     "ridescore_assets.sources.crash_window", "ridescore_assets.sources.fields", stages.__name__,
 )  # fmt: skip
 """These reach outside only through Python's own files and sockets, a `_READER` or the `_CLOCK`."""
@@ -201,9 +201,9 @@ def _state(path: Path) -> str:
     try:
         if path.suffix == _ANY_SUFFIX:
             alike = sorted(path.parent.glob(escape(path.stem) + _ANY_SUFFIX))
-            return disguised(*(_state(each) for each in alike if not _is_code(each)))
+            return short_hash(*(_state(each) for each in alike if not _is_code(each)))
         if path.is_dir():
-            return disguised(*sorted(p.name for p in path.glob("[!.]*") if not _is_code(p)))
+            return short_hash(*sorted(p.name for p in path.glob("[!.]*") if not _is_code(p)))
         return sha256_of(path) if path.is_file() else _ABSENT
     except OSError:
         return _ABSENT

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from descriptions.fields import as_bool
-from drift.watch.entries import Entry, EntryReader, disguised
+from descriptions import as_bool
+from drift import Entry, EntryReader, short_hash
 from ridescore_assets.settings import Settings
-from table_io.environment import typed_path
-from table_io.errors import DataError
+from ridescore_core import DataError, typed_path
 
 FETCH_LOG, REVISIONS = "fetch.json", "revisions"
 """What a snapshot holds beside the sources' files."""
@@ -53,7 +52,7 @@ class Source:
     @property
     def is_table(self) -> bool:
         """False where its name says that it is of a format that we do not read."""
-        from table_io.readers.signatures import is_named_as_table
+        from table_io import is_named_as_table
 
         is_unnamed = not Path(self.file).suffix
         return is_unnamed or is_named_as_table(self.file) or bool(self.entry.format.settings)
@@ -65,7 +64,7 @@ class Source:
     @property
     def request(self) -> str:
         """A hash of what is asked for. An address's query is part of that."""
-        return disguised(self.entry.address, self.entry.where, self.entry.path)
+        return short_hash(self.entry.address, self.entry.where, self.entry.path)
 
 
 def read_sources() -> tuple[Mapping[str, Source], str | None]:

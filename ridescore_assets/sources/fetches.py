@@ -7,14 +7,12 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urljoin
 
-from drift.watch.entries import Entry
-from drift.watch.entry_files import fetch_entry
+from drift import Entry, fetch_entry
 from ridescore_assets.settings import DC_SERVICES, Settings
 from ridescore_assets.sources.crash_window import first_day
 from ridescore_assets.sources.declared import Source
 from ridescore_assets.sources.raw_snapshot import Origin, write_fetch_log
-from table_io.addresses import public_url
-from table_io.whole_files import whole_folder
+from ridescore_core import atomic_folder, public_url
 
 
 def fetch_into(
@@ -24,7 +22,7 @@ def fetch_into(
         say(f"fetching {file}: {rows:,} of {expected:,} rows")
 
     origins = {}
-    with whole_folder(folder) as into:
+    with atomic_folder(folder) as into:
         for source in sources:
             entry = _as_asked_today(source.entry, settings)
             say(f"fetching {source.file}")

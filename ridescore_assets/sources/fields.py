@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 
 _LARGEST_COUNT = np.iinfo(np.int16).max
 _LARGEST_EPOCH_MS = 253_402_300_800_000  # the end of the year 9999

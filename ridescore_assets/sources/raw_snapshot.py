@@ -11,8 +11,7 @@ from pathlib import Path
 import msgspec
 
 from ridescore_assets.sources.declared import FETCH_LOG, REVISIONS, Source
-from table_io.errors import CannotRun, DataError
-from table_io.whole_files import sha256_of
+from ridescore_core import CannotRun, DataError, sha256_of
 
 SAMPLE_URL = "sample: made-up data"
 _SAMPLE_MARKS = {

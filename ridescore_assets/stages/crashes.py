@@ -7,7 +7,7 @@ import pandas as pd
 
 from ridescore_assets.sources import fields
 from ridescore_assets.sources.crash_window import CYCLIST_INJURIES, ZONE, first_day
-from table_io.errors import DataError
+from ridescore_core import DataError
 
 COUNTS = {
     **CYCLIST_INJURIES,

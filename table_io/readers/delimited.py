@@ -20,11 +20,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import Head, Row, head_of
-from table_io.readers.lookahead import in_parallel
+from table_io.readers.prefetch import in_parallel
 from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8, line_at

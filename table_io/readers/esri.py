@@ -4,8 +4,8 @@ from typing import Any
 
 import shapely
 
+from ridescore_core import DataError
 from table_io.crs import crs_name
-from table_io.errors import DataError
 
 _KEYS = {"x", "points", "paths", "rings", "xmin"}
 _CURRENT_CODES = {102100: 3857, 102113: 3857}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from table_io.plurals import counted
+from ridescore_core import counted
 from table_io.readers.layout import Row, filled, kind_of_cell
 from table_io.readers.request import Request, settings
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 from table_io.format import MAX_HEADER_ROWS
 from table_io.readers.cells import MISSING
 from table_io.readers.layout import (

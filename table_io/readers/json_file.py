@@ -18,8 +18,8 @@ import pyarrow as pa
 import shapely
 from msgspec import Raw
 
+from ridescore_core import DataError
 from table_io.crs import LON_LAT, crs_name
-from table_io.errors import DataError
 from table_io.readers.cells import Cells
 from table_io.readers.esri import as_geojson, esri_crs
 from table_io.readers.features import feature_cells

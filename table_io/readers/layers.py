@@ -11,11 +11,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyogrio
 
+from ridescore_core import DataError
 from table_io.crs import crs_name
-from table_io.errors import DataError
+from table_io.readers.archives import with_companions
 from table_io.readers.cells import Cells
 from table_io.readers.features import feature_cells
-from table_io.readers.packed import with_companions
 from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import dropwhile, filterfalse
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 from table_io.format import Format
 from table_io.readers.cells import MISSING
 

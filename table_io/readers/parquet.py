@@ -11,8 +11,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ridescore_core import CannotRun
 from table_io.crs import LON_LAT, crs_name
-from table_io.errors import CannotRun
 from table_io.readers.native_geometry import native_to_wkb
 from table_io.readers.request import Unreadable
 from table_io.table import Table

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from table_io.readers.signatures import START_BYTES, is_named_as_table, is_prose, stem_of
+from table_io.readers.sniff import START_BYTES, is_named_as_table, is_prose, stem_of
 
 _PART = re.compile(r"(?i).*\.((geo)?parquet|[ct]sv(\.gz)?)")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"

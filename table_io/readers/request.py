@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 from table_io.format import PLAIN, Format
 from table_io.types import ColumnType
 

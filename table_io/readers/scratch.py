@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Iterable
 from pathlib import Path
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 
 MAX_UNPACKED_BYTES = 8 << 30
 """Far above any table that is published packed, and below what fills a disk."""

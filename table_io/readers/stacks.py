@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from ridescore_core import DataError
 from table_io.concatenation import concatenated
-from table_io.errors import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.parts import partition_values
 from table_io.readers.request import Request, reading
-from table_io.readers.typed import typed_table
+from table_io.readers.type_inference import typed_table
 from table_io.table import Part, Table
 
 

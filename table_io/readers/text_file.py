@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from ridescore_core import DataError
 from table_io.encoding import encoding_of, marked_encoding
-from table_io.errors import DataError
 from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 

@@ -23,12 +23,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from table_io.errors import DataError
+from ridescore_core import DataError
 from table_io.format import PLAIN
+from table_io.readers.archives import member_chunks
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
-from table_io.readers.packed import member_chunks
 from table_io.readers.request import Request
 from table_io.readers.workbook_parts import other_paddings, refuse_sparse_ods, untold_of
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from table_io.errors import DataError
-from table_io.readers.packed import member_chunks
+from ridescore_core import DataError
+from table_io.readers.archives import member_chunks
 
 _MAX_EMPTY_CELLS = 8_000_000
 """Calamine takes 32 bytes for each cell of the rectangle around the filled ones."""

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 
-from asset_checks.markdown import markdown_table, markdown_text
-from table_io.printable import printable
+from ridescore_core.formatting import printable
+from ridescore_core.markdown import markdown_table, markdown_text
 
 SCORE = {"type": "float64", "range": [0, 100]}
 

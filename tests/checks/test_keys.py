@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asset_checks.keys import key_disagreements, key_hashes
+from asset_checks.keys import key_hashes, key_violations
 from table_io.table import Table
 
 
@@ -51,7 +51,7 @@ class TestKey:
         data = pa.table({"id": pa.array(ids, pa.string())})
         table = Table.of(pa.Table.from_batches(data.to_batches(batch_rows), data.schema))
         repeated = sum(count for count in Counter(ids).values() if count > 1)
-        found = key_disagreements(["id"], table, [*map(key_hashes, table.batches())])
+        found = key_violations(["id"], table, [*map(key_hashes, table.batches())])
         assert sum(finding.rows for finding in found) == repeated
 
 

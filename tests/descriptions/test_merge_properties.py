@@ -12,7 +12,7 @@ import yaml
 
 from descriptions.document import Document
 from descriptions.editor import rewritten
-from descriptions.merge import merge
+from descriptions.merge import merge_description
 from descriptions.model import Description
 from table_io.table import Table
 
@@ -111,7 +111,7 @@ def case(seed):
 
 
 def described(document, table):
-    return rewritten(document, merge(document.fields, table).fields)
+    return rewritten(document, merge_description(document.fields, table).fields)
 
 
 def comments(document):

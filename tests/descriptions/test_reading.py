@@ -3,7 +3,7 @@ import pytest
 from descriptions.document import Document
 from descriptions.files import description_path, read_description
 from descriptions.problems import DescriptionError
-from descriptions.syntax import MAX_DEPTH, MAX_SIZE
+from descriptions.yaml_io.syntax import MAX_DEPTH, MAX_SIZE
 
 ROADS = """\
 dataset: roads

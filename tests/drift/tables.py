@@ -40,8 +40,8 @@ def snapshot(data, key=(), exact=False, geometry=None, **provenance):
     return take_snapshot(Table.of(pa.table(data), geometry, exact), key, Provenance(**provenance))
 
 
-def diff(before, after, yardstick=None, **how):
-    return diff_snapshots(snapshot(before, **how), snapshot(after, **how), yardstick)
+def diff(before, after, thresholds=None, **how):
+    return diff_snapshots(snapshot(before, **how), snapshot(after, **how), thresholds)
 
 
 def renames(found):

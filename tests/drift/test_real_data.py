@@ -12,7 +12,7 @@ from benchmarks.drift_pairs import read_pairs
 from benchmarks.drift_scores import score
 from drift.cascade import classify_change
 from drift.gates import DriftContext
-from table_io.readers.formats import read_file
+from table_io.readers.opening import read_file
 from tests.drift.tables import diff, renames, snapshot
 
 

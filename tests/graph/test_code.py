@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 import yaml
 
-from drift import fingerprints
+from drift import code_version
 from ridescore_assets.definitions import gather
 from ridescore_assets.graph.datasets import dataset_asset
 from ridescore_assets.runner.builder import compute
 from ridescore_assets.runner.stage import Stage, all_stages, normalization_version, parser_version
 from ridescore_assets.stages import ridescore_v1_scores
-from table_io.errors import CannotRun
+from ridescore_core.errors import CannotRun
 from tests.checkout import Checkout
 
 STAGES = "ridescore_assets/stages"
@@ -49,15 +49,15 @@ def test_a_fingerprint_moves_only_with_the_code_behind_it(checkout, file, old, n
 
 
 def test_a_library_upgrade_moves_the_fingerprint(monkeypatch):
-    before, installed = parser_version(), fingerprints._library_version
+    before, installed = parser_version(), code_version._library_version
     monkeypatch.setattr(
-        fingerprints, "_library_version", lambda n: "99" if n == "pyproj" else installed(n)
+        code_version, "_library_version", lambda n: "99" if n == "pyproj" else installed(n)
     )
     assert parser_version() != before
 
 
 def test_a_library_is_found_though_installed_under_another_name():
-    assert fingerprints._library_version("yaml") == yaml.__version__
+    assert code_version._library_version("yaml") == yaml.__version__
 
 
 @pytest.mark.parametrize("helper", ["weights", "ridescore_assets.stages._weights"])

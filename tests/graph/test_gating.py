@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from asset_checks.dagster_failures import failures
+from asset_checks.dagster_failures import step_failures
 from ridescore_assets.cli.runs import run_job
 from ridescore_assets.stages import ridescore_v1_scores, road_segment
 from tests.checkout import replace_in
@@ -30,7 +30,7 @@ def assert_withheld(result, home):
     assert not result.success
     assert sorted(path.stem for path in (home / "datasets").iterdir()) == DATASETS
     assert not list(home.glob("packages/*"))
-    [(message, status)] = failures(result)
+    [(message, status)] = step_failures(result)
     assert status == 1
     return message
 

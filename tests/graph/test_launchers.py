@@ -9,7 +9,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from asset_checks.dagster_failures import failures
+from asset_checks.dagster_failures import step_failures
 from ridescore_assets.graph import advice
 from tests.checkout import ROOT
 
@@ -36,9 +36,9 @@ def test_dagsters_commands_publish_from_the_source_in_their_config(city, monkeyp
 
 @pytest.mark.parametrize("asset", ["road_segment", "data_package"])
 def test_an_error_in_the_ui_names_a_job_and_no_command(city, launch, monkeypatch, asset):
-    [(in_terminal, _)] = failures(launch(dg.AssetSelection.assets(asset).without_checks()))
+    [(in_terminal, _)] = step_failures(launch(dg.AssetSelection.assets(asset).without_checks()))
     monkeypatch.setattr(advice, "is_ui", lambda _: True)
-    [(in_ui, _)] = failures(launch(dg.AssetSelection.assets(asset).without_checks()))
+    [(in_ui, _)] = step_failures(launch(dg.AssetSelection.assets(asset).without_checks()))
     assert in_terminal.endswith("\nrun: ridescore build")
     assert in_ui.endswith("\nlaunch the job build")
 

@@ -13,7 +13,7 @@ import geopandas as gpd
 import pandas as pd
 import pytest
 
-from asset_checks.dagster_failures import failures
+from asset_checks.dagster_failures import step_failures
 from ridescore_assets.cli.runs import run_job
 from ridescore_assets.project import Project
 from ridescore_assets.runner.builder import bring_up_to_date
@@ -135,7 +135,7 @@ def test_a_stage_that_asks_for_the_date_is_never_current(city, add_stage, clock)
 def test_a_file_that_a_stage_writes_does_not_withhold_the_package(city, add_stage):
     code = "def build(crashes):\n    pathlib.Path('log.txt').write_text('x')\n    return crashes\n"
     add_stage("extra", IMPORTS + code)
-    [(message, _)] = failures(run_job("build"))
+    [(message, _)] = step_failures(run_job("build"))
     assert "extra has no description" in message
     assert "log.txt" not in message
 
@@ -180,7 +180,7 @@ def test_the_package_alone_refuses_a_stage_whose_file_has_changed(city, add_stag
     write(Path("w.csv"), 1)
     run_job("build")
     write(Path("w.csv"), 2)
-    [(message, _)] = failures(launch(dg.AssetSelection.assets("data_package")))
+    [(message, _)] = step_failures(launch(dg.AssetSelection.assets("data_package")))
     assert "extra was built before w.csv changed" in message
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from data_package import archive as limits
-from data_package import places
+from data_package import location
 from tests.package.town import Town
 
 
@@ -77,5 +77,5 @@ def test_limits_are_kept(ridescore, town, archive, served, monkeypatch):
     assert "would unpack to 4 MiB" in ridescore("verify", Path("zeros.zip")).output
     monkeypatch.setattr(limits, "MAX_FILES", 3)
     assert "the limit is 3" in ridescore("verify", archive).output
-    monkeypatch.setattr(places, "MAX_BYTES", 100)
+    monkeypatch.setattr(location, "MAX_BYTES", 100)
     assert "larger than" in ridescore("verify", f"{served(town.packages)}/latest.zip").output

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 import shapely
 
-from data_package.damage import damage_in
 from data_package.dataset import Dataset
-from data_package.refresh import refreshes_between
+from data_package.hold_rules import damage_in
+from data_package.row_diff import refreshes_between
 from descriptions.model import Description
 from table_io.table import Table
 

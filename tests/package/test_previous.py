@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from data_package.publisher import publish
-from table_io import web
-from table_io.errors import CannotRun, DataError
+from ridescore_core.errors import CannotRun, DataError
+from ridescore_core.http import client
 from tests.package.town import Town, files_of
 from tests.services import free_port
 
@@ -97,7 +97,7 @@ def test_a_folder_that_went_its_own_way_stops_the_build(machine, published, own,
 
 
 def test_a_place_that_was_set_must_be_there(machine, published, served, monkeypatch):
-    monkeypatch.setattr(web, "RETRIES", 0)
+    monkeypatch.setattr(client, "RETRIES", 0)
     closed = f"http://me:hunter2@127.0.0.1:{free_port()}/?key=hunter2"
     for machine.previous in (closed, served(published) + "/typo", "typo", published / "1.1.0"):
         with pytest.raises(CannotRun, match="none was issued") as raised:

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from data_package import writer
 from data_package.dataset import Dataset
 from data_package.descriptor import Cell, Row
-from data_package.refresh import Refresh
+from data_package.row_diff import Refresh
 from data_package.verifier import verify
 from descriptions.model import Description
-from table_io.errors import DataError
+from ridescore_core.errors import DataError
 from table_io.table import Table
 from tests.package.town import Town, column, descriptor_of, edit_descriptor, files_of, line
 

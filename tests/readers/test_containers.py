@@ -21,7 +21,7 @@ import xlwt
 
 from table_io import DataError, open_table
 from table_io.format import Format
-from table_io.readers.formats import read_file, read_source, tables_in
+from table_io.readers.opening import read_file, read_source, tables_in
 
 TREES = [["tree", "height"], *([f"T{n}", n + 0.5] for n in range(8))]
 COLUMNS = {"tree": [row[0] for row in TREES[1:]], "height": [row[1] for row in TREES[1:]]}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from table_io.errors import DataError
-from table_io.readers.formats import open_table, read_file
+from ridescore_core.errors import DataError
+from table_io.readers.opening import open_table, read_file
 
 CLEAN = """\
 id,name,code,price,rate,day

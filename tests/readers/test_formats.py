@@ -17,9 +17,9 @@ import pyogrio
 import pytest
 import shapely
 
-from table_io.environment import typed_path
-from table_io.errors import CannotRun, DataError
-from table_io.readers.formats import open_table, read_file
+from ridescore_core.environment import typed_path
+from ridescore_core.errors import CannotRun, DataError
+from table_io.readers.opening import open_table, read_file
 
 POINT = shapely.Point(1, 2)
 

@@ -10,8 +10,8 @@ import pytest
 
 from table_io import DataError, open_table
 from table_io.format import Format
-from table_io.readers import delimited, typed
-from table_io.readers.formats import read_file
+from table_io.readers import delimited, type_inference
+from table_io.readers.opening import read_file
 
 RECORDS = "".join(f"Town {n},{n + 3},{n}.5\n" for n in range(12))
 WORDS = "".join(f"E{n:03},{'abcdefghijkl'[n]}ton,{('North', 'South')[n % 2]}\n" for n in range(12))
@@ -408,7 +408,7 @@ class TestStreamed:
     @pytest.fixture(autouse=True, params=[0, 1 << 20], ids=["read again", "held"])
     def small_blocks(self, request, monkeypatch):
         monkeypatch.setattr(delimited, "_BLOCK_BYTES", 4000)
-        monkeypatch.setattr(typed, "HELD_BYTES", request.param)
+        monkeypatch.setattr(type_inference, "HELD_BYTES", request.param)
 
     def test_regular_and_ragged_blocks_give_the_same_rows_wherever_they_are_cut(self):
         cells = {

@@ -4,7 +4,7 @@ import pytest
 
 from table_io import open_table
 from table_io.format import Format
-from table_io.readers.formats import read_file, tables_in
+from table_io.readers.opening import read_file, tables_in
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from table_io.errors import DataError
-from table_io.readers.formats import open_table, read_file
+from ridescore_core.errors import DataError
+from table_io.readers.opening import open_table, read_file
 
 JANUARY_31 = date(2024, 1, 31)
 

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from data_package.manifest import Manifest
 from data_package.paragraphs import paragraphs
-from data_package.site.words import fact_label, fact_value
+from data_package.site.formatting import fact_label, fact_value
 from ridescore_assets.settings import SHIPPED_PACKAGE
 from tests.package.town import column
 from tests.site.conftest import MARKUP

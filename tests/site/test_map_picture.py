@@ -5,12 +5,12 @@ import pytest
 import shapely
 from PIL import Image, ImageColor
 
-from asset_checks.map_picture import INK, plain_png
-from asset_checks.map_plane import Strokes
+from data_package.maps.png import INK, plain_png
+from data_package.maps.projection import Paths
 
 
 def pixels_of(geometries):
-    png = plain_png(Strokes.of(geometries), 400)
+    png = plain_png(Paths.of(geometries), 400)
     return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
 
 

@@ -9,8 +9,8 @@ from ridescore_assets.project import Project
 from ridescore_assets.refresh import refresh
 from ridescore_assets.settings import Settings
 from ridescore_assets.sources.sample import write_sample
-from table_io import web
-from table_io.errors import CannotRun
+from ridescore_core.errors import CannotRun
+from ridescore_core.http import client
 from tests.snapshots import computed, records
 from tests.sources.arcgis_server import ArcGis
 
@@ -24,7 +24,7 @@ def city(tmp_path_factory):
 
 @pytest.fixture
 def server(city, monkeypatch):
-    monkeypatch.setattr(web, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.001)
     with ArcGis(city.folder) as server:
         monkeypatch.setenv("RIDESCORE_ARCGIS_URL", server.url)
         yield server
@@ -108,7 +108,7 @@ LASTING = {
 @pytest.mark.parametrize("message", LASTING)
 def test_a_lasting_fault_is_named_and_leaves_no_snapshot(server, tmp_path, monkeypatch, message):
     if message == "timed out":
-        monkeypatch.setattr(web, "TIMEOUT", (5, 0.05))
+        monkeypatch.setattr(client, "TIMEOUT", (5, 0.05))
     server.faults["all"] = LASTING[message]
     with pytest.raises(CannotRun, match=f"MapServer/163: .*{message}"):
         fetch()

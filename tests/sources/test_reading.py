@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pyproj
 import pytest
 
-from table_io.errors import DataError
+from ridescore_core.errors import DataError
 from table_io.readers import json_file
 from tests.snapshots import BOUNDARY, CRASHES, ROADS, computed, edit_file, edit_rows, small_city
 from tests.sources.arcgis_server import as_esri

@@ -6,7 +6,7 @@ import pytest
 from ridescore_assets.sources.declared import declared_sources
 from ridescore_assets.sources.raw_snapshot import newest_snapshot
 from ridescore_assets.sources.sample import write_sample
-from table_io.errors import CannotRun, DataError
+from ridescore_core.errors import CannotRun, DataError
 from tests.snapshots import CRASHES, DAY, ROADS, computed, edit_rows, records, small_city
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from ridescore_assets.sources import fields
-from table_io.errors import DataError
+from ridescore_core.errors import DataError
 from tests.snapshots import CRASHES, ROADS, computed, edit_file, edit_rows
 
 

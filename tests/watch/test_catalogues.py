@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from drift.watch import catalogue_targets, catalogues
-from drift.watch.offers import Offer, tables_among
+from drift.watch.distributions import Offer, tables_among
 from tests.watch.portal_server import SEARCH
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped
 

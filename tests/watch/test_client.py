@@ -7,8 +7,9 @@ import pytest
 
 from drift.watch.entries import Entry
 from drift.watch.entry_files import fetch_entry
-from table_io import hosts, web
-from table_io.errors import CannotRun
+from ridescore_core.errors import CannotRun
+from ridescore_core.http import client as web
+from ridescore_core.http import hosts
 from tests.watch.portal_server import SEARCH, Portal
 from tests.weekly.weeks import csv, found, noticed, prices, watch, zipped
 

@@ -11,8 +11,8 @@ from drift.watch import downloads, resource
 from drift.watch.downloads import Recall, download
 from drift.watch.entries import Entry
 from drift.watch.resource import resource_of
-from table_io.errors import CannotRun
-from table_io.web import Client
+from ridescore_core.errors import CannotRun
+from ridescore_core.http.client import Client
 from tests.services import free_port
 from tests.snapshots import small_city
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped

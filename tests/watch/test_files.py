@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from drift.watch import resource
-from table_io.readers import packed
+from table_io.readers import archives
 from tests.weekly.weeks import found, noticed, prices, put, watch, zipped
 
 
@@ -71,7 +71,7 @@ def test_a_members_name_never_becomes_a_path(week, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit", "figure"), [(resource, "MAX_BYTES", 5000), (packed, "MAX_MEMBERS", 3)]
+    ("module", "limit", "figure"), [(resource, "MAX_BYTES", 5000), (archives, "MAX_MEMBERS", 3)]
 )
 def test_an_archive_past_a_limit_is_refused_whole(module, limit, figure, week, monkeypatch):
     monkeypatch.setattr(module, limit, figure)

@@ -14,10 +14,10 @@ import pytest
 from drift import drift_definitions
 from drift.definitions import JOB
 from drift.weekly import job
-from drift.weekly.history import HistoryPlace
+from drift.weekly.history import HistoryLocation
 from drift.weekly.scope import Scope
 from drift.weekly.shards import Shard
-from table_io.errors import CannotRun
+from ridescore_core.errors import CannotRun
 from tests.checkout import ROOT
 from tests.services import free_port, lacking
 from tests.watch.portal_server import SEARCH
@@ -79,7 +79,7 @@ def test_nothing_vanishes_for_want_of_a_shard_or_of_one_shards_listing(portal, w
         portal.table(f"t{n}", csv(prices(n)))
     watch({"id": "p", "catalog": portal.url})
     week()
-    place, scope = HistoryPlace.from_environment(), Scope(Path("watch.yaml"))
+    place, scope = HistoryLocation.from_environment(), Scope(Path("watch.yaml"))
     shards = [Shard(index, 2, "run") for index in range(2)]
     job.capture_shard(place, scope, shards[0], print)
     with pytest.raises(CannotRun, match="shard 1 has left nothing"):

@@ -5,8 +5,8 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from drift import fingerprints
-from drift.watch import resource, tables
+from drift import code_version
+from drift.watch import postgres_source, resource
 from table_io.readers.dumps import read_dump
 from tests.services import free_port
 from tests.weekly.weeks import cleared, found, noticed, watch
@@ -111,7 +111,7 @@ def test_numeric_is_read_exactly(execute, tmp_path):
     exact = ["123456789012345678901234567890.000000000000000001", "-0.1", "0"]
     execute("CREATE TABLE raw.exact (n numeric PRIMARY KEY)")
     execute("INSERT INTO raw.exact SELECT unnest(%s::numeric[])", [[*exact, "NaN"]])
-    path, _ = tables.dump_table("WAREHOUSE_URL", ("raw", "exact"), tmp_path)
+    path, _ = postgres_source.dump_table("WAREHOUSE_URL", ("raw", "exact"), tmp_path)
     assert read_dump(path, None)[0].read()["n"].to_pylist() == [*sorted(map(Decimal, exact)), None]
 
 
@@ -133,7 +133,7 @@ def test_no_change_of_ours_hides_a_retyped_or_rescaled_column(ours, execute, wee
     execute("ALTER TABLE raw.roads ADD PRIMARY KEY (id)")
     week()
     if ours == "upgrade":
-        monkeypatch.setattr(fingerprints, "_library_version", lambda _: "99")
+        monkeypatch.setattr(code_version, "_library_version", lambda _: "99")
     else:
         monkeypatch.setattr(resource, "MAX_ROWS", 45)
     execute(
@@ -173,7 +173,7 @@ def test_reading_cannot_write(execute, week):
 
 
 def test_a_slow_table_times_out_alone(execute, week, monkeypatch):
-    monkeypatch.setattr(tables, "STATEMENT_SECONDS", 1)
+    monkeypatch.setattr(postgres_source, "STATEMENT_SECONDS", 1)
     execute("CREATE VIEW raw.slow AS SELECT pg_sleep(60)::text AS slept")
     report = week()
     assert "statement timeout" in report["notices"][0]["detail"]

@@ -13,7 +13,7 @@ from drift.definitions import JOB
 from drift.weekly import report_text
 from ridescore_assets.cli.runs import run_job
 from ridescore_assets.definitions import gather
-from table_io import web
+from ridescore_core.http import client
 from tests.checkout import Checkout
 from tests.services import free_port
 from tests.snapshots import CRASHES, DAY, ROADS, as_real, edit_rows, small_city
@@ -134,7 +134,7 @@ class TestOurOwnEdits:
     def test_a_publishers_change_in_the_week_of_an_edit_to_our_reader_surfaces(
         self, checkout, city
     ):
-        with (checkout.root / "table_io/readers/formats.py").open("a") as reader:
+        with (checkout.root / "table_io/readers/opening.py").open("a") as reader:
             reader.write(
                 "\n_read_source = read_source\n"
                 "def read_source(*args):\n"
@@ -156,7 +156,7 @@ def test_a_source_that_cannot_be_fetched_or_read_is_reported_and_silences_nothin
     (city.folder / ROADS).write_text('{"features": [')
     assert noticed(run()) == {f"{SAMPLE}/{ROADS}": "unreadable"}
 
-    monkeypatch.setattr(web, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0)
     monkeypatch.setenv("RIDESCORE_ARCGIS_URL", f"http://127.0.0.1:{free_port()}/")
     put("a.csv", prices().drop(columns="fuel"))
     report = run("--source", "live")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from drift.store import notices
-from drift.weekly import forerunners
+from drift.weekly import moved_resources
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, put, watch, zipped
 
 
@@ -135,9 +135,9 @@ def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
     for n in range(20):
         put(f"old{n}.csv", prices(n).iloc[3:].merge(prices().head(3), how="outer"))
     week()
-    compared, compare = [], forerunners.hold_same_rows
+    compared, compare = [], moved_resources.hold_same_rows
     monkeypatch.setattr(
-        forerunners, "hold_same_rows", lambda *two: compared.append(1) or compare(*two)
+        moved_resources, "hold_same_rows", lambda *two: compared.append(1) or compare(*two)
     )
     for n in range(20):
         Path(f"old{n}.csv").rename(f"new{n}.csv")

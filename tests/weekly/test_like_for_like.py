@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from drift import fingerprints
+from drift import code_version
 from drift.watch import resource
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, put, watch
 
@@ -21,7 +21,7 @@ def first_week(week):
 
 @pytest.fixture
 def upgrade_libraries(monkeypatch):
-    return lambda: monkeypatch.setattr(fingerprints, "_library_version", lambda _: "99")
+    return lambda: monkeypatch.setattr(code_version, "_library_version", lambda _: "99")
 
 
 def test_a_change_in_the_week_of_an_upgrade_is_one_finding(upgrade_libraries, week):

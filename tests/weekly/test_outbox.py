@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from drift.weekly.outbox import tell
+from drift.weekly.outbox import notify
 from tests.loopback import LoopbackServer
 from tests.weekly.weeks import prices, put, watch
 
@@ -57,11 +57,11 @@ def test_what_failed_is_sent_later_to_those_alone_who_missed_it(chat, monkeypatc
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("RIDESCORE_NOTIFY", f"{chat.url}/one, {chat.url}/hunter2 hunter2://x")
     chat.down = {"/hunter2"}
-    warnings = tell("Held", {"key": ["why"]})
+    warnings = notify("Held", {"key": ["why"]})
     assert [warning[:9] for warning in warnings] == ["address 2", "address 3"]
     chat.down = set()
     monkeypatch.setenv("RIDESCORE_NOTIFY", f"{chat.url}/one {chat.url}/hunter2")
-    assert tell("Held", {}) == tell("Held", {"key": ["why"]}) == []
+    assert notify("Held", {}) == notify("Held", {"key": ["why"]}) == []
     assert chat.got == [("/one", "why"), ("/hunter2", "why")]
     assert "hunter2" not in f"{warnings} {caplog.text}"
     assert b"hunter2" not in Path("data/drift/history.sqlite").read_bytes()
@@ -72,7 +72,7 @@ def test_what_failed_is_sent_later_to_those_alone_who_missed_it(chat, monkeypatc
 )
 def test_a_publishers_text_stays_text(form, acting, chat, monkeypatch):
     monkeypatch.setenv("RIDESCORE_NOTIFY", f"{chat.url}/?format={form}")
-    tell("News", {"key": ["<b> [x](y) <!channel> @everyone \x1b[2J"]})
+    notify("News", {"key": ["<b> [x](y) <!channel> @everyone \x1b[2J"]})
     ((_, body),) = chat.got
     assert not [
         each for each in (acting, "<!channel", "@everyone", "\x1b") if each and each in body
@@ -80,9 +80,9 @@ def test_a_publishers_text_stays_text(form, acting, chat, monkeypatch):
 
 
 def test_a_message_too_long_for_its_service_comes_in_parts(chat):
-    tell("News", {str(n): ["x" * 1000] for n in range(40)})
+    notify("News", {str(n): ["x" * 1000] for n in range(40)})
     assert [body.count("x") > 0 for _, body in chat.got] == [True, True]
 
 
 def test_with_no_address_nothing_is_stored():
-    assert (tell("News", {"key": ["why"]}), Path("data").exists()) == ([], False)
+    assert (notify("News", {"key": ["why"]}), Path("data").exists()) == ([], False)

@@ -14,8 +14,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from drift import fingerprints
-from drift.weekly import readings
+from drift import code_version
+from drift.weekly import reprofile
 from table_io.table import Table
 from tests.weekly.weeks import csv, watch
 
@@ -77,8 +77,8 @@ def upgrade(monkeypatch, read_file, release):
         return replace(reading, table=Table.of(rows, exact_types=False))
 
     read.__module__ = read_file.__module__
-    monkeypatch.setattr(readings, "read_file", read)
-    monkeypatch.setattr(fingerprints, "_library_version", lambda _: str(release))
+    monkeypatch.setattr(reprofile, "read_file", read)
+    monkeypatch.setattr(code_version, "_library_version", lambda _: str(release))
 
 
 def shows(finding, column, change):
@@ -92,7 +92,7 @@ def shows(finding, column, change):
 def test_no_change_is_buried_and_none_of_ours_is_reported(
     seed, publisher, week, ridescore, monkeypatch
 ):
-    chance, read_file, loses_copies = Random(seed), readings.read_file, seed % 3 == 2
+    chance, read_file, loses_copies = Random(seed), reprofile.read_file, seed % 3 == 2
     feeds = [Feed(f"t{n}", Random(f"{seed} {n}")) for n in range(TABLES)]
     watch(*({"id": feed.name, "url": f"{publisher.url}/{feed.name}.csv"} for feed in feeds))
     resolved = []

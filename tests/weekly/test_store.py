@@ -19,12 +19,12 @@ from drift.store.records import Judgement, Standing
 from drift.store.verdicts import add_judgements, load_pair
 from drift.watch.watch_list import WatchList
 from drift.weekly.classifier import classify_new
-from drift.weekly.history import History, HistoryPlace, hold_history, open_history
+from drift.weekly.history import History, HistoryLocation, hold_history, open_history
 from drift.weekly.job import classify_and_report
-from drift.weekly.readings import profile
 from drift.weekly.report import read_report
+from drift.weekly.reprofile import profile
 from drift.weekly.scope import WATCHED, Scope
-from table_io.errors import CannotRun
+from ridescore_core.errors import CannotRun
 from tests.services import free_port
 from tests.weekly.weeks import capture, found, prices, put, watch
 
@@ -32,7 +32,7 @@ WEEKS = [prices(), prices().drop(columns="fuel"), prices(rows=70), prices().assi
 
 
 def rows(table):
-    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
         return db.execute(table.select()).all()
 
 
@@ -65,7 +65,7 @@ def test_every_verdict_can_be_derived_again_once_the_data_is_gone(then):
         then(frame)
     Path("a.csv").unlink()
     shutil.rmtree("data/drift/kept")
-    with open_history(HistoryPlace.from_environment()) as engine, engine.connect() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
         pairs = [load_pair(db, row.id) for row in rows(schema.verdicts)]
     assert len(pairs) == 4
     for pair in pairs:
@@ -76,7 +76,7 @@ def test_a_capture_cannot_be_classified_twice(then):
     then(prices())
     with (
         pytest.raises(CannotRun, match=r"(?i)unique"),
-        open_history(HistoryPlace.from_environment()) as engine,
+        open_history(HistoryLocation.from_environment()) as engine,
         engine.begin() as db,
     ):
         add_judgements(db, WATCHED, [Judgement(latest_captures(db, WATCHED)["a"], Standing())])
@@ -86,7 +86,7 @@ def test_runs_at_once_share_the_pairs_out(then, tmp_path):
     for frame in WEEKS:
         put("a.csv", frame)
         capture()
-    place = HistoryPlace.from_environment()
+    place = HistoryLocation.from_environment()
     # Machines that share a PostgreSQL history have no folder, and so no lock file, in common.
     machines = [
         replace(place, folder=tmp_path / name) if place.database else place for name in "abc"
@@ -119,7 +119,7 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
     def steps(resources, weeks):
         """Of SQLite's virtual machine, which unlike seconds are the same on every run."""
         counted, folder = [], tmp_path / f"{resources}-{weeks}"
-        with open_history(HistoryPlace(folder)) as engine:
+        with open_history(HistoryLocation(folder)) as engine:
             history = History(engine, WATCHED, folder)
             with engine.begin() as db:
                 for week, name in product(range(weeks), range(resources)):
@@ -140,7 +140,7 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
 
 def test_a_history_from_a_later_release_is_refused(either_store, ridescore):
     assert rows(schema.versions) == [(2,)]
-    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
         db.execute(schema.versions.insert(), {"version": 3})
     result = ridescore("drift", "report")
     assert (result.exit_code, "schema version 3" in result.stderr) == (2, True)
@@ -170,7 +170,7 @@ def test_the_lock_admits_one_run_or_several_shards(store, request, tmp_path):
 
     def hold(number, shard):
         folder = tmp_path / str(url and number)  # Machines have no lock file in common.
-        with hold_history(HistoryPlace(folder, url), shard) as engine, engine.connect() as db:
+        with hold_history(HistoryLocation(folder, url), shard) as engine, engine.connect() as db:
             inside.add(number)
             latest_captures(db, WATCHED)
             time.sleep(0.1)
@@ -180,7 +180,7 @@ def test_the_lock_admits_one_run_or_several_shards(store, request, tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(hold, range(4), [None, None, None, 0]))
     assert list(map(len, together)) == [1] * 4
-    first, second = (HistoryPlace(tmp_path / str(url and name), url) for name in "ab")
+    first, second = (HistoryLocation(tmp_path / str(url and name), url) for name in "ab")
     with hold_history(first, 0), hold_history(second, 1):
         pass
 
@@ -227,7 +227,7 @@ def test_a_damaged_tally_leaves_the_summary_right(then, report):
         then(frame)
     summary = report()["summary"]
     assert summary["exonerated_by_gate"]["G7_persistence"] == 1
-    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
         db.execute(schema.tallies.update().filter_by(id=1), {"counts": "{"})
     assert report()["summary"] == summary
 
@@ -245,7 +245,7 @@ def test_damaged_rows_stop_no_run_and_hide_no_change(column, week, ridescore):
     for frame in WEEKS[:2]:
         put("a.csv", frame)
         week()
-    with open_history(HistoryPlace.from_environment()) as engine, engine.begin() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
         db.exec_driver_sql(
             "UPDATE drift_{} SET {} = CAST(x'ff' AS TEXT)".format(*column.split("."))
         )

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 from drift.weekly import job
-from drift.weekly.history import HistoryPlace
+from drift.weekly.history import HistoryLocation
 from drift.weekly.scope import Scope
 from ridescore_assets.settings import Settings
-from table_io import web
+from ridescore_core.http import client
 from tests.watch.web_server import Publisher
 
 
@@ -65,11 +65,11 @@ def cleared(report):
 
 
 def capture():
-    return job.capture_everything(HistoryPlace.from_environment(), _scope(), [], lambda _: None)
+    return job.capture_everything(HistoryLocation.from_environment(), _scope(), [], lambda _: None)
 
 
 def classify():
-    return job.classify_and_report(HistoryPlace.from_environment(), _scope()).as_json()
+    return job.classify_and_report(HistoryLocation.from_environment(), _scope()).as_json()
 
 
 def _scope():
@@ -89,7 +89,7 @@ def report(ridescore):
 
 @pytest.fixture
 def publisher(monkeypatch):
-    monkeypatch.setattr(web, "BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0)
     with Publisher() as server:
         yield server
 

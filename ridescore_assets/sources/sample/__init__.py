@@ -17,8 +17,7 @@ from ridescore_assets.sources.raw_snapshot import (
 from ridescore_assets.sources.sample.blocks import block_fields
 from ridescore_assets.sources.sample.crash_reports import crash_reports
 from ridescore_assets.sources.sample.grid import street_grid
-from table_io.errors import CannotRun
-from table_io.whole_files import whole_folder
+from ridescore_core import CannotRun, atomic_folder
 
 _YEARS = range(1980, 3000)
 """Its crashes of 1970 and before must fall outside the five years."""
@@ -46,7 +45,7 @@ def write_sample(
             _feature({"CITY_NAME": "Sample City"}, "Polygon", grid.outline[None])
         ],
     }
-    with whole_folder(folder / str(day)) as snapshot:
+    with atomic_folder(folder / str(day)) as snapshot:
         for file, each in features.items():
             _write(snapshot / file, each)
         origin = Origin(SAMPLE_URL, datetime.combine(day, time(), UTC))

@@ -1,0 +1,146 @@
+"""Why a person should look at a refresh before it is published: drift's diff, held to a stricter
+yardstick, and what only the whole tables can show: keys and groups gone, and rare values moved."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_package.dataset import Dataset
+from data_package.row_diff import Refresh
+from drift import (
+    ROWS_PER_LABEL,
+    Provenance,
+    SchemaSnapshot,
+    Thresholds,
+    diff_snapshots,
+    is_number,
+    month,
+    take_snapshot,
+)
+from ridescore_core import counted
+from table_io import NUMERIC_TYPES, Table
+
+HOLD = Thresholds(lost=0.1, surged=0.2, taken_over=0.25, moved=0.2, fold=1.8, together=6, fewest=3)
+"""An ordinary refresh drops or changes a few rows in a hundred, and these are well beyond that."""
+REPLACED = 0.4
+"""The share of keys that may give way to new ones, as they do in a rolling window."""
+SAMPLE_DEPTH = 4
+"""About 1,300 rows are compared one by one, which gives a share to two or three in a hundred."""
+MOST_GROUPS = 100
+"""A column of more values names things, which come and go, rather than groups of rows."""
+SPARSE = 1 / 3
+"""The most rows that lack a sparse column's usual value. An even flag may flip by itself."""
+SHUFFLED = 0.5
+"""The share of the other, rare values that must have moved. A shuffle moves two thirds or more."""
+TOO_ALIKE = 0.5
+"""Of the amount by which chance changes the counts of values that come and go by themselves."""
+_GROUPS_SHOWN = 3
+_NUMBERS = set(NUMERIC_TYPES)
+_GROUPED = {"string", "bool", "int16", "int32", "int64", "date", "timestamp"}
+
+
+def damage_in(refreshes: Mapping[str, Refresh]) -> tuple[str, ...]:
+    """One line for each sign of damage. A dataset or column that came or went was meant to."""
+    return tuple(
+        f"{name}: {reason}"
+        for name, refresh in refreshes.items()
+        if not refresh.has_same_values
+        for reason in _reasons(refresh)
+    )
+
+
+def _reasons(refresh: Refresh) -> Iterator[str]:
+    old, new = refresh.old, refresh.new
+    shared = [name for name in new.rows.column_names if name in old.rows.column_names]
+    diff = diff_snapshots(_snapshot(old, shared), _snapshot(new, shared), HOLD)
+    if rows := (diff.volume.detail if diff.volume else _keys_lost(refresh)):
+        yield rows
+    shifts = {shift.column: shift for shift in diff.value_shifts}
+    was, now = ({column.name: column for column in side.columns} for side in (old, new))
+    for name in shared:
+        if was[name].type != now[name].type and not {was[name].type, now[name].type} <= _NUMBERS:
+            continue
+        # A new CRS or new labels are in the description, where someone has written them.
+        relabelled = (was[name].values or {}).keys() != (now[name].values or {}).keys()
+        if shift := shifts.get(name):
+            if shift.kind != "crs" and not (shift.kind == "recoded" and relabelled):
+                yield f"{name}: {shift.detail}"
+        elif moved := _rare_values_moved(refresh, name):
+            yield f"{name}: {moved}"
+        elif was[name].type in _GROUPED and not (rows or relabelled):
+            yield from (f"{name}: {gone}" for gone in _groups_lost(old.rows[name], new.rows[name]))
+
+
+def _snapshot(dataset: Dataset, columns: list[str]) -> SchemaSnapshot:
+    geometry = {name: crs for name, crs in dataset.table.geometry.items() if name in columns}
+    table = Table.of(dataset.rows.select(columns), geometry)
+    return take_snapshot(table, dataset.description.key, Provenance(), SAMPLE_DEPTH)
+
+
+def _keys_lost(refresh: Refresh) -> str | None:
+    """Rows that went while others came, so that their number hides it."""
+    gone, rows = len(refresh.pairing.removed), len(refresh.old.rows)
+    if not (refresh.key and gone >= REPLACED * rows and HOLD.is_many(gone, rows)):
+        return None
+    return (
+        f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(refresh.key)}"
+        f" (such as {refresh.row_changes().removed.examples[0]});"
+        f" it now has {len(refresh.new.rows):,}"
+    )
+
+
+def _rare_values_moved(refresh: Refresh, column: str) -> str | None:
+    """A flag or a sparse column that was shuffled. Drift's sample meets too few of its values."""
+    if column not in refresh.differences:
+        return None
+    differs, (old, new) = refresh.differences[column], refresh.paired(column)
+    changed, rare = differs.sum(), len(old) - pc.max(pc.value_counts(old).field("counts")).as_py()
+    # A value that moves changes two rows.
+    if rare > SPARSE * len(old) or changed < 2 * max(HOLD.fewest, SHUFFLED * rare):
+        return None
+    left, came = (_sizes(side.filter(differs)) for side in (old, new))
+    by_chance = sum(math.sqrt(count) for count in (left + came).values())
+    if (left - came).total() + (came - left).total() > TOO_ALIKE * by_chance:
+        return None
+    return f"it holds the same values as before, on other rows: {changed:,} rows changed"
+
+
+def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
+    """A label or a month with no rows left, as when a partition or a rare category is lost."""
+    is_dated = pa.types.is_timestamp(old.type) or pa.types.is_date(old.type)
+    if not is_dated and pc.count_distinct(old).as_py() > MOST_GROUPS:
+        return
+    was, now = (_sizes(_months(side) if is_dated else side) for side in (old, new))
+    gone = sorted(group for group in was.keys() - now.keys() if was[group] >= ROWS_PER_LABEL)
+    if is_dated or now.keys() - was.keys():
+        # The earliest groups leave a rolling window, and a new stamp leaves none of the old.
+        first = min(was.keys() & now.keys(), default=None)
+        gone = [group for group in gone if first is not None and group > first]
+    if not gone or (is_number(old.type) and not _rows_went_with(gone, was, now)):
+        return
+    said = [
+        f"{month(group) if is_dated else repr(group)} had {was[group]:,} rows"
+        for group in gone[:_GROUPS_SHOWN]
+    ]
+    more = f" (and so on for {len(gone) - len(said):,} more)" * (len(gone) > len(said))
+    yield f"{', '.join(said)}{more}, now none"
+
+
+def _rows_went_with(gone: list[Any], was: dict[Any, int], now: dict[Any, int]) -> bool:
+    """A number can be a year or a region. If it is a count or a score, its rows got another."""
+    stayed = was.keys() & now.keys()
+    moved = sum(abs(now[group] - was[group]) for group in stayed)
+    return bool(stayed) and moved < sum(was[group] for group in gone) / 2
+
+
+def _months(moments: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.add(pc.multiply(pc.year(moments), 12), pc.month(moments))
+
+
+def _sizes(values: pa.ChunkedArray) -> Counter[Any]:
+    counts = pc.value_counts(values.drop_null()).to_pylist()
+    return Counter({each["values"]: each["counts"] for each in counts})

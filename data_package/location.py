@@ -1,0 +1,100 @@
+"""Where a package is: a folder or an archive, on disk or at a web address."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urlsplit
+
+from data_package.archive import MAX_BYTES, MAX_FILES, unpack
+from data_package.descriptor import DESCRIPTOR
+from data_package.package import MAX_DESCRIPTOR_BYTES, path_problem, read_descriptor
+from data_package.version import version_named
+from ridescore_core import CannotRun, DataError, UserError, is_web_address, public_url
+
+if TYPE_CHECKING:
+    from requests import Response
+
+PathOrUrl = str | Path
+
+
+class NotFound(CannotRun):
+    """The server answered, and has nothing at the address."""
+
+
+def is_url(place: PathOrUrl) -> bool:
+    return is_web_address(str(place))
+
+
+def shown(place: PathOrUrl) -> str:
+    """Without the login or query of an address, either of which may hold a secret."""
+    return public_url(str(place)) if is_url(place) else str(place)
+
+
+def inside(folder: PathOrUrl, name: str) -> PathOrUrl:
+    if not is_url(folder):
+        return Path(folder, name)
+    parts = urlsplit(str(folder))
+    return parts._replace(path=f"{parts.path.rstrip('/')}/{quote(name)}").geturl()
+
+
+@contextmanager
+def on_disk(place: PathOrUrl) -> Iterator[Path]:
+    """The package as a folder. Errors name the place, and not a temporary copy of it."""
+    if not is_url(place) and (Path(place).name == DESCRIPTOR or not Path(place).is_file()):
+        yield Path(place).parent if Path(place).name == DESCRIPTOR else Path(place)
+        return
+    with TemporaryDirectory(prefix="ridescore-") as scratch:
+        folder, archive = Path(scratch, "package"), Path(scratch, "archive")
+        folder.mkdir()
+        try:
+            if not is_url(place):
+                folder = unpack(Path(place), folder)
+            elif remote := _as_folder(str(place)):
+                _download_folder(remote, folder)
+            else:
+                folder = unpack(download(place, archive, MAX_BYTES), folder)
+            yield folder
+        except UserError as error:
+            copies = "|".join(re.escape(str(path)) for path in (folder, archive))
+            error.args = (re.sub(copies, lambda _: shown(place), str(error)),)
+            raise
+
+
+def download(url: PathOrUrl, path: Path, limit: int) -> Path:
+    from ridescore_core import Client, Unreachable, body_chunks
+
+    def save(response: "Response") -> Path:
+        declared = response.headers.get("Content-Length", "")
+        with path.open("wb") as file:
+            for chunk in body_chunks(response):
+                file.write(chunk)
+                if max(file.tell(), int(declared) if declared.isdecimal() else 0) > limit:
+                    raise DataError(f"{shown(url)} is larger than the limit of {limit >> 20:,} MiB")
+        return path
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:  # A cached index would hide the newest version.
+        return Client(str(url)).get(str(url), save, {"Cache-Control": "no-cache"})
+    except Unreachable as error:
+        fault = NotFound if error.gone else CannotRun
+        raise fault(f"{shown(url)} could not be fetched: {error}") from None
+
+
+def _as_folder(url: str) -> str | None:
+    """The address of the folder, if it names one or its descriptor."""
+    parts = urlsplit(url)
+    path = parts.path.removesuffix(DESCRIPTOR)
+    is_folder = path.endswith("/") or version_named(path.rpartition("/")[2])
+    return parts._replace(path=path).geturl() if is_folder else None
+
+
+def _download_folder(url: str, folder: Path) -> None:
+    """The files that its descriptor lists. Opening the package then names any that was refused."""
+    download(inside(url, DESCRIPTOR), folder / DESCRIPTOR, MAX_DESCRIPTOR_BYTES)
+    left = MAX_BYTES
+    for name in list(read_descriptor(folder).hashes)[:MAX_FILES]:
+        if not path_problem(name):
+            left -= download(inside(url, name), folder / name, left).stat().st_size

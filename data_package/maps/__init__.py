@@ -1,0 +1,1 @@
+"""Project geometries and draw them as maps."""

@@ -1,0 +1,139 @@
+"""Geometries of any kind and CRS, as strokes on a flat map with north up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+import shapely
+
+from table_io import LON_LAT, crs_name
+
+METRES_PER_DEGREE = 111_320
+_POLAR = 89.9  # Mercator's poles lie at infinity
+_MARGIN = 0.05
+_LEAST_METRES = 200  # a lone point still gets some ground around it
+
+
+class Kind(IntEnum):
+    POINT, LINE, SHELL, HOLE = range(4)
+
+
+@dataclass(frozen=True)
+class Paths:
+    """The plane is Mercator's, in degrees at the equator, or that of a CRS not tied to Earth."""
+
+    points: np.ndarray
+    sizes: np.ndarray
+    """How many of the points each stroke takes, in turn."""
+    kinds: np.ndarray
+    owners: np.ndarray
+    """The position of the geometry that each stroke came from."""
+    on_earth: bool
+
+    @classmethod
+    def of(cls, geometries: np.ndarray, crs: str = LON_LAT) -> Self:
+        """A coordinate that cannot be placed is left out."""
+        parts, owners = _parts(geometries)
+        is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+        rings, ring_of = shapely.get_rings(parts[is_polygon], return_index=True)
+        others = parts[~is_polygon]
+        kinds = np.r_[
+            np.where(np.diff(ring_of, prepend=-1), Kind.SHELL, Kind.HOLE),
+            np.where(shapely.get_dimensions(others), Kind.LINE, Kind.POINT),
+        ]
+        owners = np.r_[owners[is_polygon][ring_of], owners[~is_polygon]]
+
+        points, stroke_of = shapely.get_coordinates(np.r_[rings, others], return_index=True)
+        degrees = lon_lat(points, crs)
+        placed = np.isfinite(points if degrees is None else degrees).all(axis=1)
+        points = points[placed] if degrees is None else _mercator(degrees[placed])
+        sizes = np.bincount(stroke_of[placed], minlength=len(kinds))
+        drawn = sizes > 0
+        return cls(points, sizes[drawn], kinds[drawn], owners[drawn], degrees is not None)
+
+    @property
+    def starts(self) -> np.ndarray:
+        return np.asarray(np.cumsum(self.sizes) - self.sizes)
+
+    def take(self, strokes: np.ndarray) -> Self:
+        sizes = self.sizes[strokes]
+        shift = np.repeat(self.starts[strokes] - (np.cumsum(sizes) - sizes), sizes)
+        points = self.points[np.arange(len(shift)) + shift]
+        kinds, owners = self.kinds[strokes], self.owners[strokes]
+        return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
+
+    def over(self, others: Sequence[Self]) -> Self:
+        """The others' strokes, and then its own."""
+        layers = [(each.points, each.sizes, each.kinds, each.owners) for each in (*others, self)]
+        points, sizes, kinds, owners = map(np.concatenate, zip(*layers, strict=True))
+        return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
+
+    def thinned(self, cell: float) -> Self:
+        """Less each point in the same cell of a grid as the one before it. The ends stay."""
+        x, y = np.diff(np.floor(self.points / cell), axis=0, prepend=np.nan).T
+        kept, starts = (x != 0) | (y != 0), self.starts
+        kept[starts] = kept[starts + self.sizes - 1] = True
+        sizes = np.add.reduceat(kept, starts, dtype=int)
+        return replace(self, points=self.points[kept], sizes=sizes)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The part of the plane that a map shows."""
+
+    corner: np.ndarray
+    """The top left."""
+    size: np.ndarray
+
+    @classmethod
+    def around(cls, strokes: Paths) -> Self:
+        """With a margin, and no mere sliver."""
+        x, y = strokes.points.T if len(strokes.points) else np.zeros((2, 1))
+        low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
+        least = _LEAST_METRES / METRES_PER_DEGREE if strokes.on_earth else 1
+        longest = max(*(high - low), least)
+        size = np.maximum(high - low, longest / 2) + 2 * _MARGIN * longest
+        return cls((low + high) / 2 + size * (-0.5, 0.5), size)
+
+    def shares(self, points: np.ndarray) -> np.ndarray:
+        """How far across and how far down each point lies, from 0 to 1."""
+        return np.asarray((points - self.corner) / (self.size * (1, -1)))
+
+
+def lon_lat(points: np.ndarray, crs: str) -> np.ndarray | None:
+    """NaN for a point that is not on Earth, and None where the CRS itself is not."""
+    if crs_name(crs) != LON_LAT:
+        import pyproj  # only now, since it is slow to load
+
+        try:
+            transformer = pyproj.Transformer.from_crs(crs, LON_LAT, always_xy=True)
+        except pyproj.exceptions.ProjError:
+            return None
+        points = np.column_stack(transformer.transform(*points.T.tolist()))
+    return np.where(np.abs(points) <= (360, 90), points, np.nan)
+
+
+def northing(latitude: np.ndarray | float) -> np.ndarray:
+    return np.asarray(np.degrees(np.arcsinh(np.tan(np.radians(latitude)))))
+
+
+def latitude(northing: float) -> float:
+    return float(np.degrees(np.arctan(np.sinh(np.radians(northing)))))
+
+
+def _mercator(degrees: np.ndarray) -> np.ndarray:
+    x, y = degrees.T
+    if len(x) and np.ptp(x) > 180 > np.ptp(x % 360):  # it straddles the date line
+        x = x % 360
+    return np.column_stack([x, northing(y.clip(-_POLAR, _POLAR))])
+
+
+def _parts(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Single points, lines and polygons, and the position of the geometry that each came from."""
+    parts, owners = np.array(geometries, dtype=object), np.arange(len(geometries))
+    while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
+        parts, origins = shapely.get_parts(parts, return_index=True)
+        owners = owners[origins]
+    return parts, owners

@@ -1,0 +1,113 @@
+"""The SQL table that a dataset becomes."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+import pyarrow as pa
+from psycopg import sql
+from pydantic import BaseModel, ConfigDict
+
+from data_package.dataset import Dataset
+from data_package.postgres.connection import Database
+from data_package.postgres.postgis import geometry_type
+from descriptions import Column
+from ridescore_core import CannotRun, printable
+
+MAX_NAME_BYTES = 63
+
+_TYPES = {
+    "string": "text",
+    "bool": "boolean",
+    "int16": "smallint",
+    "int32": "integer",
+    "int64": "bigint",
+    "float32": "real",
+    "float64": "double precision",
+    "decimal": "numeric",
+    "date": "date",
+    "time": "time",
+    "json": "jsonb",
+}
+
+
+class TableLayout(BaseModel):
+    """Stored with each load, so that the next one can tell our work from the users'."""
+
+    model_config = ConfigDict(frozen=True)
+
+    types: dict[str, str]
+    key: tuple[str, ...]
+    required: frozenset[str]
+    references: frozenset[tuple[tuple[str, ...], str]]
+    """Each foreign key's columns, and the table that it refers to."""
+
+    def extends(self, other: "TableLayout") -> bool:
+        """Whether the other's table becomes this one by gaining columns, if any."""
+        return self.key == other.key and self.types.items() >= other.types.items()
+
+    def columns_sql(self) -> sql.Composed:
+        return sql.SQL(", ").join(
+            sql.SQL("{} {}").format(sql.Identifier(name), sql.SQL(kind))
+            for name, kind in self.types.items()
+        )
+
+
+def layout_of(database: Database, dataset: Dataset) -> TableLayout:
+    description = dataset.description
+    for name in (dataset.name, *dataset.rows.column_names):
+        require_whole_name(name)
+    for name in dataset.rows.column_names:
+        if loss := _loss(dataset, name):
+            raise CannotRun(printable(f"{dataset.name}.{name} has {loss} and publish again"))
+    return TableLayout(
+        types={column.name: _type(database, dataset, column) for column in dataset.columns},
+        key=description.key,
+        required=frozenset(c.name for c in dataset.columns if description.is_required(c)),
+        references=frozenset(
+            (r.columns, r.dataset) for r in description.references if not r.tolerate
+        ),
+    )
+
+
+def require_whole_name(name: str) -> None:
+    if not 0 < len(name.encode()) <= MAX_NAME_BYTES:
+        raise CannotRun(
+            f"PostgreSQL cannot hold the name {name!r}: a name takes 1 to {MAX_NAME_BYTES} bytes"
+        )
+
+
+def names_sql(names: Iterable[str], *qualifier: str) -> sql.Composed:
+    return sql.SQL(", ").join(sql.Identifier(*qualifier, name) for name in names)
+
+
+def _type(database: Database, dataset: Dataset, column: Column) -> str:
+    if column.type == "geometry":
+        return geometry_type(database, dataset, column.name)
+    if column.type == "timestamp":
+        return "timestamptz" if dataset.rows[column.name].type.tz else "timestamp"
+    return _TYPES[column.type]
+
+
+def _loss(dataset: Dataset, column: str) -> str | None:
+    """What PostgreSQL would alter in a column without a word, and what to do about it."""
+    values = dataset.rows[column]
+    if getattr(values.type, "unit", None) == "ns":  # which `rows` keeps only where it must
+        return "times finer than a microsecond, which PostgreSQL would round: round them yourself"
+    if isinstance(dataset.table.schema.field(column).type, pa.JsonType):
+        for text in values.drop_null().unique().to_pylist():
+            if keys := _repeated_keys(text):
+                return f"JSON that repeats the key {keys[0]!r}, and jsonb keeps one: remove it"
+    return None
+
+
+def _repeated_keys(text: str) -> list[str]:
+    keys: list[str] = []
+
+    def note(pairs: list[tuple[str, object]]) -> None:
+        keys.extend(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+
+    with suppress(ValueError, RecursionError):  # The server says what is wrong with such text.
+        json.loads(text, object_pairs_hook=note)
+    return keys

@@ -1,0 +1,86 @@
+"""The table that records each load, and with it which tables in the schema are ours."""
+
+from dataclasses import dataclass
+
+from psycopg import sql
+from psycopg.types.json import Jsonb
+
+from data_package.descriptor import Descriptor
+from data_package.postgres.catalog import Schema
+from data_package.postgres.ddl import TableLayout
+from ridescore_core import CannotRun
+
+LEDGER = "ridescore_loads"
+FORMAT = 1
+
+# A regclass follows the table itself, through a dump and restore too, and not another of its name.
+_COLUMNS = {
+    "load": "integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+    "package": "text NOT NULL",
+    "version": "text NOT NULL",
+    "digest": "text NOT NULL",
+    "sample": "boolean NOT NULL",
+    "loaded_at": "timestamptz NOT NULL DEFAULT clock_timestamp()",
+    "format": "integer NOT NULL",
+    "tables": "regclass[] NOT NULL",
+    "layouts": "jsonb NOT NULL",
+}
+
+
+@dataclass(frozen=True)
+class Load:
+    package: str
+    version: str
+    digest: str
+    made_up: bool
+    tables: dict[str, TableLayout]
+    """The tables that it left and that still stand under their names."""
+
+
+def last_load(schema: Schema) -> Load | None:
+    if not schema.taken([LEDGER]):
+        return None
+    if not set(_COLUMNS) <= set(schema[LEDGER].columns()):
+        raise CannotRun(
+            f"{schema.name}.{LEDGER} was not created by ridescore, which needs that name for its "
+            "record of loads: rename it, or load into another --schema"
+        )
+    query = """
+        SELECT package, version, digest, sample, format, layouts, ARRAY(
+            SELECT relname::text FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+            WHERE nspname = {schema} AND array_position(tables, pg_class.oid::regclass) > 0
+              AND layouts -> (array_position(tables, pg_class.oid::regclass) - 1) ->> 0 = relname)
+        FROM {table} ORDER BY load DESC LIMIT 1"""
+    row = schema[LEDGER].run(query, schema=schema.name).fetchone()
+    if row is None:
+        return None
+    package, version, digest, made_up, written_as, layouts, standing = row
+    if written_as > FORMAT:
+        raise CannotRun(f"{schema.name}.{LEDGER} was written by a later release: upgrade ridescore")
+    tables = {
+        name: TableLayout.model_validate(layout) for name, layout in layouts if name in standing
+    }
+    return Load(package, version, digest, made_up, tables)
+
+
+def other_digest(schema: Schema, package: Descriptor) -> str | None:
+    """That of any earlier load of other content under this package's name and version."""
+    query = "SELECT max(digest) FROM {table} WHERE (package, version) = ({}, {}) AND digest <> {}"
+    [(found,)] = schema[LEDGER].run(query, package.name, package.version, package.digest)
+    return str(found) if found else None
+
+
+def record_load(schema: Schema, package: Descriptor, layouts: dict[str, TableLayout]) -> None:
+    ledger = schema[LEDGER]
+    if not schema.taken([LEDGER]):
+        columns = sql.SQL(", ".join(f"{name} {kind}" for name, kind in _COLUMNS.items()))
+        ledger.run("CREATE TABLE {table} ({})", columns)
+        about = "Each package that ridescore loaded into this schema. The last one is current."
+        ledger.run("COMMENT ON TABLE {table} IS {}", about)
+    ledger.run(
+        """INSERT INTO {table} (package, version, digest, sample, format, tables, layouts)
+           VALUES ({}, {}, {}, {}, {}, {}::regclass[], {})""",
+        *(package.name, package.version, package.digest, package.made_up, FORMAT),
+        [schema[name].name.as_string() for name in layouts],
+        Jsonb([[name, layout.model_dump(mode="json")] for name, layout in layouts.items()]),
+    )

@@ -1,0 +1,77 @@
+"""What a package records, in words for a reader who is no programmer."""
+
+import re
+from contextlib import suppress
+
+from data_package.descriptor import Descriptor, SchemaField
+from data_package.manifest import Manifest
+from data_package.site.cells import rounded
+from data_package.version import DRAFT
+from descriptions import Column
+
+_KINDS = {
+    "string": "text",
+    "bool": "true or false",
+    "int": "whole number",
+    "float": "number",
+    "decimal": "exact number",
+    "time": "time of day",
+    "timestamp": "date and time",
+    "json": "list or record",
+    "geometry": "location",
+}
+
+
+def kind_of(field: SchemaField) -> str:
+    return _KINDS.get(field.stored_as.rstrip("0123456789"), field.stored_as)
+
+
+def tolerances(column: Column) -> str:
+    """How many rows may break what is said of a column."""
+    faults = {"nulls": "missing", "range": "out of range", "values": "with another value"}
+    return "; ".join(f"up to {limit} {faults[rule]}" for rule, limit in column.tolerances.items())
+
+
+def fact_label(manifest: Manifest, name: str) -> str:
+    """A fact that the manifest does not label is called by its name."""
+    said = manifest.facts.get(name)
+    return said.label if said else name.replace("_", " ").capitalize()
+
+
+def fact_value(manifest: Manifest, name: str, value: float | str) -> str:
+    if name in manifest.facts and manifest.facts[name].share:
+        with suppress(ValueError):
+            return f"{100 * float(value):.3g}%"
+    return rounded(value)
+
+
+def credits(package: Descriptor) -> dict[str, str | None]:
+    """Those who supplied the sources, each once, with an address if there is one."""
+    named = {each.title: each.path for each in package.credited}
+    declared = [source.credit for source in package.sources or () if source.credit]
+    # A source's own credit may already name someone whom the manifest credits.
+    kept = {
+        name: address
+        for name, address in named.items()
+        if address or not any(f" {name} " in f" {credit.replace(',', ' ')} " for credit in declared)
+    }
+    return kept | {credit: kept.get(credit) for credit in declared}
+
+
+def citation(package: Descriptor) -> str:
+    """It names the publisher as the author, since those who supplied the sources are not."""
+    assert package.publisher
+    is_draft = package.version == DRAFT
+    edition = "unpublished draft" if is_draft else f"version {package.version}"
+    parts = [
+        f"{package.publisher.title} ({package.as_of.year})",
+        f"{package.title}, {edition} [data set]",
+        f"Data as of {package.as_of}",
+        f"Licence: {', '.join(licence.name for licence in package.licenses)}",
+    ]
+    if supplied := credits(package):
+        parts.append(f"Made from data of: {'; '.join(supplied)}")
+    text = " ".join(re.sub(r"\.?$", ".", part, count=1) for part in parts)
+    if package.homepage and not is_draft:
+        text += f" {package.homepage.rstrip('/')}/{package.version}/"
+    return text

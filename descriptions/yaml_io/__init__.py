@@ -1,0 +1,1 @@
+"""Parse, edit and write YAML while keeping its comments, spelling and positions."""

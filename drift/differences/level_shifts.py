@@ -1,0 +1,125 @@
+"""Notice numbers that changed their sign or their size by no single ratio, and dates that moved."""
+
+import numpy as np
+
+from drift.changes import ValueShift
+from drift.differences.column_pair import FEWEST_NUMBERS, VARIED, ColumnPair
+from drift.differences.examples import month, number, typical_change
+from drift.profiles.value_formats import is_date
+from drift.thresholds import Thresholds
+
+MOST = Thresholds.moved
+"""A few rows jump by themselves, so this share must, unless they jump out of all measure."""
+OUT_OF_MEASURE = 30
+"""No revision makes a number this many times larger or smaller."""
+_NEARLY = 0.8
+"""A row has jumped if it came this near to what the typical one must."""
+_GAP = 2
+"""New rows stand apart if all are this many times beyond every old number."""
+_RECENT_MONTHS = 1
+"""A date this near the column's latest may be a stamp, which moves on with every refresh."""
+
+
+def sign_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
+    """Gains and losses change sign by themselves, but not together and at the same size."""
+    old, new = pair.nonzero_numbers
+    signs = [np.sign(column.inner_quantiles) for column in (pair.old, pair.new)]
+    one_signed = len(set(signs[0])) == 1
+    if len(old) >= FEWEST_NUMBERS:
+        flipped = (old * new < 0) & (
+            one_signed | (np.abs(old + new) <= (1 - _NEARLY) * np.abs(old))
+        )
+        changed = thresholds.have_moved(int(flipped.sum()), len(old))
+    else:
+        enough = min(pair.old.filled, pair.new.filled) >= FEWEST_NUMBERS
+        changed = enough and one_signed and set(signs[1]) == set(-signs[0])
+    if not changed:
+        return None
+    return ValueShift(pair.new.name, "sign", f"its numbers changed sign: {typical_change(pair)}")
+
+
+def level_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
+    if pair.new.is_serial:
+        return None
+    if how := _offset(pair, thresholds) or _jump(pair, thresholds):
+        return ValueShift(pair.new.name, "level", f"its numbers {how}: {typical_change(pair)}")
+    return None
+
+
+def outlying_rows(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
+    """The old rows stayed, and the new ones are of another size, as after a change of unit."""
+    old, new = pair.old, pair.new
+    if old.is_serial or pair.movement or old.distinct < VARIED or not old.packed_quantiles:
+        return None
+    added = np.abs(np.delete(new.numbers, pair.alignment.after))
+    added, sizes = added[added > 0], np.abs(old.quantiles)
+    if len(np.unique(added)) < max(thresholds.fewest, FEWEST_NUMBERS):
+        return None
+    # Growth, however fast, starts from the old numbers and leaves no gap.
+    for word, folds in ("larger", added / sizes.max()), ("smaller", sizes.min() / added):
+        if folds.min() >= _GAP and np.median(folds) >= OUT_OF_MEASURE / _GAP:
+            about = f"about {number(np.median(added))}, against {number(np.median(sizes))}"
+            return ValueShift(new.name, "level", f"its new rows' numbers are far {word}: {about}")
+    return None
+
+
+def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
+    """The same rows have other dates, and not because they were brought up to date."""
+    written = {(column.type, column.form, column.day_first) for column in (pair.old, pair.new)}
+    if not is_date(pair.old.form) or len(written) > 1 or not pair.alignment.is_steady:
+        return None
+    old, new = pair.sampled_numbers
+    dated = np.isfinite(old + new)
+    if not dated.any():
+        return None
+    up_to_date = (new >= old) & (new >= np.nanmax(pair.new.numbers) - _RECENT_MONTHS)
+    moved = np.flatnonzero(dated & np.not_equal(*pair.cells) & ~up_to_date)
+    if not thresholds.have_moved(len(moved), int(dated.sum())):
+        return None
+    was, now = month(old[moved[0]]), month(new[moved[0]])
+    example = f"one in {was} is now {'another in that month' if was == now else f'in {now}'}"
+    detail = f"the dates of {len(moved) / dated.sum():.0%} of its rows moved: {example}"
+    return ValueShift(pair.new.name, "level", detail)
+
+
+def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
+    old, new = pair.nonzero_numbers
+    # A column of one number may count the editions, from 1 to 3.
+    least = np.log(thresholds.fold if pair.old.distinct > 1 else OUT_OF_MEASURE)
+    on_same_rows = len(old) >= FEWEST_NUMBERS
+    if not on_same_rows:
+        # Quantiles stand in for rows, and as they show less, each of them must have jumped.
+        old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
+        varied = min(pair.old.distinct, pair.new.distinct) >= FEWEST_NUMBERS
+        if thresholds.series or not (varied and len(old) and len(new) and (old * new > 0).all()):
+            return None
+    folds = np.log(np.abs(new / old))
+    jumped = np.abs(folds) >= least + np.log(_NEARLY) * on_same_rows
+    rose, fell = folds[jumped & (folds > 0)], folds[jumped & (folds < 0)]
+    # Figures of the day jump both ways, so only the balance counts.
+    if not (balance := abs(len(rose) - len(fell))):
+        return None
+    fold = np.median(max(rose, fell, key=len))
+    share = thresholds.moved if abs(fold) >= np.log(OUT_OF_MEASURE) else MOST
+    enough = balance >= (share if on_same_rows else 1) * len(folds)
+    if abs(fold) < least or not (enough and thresholds.is_many(balance, len(folds))):
+        return None
+    times = number(round(np.exp(abs(fold)), 1))
+    return f"are about {times} times {'larger' if fold > 0 else 'smaller'}"
+
+
+def _offset(pair: ColumnPair, thresholds: Thresholds) -> str | None:
+    """One amount added to every row, and more than sets the rows apart."""
+    old, new = pair.numbers
+    # Whole numbers that are all different are ids or times, and so are those of a restless table.
+    counts_on = pair.old.step == 1 and (
+        pair.old.distinct == pair.old.filled or pair.alignment.restless
+    )
+    if counts_on or len(old) < FEWEST_NUMBERS or not np.ptp(old):
+        return None
+    offset = float(np.median(new - old))
+    spread = np.median(np.abs(old - np.median(old)))
+    alike = np.abs(new - old - offset) <= abs(offset) / 100
+    if abs(offset) > max(spread / 2, pair.old.step) and alike.mean() >= MOST:
+        return f"all moved by {number(offset)}"
+    return None

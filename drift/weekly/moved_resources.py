@@ -1,0 +1,144 @@
+"""Recognise a resource that has gone under the new name of one that has come."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from heapq import nlargest
+from typing import NamedTuple, Self
+
+from drift.differences.names import numbered_words
+from drift.identity import counterparts, hold_same_rows, keep_their_rows, telling_values
+from drift.snapshot import SchemaSnapshot
+from drift.store.records import Capture
+
+_CANDIDATES = 4
+"""A new table is compared with so many by name and so many by content: the work stays linear."""
+_TELLING_COLUMNS = 8
+_KEPT_COLUMNS = 0.5
+"""With fewer, a like name is a coincidence. Under the very same name, of the narrower table's."""
+_SAME = 2
+_ENDING_OR_VERSION = re.compile(r"(\.[a-z]\w{1,6}){1,2}$|(?<![a-z])v\d+(?![a-z])", re.IGNORECASE)
+_UNIQUE_ID = re.compile(r"^[0-9a-f-]{32,}$")
+_EMPTY_WORDS = {"data", "download", "export", "rows", "table", "sheet", "csv", "the", "of", "and"}
+
+
+class _Likeness(NamedTuple):
+    """Of two matches, the one that is greater in the earlier field is the better."""
+
+    same_link: bool
+    same_rows: bool
+    name: int
+    title: int
+    folder_words: int
+
+
+@dataclass(frozen=True)
+class _Label:
+    """What a table is called, apart from what it holds."""
+
+    name: frozenset[str]
+    title: frozenset[str]
+    folders: frozenset[str]
+    links: frozenset[str]
+    """Its address, and the id that its catalogue gave it."""
+
+    @classmethod
+    def of(cls, capture: Capture) -> Self:
+        evidence, steps = capture.evidence, capture.resource.split("/")
+        path, title, links, within = steps[1:] or steps, "", [evidence.address], steps[1:]
+        if evidence.title or evidence.file_name:  # It is named entry/dataset/id[/member].
+            within, links = steps[3:], links + _UNIQUE_ID.findall(steps[2])
+            path, title = [steps[1], evidence.file_name, *within], evidence.title
+        *folders, name = (_words(_ENDING_OR_VERSION.sub("", step)) for step in path)
+        return cls(
+            name or frozenset().union(*folders[-1:]),
+            _words(title and " ".join([title, *within])),
+            frozenset().union(*folders),
+            frozenset("/".join([link, *within]) for link in links if link),
+        )
+
+    @property
+    def clues(self) -> set[Hashable]:
+        wholes = filter(None, [self.name, self.title, self.name | self.folders])
+        return {*wholes, *self.links, *self.name, *self.title, *self.folders}
+
+
+def match_rekeyed(
+    gone: Mapping[str, Capture], new: Mapping[str, Capture], load: Callable[[str], SchemaSnapshot]
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Each new resource's one forerunner; and the matches of those for which that is in doubt.
+
+    A pair is taken where each is the other's best match, and no other is as good.
+    """
+    load = lru_cache(maxsize=10 * _CANDIDATES)(load)
+    parent_paths: defaultdict[Hashable, list[str]] = defaultdict(list)
+    labels = {name: _Label.of(capture) for name, capture in gone.items()}
+    for name, capture in sorted(gone.items()):
+        for clue in labels[name].clues | _clues(load(capture.snapshot)):
+            parent_paths[clue].append(name)
+
+    def candidates(clues: set[Hashable]) -> set[str]:
+        votes: Counter[str] = Counter()
+        for names in filter(None, map(parent_paths.get, clues)):
+            for name in names[:_CANDIDATES]:
+                votes[name] += len(gone) // len(names)  # A rare clue weighs most.
+        return set(nlargest(_CANDIDATES, sorted(votes), key=votes.__getitem__))
+
+    matches: dict[str, dict[str, _Likeness]] = {}
+    suitors: defaultdict[str, dict[str, _Likeness]] = defaultdict(dict)
+    for name, capture in new.items():
+        label, snapshot = _Label.of(capture), load(capture.snapshot)
+        for old in candidates(label.clues) | candidates(_clues(snapshot)):
+            if likeness := _likeness(labels[old], label, load(gone[old].snapshot), snapshot):
+                matches.setdefault(name, {})[old] = suitors[old][name] = likeness
+
+    chosen = {old: _best(names) for old, names in suitors.items()}
+    sure = {n: o for n, olds in matches.items() if (o := _best(olds)) and chosen[o] == n}
+    taken = set(sure.values())
+    doubtful = {name: sorted(olds.keys() - taken) for name, olds in matches.items()}
+    return sure, {name: olds for name, olds in doubtful.items() if olds and name not in sure}
+
+
+def _clues(snapshot: SchemaSnapshot) -> set[Hashable]:
+    varied = nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda column: column.distinct)
+    values = (value for column in varied for value in telling_values(column))
+    return {*snapshot.row_hashes, tuple(sorted(snapshot.by_name)), *values}
+
+
+def _likeness(
+    was: _Label, now: _Label, old: SchemaSnapshot, new: SchemaSnapshot
+) -> _Likeness | None:
+    """None unless it has the same link or rows, or a like name or title and most columns."""
+    same_link, same_rows = bool(was.links & now.links), hold_same_rows(old, new)
+    name, title = _alike(was.name, now.name), _alike(was.title, now.title)
+    if not (same_link or same_rows):
+        pairs, widths = counterparts(old, new), (len(old.columns), len(new.columns))
+        kept = len(pairs) / max((min if _SAME in (name, title) else max)(widths), 1)
+        if kept < _KEPT_COLUMNS:
+            return None
+        is_next_part = _numbered_apart(was.name, now.name) or _numbered_apart(was.title, now.title)
+        is_named = title or (name and not _numbered_apart(was.title, now.title))
+        if not (is_named or (not is_next_part and keep_their_rows(pairs, min(widths)))):
+            return None
+    return _Likeness(same_link, same_rows, name, title, len(was.folders & now.folders))
+
+
+def _best(matches: Mapping[str, _Likeness]) -> str | None:
+    first, *second = nlargest(2, matches, key=matches.__getitem__)
+    return None if second and matches[second[0]] == matches[first] else first
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(numbered_words(text)) - _EMPTY_WORDS
+
+
+def _alike(one: frozenset[str], other: frozenset[str]) -> int:
+    """`_SAME` for the same words, and 1 where one has words added."""
+    return (one <= other) + (other <= one) if one and other else 0
+
+
+def _numbered_apart(one: frozenset[str], other: frozenset[str]) -> bool:
+    """As two parts of a series are, by their months or years."""
+    return all(any(map(str.isdigit, own)) for own in (one - other, other - one))

@@ -1,0 +1,1 @@
+"""An HTTP client that retries, limits its load on each host, and keeps secrets out of messages."""

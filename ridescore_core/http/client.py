@@ -1,0 +1,265 @@
+"""A polite HTTP client that retries, and keeps secrets. No message of its holds an address."""
+
+import logging
+import re
+import time
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from http.client import responses
+from typing import Any, TypeVar
+from urllib.parse import unquote_plus, urljoin, urlsplit
+
+import msgspec
+import requests
+from requests.adapters import HTTPAdapter
+from requests.utils import get_auth_from_url, select_proxy
+from urllib3.exceptions import HTTPError
+
+from ridescore_core.errors import CannotRun
+from ridescore_core.formatting import printable
+from ridescore_core.http import hosts
+from ridescore_core.http.urls import is_web_address
+
+USER_AGENT = "ridescore (a toolkit that fetches and watches open data)"
+TIMEOUT = (10.0, 120.0)
+"""Seconds to connect, and seconds that a server may stay silent."""
+DEADLINE_SECONDS = 1800
+MAX_JSON_BYTES = 300_000_000
+"""Of a page or a catalogue, which is held in memory."""
+RETRIES = 4
+BACKOFF_SECONDS = 1.0
+LONGEST_WAIT_SECONDS = 300
+PASSING_FAULTS = (202, 408, 429, 500, 502, 503, 504)
+"""202 is ArcGIS preparing a download."""
+
+_TOO_BUSY = (429, 503)
+"""With these, Retry-After speaks for the whole host."""
+_REDIRECTS = 20
+_CHUNK = 1 << 16
+_SHORTEST_SECRET = 4
+_SECRET_PARAMETER = re.compile(r"(?:^|&)(?!f=|f?q=)[^&=]*=([^&]+)")
+_TOKEN = re.compile(r"(?=[\w-]*\d)[\w-]{16,}")
+
+# Its records of requests quote the path and query.
+logging.getLogger("urllib3").setLevel(logging.CRITICAL)
+
+T = TypeVar("T")
+
+
+class Unreachable(CannotRun):
+    """Something could not be had. The message holds no secret."""
+
+    def __init__(self, detail: str, gone: bool = False) -> None:
+        super().__init__(detail)
+        self.gone = gone
+        """Its server says that there is no such thing."""
+
+
+class TransientError(Unreachable):
+    """Worth another try. Whoever reads an answer raises it for a fault that hides behind 200."""
+
+
+@dataclass
+class Client:
+    home: str = field(repr=False)
+    """The address that the user gave. Only its host is sent `headers`, and its password."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    is_wary: bool = False
+    """Never be led from a public address to a private one."""
+    is_outside: bool = False
+    """The addresses asked for were named by a public host."""
+    heard_outside: bool = field(default=False, init=False)
+    """Whether a public host has answered this wary client."""
+
+    def get(
+        self,
+        url: str,
+        read: Callable[[requests.Response], T],
+        headers: Mapping[str, str] | None = None,
+        method: str = "GET",
+    ) -> T:
+        """What `read` makes of the answer. Both are tried again after a passing fault.
+
+        `headers` are for conditions, so with them `read` may be given a 304.
+        """
+        host, attempt = _host(url), 0
+        while True:
+            asked = 0.0
+            try:
+                with self._opened(method, url, headers or {}) as response:
+                    asked, status = _retry_after(response), response.status_code
+                    if status in _TOO_BUSY:
+                        _host(response.url).leave_alone(asked)
+                    problem = f"HTTP {status} {responses.get(status, '')}".strip()
+                    if status in PASSING_FAULTS:
+                        raise TransientError(problem)
+                    host.given_up = 0
+                    if status != 200 and not (status == 304 and headers):
+                        raise Unreachable(problem, gone=status in (404, 410))
+                    return read(response)
+            except TransientError as fault:
+                if attempt >= RETRIES or asked > LONGEST_WAIT_SECONDS or host.is_down:
+                    host.given_up += 1
+                    raise Unreachable(self.redact(str(fault))) from None
+            time.sleep(max(asked, BACKOFF_SECONDS * 2**attempt))
+            attempt += 1
+
+    def redact(self, text: str) -> str:
+        """A server's words, without any secret of ours that they repeat."""
+        parts = urlsplit(self.home)
+        given = [*get_auth_from_url(self.home), *self.headers.values()]
+        values = _SECRET_PARAMETER.findall(parts.query)
+        given += [*values, *map(unquote_plus, values), *_TOKEN.findall(parts.path)]
+        secrets = {word for each in given for word in each.split() if len(word) >= _SHORTEST_SECRET}
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return printable(text)
+
+    @contextmanager
+    def _opened(
+        self, method: str, url: str, headers: Mapping[str, str]
+    ) -> Iterator[requests.Response]:
+        """The answer at the end of the redirects, each of which is held to the same rules."""
+        session, outside = requests.Session(), self.is_outside
+        try:
+            for _ in range(_REDIRECTS):
+                host = _host(url)
+                request = self._request(session, method, url, headers)
+                settings = session.merge_environment_settings(request.url, {}, True, None, None)
+                is_proxied = bool(select_proxy(request.url or "", settings["proxies"]))
+                addresses: list[str] = []
+                if self.is_wary:
+                    addresses, outside = _vetted(request.url or "", outside, is_proxied)
+                    self.heard_outside |= outside
+                with _turn(host), _send(request, addresses, settings) as response:
+                    if not (target := session.get_redirect_target(response)):
+                        yield response
+                        return
+                    session.cookies.update(response.cookies)
+                    url = urljoin(url, target)
+        except (requests.RequestException, HTTPError) as error:
+            raise TransientError(f"the download failed: {_cause(error)}") from None
+        raise Unreachable("the download failed: it is redirected without end")
+
+    def _request(
+        self, session: requests.Session, method: str, url: str, headers: Mapping[str, str]
+    ) -> requests.PreparedRequest:
+        request = requests.Request(method, url, {"User-Agent": USER_AGENT, **headers})
+        try:
+            url = requests.Request(method, url).prepare().url or ""  # as it will be sent
+            if not session.should_strip_auth(self.home, url):  # type: ignore[no-untyped-call]
+                request.headers |= self.headers
+                login = get_auth_from_url(self.home)
+                request.auth = login if any(login) else None
+            # Unless this is off, a password from .netrc is sent too, and replaces our header.
+            session.trust_env = not (self.headers or self.is_wary)
+            return session.prepare_request(request)
+        except ValueError:
+            raise Unreachable("the download failed: its address is malformed") from None
+        finally:
+            session.trust_env = True
+
+
+def body_chunks(response: requests.Response) -> Iterator[bytes]:
+    deadline = time.monotonic() + DEADLINE_SECONDS
+    for chunk in response.iter_content(_CHUNK):
+        if time.monotonic() > deadline:
+            raise Unreachable(f"the download took more than {DEADLINE_SECONDS} seconds")
+        yield chunk
+
+
+def json_of(response: requests.Response, shape: Any = Any) -> Any:
+    """The answer as `shape`, or a `msgspec.ValidationError`."""
+    raw = bytearray()
+    for chunk in body_chunks(response):
+        raw += chunk
+        if len(raw) > MAX_JSON_BYTES:
+            raise Unreachable(f"refused: its answer holds more than {MAX_JSON_BYTES:,} bytes")
+    try:
+        return msgspec.json.decode(raw.removeprefix(BOM_UTF8), type=shape)
+    except msgspec.ValidationError:
+        raise
+    except (ValueError, RecursionError):
+        raise TransientError("its answer was cut short or is not JSON") from None
+
+
+def http_date(text: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
+    return None
+
+
+class _Adapter(HTTPAdapter):
+    """Connects to the very address that was vetted, so that no second look-up can differ."""
+
+    def build_connection_pool_key_attributes(self, request: Any, *args: Any, **named: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(request, *args, **named)
+        if address := getattr(request, "address", None):
+            name = {"server_hostname": host["host"]} if host["scheme"] == "https" else {}
+            return {**host, "host": address}, {**pool, **name}
+        return host, pool
+
+
+_ADAPTER = _Adapter(pool_connections=32, pool_maxsize=hosts.CONNECTIONS)
+
+
+def _send(request: Any, addresses: list[str], settings: Mapping[str, Any]) -> requests.Response:
+    for request.address in addresses:
+        request.headers["Host"] = urlsplit(request.url).netloc.rpartition("@")[2]
+        if request.address != addresses[-1]:
+            with suppress(requests.ConnectionError):
+                return _ADAPTER.send(request, timeout=TIMEOUT, **settings)
+    return _ADAPTER.send(request, timeout=TIMEOUT, **settings)
+
+
+def _vetted(url: str, outside: bool, is_proxied: bool) -> tuple[list[str], bool]:
+    """The addresses to connect to, and whether they are public. A proxy connects for itself."""
+    try:
+        addresses = hosts.resolve(urlsplit(url).hostname or "")
+    except (OSError, UnicodeError):
+        if not is_proxied:
+            raise TransientError("the download failed: its host is not known") from None
+        return [], True
+    public = list(map(hosts.is_public, addresses))
+    if (outside := outside or any(public)) and not all(public):
+        raise Unreachable("refused: a public catalogue leads to a private address")
+    return [] if is_proxied else addresses, outside
+
+
+def _host(url: str) -> hosts.Host:
+    if not is_web_address(url):
+        raise Unreachable("refused: it leads to no http:// or https:// address")
+    parts = urlsplit(url)
+    return hosts.HOSTS.at(parts.hostname or "", parts.port)
+
+
+@contextmanager
+def _turn(host: hosts.Host) -> Iterator[None]:
+    with host.connections:
+        while pause := host.pause:
+            if pause > LONGEST_WAIT_SECONDS or host.is_down:
+                raise Unreachable("its host has asked, with Retry-After, to be left alone for now")
+            time.sleep(pause)
+        yield
+
+
+def _retry_after(response: requests.Response) -> float:
+    text = response.headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]*\.?[0-9]+", text):
+        return float(text)
+    moment = http_date(text)
+    return (moment - datetime.now(UTC)).total_seconds() if moment else 0.0
+
+
+def _cause(error: BaseException) -> str:
+    """The innermost one. The outer ones repeat the address, secrets and all."""
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    if isinstance(error, OSError) and not isinstance(error, requests.RequestException):
+        return error.strerror or str(error)
+    return "its answer was cut short or garbled"

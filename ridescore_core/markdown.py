@@ -1,0 +1,37 @@
+"""Other people's text, made to stay text in Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from ridescore_core.formatting import printable
+
+# Dagster shows a description as Markdown on some pages and raw on others, so what is both common
+# and harmless gets no backslash: a range, and a sign that stands between spaces.
+_HARMLESS = r"\[(?:[-+\d.e]+|null), (?:[-+\d.e]+|null)\](?![(:])|(?<= )[&<>](?= )"
+_ACTIVE = r"[\\`*\[\]<>|~&#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+=]"
+_EITHER = re.compile(f"({_HARMLESS})|{_ACTIVE}")
+
+
+def markdown_text(text: object) -> str:
+    """With nothing left that Markdown takes for emphasis, a link, HTML or a table's edge."""
+    return _EITHER.sub(lambda found: found[1] or f"\\{found[0]}", printable(text))
+
+
+def markdown_list(lines: Iterable[str]) -> str:
+    """A bullet for each line that is not blank, nested as the lines are indented."""
+    indented = ((len(line) - len(line.lstrip()), line.strip()) for line in lines)
+    return "\n".join(f"{' ' * depth}- {markdown_text(text)}" for depth, text in indented if text)
+
+
+def markdown_lines(lines: Sequence[str]) -> str:
+    """One line as it stands, and several as a list, since Markdown would run them together."""
+    return markdown_text(lines[0]) if len(lines) == 1 else markdown_list(lines)
+
+
+def markdown_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    """A table in which every cell is text. None is an empty cell."""
+
+    def line(cells: Sequence[object]) -> str:
+        return f"| {' | '.join('' if cell is None else markdown_text(cell) for cell in cells)} |"
+
+    return "\n".join([line(header), "|" + " --- |" * len(header), *map(line, rows)])

@@ -1,0 +1,154 @@
+"""A stretch of one column as a type: which one its values suggest, and how each fits one."""
+
+import json
+import re
+from contextlib import suppress
+from itertools import filterfalse
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from table_io.arrow_types import comparable
+from table_io.readers import datetimes, numbers
+from table_io.readers.locale_detection import Spelling, present
+from table_io.readers.request import Request
+from table_io.types import NUMERIC_TYPES, ColumnType
+
+_TRUE = ["true", "t", "yes", "y", "1"]
+_FALSE = ["false", "f", "no", "n", "0"]
+_NUMBER_LIKE = re.compile(r"[-+\u2212]?([\d.,][\d\s.,'\u2019eE+-]*|inf|infinity)", re.IGNORECASE)
+_ARROW_TYPES = {
+    "date": pa.date32(),
+    "time": pa.time64("us"),
+    "timestamp": pa.timestamp("us"),
+    "json": pa.json_(),
+    "geometry": pa.binary(),
+}
+
+
+def suggested_type(name: str, written: pa.Array, spelling: Spelling) -> ColumnType | None:
+    """The first value suggests a type, if every value fits it. None where there is no value."""
+    text_only = spelling.cells.text_only
+    text = present(written) if text_only else written
+    if text.null_count == len(text):
+        return None
+    first, dates = text.drop_null()[0].as_py(), spelling.request.format.dates
+    kind: ColumnType = "string"
+    if datetimes.looks_like_a_moment(first) or (dates and datetimes.moment(first, dates)):
+        if text_only or not spelling.request.verbatim:
+            kind = "timestamp" if pc.match_substring(text, ":").true_count else "date"
+    elif text_only and first.lower() in ("true", "false"):
+        kind = "bool"
+    elif text_only and _NUMBER_LIKE.fullmatch(first):
+        if (kind := _number_type(name, text, spelling)) == "string":
+            _say_stray(name, text, spelling.request)
+        return kind
+    values = _read_as(name, text, kind, arrow_type(name, kind, spelling), spelling)
+    return kind if values.null_count == text.null_count else "string"
+
+
+def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
+    has_marks = numbers.has_marks(text)
+    mark = spelling.mark(name) if has_marks else "."
+    usual: ColumnType = "float64" if has_marks else "int64"
+    outgrows = has_marks and numbers.outgrow_floats(text, mark)
+    is_simple = mark == "." and not outgrows
+    if is_simple and numbers.plainly_written(text, pa.type_for_alias(usual)) is not None:
+        return usual
+    plain = numbers.plain_numerals(text, mark)
+    candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
+    if numbers.are_whole(plain):
+        candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numbers.DECIMAL_DIGITS, 0)}
+    elif outgrows:
+        exact = pa.decimal128(numbers.DECIMAL_DIGITS, numbers.decimal_places(plain))
+        candidates = {"decimal": exact, **candidates}
+    fitting = (
+        k
+        for k, t in candidates.items()
+        if numbers.as_numbers(plain, t).null_count == text.null_count
+    )
+    return next(fitting, "string")
+
+
+def _say_stray(name: str, text: pa.Array, request: Request) -> None:
+    """One `#REF!` or `<5` makes numbers text, which no check would then question."""
+    if not request.watching and name not in request.declared and numbers.are_mostly_numbers(text):
+        values = text.drop_null().unique().to_pylist()
+        if stray := next(filterfalse(_NUMBER_LIKE.fullmatch, values), None):
+            request.assume(f"the numbers in column {name!r} are text, since it holds {stray!r}")
+
+
+def arrow_type(name: str, kind: ColumnType, spelling: Spelling) -> pa.DataType:
+    """A decimal has as many places as the longest fraction in its column."""
+    if kind != "decimal":
+        return _ARROW_TYPES.get(kind) or pa.type_for_alias(kind)
+    columns = (
+        _numerals(name, present(_text(each)), kind, spelling)
+        for each in spelling.cells.column(name)
+    )
+    return pa.decimal128(
+        numbers.DECIMAL_DIGITS, max(map(numbers.decimal_places, columns), default=0)
+    )
+
+
+def fit(
+    name: str, column: pa.Array, kind: ColumnType, target: pa.DataType, spelling: Spelling
+) -> tuple[pa.Array, pa.Array]:
+    """The values as the type, null where one does not fit; and the text of those that do not."""
+    no_misfits = pa.nulls(len(column), pa.string())
+    if column.type == target:
+        return column, no_misfits
+    text = _text(column)
+    if kind in NUMERIC_TYPES and kind != "decimal":
+        has_points = not numbers.has_marks(text) or spelling.mark(name) == "."
+        if has_points and (values := numbers.plainly_written(text, target)) is not None:
+            return values, no_misfits
+    text = text if kind == "string" else present(text)
+    values = _read_as(name, text, kind, target, spelling)
+    if values.null_count == text.null_count:
+        return values, no_misfits
+    return values, pc.if_else(values.is_null(), text, None)
+
+
+def _text(column: pa.Array) -> pa.Array:
+    """A value that came with a type fits another if its text does."""
+    return comparable(column).cast(pa.string())
+
+
+def _read_as(
+    name: str, text: pa.Array, kind: ColumnType, target: pa.DataType, spelling: Spelling
+) -> pa.Array:
+    match kind:
+        case "string":
+            return text
+        case "bool":
+            position = pc.index_in(pc.ascii_lower(text), pa.array(_TRUE + _FALSE))
+            return pc.less(position, len(_TRUE))
+        case "date" | "timestamp":
+            timestamps = datetimes.as_timestamps(text, lambda: spelling.layout(name))
+            return datetimes.as_dates(timestamps) if kind == "date" else timestamps
+        case "time":
+            return datetimes.as_times(text)
+        case "json":
+            return pa.array(map(_if_json, text.to_pylist()), pa.string()).cast(target)
+        case "geometry":
+            import shapely
+
+            shapes = shapely.from_wkt(text.to_numpy(zero_copy_only=False), on_invalid="ignore")
+            return pa.array(shapely.to_wkb(shapes), target)
+    return numbers.as_numbers(_numerals(name, text, kind, spelling), target)
+
+
+def _numerals(name: str, text: pa.Array, kind: ColumnType, spelling: Spelling) -> pa.Array:
+    if spelling.cells.zeros_for_show:
+        text = pc.replace_substring_regex(text, r"^0+(\d)", r"\1")
+    if not kind.startswith("int"):  # 09.88 is a padded number, where 0042 is a code
+        text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
+    return numbers.plain_numerals(text, spelling.mark(name) if numbers.has_marks(text) else ".")
+
+
+def _if_json(text: str | None) -> str | None:
+    with suppress(ValueError, RecursionError):
+        json.loads(text or "", parse_constant=int)  # which refuses NaN, as JSON does
+        return text
+    return None
