@@ -64,8 +64,10 @@ def count_violations(
 
 def as_declared(table: Table) -> Table:
     """Each partly fitting column in its declared type, so that the values that fit are checked."""
-    fitted = table.fitted
-    return replace(table, schema=fitted.schema, parts=fitted.parts) if fitted else table
+    as_declared = table.as_declared
+    return (
+        replace(table, schema=as_declared.schema, parts=as_declared.parts) if as_declared else table
+    )
 
 
 def _check(

@@ -38,7 +38,7 @@ from table_io import (
     crs_name,
     frame_table,
     geometry_types,
-    stray_vertices,
+    vertices_outside,
 )
 
 _ONLY = "only"
@@ -206,7 +206,7 @@ def _is_inside(box: Box, series: pd.Series) -> pd.Series | bool:
     if series.dtype.name != "geometry":
         return True
     inside = pd.Series(True, series.index)
-    inside.iloc[stray_vertices(_values(series), box)[0]] = False
+    inside.iloc[vertices_outside(_values(series), box)[0]] = False
     return inside
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from asset_checks.keys import ROW, complete_rows, is_comparable
 from asset_checks.violations import MAX_EXAMPLES, Example, Violation, example
 from descriptions import Description, Reference
-from ridescore_core import Unavailable, UserError, as_typed
+from ridescore_core import Unavailable, UserError, format_value
 from table_io import Table
 
 Referenced = Callable[[str], tuple[Description, Table]]
@@ -41,7 +41,7 @@ def _strays(
 ) -> pa.ChunkedArray:
     """The indices of the rows whose reference is not in the target's key."""
     if len(other.key) != len(reference.columns):
-        raise Unavailable(f"the key there is {as_typed(other.key)}")
+        raise Unavailable(f"the key there is {format_value(other.key)}")
     for side, columns, where in ((table, reference.columns, "here"), (target, other.key, "there")):
         for name in columns:
             if not is_comparable(side, name):

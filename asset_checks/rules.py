@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from asset_checks.constraints import Claim, InRange, InSet, IsNull, NotNull
 from asset_checks.violations import Check
 from descriptions import TODO, Column, Description, Geometry, Tolerance, Value
-from ridescore_core import as_typed
+from ridescore_core import format_value
 from table_io import (
     GEOMETRY_TYPES,
     NUMERIC_TYPES,
@@ -23,9 +23,9 @@ from table_io import (
     decimal_text,
     decoded,
     decoded_type,
+    distinct_geometry_types,
     geometry_types,
-    stray_vertices,
-    types_among,
+    vertices_outside,
     without_minus_zero,
 )
 
@@ -73,7 +73,7 @@ def _permitted_in(kind: pa.DataType, permitted: tuple[Value, ...]) -> list[Value
 
 def _presence_rules(column: Column, in_key: bool, table: Table) -> Iterator[Rule]:
     name, misfits = column.name, cast_failures_of(column.name)
-    has_misfits = name in table.partial_fits
+    has_misfits = name in table.cast_failures
 
     def given(batch: pa.RecordBatch) -> pa.Array:
         """Null where there is no value. One that does not fit is still a value."""
@@ -94,7 +94,7 @@ def _presence_rules(column: Column, in_key: bool, table: Table) -> Iterator[Rule
 
 def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[Rule]:
     name = geometry.column
-    if name not in table.geometry and name not in table.partial_fits:
+    if name not in table.geometry and name not in table.cast_failures:
         return
     if TODO not in geometry.type:
         yield Rule(
@@ -104,7 +104,7 @@ def _geometry_rules(geometry: Geometry, table: Table, grammar: int) -> Iterator[
             InSet(geometry.type),
             lambda batch: geometry_types(batch[name]),
             fixable_by_describe=True,
-            shortcut=lambda batch: [*types_among(batch[name])],
+            shortcut=lambda batch: [*distinct_geometry_types(batch[name])],
         )
     # In another CRS the numbers mean something else, and that is reported already.
     in_crs = name not in table.geometry or table.geometry[name] == crs_name(geometry.crs)
@@ -118,14 +118,14 @@ def _extent_rule(geometry: Geometry, fault: str, box: Box) -> Rule:
 
     def strays(batch: pa.RecordBatch) -> pa.Array:
         """Of each shape, a vertex that is outside the box, or null."""
-        shapes, vertices = stray_vertices(batch[name], box, types)
+        shapes, vertices = vertices_outside(batch[name], box, types)
         places = np.full(len(batch), -1)
         places[shapes] = np.arange(len(shapes))
         points = pa.FixedSizeListArray.from_arrays(pa.array(vertices.ravel()), 2)
         return points.take(pa.array(places, mask=places < 0))
 
     def any_stray(batch: pa.RecordBatch) -> list[object]:
-        return [True] if len(stray_vertices(batch[name], box, types)[0]) else []
+        return [True] if len(vertices_outside(batch[name], box, types)[0]) else []
 
     return Rule("geometry", name, fault, IsNull(), strays, shortcut=any_stray)
 
@@ -138,7 +138,7 @@ def _value_rules(column: Column, table: Table) -> Iterator[Rule]:
         return decoded(batch[name])
 
     if column.bounds and kind in NUMERIC_TYPES:
-        fault = f"a value outside the range {as_typed(column.bounds)}"
+        fault = f"a value outside the range {format_value(column.bounds)}"
         claim = InRange.for_type(stored, *column.bounds)
         yield Rule("range", name, fault, claim, values, column.tolerances.get("range"))
 

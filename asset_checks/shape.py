@@ -40,7 +40,7 @@ def _has_type(table: Table, column: Column) -> bool:
     return (
         table.type_of(column.name) == column.type
         or table.schema.field(column.name).type == pa.null()
-        or column.name in table.partial_fits
+        or column.name in table.cast_failures
     )
 
 

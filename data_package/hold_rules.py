@@ -24,7 +24,15 @@ from drift import (
 from ridescore_core import counted
 from table_io import NUMERIC_TYPES, Table
 
-HOLD = Thresholds(lost=0.1, surged=0.2, taken_over=0.25, moved=0.2, fold=1.8, together=6, fewest=3)
+HOLD = Thresholds(
+    lost_share=0.1,
+    spike_share=0.2,
+    common_value_share=0.25,
+    moved_share=0.2,
+    jump_factor=1.8,
+    joint_jumps=6,
+    min_rows=3,
+)
 """An ordinary refresh drops or changes a few rows in a hundred, and these are well beyond that."""
 REPLACED = 0.4
 """The share of keys that may give way to new ones, as they do in a rolling window."""
@@ -100,7 +108,7 @@ def _rare_values_moved(refresh: Refresh, column: str) -> str | None:
     differs, (old, new) = refresh.differences[column], refresh.paired(column)
     changed, rare = differs.sum(), len(old) - pc.max(pc.value_counts(old).field("counts")).as_py()
     # A value that moves changes two rows.
-    if rare > SPARSE * len(old) or changed < 2 * max(HOLD.fewest, SHUFFLED * rare):
+    if rare > SPARSE * len(old) or changed < 2 * max(HOLD.min_rows, SHUFFLED * rare):
         return None
     left, came = (_sizes(side.filter(differs)) for side in (old, new))
     by_chance = sum(math.sqrt(count) for count in (left + came).values())

@@ -15,7 +15,7 @@ from data_package.package import MAX_DESCRIPTOR_BYTES, read_descriptor
 from data_package.packages_folder import latest_in, read_index, releases_in, require_to_be
 from data_package.verifier import verify
 from data_package.version import DRAFT, FIRST, Version
-from ridescore_core import CannotRun, DataError, UserError, atomic_folder, typed_path
+from ridescore_core import CannotRun, DataError, UserError, atomic_folder, expand_home
 
 SETTING, NOWHERE = "RIDESCORE_PREVIOUS", "none"
 
@@ -31,7 +31,7 @@ def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Rele
     if setting == NOWHERE:
         return ()
     if setting:
-        place = setting if is_url(setting) else typed_path(setting).resolve()
+        place = setting if is_url(setting) else expand_home(setting).resolve()
         with _stopping(place):
             index = _served(setting) if is_url(place) else _stored(Path(place))
             if index is None:

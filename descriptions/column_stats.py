@@ -57,7 +57,7 @@ def observe(table: Table, most_values: int) -> dict[str, Observed]:
         for column in table.schema
         if (kind := table.type_of(column.name))
     }
-    for name, misfit in table.partial_fits.items():
+    for name, misfit in table.cast_failures.items():
         columns[name].misfit = misfit
     for batch in table.batches():
         for name, column in columns.items():

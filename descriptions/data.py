@@ -10,7 +10,7 @@ def open_described(data: object, description: Description) -> Table:
     """Anything that `open_table` takes. A file whose types were inferred is read again."""
     format = description.format
     if isinstance(data, Table) and data.file and not data.exact_types:
-        format, data = data.format.but(**format.settings), data.file
+        format, data = data.format.with_settings(**format.settings), data.file
     columns = (*description.columns, *description.expected_columns)
     table = open_table(data, {c.name: c.type for c in columns}, format, description.dataset)
     geometry = description.geometry

@@ -14,8 +14,8 @@ from descriptions.problems import DescriptionError
 from descriptions.renames import likely_renames
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
 from descriptions.tolerances import allowance
-from ridescore_core import as_typed, counted
-from table_io import COLUMN_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES, Table, crs_name, stray_vertices
+from ridescore_core import counted, format_value
+from table_io import COLUMN_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES, Table, crs_name, vertices_outside
 
 MOST_NEW_VALUES = 100
 
@@ -85,7 +85,8 @@ def _merge_key(
     if key and all(name in data for name in key):
         if repeats := repeated_rows(table, key):
             result.concerns.append(
-                f"key {as_typed(key)} has duplicates ({_rows(repeats)} extra): fix it or the data"
+                f"key {format_value(key)} has duplicates ({_rows(repeats)} extra): "
+                "fix it or the data"
             )
         result.concerns += [
             f"key column {name} is null in {_rows(data[name].nulls)}: fix the data or the key"
@@ -95,14 +96,14 @@ def _merge_key(
     else:
         key = infer_key(table, data)
         result.concerns.append(
-            f"key {as_typed(key)} is unique in this data: make sure that it always will be"
+            f"key {format_value(key)} is unique in this data: make sure that it always will be"
             if key
             else "no key was found: name one if some columns do identify a row"
         )
     if not before.key or key != list(before.key):
         result.fields["key"] = key
         if before.key:
-            result.changes.append(f"~ key: {as_typed(before.key)} -> {as_typed(key)}")
+            result.changes.append(f"~ key: {format_value(before.key)} -> {format_value(key)}")
     return key
 
 
@@ -136,13 +137,13 @@ def _merge_geometry(
     elif crs != crs_name(block["crs"]):
         updates["crs"] = crs
     result.changes += [
-        f"~ geometry.{part}: {as_typed(block[part])} -> {as_typed(new)}"
+        f"~ geometry.{part}: {format_value(block[part])} -> {format_value(new)}"
         for part, new in updates.items()
         if old and new != block[part]
     ]
     block |= updates
     for fault, box in Geometry.model_validate(block).extents.items():
-        if strays := sum(len(stray_vertices(b[name], box)[0]) for b in table.batches([name])):
+        if strays := sum(len(vertices_outside(b[name], box)[0]) for b in table.batches([name])):
             result.concerns.append(f"{name} has {_rows(strays)} with {fault}: fix the data")
     return name
 
@@ -206,7 +207,7 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: O
         if (low is not None and least < low) or (high is not None and most > high):
             result.concerns.append(
                 f"{name} runs from {span_text(seen)}, outside its range "
-                f"{as_typed(column.bounds)}: "
+                f"{format_value(column.bounds)}: "
                 "fix the data, or widen the range yourself"
             )
     is_listed = column.values is not None and "values" not in tolerances

@@ -13,7 +13,15 @@ from descriptions.markers import TODO, unwritten_places
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from descriptions.yaml_io.fields import dotted
 from ridescore_core import counted
-from table_io import GEOMETRY_TYPES, PLAIN, Box, ColumnType, Format, crs_name, reach
+from table_io import (
+    DEFAULT_FORMAT,
+    GEOMETRY_TYPES,
+    Box,
+    ColumnType,
+    Format,
+    coordinate_limits,
+    crs_name,
+)
 
 GRAMMAR_VERSION = 2
 DATASET_NAME = r"^\w[\w.-]{0,99}$"
@@ -170,9 +178,9 @@ class Geometry(_Frozen):
         boxes: dict[str, Box] = {}
         bounds = self.bounds
         if crs := crs_name(self.crs):
-            x, y = reach(crs)
+            x, y = coordinate_limits(crs)
             if bounds and max(-bounds[0], bounds[2]) > x:
-                x, y = reach(crs, wrapping=True)
+                x, y = coordinate_limits(crs, wrapping=True)
             # Bounds that the CRS can hold say all that it does, and more.
             if not bounds or max(map(abs, bounds[::2])) > x or max(map(abs, bounds[1::2])) > y:
                 named = crs if "[" not in crs else "its CRS"
@@ -203,7 +211,7 @@ class Description(_Frozen):
     """A short name for people."""
     description: str | None = None
     """What a row stands for, and why the dataset exists."""
-    format: Format = PLAIN
+    format: Format = DEFAULT_FORMAT
     """How to read the dataset's file, where the file leaves that in doubt."""
     key: Names = ()
     """The columns that together identify a row."""

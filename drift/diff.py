@@ -116,7 +116,7 @@ def _changes_within(
             shifts.append(shift)
         elif is_numeric(old.form):
             moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
-    together = Thresholds.together if alignment.restless else thresholds.together
-    if moved and sum(shift.kind == "level" for shift in shifts) >= together:
+    joint_jumps = Thresholds.joint_jumps if alignment.restless else thresholds.joint_jumps
+    if moved and sum(shift.kind == "level" for shift in shifts) >= joint_jumps:
         shifts = [shift for shift in shifts if shift.kind != "level"]
     return retyped, shifts

@@ -19,7 +19,7 @@ _SHARED_VALUES = 0.5
 _TELLING_VALUES = 16
 
 
-def hold_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
+def have_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
     """Whether most rows of the two tables are in both, whatever their headers and row numbers."""
     both = set(one.row_hashes) & set(other.row_hashes)
     # The smallest hashes of the two together are a fair sample of all their rows.
@@ -27,12 +27,12 @@ def hold_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
     return bool(both) and len(both.intersection(sample)) >= SHARED_ROWS * len(sample)
 
 
-def have_steady_rows(old: SchemaSnapshot, new: SchemaSnapshot) -> bool:
+def have_stable_rows(old: SchemaSnapshot, new: SchemaSnapshot) -> bool:
     """Whether their rows can be paired, and then agree in most columns."""
-    return align(old, new, counterparts(old, new)).is_steady
+    return align(old, new, match_columns(old, new)).is_steady
 
 
-def counterparts(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
+def match_columns(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
     """The columns that have one name, however it is spelled, or else much the same values."""
     unpaired = {spelling(column.name): column for column in new.columns}
     pairs, renamed = [], []
@@ -43,14 +43,14 @@ def counterparts(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
             renamed.append(column)
     column_of = {v: name for name, c in unpaired.items() if not c.is_serial for v in c.value_counts}
     for column in renamed:
-        values = telling_values(column)
+        values = smallest_hashes(column)
         for name, votes in Counter(filter(None, map(column_of.get, values))).most_common(1):
             if votes >= _SHARED_VALUES * len(values) and name in unpaired:
                 pairs.append((column, unpaired.pop(name)))
     return pairs
 
 
-def keep_their_rows(pairs: Counterparts, width: int) -> bool:
+def rows_are_retained(pairs: Counterparts, width: int) -> bool:
     """Whether the smaller table's rows are in the other, but for a few of `width` columns.
 
     So a table may have grown, gained or lost a column, or had each row's date of update renewed.
@@ -65,7 +65,7 @@ def keep_their_rows(pairs: Counterparts, width: int) -> bool:
     return _last(*({*combine([c.cells[:ROWS_BY_KEY] for c in side]).tolist()} for side in sides))
 
 
-def telling_values(column: ColumnProfile) -> list[int]:
+def smallest_hashes(column: ColumnProfile) -> list[int]:
     """Its smallest hashes, which another version of the column would have among its own."""
     return list(islice(column.value_counts, _TELLING_VALUES))
 

@@ -128,7 +128,7 @@ class SchemaSnapshot(msgspec.Struct, frozen=True):
     digest: str
     """Of names, types and every value, in any order of rows or columns. Provenance has no part."""
     row_hashes: tuple[str, ...]
-    """The smallest hashes of whole rows. Tables that `hold_same_rows` share one: index them."""
+    """The smallest hashes of whole rows. Tables that `have_same_rows` share one: index them."""
     provenance: Provenance
     format: int = FORMAT
     distinct_rows: tuple[int, ...] = ()

@@ -18,19 +18,19 @@ STEADY = 0.1
 class Thresholds:
     """The defaults suit other people's tables, in which only gross damage is worth an alarm."""
 
-    lost: float = 0.5
+    lost_share: float = 0.5
     """The share of a table's rows that must have gone."""
-    surged: float = 0.5
+    spike_share: float = 0.5
     """The share of a column's values that must have given way to nulls, or to one new value."""
-    taken_over: float = 0.95
+    common_value_share: float = 0.95
     """The same for a value that was usual already, or one of a few, whose share moves by itself."""
-    moved: float = 0.7
+    moved_share: float = 0.7
     """The share of the same rows whose sign, date or shape must have changed."""
-    fold: float = 2.5
+    jump_factor: float = 2.5
     """How many times over a typical number must have jumped. Running totals do double."""
-    together: int = 2
+    joint_jumps: int = 2
     """This many columns that jump at once, while others move too, show a change in the world."""
-    fewest: int = 10
+    min_rows: int = 10
     """Fewer rows than this change by chance, unless they are most of the table."""
     past: tuple[Counts, ...] = ()
     """Of the resource's earlier captures, oldest first."""
@@ -38,10 +38,10 @@ class Thresholds:
     """The two tables are consecutive parts of one, so that no row of one is a row of the other."""
 
     def is_many(self, rows: float, of: int) -> bool:
-        return rows >= self.fewest or (rows >= 2 and rows > of / 2)
+        return rows >= self.min_rows or (rows >= 2 and rows > of / 2)
 
     def have_moved(self, rows: int, of: int) -> bool:
-        return rows >= self.moved * of and self.is_many(rows, of)
+        return rows >= self.moved_share * of and self.is_many(rows, of)
 
 
 def has_fallen(before: float, after: float, share: float, past: Sequence[float]) -> bool:

@@ -12,7 +12,7 @@ from filelock import FileLock
 from asset_checks import Hints
 from ridescore_assets.settings import MAIN_PACKAGE, Settings
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
-from ridescore_core import CannotRun, Unavailable, atomic_file, typed_path
+from ridescore_core import CannotRun, Unavailable, atomic_file, expand_home
 
 SAMPLE = "sample"
 LIVE = "live"
@@ -32,7 +32,7 @@ class Project:
         source = settings.source or _recall(settings.data / "last-source") or SAMPLE
         if source in (SAMPLE, LIVE):
             return cls(settings, source, sample=source == SAMPLE)
-        folder = typed_path(source).resolve()
+        folder = expand_home(source).resolve()
         held = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
         return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
 

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 
-def typed_path(text: str) -> Path:
+def expand_home(text: str) -> Path:
     """`~` is a home folder. `Path.expanduser` would raise for a name such as `~old.csv`."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def path_setting(variable: str) -> Path | None:
     value = os.environ.get(variable)
-    return typed_path(value).resolve() if value else None
+    return expand_home(value).resolve() if value else None
 
 
 def data_folder() -> Path:

@@ -15,10 +15,10 @@ def span(ends: tuple[float | None, float | None] | None) -> str | None:
     return f"at least {low}" if high is None else f"{low} to {high}"
 
 
-def as_typed(value: object) -> str:
+def format_value(value: object) -> str:
     """A key, a range or one value, much as a description has it: `[0, null]`."""
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(as_typed, value))}]"
+        return f"[{', '.join(map(format_value, value))}]"
     return "null" if value is None else str(value)
 
 

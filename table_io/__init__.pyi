@@ -1,4 +1,4 @@
-from .arcgis import Layer as Layer
+from .arcgis import ArcGISLayer as ArcGISLayer
 from .arcgis import Progress as Progress
 from .arrow_types import comparable as comparable
 from .arrow_types import decimal_text as decimal_text
@@ -7,15 +7,15 @@ from .arrow_types import decoded_type as decoded_type
 from .arrow_types import without_minus_zero as without_minus_zero
 from .concatenation import concatenated as concatenated
 from .crs import LON_LAT as LON_LAT
+from .crs import coordinate_limits as coordinate_limits
 from .crs import crs_name as crs_name
-from .crs import reach as reach
 from .databases import database_url as database_url
 from .databases import psycopg_options as psycopg_options
 from .digest import content_digest as content_digest
 from .encoding import encoding_of as encoding_of
 from .encoding import marked_encoding as marked_encoding
 from .errors import DataError as DataError
-from .format import PLAIN as PLAIN
+from .format import DEFAULT_FORMAT as DEFAULT_FORMAT
 from .format import Format as Format
 from .frames import frame_table as frame_table
 from .geoparquet import write_parquet as write_parquet
@@ -31,7 +31,7 @@ from .readers.archives import with_companions as with_companions
 from .readers.dumps import read_dump as read_dump
 from .readers.dumps import write_dump as write_dump
 from .readers.esri import as_geojson as as_geojson
-from .readers.opening import Reading as Reading
+from .readers.opening import ReadResult as ReadResult
 from .readers.opening import open_table as open_table
 from .readers.opening import read_file as read_file
 from .readers.opening import read_source as read_source
@@ -40,7 +40,7 @@ from .readers.parquet import open_parquet as open_parquet
 from .readers.parts import datasets_in as datasets_in
 from .readers.sniff import TABLE_SUFFIXES as TABLE_SUFFIXES
 from .readers.sniff import is_named_as_table as is_named_as_table
-from .readers.sniff import kind_of as kind_of
+from .readers.sniff import sniff_format as sniff_format
 from .readers.sniff import stem_of as stem_of
 from .readers.text_file import file_chunks as file_chunks
 from .table import Part as Part
@@ -51,7 +51,7 @@ from .types import GEOMETRY_TYPES as GEOMETRY_TYPES
 from .types import NUMERIC_TYPES as NUMERIC_TYPES
 from .types import Box as Box
 from .types import ColumnType as ColumnType
+from .wkb import distinct_geometry_types as distinct_geometry_types
 from .wkb import geometry_types as geometry_types
 from .wkb import shapes_of as shapes_of
-from .wkb import stray_vertices as stray_vertices
-from .wkb import types_among as types_among
+from .wkb import vertices_outside as vertices_outside

@@ -25,7 +25,7 @@ Progress = Callable[[int, int], None]
 
 
 @dataclass
-class Layer:
+class ArcGISLayer:
     client: Client
     url: str
     where: str = "1=1"

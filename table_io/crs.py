@@ -53,7 +53,7 @@ def _name(text: str) -> str | None:
     return ":".join(authority) if authority else crs.to_wkt()
 
 
-def reach(crs: str, wrapping: bool = False) -> tuple[float, float]:
+def coordinate_limits(crs: str, wrapping: bool = False) -> tuple[float, float]:
     """How far from zero an x and a y can be in a known CRS, in its own units.
 
     `wrapping` lets longitudes run on past 180 degrees, as maps of the Pacific do.

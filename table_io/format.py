@@ -95,10 +95,10 @@ class Format(BaseModel):
         """Those that are given, as plain data. `Format.model_validate` takes them back."""
         return self.model_dump(exclude_none=True)
 
-    def but(self, **settings: str | int | None) -> Self:
+    def with_settings(self, **settings: str | int | None) -> Self:
         """The same with these settings in place of its own."""
         return self.model_copy(update=settings)
 
 
-PLAIN = Format()
+DEFAULT_FORMAT = Format()
 """Nothing is declared."""

@@ -9,7 +9,7 @@ from typing import Self
 import pyarrow as pa
 
 from table_io.arrow_types import column_type
-from table_io.format import PLAIN, Format
+from table_io.format import DEFAULT_FORMAT, Format
 from table_io.types import ColumnType
 
 Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
@@ -29,15 +29,15 @@ class Table:
     """Each WKB column and its CRS, such as `EPSG:4326`; None where the CRS is unknown."""
     exact_types: bool = True
     """False where the format has no exact types, so that the schema's were inferred."""
-    partial_fits: Mapping[str, str] = field(default_factory=dict)
+    cast_failures: Mapping[str, str] = field(default_factory=dict)
     """The columns that kept an inferred type, each with a value that its declared one refuses."""
-    fitted: "Table | None" = None
+    as_declared: "Table | None" = None
     """The same rows with those columns as declared, and `cast_failures_of` each beside them."""
     from_wkt: frozenset[str] = frozenset()
     """The geometry columns that were written as text, and so name no CRS of their own."""
     file: Path | None = None
     """The file that it was opened from."""
-    format: Format = PLAIN
+    format: Format = DEFAULT_FORMAT
     """The settings that it was opened with."""
     assumed: tuple[str, ...] = ()
     """A sentence on each way in which the file was not plain."""
@@ -67,8 +67,8 @@ class Table:
 
     def in_memory(self) -> Self:
         """The same table in memory, where no later change to its file can reach it."""
-        fitted = self.fitted and self.fitted.in_memory()
-        return replace(self, parts=self.of(self.read()).parts, fitted=fitted)
+        as_declared = self.as_declared and self.as_declared.in_memory()
+        return replace(self, parts=self.of(self.read()).parts, as_declared=as_declared)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """For `pyarrow.table()` and any other reader of Arrow. Geometry is marked as GeoArrow."""

@@ -26,7 +26,7 @@ def geometry_types(wkb: pa.Array) -> pa.Array:
     return pa.array(_NAMES).take(pa.array(_codes(wkb), mask=nulls))
 
 
-def types_among(wkb: pa.Array) -> list[str]:
+def distinct_geometry_types(wkb: pa.Array) -> list[str]:
     """The distinct `geometry_types`."""
     data, ends = byte_ends(wkb.drop_null())
     whole = np.diff(ends) >= _SHORTEST
@@ -51,7 +51,7 @@ def shapes_of(wkb: pa.Array | pa.ChunkedArray) -> NDArray[np.object_]:
     return shapes
 
 
-def stray_vertices(
+def vertices_outside(
     wkb: pa.Array, box: Box, types: Collection[str] = GEOMETRY_TYPES
 ) -> tuple[Indices, NDArray[np.float64]]:
     """The index of each shape of those types that leaves the box, and a vertex that does."""

@@ -8,7 +8,7 @@ from drift.differences.examples import month, number, typical_change
 from drift.profiles.value_formats import is_date
 from drift.thresholds import Thresholds
 
-MOST = Thresholds.moved
+MOST = Thresholds.moved_share
 """A few rows jump by themselves, so this share must, unless they jump out of all measure."""
 OUT_OF_MEASURE = 30
 """No revision makes a number this many times larger or smaller."""
@@ -53,7 +53,7 @@ def outlying_rows(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None
         return None
     added = np.abs(np.delete(new.numbers, pair.alignment.after))
     added, sizes = added[added > 0], np.abs(old.quantiles)
-    if len(np.unique(added)) < max(thresholds.fewest, FEWEST_NUMBERS):
+    if len(np.unique(added)) < max(thresholds.min_rows, FEWEST_NUMBERS):
         return None
     # Growth, however fast, starts from the old numbers and leaves no gap.
     for word, folds in ("larger", added / sizes.max()), ("smaller", sizes.min() / added):
@@ -85,7 +85,7 @@ def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
 def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     old, new = pair.nonzero_numbers
     # A column of one number may count the editions, from 1 to 3.
-    least = np.log(thresholds.fold if pair.old.distinct > 1 else OUT_OF_MEASURE)
+    least = np.log(thresholds.jump_factor if pair.old.distinct > 1 else OUT_OF_MEASURE)
     on_same_rows = len(old) >= FEWEST_NUMBERS
     if not on_same_rows:
         # Quantiles stand in for rows, and as they show less, each of them must have jumped.
@@ -100,7 +100,7 @@ def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     if not (balance := abs(len(rose) - len(fell))):
         return None
     fold = np.median(max(rose, fell, key=len))
-    share = thresholds.moved if abs(fold) >= np.log(OUT_OF_MEASURE) else MOST
+    share = thresholds.moved_share if abs(fold) >= np.log(OUT_OF_MEASURE) else MOST
     enough = balance >= (share if on_same_rows else 1) * len(folds)
     if abs(fold) < least or not (enough and thresholds.is_many(balance, len(folds))):
         return None

@@ -32,7 +32,9 @@ def emptying(pair: ColumnPair, rows: tuple[int, int], thresholds: Thresholds) ->
         held, holds = held if old.forms else 0, 0
     past = [counts.filled.get(old.name, 0) / max(counts.rows, 1) for counts in thresholds.past]
     shares = held / rows[0], holds / rows[1]
-    if has_fallen(*shares, thresholds.surged, past) and _is_sure(pair, shares, rows, thresholds):
+    if has_fallen(*shares, thresholds.spike_share, past) and _is_sure(
+        pair, shares, rows, thresholds
+    ):
         detail = f"{held:,} of {rows[0]:,} rows held a value, now {holds:,} of {rows[1]:,}"
         return ValueShift(new.name, "emptied", detail)
     return None
@@ -65,9 +67,9 @@ def flooding(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
 
 def _share_to_take(pair: ColumnPair, value: int, others: float, thresholds: Thresholds) -> float:
     if _is_next_period(pair, value):
-        return Thresholds.taken_over
+        return Thresholds.common_value_share
     is_stranger = others >= 1 - _SELDOM and pair.old.distinct >= VARIED
-    return thresholds.surged if is_stranger else thresholds.taken_over
+    return thresholds.spike_share if is_stranger else thresholds.common_value_share
 
 
 def _is_next_period(pair: ColumnPair, value: int) -> bool:

@@ -23,7 +23,7 @@ def volume_change(
     if not before.rows or before.provenance.is_truncated or after.provenance.is_truncated:
         return None
     became = f"{counted(before.rows, 'row')} became {after.rows:,}"
-    share = thresholds.lost * (1 if same_rows else NEW_ROWS_MARGIN)
+    share = thresholds.lost_share * (1 if same_rows else NEW_ROWS_MARGIN)
     fell = has_fallen(before.rows, after.rows, share, [counts.rows for counts in thresholds.past])
     if not after.rows or (fell and thresholds.is_many(before.rows - after.rows, before.rows)):
         return VolumeChange("lost", before.rows, after.rows, became)
@@ -35,7 +35,9 @@ def volume_change(
         copies = distinct * after.rows - now
         # Twins grow with the square of the rows, and there may just have been none before.
         grown = (max(before.rows - was, 0) + 1) * (after.rows / before.rows) ** 2
-        least = max(thresholds.lost / 2 * after.rows, _twins_by_chance(columns, after.rows), grown)
+        least = max(
+            thresholds.lost_share / 2 * after.rows, _twins_by_chance(columns, after.rows), grown
+        )
         if copies >= least and thresholds.is_many(copies, now) and distinct >= MOSTLY_DISTINCT:
             detail = f"{became}, of which about {after.rows - now:,} repeat another row"
             return VolumeChange("duplicated", before.rows, after.rows, detail)

@@ -19,8 +19,8 @@ from ridescore_core import DataError
 from table_io import (
     file_chunks,
     gzip_chunks,
-    kind_of,
     member_chunks,
+    sniff_format,
     table_members,
     tables_in,
     with_companions,
@@ -29,7 +29,7 @@ from table_io import (
 
 def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
     """An archive's members, a workbook's sheets where several hold a table, or else the file."""
-    kind = kind_of(file.path)
+    kind = sniff_format(file.path)
     if kind == "gzip":
         file = replace(file, path=save(gzip_chunks(file.path), folder))
     elif kind == "shapefile":

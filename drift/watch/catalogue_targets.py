@@ -16,7 +16,7 @@ from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
 from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, resource_of
 from ridescore_core import Client, Unreachable, is_web_address
-from table_io import Layer
+from table_io import ArcGISLayer
 
 _A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
 _LONGEST_TITLE = 200
@@ -33,7 +33,7 @@ def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
         datasets.extend(list_datasets(client, entry.query))
     except Unreachable as error:
         wanted.append(failure(entry.id, error))
-    client = replace(client, is_outside=client.heard_outside)
+    client = replace(client, from_public_host=client.saw_public_host)
     uploads = sum(offer.is_upload for dataset in datasets for offer in dataset.offers)
     rota = min(max(uploads // _ASKED_EACH_WEEK, 1), _LONGEST_ROTA)
     for dataset in {dataset.name: dataset for dataset in datasets}.values():
@@ -93,7 +93,7 @@ class _Links:
     def _download(self, offer: Offer, scratch: Path) -> Resource | Unchanged:
         file = self._file(offer)
         if offer.format == LAYER:
-            return download_layer(file, Layer(self.client, offer.url), self.recall, scratch)
+            return download_layer(file, ArcGISLayer(self.client, offer.url), self.recall, scratch)
         is_due = (zlib.crc32(file.name.encode()) + date.today().toordinal() // 7) % self.rota == 0
         vouched = offer.is_upload and not is_due and vouched_for(file, offer.url, self.recall)
         return vouched or download(file, self.client, offer.url, self.recall, scratch)

@@ -16,7 +16,7 @@ from drift.store.records import Capture
 from drift.watch.entries import parent_paths, short_hash
 from drift.watch.resource import CHUNK, Resource, Unchanged, check_size, known_suffix, save
 from ridescore_core import Client, Unreachable, body_chunks, http_date, public_url
-from table_io import Layer
+from table_io import ArcGISLayer
 
 
 class Recall:
@@ -64,7 +64,9 @@ def download(
         return replace(
             file,
             path=path,
-            format=file.format.but(encoding=file.format.encoding or _charset(response, path)),
+            format=file.format.with_settings(
+                encoding=file.format.encoding or _charset(response, path)
+            ),
             published=_no_later_than_now(file.published or http_date(modified)),
             address=address_of(url),
             validators=Validators(etag, modified, terms),
@@ -83,7 +85,7 @@ def download(
 
 
 def download_layer(
-    file: Resource, layer: Layer, recall: Recall, folder: Path
+    file: Resource, layer: ArcGISLayer, recall: Recall, folder: Path
 ) -> Resource | Unchanged:
     terms, edited = _terms(file, layer.url), layer.edited
     last, unchanged = recall.standing(file.name, terms)

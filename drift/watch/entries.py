@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from descriptions import Document, Malformed, Node, Problem, as_bool, as_fields, nearest, parse
 from drift.changes import FINDING_CLASSES
 from ridescore_core import is_web_address, public_url
-from table_io import PLAIN, Format
+from table_io import DEFAULT_FORMAT, Format
 
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""
@@ -38,7 +38,7 @@ class Entry:
     database_env: str | None = None
     tables: str | None = None
     series: bool = False
-    format: Format = PLAIN
+    format: Format = DEFAULT_FORMAT
     key: tuple[str, ...] = ()
     owner: str | None = None
     policy: Mapping[str, str] = field(default_factory=dict)

@@ -9,8 +9,8 @@ import msgspec
 import requests
 
 from drift.watch.entries import Entry
-from ridescore_core import CannotRun, Client, Unreachable, body_chunks, public_url, typed_path
-from table_io import Layer, Progress, as_geojson
+from ridescore_core import CannotRun, Client, Unreachable, body_chunks, expand_home, public_url
+from table_io import ArcGISLayer, Progress, as_geojson
 
 
 def client_of(entry: Entry) -> Client:
@@ -21,7 +21,7 @@ def client_of(entry: Entry) -> Client:
         if not (value.isascii() and value.isprintable()):
             raise Unreachable(f"the variable {variable} holds what cannot be sent as a header")
         headers[header] = value
-    return Client(entry.address or "", headers, is_wary=bool(entry.catalog))
+    return Client(entry.address or "", headers, block_private_addresses=bool(entry.catalog))
 
 
 def redact(entry: Entry | None, text: str) -> str:
@@ -31,8 +31,8 @@ def redact(entry: Entry | None, text: str) -> str:
     return text
 
 
-def layer_of(entry: Entry) -> Layer:
-    return Layer(client_of(entry), entry.arcgis or "", entry.where or "1=1")
+def layer_of(entry: Entry) -> ArcGISLayer:
+    return ArcGISLayer(client_of(entry), entry.arcgis or "", entry.where or "1=1")
 
 
 def fetch_entry(
@@ -51,7 +51,7 @@ def fetch_entry(
             layer_of(entry).write(into, progress)
             if into.suffix == ".geojson":
                 _to_geojson(into)
-        elif (path := folder / typed_path(entry.path or "")).is_file():
+        elif (path := folder / expand_home(entry.path or "")).is_file():
             shutil.copyfile(path, into)
         else:
             raise Unreachable("there is no such file")

@@ -15,7 +15,7 @@ from drift.store.evidence import Evidence, Particulars, Reader
 from drift.store.records import NoticeKind
 from drift.watch.entries import Entry
 from ridescore_core import CannotRun, DataError, Unreachable, UserError, printable, sha256_of
-from table_io import PLAIN, TABLE_SUFFIXES, Format
+from table_io import DEFAULT_FORMAT, TABLE_SUFFIXES, Format
 
 MAX_BYTES = 500_000_000
 """Of one file, one download, one table's rows, or all that an archive unpacks to."""
@@ -33,7 +33,7 @@ class Resource(Particulars):
     name: str
     path: Path
     reader: Reader
-    format: Format = PLAIN
+    format: Format = DEFAULT_FORMAT
     is_tentative: bool = False
     """It has never been a table and nobody said that it is one, so it is no fault if it is not."""
 

@@ -15,7 +15,7 @@ from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of, layer_of
 from drift.watch.postgres_source import dump_table, matching_tables
 from drift.watch.resource import Failure, Found, Resource, Target, check_size, failure, resource_of
-from ridescore_core import DataError, Unreachable, typed_path
+from ridescore_core import DataError, Unreachable, expand_home
 
 
 def targets_of(entry: Entry, folder: Path, recall: Recall) -> list[Target | Failure]:
@@ -57,7 +57,7 @@ def _files(entry: Entry, folder: Path) -> Iterator[Target]:
         check_size(path.stat().st_size)
         return unpacked(resource_of(entry, name, path), scratch)
 
-    typed = typed_path(entry.path or "")
+    typed = expand_home(entry.path or "")
     if (whole := folder / typed).is_dir():
         raise DataError(f"{entry.path} is a folder: name its files, as {typed / '*.csv'}")
     if whole.is_file():

@@ -10,7 +10,7 @@ from descriptions import DescriptionError
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.scope import OwnData
 from ridescore_core import Unavailable
-from table_io import PLAIN, open_table, write_parquet
+from table_io import DEFAULT_FORMAT, open_table, write_parquet
 
 _IO_MANAGER = "dagster"
 """The parser version of a value that its IO manager read back."""
@@ -33,14 +33,14 @@ def asset_targets(
             if was_made(dataset, partition):
                 yield Failure(name, "unreachable", failure(name, error).detail)
             return
-        key, format = tuple[str, ...](), PLAIN
+        key, format = tuple[str, ...](), DEFAULT_FORMAT
         with suppress(DescriptionError):  # Its own check says so. Here a key is inferred instead.
             key, format = project.description(dataset).key, project.description(dataset).format
         if isinstance(data, str | Path):
             path = Path(data)
         else:
             write_parquet(open_table(data), path := scratch / "value.parquet")
-            format = PLAIN
+            format = DEFAULT_FORMAT
         made_by, series = (_IO_MANAGER, code_versions[dataset]), partition is not None
         yield own.annotate(
             Resource(name, path, "dataset", key=key, format=format, made_by=made_by, series=series)

@@ -11,7 +11,7 @@ from drift.cascade import classify_change
 from drift.changes import Diff
 from drift.diff import diff_snapshots
 from drift.gates import DriftContext
-from drift.identity import have_steady_rows, hold_same_rows
+from drift.identity import have_same_rows, have_stable_rows
 from drift.snapshot import SchemaSnapshot
 from drift.store.database import DamagedRow
 from drift.store.records import (
@@ -201,7 +201,7 @@ def _context(
     same_resource = (
         old.location == new.location
         or not is_same_name  # It was matched as moved, or is the next part.
-        or hold_same_rows(before, after)
+        or have_same_rows(before, after)
         or "reshape"
         not in classify_change(before, after, DriftContext(like_for_like=True)).change_classes
     )
@@ -214,5 +214,5 @@ def _context(
         after_published=new.published,
         past=standing.past if ends_with_base else (*standing.past, before.counts),
         # A part that was only revised is no next part, and has its own rows to be compared with.
-        series=new.series and not (is_same_name and have_steady_rows(before, after)),
+        series=new.series and not (is_same_name and have_stable_rows(before, after)),
     )

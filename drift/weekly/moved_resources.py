@@ -9,7 +9,7 @@ from heapq import nlargest
 from typing import NamedTuple, Self
 
 from drift.differences.names import numbered_words
-from drift.identity import counterparts, hold_same_rows, keep_their_rows, telling_values
+from drift.identity import have_same_rows, match_columns, rows_are_retained, smallest_hashes
 from drift.snapshot import SchemaSnapshot
 from drift.store.records import Capture
 
@@ -103,7 +103,7 @@ def match_rekeyed(
 
 def _clues(snapshot: SchemaSnapshot) -> set[Hashable]:
     varied = nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda column: column.distinct)
-    values = (value for column in varied for value in telling_values(column))
+    values = (value for column in varied for value in smallest_hashes(column))
     return {*snapshot.row_hashes, tuple(sorted(snapshot.by_name)), *values}
 
 
@@ -111,16 +111,16 @@ def _likeness(
     was: _Label, now: _Label, old: SchemaSnapshot, new: SchemaSnapshot
 ) -> _Likeness | None:
     """None unless it has the same link or rows, or a like name or title and most columns."""
-    same_link, same_rows = bool(was.links & now.links), hold_same_rows(old, new)
+    same_link, same_rows = bool(was.links & now.links), have_same_rows(old, new)
     name, title = _alike(was.name, now.name), _alike(was.title, now.title)
     if not (same_link or same_rows):
-        pairs, widths = counterparts(old, new), (len(old.columns), len(new.columns))
+        pairs, widths = match_columns(old, new), (len(old.columns), len(new.columns))
         kept = len(pairs) / max((min if _SAME in (name, title) else max)(widths), 1)
         if kept < _KEPT_COLUMNS:
             return None
         is_next_part = _numbered_apart(was.name, now.name) or _numbered_apart(was.title, now.title)
         is_named = title or (name and not _numbered_apart(was.title, now.title))
-        if not (is_named or (not is_next_part and keep_their_rows(pairs, min(widths)))):
+        if not (is_named or (not is_next_part and rows_are_retained(pairs, min(widths)))):
             return None
     return _Likeness(same_link, same_rows, name, title, len(was.folders & now.folders))
 

@@ -15,7 +15,7 @@ from drift.watch import resource as limits
 from drift.watch.resource import failure
 from drift.weekly.history import History
 from ridescore_core import DataError, sha256_of
-from table_io import Format, Reading, read_dump, read_file, read_source
+from table_io import Format, ReadResult, read_dump, read_file, read_source
 
 RAW = "raw"
 """The normalization version of data that no stage has touched."""
@@ -34,9 +34,9 @@ def profile(path: Path, evidence: Evidence, max_rows: int | None) -> SchemaSnaps
     format = Format.model_validate(evidence.format)
     if evidence.reader == "table":
         table, is_truncated = read_dump(path, max_rows)
-        reading = Reading(table, is_truncated=is_truncated)
+        reading = ReadResult(table, is_truncated=is_truncated)
     elif evidence.reader == "source":
-        reading = Reading(read_source(path, format))
+        reading = ReadResult(read_source(path, format))
     else:
         reading = read_file(path, max_rows if evidence.reader == "file" else None, format)
     is_raw = evidence.reader != "dataset"

@@ -60,11 +60,11 @@ def _verdict(sides: list[tuple[Path, Format | None]], name: str, unsure: list[st
     import pyarrow as pa
 
     from drift import DriftContext, Provenance, classify_change, take_snapshot
-    from table_io import Reading, Table, read_file
+    from table_io import ReadResult, Table, read_file
 
     snapshots = []
     for path, format in sides:
-        reading = read_file(path, format=format) if format else Reading(Table.of(pa.table({})))
+        reading = read_file(path, format=format) if format else ReadResult(Table.of(pa.table({})))
         snapshots.append(take_snapshot(reading.table, (), Provenance()))
         unsure += [f"{path}{f', {name}' * bool(name)}: {each}" for each in reading.unsure]
     return classify_change(snapshots[0], snapshots[1], DriftContext(like_for_like=True))

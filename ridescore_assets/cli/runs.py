@@ -10,7 +10,7 @@ import dagster as dg
 from ridescore_assets.definitions import gather
 from ridescore_assets.project import data_lock
 from ridescore_assets.settings import Settings
-from ridescore_core import CannotRun, typed_path
+from ridescore_core import CannotRun, expand_home
 
 
 @dg.logger
@@ -66,7 +66,7 @@ def open_instance() -> dg.DagsterInstance:
     if not (home := os.environ.get("DAGSTER_HOME")):
         return dg.DagsterInstance.ephemeral()
     try:
-        folder = typed_path(home).resolve(strict=True)
+        folder = expand_home(home).resolve(strict=True)
         # This opens the lasting instance in that folder, with these settings over its own.
         return dg.DagsterInstance.local_temp(str(folder), {"telemetry": {"enabled": False}})
     except Exception as error:  # Each kind of storage raises errors of its own.

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ridescore_assets.assumptions import say_assumptions
 from ridescore_assets.sources.fields import TEXT
 from ridescore_core import DataError
-from table_io import LON_LAT, PLAIN, Format, Table, read_source
+from table_io import DEFAULT_FORMAT, LON_LAT, Format, Table, read_source
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
 # pandas 2 would hold text as objects, which have no type when all are null.
@@ -24,7 +24,7 @@ _NULLABLE = {
 }
 
 
-def source_frame(path: Path, format: Format = PLAIN) -> pd.DataFrame:
+def source_frame(path: Path, format: Format = DEFAULT_FORMAT) -> pd.DataFrame:
     """A source file, with any shapes flat and in EPSG:4326."""
     table = read_source(path, format)
     say_assumptions(table)

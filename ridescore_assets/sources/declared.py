@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from descriptions import as_bool
 from drift import Entry, EntryReader, short_hash
 from ridescore_assets.settings import Settings
-from ridescore_core import DataError, typed_path
+from ridescore_core import DataError, expand_home
 
 FETCH_LOG, REVISIONS = "fetch.json", "revisions"
 """What a snapshot holds beside the sources' files."""
@@ -59,7 +59,7 @@ class Source:
 
     @property
     def local_file(self) -> Path | None:
-        return self.folder / typed_path(self.entry.path) if self.entry.path else None
+        return self.folder / expand_home(self.entry.path) if self.entry.path else None
 
     @property
     def request(self) -> str:

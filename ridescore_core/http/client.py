@@ -68,11 +68,11 @@ class Client:
     home: str = field(repr=False)
     """The address that the user gave. Only its host is sent `headers`, and its password."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    is_wary: bool = False
+    block_private_addresses: bool = False
     """Never be led from a public address to a private one."""
-    is_outside: bool = False
+    from_public_host: bool = False
     """The addresses asked for were named by a public host."""
-    heard_outside: bool = field(default=False, init=False)
+    saw_public_host: bool = field(default=False, init=False)
     """Whether a public host has answered this wary client."""
 
     def get(
@@ -124,7 +124,7 @@ class Client:
         self, method: str, url: str, headers: Mapping[str, str]
     ) -> Iterator[requests.Response]:
         """The answer at the end of the redirects, each of which is held to the same rules."""
-        session, outside = requests.Session(), self.is_outside
+        session, outside = requests.Session(), self.from_public_host
         try:
             for _ in range(_REDIRECTS):
                 host = _host(url)
@@ -132,9 +132,9 @@ class Client:
                 settings = session.merge_environment_settings(request.url, {}, True, None, None)
                 is_proxied = bool(select_proxy(request.url or "", settings["proxies"]))
                 addresses: list[str] = []
-                if self.is_wary:
+                if self.block_private_addresses:
                     addresses, outside = _vetted(request.url or "", outside, is_proxied)
-                    self.heard_outside |= outside
+                    self.saw_public_host |= outside
                 with _turn(host), _send(request, addresses, settings) as response:
                     if not (target := session.get_redirect_target(response)):
                         yield response
@@ -156,7 +156,7 @@ class Client:
                 login = get_auth_from_url(self.home)
                 request.auth = login if any(login) else None
             # Unless this is off, a password from .netrc is sent too, and replaces our header.
-            session.trust_env = not (self.headers or self.is_wary)
+            session.trust_env = not (self.headers or self.block_private_addresses)
             return session.prepare_request(request)
         except ValueError:
             raise Unreachable("the download failed: its address is malformed") from None

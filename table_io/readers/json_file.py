@@ -192,7 +192,7 @@ def _rows(items: list[Raw], names: list[list[str]], request: Request) -> Cells:
     rows = [[json_text(cell) or "" for cell in decode(item)] for item in items]
     if header := next((each for each in names if len(each) == len(rows[0]) and all(each)), None):
         rows = [header, *rows]
-        request = replace(request, format=request.format.but(header_row=1, header_rows=1))
+        request = replace(request, format=request.format.with_settings(header_row=1, header_rows=1))
     head = head_of(rows, request.format)
     return grid_cells(head, lambda skip, width: blocks_of(rows[skip:], width), request)
 

@@ -10,7 +10,7 @@ from typing import Literal
 import pyarrow as pa
 
 from ridescore_core import CannotRun, DataError
-from table_io.format import PLAIN, Format
+from table_io.format import DEFAULT_FORMAT, Format
 from table_io.frames import frame_table
 from table_io.readers.archives import gzip_chunks, member_names, unzipped
 from table_io.readers.cells import Cells
@@ -19,7 +19,7 @@ from table_io.readers.parquet import open_parquet
 from table_io.readers.parts import files_of
 from table_io.readers.request import Declared, Request, reading
 from table_io.readers.scratch import Scratch
-from table_io.readers.sniff import kind_of
+from table_io.readers.sniff import sniff_format
 from table_io.readers.stacks import stacked
 from table_io.readers.type_inference import typed_table
 from table_io.table import Table
@@ -28,7 +28,7 @@ MAX_BYTES_IN_MEMORY = 2**31
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadResult:
     """A table and how it was found. A change in these clears a drift, so they are coarse."""
 
     table: Table
@@ -49,21 +49,23 @@ def open_table(
     """
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else frame_table(data)
-    path, format = Path(data), Format.model_validate(format or PLAIN)
+    path, format = Path(data), Format.model_validate(format or DEFAULT_FORMAT)
     return _table(path, Request(declared or {}, format, name))
 
 
-def read_source(path: Path, format: Format = PLAIN) -> Table:
+def read_source(path: Path, format: Format = DEFAULT_FORMAT) -> Table:
     """As `open_table`, but every field of a JSON file stays as its publisher wrote it."""
     return _table(path, Request(format=format, verbatim=True))
 
 
-def read_file(path: Path, max_rows: int | None = None, format: Format = PLAIN) -> Reading:
+def read_file(
+    path: Path, max_rows: int | None = None, format: Format = DEFAULT_FORMAT
+) -> ReadResult:
     """Someone else's file, to watch for drift. What is in doubt is read the likelier way."""
     request = Request(format=format, watching=True)
     table = _table(path, request)
     capped = None if max_rows is None else _capped(table, max_rows)
-    return Reading(
+    return ReadResult(
         capped or table,
         "title_skipped" if "title_skipped" in request.layout else "plain",
         "poor" if "poor_header" in request.layout else "good",
@@ -72,7 +74,7 @@ def read_file(path: Path, max_rows: int | None = None, format: Format = PLAIN) -
     )
 
 
-def tables_in(path: Path, format: Format = PLAIN) -> dict[str, Format]:
+def tables_in(path: Path, format: Format = DEFAULT_FORMAT) -> dict[str, Format]:
     """Each sheet, layer or member that holds a table, with the format that reads it.
 
     A file that can hold only one has it under an empty name.
@@ -80,18 +82,18 @@ def tables_in(path: Path, format: Format = PLAIN) -> dict[str, Format]:
     if not path.is_file():
         return {"": format}
     with reading(path):
-        kind, names = kind_of(path), []
+        kind, names = sniff_format(path), []
         if kind == "workbook" and not format.sheet:
             from table_io.readers.workbook import table_sheets
 
-            return {name: format.but(sheet=name) for name in table_sheets(path)}
+            return {name: format.with_settings(sheet=name) for name in table_sheets(path)}
         if kind == "gpkg" and not format.layer:
             from table_io.readers.layers import layer_names
 
             names = layer_names(path)
         elif kind == "zip" and not format.layer:
             names = member_names(path)
-    return {name: format.but(layer=name) for name in names} or {"": format}
+    return {name: format.with_settings(layer=name) for name in names} or {"": format}
 
 
 def _table(path: Path, request: Request) -> Table:
@@ -109,12 +111,12 @@ def _table(path: Path, request: Request) -> Table:
 
 
 def _content(path: Path, request: Request, scratch: Scratch) -> Table | Cells:
-    original, kind = path, kind_of(path)
+    original, kind = path, sniff_format(path)
     if kind == "zip":
-        kind = kind_of(path := unzipped(path, request, scratch))
-        request = replace(request, format=request.format.but(layer=None))
+        kind = sniff_format(path := unzipped(path, request, scratch))
+        request = replace(request, format=request.format.with_settings(layer=None))
     if kind == "gzip":
-        kind = kind_of(path := scratch.unpack(gzip_chunks(path), "gunzipped"))
+        kind = sniff_format(path := scratch.unpack(gzip_chunks(path), "gunzipped"))
     if kind == "csv":
         return delimited_cells(path, request, scratch)
     if kind == "parquet":

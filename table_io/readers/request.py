@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from ridescore_core import DataError
-from table_io.format import PLAIN, Format
+from table_io.format import DEFAULT_FORMAT, Format
 from table_io.types import ColumnType
 
 Declared = Mapping[str, ColumnType]
@@ -19,7 +19,7 @@ _NAMES_LISTED = 20
 @dataclass(frozen=True)
 class Request:
     declared: Declared = field(default_factory=dict)
-    format: Format = PLAIN
+    format: Format = DEFAULT_FORMAT
     name: str = ""
     """The dataset's, which chooses among a file's tables where `format` does not."""
     watching: bool = False

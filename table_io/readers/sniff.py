@@ -61,7 +61,7 @@ _CONTROL = re.compile(rb"[\x01-\x08]")
 _FIELD_NAMES = re.compile(rb"[^\r\n]*[^\s,;|][,;|\t][^ \r\n]")
 
 
-def kind_of(path: Path) -> Kind:
+def sniff_format(path: Path) -> Kind:
     """Any text that is not JSON is taken for CSV. A format that we do not read is named."""
     with path.open("rb") as file:
         start = file.read(START_BYTES)

@@ -63,8 +63,8 @@ def typed_table(cells: Cells, request: Request) -> Table:
     if misfits:
         as_found = {n: k for n, k in kinds.items() if n not in misfits}
         table = _table(names, {**as_found, **_inferred(list(misfits), spelling)}, spelling)
-        fitted = _table(names, kinds, spelling, list(misfits))
-        table = replace(table, partial_fits=misfits, fitted=fitted)
+        as_declared = _table(names, kinds, spelling, list(misfits))
+        table = replace(table, cast_failures=misfits, as_declared=as_declared)
     elif held:
         table = replace(table, parts=[partial(_held, batch) for batch in held])
     from_wkt = [n for n, kind in declared.items() if kind == "geometry" and n not in misfits]

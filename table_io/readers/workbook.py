@@ -24,7 +24,7 @@ from python_calamine import (
 )
 
 from ridescore_core import DataError
-from table_io.format import PLAIN
+from table_io.format import DEFAULT_FORMAT
 from table_io.readers.archives import member_chunks
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.grid import Block, blocks_of, grid_cells
@@ -65,7 +65,7 @@ class _Sheet:
 
     @cached_property
     def head(self) -> Head:
-        return head_of(self.rows(), PLAIN)
+        return head_of(self.rows(), DEFAULT_FORMAT)
 
 
 def workbook_cells(path: Path, request: Request) -> Cells:

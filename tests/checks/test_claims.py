@@ -15,7 +15,7 @@ from asset_checks.checker import check_parts, check_table
 from descriptions.model import Description
 from table_io import open_table
 from table_io.hashes import hash_texts
-from table_io.wkb import stray_vertices
+from table_io.wkb import vertices_outside
 
 
 def described(columns, **fields):
@@ -155,7 +155,7 @@ class TestCoordinates:
         expected = [
             n for n, shape in enumerate(shapes) if (shapely.get_coordinates(shape) > 9).any()
         ]
-        assert stray_vertices(wkb[1:], (0, 0, 9, 9))[0].tolist() == expected
+        assert vertices_outside(wkb[1:], (0, 0, 9, 9))[0].tolist() == expected
 
 
 class TestExactNumbers:

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import asdict, replace
 
 from drift.diff import diff_snapshots
-from drift.identity import hold_same_rows
+from drift.identity import have_same_rows
 from drift.profiles import chunks
 from drift.snapshot import SchemaSnapshot
 from tests.drift.tables import KNOWN, diff, renames, shuffled, snapshot, streets
@@ -152,12 +152,12 @@ class TestIdentity:
     def test_a_republished_table_is_recognised_by_its_rows(self):
         again = shuffled(BASE).assign(OBJECTID=BASE.OBJECTID + 10_000).add_prefix("new_")
         old, new = snapshot(BASE[:1900]), snapshot(again)
-        assert hold_same_rows(old, new) and set(old.row_hashes) & set(new.row_hashes)
+        assert have_same_rows(old, new) and set(old.row_hashes) & set(new.row_hashes)
 
     def test_another_months_file_of_the_same_shape_is_not(self):
         july = BASE.assign(traffic=BASE.traffic + 1)
-        assert not hold_same_rows(snapshot(BASE), snapshot(july))
+        assert not have_same_rows(snapshot(BASE), snapshot(july))
         assert diff(BASE, july).is_empty
 
     def test_nor_are_two_tables_without_rows(self):
-        assert not hold_same_rows(snapshot(BASE[:0]), snapshot(BASE[:0]))
+        assert not have_same_rows(snapshot(BASE[:0]), snapshot(BASE[:0]))

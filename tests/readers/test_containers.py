@@ -90,11 +90,11 @@ class TestWorkbooks:
     @pytest.mark.parametrize("error", ["#DIV/0!", "#N/A"])
     def test_an_error_cell_is_a_misfit(self, error):
         workbook(trees=[*TREES[:3], ["T", error], *TREES[3:]])
-        assert error in open_table("t.xlsx", {"height": "float64"}).partial_fits["height"]
+        assert error in open_table("t.xlsx", {"height": "float64"}).cast_failures["height"]
 
     def test_a_formula_that_was_never_computed_is_a_misfit(self):
         workbook(trees=[*TREES[:3], ["T", "=B2*2"], *TREES[3:]])
-        misfits = open_table("t.xlsx", {"height": "float64"}).partial_fits
+        misfits = open_table("t.xlsx", {"height": "float64"}).cast_failures
         assert misfits == {"height": "#UNCOMPUTED!"}
 
     def test_padded_numbers_keep_their_zeros_unless_declared_numbers(self):
@@ -317,7 +317,7 @@ def test_far_dates_in_old_parquet_are_kept():
         ("json", ["[1]", "{a}"], ["[1]", None]),
     ],
 )
-def test_text_fits_the_later_types(kind, cells, fitted):
+def test_text_fits_the_later_types(kind, cells, as_declared):
     Path("t.csv").write_text("id,a\n" + "".join(f'x,"{cell}"\n' for cell in cells))
-    table = open_table("t.csv", {"a": kind}).fitted
-    assert (table.type_of("a"), table.read()["a"].to_pylist()) == (kind, fitted)
+    table = open_table("t.csv", {"a": kind}).as_declared
+    assert (table.type_of("a"), table.read()["a"].to_pylist()) == (kind, as_declared)

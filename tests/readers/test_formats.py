@@ -17,7 +17,7 @@ import pyogrio
 import pytest
 import shapely
 
-from ridescore_core.environment import typed_path
+from ridescore_core.environment import expand_home
 from ridescore_core.errors import CannotRun, DataError
 from table_io.readers.opening import open_table, read_file
 
@@ -231,5 +231,5 @@ def test_every_real_file_passes_its_own_check_or_is_refused_by_column(
 
 def test_a_tilde_is_a_home_folder_only_where_there_is_one(monkeypatch):
     monkeypatch.setenv("HOME", "/home/ana")
-    assert typed_path("~/trees.csv") == Path("/home/ana/trees.csv")
-    assert typed_path("~old-trees.csv") == Path("~old-trees.csv")
+    assert expand_home("~/trees.csv") == Path("/home/ana/trees.csv")
+    assert expand_home("~old-trees.csv") == Path("~old-trees.csv")

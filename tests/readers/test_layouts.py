@@ -15,7 +15,7 @@ from table_io.readers.opening import read_file
 
 RECORDS = "".join(f"Town {n},{n + 3},{n}.5\n" for n in range(12))
 WORDS = "".join(f"E{n:03},{'abcdefghijkl'[n]}ton,{('North', 'South')[n % 2]}\n" for n in range(12))
-PLAIN = ["town", "people", "area"]
+DEFAULT_FORMAT = ["town", "people", "area"]
 
 
 def saved(text, encoding="utf-8"):
@@ -31,16 +31,16 @@ HEADERS = {
     "hash": ("# of towns,people,area\n", ["# of towns", "people", "area"]),
     "commented": ("# made in May\n# town,people,area\n", ["# town", "people", "area"]),
     "colons": ("Town:,People:,Area:\n", ["Town:", "People:", "Area:"]),
-    "preamble": ("Office,Census,North\nYear,2024,\n\ntown,people,area\n", PLAIN),
+    "preamble": ("Office,Census,North\nYear,2024,\n\ntown,people,area\n", DEFAULT_FORMAT),
     "quoted preamble": (
         '"Source","Bank",\n\n"Updated","2024-06-28",\n\ntown,people,area,\n',
-        PLAIN,
+        DEFAULT_FORMAT,
     ),
-    "long remarks": ("# one, two\n" * 150 + "town,people,area\n", PLAIN),
+    "long remarks": ("# one, two\n" * 150 + "town,people,area\n", DEFAULT_FORMAT),
     "years": ("town,2019,2020\n", ["town", "2019", "2020"]),
     "a total among sizes": ("town,Total,50\n", ["town", "Total", "50"]),
     "days": ("town,1/22/20,1/23/20\n", ["town", "1/22/20", "1/23/20"]),
-    "a gap below": ("town,people,area\n\n", PLAIN),
+    "a gap below": ("town,people,area\n\n", DEFAULT_FORMAT),
     "groups above": ("Towns\ntown,Size,\n,people,area\n", ["town", "Size people", "Size area"]),
     "repeated groups": ("town,Size,Size\ntown,people,area\n", ["town", "Size people", "Size area"]),
     "groups of years": ("town,Size,\n,2019,2020\n", ["town", "Size 2019", "Size 2020"]),
@@ -268,7 +268,7 @@ def test_an_odd_last_record_is_kept(last):
 
 def test_a_described_header_leaves_an_odd_first_row_to_the_checks():
     path = saved(f"town,people,area\nTon,many,vast\n{RECORDS}")
-    assert open_table(path, {"people": "int16"}).partial_fits == {"people": "many"}
+    assert open_table(path, {"people": "int16"}).cast_failures == {"people": "many"}
 
 
 def test_a_blank_row_among_words_is_no_preamble():
@@ -356,10 +356,10 @@ def test_drift_is_told_how_many_numbers_are_formatted():
 
 def test_a_description_names_the_columns_of_a_file_with_no_header():
     declared = {"town": "string", "people": "int16", "area": "float32"}
-    assert read(RECORDS, declared, header_rows=0).column_names == PLAIN
+    assert read(RECORDS, declared, header_rows=0).column_names == DEFAULT_FORMAT
     assert (
         read(f"town,people,area\n,heads,km2\n{RECORDS}", declared, header_rows=2).column_names
-        == PLAIN
+        == DEFAULT_FORMAT
     )
 
 
@@ -449,8 +449,8 @@ class TestStreamed:
 
     def test_a_late_misfit_is_found_and_the_rest_still_fit(self):
         table = open_table(saved("a,b\n" + "x,1\n" * 5000 + "x,oops\nx,2\n"), {"b": "int16"})
-        assert (table.partial_fits, table.type_of("b")) == ({"b": "oops"}, "string")
-        assert table.fitted.read()["b"].to_pylist() == [1] * 5000 + [None, 2]
+        assert (table.cast_failures, table.type_of("b")) == ({"b": "oops"}, "string")
+        assert table.as_declared.read()["b"].to_pylist() == [1] * 5000 + [None, 2]
 
     def test_a_footer_is_left_out_wherever_the_last_block_ends(self):
         for rows in range(1995, 2005):

@@ -127,7 +127,7 @@ class TestDeclared:
     )
     def test_a_value_that_would_lose_anything_is_a_misfit(self, kind, good, bad):
         table = open_table(column([good, bad]), {"a": kind})
-        assert table.partial_fits["a"] == bad
+        assert table.cast_failures["a"] == bad
         assert table.type_of("a") != kind
 
     @given(st.lists(st.floats(allow_nan=False), min_size=1))

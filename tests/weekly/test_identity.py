@@ -135,7 +135,7 @@ def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
     for n in range(20):
         put(f"old{n}.csv", prices(n).iloc[3:].merge(prices().head(3), how="outer"))
     week()
-    compared, compare = [], moved_resources.hold_same_rows
+    compared, compare = [], moved_resources.have_same_rows
     monkeypatch.setattr(
         moved_resources, "hold_same_rows", lambda *two: compared.append(1) or compare(*two)
     )
