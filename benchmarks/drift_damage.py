@@ -17,8 +17,8 @@ import shapely
 
 from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
 from data_package.dataset import Dataset
-from data_package.hold_rules import damage_in
-from data_package.row_diff import refreshes_between
+from data_package.hold_rules import hold_reasons
+from data_package.row_diff import row_diffs_between
 from descriptions.model import Description
 from drift.diff import diff_snapshots
 from drift.profiles.chunks import as_floats, is_number
@@ -62,7 +62,7 @@ def planted(pair: Pair, random: np.random.Generator) -> Iterator[Planted]:
         if pc.count_distinct(after[field.name]).as_py() >= FEWEST_VALUES
     ]
     for kind, damage in TO_NUMBERS.items() if varied else ():
-        name = str(random.choice(varied))
+        name = str(random.settings(varied))
         values = [damage(as_floats(after[name]), random)]
         place = after.column_names.index(name)
         yield Planted(kind, name, before, after.set_column(place, name, values))
@@ -95,16 +95,16 @@ def is_held(before: pa.Table, after: pa.Table) -> bool:
         columns = [{"name": name, "type": table.type_of(name)} for name in table.schema.names]
         description = Description.model_validate({"dataset": "table", "columns": columns})
         packages.append({"table": Dataset.of(description, table)})
-    return bool(damage_in(refreshes_between(*packages)))
+    return bool(hold_reasons(row_diffs_between(*packages)))
 
 
 def main() -> None:
     random = np.random.default_rng(0)
-    refreshes = [pair for pair in read_pairs(map(Path, sys.argv[1:])) if pair.is_refresh]
-    held = [pair.id for pair in refreshes if is_held(pair.before, pair.after)]
-    print(f"held as they are: {len(held)} of {len(refreshes)} ({', '.join(held)})")
+    diffs = [pair for pair in read_pairs(map(Path, sys.argv[1:])) if pair.is_refresh]
+    held = [pair.id for pair in diffs if is_held(pair.before, pair.after)]
+    print(f"held as they are: {len(held)} of {len(diffs)} ({', '.join(held)})")
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for case in (case for pair in refreshes for case in planted(pair, random)):
+    for case in (case for pair in diffs for case in planted(pair, random)):
         totals[case.kind].update(tried=1, found=is_found(case))
     for kind, total in totals.items():
         print(f"{kind}: {total['found']} of {total['tried']} found")

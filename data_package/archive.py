@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from data_package.descriptor import DESCRIPTOR
-from data_package.package import InvalidPackage, path_problem, sound_descriptor
+from data_package.package import InvalidPackage, checked_descriptor, path_problem
 from ridescore_core import CannotRun, atomic_file
 
 MAX_BYTES = 8 * 2**30
@@ -29,7 +29,7 @@ def write_archive(folder: Path, path: Path) -> None:
 
     They are not compressed, since each build of zlib may give other bytes.
     """
-    names = sorted([DESCRIPTOR, *sound_descriptor(folder).hashes])
+    names = sorted([DESCRIPTOR, *checked_descriptor(folder).hashes])
     with atomic_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name in names:
             member = zipfile.ZipInfo(name)

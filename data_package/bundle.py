@@ -47,7 +47,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Bundle:
+class CheckedData:
     plan: Plan
     datasets: Mapping[str, Dataset]
     documents: Mapping[str, Document]

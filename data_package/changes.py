@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import get_args
 
-from data_package.bundle import Bundle, Plan
-from data_package.dataset import Dataset, Said
+from data_package.bundle import CheckedData, Plan
+from data_package.dataset import Dataset, Fields
 from data_package.descriptor import Change, Descriptor, Edit, RowChanges
 from data_package.joined import label_of
 from data_package.package import Package
-from data_package.package_metadata import edited_imprint
-from data_package.row_diff import Refresh
+from data_package.package_metadata import edited_metadata
+from data_package.row_diff import RowDiff
 from data_package.version import VersionPart
 from ridescore_core import counted
 
@@ -17,19 +17,19 @@ _TOO_LONG_FOR_A_LINE = ("description", "source", "values")
 
 
 def changes_since(
-    newest: Package, bundle: Bundle, refreshes: Mapping[str, Refresh]
+    newest: Package, checked: CheckedData, diffs: Mapping[str, RowDiff]
 ) -> tuple[Change, ...]:
     """Every change, the weightiest part first. A change of method explains one of values."""
     changes: list[Change] = []
-    for name in {**bundle.datasets, **newest.datasets}:
-        if refresh := refreshes.get(name):
-            if values := _values(refresh, newest, bundle):
-                changes += [*_method(name, newest.descriptor, bundle.plan), values]
-            changes += [*_shape(refresh), *_description(refresh.old, refresh.new)]
+    for name in {**checked.datasets, **newest.datasets}:
+        if diff := diffs.get(name):
+            if values := _value_change(diff, newest, checked):
+                changes += [*_method_changes(name, newest.descriptor, checked.plan), values]
+            changes += [*_shape_changes(diff), *_description_changes(diff.old, diff.new)]
         else:
-            summary = "dataset added" if name in bundle.datasets else "dataset removed"
+            summary = "dataset added" if name in checked.datasets else "dataset removed"
             changes.append(Change(part="shape", dataset=name, summary=summary))
-    if fields := edited_imprint(newest.descriptor, bundle.plan):
+    if fields := edited_metadata(newest.descriptor, checked.plan):
         summary = f"{', '.join(fields)} edited"
         changes.append(Change(part="description", dataset=newest.descriptor.name, summary=summary))
     return tuple(
@@ -37,8 +37,8 @@ def changes_since(
     )
 
 
-def _shape(refresh: Refresh) -> Iterator[Change]:
-    old, new = refresh.old, refresh.new
+def _shape_changes(diff: RowDiff) -> Iterator[Change]:
+    old, new = diff.old, diff.new
 
     def change(summary: str, column: str | None = None) -> Change:
         return Change(part="shape", dataset=new.name, column=column, summary=summary)
@@ -51,33 +51,33 @@ def _shape(refresh: Refresh) -> Iterator[Change]:
             yield change(f"column {name} removed", name)
         elif was[name] != now[name]:
             yield change(f"column {name} retyped from {was[name]} to {now[name]}", name)
-        elif sides := refresh.reckoned_otherwise(name):
+        elif sides := diff.timezone_or_crs_change(name):
             yield change(f"column {name} changed from {sides[0]} to {sides[1]}", name)
     if old.description.key != new.description.key:
         keys = [", ".join(dataset.description.key) or "none" for dataset in (old, new)]
         yield change(f"key changed from {keys[0]} to {keys[1]}")
     if old.geometry != new.geometry:
-        yield change(f"geometry changed from {_geometry(old)} to {_geometry(new)}")
+        yield change(f"geometry changed from {_geometry_text(old)} to {_geometry_text(new)}")
 
 
-def _geometry(dataset: Dataset) -> str:
-    said = dataset.geometry
-    return f"{said['column']} ({' or '.join(said['types'])}, {said['crs']})" if said else "none"
+def _geometry_text(dataset: Dataset) -> str:
+    main = dataset.geometry
+    return f"{main['column']} ({' or '.join(main['types'])}, {main['crs']})" if main else "none"
 
 
-def _values(refresh: Refresh, newest: Package, bundle: Bundle) -> Change | None:
-    if refresh.has_same_values:
+def _value_change(diff: RowDiff, newest: Package, checked: CheckedData) -> Change | None:
+    if diff.has_same_values:
         return None
-    name, choice = refresh.new.name, bundle.plan.manifest.map
-    rows = refresh.row_changes(
-        *(label_of(name, side.datasets, choice) for side in (newest, bundle))
+    name, settings = diff.new.name, checked.plan.manifest.map
+    rows = diff.row_changes(
+        *(label_of(name, side.datasets, settings) for side in (newest, checked))
     )
     if rows.added.count or rows.removed.count or rows.changed.count:
         return Change(part="values", dataset=name, summary=_row_summary(rows), rows=rows)
-    if any(_shape(refresh)):
+    if any(_shape_changes(diff)):
         return None
     # All that the pairing leaves out is then the row numbers.
-    summary = f"the same rows, numbered in another order ({', '.join(refresh.row_numbers)})"
+    summary = f"the same rows, numbered in another order ({', '.join(diff.row_numbers)})"
     return Change(part="values", dataset=name, summary=summary)
 
 
@@ -97,27 +97,31 @@ def _has_same_input(before: Descriptor, plan: Plan) -> bool:
     return same_files and (not hashes or before.as_of == plan.as_of)
 
 
-def _method(name: str, before: Descriptor, plan: Plan) -> Iterator[Change]:
+def _method_changes(name: str, before: Descriptor, plan: Plan) -> Iterator[Change]:
     """Under the same code, facts that move with the input are measurements, and no new method."""
     old = next(each for each in before.resources if each.name == name)
     new_code = bool(old.code and plan.code.get(name) and old.code != plan.code[name])
     edits = _edits(old.facts, plan.facts.get(name, {}))
     if new_code or (edits and _has_same_input(before, plan)):
-        causes = ["its code changed"] * new_code + [f"{e.field} {_sides(e)}" for e in edits]
+        causes = ["its code changed"] * new_code + [
+            f"{e.field} {_before_and_after(e)}" for e in edits
+        ]
         summary = f"a change of method: {'; '.join(causes)}"
         yield Change(part="values", dataset=name, summary=summary, edits=edits, method=True)
 
 
-def _description(old: Dataset, new: Dataset) -> Iterator[Change]:
-    was, now = old.said_of_columns, new.said_of_columns
-    pairs: dict[str | None, tuple[Said, Said]] = {None: (old.said, new.said)}
-    pairs |= {name: (was[name], said) for name, said in now.items() if name in was}
+def _description_changes(old: Dataset, new: Dataset) -> Iterator[Change]:
+    was, now = old.documented_columns, new.documented_columns
+    pairs: dict[str | None, tuple[Fields, Fields]] = {
+        None: (old.documented_fields, new.documented_fields)
+    }
+    pairs |= {name: (was[name], fields) for name, fields in now.items() if name in was}
     for column, pair in pairs.items():
         if edits := _edits(*pair):
             summary = ", ".join(edit.field for edit in edits)
             summary += f" of column {column} edited" if column else " edited"
             if short := [edit for edit in edits if edit.field not in _TOO_LONG_FOR_A_LINE]:
-                named = (f"{e.field} " * (len(edits) > 1) + _sides(e) for e in short)
+                named = (f"{e.field} " * (len(edits) > 1) + _before_and_after(e) for e in short)
                 summary += f": {'; '.join(named)}"
             yield Change(
                 part="description", dataset=new.name, column=column, summary=summary, edits=edits
@@ -132,7 +136,7 @@ def _edits(old: Mapping[str, object], new: Mapping[str, object]) -> tuple[Edit, 
     )
 
 
-def _sides(edit: Edit) -> str:
+def _before_and_after(edit: Edit) -> str:
     return f"was {edit.old or 'not given'}, is now {edit.new or 'not given'}"
 
 

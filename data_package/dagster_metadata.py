@@ -23,7 +23,7 @@ _LINES_SHOWN = 60
 """Of a refusal. The run's failure has them all."""
 
 
-def description_of(asset: str) -> str:
+def asset_description(asset: str) -> str:
     return (
         "Every dataset with its description, as one versioned folder. It is withheld unless every"
         " check passes, and held if it looks damaged beside the last version.\n\n"
@@ -31,13 +31,13 @@ def description_of(asset: str) -> str:
     )
 
 
-def of_plan(plan: "Plan") -> dict[str, str]:
+def plan_metadata(plan: "Plan") -> dict[str, str]:
     credited = ", ".join(each.title for each in plan.manifest.sources)
     source = plan.origin or credited or f"the assets {', '.join(plan.datasets)}"
     return {"source": source, "snapshot date": str(plan.as_of)}
 
 
-def of_release(published: "Published", asset: str, origin: dict[str, str]) -> dict[str, Any]:
+def release_metadata(published: "Published", asset: str, origin: dict[str, str]) -> dict[str, Any]:
     about = "These rows are of the last package that was written. If a later run failed,"
     return {
         "about": dg.MetadataValue.md(f"{about} {_why_link(asset)}"),

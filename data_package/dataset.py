@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 from descriptions import Column, Description
 from table_io import Table, comparable, content_digest, crs_name, without_minus_zero
 
-_WHEN_EMPTY = {
+_EMPTY_COLUMN_TYPES = {
     "date": pa.date32(),
     "time": pa.time64("us"),
     "timestamp": pa.timestamp("us"),
@@ -32,7 +32,7 @@ _WHEN_EMPTY = {
 _CODE = re.compile(r"\w+:\w+")
 _ZONED = "times with a zone"
 
-Said = dict[str, Any]
+Fields = dict[str, Any]
 """The fields of a description that are filled in, free of spelling and layout."""
 
 
@@ -47,9 +47,9 @@ class Dataset:
         data = table.read()
         for column in description.expected_columns:
             if data[column.name].type == pa.null():
-                kind = _WHEN_EMPTY.get(column.type) or pa.type_for_alias(column.type)
-                place = data.schema.get_field_index(column.name)
-                data = data.set_column(place, column.name, pa.nulls(len(data), kind))
+                arrow_type = _EMPTY_COLUMN_TYPES.get(column.type) or pa.type_for_alias(column.type)
+                position = data.schema.get_field_index(column.name)
+                data = data.set_column(position, column.name, pa.nulls(len(data), arrow_type))
         return cls(description, Table.of(data, table.geometry))
 
     @property
@@ -79,36 +79,36 @@ class Dataset:
         return {column.name: column.type for column in self.description.expected_columns}
 
     @property
-    def geometry(self) -> Said | None:
+    def geometry(self) -> Fields | None:
         geometry = self.description.geometry
         if geometry is None:
             return None
         name = crs_name(geometry.crs) or ""
         # A CRS with no code stays as written, since each release of PROJ words its WKT anew.
-        crs = name if _CODE.fullmatch(name) else prose(geometry.crs)
+        crs = name if _CODE.fullmatch(name) else unwrapped(geometry.crs)
         return {"column": geometry.column, "types": sorted(set(geometry.type)), "crs": crs}
 
     @cached_property
-    def reckonings(self) -> dict[str, str]:
+    def timezone_or_crs(self) -> dict[str, str]:
         """What values are reckoned in, where only the file says: a time zone or not, or a CRS."""
         main = self.geometry and self.geometry["column"]
         found = {}
         for column in self.columns:
             values = self.rows[column.name]
             if column.type == "geometry" and column.name != main:
-                found[column.name] = _lasting_name(self.table.geometry.get(column.name))
+                found[column.name] = _stable_crs_name(self.table.geometry.get(column.name))
             elif column.type == "timestamp" and values.null_count < len(values):
                 found[column.name] = _ZONED if values.type.tz else "times with no zone"
         return found
 
     @property
-    def said(self) -> Said:
+    def documented_fields(self) -> Fields:
         references = {(r.dataset, r.columns) for r in self.description.references}
         geometry = self.description.geometry
         tolerant = [r for r in self.description.references if r.tolerate]
-        return _filled(
-            title=prose(self.description.title),
-            description=prose(self.description.description),
+        return _without_nones(
+            title=unwrapped(self.description.title),
+            description=unwrapped(self.description.description),
             references=sorted(references) or None,
             rows=self.description.rows,
             bounds=geometry and geometry.bounds,
@@ -117,8 +117,11 @@ class Dataset:
         )
 
     @property
-    def said_of_columns(self) -> dict[str, Said]:
-        return {column.name: said_of(column) for column in self.description.expected_columns}
+    def documented_columns(self) -> dict[str, Fields]:
+        return {
+            column.name: documented_fields_of(column)
+            for column in self.description.expected_columns
+        }
 
 
 def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) -> str:
@@ -128,36 +131,43 @@ def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) 
     """
     content = {}
     for name, d in datasets.items():
-        parts = [d.types, d.description.key, d.geometry, d.values_digest, d.said, d.said_of_columns]
-        unusual = {column: each for column, each in d.reckonings.items() if each != _ZONED}
+        parts = [
+            d.types,
+            d.description.key,
+            d.geometry,
+            d.values_digest,
+            d.documented_fields,
+            d.documented_columns,
+        ]
+        unusual = {column: each for column, each in d.timezone_or_crs.items() if each != _ZONED}
         content[name] = [*parts, unusual] if unusual and grammar > 1 else parts
     text = json.dumps([package_name, content], sort_keys=True)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
 
 
-def said_of(column: Column) -> Said:
-    values = {value: prose(text) for value, text in (column.values or {}).items()}
+def documented_fields_of(column: Column) -> Fields:
+    values = {value: unwrapped(text) for value, text in (column.values or {}).items()}
     bounds = column.bounds and [
         int(end) if isinstance(end, float) and end.is_integer() else end for end in column.bounds
     ]
-    return _filled(
+    return _without_nones(
         nullable=column.nullable,
-        label=prose(column.label),
-        unit=prose(column.unit),
-        description=prose(column.description),
-        source=prose(column.source),
+        label=unwrapped(column.label),
+        unit=unwrapped(column.unit),
+        description=unwrapped(column.description),
+        source=unwrapped(column.source),
         values=values or None,
         range=bounds,
         tolerate=column.tolerances or None,
     )
 
 
-def prose(text: str | None) -> str | None:
+def unwrapped(text: str | None) -> str | None:
     """What a text says, however its lines were wrapped."""
     return " ".join((text or "").split()) or None
 
 
-def _lasting_name(crs: str | None) -> str:
+def _stable_crs_name(crs: str | None) -> str:
     """Its code, or else its PROJ parameters, which unlike its WKT stay from release to release."""
     if crs is None or _CODE.fullmatch(crs):
         return crs or "an unknown CRS"
@@ -168,7 +178,7 @@ def _lasting_name(crs: str | None) -> str:
     return pyproj.CRS(crs).name
 
 
-def _filled(**fields: object) -> Said:
+def _without_nones(**fields: object) -> Fields:
     return {name: value for name, value in fields.items() if value is not None}
 
 

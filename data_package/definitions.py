@@ -8,7 +8,12 @@ from typing import TYPE_CHECKING
 import dagster as dg
 
 from asset_checks import DescribedAssets, plain_failures
-from data_package.dagster_metadata import description_of, of_plan, of_refusal, of_release
+from data_package.dagster_metadata import (
+    asset_description,
+    of_refusal,
+    plan_metadata,
+    release_metadata,
+)
 from data_package.manifest import Manifest
 from ridescore_core import UserError
 
@@ -16,10 +21,13 @@ if TYPE_CHECKING:
     from data_package.bundle import Plan
 
 CHECK = "fit_to_publish"
-_CLAIM = """Every dataset passes its checks, and nothing looks damaged beside the last version.
+_CHECK_DESCRIPTION = """\
+Every dataset passes its checks, and nothing looks damaged beside the last version.
 
 If no reason is given below, the run failed before it got here. The timestamp leads to its log."""
-_ACCEPT = "The id of a held package that you have looked at. Exactly that content is released."
+_ACCEPT_DESCRIPTION = (
+    "The id of a held package that you have looked at. Exactly that content is released."
+)
 
 
 def package_definitions(
@@ -49,7 +57,7 @@ def package_definitions(
     spec = dg.AssetSpec(
         name,
         deps=[data.specs[dataset].key for dataset in chosen],
-        description=description_of(name),
+        description=asset_description(name),
         group_name=group,
         kinds={"parquet", "json"},
         skippable=True,
@@ -58,35 +66,35 @@ def package_definitions(
     @dg.multi_asset(
         name=name,
         specs=[spec],
-        check_specs=[dg.AssetCheckSpec(CHECK, asset=name, description=_CLAIM)],
+        check_specs=[dg.AssetCheckSpec(CHECK, asset=name, description=_CHECK_DESCRIPTION)],
         can_subset=True,  # or no job could select all checks, or assets without theirs
         required_resource_keys={*data.resources, *resources},
-        config_schema={"accept": dg.Field(str, default_value="", description=_ACCEPT)},
+        config_schema={"accept": dg.Field(str, default_value="", description=_ACCEPT_DESCRIPTION)},
     )
     def data_package(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         from data_package.bundle import Plan
-        from data_package.gate import publish_if_valid, require_fit
+        from data_package.gate import publish_if_valid, require_publishable
 
         published, origin = None, {}
         with plain_failures():
             try:
-                said = Manifest.read(path)
+                current = Manifest.read(path)
                 plan = Plan(
-                    said,
-                    said.chosen(data.specs),
+                    current,
+                    current.chosen(data.specs),
                     folder,
                     code={dataset: spec.code_version for dataset, spec in data.specs.items()},
                     accept=context.op_execution_context.op_config["accept"].strip(),
                     is_main=not suffix,
                 )
                 plan = prepare(context, plan) if prepare else plan
-                origin = of_plan(plan)
+                origin = plan_metadata(plan)
                 if context.selected_asset_keys:
                     published = publish_if_valid(plan, data.in_step(context), context.log.info)
                 else:
-                    require_fit(plan, data.in_step(context))
+                    require_publishable(plan, data.in_step(context))
             except (UserError, OSError) as error:
                 why, hold = of_refusal(error, name)
                 if context.selected_asset_check_keys:
@@ -100,7 +108,7 @@ def package_definitions(
         if published:
             for line in published.lines():
                 context.log.info(line)
-            metadata = of_release(published, name, origin)
+            metadata = release_metadata(published, name, origin)
             yield dg.MaterializeResult(
                 data_version=dg.DataVersion(published.digest), metadata=metadata
             )

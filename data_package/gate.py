@@ -4,19 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from asset_checks import Datasets, format_report
-from data_package.bundle import Bundle, Plan
+from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
 from data_package.hold import Held
-from data_package.publisher import Published, publish, rehearse
+from data_package.publisher import Published, dry_run, publish
 from drift import notify
 from ridescore_core import DataError, UserError
 
 
 def publish_if_valid(plan: Plan, project: Datasets, say: Callable[[str], None]) -> Published:
     """`say` is told of any notification that could not be sent, which the next run sends."""
-    bundle, news = _checked(plan, project), {}
+    checked, news = _checked(plan, project), {}
     try:
-        return publish(bundle)
+        return publish(checked)
     except Held as held:
         news[f"held {plan.manifest.name} {held.hold.id}"] = str(held).splitlines()
         raise
@@ -25,12 +25,12 @@ def publish_if_valid(plan: Plan, project: Datasets, say: Callable[[str], None]) 
             say(warning)
 
 
-def require_fit(plan: Plan, project: Datasets) -> None:
+def require_publishable(plan: Plan, project: Datasets) -> None:
     """Raise whatever would keep the package from being published."""
-    rehearse(_checked(plan, project))
+    dry_run(_checked(plan, project))
 
 
-def _checked(plan: Plan, project: Datasets) -> Bundle:
+def _checked(plan: Plan, project: Datasets) -> CheckedData:
     """Trust no earlier step: check one fixed copy of everything, and hand over that copy."""
     project, problems, tolerated = replace(project, in_memory=True), [], {}
     for name in plan.datasets:
@@ -47,4 +47,6 @@ def _checked(plan: Plan, project: Datasets) -> Bundle:
     if problems := [*problems, *plan.objections]:
         raise DataError("\n\n".join([*problems, "The package was withheld."]))
     datasets = {name: Dataset.of(described[name], project.whole(name)) for name in described}
-    return Bundle(plan, datasets, {name: project.document(name) for name in described}, tolerated)
+    return CheckedData(
+        plan, datasets, {name: project.document(name) for name in described}, tolerated
+    )

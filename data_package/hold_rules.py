@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_package.dataset import Dataset
-from data_package.row_diff import Refresh
+from data_package.row_diff import RowDiff
 from drift import (
     ROWS_PER_LABEL,
     Provenance,
@@ -24,7 +24,7 @@ from drift import (
 from ridescore_core import counted
 from table_io import NUMERIC_TYPES, Table
 
-HOLD = Thresholds(
+HOLD_THRESHOLDS = Thresholds(
     lost_share=0.1,
     spike_share=0.2,
     common_value_share=0.25,
@@ -34,40 +34,40 @@ HOLD = Thresholds(
     min_rows=3,
 )
 """An ordinary refresh drops or changes a few rows in a hundred, and these are well beyond that."""
-REPLACED = 0.4
+MAX_REPLACED_KEYS = 0.4
 """The share of keys that may give way to new ones, as they do in a rolling window."""
 SAMPLE_DEPTH = 4
 """About 1,300 rows are compared one by one, which gives a share to two or three in a hundred."""
-MOST_GROUPS = 100
+MAX_GROUPS = 100
 """A column of more values names things, which come and go, rather than groups of rows."""
-SPARSE = 1 / 3
+MAX_RARE_SHARE = 1 / 3
 """The most rows that lack a sparse column's usual value. An even flag may flip by itself."""
-SHUFFLED = 0.5
+MIN_MOVED_SHARE = 0.5
 """The share of the other, rare values that must have moved. A shuffle moves two thirds or more."""
-TOO_ALIKE = 0.5
+MAX_COUNT_CHANGE = 0.5
 """Of the amount by which chance changes the counts of values that come and go by themselves."""
 _GROUPS_SHOWN = 3
 _NUMBERS = set(NUMERIC_TYPES)
 _GROUPED = {"string", "bool", "int16", "int32", "int64", "date", "timestamp"}
 
 
-def damage_in(refreshes: Mapping[str, Refresh]) -> tuple[str, ...]:
+def hold_reasons(diffs: Mapping[str, RowDiff]) -> tuple[str, ...]:
     """One line for each sign of damage. A dataset or column that came or went was meant to."""
     return tuple(
         f"{name}: {reason}"
-        for name, refresh in refreshes.items()
-        if not refresh.has_same_values
-        for reason in _reasons(refresh)
+        for name, diff in diffs.items()
+        if not diff.has_same_values
+        for reason in _reasons(diff)
     )
 
 
-def _reasons(refresh: Refresh) -> Iterator[str]:
-    old, new = refresh.old, refresh.new
+def _reasons(diff: RowDiff) -> Iterator[str]:
+    old, new = diff.old, diff.new
     shared = [name for name in new.rows.column_names if name in old.rows.column_names]
-    diff = diff_snapshots(_snapshot(old, shared), _snapshot(new, shared), HOLD)
-    if rows := (diff.volume.detail if diff.volume else _keys_lost(refresh)):
+    drift = diff_snapshots(_snapshot(old, shared), _snapshot(new, shared), HOLD_THRESHOLDS)
+    if rows := (drift.volume.detail if drift.volume else _keys_lost(diff)):
         yield rows
-    shifts = {shift.column: shift for shift in diff.value_shifts}
+    shifts = {shift.column: shift for shift in drift.value_shifts}
     was, now = ({column.name: column for column in side.columns} for side in (old, new))
     for name in shared:
         if was[name].type != now[name].type and not {was[name].type, now[name].type} <= _NUMBERS:
@@ -77,7 +77,7 @@ def _reasons(refresh: Refresh) -> Iterator[str]:
         if shift := shifts.get(name):
             if shift.kind != "crs" and not (shift.kind == "recoded" and relabelled):
                 yield f"{name}: {shift.detail}"
-        elif moved := _rare_values_moved(refresh, name):
+        elif moved := _rare_values_moved(diff, name):
             yield f"{name}: {moved}"
         elif was[name].type in _GROUPED and not (rows or relabelled):
             yield from (f"{name}: {gone}" for gone in _groups_lost(old.rows[name], new.rows[name]))
@@ -89,30 +89,31 @@ def _snapshot(dataset: Dataset, columns: list[str]) -> SchemaSnapshot:
     return take_snapshot(table, dataset.description.key, Provenance(), SAMPLE_DEPTH)
 
 
-def _keys_lost(refresh: Refresh) -> str | None:
+def _keys_lost(diff: RowDiff) -> str | None:
     """Rows that went while others came, so that their number hides it."""
-    gone, rows = len(refresh.pairing.removed), len(refresh.old.rows)
-    if not (refresh.key and gone >= REPLACED * rows and HOLD.is_many(gone, rows)):
+    gone, rows = len(diff.pairing.removed), len(diff.old.rows)
+    if not (diff.key and gone >= MAX_REPLACED_KEYS * rows and HOLD_THRESHOLDS.is_many(gone, rows)):
         return None
     return (
-        f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(refresh.key)}"
-        f" (such as {refresh.row_changes().removed.examples[0]});"
-        f" it now has {len(refresh.new.rows):,}"
+        f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(diff.key)}"
+        f" (such as {diff.row_changes().removed.examples[0]});"
+        f" it now has {len(diff.new.rows):,}"
     )
 
 
-def _rare_values_moved(refresh: Refresh, column: str) -> str | None:
+def _rare_values_moved(diff: RowDiff, column: str) -> str | None:
     """A flag or a sparse column that was shuffled. Drift's sample meets too few of its values."""
-    if column not in refresh.differences:
+    if column not in diff.differences:
         return None
-    differs, (old, new) = refresh.differences[column], refresh.paired(column)
+    differs, (old, new) = diff.differences[column], diff.paired(column)
     changed, rare = differs.sum(), len(old) - pc.max(pc.value_counts(old).field("counts")).as_py()
     # A value that moves changes two rows.
-    if rare > SPARSE * len(old) or changed < 2 * max(HOLD.min_rows, SHUFFLED * rare):
+    min_changed = 2 * max(HOLD_THRESHOLDS.min_rows, MIN_MOVED_SHARE * rare)
+    if rare > MAX_RARE_SHARE * len(old) or changed < min_changed:
         return None
-    left, came = (_sizes(side.filter(differs)) for side in (old, new))
+    left, came = (_value_counts(side.filter(differs)) for side in (old, new))
     by_chance = sum(math.sqrt(count) for count in (left + came).values())
-    if (left - came).total() + (came - left).total() > TOO_ALIKE * by_chance:
+    if (left - came).total() + (came - left).total() > MAX_COUNT_CHANGE * by_chance:
         return None
     return f"it holds the same values as before, on other rows: {changed:,} rows changed"
 
@@ -120,9 +121,9 @@ def _rare_values_moved(refresh: Refresh, column: str) -> str | None:
 def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
     """A label or a month with no rows left, as when a partition or a rare category is lost."""
     is_dated = pa.types.is_timestamp(old.type) or pa.types.is_date(old.type)
-    if not is_dated and pc.count_distinct(old).as_py() > MOST_GROUPS:
+    if not is_dated and pc.count_distinct(old).as_py() > MAX_GROUPS:
         return
-    was, now = (_sizes(_months(side) if is_dated else side) for side in (old, new))
+    was, now = (_value_counts(_months(side) if is_dated else side) for side in (old, new))
     gone = sorted(group for group in was.keys() - now.keys() if was[group] >= ROWS_PER_LABEL)
     if is_dated or now.keys() - was.keys():
         # The earliest groups leave a rolling window, and a new stamp leaves none of the old.
@@ -130,12 +131,12 @@ def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
         gone = [group for group in gone if first is not None and group > first]
     if not gone or (is_number(old.type) and not _rows_went_with(gone, was, now)):
         return
-    said = [
+    listed = [
         f"{month(group) if is_dated else repr(group)} had {was[group]:,} rows"
         for group in gone[:_GROUPS_SHOWN]
     ]
-    more = f" (and so on for {len(gone) - len(said):,} more)" * (len(gone) > len(said))
-    yield f"{', '.join(said)}{more}, now none"
+    more = f" (and so on for {len(gone) - len(listed):,} more)" * (len(gone) > len(listed))
+    yield f"{', '.join(listed)}{more}, now none"
 
 
 def _rows_went_with(gone: list[Any], was: dict[Any, int], now: dict[Any, int]) -> bool:
@@ -145,10 +146,10 @@ def _rows_went_with(gone: list[Any], was: dict[Any, int], now: dict[Any, int]) -
     return bool(stayed) and moved < sum(was[group] for group in gone) / 2
 
 
-def _months(moments: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.add(pc.multiply(pc.year(moments), 12), pc.month(moments))
+def _months(dates: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.add(pc.multiply(pc.year(dates), 12), pc.month(dates))
 
 
-def _sizes(values: pa.ChunkedArray) -> Counter[Any]:
+def _value_counts(values: pa.ChunkedArray) -> Counter[Any]:
     counts = pc.value_counts(values.drop_null()).to_pylist()
     return Counter({each["values"]: each["counts"] for each in counts})

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from data_package.dataset import Dataset
-from data_package.manifest import MapChoice
+from data_package.manifest import MapSettings
 from descriptions import Column
 
 
 @dataclass(frozen=True)
-class Reached:
+class JoinedDataset:
     """A dataset that the first one leads to, or the first itself."""
 
     dataset: Dataset
@@ -27,9 +27,9 @@ class JoinedColumn:
     """One for each row of the first dataset."""
 
 
-def reached_from(name: str, datasets: Mapping[str, Dataset]) -> Iterator[Reached]:
+def joined_datasets(name: str, datasets: Mapping[str, Dataset]) -> Iterator[JoinedDataset]:
     """The dataset and all that its references lead to, the nearest first."""
-    queue = [Reached(datasets[name], pa.array(np.arange(len(datasets[name].rows))))]
+    queue = [JoinedDataset(datasets[name], pa.array(np.arange(len(datasets[name].rows))))]
     for here in queue:
         yield here
         for reference in here.dataset.description.references:
@@ -39,13 +39,13 @@ def reached_from(name: str, datasets: Mapping[str, Dataset]) -> Iterator[Reached
                     here.dataset.rows.select(reference.columns),
                     other.rows.select(other.description.key),
                 )
-                queue.append(Reached(other, found.take(here.positions)))
+                queue.append(JoinedDataset(other, found.take(here.positions)))
 
 
 def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, JoinedColumn]:
     """Every column within a dataset's reach. Of two with one name, the nearer is meant."""
     columns: dict[str, JoinedColumn] = {}
-    for each in reached_from(name, datasets):
+    for each in joined_datasets(name, datasets):
         for column in each.dataset.columns:
             if column.name not in columns and column.type != "geometry":
                 values = each.dataset.rows[column.name].take(each.positions)
@@ -54,13 +54,13 @@ def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, Join
 
 
 def label_of(
-    name: str, datasets: Mapping[str, Dataset], choice: MapChoice | None
+    name: str, datasets: Mapping[str, Dataset], settings: MapSettings | None
 ) -> pa.ChunkedArray | None:
     """The map's label for each row of any dataset that has it within reach."""
-    if choice and choice.label:
-        for each in reached_from(name, datasets):
-            if choice.label in each.dataset.rows.column_names:
-                return each.dataset.rows[choice.label].take(each.positions)
+    if settings and settings.label:
+        for each in joined_datasets(name, datasets):
+            if settings.label in each.dataset.rows.column_names:
+                return each.dataset.rows[settings.label].take(each.positions)
     return None
 
 

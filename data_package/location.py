@@ -24,16 +24,16 @@ class NotFound(CannotRun):
     """The server answered, and has nothing at the address."""
 
 
-def is_url(place: PathOrUrl) -> bool:
-    return is_web_address(str(place))
+def is_url(location: PathOrUrl) -> bool:
+    return is_web_address(str(location))
 
 
-def shown(place: PathOrUrl) -> str:
+def display_name(location: PathOrUrl) -> str:
     """Without the login or query of an address, either of which may hold a secret."""
-    return public_url(str(place)) if is_url(place) else str(place)
+    return public_url(str(location)) if is_url(location) else str(location)
 
 
-def inside(folder: PathOrUrl, name: str) -> PathOrUrl:
+def join_location(folder: PathOrUrl, name: str) -> PathOrUrl:
     if not is_url(folder):
         return Path(folder, name)
     parts = urlsplit(str(folder))
@@ -41,25 +41,25 @@ def inside(folder: PathOrUrl, name: str) -> PathOrUrl:
 
 
 @contextmanager
-def on_disk(place: PathOrUrl) -> Iterator[Path]:
+def on_disk(location: PathOrUrl) -> Iterator[Path]:
     """The package as a folder. Errors name the place, and not a temporary copy of it."""
-    if not is_url(place) and (Path(place).name == DESCRIPTOR or not Path(place).is_file()):
-        yield Path(place).parent if Path(place).name == DESCRIPTOR else Path(place)
+    if not is_url(location) and (Path(location).name == DESCRIPTOR or not Path(location).is_file()):
+        yield Path(location).parent if Path(location).name == DESCRIPTOR else Path(location)
         return
     with TemporaryDirectory(prefix="ridescore-") as scratch:
         folder, archive = Path(scratch, "package"), Path(scratch, "archive")
         folder.mkdir()
         try:
-            if not is_url(place):
-                folder = unpack(Path(place), folder)
-            elif remote := _as_folder(str(place)):
+            if not is_url(location):
+                folder = unpack(Path(location), folder)
+            elif remote := _as_folder(str(location)):
                 _download_folder(remote, folder)
             else:
-                folder = unpack(download(place, archive, MAX_BYTES), folder)
+                folder = unpack(download(location, archive, MAX_BYTES), folder)
             yield folder
         except UserError as error:
             copies = "|".join(re.escape(str(path)) for path in (folder, archive))
-            error.args = (re.sub(copies, lambda _: shown(place), str(error)),)
+            error.args = (re.sub(copies, lambda _: display_name(location), str(error)),)
             raise
 
 
@@ -72,15 +72,17 @@ def download(url: PathOrUrl, path: Path, limit: int) -> Path:
             for chunk in body_chunks(response):
                 file.write(chunk)
                 if max(file.tell(), int(declared) if declared.isdecimal() else 0) > limit:
-                    raise DataError(f"{shown(url)} is larger than the limit of {limit >> 20:,} MiB")
+                    raise DataError(
+                        f"{display_name(url)} is larger than the limit of {limit >> 20:,} MiB"
+                    )
         return path
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:  # A cached index would hide the newest version.
         return Client(str(url)).get(str(url), save, {"Cache-Control": "no-cache"})
     except Unreachable as error:
-        fault = NotFound if error.gone else CannotRun
-        raise fault(f"{shown(url)} could not be fetched: {error}") from None
+        error_class = NotFound if error.gone else CannotRun
+        raise error_class(f"{display_name(url)} could not be fetched: {error}") from None
 
 
 def _as_folder(url: str) -> str | None:
@@ -93,8 +95,8 @@ def _as_folder(url: str) -> str | None:
 
 def _download_folder(url: str, folder: Path) -> None:
     """The files that its descriptor lists. Opening the package then names any that was refused."""
-    download(inside(url, DESCRIPTOR), folder / DESCRIPTOR, MAX_DESCRIPTOR_BYTES)
+    download(join_location(url, DESCRIPTOR), folder / DESCRIPTOR, MAX_DESCRIPTOR_BYTES)
     left = MAX_BYTES
     for name in list(read_descriptor(folder).hashes)[:MAX_FILES]:
         if not path_problem(name):
-            left -= download(inside(url, name), folder / name, left).stat().st_size
+            left -= download(join_location(url, name), folder / name, left).stat().st_size

@@ -61,7 +61,7 @@ def _web_address(url: str) -> str:
     return url
 
 
-def _or_just(field: str) -> BeforeValidator:
+def _shorthand_for(field: str) -> BeforeValidator:
     return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
 
 
@@ -79,7 +79,7 @@ class Publisher(_Fields):
     email: str | None = None
 
 
-class Terms(_Fields):
+class LicenceTerms(_Fields):
     name: Text
     title: str | None = None
     url: Address | None = None
@@ -90,7 +90,7 @@ class Credit(_Fields):
     url: Address | None = None
 
 
-class MapChoice(_Fields):
+class MapSettings(_Fields):
     dataset: str
     colour: str | None = None
     label: str | None = None
@@ -108,14 +108,14 @@ class Manifest(_Fields):
     name: Annotated[str, AfterValidator(_package_name)]
     title: str | None = None
     description: str | None = None
-    publisher: Annotated[Publisher, _or_just("name")]
-    licence: Annotated[Terms, BeforeValidator(_known_licence)]
+    publisher: Annotated[Publisher, _shorthand_for("name")]
+    licence: Annotated[LicenceTerms, BeforeValidator(_known_licence)]
     url: Address | None = None
     datasets: Names = ()
     exclude: Names = ()
-    sources: tuple[Annotated[Credit, _or_just("title")], ...] = ()
-    map: MapChoice | None = None
-    facts: dict[str, Annotated[FactLabel, _or_just("label")]] = {}
+    sources: tuple[Annotated[Credit, _shorthand_for("title")], ...] = ()
+    map: MapSettings | None = None
+    facts: dict[str, Annotated[FactLabel, _shorthand_for("label")]] = {}
     made_up: bool = False
     """The data is not real. The package says so, and is never loaded over real data."""
 
@@ -157,31 +157,35 @@ class Manifest(_Fields):
             raise Malformed(*problems or [self.problem(("datasets",), "the package holds none")])
         return chosen
 
-    def problems_with(self, held: Mapping[str, Description]) -> Iterator[Problem]:
+    def problems_with(self, included: Mapping[str, Description]) -> Iterator[Problem]:
         """Where it does not fit the descriptions of the datasets that it holds."""
-        for name, description in held.items():
-            for other in sorted({r.dataset for r in description.references} - held.keys()):
+        for name, description in included.items():
+            for other in sorted({r.dataset for r in description.references} - included.keys()):
                 message = f"{name} references {other}, which the package lacks"
                 yield self.problem(("exclude" if other in self.exclude else "datasets",), message)
-        if not (choice := self.map):
+        if not (settings := self.map):
             return
-        if choice.dataset not in held:
-            message = f"{choice.dataset!r} is not in the package{nearest(choice.dataset, held)}"
+        if settings.dataset not in included:
+            message = (
+                f"{settings.dataset!r} is not in the package{nearest(settings.dataset, included)}"
+            )
             yield self.problem(("map", "dataset"), message)
             return
-        near = [held[choice.dataset]]
-        for each in near:
-            others = dict.fromkeys(r.dataset for r in each.references if r.dataset in held)
-            near += [held[name] for name in others if held[name] not in near]
-        if not any(each.geometry for each in near):
-            message = f"neither {choice.dataset} nor a dataset that it references has geometry"
+        reachable = [included[settings.dataset]]
+        for each in reachable:
+            others = dict.fromkeys(r.dataset for r in each.references if r.dataset in included)
+            reachable += [included[name] for name in others if included[name] not in reachable]
+        if not any(each.geometry for each in reachable):
+            message = f"neither {settings.dataset} nor a dataset that it references has geometry"
             yield self.problem(("map", "dataset"), message)
-        columns = [c.name for each in near for c in each.expected_columns if c.type != "geometry"]
-        removed = [c.name for each in near for c in each.columns if c.removed]
+        columns = [
+            c.name for each in reachable for c in each.expected_columns if c.type != "geometry"
+        ]
+        removed = [c.name for each in reachable for c in each.columns if c.removed]
         named: list[tuple[Place, str | None]] = [
-            (("map", "colour"), choice.colour),
-            (("map", "label"), choice.label),
-            *((("map", "show", n), c) for n, c in enumerate(choice.show) if c not in removed),
+            (("map", "colour"), settings.colour),
+            (("map", "label"), settings.label),
+            *((("map", "show", n), c) for n, c in enumerate(settings.show) if c not in removed),
         ]
         for place, column in named:
             if column and column not in columns:

@@ -22,7 +22,7 @@ class InvalidPackage(DataError):
 
     def __init__(self, folder: Path, problems: Sequence[str]) -> None:
         lines = "".join(f"\n  {printable(p)}" for p in first_few(problems, MAX_PROBLEMS_SHOWN))
-        super().__init__(f"{folder} is not a sound package:{lines}")
+        super().__init__(f"{folder} is not a valid package:{lines}")
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Package:
 
 def open_package(folder: Path) -> Package:
     """The package in a folder, if each file that it lists is inside it and matches its hash."""
-    descriptor = sound_descriptor(folder)
+    descriptor = checked_descriptor(folder)
     datasets = {resource.name: _read_dataset(folder, resource) for resource in descriptor.resources}
     return Package(folder, descriptor, datasets)
 
 
-def sound_descriptor(folder: Path) -> Descriptor:
+def checked_descriptor(folder: Path) -> Descriptor:
     descriptor = read_descriptor(folder)
     if problems := list(_listing_problems(folder, descriptor)):
         raise InvalidPackage(folder, problems)
@@ -85,8 +85,8 @@ def read_descriptor(folder: Path) -> Descriptor:
 def _not_a_package(path: Path) -> str:
     if not path.exists():
         return "there is no such folder or archive"
-    inside = ", ".join(sorted(found.parent.name for found in path.glob(f"*/{DESCRIPTOR}")))
-    return f"name one of those in it: {printable(inside)}" if inside else f"it has no {DESCRIPTOR}"
+    nested = ", ".join(sorted(found.parent.name for found in path.glob(f"*/{DESCRIPTOR}")))
+    return f"name one of those in it: {printable(nested)}" if nested else f"it has no {DESCRIPTOR}"
 
 
 def _listing_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
@@ -113,8 +113,8 @@ def _file_problem(folder: Path, path: str) -> str | None:
     """Decided before the file is opened, so that nothing outside the package is ever read."""
     if problem := path_problem(path):
         return problem
-    inside = PurePosixPath(path)
-    if any((folder / step).is_symlink() for step in (inside, *inside.parents[:-1])):
+    nested = PurePosixPath(path)
+    if any((folder / step).is_symlink() for step in (nested, *nested.parents[:-1])):
         return f"{path} is a symbolic link or behind one, and so may lie outside the package"
     return None if (folder / path).is_file() else f"{path} is missing"
 

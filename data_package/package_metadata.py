@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from data_package.bundle import Plan, RawFile
-from data_package.dataset import prose
+from data_package.dataset import unwrapped
 from data_package.descriptor import PUBLISHER, Contributor, Descriptor, Licence, SourceEntry
 from data_package.manifest import Manifest
 from data_package.paragraphs import paragraphs
@@ -13,15 +13,15 @@ from ridescore_core import public_url
 _ADDRESS = re.compile(r"https?://[!-Z^-~]+", re.IGNORECASE)
 
 
-def imprint(said: Manifest) -> dict[str, Any]:
+def manifest_fields(manifest: Manifest) -> dict[str, Any]:
     """The descriptor's fields that come from the manifest alone."""
-    publisher, licence = said.publisher, said.licence
-    given = said.model_dump(mode="json", exclude_defaults=True)
+    publisher, licence = manifest.publisher, manifest.licence
+    given = manifest.model_dump(mode="json", exclude_defaults=True)
     return {
-        "title": prose(said.title) or said.name,
-        "description": "\n\n".join(paragraphs(said.description)) or None,
-        "homepage": said.url,
-        "made_up": said.made_up,
+        "title": unwrapped(manifest.title) or manifest.name,
+        "description": "\n\n".join(paragraphs(manifest.description)) or None,
+        "homepage": manifest.url,
+        "made_up": manifest.made_up,
         "map": given.get("map"),
         "fact_labels": given.get("facts"),
         "licenses": (Licence(name=licence.name, title=licence.title, path=licence.url),),
@@ -29,16 +29,18 @@ def imprint(said: Manifest) -> dict[str, Any]:
             Contributor(
                 title=publisher.name, roles=(PUBLISHER,), path=publisher.url, email=publisher.email
             ),
-            *(Contributor(title=s.title, roles=("source",), path=s.url) for s in said.sources),
+            *(Contributor(title=s.title, roles=("source",), path=s.url) for s in manifest.sources),
         ),
     }
 
 
-def edited_imprint(before: Descriptor, plan: Plan) -> list[str]:
+def edited_metadata(before: Descriptor, plan: Plan) -> list[str]:
     """The fields that differ. A package that names no publisher had no manifest to differ from."""
     if not before.publisher:
         return []
-    fields = [name for name, now in imprint(plan.manifest).items() if getattr(before, name) != now]
+    fields = [
+        name for name, now in manifest_fields(plan.manifest).items() if getattr(before, name) != now
+    ]
     credits = {each.file: (each.title, each.credit) for each in before.sources or ()}
     kept = (each for each in plan.raw_files if each.file in credits)
     return fields + ["sources"] * any(credits[k.file] != (k.title, k.credit) for k in kept)
@@ -46,10 +48,10 @@ def edited_imprint(before: Descriptor, plan: Plan) -> list[str]:
 
 def sources(plan: Plan) -> tuple[SourceEntry, ...]:
     credited = (SourceEntry(title=each.title, path=each.url) for each in plan.manifest.sources)
-    return tuple(map(_public, plan.raw_files)) or tuple(credited)
+    return tuple(map(_source_entry, plan.raw_files)) or tuple(credited)
 
 
-def _public(source: RawFile) -> SourceEntry:
+def _source_entry(source: RawFile) -> SourceEntry:
     """An address is published without its login and query, either of which may hold a secret."""
     origin = source.url and _ADDRESS.sub(lambda url: public_url(url[0]), source.url)
     is_address = _ADDRESS.fullmatch(origin or "")

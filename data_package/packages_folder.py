@@ -12,19 +12,21 @@ from data_package.archive import write_archive
 from data_package.descriptor import Descriptor
 from data_package.index import INDEX, Index, Release
 from data_package.package import Package, open_package, read_descriptor
-from data_package.site.pages import write_front
-from data_package.verifier import require_own_digest
+from data_package.site.pages import write_index_pages
+from data_package.verifier import require_matching_digest
 from data_package.version import Version, version_named
 from ridescore_core import DataError, UserError, atomic_file, write_if_changed
 
 LATEST_ARCHIVE = "latest.zip"
 
 
-def read_index(path: Path, shown: object) -> Index:
+def read_index(path: Path, display_name: object) -> Index:
     try:
         return Index.model_validate_json(path.read_bytes())
     except ValidationError:
-        raise DataError(f"{shown} is damaged, or is no index of a package's versions") from None
+        raise DataError(
+            f"{display_name} is damaged, or is no index of a package's versions"
+        ) from None
 
 
 def releases_in(packages: Path) -> dict[str, Release]:
@@ -51,8 +53,8 @@ def open_newest(packages: Path, name: str) -> Package | None:
         return None
     try:
         package = open_package(packages / str(latest))
-        require_to_be(package, name, str(latest))
-        require_own_digest(package)
+        require_name_and_version(package, name, str(latest))
+        require_matching_digest(package)
     except UserError as error:
         raise DataError(
             f"{error}\nThe next version is derived from this package, so none was issued. "
@@ -61,7 +63,7 @@ def open_newest(packages: Path, name: str) -> Package | None:
     return package
 
 
-def require_to_be(package: Package, name: str, version: str) -> None:
+def require_name_and_version(package: Package, name: str, version: str) -> None:
     found = package.descriptor
     if (found.name, found.version) != (name, version):
         raise DataError(
@@ -69,7 +71,7 @@ def require_to_be(package: Package, name: str, version: str) -> None:
         )
 
 
-def update_front(packages: Path, newest: Descriptor, others: Iterable[Release]) -> None:
+def update_index_files(packages: Path, newest: Descriptor, others: Iterable[Release]) -> None:
     """Bring all that stands beside the packages up to date. `others` are listed as well."""
     releases = releases_in(packages)
     for release in others:
@@ -80,7 +82,7 @@ def update_front(packages: Path, newest: Descriptor, others: Iterable[Release]) 
     if not (latest.exists() and cmp(archive, latest, shallow=False)):
         with atomic_file(latest) as partial:
             shutil.copyfile(archive, partial)
-    write_front(packages, index)
+    write_index_pages(packages, index)
     write_if_changed(packages / INDEX, index.as_json().encode())
 
 

@@ -10,25 +10,25 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from data_package.bundle import Bundle, Plan
+from data_package.bundle import CheckedData, Plan
 from data_package.changes import changes_since
 from data_package.dataset import digest_of
 from data_package.descriptor import Descriptor, Hold
 from data_package.hold import Held, held_folder, hold_id
-from data_package.hold_rules import damage_in
+from data_package.hold_rules import hold_reasons
 from data_package.index import Release
-from data_package.package import Package, read_descriptor, sound_descriptor
-from data_package.package_metadata import edited_imprint
-from data_package.packages_folder import open_newest, update_front
-from data_package.remote_versions import continue_in
-from data_package.row_diff import refreshes_between
+from data_package.package import Package, checked_descriptor, read_descriptor
+from data_package.package_metadata import edited_metadata
+from data_package.packages_folder import open_newest, update_index_files
+from data_package.remote_versions import sync_published_versions
+from data_package.row_diff import row_diffs_between
 from data_package.version import DRAFT, FIRST, Version
-from data_package.writer import Edition, write_package
+from data_package.writer import VersionInfo, write_package
 from descriptions import GRAMMAR_VERSION
 from ridescore_core import UserError, atomic_folder, first_few, printable
 
 UNWRITTEN_SHOWN = 5
-FURTHEST_ZONE = timedelta(days=1)
+MAX_ZONE_OFFSET = timedelta(days=1)
 """It may be tomorrow already where the data was dated."""
 
 
@@ -60,100 +60,100 @@ class Published:
         return [f"tolerated: {each.name}: {line}" for each in resources for line in each.tolerated]
 
 
-def publish(bundle: Bundle) -> Published:
-    packages = bundle.plan.into
-    with _turn(bundle.plan) as (newest, releases):
-        edition = _edition(bundle, newest)
-        if newest and edition.version == edition.previous:
-            unmoved = (f"nothing changed since {edition.previous}",)
+def publish(checked: CheckedData) -> Published:
+    packages = checked.plan.into
+    with _locked(checked.plan) as (newest, releases):
+        info = _decide_version(checked, newest)
+        if newest and info.version == info.previous:
+            unmoved = (f"nothing changed since {info.previous}",)
             published = Published(newest.descriptor, newest.folder, unmoved, False)
         else:
-            published = _write(packages / edition.version, bundle, edition)
+            published = _write(packages / info.version, checked, info)
         if published.version != DRAFT:
             issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
             release = Release.of(published.descriptor, issued)
-            update_front(packages, published.descriptor, [*releases, release])
+            update_index_files(packages, published.descriptor, [*releases, release])
             shutil.rmtree(held_folder(packages), ignore_errors=True)
         elif newest:
-            update_front(packages, newest.descriptor, releases)
+            update_index_files(packages, newest.descriptor, releases)
     return published
 
 
-def rehearse(bundle: Bundle) -> None:
+def dry_run(checked: CheckedData) -> None:
     """Raise whatever `publish` would, and issue nothing."""
-    with _turn(bundle.plan) as (newest, _):
-        _edition(bundle, newest)
+    with _locked(checked.plan) as (newest, _):
+        _decide_version(checked, newest)
 
 
 @contextmanager
-def _turn(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
+def _locked(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
     """The newest package and the published versions, while nobody else may add to the folder."""
     plan.into.mkdir(parents=True, exist_ok=True)
     with FileLock(plan.into.with_name(f".{plan.into.name}.lock")):
-        releases = continue_in(plan.into, plan.manifest, plan.is_main)
+        releases = sync_published_versions(plan.into, plan.manifest, plan.is_main)
         yield open_newest(plan.into, plan.manifest.name), releases
 
 
-def _edition(bundle: Bundle, newest: Package | None) -> Edition:
+def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo:
     """With no change, its version is the newest's. One that is held is written aside instead."""
-    plan = bundle.plan
-    refreshes = refreshes_between(newest.datasets if newest else {}, bundle.datasets)
-    edition = Edition(
+    plan = checked.plan
+    diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
+    info = VersionInfo(
         version=DRAFT,
-        digest=digest_of(plan.manifest.name, bundle.datasets, GRAMMAR_VERSION),
-        draft_because=tuple(_draft_reasons(bundle, newest)),
+        digest=digest_of(plan.manifest.name, checked.datasets, GRAMMAR_VERSION),
+        draft_because=tuple(_draft_reasons(checked, newest)),
         previous=newest.descriptor.version if newest else None,
-        changes=changes_since(newest, bundle, refreshes) if newest else (),
+        changes=changes_since(newest, checked, diffs) if newest else (),
     )
-    if edition.draft_because:
-        return edition
+    if info.draft_because:
+        return info
     if not newest:
-        return replace(edition, version=str(FIRST))
+        return replace(info, version=str(FIRST))
     before = newest.descriptor
-    if reasons := damage_in(refreshes):
-        hold = Hold(id=hold_id(before, edition.digest), reasons=reasons)
+    if reasons := hold_reasons(diffs):
+        hold = Hold(id=hold_id(before, info.digest), reasons=reasons)
         if plan.accept != hold.id:
             path = held_folder(plan.into) / hold.id
             if not path.exists():
                 shutil.rmtree(path.parent, ignore_errors=True)
             because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
-            _write(path, bundle, replace(edition, draft_because=because))
+            _write(path, checked, replace(info, draft_because=because))
             raise Held(before, hold, path, plan.accept)
-        edition = replace(edition, accepted=hold)
-    version = Version.of(before.version).after({change.part for change in edition.changes})
-    return replace(edition, version=str(version))
+        info = replace(info, accepted=hold)
+    version = Version.of(before.version).after({change.part for change in info.changes})
+    return replace(info, version=str(version))
 
 
-def _write(path: Path, bundle: Bundle, edition: Edition) -> Published:
+def _write(path: Path, checked: CheckedData, info: VersionInfo) -> Published:
     """Only a draft can be there already, and it is replaced if it differs."""
-    written = not _is_written(path, bundle.plan, edition)
+    written = not _is_written(path, checked.plan, info)
     if written:
         retired = path.with_name(".retired")
         shutil.rmtree(retired, ignore_errors=True)
         path.with_name(f"{path.name}.zip").unlink(missing_ok=True)  # of a package since deleted
         with atomic_folder(path) as folder:
-            write_package(folder, bundle, edition, os.path.relpath(bundle.plan.into, path))
-            if edition.version == DRAFT and path.exists():
+            write_package(folder, checked, info, os.path.relpath(checked.plan.into, path))
+            if info.version == DRAFT and path.exists():
                 path.rename(retired)  # in one step, so that nobody meets half of the old draft
         shutil.rmtree(retired, ignore_errors=True)
     descriptor = read_descriptor(path)
     return Published(descriptor, path, descriptor.reasons, written)
 
 
-def _is_written(folder: Path, plan: Plan, edition: Edition) -> bool:
+def _is_written(folder: Path, plan: Plan, info: VersionInfo) -> bool:
     with suppress(UserError):
-        found = sound_descriptor(folder)
-        same = found.as_of == plan.as_of and not edited_imprint(found, plan)
-        return same and all(getattr(found, name) == now for name, now in vars(edition).items())
+        found = checked_descriptor(folder)
+        same = found.as_of == plan.as_of and not edited_metadata(found, plan)
+        return same and all(getattr(found, name) == now for name, now in vars(info).items())
     return False
 
 
-def _draft_reasons(bundle: Bundle, newest: Package | None) -> Iterator[str]:
-    for name, dataset in bundle.datasets.items():
+def _draft_reasons(checked: CheckedData, newest: Package | None) -> Iterator[str]:
+    for name, dataset in checked.datasets.items():
         if unwritten := dataset.description.unwritten():
             yield f"{name} still has a TODO in {', '.join(first_few(unwritten, UNWRITTEN_SHOWN))}"
-    as_of, today = bundle.plan.as_of, date.today()
-    if as_of > today + FURTHEST_ZONE:
+    as_of, today = checked.plan.as_of, date.today()
+    if as_of > today + MAX_ZONE_OFFSET:
         yield f"the data is dated {as_of}, which is in the future"
     # A package that an earlier release dated in the future says nothing of what is older.
     if newest and as_of < (last := newest.descriptor).as_of <= today:

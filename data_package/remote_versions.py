@@ -9,18 +9,33 @@ from tempfile import TemporaryDirectory
 
 from data_package.descriptor import DESCRIPTOR
 from data_package.index import INDEX, Index, Release
-from data_package.location import NotFound, PathOrUrl, download, inside, is_url, on_disk, shown
+from data_package.location import (
+    NotFound,
+    PathOrUrl,
+    display_name,
+    download,
+    is_url,
+    join_location,
+    on_disk,
+)
 from data_package.manifest import Manifest
 from data_package.package import MAX_DESCRIPTOR_BYTES, read_descriptor
-from data_package.packages_folder import latest_in, read_index, releases_in, require_to_be
+from data_package.packages_folder import (
+    latest_in,
+    read_index,
+    releases_in,
+    require_name_and_version,
+)
 from data_package.verifier import verify
 from data_package.version import DRAFT, FIRST, Version
 from ridescore_core import CannotRun, DataError, UserError, atomic_folder, expand_home
 
-SETTING, NOWHERE = "RIDESCORE_PREVIOUS", "none"
+SETTING, NO_PREVIOUS = "RIDESCORE_PREVIOUS", "none"
 
 
-def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Release, ...]:
+def sync_published_versions(
+    packages: Path, manifest: Manifest, is_main: bool
+) -> tuple[Release, ...]:
     """Give the folder the newest published package, and return every published version.
 
     A place that was set must exist. The package's own address is empty until its first upload.
@@ -28,21 +43,21 @@ def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Rele
     holds the main package.
     """
     setting = os.environ.get(SETTING, "").strip().replace("{name}", manifest.name)
-    if setting == NOWHERE:
+    if setting == NO_PREVIOUS:
         return ()
     if setting:
-        place = setting if is_url(setting) else expand_home(setting).resolve()
-        with _stopping(place):
-            index = _served(setting) if is_url(place) else _stored(Path(place))
+        location = setting if is_url(setting) else expand_home(setting).resolve()
+        with _explained(location):
+            index = _served_index(setting) if is_url(location) else _folder_index(Path(location))
             if index is None:
                 return ()
             is_sample = manifest.made_up and not index.made_up
             if index.name == manifest.name or (is_main and not is_sample):
-                return _catch_up(packages, manifest.name, place, index)
+                return _catch_up(packages, manifest.name, location, index)
     if manifest.url:
-        with _stopping(manifest.url):
+        with _explained(manifest.url):
             try:
-                index = _served(manifest.url)
+                index = _served_index(manifest.url)
             except NotFound:
                 return ()
             return _catch_up(packages, manifest.name, manifest.url, index)
@@ -50,20 +65,20 @@ def continue_in(packages: Path, manifest: Manifest, is_main: bool) -> tuple[Rele
 
 
 @contextmanager
-def _stopping(place: PathOrUrl) -> Iterator[None]:
+def _explained(location: PathOrUrl) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        said = f"{error}\nVersions continue from {shown(place)}, so none was issued."
+        message = f"{error}\nVersions continue from {display_name(location)}, so none was issued."
         if isinstance(error, DataError):
-            raise DataError(said) from None
+            raise DataError(message) from None
         raise CannotRun(
-            f"{said} {SETTING} says where they continue from, and before the very first "
-            f"publication it can be {NOWHERE}."
+            f"{message} {SETTING} says where they continue from, and before the very first "
+            f"publication it can be {NO_PREVIOUS}."
         ) from None
 
 
-def _stored(folder: Path) -> Index | None:
+def _folder_index(folder: Path) -> Index | None:
     if not folder.is_dir():
         raise CannotRun(f"{folder} is not a folder")
     if not (latest := latest_in(folder)):
@@ -78,38 +93,40 @@ def _stored(folder: Path) -> Index | None:
     return Index.of(newest, (releases_in(folder) | {release.version: release}).values())
 
 
-def _served(url: str) -> Index:
+def _served_index(url: str) -> Index:
     """An index can be missing, or stale after a cache or an upload that broke off.
 
     So the folder is walked from the last version that it lists, or the first, to each next one.
     """
     with TemporaryDirectory(prefix="ridescore-") as scratch:
-        folder, address, index = Path(scratch), inside(url, INDEX), None
+        folder, address, index = Path(scratch), join_location(url, INDEX), None
         with suppress(NotFound):
             listed = download(address, folder / INDEX, MAX_DESCRIPTOR_BYTES)
-            index = read_index(listed, shown(address))
+            index = read_index(listed, display_name(address))
         candidates = index.newest.number.successors() if index else [FIRST]
         # For a file that is not there, some hosts answer 403, or send their front page.
         absent = UserError if index else NotFound
         while candidates:
             version = candidates.pop(0)
             with suppress(absent):
-                address = inside(url, f"{version}/{DESCRIPTOR}")
+                address = join_location(url, f"{version}/{DESCRIPTOR}")
                 download(address, folder / DESCRIPTOR, MAX_DESCRIPTOR_BYTES)
                 found = read_descriptor(folder)
                 if found.version != str(version):
-                    raise DataError(f"{shown(address)} describes version {found.version}")
+                    raise DataError(f"{display_name(address)} describes version {found.version}")
                 index = Index.of(found, [Release.of(found), *(index.versions if index else ())])
                 candidates = version.successors()
     if not index:
-        raise NotFound(f"{shown(url)} has no {INDEX} and no package (HTTP 404)")
+        raise NotFound(f"{display_name(url)} has no {INDEX} and no package (HTTP 404)")
     return index
 
 
-def _catch_up(packages: Path, name: str, place: PathOrUrl, index: Index) -> tuple[Release, ...]:
+def _catch_up(packages: Path, name: str, location: PathOrUrl, index: Index) -> tuple[Release, ...]:
     """Either folder may be ahead of the other, but not both."""
     if index.name != name:
-        raise DataError(f"{shown(place)} holds the package {index.name}, and this one is {name}")
+        raise DataError(
+            f"{display_name(location)} holds the package {index.name}, and this one is {name}"
+        )
     ours, theirs = releases_in(packages), {release.version: release for release in index.versions}
     newest, first = index.newest, min(map(Version.of, theirs))
     clashes = [v for v in ours if v in theirs and ours[v].digest != theirs[v].digest]
@@ -122,18 +139,18 @@ def _catch_up(packages: Path, name: str, place: PathOrUrl, index: Index) -> tupl
         )
     is_next = newest.number >= (latest_in(packages) or FIRST)
     if is_next and not (packages / newest.version).exists():
-        _fetch(place, newest, name, packages / newest.version)
+        _fetch(location, newest, name, packages / newest.version)
     return index.versions
 
 
-def _fetch(place: PathOrUrl, release: Release, name: str, path: Path) -> None:
+def _fetch(location: PathOrUrl, release: Release, name: str, path: Path) -> None:
     """A host may rewrite the pages that it serves, so from a server the archive is taken."""
-    source = inside(place, release.path)
+    source = join_location(location, release.path)
     if release.archive and not (isinstance(source, Path) and source.exists()):
-        source = inside(place, release.archive)
+        source = join_location(location, release.archive)
     with on_disk(source) as folder:
         package = verify(folder)
-        require_to_be(package, name, release.version)
+        require_name_and_version(package, name, release.version)
         if package.descriptor.digest != release.digest:
             raise DataError(f"{folder} does not have the digest that {INDEX} gives it")
         with atomic_folder(path) as copy:

@@ -30,7 +30,7 @@ class Pairing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Refresh:
+class RowDiff:
     old: Dataset
     new: Dataset
 
@@ -38,9 +38,9 @@ class Refresh:
     def has_same_values(self) -> bool:
         return self.old.values_digest == self.new.values_digest
 
-    def reckoned_otherwise(self, column: str) -> tuple[str, str] | None:
+    def timezone_or_crs_change(self, column: str) -> tuple[str, str] | None:
         """Both reckonings of a column, if they are known and differ."""
-        was, now = self.old.reckonings.get(column), self.new.reckonings.get(column)
+        was, now = self.old.timezone_or_crs.get(column), self.new.timezone_or_crs.get(column)
         return (was, now) if was and now and was != now else None
 
     @cached_property
@@ -50,18 +50,22 @@ class Refresh:
             name
             for name in self._same_type
             if name not in self.new.description.key
-            and _counts_from(self.old.rows[name]) == _counts_from(self.new.rows[name]) in (0, 1)
+            and _sequence_start(self.old.rows[name])
+            == _sequence_start(self.new.rows[name])
+            in (0, 1)
         ]
 
     @cached_property
-    def alike(self) -> tuple[pa.Table, pa.Table]:
+    def comparable(self) -> tuple[pa.Table, pa.Table]:
         """The columns whose values can be compared: not row numbers, nor times that lost a zone."""
         old, new = {}, {}
         for name in (each for each in self._same_type if each not in self.row_numbers):
             was, now = self.old.rows[name], self.new.rows[name]
             if was.type == now.type:
                 old[name], new[name] = was, now
-            elif not self.reckoned_otherwise(name):  # A decimal's digits differ, or a time's grain.
+            elif not self.timezone_or_crs_change(
+                name
+            ):  # A decimal's digits differ, or a time's grain.
                 old[name], new[name] = _as_text(was), _as_text(now)
         return pa.table(old), pa.table(new)
 
@@ -69,13 +73,15 @@ class Refresh:
     def key(self) -> list[str]:
         """Empty unless both builds have the same one."""
         key = self.new.description.key
-        is_kept = key == self.old.description.key and set(key) <= set(self.alike[1].column_names)
+        is_kept = key == self.old.description.key and set(key) <= set(
+            self.comparable[1].column_names
+        )
         return list(key) if is_kept else []
 
     @cached_property
     def pairing(self) -> Pairing:
         """By key. Rows without one are matched by all their values, and so only come or go."""
-        old, new = self.alike
+        old, new = self.comparable
         if self.key:
             return _by_key(old.select(self.key), new.select(self.key))
         if old.num_columns:
@@ -83,19 +89,19 @@ class Refresh:
         return Pairing(np.arange(len(self.new.rows)), np.arange(len(self.old.rows)))
 
     def paired(self, column: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-        old, new = self.alike
+        old, new = self.comparable
         return old[column].take(self.pairing.was), new[column].take(self.pairing.now)
 
     @cached_property
     def differences(self) -> dict[str, np.ndarray]:
         """For each column that differs at all, whether it does in each pair of rows."""
-        masks = {name: _differs(*self.paired(name)) for name in self.alike[1].column_names}
+        masks = {name: _differs(*self.paired(name)) for name in self.comparable[1].column_names}
         return {name: mask for name, mask in masks.items() if mask.any()}
 
     def row_changes(
         self, old_labels: pa.ChunkedArray | None = None, new_labels: pa.ChunkedArray | None = None
     ) -> RowChanges:
-        (old, new), rows, differences = self.alike, self.pairing, self.differences
+        (old, new), rows, differences = self.comparable, self.pairing, self.differences
         changed = np.flatnonzero(np.any(list(differences.values()), axis=0))
         cells = {
             int(rows.now[n]): tuple(
@@ -107,9 +113,9 @@ class Refresh:
         }
         naming = self.key or new.column_names[:EXAMPLES]
         return RowChanges(
-            added=_group(new.select(naming), rows.added, new_labels, {}),
-            removed=_group(old.select(naming), rows.removed, old_labels, {}),
-            changed=_group(new.select(naming), rows.now[changed], new_labels, cells),
+            added=_row_group(new.select(naming), rows.added, new_labels, {}),
+            removed=_row_group(old.select(naming), rows.removed, old_labels, {}),
+            changed=_row_group(new.select(naming), rows.now[changed], new_labels, cells),
             changed_by_column={name: int(differs.sum()) for name, differs in differences.items()},
         )
 
@@ -119,13 +125,13 @@ class Refresh:
         return [name for name, kind in self.new.types.items() if was.get(name) == kind]
 
 
-def refreshes_between(
+def row_diffs_between(
     before: Mapping[str, Dataset], after: Mapping[str, Dataset]
-) -> dict[str, Refresh]:
-    return {name: Refresh(before[name], new) for name, new in after.items() if name in before}
+) -> dict[str, RowDiff]:
+    return {name: RowDiff(before[name], new) for name, new in after.items() if name in before}
 
 
-def _counts_from(values: pa.ChunkedArray) -> int | None:
+def _sequence_start(values: pa.ChunkedArray) -> int | None:
     if not pa.types.is_integer(values.type) or values.null_count or len(values) < 2:
         return None
     offsets = values.to_numpy() - np.arange(len(values))
@@ -133,7 +139,7 @@ def _counts_from(values: pa.ChunkedArray) -> int | None:
 
 
 def _by_key(before: pa.Table, after: pa.Table) -> Pairing:
-    old, new = _tagged(before, "old"), _tagged(after, "new")
+    old, new = _with_row_numbers(before, "old"), _with_row_numbers(after, "new")
     key = old.column_names[:-1]
     pairs = old.join(new, key, join_type="full outer").sort_by([(k, "ascending") for k in key])
     kept = pairs.drop_null()
@@ -146,7 +152,7 @@ def _by_key(before: pa.Table, after: pa.Table) -> Pairing:
 
 
 def _by_content(before: pa.Table, after: pa.Table) -> Pairing:
-    both = _tagged(pa.concat_tables([before, after]), "row")
+    both = _with_row_numbers(pa.concat_tables([before, after]), "row")
     both = both.append_column("sign", [np.repeat([-1, 1], [len(before), len(after)])])
     sums = [("sign", "sum"), ("row", "min"), ("row", "max")]
     groups = both.group_by(both.column_names[:-2]).aggregate(sums).sort_by("row_min")
@@ -157,7 +163,7 @@ def _by_content(before: pa.Table, after: pa.Table) -> Pairing:
     )
 
 
-def _group(
+def _row_group(
     keys: pa.Table,
     positions: np.ndarray,
     labels: pa.ChunkedArray | None,
@@ -180,7 +186,7 @@ def _text(values: pa.ChunkedArray, position: int) -> str | None:
     if not value.is_valid:
         return None
     if value.type == pa.large_binary():
-        return _shape_in_words(*shapes_of(values.slice(position, 1)))
+        return _describe_shape(*shapes_of(values.slice(position, 1)))
     text: str = _as_text(values.slice(position, 1))[0].as_py()
     return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}..."
 
@@ -195,7 +201,7 @@ def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return text
 
 
-def _shape_in_words(shape: shapely.Geometry | None) -> str:
+def _describe_shape(shape: shapely.Geometry | None) -> str:
     if shape is None or shape.is_empty:
         return "a curved or damaged shape" if shape is None else "an empty shape"
     count, centre = shapely.get_num_coordinates(shape), shape.centroid
@@ -203,7 +209,7 @@ def _shape_in_words(shape: shapely.Geometry | None) -> str:
     return f"{shape.geom_type}{points} at {centre.x:.8g}, {centre.y:.8g}"
 
 
-def _tagged(table: pa.Table, tag: str) -> pa.Table:
+def _with_row_numbers(table: pa.Table, tag: str) -> pa.Table:
     """With row numbers under `tag`, and its own columns numbered so that no name can clash."""
     numbered = table.rename_columns([str(n) for n in range(table.num_columns)])
     return numbered.append_column(tag, [np.arange(len(table))])

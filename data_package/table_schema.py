@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from data_package.dataset import Dataset, prose, said_of
+from data_package.dataset import Dataset, documented_fields_of, unwrapped
 from data_package.descriptor import (
     Category,
     Constraints,
@@ -55,12 +55,12 @@ def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableSche
 
 
 def _field(column: Column, dataset: Dataset) -> SchemaField:
-    kind, said = _TYPES[column.type], said_of(column)
+    kind, fields = _TYPES[column.type], documented_fields_of(column)
     # A constraint holds for every row, and so a claim that tolerates offenders gives none.
-    low, high = ("range" not in column.tolerances and said.get("range")) or (None, None)
+    low, high = ("range" not in column.tolerances and fields.get("range")) or (None, None)
     permitted = None if "values" in column.tolerances else column.permitted
     categories = tuple(
-        Category(value=value, label=prose(meaning))
+        Category(value=value, label=unwrapped(meaning))
         for value, meaning in zip(
             column.permitted or (), (column.values or {}).values(), strict=True
         )
@@ -69,8 +69,8 @@ def _field(column: Column, dataset: Dataset) -> SchemaField:
     return SchemaField(
         name=column.name,
         type=kind,
-        title=said.get("label"),
-        description=said.get("description"),
+        title=fields.get("label"),
+        description=fields.get("description"),
         constraints=Constraints(
             required=dataset.description.is_required(column),
             minimum=_end(low, kind, math.ceil),
@@ -80,8 +80,8 @@ def _field(column: Column, dataset: Dataset) -> SchemaField:
         categories=categories or None,
         missing_values=() if kind == "string" else None,  # "" and "NaN" are text like any other
         stored_as=column.type,
-        unit=said.get("unit"),
-        source=said.get("source"),
+        unit=fields.get("unit"),
+        source=fields.get("source"),
         geometry=FieldGeometry(types=geometry["types"], crs=geometry["crs"])
         if geometry and geometry["column"] == column.name
         else None,

@@ -14,7 +14,7 @@ from descriptions import Description
 from table_io import Table
 
 # What file managers, macOS's archives and git leave in a folder without being asked.
-_LITTER = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
+_IGNORED_FILES = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)|\.git/.*")
 
 
 def verify(path: PathOrUrl) -> Package:
@@ -25,16 +25,16 @@ def verify(path: PathOrUrl) -> Package:
     with on_disk(path) as folder:
         package = open_package(folder)
         # Each step relies on those before it: a schema is derived only from data that passed.
-        for step in (_unlisted_files, _broken_references, _failed_checks, _false_claims):
+        for step in (_unlisted_files, _broken_references, _failed_checks, _descriptor_mismatches):
             if problems := list(step(package)):
                 raise InvalidPackage(folder, problems)
-        require_own_digest(package)
+        require_matching_digest(package)
     return package
 
 
-def require_own_digest(package: Package) -> None:
-    said = package.descriptor
-    if digest_of(said.name, package.datasets, said.grammar) != said.digest:
+def require_matching_digest(package: Package) -> None:
+    descriptor = package.descriptor
+    if digest_of(descriptor.name, package.datasets, descriptor.grammar) != descriptor.digest:
         problem = f"its data and descriptions do not give the digest in {DESCRIPTOR}"
         raise InvalidPackage(package.folder, [problem])
 
@@ -44,7 +44,7 @@ def _unlisted_files(package: Package) -> Iterator[str]:
     for path in sorted(package.folder.rglob("*")):
         is_folder = path.is_dir() and not path.is_symlink()
         name = path.relative_to(package.folder).as_posix()
-        if not (is_folder or path in listed or _LITTER.fullmatch(name)):
+        if not (is_folder or path in listed or _IGNORED_FILES.fullmatch(name)):
             yield f"{name} is not listed in {DESCRIPTOR}"
 
 
@@ -68,7 +68,7 @@ def _failed_checks(package: Package) -> Iterator[str]:
             yield from (f"    {example_text(example)}" for example in finding.examples[:1])
 
 
-def _false_claims(package: Package) -> Iterator[str]:
+def _descriptor_mismatches(package: Package) -> Iterator[str]:
     descriptor = package.descriptor
     if (descriptor.version == DRAFT) != bool(descriptor.draft_because):
         yield f"{DESCRIPTOR} disagrees with itself on whether the package is a draft"
@@ -76,8 +76,8 @@ def _false_claims(package: Package) -> Iterator[str]:
         dataset = package.datasets[resource.name]
         stated, derived = resource.table_schema, table_schema(dataset, package.datasets)
         claims: dict[str, tuple[object, object]] = {
-            "title": (resource.title, dataset.said.get("title")),
-            "description": (resource.description, dataset.said.get("description")),
+            "title": (resource.title, dataset.documented_fields.get("title")),
+            "description": (resource.description, dataset.documented_fields.get("description")),
             "number of rows": (resource.rows, len(dataset.rows)),
             "key": (stated.primary_key, derived.primary_key),
             "references": (stated.foreign_keys, derived.foreign_keys),
@@ -85,6 +85,6 @@ def _false_claims(package: Package) -> Iterator[str]:
         }
         fields = {field.name: field for field in stated.fields}
         claims |= {f"column {f.name}": (fields.get(f.name, f), f) for f in derived.fields}
-        for what, (claimed, true) in claims.items():
-            if claimed != true:
+        for what, (claimed, actual) in claims.items():
+            if claimed != actual:
                 yield f"{resource.name}: {DESCRIPTOR} disagrees with the files on its {what}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from data_package.bundle import Bundle
+from data_package.bundle import CheckedData
 from data_package.descriptor import (
     DESCRIPTOR,
     PROFILE,
@@ -18,7 +18,7 @@ from data_package.descriptor import (
     profile,
 )
 from data_package.package import hash_of
-from data_package.package_metadata import imprint, sources
+from data_package.package_metadata import manifest_fields, sources
 from data_package.site.pages import write_pages
 from data_package.table_schema import table_schema
 from descriptions import GRAMMAR_VERSION, description_path
@@ -26,7 +26,7 @@ from table_io import write_parquet
 
 
 @dataclass(frozen=True)
-class Edition:
+class VersionInfo:
     """Where a package stands among those before it."""
 
     version: str
@@ -37,24 +37,29 @@ class Edition:
     accepted: Hold | None = None
 
 
-def write_package(folder: Path, bundle: Bundle, edition: Edition, home: str) -> None:
-    """`home` is the way from where it will lie to the packages folder, for its pages' links."""
-    plan = bundle.plan
+def write_package(
+    folder: Path, checked: CheckedData, info: VersionInfo, path_to_index: str
+) -> None:
+    """Write a package's data, descriptions, pages and descriptor into an empty folder.
+
+    `path_to_index` leads from the package's final path to the packages folder, for its links.
+    """
+    plan = checked.plan
     (folder / "data").mkdir()
     (folder / "descriptions").mkdir()
     descriptor = Descriptor(
         standard=STANDARD,
         name=plan.manifest.name,
-        **imprint(plan.manifest),
+        **manifest_fields(plan.manifest),
         sources=sources(plan) or None,
         grammar=GRAMMAR_VERSION,
         profile=PROFILE,
         as_of=plan.as_of,
-        resources=tuple(_add_dataset(folder, bundle, name) for name in bundle.datasets),
+        resources=tuple(_add_dataset(folder, checked, name) for name in checked.datasets),
         files={},
-        **vars(edition),
+        **vars(info),
     )
-    write_pages(folder, descriptor, plan.manifest, bundle.datasets, home)
+    write_pages(folder, descriptor, plan.manifest, checked.datasets, path_to_index)
     (folder / PROFILE).write_bytes((json.dumps(profile(), indent=2) + "\n").encode())
     written = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     files = {name: hash_of(folder / name) for name in sorted(written - descriptor.hashes.keys())}
@@ -62,16 +67,16 @@ def write_package(folder: Path, bundle: Bundle, edition: Edition, home: str) -> 
     (folder / DESCRIPTOR).write_bytes(descriptor.as_json().encode())
 
 
-def _add_dataset(folder: Path, bundle: Bundle, name: str) -> DatasetEntry:
-    dataset = bundle.datasets[name]
+def _add_dataset(folder: Path, checked: CheckedData, name: str) -> DatasetEntry:
+    dataset = checked.datasets[name]
     data_file = f"data/{name}.parquet"
     description_file = description_path(Path("descriptions"), name)
     write_parquet(dataset.table, folder / data_file)
-    (folder / description_file).write_bytes(_description_text(bundle, name))
+    (folder / description_file).write_bytes(_description_text(checked, name))
     return DatasetEntry(
         name=name,
-        title=dataset.said.get("title"),
-        description=dataset.said.get("description"),
+        title=dataset.documented_fields.get("title"),
+        description=dataset.documented_fields.get("description"),
         type="table",
         path=data_file,
         format="parquet",
@@ -79,19 +84,19 @@ def _add_dataset(folder: Path, bundle: Bundle, name: str) -> DatasetEntry:
         hash=hash_of(folder / data_file),
         rows=len(dataset.rows),
         description_file=description_file.as_posix(),
-        facts=dict(bundle.plan.facts.get(name, {})),
-        code=bundle.plan.code.get(name),
-        tolerated=tuple(bundle.tolerated.get(name, ())),
-        table_schema=table_schema(dataset, bundle.datasets),
+        facts=dict(checked.plan.facts.get(name, {})),
+        code=checked.plan.code.get(name),
+        tolerated=tuple(checked.tolerated.get(name, ())),
+        table_schema=table_schema(dataset, checked.datasets),
     )
 
 
-def _description_text(bundle: Bundle, name: str) -> bytes:
+def _description_text(checked: CheckedData, name: str) -> bytes:
     """The author's own file, unless it holds removed columns."""
-    described = bundle.datasets[name].description
+    described = checked.datasets[name].description
     live = tuple(column for column in described.columns if not column.removed)
     if live == described.columns:
-        return bundle.documents[name].to_bytes()
+        return checked.documents[name].to_bytes()
     fields = described.model_copy(update={"columns": live}).model_dump(
         mode="json", exclude_defaults=True
     )

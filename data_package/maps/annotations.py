@@ -13,7 +13,7 @@ import numpy as np
 from data_package.maps.projection import METRES_PER_DEGREE, Frame, latitude, northing
 
 MAX_NAMES = 30
-_LETTER, _LINE = 2.2, 5.5
+_LETTER_WIDTH, _LINE_HEIGHT = 2.2, 5.5
 """The room that a name needs on a phone, in percent of the picture's width."""
 
 Mark = tuple[float, str]
@@ -31,14 +31,14 @@ class MapAnnotations:
     def of(cls, frame: Frame, on_earth: bool, named: Iterable[tuple[np.ndarray, str]]) -> Self:
         """`named` gives points on the plane with their labels, the most telling first."""
         (west, top), (width, height) = frame.corner.tolist(), frame.size.tolist()
-        names = tuple(_spaced(frame, named))
+        names = tuple(_without_overlaps(frame, named))
         if not on_earth:
             length = _round_down(width / 4)
             return cls((100 * length / width, f"{length:,g} units"), (), (), names)
         across = width * METRES_PER_DEGREE * math.cos(math.radians(latitude(top - height / 2)))
         metres = _round_down(across / 4)
-        meridians = _lines(west, west + width)
-        parallels = _lines(latitude(top - height), latitude(top))
+        meridians = _grid_lines(west, west + width)
+        parallels = _grid_lines(latitude(top - height), latitude(top))
         return cls(
             (100 * metres / across, f"{metres:g} m" if metres < 1000 else f"{metres / 1000:,g} km"),
             tuple(
@@ -54,7 +54,7 @@ def _round_down(length: float) -> float:
     return max((n * power for n in (2, 5) if n * power <= length), default=power)
 
 
-def _lines(low: float, high: float) -> list[float]:
+def _grid_lines(low: float, high: float) -> list[float]:
     step = _round_down((high - low) / 1.8)
     return [n * step for n in range(math.ceil(low / step), math.ceil(high / step))]
 
@@ -63,13 +63,13 @@ def _angle(degrees: float, sides: str) -> str:
     return f"{abs(round(degrees, 6)):.9g}°{sides[degrees < 0]}"
 
 
-def _spaced(frame: Frame, named: Iterable[tuple[np.ndarray, str]]) -> Iterator[Name]:
+def _without_overlaps(frame: Frame, named: Iterable[tuple[np.ndarray, str]]) -> Iterator[Name]:
     """The names that fit without touching one another or the picture's edge."""
-    line = _LINE * frame.size[0] / frame.size[1]
+    line = _LINE_HEIGHT * frame.size[0] / frame.size[1]
     taken: list[tuple[float, float, float]] = []
     for point, label in named:
-        x, y = (100 * frame.shares(point)).tolist()
-        half = _LETTER * len(label) / 2
+        x, y = (100 * frame.fractions(point)).tolist()
+        half = _LETTER_WIDTH * len(label) / 2
         x = min(max(x, half), 100 - half)
         is_clear = all(abs(x - a) > half + other or abs(y - b) > line for a, b, other in taken)
         if is_clear and half < 50 and len(taken) < MAX_NAMES:

@@ -11,12 +11,12 @@ import shapely
 from table_io import LON_LAT, crs_name
 
 METRES_PER_DEGREE = 111_320
-_POLAR = 89.9  # Mercator's poles lie at infinity
+_MAX_LATITUDE = 89.9  # Mercator's poles lie at infinity
 _MARGIN = 0.05
-_LEAST_METRES = 200  # a lone point still gets some ground around it
+_MIN_METRES = 200  # a lone point still gets some ground around it
 
 
-class Kind(IntEnum):
+class PathKind(IntEnum):
     POINT, LINE, SHELL, HOLE = range(4)
 
 
@@ -28,47 +28,55 @@ class Paths:
     sizes: np.ndarray
     """How many of the points each stroke takes, in turn."""
     kinds: np.ndarray
-    owners: np.ndarray
+    geometry_indices: np.ndarray
     """The position of the geometry that each stroke came from."""
     on_earth: bool
 
     @classmethod
     def of(cls, geometries: np.ndarray, crs: str = LON_LAT) -> Self:
         """A coordinate that cannot be placed is left out."""
-        parts, owners = _parts(geometries)
+        parts, geometry_indices = _parts(geometries)
         is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
         rings, ring_of = shapely.get_rings(parts[is_polygon], return_index=True)
         others = parts[~is_polygon]
         kinds = np.r_[
-            np.where(np.diff(ring_of, prepend=-1), Kind.SHELL, Kind.HOLE),
-            np.where(shapely.get_dimensions(others), Kind.LINE, Kind.POINT),
+            np.where(np.diff(ring_of, prepend=-1), PathKind.SHELL, PathKind.HOLE),
+            np.where(shapely.get_dimensions(others), PathKind.LINE, PathKind.POINT),
         ]
-        owners = np.r_[owners[is_polygon][ring_of], owners[~is_polygon]]
+        geometry_indices = np.r_[
+            geometry_indices[is_polygon][ring_of], geometry_indices[~is_polygon]
+        ]
 
-        points, stroke_of = shapely.get_coordinates(np.r_[rings, others], return_index=True)
+        points, path_of = shapely.get_coordinates(np.r_[rings, others], return_index=True)
         degrees = lon_lat(points, crs)
         placed = np.isfinite(points if degrees is None else degrees).all(axis=1)
         points = points[placed] if degrees is None else _mercator(degrees[placed])
-        sizes = np.bincount(stroke_of[placed], minlength=len(kinds))
+        sizes = np.bincount(path_of[placed], minlength=len(kinds))
         drawn = sizes > 0
-        return cls(points, sizes[drawn], kinds[drawn], owners[drawn], degrees is not None)
+        return cls(points, sizes[drawn], kinds[drawn], geometry_indices[drawn], degrees is not None)
 
     @property
     def starts(self) -> np.ndarray:
         return np.asarray(np.cumsum(self.sizes) - self.sizes)
 
-    def take(self, strokes: np.ndarray) -> Self:
-        sizes = self.sizes[strokes]
-        shift = np.repeat(self.starts[strokes] - (np.cumsum(sizes) - sizes), sizes)
+    def take(self, paths: np.ndarray) -> Self:
+        sizes = self.sizes[paths]
+        shift = np.repeat(self.starts[paths] - (np.cumsum(sizes) - sizes), sizes)
         points = self.points[np.arange(len(shift)) + shift]
-        kinds, owners = self.kinds[strokes], self.owners[strokes]
-        return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
+        kinds, geometry_indices = self.kinds[paths], self.geometry_indices[paths]
+        return replace(
+            self, points=points, sizes=sizes, kinds=kinds, geometry_indices=geometry_indices
+        )
 
     def over(self, others: Sequence[Self]) -> Self:
         """The others' strokes, and then its own."""
-        layers = [(each.points, each.sizes, each.kinds, each.owners) for each in (*others, self)]
-        points, sizes, kinds, owners = map(np.concatenate, zip(*layers, strict=True))
-        return replace(self, points=points, sizes=sizes, kinds=kinds, owners=owners)
+        layers = [
+            (each.points, each.sizes, each.kinds, each.geometry_indices) for each in (*others, self)
+        ]
+        points, sizes, kinds, geometry_indices = map(np.concatenate, zip(*layers, strict=True))
+        return replace(
+            self, points=points, sizes=sizes, kinds=kinds, geometry_indices=geometry_indices
+        )
 
     def thinned(self, cell: float) -> Self:
         """Less each point in the same cell of a grid as the one before it. The ends stay."""
@@ -88,16 +96,16 @@ class Frame:
     size: np.ndarray
 
     @classmethod
-    def around(cls, strokes: Paths) -> Self:
+    def around(cls, paths: Paths) -> Self:
         """With a margin, and no mere sliver."""
-        x, y = strokes.points.T if len(strokes.points) else np.zeros((2, 1))
+        x, y = paths.points.T if len(paths.points) else np.zeros((2, 1))
         low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
-        least = _LEAST_METRES / METRES_PER_DEGREE if strokes.on_earth else 1
+        least = _MIN_METRES / METRES_PER_DEGREE if paths.on_earth else 1
         longest = max(*(high - low), least)
         size = np.maximum(high - low, longest / 2) + 2 * _MARGIN * longest
         return cls((low + high) / 2 + size * (-0.5, 0.5), size)
 
-    def shares(self, points: np.ndarray) -> np.ndarray:
+    def fractions(self, points: np.ndarray) -> np.ndarray:
         """How far across and how far down each point lies, from 0 to 1."""
         return np.asarray((points - self.corner) / (self.size * (1, -1)))
 
@@ -127,13 +135,13 @@ def _mercator(degrees: np.ndarray) -> np.ndarray:
     x, y = degrees.T
     if len(x) and np.ptp(x) > 180 > np.ptp(x % 360):  # it straddles the date line
         x = x % 360
-    return np.column_stack([x, northing(y.clip(-_POLAR, _POLAR))])
+    return np.column_stack([x, northing(y.clip(-_MAX_LATITUDE, _MAX_LATITUDE))])
 
 
 def _parts(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Single points, lines and polygons, and the position of the geometry that each came from."""
-    parts, owners = np.array(geometries, dtype=object), np.arange(len(geometries))
+    parts, geometry_indices = np.array(geometries, dtype=object), np.arange(len(geometries))
     while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
         parts, origins = shapely.get_parts(parts, return_index=True)
-        owners = owners[origins]
-    return parts, owners
+        geometry_indices = geometry_indices[origins]
+    return parts, geometry_indices

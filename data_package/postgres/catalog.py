@@ -45,7 +45,7 @@ class Relation:
         return self.database.execute(composed)
 
     def columns(self) -> list[str]:
-        return self._listed("""
+        return self._first_column("""
             SELECT attname FROM pg_attribute
             WHERE attrelid = {oid} AND attnum > 0 AND NOT attisdropped ORDER BY attnum""")
 
@@ -58,7 +58,7 @@ class Relation:
             WHERE oid = {oid}""").fetchall()
         return Access(rows[0][0], frozenset(row[1:] for row in rows if row[2]))
 
-    def give(self, access: Access) -> None:
+    def set_access(self, access: Access) -> None:
         """Exactly the access that its predecessor had, whatever new relations get."""
         self.run("ALTER TABLE {table} OWNER TO {}", sql.SQL(access.owner))
         now = self.access().grants
@@ -68,7 +68,7 @@ class Relation:
             grant = "GRANT {} ON {table} TO {}" + " WITH GRANT OPTION" * passes_on
             self.run(grant, sql.SQL(privilege), sql.SQL(role))
 
-    def unlink(self) -> None:
+    def drop_foreign_keys(self) -> None:
         """Drop the foreign keys that we gave it, and their indexes."""
         query = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
@@ -76,7 +76,7 @@ class Relation:
             UNION ALL SELECT 'DROP INDEX ' || indexrelid::regclass
             FROM pg_index JOIN pg_class c ON c.oid = indexrelid
             WHERE indrelid = {oid} AND starts_with(relname, {link})"""
-        for statement in self._listed(query, link=f"{OUR_PREFIX}reference:"):
+        for statement in self._first_column(query, link=f"{OUR_PREFIX}reference:"):
             self.database.execute(sql.SQL(statement))
 
     def attachments(self) -> list[str]:
@@ -93,11 +93,11 @@ class Relation:
             UNION SELECT 'a grant on ' || pg_describe_object('pg_class'::regclass, attrelid, attnum)
             FROM pg_attribute WHERE attrelid = {oid} AND attacl IS NOT NULL AND NOT attisdropped
             ORDER BY 1"""
-        return self._listed(query, ours=OUR_PREFIX)
+        return self._first_column(query, ours=OUR_PREFIX)
 
-    def watchers(self) -> list[str]:
+    def triggers_and_foreign_keys(self) -> list[str]:
         """In words, the foreign keys and triggers that emptying and refilling it would upset."""
-        return self._listed("""
+        return self._first_column("""
             SELECT pg_describe_object(tableoid, oid, 0) FROM pg_constraint WHERE confrelid = {oid}
             UNION SELECT pg_describe_object(tableoid, oid, 0) FROM pg_trigger
             WHERE tgrelid = {oid} AND NOT tgisinternal
@@ -115,7 +115,7 @@ class Relation:
             GROUP BY 1, 2"""
         return [Cascade(*row) for row in self.run(query)]
 
-    def _listed(self, query: str, **named: object) -> list[str]:
+    def _first_column(self, query: str, **named: object) -> list[str]:
         return [text for (text,) in self.run(query, **named)]
 
 
@@ -133,11 +133,11 @@ class Schema:
         if not self.database.execute(query, [self.name]).rowcount:
             self.database.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.name)))
 
-    def taken(self, names: Iterable[str]) -> list[str]:
+    def existing(self, names: Iterable[str]) -> list[str]:
         """Those of the names that are in use, each in words such as `view public.crashes`."""
         query = """
             SELECT found.type || ' ' || found.identity
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,
                  pg_identify_object('pg_class'::regclass, c.oid, 0) found
             WHERE nspname = %s AND relname = ANY(%s) ORDER BY 1"""
-        return [words for (words,) in self.database.execute(query, [self.name, list(names)])]
+        return [label for (label,) in self.database.execute(query, [self.name, list(names)])]

@@ -24,13 +24,17 @@ def transaction(url: str) -> Iterator[Database]:
     except psycopg.Error as error:
         if error.sqlstate is None and isinstance(error, psycopg.OperationalError):
             raise CannotRun(f"lost the PostgreSQL server, so load again: {reason(error)}") from None
-        fault = DataError if isinstance(error, psycopg.DataError) else CannotRun
-        raise fault(f"the load failed and was rolled back: {reason(error)}") from None
+        error_class = DataError if isinstance(error, psycopg.DataError) else CannotRun
+        raise error_class(f"the load failed and was rolled back: {reason(error)}") from None
 
 
 def reason(error: psycopg.Error) -> str:
-    told = error.diag
-    parts = (told.message_primary or str(error), told.message_detail, told.context)
+    diagnostics = error.diag
+    parts = (
+        diagnostics.message_primary or str(error),
+        diagnostics.message_detail,
+        diagnostics.context,
+    )
     return printable("; ".join(" ".join(part.split()) for part in parts if part))
 
 

@@ -10,7 +10,7 @@ from data_package.postgres.catalog import Schema
 from data_package.postgres.ddl import TableLayout
 from ridescore_core import CannotRun
 
-LEDGER = "ridescore_loads"
+LOAD_HISTORY = "ridescore_loads"
 FORMAT = 1
 
 # A regclass follows the table itself, through a dump and restore too, and not another of its name.
@@ -38,12 +38,12 @@ class Load:
 
 
 def last_load(schema: Schema) -> Load | None:
-    if not schema.taken([LEDGER]):
+    if not schema.existing([LOAD_HISTORY]):
         return None
-    if not set(_COLUMNS) <= set(schema[LEDGER].columns()):
+    if not set(_COLUMNS) <= set(schema[LOAD_HISTORY].columns()):
         raise CannotRun(
-            f"{schema.name}.{LEDGER} was not created by ridescore, which needs that name for its "
-            "record of loads: rename it, or load into another --schema"
+            f"{schema.name}.{LOAD_HISTORY} was not created by ridescore, which needs that name "
+            "for its record of loads: rename it, or load into another --schema"
         )
     query = """
         SELECT package, version, digest, sample, format, layouts, ARRAY(
@@ -51,14 +51,16 @@ def last_load(schema: Schema) -> Load | None:
             WHERE nspname = {schema} AND array_position(tables, pg_class.oid::regclass) > 0
               AND layouts -> (array_position(tables, pg_class.oid::regclass) - 1) ->> 0 = relname)
         FROM {table} ORDER BY load DESC LIMIT 1"""
-    row = schema[LEDGER].run(query, schema=schema.name).fetchone()
+    row = schema[LOAD_HISTORY].run(query, schema=schema.name).fetchone()
     if row is None:
         return None
-    package, version, digest, made_up, written_as, layouts, standing = row
+    package, version, digest, made_up, written_as, layouts, remaining = row
     if written_as > FORMAT:
-        raise CannotRun(f"{schema.name}.{LEDGER} was written by a later release: upgrade ridescore")
+        raise CannotRun(
+            f"{schema.name}.{LOAD_HISTORY} was written by a later release: upgrade ridescore"
+        )
     tables = {
-        name: TableLayout.model_validate(layout) for name, layout in layouts if name in standing
+        name: TableLayout.model_validate(layout) for name, layout in layouts if name in remaining
     }
     return Load(package, version, digest, made_up, tables)
 
@@ -66,18 +68,18 @@ def last_load(schema: Schema) -> Load | None:
 def other_digest(schema: Schema, package: Descriptor) -> str | None:
     """That of any earlier load of other content under this package's name and version."""
     query = "SELECT max(digest) FROM {table} WHERE (package, version) = ({}, {}) AND digest <> {}"
-    [(found,)] = schema[LEDGER].run(query, package.name, package.version, package.digest)
+    [(found,)] = schema[LOAD_HISTORY].run(query, package.name, package.version, package.digest)
     return str(found) if found else None
 
 
 def record_load(schema: Schema, package: Descriptor, layouts: dict[str, TableLayout]) -> None:
-    ledger = schema[LEDGER]
-    if not schema.taken([LEDGER]):
+    history = schema[LOAD_HISTORY]
+    if not schema.existing([LOAD_HISTORY]):
         columns = sql.SQL(", ".join(f"{name} {kind}" for name, kind in _COLUMNS.items()))
-        ledger.run("CREATE TABLE {table} ({})", columns)
+        history.run("CREATE TABLE {table} ({})", columns)
         about = "Each package that ridescore loaded into this schema. The last one is current."
-        ledger.run("COMMENT ON TABLE {table} IS {}", about)
-    ledger.run(
+        history.run("COMMENT ON TABLE {table} IS {}", about)
+    history.run(
         """INSERT INTO {table} (package, version, digest, sample, format, tables, layouts)
            VALUES ({}, {}, {}, {}, {}, {}::regclass[], {})""",
         *(package.name, package.version, package.digest, package.made_up, FORMAT),

@@ -8,10 +8,16 @@ from data_package.postgres.catalog import Schema
 from data_package.postgres.connection import transaction
 from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.ddl import layout_of, require_whole_name
-from data_package.postgres.load_history import LEDGER, Load, last_load, other_digest, record_load
+from data_package.postgres.load_history import (
+    LOAD_HISTORY,
+    Load,
+    last_load,
+    other_digest,
+    record_load,
+)
 from data_package.postgres.postgis import require_postgis
-from data_package.postgres.replacement import Replaced, replace_tables
 from data_package.postgres.table import SqlTable
+from data_package.postgres.table_changes import TableChanges, replace_tables
 from data_package.version import DRAFT
 from ridescore_core import CannotRun, DataError, printable
 
@@ -21,7 +27,7 @@ _ONE_LOAD_AT_A_TIME = int.from_bytes(b"ridescor")
 @dataclass(frozen=True)
 class Loaded:
     before: Load | None
-    replaced: Replaced
+    changes: TableChanges
     written: bool
     """False where the tables already held exactly this content."""
 
@@ -35,28 +41,29 @@ def load(package: Package, url: str, schema_name: str, dry_run: bool = False) ->
         schema = Schema(database, schema_name)
         before = last_load(schema)
         ours = before.tables if before else {}
-        if taken := schema.taken(datasets.keys() - ours.keys()):
+        if existing := schema.existing(datasets.keys() - ours.keys()):
             raise CannotRun(
-                f"{printable(', '.join(taken))}: not created by ridescore, and so not overwritten\n"
-                "Nothing was changed. Rename what is in the way, or load into another --schema."
+                f"{printable(', '.join(existing))}: not created by ridescore, and so not "
+                "overwritten\nNothing was changed. Rename what is in the way, or load into "
+                "another --schema."
             )
         if before:
-            _require_successor(descriptor, before, other_digest(schema, descriptor))
+            _require_replaceable(descriptor, before, other_digest(schema, descriptor))
 
         if any(dataset.table.geometry for dataset in datasets.values()):
             require_postgis(database)
         schema.create_if_missing()
         layouts = {name: layout_of(database, dataset) for name, dataset in datasets.items()}
         tables = {name: SqlTable(schema, datasets[name], layouts[name]) for name in layouts}
-        replaced = replace_tables(schema, ours, tables)
-        written = replaced.anything or not (before and _is_recorded(descriptor, before))
+        changes = replace_tables(schema, ours, tables)
+        written = changes.has_changes or not (before and _is_recorded(descriptor, before))
         if dry_run or not written:
             database.rollback()
         else:
             record_load(schema, descriptor, layouts)
-            if replaced.frozen:
-                freeze_rows(schema[LEDGER])
-    return Loaded(before, replaced, written)
+            if changes.frozen:
+                freeze_rows(schema[LOAD_HISTORY])
+    return Loaded(before, changes, written)
 
 
 def _is_recorded(package: Descriptor, before: Load) -> bool:
@@ -65,7 +72,7 @@ def _is_recorded(package: Descriptor, before: Load) -> bool:
     return (before.digest, before.made_up) == (package.digest, package.made_up) and not is_released
 
 
-def _require_successor(package: Descriptor, before: Load, rival: str | None) -> None:
+def _require_replaceable(package: Descriptor, before: Load, conflicting_digest: str | None) -> None:
     """An older version may replace a newer one: that is how to roll back."""
     refusal: str | None = None
     is_same = package.digest == before.digest
@@ -74,10 +81,10 @@ def _require_successor(package: Descriptor, before: Load, rival: str | None) -> 
     elif package.version == DRAFT:
         is_free = is_same or before.version == DRAFT or package.made_up != before.made_up
         refusal = None if is_free else "a draft never replaces a published version"
-    elif rival and not (is_same and package.version == before.version):
+    elif conflicting_digest and not (is_same and package.version == before.version):
         refusal = (
             f"this package has other content under the same version as an earlier load of "
-            f"{package.version} (digest {package.digest}, loaded {rival})"
+            f"{package.version} (digest {package.digest}, loaded {conflicting_digest})"
         )
     if refusal:
         raise DataError(

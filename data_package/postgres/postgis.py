@@ -9,12 +9,14 @@ from descriptions import TODO
 from ridescore_core import CannotRun
 from table_io import shapes_of
 
-_HOME = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
+_POSTGIS_SCHEMA = (
+    "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
+)
 
 
 def require_postgis(database: Database) -> None:
     """Enable it if need be, and put it on this transaction's search path."""
-    if not database.execute(_HOME).fetchone():
+    if not database.execute(_POSTGIS_SCHEMA).fetchone():
         try:
             database.execute("CREATE EXTENSION postgis")
         except psycopg.Error as error:
@@ -25,7 +27,7 @@ def require_postgis(database: Database) -> None:
             ) from None
     database.execute(
         "SELECT set_config('search_path', "
-        f"concat_ws(',', nullif(current_setting('search_path'), ''), ({_HOME})), true)"
+        f"concat_ws(',', nullif(current_setting('search_path'), ''), ({_POSTGIS_SCHEMA})), true)"
     )
 
 

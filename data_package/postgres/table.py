@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from psycopg import sql
 
-from data_package.dataset import Dataset, Said
+from data_package.dataset import Dataset, Fields
 from data_package.postgres.catalog import OUR_PREFIX, Relation, Schema
 from data_package.postgres.copy_stream import copy_rows
 from data_package.postgres.ddl import TableLayout, names_sql
 from ridescore_core import CannotRun, printable
 
 
-class Refreshed(NamedTuple):
+class RowCounts(NamedTuple):
     """How many rows."""
 
     inserted: int = 0
@@ -43,7 +43,7 @@ class SqlTable:
             self._run("ALTER TABLE {table} ADD {} {}", sql.Identifier(name), kind)
         self._index_shapes(names)
 
-    def refresh(self, before: TableLayout) -> Refreshed:
+    def update_rows(self, before: TableLayout) -> RowCounts:
         """Change only the rows that differ, in place.
 
         TRUNCATE would block readers and show older snapshots an empty table, and deleting every
@@ -54,11 +54,11 @@ class SqlTable:
         incoming = Schema(self.schema.database, "pg_temp")[f"{self.dataset.name} (incoming)"]
         incoming.run("CREATE TABLE {table} ({})", self.layout.columns_sql())
         copy_rows(incoming, self.dataset.rows)
-        refreshed = self._merge(incoming) if self.layout.key else self._refill(incoming)
+        row_counts = self._merge(incoming) if self.layout.key else self._refill(incoming)
         incoming.run("DROP TABLE {table}")
-        return refreshed
+        return row_counts
 
-    def _merge(self, incoming: Relation) -> Refreshed:
+    def _merge(self, incoming: Relation) -> RowCounts:
         key, names = self.layout.key, self.layout.types
         parts = {
             "incoming": incoming.name,
@@ -79,9 +79,9 @@ class SqlTable:
                WHERE NOT EXISTS (SELECT FROM {table} ours WHERE {matches})""",
             **parts,
         )
-        return Refreshed(inserted, updated, deleted)
+        return RowCounts(inserted, updated, deleted)
 
-    def _refill(self, incoming: Relation) -> Refreshed:
+    def _refill(self, incoming: Relation) -> RowCounts:
         """Rows with no key are replaced all together, unless all are the same."""
         parts = {"incoming": incoming.name, "columns": names_sql(self.layout.types)}
         if not self._run(
@@ -90,15 +90,15 @@ class SqlTable:
                GROUP BY row HAVING sum(side) <> 0 LIMIT 1""",
             **parts,
         ):
-            return Refreshed()
+            return RowCounts()
         deleted = self._delete(sql.SQL("true"))
         inserted = self._run("INSERT INTO {table} ({columns}) TABLE {incoming}", **parts)
-        return Refreshed(inserted, deleted=deleted)
+        return RowCounts(inserted, deleted=deleted)
 
-    def tighten(self, before: TableLayout) -> None:
+    def add_not_nulls(self, before: TableLayout) -> None:
         self._set_required(self.layout.required - before.required, "SET")
 
-    def link(self) -> None:
+    def add_foreign_keys(self) -> None:
         """Deferrable, so that a later refresh can take the tables in any order."""
         for columns, other in sorted(self.layout.references):
             self._run(
@@ -112,11 +112,11 @@ class SqlTable:
                 self._run("CREATE INDEX {} ON {table} ({})", index, names_sql(columns))
 
     def comment(self) -> None:
-        said = self.dataset.said
-        about = "\n\n".join(said[field] for field in ("title", "description") if field in said)
+        fields = self.dataset.documented_fields
+        about = "\n\n".join(fields[field] for field in ("title", "description") if field in fields)
         self._run("COMMENT ON TABLE {table} IS {}", about)
-        for name, said in self.dataset.said_of_columns.items():
-            self._run("COMMENT ON COLUMN {table}.{} IS {}", sql.Identifier(name), _comment(said))
+        for name, fields in self.dataset.documented_columns.items():
+            self._run("COMMENT ON COLUMN {table}.{} IS {}", sql.Identifier(name), _comment(fields))
 
     @property
     def _table(self) -> Relation:
@@ -165,8 +165,10 @@ def _new_name(kind: str) -> sql.Identifier:
     return sql.Identifier(f"{OUR_PREFIX}{kind}:{secrets.token_hex(6)}")
 
 
-def _comment(said: Said) -> str:
-    lines = [said.get("description")]
-    lines += [f"{field.title()}: {said[field]}" for field in ("unit", "source") if field in said]
-    lines += [f"{value}: {meaning}" for value, meaning in said.get("values", {}).items()]
+def _comment(fields: Fields) -> str:
+    lines = [fields.get("description")]
+    lines += [
+        f"{field.title()}: {fields[field]}" for field in ("unit", "source") if field in fields
+    ]
+    lines += [f"{value}: {meaning}" for value, meaning in fields.get("values", {}).items()]
     return "\n".join(filter(None, lines))

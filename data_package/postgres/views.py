@@ -46,45 +46,45 @@ _VIEWS = """
     JOIN pg_class c ON c.oid = relation,
     LATERAL (SELECT type AS kind, identity AS name FROM pg_identify_object(c.tableoid, c.oid, 0)) _
     ORDER BY depth, name"""
-_DEEPEST = 100
+_MAX_DEPTH = 100
 """Views can be made to read one another in a circle."""
 
 
 @dataclass(frozen=True)
 class View:
-    words: str
+    label: str
     """Such as `view best_streets`."""
     kind: str
     relation: Relation
-    creation: str
-    finishing: list[str]
+    create_statement: str
+    later_statements: list[str]
     """Statements that give it back what was attached to it, and its rows."""
     access: Access
 
 
-def set_aside(schema: Schema, tables: Collection[str]) -> list[View]:
+def drop_views(schema: Schema, tables: Collection[str]) -> list[View]:
     """Drop every view that reads these tables, through other views too."""
-    about = {"tables": [schema[name].name.as_string() for name in tables], "deepest": _DEEPEST}
+    about = {"tables": [schema[name].name.as_string() for name in tables], "deepest": _MAX_DEPTH}
     views = []
-    for words, kind, name, creation, rest in schema.database.execute(_VIEWS, about):
+    for label, kind, name, create_statement, rest in schema.database.execute(_VIEWS, about):
         relation = Relation(schema.database, sql.SQL(name))
-        views.append(View(words, kind, relation, creation, rest, relation.access()))
+        views.append(View(label, kind, relation, create_statement, rest, relation.access()))
     for view in reversed(views):
         view.relation.run("DROP {} {table}", sql.SQL(view.kind))
     return views
 
 
-def restore(views: Sequence[View]) -> list[str]:
+def restore_views(views: Sequence[View]) -> list[str]:
     """Returns, in words, each that no longer fits."""
-    misfits = []
+    failures = []
     for view in views:
         database = view.relation.database
         try:
             with database.transaction():
-                database.execute(sql.SQL(view.creation))
-                view.relation.give(view.access)
-                for statement in view.finishing:
+                database.execute(sql.SQL(view.create_statement))
+                view.relation.set_access(view.access)
+                for statement in view.later_statements:
                     database.execute(sql.SQL(statement))
         except (psycopg.ProgrammingError, psycopg.DataError, psycopg.IntegrityError) as error:
-            misfits.append(f"{view.words} no longer fits: {reason(error)}")
-    return misfits
+            failures.append(f"{view.label} no longer fits: {reason(error)}")
+    return failures

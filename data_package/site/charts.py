@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from data_package.cell_text import exact_text, plain_values, rounded_text
 from data_package.descriptor import SchemaField
-from data_package.site.cells import exact, plain, rounded
 from descriptions import Value
 
 BINS = 20
-FEW = 6
+MAX_BARS = 6
 """Up to this many distinct values get a bar each."""
 
 
@@ -39,22 +39,22 @@ def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
         permitted = pa.array([category.value for category in field.categories]).cast(values.type)
         found = counts.take(pc.index_in(permitted, distinct)).fill_null(0).to_pylist()
         pairs = zip(field.categories, found, strict=True)
-        return Chart(tuple(Bar(exact(c.value), count) for c, count in pairs))
+        return Chart(tuple(Bar(exact_text(c.value), count) for c, count in pairs))
     if field.stored_as in ("string", "json"):
         return _commonest(distinct, counts)
-    if len(distinct) > FEW:
+    if len(distinct) > MAX_BARS:
         return _histogram(values)
     order = pc.sort_indices(distinct)
-    labels = map(rounded, _labels(distinct.take(order)))
+    labels = map(rounded_text, _labels(distinct.take(order)))
     return Chart(tuple(map(Bar, labels, counts.take(order).to_pylist())))
 
 
 def _commonest(distinct: pa.Array, counts: pa.Array) -> Chart:
     rows = pc.sum(counts).as_py() or 0
-    if len(distinct) == rows > FEW:
+    if len(distinct) == rows > MAX_BARS:
         return Chart((Bar("all different", rows),))
     ranked = pa.table({"text": distinct, "count": counts})
-    shown = FEW if len(ranked) <= FEW else FEW - 1
+    shown = MAX_BARS if len(ranked) <= MAX_BARS else MAX_BARS - 1
     top = ranked.sort_by([("count", "descending"), ("text", "ascending")]).slice(0, shown)
     bars = [Bar(_clipped(row["text"]), row["count"]) for row in top.to_pylist()]
     if others := len(ranked) - len(top):
@@ -80,14 +80,14 @@ def _histogram(values: pa.ChunkedArray) -> Chart:
         bins = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1) * BINS
     counts = np.bincount(bins.astype(int).clip(max=BINS - 1))
     extremes = pc.min_max(values)
-    first, last = map(rounded, _labels(pa.array([extremes["min"], extremes["max"]])))
+    first, last = map(rounded_text, _labels(pa.array([extremes["min"], extremes["max"]])))
     return Chart(tuple(Bar("", count) for count in counts.tolist()), (first, last))
 
 
 def _labels(values: pa.Array) -> list[Value]:
     """Moments are called by their days, if those tell them apart."""
     if pa.types.is_temporal(values.type):
-        values = plain(values)
+        values = plain_values(values)
         days = pc.replace_substring_regex(values, " .*", "")
         values = days if len(days.unique()) == len(days) else values
     labels: list[Value] = values.to_pylist()

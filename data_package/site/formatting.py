@@ -3,13 +3,13 @@
 import re
 from contextlib import suppress
 
+from data_package.cell_text import rounded_text
 from data_package.descriptor import Descriptor, SchemaField
 from data_package.manifest import Manifest
-from data_package.site.cells import rounded
 from data_package.version import DRAFT
 from descriptions import Column
 
-_KINDS = {
+_TYPE_NAMES = {
     "string": "text",
     "bool": "true or false",
     "int": "whole number",
@@ -22,8 +22,8 @@ _KINDS = {
 }
 
 
-def kind_of(field: SchemaField) -> str:
-    return _KINDS.get(field.stored_as.rstrip("0123456789"), field.stored_as)
+def type_name(field: SchemaField) -> str:
+    return _TYPE_NAMES.get(field.stored_as.rstrip("0123456789"), field.stored_as)
 
 
 def tolerances(column: Column) -> str:
@@ -34,15 +34,15 @@ def tolerances(column: Column) -> str:
 
 def fact_label(manifest: Manifest, name: str) -> str:
     """A fact that the manifest does not label is called by its name."""
-    said = manifest.facts.get(name)
-    return said.label if said else name.replace("_", " ").capitalize()
+    labelled = manifest.facts.get(name)
+    return labelled.label if labelled else name.replace("_", " ").capitalize()
 
 
 def fact_value(manifest: Manifest, name: str, value: float | str) -> str:
     if name in manifest.facts and manifest.facts[name].share:
         with suppress(ValueError):
             return f"{100 * float(value):.3g}%"
-    return rounded(value)
+    return rounded_text(value)
 
 
 def credits(package: Descriptor) -> dict[str, str | None]:
@@ -62,10 +62,10 @@ def citation(package: Descriptor) -> str:
     """It names the publisher as the author, since those who supplied the sources are not."""
     assert package.publisher
     is_draft = package.version == DRAFT
-    edition = "unpublished draft" if is_draft else f"version {package.version}"
+    version = "unpublished draft" if is_draft else f"version {package.version}"
     parts = [
         f"{package.publisher.title} ({package.as_of.year})",
-        f"{package.title}, {edition} [data set]",
+        f"{package.title}, {version} [data set]",
         f"Data as of {package.as_of}",
         f"Licence: {', '.join(licence.name for licence in package.licenses)}",
     ]

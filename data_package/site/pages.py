@@ -9,20 +9,20 @@ from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.index import Index, Release
 from data_package.manifest import Manifest
-from data_package.maps.png import data_address, plain_png
+from data_package.maps.features import features_in
+from data_package.maps.legend import meanings
+from data_package.maps.map import Map
+from data_package.maps.map_data import MapData
+from data_package.maps.png import data_url, plain_png
 from data_package.site.charts import chart_of
-from data_package.site.features import features_in
-from data_package.site.legend import meanings
 from data_package.site.listing import listing_of
-from data_package.site.map_data import MapData
-from data_package.site.maps import Map
 from data_package.site.renderer import render
 from data_package.site.spreadsheets import write_spreadsheets
 from ridescore_core import write_if_changed
 
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
-_FRONT = {"index.html": "front.html", "latest.html": "latest.html", "feed.xml": "feed.xml"}
+_INDEX_PAGES = {"index.html": "front.html", "latest.html": "latest.html", "feed.xml": "feed.xml"}
 """Each file and its template."""
 
 
@@ -31,20 +31,20 @@ def write_pages(
     package: Descriptor,
     manifest: Manifest,
     datasets: Mapping[str, Dataset],
-    home: str,
+    path_to_index: str,
 ) -> None:
     features = features_in(datasets)
-    mapped = MapData.of(manifest.map, datasets, features) if manifest.map else None
-    chosen = Map.of(mapped, features) if mapped else None
+    map_data = MapData.of(manifest.map, datasets, features) if manifest.map else None
+    main_map = Map.of(map_data, features) if map_data else None
     values = {
         "package": package,
         "manifest": manifest,
         "datasets": datasets,
-        "home": home,
-        "map": chosen,
-        "sheets": write_spreadsheets(folder, datasets, features, mapped),
+        "path_to_index": path_to_index,
+        "map": main_map,
+        "spreadsheets": write_spreadsheets(folder, datasets, features, map_data),
         "thumbnails": {
-            name: data_address(plain_png(each.strokes, THUMBNAIL_PIXELS))
+            name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
             for name, each in features.items()
         },
         "chart_of": chart_of,
@@ -52,25 +52,25 @@ def write_pages(
     }
     for name in ("README.md", "index.html"):
         (folder / name).write_bytes(render(name, **values))
-    if chosen and chosen.is_searchable:
-        page = render(MAP_PAGE, listing=listing_of(chosen.mapped), **values)
+    if main_map and main_map.is_searchable:
+        page = render(MAP_PAGE, listing=listing_of(main_map.map_data), **values)
         (folder / MAP_PAGE).write_bytes(page)
 
 
-def write_front(packages: Path, index: Index) -> None:
+def write_index_pages(packages: Path, index: Index) -> None:
     """These files alone change from one version to the next. They follow from the index."""
     values = {
         "index": index,
         "has_map": (packages / index.latest / MAP_PAGE).is_file(),
         "base": f"{index.homepage.rstrip('/')}/" if index.homepage else "",
-        "moment": _moment,
+        "timestamp": _timestamp,
         "urn": lambda *parts: uuid5(NAMESPACE_URL, " ".join([index.name, *parts])).urn,
     }
-    for name, template in _FRONT.items():
+    for name, template in _INDEX_PAGES.items():
         write_if_changed(packages / name, render(template, **values))
 
 
-def _moment(release: Release) -> str:
+def _timestamp(release: Release) -> str:
     """A version that is older than the index has only the date of its data."""
-    moment = release.issued or datetime.combine(release.as_of, time(), UTC)
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    issued = release.issued or datetime.combine(release.as_of, time(), UTC)
+    return f"{issued.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -10,9 +10,9 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from data_package.cell_text import exact_text
 from data_package.paragraphs import paragraphs
 from data_package.site import formatting
-from data_package.site.cells import exact
 from ridescore_core import counted, markdown_text, printable, span
 
 
@@ -36,10 +36,10 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"words": formatting, "span": span, "asset": _asset}
+    environment.globals |= {"formatting": formatting, "span": span, "asset": _asset}
     environment.filters |= {
         "counted": counted,
-        "exact": exact,
+        "exact": exact_text,
         "grouped": "{:,}".format,
         "paragraphs": paragraphs,
         "printable": printable,

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from data_package.cell_text import plain_values
 from data_package.dataset import Dataset
-from data_package.site.cells import plain
-from data_package.site.features import Features
-from data_package.site.map_data import MapData
+from data_package.maps.features import Features
+from data_package.maps.map_data import MapData
 
 FOLDER = "csv"
 MAX_ROWS = 1_000_000
@@ -36,7 +36,7 @@ def write_spreadsheets(
     folder: Path,
     datasets: Mapping[str, Dataset],
     features: Mapping[str, Features],
-    mapped: MapData | None,
+    map_data: MapData | None,
 ) -> Spreadsheets:
     (folder / FOLDER).mkdir()
     of_dataset = {}
@@ -44,14 +44,14 @@ def write_spreadsheets(
         columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
         points = _points(dataset, features.get(name))
         of_dataset[name] = _write(folder, name, _table(columns, points))
-    if not mapped:
+    if not map_data:
         return Spreadsheets(of_dataset, [])
-    columns = {each.column.name: each.values for each in mapped.joined}
+    columns = {each.column.name: each.values for each in map_data.joined}
     points = {
-        axis: np.append(values, np.nan)[mapped.feature_of_row]
-        for axis, values in mapped.features.coordinates.items()
+        axis: np.append(values, np.nan)[map_data.feature_of_row]
+        for axis, values in map_data.features.coordinates.items()
     }
-    name = _unused(f"{mapped.dataset.name}-joined", datasets)
+    name = _unused_name(f"{map_data.dataset.name}-joined", datasets)
     return Spreadsheets(of_dataset, _write(folder, name, _table(columns, points)))
 
 
@@ -66,23 +66,23 @@ def _points(dataset: Dataset, main: Features | None) -> dict[str, np.ndarray]:
 
 
 def _table(columns: Mapping[str, pa.ChunkedArray], points: Mapping[str, np.ndarray]) -> pa.Table:
-    cells = {name: _harmless(values) for name, values in columns.items()}
+    cells = {name: _without_formulas(values) for name, values in columns.items()}
     for axis, values in points.items():
-        cells[_unused(axis, cells)] = pa.array(values, mask=~np.isfinite(values))
-    header = _as_text(pa.array(list(cells), pa.string()))
+        cells[_unused_name(axis, cells)] = pa.array(values, mask=~np.isfinite(values))
+    header = _escape_formulas(pa.array(list(cells), pa.string()))
     return pa.table(list(cells.values()), names=header.to_pylist())
 
 
-def _harmless(values: pa.ChunkedArray) -> pa.ChunkedArray:
+def _without_formulas(values: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_decimal(values.type):
-        return plain(values)
+        return plain_values(values)
     if pa.types.is_floating(values.type) and pc.min(values).as_py() == -np.inf:
         return pc.replace_substring(values.cast(pa.string()), "-inf", "'-inf")  # else a formula
-    values = plain(values)
-    return _as_text(values) if values.type == pa.large_string() else values
+    values = plain_values(values)
+    return _escape_formulas(values) if values.type == pa.large_string() else values
 
 
-def _as_text(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+def _escape_formulas(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
     """A leading apostrophe is how a spreadsheet is told that a cell is only text."""
     text = pc.replace_substring_regex(text, _FORMULA, r"\1'\2")
     return pc.replace_substring_regex(text, _BLANK_START, r"'\1")
@@ -99,5 +99,5 @@ def _write(folder: Path, name: str, table: pa.Table) -> list[str]:
     return paths
 
 
-def _unused(name: str, taken: Container[str]) -> str:
-    return _unused(f"{name}_", taken) if name in taken else name
+def _unused_name(name: str, taken: Container[str]) -> str:
+    return _unused_name(f"{name}_", taken) if name in taken else name

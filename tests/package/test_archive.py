@@ -62,7 +62,7 @@ def test_a_member_that_does_not_belong_is_named(ridescore, archive, name, mode, 
         file.writestr(member, "x")
     result = ridescore("verify", archive)
     assert (result.exit_code, complaint in result.output) == (1, True)
-    assert result.output.startswith(f"{archive} is not a sound package")
+    assert result.output.startswith(f"{archive} is not a valid package")
 
 
 def test_one_that_was_cut_short_says_so(ridescore, archive):

@@ -86,10 +86,10 @@ class TestDescriptionCopies:
         )
 
     def test_an_edit_made_after_the_check_is_not_published(self, town):
-        bundle = town.bundle()
+        checked = town.checked()
         (town.folder / "streets.yaml").write_text("dataset: [")
-        copy = publish(bundle).path / "descriptions/streets.yaml"
-        assert read_description(copy) == bundle.datasets["streets"].description
+        copy = publish(checked).path / "descriptions/streets.yaml"
+        assert read_description(copy) == checked.datasets["streets"].description
 
 
 class TestCredit:

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from data_package import writer
 from data_package.dataset import Dataset
 from data_package.descriptor import Cell, Row
-from data_package.row_diff import Refresh
+from data_package.row_diff import RowDiff
 from data_package.verifier import verify
 from descriptions.model import Description
 from ridescore_core.errors import DataError
@@ -275,7 +275,7 @@ class TestWhatChanged:
 
     @given(st.dictionaries(st.integers(0, 6), cells), st.dictionaries(st.integers(0, 6), cells))
     def test_keyed_counts_match_a_plain_comparison(self, old, new):
-        rows = Refresh(*(self.dataset(side.items(), "old") for side in (old, new))).row_changes()
+        rows = RowDiff(*(self.dataset(side.items(), "old") for side in (old, new))).row_changes()
         assert rows.added.count == len(new.keys() - old.keys())
         assert rows.removed.count == len(old.keys() - new.keys())
         assert rows.changed.count == sum(old[k] != new[k] for k in old.keys() & new.keys())
@@ -283,7 +283,7 @@ class TestWhatChanged:
     def test_rows_without_a_key_are_matched_by_content(self):
         old = self.dataset([(1, None), (1, None), (2, 0.5)], ())
         new = self.dataset([(2, 0.5), (1, None), (3, 0.5), (3, 0.5)], ())
-        rows = Refresh(old, new).row_changes()
+        rows = RowDiff(old, new).row_changes()
         assert (rows.added.count, rows.removed.count) == (2, 1)
         assert old.values_digest == self.dataset([(2, 0.5), (1, None), (1, None)], ()).values_digest
 

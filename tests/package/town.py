@@ -11,7 +11,7 @@ import pyproj
 import shapely
 import yaml
 
-from data_package.bundle import Bundle, Plan, RawFile
+from data_package.bundle import CheckedData, Plan, RawFile
 from data_package.dataset import Dataset
 from data_package.hold import Held
 from data_package.manifest import Manifest
@@ -124,27 +124,27 @@ class Town:
     def keep_rows(self, *positions):
         self.data = {name: table.take(list(positions)) for name, table in self.data.items()}
 
-    def bundle(self, **plan):
+    def checked(self, **plan):
         datasets, documents = {}, {}
         for name, table in self.data.items():
             data, text = self.folder / f"{name}.parquet", self.folder / f"{name}.yaml"
             write_parquet(table, data, **self.parquet_options)
-            said = {"dataset": name, **self.descriptions[name]}
-            text.write_text(self.preamble + yaml.safe_dump(said, **self.yaml_options))
+            fields = {"dataset": name, **self.descriptions[name]}
+            text.write_text(self.preamble + yaml.safe_dump(fields, **self.yaml_options))
             datasets[name] = Dataset.of(read_description(text), open_table(data))
             documents[name] = Document.read(text)
         fetched = f"{self.day}T06:00:00Z"
         source = RawFile("roads.json", "Roads", "0" * 64, self.url, fetched, self.credit)
-        said = self.manifest | ({"name": "town-sample", "made_up": True} if self.sample else {})
-        if said.get("map", {}).get("dataset") not in self.data or "streets" not in self.data:
-            said.pop("map", None)
+        fields = self.manifest | ({"name": "town-sample", "made_up": True} if self.sample else {})
+        if fields.get("map", {}).get("dataset") not in self.data or "streets" not in self.data:
+            fields.pop("map", None)
         making = self.day, [source], self.facts, dict.fromkeys(datasets, self.code)
-        plan = Plan(Manifest.model_validate(said), list(datasets), self.packages, *making, **plan)
-        return Bundle(plan, datasets, documents, self.tolerated)
+        plan = Plan(Manifest.model_validate(fields), list(datasets), self.packages, *making, **plan)
+        return CheckedData(plan, datasets, documents, self.tolerated)
 
     def attempt(self, accept=None):
         with mock.patch.dict(os.environ, RIDESCORE_PREVIOUS=str(self.previous)):
-            return publish(self.bundle(accept=accept))
+            return publish(self.checked(accept=accept))
 
     def publish(self):
         """So small a town is easily held, and whoever looks accepts it."""

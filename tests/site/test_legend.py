@@ -6,7 +6,7 @@ import pytest
 from PIL import ImageColor
 
 from data_package.joined import JoinedColumn
-from data_package.site.legend import COLOURS, OTHER, legend_of
+from data_package.maps.legend import COLOURS, OTHER, legend_of
 from descriptions.model import Column
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.

@@ -13,8 +13,8 @@ import shapely
 from PIL import Image, ImageColor
 
 from data_package.manifest import Manifest
-from data_package.site import maps
-from data_package.site.legend import COLOURS
+from data_package.maps import map as maps
+from data_package.maps.legend import COLOURS
 from descriptions.model import Description
 from ridescore_assets.sources.sample import write_sample
 from tests.package.town import column, line
@@ -201,7 +201,7 @@ class TestPlaces:
         geometry = {"column": "geometry", "type": "Point", "crs": "EPSG:4326"}
         town.add_dataset("wells", wells, geometry=geometry)
         page = visit(town.publish().path / "map.html")
-        assert len(found(page.locator("canvas"), maps.CONTEXT)) > 9
+        assert len(found(page.locator("canvas"), maps.CONTEXT_COLOUR)) > 9
         assert "For context: Wells" in page.locator("figcaption").inner_text()
 
     def test_a_line_that_cannot_be_placed_is_left_off_and_counted(self, town):
@@ -270,9 +270,9 @@ def test_an_edit_of_the_map_gives_a_new_version(named):
         ({"label": "geometry"}, "'geometry' names no column that a map can show"),
     ],
 )
-def test_the_manifest_is_checked_against_the_columns(town, choice, problem):
+def test_the_manifest_is_checked_against_the_columns(town, settings, problem):
     town.drop_column("streets", "paved_on")
-    town.manifest["map"].update(choice)
+    town.manifest["map"].update(settings)
     held = {name: Description(dataset=name, **said) for name, said in town.descriptions.items()}
     problems = list(map(str, Manifest(**town.manifest).problems_with(held)))
     assert [problem in each for each in problems] == ([True] if problem else [])

@@ -5,7 +5,7 @@ import pytest
 import shapely
 from PIL import Image, ImageColor
 
-from data_package.maps.png import INK, plain_png
+from data_package.maps.png import DEFAULT_COLOUR, plain_png
 from data_package.maps.projection import Paths
 
 
@@ -27,7 +27,7 @@ def pixels_of(geometries):
 def test_any_geometry_is_drawn(wkt):
     pixels = pixels_of(shapely.from_wkt([None, "POINT EMPTY", wkt]))
     assert max(pixels.shape) <= 400
-    assert (np.abs(pixels - ImageColor.getrgb(INK)) < 12).all(axis=2).any()
+    assert (np.abs(pixels - ImageColor.getrgb(DEFAULT_COLOUR)) < 12).all(axis=2).any()
 
 
 def test_nothing_to_draw_gives_a_blank():

@@ -1,99 +1,114 @@
 """Bring a schema's tables from the last load to a new package."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import psycopg
 import tenacity
 from psycopg import sql
 
+from data_package.descriptor import Descriptor
 from data_package.postgres.catalog import Relation, Schema
 from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.ddl import TableLayout, names_sql
-from data_package.postgres.load_history import LEDGER
-from data_package.postgres.table import Refreshed, SqlTable
-from data_package.postgres.views import View, restore, set_aside
-from ridescore_core import CannotRun, printable
+from data_package.postgres.load_history import LOAD_HISTORY
+from data_package.postgres.table import RowCounts, SqlTable
+from data_package.postgres.views import View, drop_views, restore_views
+from ridescore_core import CannotRun, counted, printable
 
-PATIENCE_SECONDS = 60
+LOCK_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Replaced:
+class TableChanges:
     """What became of each table, by its name."""
 
-    made: list[str]
+    created: list[str]
     dropped: list[str]
     """With those that were then made anew."""
     added_columns: dict[str, list[str]]
-    refreshed: dict[str, Refreshed]
+    row_counts: dict[str, RowCounts]
     views: list[View]
     """Each was dropped and restored."""
     altered: bool
     frozen: bool
 
     @property
-    def anything(self) -> bool:
-        return self.altered or any(map(any, self.refreshed.values()))
+    def has_changes(self) -> bool:
+        return self.altered or any(map(any, self.row_counts.values()))
+
+    def lines(self, package: Descriptor) -> Iterator[str]:
+        """Yield a line for each table and view, which says what the load did to it."""
+        for resource in package.resources:
+            name = resource.name
+            if name in self.created:
+                done = ["table made anew" if name in self.dropped else "table created"]
+            else:
+                counts = self.row_counts[name]._asdict()
+                done = [f"column {column} added" for column in self.added_columns[name]]
+                done += [f"{n:,} {verb}" for verb, n in counts.items() if n]
+            yield f"{name}: {counted(resource.rows, 'row')} ({', '.join(done) or 'unchanged'})"
+        yield from (f"{name}: table dropped" for name in self.dropped if name not in self.created)
+        yield from (f"{view.label}: made anew" for view in self.views)
 
 
 def replace_tables(
     schema: Schema, before: Mapping[str, TableLayout], after: Mapping[str, SqlTable]
-) -> Replaced:
+) -> TableChanges:
     """Refresh each table that keeps its key and columns, and make the others anew."""
     database = schema.database
     altering = before != {name: table.layout for name, table in after.items()}
     kept = [n for n in before if n in after and after[n].layout.extends(before[n])]
-    made = [name for name in after if name not in kept]
+    created = [name for name in after if name not in kept]
     dropped = [name for name in before if name not in kept]
     added = {n: [c for c in after[n].layout.types if c not in before[n].types] for n in kept}
 
     views = _lock_out_readers(schema, before, dropped) if altering and before else []
     for name in before if altering else ():
-        schema[name].unlink()
-    access = {name: schema[name].access() for name in made if name in before}
+        schema[name].drop_foreign_keys()
+    access = {name: schema[name].access() for name in created if name in before}
     obstacles = {name: _attached(schema[name], before[name]) for name in dropped}
     for name in kept:
-        taken = set(added[name]) & set(schema[name].columns())
-        obstacles[name] = [f"column {c}, whose name the package now uses" for c in sorted(taken)]
-    _stop_for(_by_table(obstacles))
+        existing = set(added[name]) & set(schema[name].columns())
+        obstacles[name] = [f"column {c}, whose name the package now uses" for c in sorted(existing)]
+    _refuse_if_blocked(_by_table(obstacles))
     if dropped:
         database.execute(sql.SQL("DROP TABLE {}").format(names_sql(dropped, schema.name)))
 
-    for name in made:
+    for name in created:
         after[name].create()
     for name in kept:
         after[name].add_columns(added[name])
     database.execute("SET CONSTRAINTS ALL DEFERRED")
-    refreshed = {name: after[name].refresh(before[name]) for name in kept}
+    row_counts = {name: after[name].update_rows(before[name]) for name in kept}
     database.execute("SET CONSTRAINTS ALL IMMEDIATE")
     for name in kept:
-        after[name].tighten(before[name])
-    is_new_shape = bool(made) or any(added.values())
-    frozen = is_new_shape and _freeze(schema, refreshed, must=bool(made))
+        after[name].add_not_nulls(before[name])
+    is_new_shape = bool(created) or any(added.values())
+    frozen = is_new_shape and _freeze(schema, row_counts, required=bool(created))
     for table in after.values():
         if altering:
-            table.link()
+            table.add_foreign_keys()
         table.comment()
     for name, earlier in access.items():
-        schema[name].give(earlier)
-    _stop_for(restore(views))
-    return Replaced(made, dropped, added, refreshed, views, altering, frozen)
+        schema[name].set_access(earlier)
+    _refuse_if_blocked(restore_views(views))
+    return TableChanges(created, dropped, added, row_counts, views, altering, frozen)
 
 
-def _freeze(schema: Schema, refreshed: Mapping[str, Refreshed], must: bool) -> bool:
+def _freeze(schema: Schema, row_counts: Mapping[str, RowCounts], required: bool) -> bool:
     """Show the refreshed tables' new rows even to a reader whose snapshot is older than the load.
 
     A new table has no old rows to show to such a reader, who must meet one version in every table.
     A table that only gained columns has, so there the users' triggers and keys need stop nothing.
     """
-    watchers = {name: schema[name].watchers() for name in refreshed}
-    obstacles = _by_table({name: watchers[name] for name in refreshed if any(refreshed[name])})
-    if obstacles and not must:
+    dependents = {name: schema[name].triggers_and_foreign_keys() for name in row_counts}
+    obstacles = _by_table({name: dependents[name] for name in row_counts if any(row_counts[name])})
+    if obstacles and not required:
         return False
-    _stop_for(obstacles)
-    for name in refreshed:
-        if not watchers[name]:
+    _refuse_if_blocked(obstacles)
+    for name in row_counts:
+        if not dependents[name]:
             freeze_rows(schema[name])
     return True
 
@@ -105,17 +120,17 @@ def _lock_out_readers(
 
     To wait while holding some would queue new readers behind us and could deadlock with old ones.
     """
-    database, names = schema.database, names_sql([*tables, LEDGER], schema.name)
+    database, names = schema.database, names_sql([*tables, LOAD_HISTORY], schema.name)
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception_type(psycopg.errors.LockNotAvailable),
-        stop=tenacity.stop_after_delay(PATIENCE_SECONDS),
+        stop=tenacity.stop_after_delay(LOCK_TIMEOUT_SECONDS),
         wait=tenacity.wait_fixed(0.2),
     )
     def take() -> list[View]:
         with database.transaction():
             database.execute("SET LOCAL lock_timeout = '150ms'")
-            views = set_aside(schema, dropped)
+            views = drop_views(schema, dropped)
             database.execute(sql.SQL("LOCK TABLE {}").format(names))
             database.execute("SET LOCAL lock_timeout TO DEFAULT")
         return views
@@ -124,8 +139,8 @@ def _lock_out_readers(
         return take()
     except tenacity.RetryError:
         raise CannotRun(
-            f"this package alters tables that other sessions kept in use for {PATIENCE_SECONDS} s: "
-            "end their transactions and load again. Nothing was changed"
+            f"this package alters tables that other sessions kept in use for "
+            f"{LOCK_TIMEOUT_SECONDS} s: end their transactions and load again. Nothing was changed"
         ) from None
 
 
@@ -134,10 +149,10 @@ def _attached(table: Relation, layout: TableLayout) -> list[str]:
 
 
 def _by_table(obstacles: Mapping[str, list[str]]) -> list[str]:
-    return [f"{name}: {words}" for name, found in obstacles.items() for words in found]
+    return [f"{name}: {label}" for name, found in obstacles.items() for label in found]
 
 
-def _stop_for(obstacles: list[str]) -> None:
+def _refuse_if_blocked(obstacles: list[str]) -> None:
     """In words, what users have attached to the tables and the new shape would lose or upset."""
     if obstacles:
         raise CannotRun(

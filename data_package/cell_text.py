@@ -1,5 +1,6 @@
 """Values of any type, as the text that people see."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -7,18 +8,18 @@ from descriptions import Value
 from table_io import decimal_text
 
 
-def exact(value: Value) -> str:
+def exact_text(value: Value) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def rounded(value: Value) -> str:
+def rounded_text(value: Value) -> str:
     """For an axis or a legend."""
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
-    return exact(value)
+    return exact_text(value)
 
 
-def readable(value: Value) -> str:
+def readable_text(value: Value) -> str:
     """For one row's value: a fraction keeps six digits, and never fewer than two decimals."""
     if isinstance(value, bool):
         return "yes" if value else "no"
@@ -28,7 +29,7 @@ def readable(value: Value) -> str:
     return str(value)
 
 
-def plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
+def plain_values(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Numbers and truth values as they are, and all else as text. A moment is given in UTC."""
     kind = values.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
@@ -39,3 +40,11 @@ def plain(values: pa.ChunkedArray) -> pa.ChunkedArray:
         values = values.cast(pa.timestamp(kind.unit))
     text = values.cast(pa.large_string())  # Arrow reaches years that Python's own dates do not
     return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_temporal(kind) else text
+
+
+def distinct_texts(values: pa.ChunkedArray, missing: str) -> tuple[list[str], np.ndarray]:
+    encoded = plain_values(values).combine_chunks().dictionary_encode("encode")
+    texts = [
+        missing if v in (None, "") else readable_text(v) for v in encoded.dictionary.to_pylist()
+    ]
+    return texts, encoded.indices.to_numpy()

@@ -26,7 +26,7 @@ class Features:
         return shapes_of(self.dataset.rows[self.column])
 
     @cached_property
-    def strokes(self) -> Paths:
+    def paths(self) -> Paths:
         return Paths.of(self.shapes, self.crs)
 
     @cached_property
@@ -49,7 +49,7 @@ class Features:
 def features_in(datasets: Mapping[str, Dataset]) -> dict[str, Features]:
     """Of each dataset that has geometry."""
     return {
-        name: Features(dataset, said.column, said.crs)
+        name: Features(dataset, geometry.column, geometry.crs)
         for name, dataset in datasets.items()
-        if (said := dataset.description.geometry)
+        if (geometry := dataset.description.geometry)
     }

@@ -6,10 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from data_package.cell_text import distinct_texts
 from data_package.dataset import Dataset
-from data_package.joined import JoinedColumn, joined_columns, reached_from
-from data_package.manifest import MapChoice
-from data_package.site.features import Features
+from data_package.joined import JoinedColumn, joined_columns, joined_datasets
+from data_package.manifest import MapSettings
+from data_package.maps.features import Features
+
+UNNAMED = "(no name)"
 
 
 @dataclass(frozen=True)
@@ -28,18 +31,21 @@ class MapData:
 
     @classmethod
     def of(
-        cls, choice: MapChoice, datasets: Mapping[str, Dataset], features: Mapping[str, Features]
+        cls,
+        settings: MapSettings,
+        datasets: Mapping[str, Dataset],
+        features: Mapping[str, Features],
     ) -> Self | None:
         """None where nothing says where the rows lie."""
-        dataset, columns = datasets[choice.dataset], joined_columns(choice.dataset, datasets)
-        reached = reached_from(choice.dataset, datasets)
+        dataset, columns = datasets[settings.dataset], joined_columns(settings.dataset, datasets)
+        reached = joined_datasets(settings.dataset, datasets)
         located = next((each for each in reached if each.dataset.name in features), None)
         if located is None:
             return None
         key, own = dataset.description.key, dataset.rows.column_names
-        label = choice.label or next(iter(key), "")
-        others = [name for name in choice.show or own if name not in key]
-        shown = [name for name in (choice.colour, *others, *key) if name != label]
+        label = settings.label or next(iter(key), "")
+        others = [name for name in settings.show or own if name not in key]
+        shown = [name for name in (settings.colour, *others, *key) if name != label]
 
         def named(*names: str | None) -> tuple[JoinedColumn, ...]:
             return tuple(columns[name] for name in dict.fromkeys(names) if name in columns)
@@ -47,9 +53,17 @@ class MapData:
         return cls(
             dataset=dataset,
             label=columns.get(label),
-            colour=columns.get(choice.colour or ""),
+            colour=columns.get(settings.colour or ""),
             shown=named(*shown),
             joined=named(label, *own, *shown),
             features=features[located.dataset.name],
             feature_of_row=located.positions.fill_null(-1).to_numpy(),
         )
+
+
+def labels_of(map_data: MapData) -> tuple[list[str], np.ndarray]:
+    """The distinct labels, and which of them each row has."""
+    if map_data.label:
+        return distinct_texts(map_data.label.values, UNNAMED)
+    rows = np.arange(len(map_data.feature_of_row))
+    return [f"Row {n + 1}" for n in rows], rows

@@ -80,7 +80,7 @@ def test_a_damaged_package_stops_the_build(machine, place, published):
     for name in ("1.1.0.zip", "1.1.0/data/scores.parquet"):
         (published / name).write_bytes((published / name).read_bytes()[:-50])
     machine.previous = place
-    with pytest.raises(DataError, match=r"(?s)1\.1\.0.* is not a sound package.*none was issued"):
+    with pytest.raises(DataError, match=r"(?s)1\.1\.0.* is not a valid package.*none was issued"):
         machine.publish()
     assert not list(machine.packages.iterdir())
 
@@ -126,7 +126,7 @@ def test_only_a_sample_or_a_second_package_passes_over_anothers(machine, publish
         machine.publish()
     monkeypatch.setenv("RIDESCORE_PREVIOUS", str(published))
     machine.packages, main = machine.folder / "second", machine.packages
-    assert publish(machine.bundle(is_main=False)).version == "1.0.0"
+    assert publish(machine.checked(is_main=False)).version == "1.0.0"
     machine.packages = main
     machine.sample = True
     assert machine.publish().version == "1.0.0"

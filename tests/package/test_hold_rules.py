@@ -9,8 +9,8 @@ import pytest
 import shapely
 
 from data_package.dataset import Dataset
-from data_package.hold_rules import damage_in
-from data_package.row_diff import refreshes_between
+from data_package.hold_rules import hold_reasons
+from data_package.row_diff import row_diffs_between
 from descriptions.model import Description
 from table_io.table import Table
 
@@ -21,7 +21,9 @@ def trees(rows=1000, seed=0, first=0):
         {
             "tag": [f"T{n + first:05}" for n in row],
             "ward": row % 16,
-            "species": np.where(row % 97 == 5, "elm", random.choice(["oak", "lime", "ash"], rows)),
+            "species": np.where(
+                row % 97 == 5, "elm", random.settings(["oak", "lime", "ash"], rows)
+            ),
             "height": random.lognormal(2, 0.5, rows).round(2),
             "girth": random.lognormal(4, 0.5, rows).round(1),
             "visits": random.poisson(3, rows),
@@ -50,7 +52,7 @@ def package(frame, key=("tag",), crs="EPSG:4326"):
 
 
 def damage_between(before, after):
-    return damage_in(refreshes_between(before, after))
+    return hold_reasons(row_diffs_between(before, after))
 
 
 def reasons(before, after, **how):

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data_package.dataset import prose
+from data_package.cell_text import plain_values, readable_text
+from data_package.dataset import unwrapped
 from data_package.joined import JoinedColumn
-from data_package.site.cells import plain, readable
 from descriptions import Column
 from table_io import NUMERIC_TYPES
 
@@ -18,14 +18,14 @@ COLOURS = ("#7f1005", "#d97600", "#5a5a62", "#3690ee", "#0c1a78")
 """From low to high. Each is at least 3:1 on white, and the axis from red to blue is the one that
 red-green colour blindness leaves whole."""
 OTHER = "#939393"
-CROWDED = 0.9
+MAX_CLASS_SHARE = 0.9
 """Steps that put this share of the rows in one class show nothing."""
-_DISTINCT = (4, 1, 3, 0, 2)
+_CATEGORY_ORDER = (4, 1, 3, 0, 2)
 """Categories have no order, so the first of them get the colours that differ most."""
 
 
 @dataclass(frozen=True)
-class Class:
+class LegendClass:
     label: str
     colour: str
     meaning: str | None = None
@@ -33,7 +33,7 @@ class Class:
 
 @dataclass(frozen=True)
 class Legend:
-    classes: tuple[Class, ...]
+    classes: tuple[LegendClass, ...]
     class_of_row: np.ndarray
 
     @property
@@ -46,27 +46,27 @@ def legend_of(colour: JoinedColumn) -> Legend:
     column, values = colour.column, colour.values
     is_number = column.type in NUMERIC_TYPES
     numbers = values.cast(pa.float64(), safe=False).to_numpy() if is_number else np.array([])
-    steps = None if column.values else _steps(column, numbers[np.isfinite(numbers)])
-    if steps is None:
-        classes, of_row = _categories(column, plain(values), is_number)
+    breaks = None if column.values else _breaks(column, numbers[np.isfinite(numbers)])
+    if breaks is None:
+        classes, of_row = _categories(column, plain_values(values), is_number)
     else:
-        labels = _spans(steps.tolist(), column.type.startswith("int"))
-        classes = list(map(Class, labels, _ramp(len(labels))))
-        of_row = np.where(np.isnan(numbers), len(labels), np.digitize(numbers, steps[1:-1]))
+        labels = _class_labels(breaks.tolist(), column.type.startswith("int"))
+        classes = list(map(LegendClass, labels, _ramp(len(labels))))
+        of_row = np.where(np.isnan(numbers), len(labels), np.digitize(numbers, breaks[1:-1]))
     if left := int((of_row == len(classes)).sum()):
         missing = values.null_count
         label = "missing" if missing == left else "other or missing" if missing else "other"
-        classes.append(Class(label, OTHER))
+        classes.append(LegendClass(label, OTHER))
     return Legend(tuple(classes), of_row)
 
 
 def meanings(column: Column) -> dict[str, str]:
     """What each declared value means, by the text that a row shows for it."""
     pairs = zip(column.permitted or (), (column.values or {}).values(), strict=True)
-    return {readable(value): prose(meaning) or "" for value, meaning in pairs}
+    return {readable_text(value): unwrapped(meaning) or "" for value, meaning in pairs}
 
 
-def _steps(column: Column, numbers: np.ndarray) -> np.ndarray | None:
+def _breaks(column: Column, numbers: np.ndarray) -> np.ndarray | None:
     """The ends of the classes, or None where each number can have a colour of its own.
 
     The declared range comes first, since it gives every version the same colours.
@@ -77,20 +77,20 @@ def _steps(column: Column, numbers: np.ndarray) -> np.ndarray | None:
     if low is not None and high is not None and not (is_few and high - low <= len(COLOURS)):
         even = np.linspace(low, high, len(COLOURS) + 1)
         fullest = np.bincount(np.digitize(numbers, even[1:-1]), minlength=1).max()
-        if fullest < CROWDED * len(numbers):
+        if fullest < MAX_CLASS_SHARE * len(numbers):
             return np.array([min(low, distinct[0]), *even[1:-1], max(high, distinct[-1])])
     if is_few:
         return None
-    shares = _quantiles(numbers)
-    return shares if len(shares) > len(COLOURS) else _quantiles(distinct)
+    quantiles = _quantiles(numbers)
+    return quantiles if len(quantiles) > len(COLOURS) else _quantiles(distinct)
 
 
-def _spans(steps: list[float], are_whole: bool) -> list[str]:
+def _class_labels(breaks: list[float], are_whole: bool) -> list[str]:
     if are_whole:
-        lows = [math.ceil(step) for step in steps[:-1]]
-        highs = [*(low - 1 for low in lows[1:]), math.floor(steps[-1])]
+        lows = [math.ceil(step) for step in breaks[:-1]]
+        highs = [*(low - 1 for low in lows[1:]), math.floor(breaks[-1])]
         return [f"{a} to {b}" if a < b else str(a) for a, b in zip(lows, highs, strict=True)]
-    ends = list(map(readable, steps))
+    ends = list(map(readable_text, breaks))
     return [*(f"{a} to under {b}" for a, b in pairwise(ends[:-1])), " to ".join(ends[-2:])]
 
 
@@ -98,15 +98,15 @@ def _quantiles(numbers: np.ndarray) -> np.ndarray:
     """The inner ends are rounded as far as they can be and still differ."""
     exact = np.unique(np.quantile(numbers, np.linspace(0, 1, len(COLOURS) + 1), method="nearest"))
     for digits in range(2, 7):
-        steps = np.array([exact[0], *(float(f"{e:.{digits}g}") for e in exact[1:-1]), exact[-1]])
-        if (np.diff(steps) > 0).all():
-            return steps
+        breaks = np.array([exact[0], *(float(f"{e:.{digits}g}") for e in exact[1:-1]), exact[-1]])
+        if (np.diff(breaks) > 0).all():
+            return breaks
     return exact
 
 
 def _categories(
     column: Column, values: pa.ChunkedArray, is_ordered: bool
-) -> tuple[list[Class], np.ndarray]:
+) -> tuple[list[LegendClass], np.ndarray]:
     """Every declared value if there are colours enough, and otherwise the commonest."""
     if column.permitted and len(column.permitted) <= len(COLOURS):
         chosen = pa.array(column.permitted).cast(values.type)
@@ -114,9 +114,9 @@ def _categories(
         counts = pa.Table.from_struct_array(pc.value_counts(values.drop_null()))
         ranked = counts.sort_by([("counts", "descending"), ("values", "ascending")])
         chosen = ranked["values"][: len(COLOURS)].combine_chunks().sort()
-    colours = _ramp(len(chosen)) if is_ordered else [COLOURS[n] for n in _DISTINCT]
-    labels, meaning = map(readable, chosen.to_pylist()), meanings(column)
-    classes = [Class(a, b, meaning.get(a)) for a, b in zip(labels, colours, strict=False)]
+    colours = _ramp(len(chosen)) if is_ordered else [COLOURS[n] for n in _CATEGORY_ORDER]
+    labels, meaning = map(readable_text, chosen.to_pylist()), meanings(column)
+    classes = [LegendClass(a, b, meaning.get(a)) for a, b in zip(labels, colours, strict=False)]
     return classes, pc.index_in(values, chosen).fill_null(len(chosen)).to_numpy()
 
 
