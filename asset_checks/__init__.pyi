@@ -16,6 +16,7 @@ from .io_manager_loader import Storage as Storage
 from .pandera_export import pandera_schema as pandera_schema
 from .report import example_text as example_text
 from .report import format_report as format_report
+from .report import next_steps as next_steps
 from .shape import shape_violations as shape_violations
 from .ui_reload import RELOAD as RELOAD
 from .ui_reload import is_ui as is_ui

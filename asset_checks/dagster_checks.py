@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
+from asset_checks.dagster_failures import error_text
 from asset_checks.hints import Hints
 from asset_checks.report import example_text, format_report
 from asset_checks.ui_reload import RELOAD, loaded_states, state_of
@@ -103,8 +104,9 @@ def dataset_checks(
         try:
             found = project.check(name, only)
         except (UserError, OSError) as error:
-            context.log.warning(str(error))
-            why = "\n\n".join(map(markdown_text, str(error).splitlines()))
+            text = error_text(error, context)
+            context.log.warning(text)
+            why = "\n\n".join(map(markdown_text, text.splitlines()))
             for check in selected:
                 yield dg.AssetCheckResult(
                     passed=False, check_name=check, description=why, metadata=about

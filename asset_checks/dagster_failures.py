@@ -5,22 +5,31 @@ from contextlib import contextmanager
 
 import dagster as dg
 
+from asset_checks.io_manager_loader import StepContext
+from asset_checks.ui_reload import is_ui
 from ridescore_core import CannotRun, UserError
 
 _EXIT_STATUS = "exit_status"
 
 
+def error_text(error: Exception, context: StepContext | None) -> str:
+    """Return an error's text, with its next step worded for where the run was launched."""
+    return error.render(is_ui(context)) if isinstance(error, UserError) else str(error)
+
+
 @contextmanager
-def plain_failures() -> Iterator[None]:
+def plain_failures(context: StepContext | None = None) -> Iterator[None]:
+    """Turn an error that the user can put right into a step failure with no stack trace."""
     try:
         yield
     except (UserError, OSError) as error:
         status = getattr(error, "exit_status", CannotRun.exit_status)
-        raise dg.Failure(str(error), {_EXIT_STATUS: status}, allow_retries=False) from None
+        text = error_text(error, context)
+        raise dg.Failure(text, {_EXIT_STATUS: status}, allow_retries=False) from None
 
 
 def step_failures(result: dg.ExecuteInProcessResult) -> list[tuple[str, int]]:
-    """The message and exit status of each failure. A fault in code keeps its stack trace."""
+    """Return each failure's message and exit status. A bug's message is its stack trace."""
     found = []
     for event in result.all_events:
         if event.is_step_failure:

@@ -52,8 +52,8 @@ class Datasets:
             try:
                 self._documents[name] = read_document(description_path(self.descriptions, name))
             except Undescribed as error:
-                lines = [str(error), *self.hints(name).describe(name)]
-                raise Undescribed("\n".join(lines)) from None
+                error.next_step = self.hints(name).describe(name)
+                raise
         return self._documents[name]
 
     def description(self, name: str) -> Description:
@@ -135,4 +135,5 @@ def _missing(name: str, errors: Mapping[Partition, Unavailable]) -> Unavailable:
     if not others:
         return errors[first]
     listed = ", ".join(first_few([*map(str, errors)], _PARTITIONS_NAMED))
-    return Unavailable(f"{name} lacks the partitions {listed}\n{errors[first]}")
+    message = f"{name} lacks the partitions {listed}\n{errors[first].message}"
+    return Unavailable(message, next_step=errors[first].next_step)

@@ -18,7 +18,7 @@ from asset_checks.hints import Hints
 from asset_checks.io_manager_loader import StepContext, Storage
 from asset_checks.ui_reload import is_ui
 from descriptions import description_path, nearest
-from ridescore_core import Unavailable, UserError
+from ridescore_core import NextStep, Unavailable, UserError
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets, Partition
@@ -117,8 +117,8 @@ class DescribedAssets:
             except Exception as error:  # Each IO manager has errors of its own.
                 where = f" for the partition {partition}" if partition else ""
                 cause = " ".join(str(error.__cause__ or error).split())
-                hint = self._materialize(key, partition, in_ui)
-                raise Unavailable(f"{name} has no data{where}: {cause}\n{hint}") from None
+                step = self._materialize(key, partition)
+                raise Unavailable(f"{name} has no data{where}: {cause}", next_step=step) from None
 
         hints = replace(self._hints or Hints(("-m", self._module)), in_ui=in_ui)
         return Datasets(self.descriptions, fetch, lambda _: hints, partitions)
@@ -134,13 +134,12 @@ class DescribedAssets:
             return Path(self._paths[name].replace(_PARTITION, partition or ""))
         return storage.value(self._makers[name], self.specs[name].key, partition)
 
-    def _materialize(self, key: dg.AssetKey, partition: "Partition", in_ui: bool) -> str:
-        if in_ui:
-            return f"materialize {'that partition of ' * bool(partition)}{key.to_user_string()}"
+    def _materialize(self, key: dg.AssetKey, partition: "Partition") -> NextStep:
+        ui_action = f"materialize {'that partition of ' * bool(partition)}{key.to_user_string()}"
         option = "-f" if self._module.endswith(".py") else "-m"
         words = [option, self._module, "--select", key.to_user_string()]
         words += ["--partition", partition] if partition else []
-        return f"run: dagster asset materialize {shlex.join(words)}"
+        return NextStep(f"dagster asset materialize {shlex.join(words)}", ui_action)
 
     def _template(self, name: str, path: str) -> str:
         if name not in self.specs:

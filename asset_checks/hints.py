@@ -1,28 +1,34 @@
-"""The commands that a report offers next, each fit to run in the project that it is about."""
+"""The next steps that a report offers, as commands that work in the project that it is about."""
 
 import shlex
 from dataclasses import dataclass
 
+from ridescore_core import NextStep
+
 
 @dataclass(frozen=True)
 class Hints:
+    """How to word the `describe` and `check` commands for one project's data."""
+
     options: tuple[str, ...] | None = ()
-    """What leads `describe` and `check` to this data. None where no command can reach it."""
+    """The options that lead the commands to this data, or None if no command can reach it."""
     recheck: str | None = None
-    """What to run once a fault is corrected, where that is not `check`."""
+    """The command to run once a fault is corrected, where that is not `check`."""
     in_ui: bool = False
-    """The reader is in Dagster's UI, and is sent to a terminal only for what it cannot do."""
+    """Whether the report is read in Dagster's UI rather than in a terminal."""
 
-    def describe(self, dataset: str) -> list[str]:
-        return self._run("describe", dataset)
+    def describe(self, dataset: str) -> NextStep | None:
+        """Return the step that updates the dataset's description."""
+        command = self._command("describe", dataset)
+        return NextStep(command) if command else None
 
-    def check(self, dataset: str) -> list[str]:
-        if self.in_ui:
-            return [f"materialize {dataset} and what depends on it"]
-        return [f"run: {self.recheck}"] if self.recheck else self._run("check", dataset)
+    def check(self, dataset: str) -> NextStep | None:
+        """Return the step that checks the dataset again."""
+        command = self.recheck or self._command("check", dataset)
+        ui_action = f"materialize {dataset} and what depends on it"
+        return NextStep(command, ui_action) if command else None
 
-    def _run(self, command: str, dataset: str) -> list[str]:
+    def _command(self, name: str, dataset: str) -> str | None:
         if self.options is None:
-            return []
-        words = shlex.join([command, dataset, *self.options])
-        return [f"{'in a terminal, ' * self.in_ui}run: ridescore {words}"]
+            return None
+        return shlex.join(["ridescore", name, dataset, *self.options])

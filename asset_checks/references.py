@@ -23,7 +23,7 @@ def reference_violations(
         try:
             strays = _strays(reference, table, *referenced(reference.dataset))
         except UserError as error:
-            why = str(error).partition("\nrun: ")[0].replace("\n", "; ")
+            why = error.message.replace("\n", "; ")
             message = f"{names}: not checked against {reference.dataset}, because {why}"
             yield Violation("references", names, 0, [], message)
             continue

@@ -1,4 +1,4 @@
-"""Disagreements as the terminal shows them, ending with the command to run next."""
+"""A dataset's violations as text, ending with what to do next."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from ridescore_core import printable
 
 
 def format_report(dataset: str, found: Sequence[Violation], hints: Hints) -> str:
+    """Return the verdict, each violation with its examples, and the next steps."""
     if not found:
         return f"{dataset}: data and description agree"
     failures = [each for each in found if not each.tolerated]
@@ -17,18 +18,23 @@ def format_report(dataset: str, found: Sequence[Violation], hints: Hints) -> str
         mark = "" if each.check == "columns" else "~ " if each.tolerated else "! "
         lines.append(f"  {mark}{each.message}")
         lines += [f"      {example_text(example)}" for example in each.examples]
+    return "\n".join(map(printable, [*lines, *next_steps(dataset, found, hints)]))
 
-    if any(each.fixable_by_describe for each in failures):
-        lines += hints.describe(dataset)
-    if unmended := dict.fromkeys(each.check for each in failures if not each.fixable_by_describe):
-        again = hints.check(dataset)
-        advice = f"correct the data or the description ({', '.join(unmended)})"
-        lines += [advice + ", then" * bool(again), *again]
-    return "\n".join(map(printable, lines))
+
+def next_steps(dataset: str, violations: Sequence[Violation], hints: Hints) -> list[str]:
+    """Return the lines that say what to do about the violations that are not tolerated."""
+    failures, lines = [each for each in violations if not each.tolerated], []
+    if any(each.fixable_by_describe for each in failures) and (step := hints.describe(dataset)):
+        lines.append(step.render(hints.in_ui))
+    if checks := dict.fromkeys(each.check for each in failures if not each.fixable_by_describe):
+        advice = f"correct the data or the description ({', '.join(checks)})"
+        step = hints.check(dataset)
+        lines += [f"{advice}, then", step.render(hints.in_ui)] if step else [advice]
+    return lines
 
 
 def example_text(example: Example) -> str:
-    """Such as `row 7, segment_id 'a41': 140.0`."""
+    """Return an offending row as text, such as `row 7, segment_id 'a41': 140.0`."""
     key = "".join(f", {name} {_shown(value)}" for name, value in example["key"].items())
     parts = list(example["key"].values())
     is_the_key = parts and parts in (example["value"], [example["value"]])

@@ -32,7 +32,8 @@ class Malformed(DescriptionError):
         super().__init__(*problems)
         self.problems = sorted(problems)
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         return "\n".join(map(str, self.problems))
 
 

@@ -12,12 +12,14 @@ from filelock import FileLock
 from asset_checks import Hints
 from ridescore_assets.settings import MAIN_PACKAGE, Settings
 from ridescore_assets.sources.raw_snapshot import RawSnapshot, newest_snapshot, snapshots_in
-from ridescore_core import CannotRun, Unavailable, atomic_file, expand_home
+from ridescore_core import CannotRun, NextStep, Unavailable, atomic_file, expand_home
 
 SAMPLE = "sample"
 LIVE = "live"
 REAL_NAME = "ridescoredc"
-HINTS = Hints(recheck="ridescore build")
+BUILD = NextStep("ridescore build", "launch the job build")
+DRIFT_RUN = NextStep("ridescore drift run", "launch the job weekly_drift")
+HINTS = Hints(recheck=BUILD.command)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class Project:
     def built_file(self, dataset: str) -> Path:
         path = self.dataset_file(dataset)
         if not path.is_file():
-            raise Unavailable(f"{dataset} is not built from {self.label}\nrun: ridescore build")
+            raise Unavailable(f"{dataset} is not built from {self.label}", next_step=BUILD)
         return path
 
     def lock(self) -> FileLock:
@@ -104,7 +106,7 @@ class Project:
         if day is None and last and RawSnapshot(Path(last)) in snapshots:
             return RawSnapshot(Path(last), self.added)
         if not snapshots and self.source in (SAMPLE, LIVE):
-            raise CannotRun(f"there is no snapshot of {self.label} yet\nrun: ridescore build")
+            raise CannotRun(f"there is no snapshot of {self.label} yet", next_step=BUILD)
         return self.newest_snapshot(day or date.today())
 
     def newest_snapshot(self, day: date) -> RawSnapshot:

@@ -7,6 +7,7 @@ from .environment import expand_home as expand_home
 from .environment import path_setting as path_setting
 from .errors import CannotRun as CannotRun
 from .errors import DataError as DataError
+from .errors import NextStep as NextStep
 from .errors import Unavailable as Unavailable
 from .errors import UserError as UserError
 from .formatting import and_more as and_more

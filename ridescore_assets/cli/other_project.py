@@ -55,7 +55,7 @@ def datasets_of(module: str, dataset: str, build: bool) -> Datasets:
             return project.fetch(name, partition)
         except Unavailable as error:
             again = shlex.join([str(context.info_name), dataset, "-m", module, "--build"])
-            cause = str(error).partition("\nrun: ")[0]
+            cause = error.message
             if not has_home:
                 cause += "\nDAGSTER_HOME is not set, so no earlier run is known"
             raise Unavailable(f"{cause}\nrun: ridescore {again}") from None

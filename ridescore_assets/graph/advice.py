@@ -39,5 +39,5 @@ def advising(context: StepContext | None) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        error.args = (advised(str(error), context),)
+        error.args, error.next_step = (advised(str(error), context),), None
         raise

@@ -7,6 +7,7 @@ import dagster as dg
 from asset_checks import StepContext
 from ridescore_assets.graph.advice import advising
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.project import BUILD
 from ridescore_core import Unavailable
 
 
@@ -14,7 +15,7 @@ def built_file(name: str, context: StepContext | None) -> Path:
     with advising(context):
         if isinstance(context, dg.AssetCheckExecutionContext) and (folder := _checked_in(context)):
             if not (path := folder / f"{name}.parquet").is_file():
-                raise Unavailable(f"{name} is not built in {folder}\nrun: ridescore build")
+                raise Unavailable(f"{name} is not built in {folder}", next_step=BUILD)
             return path
         project: ProjectResource = context.resources.project if context else ProjectResource()
         return project.open().built_file(name)
