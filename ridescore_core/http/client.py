@@ -1,6 +1,5 @@
 """A polite HTTP client that retries, and keeps secrets. No message of its holds an address."""
 
-import logging
 import re
 import time
 from codecs import BOM_UTF8
@@ -22,6 +21,7 @@ from urllib3.exceptions import HTTPError
 from ridescore_core.errors import CannotRun
 from ridescore_core.formatting import printable
 from ridescore_core.http import hosts
+from ridescore_core.http.logs import muted_logs
 from ridescore_core.http.urls import is_web_address
 
 USER_AGENT = "ridescore (a toolkit that fetches and watches open data)"
@@ -44,8 +44,6 @@ _SHORTEST_SECRET = 4
 _SECRET_PARAMETER = re.compile(r"(?:^|&)(?!f=|f?q=)[^&=]*=([^&]+)")
 _TOKEN = re.compile(r"(?=[\w-]*\d)[\w-]{16,}")
 
-# Its records of requests quote the path and query.
-logging.getLogger("urllib3").setLevel(logging.CRITICAL)
 
 T = TypeVar("T")
 
@@ -208,6 +206,7 @@ class _Adapter(HTTPAdapter):
 _ADAPTER = _Adapter(pool_connections=32, pool_maxsize=hosts.CONNECTIONS)
 
 
+@muted_logs("urllib3")  # Its records quote the path and query, which may hold a token.
 def _send(request: Any, addresses: list[str], settings: Mapping[str, Any]) -> requests.Response:
     for request.address in addresses:
         request.headers["Host"] = urlsplit(request.url).netloc.rpartition("@")[2]

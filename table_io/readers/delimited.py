@@ -5,16 +5,16 @@ stray quote without a word, so the standard library parses a block that has eith
 """
 
 import codecs
-import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +38,11 @@ _SAMPLE_ROWS = 40
 _END_BYTES = 1 << 16
 _LINES_IN_CELL = 100
 """A block is lengthened by up to so many, to end outside quotes."""
-_MAX_CELL_CHARACTERS = 2**31 - 1
+
+# `csv.field_size_limit` would lift the limit for the whole process, so load a parser of our own.
+_spec: Any = find_spec("_csv")
+_spec.loader.exec_module(_csv := module_from_spec(_spec))
+_csv.field_size_limit(2**31 - 1)
 
 
 def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells:
@@ -196,7 +200,6 @@ def _is_well_quoted(block: bytes, delimiter: str) -> bool:
 
 def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
     """The file's rows from where it stands; or those that start in the block just read from it."""
-    csv.field_size_limit(_MAX_CELL_CHARACTERS)
     start, taken = io.BytesIO(block), list[bytes]()
 
     def lines() -> Iterator[str]:
@@ -205,14 +208,14 @@ def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
             yield line.decode().replace("\r\n", "\n")
 
     # Strict, because a quote that is never closed would swallow the rows below it.
-    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = _csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while not block or start.tell() < len(block):
         taken.clear()
         try:
             yield next(reader)
         except StopIteration:
             return
-        except csv.Error:
+        except _csv.Error:
             if len(taken) > 1 or (row := _with_stray_quotes(taken[0].decode(), delimiter)) is None:
                 at = file.tell() - (len(block) - start.tell()) - sum(map(len, taken))
                 raise DataError(

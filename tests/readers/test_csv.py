@@ -165,3 +165,12 @@ def test_every_real_csv_is_read_with_its_own_header(shared_data):
         reading = read_file(path)
         assert reading.table.schema.names == [name.strip() for name in header], path
         assert (reading.layout_profile, reading.header_quality) == ("plain", "good"), path
+
+
+def test_a_long_cell_is_read_without_lifting_the_limit_of_the_hosts_csv_module(tmp_path):
+    limit = csv.field_size_limit(1000)
+    try:
+        (tmp_path / "a.csv").write_text(f"id,note\n1,{'x' * 200_000}\n2\n")
+        assert open_table(tmp_path / "a.csv").read()["note"].to_pylist() == ["x" * 200_000, None]
+    finally:
+        assert csv.field_size_limit(limit) == 1000

@@ -1,9 +1,13 @@
 """What we send, to whom and how often. Every server here is the test's own, on loopback."""
 
+import logging
+import subprocess
+import sys
 import time
 from email.utils import formatdate
 
 import pytest
+import requests
 
 from drift.watch.entries import Entry
 from drift.watch.entry_files import fetch_entry
@@ -122,6 +126,28 @@ def test_headers_and_passwords_go_to_the_entrys_own_host_alone(portal, other, we
     assert week()["notices"][0]["detail"].endswith("bad key ***")
     monkeypatch.delenv("TOKEN")
     assert week()["notices"][0]["detail"] == "the variable TOKEN is not set"
+
+
+class TestLogging:
+    def test_importing_the_client_leaves_urllib3s_logger_alone(self):
+        code = "import logging, ridescore_core.http.client; print(logging.getLogger('urllib3'))"
+        assert b"(WARNING)" in subprocess.check_output([sys.executable, "-c", code])
+
+    @pytest.mark.parametrize("headers", [{}, {"X": "1\r\nnot a header"}], ids=["plain", "garbled"])
+    def test_the_hosts_requests_are_logged_and_ours_are_not(self, headers, portal, caplog):
+        caplog.set_level(logging.DEBUG)
+        theirs = portal.file("/theirs.csv", TABLE)
+
+        def answer(_):  # This runs in the server's thread, while our request is under way.
+            requests.get(f"{theirs}?during")
+            return 200, headers, b""
+
+        portal.faults["/ours"] = answer
+        web.Client(portal.url).get(f"{portal.url}/ours?token=hunter2", id)
+        requests.get(f"{theirs}?after")
+        assert "hunter2" not in caplog.text
+        assert "?during" in caplog.text
+        assert "?after" in caplog.text
 
 
 def test_a_host_gets_only_a_few_connections_from_all_entries(portal, week):
