@@ -1,7 +1,5 @@
 from .checker import check_table as check_table
 from .code_location import load_definitions as load_definitions
-from .constraints import NotNull as NotNull
-from .constraints import offenders as offenders
 from .dagster_checks import description_checks as description_checks
 from .dagster_checks import referenced_by as referenced_by
 from .dagster_failures import plain_failures as plain_failures
@@ -14,6 +12,7 @@ from .hints import Hints as Hints
 from .io_manager_loader import StepContext as StepContext
 from .io_manager_loader import Storage as Storage
 from .pandera_export import pandera_schema as pandera_schema
+from .predicates import preload_pandera as preload_pandera
 from .report import example_text as example_text
 from .report import format_report as format_report
 from .report import next_steps as next_steps

@@ -1,7 +1,7 @@
-"""A description and a table in, every disagreement out."""
+"""Check a table, or the partitions of one, against its description."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -9,13 +9,23 @@ from functools import partial
 
 import pyarrow as pa
 
-from asset_checks.keys import is_comparable, key_hashes, key_violations
+from asset_checks.keys import duplicate_violations, is_comparable
 from asset_checks.references import Referenced, reference_violations
-from asset_checks.rows import row_violations, survey
-from asset_checks.rules import rules_for
+from asset_checks.row_checks import row_checks
+from asset_checks.rows import row_violations, summarize
 from asset_checks.shape import shape_violations
-from asset_checks.violations import CHECKS, Violation
-from descriptions import GRAMMAR_VERSION, Description, allowance
+from asset_checks.violations import Violation
+from descriptions import (
+    CHECKS,
+    GRAMMAR_VERSION,
+    Description,
+    ForeignKey,
+    RowCount,
+    Rule,
+    Unique,
+    allowance,
+    rules_of,
+)
 from ridescore_core import DataError
 from table_io import Table
 
@@ -23,9 +33,9 @@ from table_io import Table
 def check_table(
     description: Description, table: Table, referenced: Referenced, grammar: int = GRAMMAR_VERSION
 ) -> list[Violation]:
-    """Everything on which the two disagree, in the order of `CHECKS`.
+    """Return every violation, in the order of `CHECKS`.
 
-    A package is held only to the rules of the `grammar` that it was published under.
+    A package is checked only against the rules of the `grammar` that it was published under.
     """
     return check_parts(description, {None: table}, referenced, grammar=grammar)
 
@@ -37,33 +47,41 @@ def check_parts(
     whole: bool = True,
     grammar: int = GRAMMAR_VERSION,
 ) -> list[Violation]:
-    """Partitions share their key and their tolerances. `rows` is judged if they are the `whole`."""
-    found, rows = list[Violation](), 0
+    """Check partitions, which share their key and their tolerances.
+
+    The number of rows is checked only if they are the `whole` dataset.
+    """
+    rules, found, rows = rules_of(description, grammar), list[Violation](), 0
     for partition, table in parts.items():
-        count, own = _check(description, table, referenced, grammar)
+        count, own = _check(description, rules, table, referenced)
         rows += count
-        found += [e.saying(f", in {partition}") for e in own] if len(parts) > 1 else own
-    key = description.key
-    if len(parts) > 1 and key and not any(each.check == "key" for each in found):
-        with suppress(DataError):  # The parts' types or columns differ, as is already said.
-            _, table = referenced(description.dataset)
-            if all(is_comparable(table, name) for name in key):
-                across = key_violations(key, table, [*map(key_hashes, table.batches(key))])
-                found += [each.saying(" across partitions") for each in across]
+        found += [e.with_suffix(f", in {partition}") for e in own] if len(parts) > 1 else own
+    failed = {each.check for each in found}
+    for rule in rules if len(parts) > 1 else ():
+        if rule.constraint == Unique() and rule.check not in failed:
+            with suppress(DataError):  # The parts' types or columns differ, as is already reported.
+                _, table = referenced(description.dataset)
+                if is_comparable(table, rule.columns):
+                    across = duplicate_violations(rule, table)
+                    found += [each.with_suffix(" across partitions") for each in across]
     if whole:
         found += count_violations(description, rows)
-    return sorted(_settled(found, rows), key=lambda each: CHECKS.index(each.check))
+    return sorted(_apply_tolerances(found, rows), key=lambda each: [*CHECKS].index(each.check))
 
 
 def count_violations(
     description: Description, rows: int, complete: bool = True
 ) -> Iterator[Violation]:
-    if message := description.row_count_error(rows, complete):
-        yield Violation("rows", None, 0, [], message)
+    """Yield the violation of `rows`, if any. Data that is not `complete` can only have too many."""
+    for rule in rules_of(description):
+        if isinstance(rule.constraint, RowCount) and (
+            message := rule.constraint.error(description.dataset, rows, complete)
+        ):
+            yield Violation(rule.check, None, 0, [], message)
 
 
 def as_declared(table: Table) -> Table:
-    """Each partly fitting column in its declared type, so that the values that fit are checked."""
+    """Cast each partly fitting column to its declared type, so that what fits is checked."""
     as_declared = table.as_declared
     return (
         replace(table, schema=as_declared.schema, parts=as_declared.parts) if as_declared else table
@@ -71,35 +89,44 @@ def as_declared(table: Table) -> Table:
 
 
 def _check(
-    description: Description, table: Table, referenced: Referenced, grammar: int
+    description: Description, rules: Sequence[Rule], table: Table, referenced: Referenced
 ) -> tuple[int, list[Violation]]:
+    """Return one table's number of rows and its violations, with no tolerance applied."""
     found = list(shape_violations(description, table))
-    table = as_declared(table)
-    rules = rules_for(description, table, grammar)
-    # Of a key that cannot be compared, the columns or types check says why.
-    key = description.key if all(is_comparable(table, name) for name in description.key) else ()
+    table, key = as_declared(table), description.key
+    checks = list(row_checks(description, rules, table))
+    # Where columns cannot be compared, the columns or types check says why.
+    unique = [r for r in rules if r.constraint == Unique() and is_comparable(table, r.columns)]
+    references = (
+        violation
+        for rule in rules
+        if isinstance(rule.constraint, ForeignKey)
+        for violation in reference_violations(rule, rule.constraint.dataset, table, key, referenced)
+    )
     with ThreadPoolExecutor(pa.cpu_count()) as workers:
-        references = workers.submit(list, reference_violations(description, table, referenced))
-        surveys = list(workers.map(partial(survey, rules, key), table.parts))
-        hashes = [each.hashes.pop() for each in surveys for _ in range(len(each.hashes))]
-        keys = workers.submit(list, key_violations(key, table, hashes))
-        found += row_violations(table, rules, description.key, surveys, workers)
-        found += [*keys.result(), *references.result()]
-    return sum(each.rows for each in surveys), found
+        pending = [workers.submit(list, references)]
+        summarize_part = partial(summarize, checks, [rule.columns for rule in unique])
+        summaries = list(workers.map(summarize_part, table.parts))
+        for rule in unique:  # The hashes are moved, so that the search can free them.
+            hashes = [batch for summary in summaries for batch in summary.hashes.pop(0)]
+            pending.append(workers.submit(list, duplicate_violations(rule, table, hashes)))
+        found += row_violations(table, checks, key, summaries, workers)
+        found += [violation for future in pending for violation in future.result()]
+    return sum(summary.rows for summary in summaries), found
 
 
-def _settled(found: list[Violation], rows: int) -> Iterator[Violation]:
-    """Each that has a tolerance, told whether its claim's offenders in all parts are within it."""
+def _apply_tolerances(found: list[Violation], rows: int) -> Iterator[Violation]:
+    """Mark a violation as tolerated if its rule's offenders in all parts are few enough."""
     offending = Counter[object]()
     for each in found:
-        offending[each.check, each.column, each.fault] += each.rows
+        offending[each.check, each.column, each.offence] += each.rows
     for each in found:
         if not each.tolerance:
             yield each
             continue
-        within = offending[each.check, each.column, each.fault] <= allowance(each.tolerance, rows)
+        within = offending[each.check, each.column, each.offence] <= allowance(each.tolerance, rows)
         limit = (
             f"{each.tolerance} of {rows:,}" if isinstance(each.tolerance, str) else each.tolerance
         )
-        said = f"; {'within' if within else 'more than'} the tolerance of {limit}"
-        yield replace(each.saying(said), tolerated=within)
+        suffix = f"; {'within' if within else 'more than'} the tolerance of {limit}"
+        yield replace(each.with_suffix(suffix), tolerated=within)

@@ -12,25 +12,14 @@ from asset_checks.dagster_failures import error_text
 from asset_checks.hints import Hints
 from asset_checks.report import example_text, format_report
 from asset_checks.ui_reload import RELOAD, loaded_states, state_of
-from asset_checks.violations import CHECKS, Violation
-from descriptions import Description, DescriptionError, read_description
+from asset_checks.violations import Violation
+from descriptions import Check, Description, DescriptionError, checks_of, read_description
 from ridescore_core import Unavailable, UserError, markdown_lines, markdown_list, markdown_text
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets
 
-_CLAIMS = {
-    "columns": "The data has every described column, and no other.",
-    "types": "Each column has its described type.",
-    "rows": "The whole dataset has as many rows as described.",
-    "key": "The key is never null and never repeats.",
-    "nulls": "Only nullable columns hold nulls.",
-    "geometry": "Every shape has the described type and coordinate system, and is in bounds.",
-    "range": "Numbers stay inside their declared range.",
-    "values": "Category columns hold only their declared values.",
-    "references": "Every reference names a row of the other dataset.",
-}
-_OF_A_PARTITION = {
+_OF_A_PARTITION: dict[Check, str] = {
     "key": "The key is never null and never repeats in a partition. The package, and this check"
     " when it is run for several partitions, also compare them with one another."
 }
@@ -91,8 +80,7 @@ def dataset_checks(
     """
     name = path.stem
     after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
-    description, loaded = _if_readable(path), state_of([path])
-    defined = [check for check in CHECKS if check != "rows" or (description and description.rows)]
+    loaded = state_of([path])
 
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         selected = [check.name for check in context.selected_asset_check_keys]
@@ -120,17 +108,17 @@ def dataset_checks(
         for check in selected:
             yield _result(check, [each for each in found if each.check == check], about)
 
-    claims = _CLAIMS | _OF_A_PARTITION if asset.partitions_def else _CLAIMS
+    defined = checks_of(_if_readable(path)) | (_OF_A_PARTITION if asset.partitions_def else {})
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         specs = [
             dg.AssetCheckSpec(
                 check,
                 asset=asset.key,
-                description=claims[check],
+                description=text,
                 additional_deps=after,
                 partitions_def=asset.partitions_def,
             )
-            for check in defined
+            for check, text in defined.items()
         ]
         return dg.multi_asset_check(
             name=f"{asset.key.to_python_identifier()}_checks".replace(".", "_"),

@@ -5,7 +5,16 @@ from typing import Any
 
 import dagster as dg
 
-from descriptions import Column, Description, DescriptionError, read_description
+from descriptions import (
+    Column,
+    DescriptionError,
+    Rule,
+    Unique,
+    is_required,
+    read_description,
+    rules_by_column,
+    rules_of,
+)
 from ridescore_core import markdown_list, markdown_text, span
 
 
@@ -21,31 +30,21 @@ def described(path: str | Path) -> dict[str, Any]:
     # The catalog shows this as plain text, and the asset's page as Markdown.
     title = _prose(description.title or description.dataset).rstrip(".")
     rows = {"expected rows": expected} if (expected := span(description.rows)) else {}
-    columns = dg.TableSchema([_column(c, description) for c in description.expected_columns])
+    rules = rules_by_column(rules_of(description))
+    columns = dg.TableSchema([_column(c, rules[c.name]) for c in description.expected_columns])
     return {
         "description": f"{title}. {_prose(description.description or '')}",
         "metadata": {"dagster/column_schema": columns, **rows},
     }
 
 
-def _column(column: Column, description: Description) -> dg.TableColumn:
-    rules = ["key"] if column.name in description.key else []
-    rules += [
-        f"references {r.dataset}" + (f", but for {r.tolerate}" if r.tolerate else "")
-        for r in description.references
-        if column.name in r.columns
+def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
+    labels = [rule.label for rule in rules if rule.label]
+    labels += [
+        f"{rule.check}: tolerates {rule.tolerance}"
+        for rule in rules
+        if rule.tolerance and rule.check != "references"  # whose label says it
     ]
-    if ends := span(column.bounds):
-        rules.append(f"range: {ends}")
-    if column.values:
-        rules.append(f"one of: {', '.join(column.values)}")
-    rules += [f"{claim}: tolerates {tolerance}" for claim, tolerance in column.tolerances.items()]
-    geometry = description.geometry
-    if geometry and geometry.column == column.name:
-        rules.append(f"{' or '.join(geometry.type)} in {geometry.crs}")
-        if geometry.bounds:
-            rules.append(f"bounds: {', '.join(f'{end:.15g}' for end in geometry.bounds)}")
-
     paragraphs = [_prose(column.description or "")]
     if column.values:
         meanings = column.values.items()
@@ -57,9 +56,9 @@ def _column(column: Column, description: Description) -> dg.TableColumn:
         column.type,
         description="\n\n".join(paragraphs),
         constraints=dg.TableColumnConstraints(
-            nullable=not description.is_required(column),
-            unique=description.key == (column.name,),
-            other=rules,
+            nullable=not is_required(rules),
+            unique=any(r.constraint == Unique() and r.columns == (column.name,) for r in rules),
+            other=labels,
         ),
         tags={"unit": column.unit} if column.unit else None,
     )

@@ -5,28 +5,39 @@ own checks read it. The frame itself is never changed.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, assert_never
 
 import pandas as pd
 import pandera.pandas as pandera
 import pyarrow as pa
 from pandera.engines import pandas_engine
 
-from asset_checks.constraints import InRange
+from asset_checks.predicates import IsBetween
 from descriptions import (
     TODO,
+    Bound,
     Column,
     Description,
-    Geometry,
-    Tolerable,
-    Tolerance,
+    ForeignKey,
+    GeometryType,
+    InBox,
+    InRange,
+    InSet,
+    NotNull,
+    RowCount,
+    Rule,
+    Unique,
+    Value,
     allowance,
+    is_required,
     read_description,
+    rules_by_column,
+    rules_of,
 )
 from ridescore_core import DataError
 from table_io import (
@@ -41,20 +52,22 @@ from table_io import (
     vertices_outside,
 )
 
-_ONLY = "only"
+_COLUMN = "only"
 
 
 def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera.DataFrameSchema:
-    """The schema of a description, or of the one in a file. It never coerces.
+    """Return the schema of a description, or of the one in a file. It never coerces.
 
     It holds every rule but `references`, which need a second dataset. A key must be in the frame's
     columns, not in its index. Offenders within a tolerance pass.
     """
     if not isinstance(description, Description):
         description = read_description(Path(description))
+    rules = rules_of(description)
+    by_column = rules_by_column(rules)
     return pandera.DataFrameSchema(
-        {column.name: _column(description, column) for column in description.expected_columns},
-        checks=list(_frame_checks(description)),
+        {c.name: _column(c, by_column[c.name]) for c in description.expected_columns},
+        checks=list(_frame_checks(description.dataset, rules)),
         strict=True,
         unique_column_names=True,
         coerce=False,
@@ -64,21 +77,21 @@ def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera
     )
 
 
-def _frame_checks(description: Description) -> Iterator[pandera.Check]:
-    if description.key:
-        yield _KeyCheck(list(description.key))
-    if description.rows:
-        error = f"rows{description.rows}"
-        yield pandera.Check(
-            lambda f: not description.row_count_error(len(f)), name="rows", error=error
-        )
+def _frame_checks(dataset: str, rules: Sequence[Rule]) -> Iterator[pandera.Check]:
+    yield from (_KeyCheck(list(rule.columns)) for rule in rules if rule.constraint == Unique())
+    for rule in rules:
+        if isinstance(count := rule.constraint, RowCount):
+            error = f"rows{count.fewest, count.most}"
+            yield pandera.Check(partial(_has_rows, dataset, count), name=rule.check, error=error)
 
 
-def _column(description: Description, column: Column) -> pandera.Column:
-    nullable = not description.is_required(column)
-    checks = list(_value_checks(column, nullable))
-    if description.geometry and description.geometry.column == column.name:
-        checks += _geometry_checks(description.geometry)
+def _column(column: Column, rules: Sequence[Rule]) -> pandera.Column:
+    nullable, checks = not is_required(rules), []
+    if column.type in ("float32", "float64") and not nullable:
+        # pandas takes NaN for a null only in NumPy's floats, not in Arrow's or its own.
+        checks.append(pandera.Check(_is_not_nan, error="not_nan"))
+    for rule in rules:
+        checks += _column_checks(rule, column.type)
     return pandera.Column(
         _DeclaredType(column.type),
         checks,
@@ -89,64 +102,63 @@ def _column(description: Description, column: Column) -> pandera.Column:
     )
 
 
-def _value_checks(column: Column, nullable: bool) -> Iterator[pandera.Check]:
-    if column.type in ("float32", "float64") and not nullable:
-        # pandas takes NaN for a null only in NumPy's floats, not in Arrow's or its own.
-        yield pandera.Check(_is_not_nan, error="not_nan")
-    tolerances = column.tolerances
-    if nullable and "nulls" in tolerances:
-        yield _tolerant("nulls", tolerances["nulls"], lambda series: _values(series).null_count)
-    for claim, checks in (("range", _range_checks(column)), ("values", _among(column))):
-        if tolerance := tolerances.get(cast(Tolerable, claim)):
-            yield _tolerant(claim, tolerance, partial(_offending, list(checks)))
-        else:
-            yield from checks
+def _column_checks(rule: Rule, kind: ColumnType) -> list[pandera.Check]:
+    checks: list[pandera.Check] = []
+    match constraint := rule.constraint:
+        case NotNull():  # With no tolerance, the column's `nullable` states it.
+            return [_tolerant(rule, lambda s: _values(s).null_count)] if rule.tolerance else []
+        case InRange(low, high):
+            checks += _range_checks(kind, low, high)
+        case InSet(values):
+            checks.append(_ValueCheck.isin(_as_type(kind, values)))
+        case GeometryType(types, crs):
+            checks.append(pandera.Check(partial(_has_crs, crs), name="crs", error=f"crs({crs})"))
+            if TODO not in types:
+                is_shape, error = partial(_is_shape, types), f"geometry_type({', '.join(types)})"
+                checks.append(pandera.Check(is_shape, name="geometry_type", error=error))
+        case InBox(box):
+            is_inside = partial(_is_inside, box)
+            checks.append(pandera.Check(is_inside, name="extent", error=rule.offence))
+        case RowCount() | Unique() | ForeignKey():
+            return []
+        case _:
+            assert_never(constraint)
+    return [_tolerant(rule, partial(_count_offenders, checks))] if rule.tolerance else checks
 
 
-def _range_checks(column: Column) -> Iterator[pandera.Check]:
-    if not column.bounds:
-        return
-    low, high = column.bounds
-    if column.type == "decimal":
-        held = InRange(Decimal(str(low or 0)), Decimal(str(high or 0)))
+def _range_checks(kind: ColumnType, low: Bound, high: Bound) -> Iterator[pandera.Check]:
+    if kind == "decimal":
+        ends = IsBetween(Decimal(str(low or 0)), Decimal(str(high or 0)))
     else:
-        held = InRange.for_type(pa.type_for_alias(column.type), low, high)
+        ends = IsBetween.for_type(pa.type_for_alias(kind), low, high)
     if low is not None:
-        yield _ValueCheck.greater_than_or_equal_to(held.low)
+        yield _ValueCheck.greater_than_or_equal_to(ends.low)
     if high is not None:
-        yield _ValueCheck.less_than_or_equal_to(held.high)
+        yield _ValueCheck.less_than_or_equal_to(ends.high)
 
 
-def _among(column: Column) -> Iterator[pandera.Check]:
-    if column.permitted and column.type == "decimal":
-        yield _ValueCheck.isin([Decimal(str(value)) for value in column.permitted])
-    elif column.permitted:
-        stored = pa.type_for_alias(column.type) if column.type in NUMERIC_TYPES else None
-        yield _ValueCheck.isin(pa.array(column.permitted, stored).to_pylist())
+def _as_type(kind: ColumnType, values: Sequence[Value]) -> list[object]:
+    if kind == "decimal":
+        return [Decimal(str(value)) for value in values]
+    stored = pa.type_for_alias(kind) if kind in NUMERIC_TYPES else None
+    return list(pa.array(values, stored).to_pylist())
 
 
-def _tolerant(
-    claim: str, tolerance: Tolerance, offending: Callable[[pd.Series], int]
-) -> pandera.Check:
+def _tolerant(rule: Rule, count_offenders: Callable[[pd.Series], int]) -> pandera.Check:
     return pandera.Check(
-        lambda series: offending(series) <= allowance(tolerance, len(series)),
-        name=claim,
-        error=f"{claim}(tolerate={tolerance})",
+        lambda series: count_offenders(series) <= allowance(rule.tolerance, len(series)),
+        name=rule.check,
+        error=f"{rule.check}(tolerate={rule.tolerance})",
         ignore_na=False,
     )
 
 
-def _offending(checks: list[pandera.Check], series: pd.Series) -> int:
+def _count_offenders(checks: list[pandera.Check], series: pd.Series) -> int:
     return sum(int((~check(series).check_output).sum()) for check in checks)
 
 
-def _geometry_checks(geometry: Geometry) -> Iterator[pandera.Check]:
-    yield pandera.Check(partial(_has_crs, geometry.crs), name="crs", error=f"crs({geometry.crs})")
-    if TODO not in geometry.type:
-        error = f"geometry_type({', '.join(geometry.type)})"
-        yield pandera.Check(partial(_is_shape, geometry.type), name="geometry_type", error=error)
-    for fault, box in geometry.extents.items():
-        yield pandera.Check(partial(_is_inside, box), name="extent", error=fault)
+def _has_rows(dataset: str, count: RowCount, frame: pd.DataFrame) -> bool:
+    return not count.error(dataset, len(frame))
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -166,13 +178,13 @@ class _DeclaredType(pandas_engine.DataType):
             table = _table(data_container)
         except DataError:  # such as numbers mixed with text
             return False
-        return table.type_of(_ONLY) == self.name or table.schema.field(_ONLY).type == pa.null()
+        return table.type_of(_COLUMN) == self.name or table.schema.field(_COLUMN).type == pa.null()
 
 
 class _Check(pandera.Check):
     @classmethod
     def get_backend(cls, check_obj: Any) -> Any:
-        """pandera looks a backend up by the check's exact class."""
+        """Use the base class's backend, since pandera looks one up by the exact class."""
         return pandera.Check.get_backend(check_obj)
 
 
@@ -184,7 +196,7 @@ class _ValueCheck(_Check):
 
 
 class _KeyCheck(_Check):
-    """In place of `unique=`, which crashes where the index repeats too, as after `pd.concat`."""
+    """A check for duplicate keys. pandera's `unique=` crashes where the index repeats too."""
 
     def __init__(self, key: list[str]) -> None:
         super().__init__(_is_unique, name="unique_key", error=f"unique_key({', '.join(key)})")
@@ -215,7 +227,7 @@ def _is_not_nan(series: pd.Series) -> pd.Series:
 
 
 def _has_crs(crs: str, series: pd.Series) -> bool:
-    """What is not geometry at all is left to the check of its type."""
+    """Return whether shapes are in the CRS. Other values are left to the check of their type."""
     found = _table(series.iloc[:0]).geometry
     return all(name is not None and name == crs_name(crs) for name in found.values())
 
@@ -227,15 +239,15 @@ def _is_shape(kinds: tuple[str, ...], series: pd.Series) -> pd.Series | bool:
 
 
 def _table(series: pd.Series) -> Table:
-    return frame_table(pd.DataFrame({_ONLY: series.reset_index(drop=True)}))
+    return frame_table(pd.DataFrame({_COLUMN: series.reset_index(drop=True)}))
 
 
 def _values(series: pd.Series) -> pa.Array:
-    return comparable(_table(series).read()[_ONLY]).combine_chunks()
+    return comparable(_table(series).read()[_COLUMN]).combine_chunks()
 
 
 def _plain(series: pd.Series) -> pd.Series:
-    """The values in NumPy's types, with no categories, and without the nulls and NaN."""
+    """Return the values in NumPy's types, with no categories, and without the nulls and NaN."""
     values = _values(series)
     if values.type == pa.float32():  # in which a bound may overflow
         values = values.cast(pa.float64())

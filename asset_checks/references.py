@@ -5,51 +5,44 @@ from collections.abc import Callable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.keys import ROW, complete_rows, is_comparable
+from asset_checks.keys import is_comparable
 from asset_checks.violations import MAX_EXAMPLES, Example, Violation, example
-from descriptions import Description, Reference
+from descriptions import Description, Rule
 from ridescore_core import Unavailable, UserError, format_value
-from table_io import Table
+from table_io import ROW, Table, complete_rows
 
 Referenced = Callable[[str], tuple[Description, Table]]
 """Opens a whole dataset by name. It raises `UserError` if it cannot."""
 
 
 def reference_violations(
-    description: Description, table: Table, referenced: Referenced
+    rule: Rule, dataset: str, table: Table, key: Sequence[str], referenced: Referenced
 ) -> Iterator[Violation]:
-    for reference in description.references:
-        names = ", ".join(reference.columns)
-        try:
-            strays = _strays(reference, table, *referenced(reference.dataset))
-        except UserError as error:
-            why = error.message.replace("\n", "; ")
-            message = f"{names}: not checked against {reference.dataset}, because {why}"
-            yield Violation("references", names, 0, [], message)
-            continue
-        if len(strays):
-            first = strays.take(pc.bottom_k_unstable(strays, MAX_EXAMPLES)).to_pylist()
-            examples = list(_examples(table, first, description.key, reference.columns))
-            fault = f"a value that is not a key of {reference.dataset}"
-            yield Violation.of_rows(
-                "references", names, len(strays), examples, fault, reference.tolerate
-            )
+    """Yield the violation of a foreign key to `dataset`, if any. Examples show the row's `key`."""
+    try:
+        orphans = _orphans(rule.columns, table, *referenced(dataset))
+    except UserError as error:
+        names = ", ".join(rule.columns)
+        why = error.message.replace("\n", "; ")
+        message = f"{names}: not checked against {dataset}, because {why}"
+        yield Violation(rule.check, names, 0, [], message)
+        return
+    if len(orphans):
+        first = orphans.take(pc.bottom_k_unstable(orphans, MAX_EXAMPLES)).to_pylist()
+        yield Violation.of_rows(rule, len(orphans), [*_examples(table, first, key, rule.columns)])
 
 
-def _strays(
-    reference: Reference, table: Table, other: Description, target: Table
+def _orphans(
+    columns: Sequence[str], table: Table, other: Description, target: Table
 ) -> pa.ChunkedArray:
-    """The indices of the rows whose reference is not in the target's key."""
-    if len(other.key) != len(reference.columns):
+    """Return the indices of the rows whose values in the columns are not in the target's key."""
+    if len(other.key) != len(columns):
         raise Unavailable(f"the key there is {format_value(other.key)}")
-    for side, columns, where in ((table, reference.columns, "here"), (target, other.key, "there")):
-        for name in columns:
-            if not is_comparable(side, name):
+    for side, names, where in ((table, columns, "here"), (target, other.key, "there")):
+        for name in names:
+            if not is_comparable(side, [name]):
                 raise Unavailable(f"the data {where} has no usable column {name}")
-    ours, theirs = (
-        list(complete_rows(table, reference.columns)),
-        list(complete_rows(target, other.key)),
-    )
+    ours, theirs = list(complete_rows(table, columns)), list(complete_rows(target, other.key))
     if not ours:
         return pa.chunked_array([], pa.int64())
     rows = pa.Table.from_batches(ours)
@@ -60,7 +53,7 @@ def _strays(
         common = pa.unify_schemas([rows.schema, keys.schema], promote_options="permissive")
         rows, keys = rows.cast(common), keys.cast(common)
     except pa.ArrowException:
-        here = ", ".join(str(table.type_of(name)) for name in reference.columns)
+        here = ", ".join(str(table.type_of(name)) for name in columns)
         there = ", ".join(str(target.type_of(name)) for name in other.key)
         raise Unavailable(f"{here} cannot be compared with its key's {there}") from None
     return rows.join(keys.drop_columns(ROW), common.names[1:], join_type="left anti")[ROW]

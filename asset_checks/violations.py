@@ -4,17 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self
 
 import pyarrow as pa
 
-from descriptions import Tolerance
+from descriptions import Check, Rule, Tolerance
 from ridescore_core import counted
 
-Check = Literal[
-    "columns", "types", "rows", "key", "nulls", "geometry", "range", "values", "references"
-]
-CHECKS: tuple[Check, ...] = get_args(Check)
 MAX_EXAMPLES = 5
 
 _MAX_CHARACTERS = 80
@@ -25,38 +21,41 @@ Example = dict[str, Any]
 
 @dataclass(frozen=True)
 class Violation:
+    """One way in which data breaks its description."""
+
     check: Check
     column: str | None
     rows: int
-    """How many rows offend; 0 where the fault is in the shape."""
+    """How many rows offend, or 0 where the problem is not in particular rows."""
     examples: Sequence[Example]
     message: str
     fixable_by_describe: bool = field(default=False, kw_only=True)
     """Whether `describe` would bring the description into line with the data."""
     tolerated: bool = field(default=False, kw_only=True)
-    """Its rows are within the description's `tolerate`, so it warns and withholds nothing."""
+    """Whether its rows are within the description's `tolerate`, so that it only warns."""
     tolerance: Tolerance | None = field(default=None, kw_only=True)
-    fault: str = field(default="", kw_only=True)
+    offence: str = field(default="", kw_only=True)
     """What each offending row has."""
 
     @classmethod
     def of_rows(
-        cls,
-        check: Check,
-        column: str,
-        rows: int,
-        examples: Sequence[Example],
-        fault: str,
-        tolerance: Tolerance | None,
-        fixable_by_describe: bool = False,
+        cls, rule: Rule, rows: int, examples: Sequence[Example], fixable_by_describe: bool = False
     ) -> Self:
-        plain = cls(check, column, rows, examples, f"{column}: {counted(rows, 'row')} with {fault}")
-        return replace(
-            plain, fault=fault, tolerance=tolerance, fixable_by_describe=fixable_by_describe
+        """Return the violation of a rule by so many rows."""
+        names = ", ".join(rule.columns)
+        return cls(
+            rule.check,
+            names,
+            rows,
+            examples,
+            f"{names}: {counted(rows, 'row')} with {rule.offence}",
+            fixable_by_describe=fixable_by_describe,
+            tolerance=rule.tolerance,
+            offence=rule.offence,
         )
 
-    def saying(self, more: str) -> Self:
-        return replace(self, message=self.message + more)
+    def with_suffix(self, suffix: str) -> Self:
+        return replace(self, message=self.message + suffix)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -70,7 +69,7 @@ class Violation:
 
 
 def example(row: int, key: dict[str, pa.Scalar], values: Sequence[pa.Scalar]) -> Example:
-    """The example for the row at an index from 0. Several values are shown as a list."""
+    """Return the example for the row at an index from 0. Several values are shown as a list."""
     shown = [_json_safe(value) for value in values]
     return {
         "row": row + 1,

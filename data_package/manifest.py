@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from descriptions import (
     Description,
     Document,
+    FieldPath,
     Malformed,
     Names,
-    Place,
     Problem,
     model_problems,
     nearest,
@@ -182,7 +182,7 @@ class Manifest(_Fields):
             c.name for each in reachable for c in each.expected_columns if c.type != "geometry"
         ]
         removed = [c.name for each in reachable for c in each.columns if c.removed]
-        named: list[tuple[Place, str | None]] = [
+        named: list[tuple[FieldPath, str | None]] = [
             (("map", "colour"), settings.colour),
             (("map", "label"), settings.label),
             *((("map", "show", n), c) for n, c in enumerate(settings.show) if c not in removed),
@@ -192,5 +192,5 @@ class Manifest(_Fields):
                 message = f"{column!r} names no column that a map can show"
                 yield self.problem(place, message + nearest(column, columns))
 
-    def problem(self, place: Place, message: str) -> Problem:
+    def problem(self, place: FieldPath, message: str) -> Problem:
         return self._document.problem(place, message)

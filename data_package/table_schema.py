@@ -1,7 +1,8 @@
 """A dataset's description as a Table Schema, from which a website can draw a legend or popup."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from data_package.dataset import Dataset, documented_fields_of, unwrapped
 from data_package.descriptor import (
@@ -13,7 +14,17 @@ from data_package.descriptor import (
     SchemaField,
     TableSchema,
 )
-from descriptions import Bound, Column
+from descriptions import (
+    Bound,
+    Column,
+    InRange,
+    InSet,
+    Rule,
+    is_required,
+    rules_by_column,
+    strict_rules,
+)
+from descriptions import ForeignKey as ForeignKeyRule
 from table_io import ColumnType
 
 _TYPES: dict[ColumnType, str] = {
@@ -36,29 +47,29 @@ _MISSING = ("", "nan", "NaN", "<NA>", "NaT")
 
 
 def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableSchema:
+    """Return the schema. Its constraints hold for every row, so tolerant rules give none."""
+    rules = strict_rules(dataset.description)
+    by_column = rules_by_column(rules)
     foreign_keys = tuple(
         ForeignKey(
-            fields=reference.columns,
+            fields=rule.columns,
             reference=ForeignTarget(
-                resource=reference.dataset, fields=datasets[reference.dataset].description.key
+                resource=target.dataset, fields=datasets[target.dataset].description.key
             ),
         )
-        for reference in dataset.description.references
-        if not reference.tolerate
+        for rule in rules
+        if isinstance(target := rule.constraint, ForeignKeyRule)
     )
     return TableSchema(
-        fields=tuple(_field(column, dataset) for column in dataset.columns),
+        fields=tuple(_field(column, by_column[column.name], dataset) for column in dataset.columns),
         primary_key=dataset.description.key or None,
         foreign_keys=foreign_keys or None,
         missing_values=_MISSING,
     )
 
 
-def _field(column: Column, dataset: Dataset) -> SchemaField:
+def _field(column: Column, rules: Sequence[Rule], dataset: Dataset) -> SchemaField:
     kind, fields = _TYPES[column.type], documented_fields_of(column)
-    # A constraint holds for every row, and so a claim that tolerates offenders gives none.
-    low, high = ("range" not in column.tolerances and fields.get("range")) or (None, None)
-    permitted = None if "values" in column.tolerances else column.permitted
     categories = tuple(
         Category(value=value, label=unwrapped(meaning))
         for value, meaning in zip(
@@ -71,12 +82,7 @@ def _field(column: Column, dataset: Dataset) -> SchemaField:
         type=kind,
         title=fields.get("label"),
         description=fields.get("description"),
-        constraints=Constraints(
-            required=dataset.description.is_required(column),
-            minimum=_end(low, kind, math.ceil),
-            maximum=_end(high, kind, math.floor),
-            enum=permitted or None,
-        ),
+        constraints=_constraints(rules, kind),
         categories=categories or None,
         missing_values=() if kind == "string" else None,  # "" and "NaN" are text like any other
         stored_as=column.type,
@@ -88,6 +94,18 @@ def _field(column: Column, dataset: Dataset) -> SchemaField:
     )
 
 
-def _end(bound: Bound, kind: str, inwards: Callable[[float], int]) -> Bound:
-    """The standard wants a whole number as the bound of an integer."""
-    return inwards(bound) if bound is not None and kind == "integer" else bound
+def _constraints(rules: Sequence[Rule], kind: str) -> Constraints:
+    stated: dict[str, Any] = {"required": is_required(rules)}
+    for rule in rules:
+        match rule.constraint:
+            case InRange(low, high):
+                stated["minimum"] = _bound(low, kind, math.ceil)
+                stated["maximum"] = _bound(high, kind, math.floor)
+            case InSet(values):
+                stated["enum"] = values
+    return Constraints(**stated)
+
+
+def _bound(end: Bound, kind: str, inwards: Callable[[float], int]) -> Bound:
+    """Round an integer field's bound inwards, as the standard asks, and write 5.0 as 5."""
+    return inwards(end) if end is not None and (kind == "integer" or end % 1 == 0) else end

@@ -10,7 +10,7 @@ from table_io import NUMERIC_TYPES, ColumnType, Table, decimal_text, decoded, ge
 
 
 @dataclass
-class Observed:
+class ColumnStats:
     name: str
     type: ColumnType
     typeless: bool = False
@@ -50,10 +50,10 @@ class Observed:
                 self.values = None
 
 
-def observe(table: Table, most_values: int) -> dict[str, Observed]:
+def observe(table: Table, most_values: int) -> dict[str, ColumnStats]:
     """Every column, in the data's order. Columns of a type that the grammar lacks are left out."""
     columns = {
-        column.name: Observed(column.name, kind, typeless=pa.types.is_null(column.type))
+        column.name: ColumnStats(column.name, kind, typeless=pa.types.is_null(column.type))
         for column in table.schema
         if (kind := table.type_of(column.name))
     }

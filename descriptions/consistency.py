@@ -6,10 +6,10 @@ from typing import Any
 from descriptions.document import Document
 from descriptions.model import VALUE_READERS
 from descriptions.problems import Problem, nearest
-from descriptions.yaml_io.fields import Place, entries, is_removed, mapping, names
+from descriptions.yaml_io.fields import FieldPath, entries, is_removed, mapping, names
 from table_io import COLUMN_TYPES, NUMERIC_TYPES
 
-_Faults = Iterator[tuple[Place, str]]
+_Faults = Iterator[tuple[FieldPath, str]]
 
 
 def contradictions(document: Document) -> Iterator[Problem]:
@@ -56,7 +56,9 @@ def _faults(fields: dict[str, Any]) -> _Faults:
             yield from _values((*place, "values"), column["values"], kind)
 
 
-def _naming(place: Place, named: list[str], types: dict[str, str], removed: set[str]) -> _Faults:
+def _naming(
+    place: FieldPath, named: list[str], types: dict[str, str], removed: set[str]
+) -> _Faults:
     seen = set()
     for index, name in enumerate(named):
         if name in seen:
@@ -73,7 +75,7 @@ def _naming(place: Place, named: list[str], types: dict[str, str], removed: set[
         seen.add(name)
 
 
-def _values(place: Place, values: dict[str, Any], kind: str) -> _Faults:
+def _values(place: FieldPath, values: dict[str, Any], kind: str) -> _Faults:
     if kind not in VALUE_READERS:
         yield place, f"a {kind} column cannot have values"
         return

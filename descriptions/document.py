@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from descriptions.model import Column, Description, Geometry, Reference
 from descriptions.problems import Malformed, Problem
-from descriptions.yaml_io.fields import Place, dotted
+from descriptions.yaml_io.fields import FieldPath, dotted
 from descriptions.yaml_io.syntax import MAX_SIZE, Node, parse
 from table_io import Format, encoding_of, marked_encoding
 
@@ -60,7 +60,7 @@ class Document:
     def fields(self) -> dict[str, Any]:
         return as_fields(self.root) if self.root else {}
 
-    def problem(self, place: Place, message: str, at_key: bool = False) -> Problem:
+    def problem(self, place: FieldPath, message: str, at_key: bool = False) -> Problem:
         """A problem at a field's value, or at the nearest thing around it that is there."""
         message = f"{name}: {message}" if (name := dotted(self.fields, place)) else message
         if self.root is None:

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from descriptions.document import Document
 from descriptions.model import Description
 from descriptions.problems import Problem, nearest
-from descriptions.yaml_io.fields import Place, entries
+from descriptions.yaml_io.fields import FieldPath, entries
 from table_io import COLUMN_TYPES, GEOMETRY_TYPES
 
 NAME_RULE = "a dataset's name is up to 100 letters, digits, '_', '-' and '.', starting with no sign"
@@ -72,7 +72,7 @@ def _explained(document: Document, model: type[BaseModel], error: ErrorDetails) 
     return document.problem(place, _MESSAGES.get(kind, error["msg"].removeprefix("Value error, ")))
 
 
-def _model_at(model: type[BaseModel], place: Place) -> type[BaseModel]:
+def _model_at(model: type[BaseModel], place: FieldPath) -> type[BaseModel]:
     def models(annotation: object) -> Iterator[type[BaseModel]]:
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
             yield annotation

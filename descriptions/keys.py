@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 
-from descriptions.column_stats import Observed
-from table_io import NUMERIC_TYPES, Table, comparable, without_minus_zero
+from descriptions.column_stats import ColumnStats
+from table_io import NUMERIC_TYPES, Table, duplicate_keys
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "decimal", "date", "time", "timestamp")
 _MOST_PARTS = 4
@@ -22,7 +22,7 @@ _IDENTIFIER = re.compile(
 _SERIAL = re.compile(r"(?i)(object_?id(_\d+)?|(ogc_)?fid|oid|row_?(id|num\w*)|index|__index\w+|)")
 
 
-def infer_key(table: Table, columns: Mapping[str, Observed]) -> list[str]:
+def infer_key(table: Table, columns: Mapping[str, ColumnStats]) -> list[str]:
     """An identifier if there is one, else the fewest leading columns that will do, else none."""
     usable = [c for c in columns.values() if c.type in _KEY_TYPES and c.filled and not c.nulls]
     serials = [c.name for c in usable if _SERIAL.fullmatch(c.name)]
@@ -30,7 +30,7 @@ def infer_key(table: Table, columns: Mapping[str, Observed]) -> list[str]:
     identifiers = [c.name for c in others if _IDENTIFIER.search(c.name)]
 
     def single(names: Iterable[str]) -> list[str]:
-        return next(([name] for name in names if is_unique(table, [name])), [])
+        return next(([name] for name in names if _is_unique(table, [name])), [])
 
     if key := single(identifiers) or _fewest(table, identifiers) or single(serials):
         return key
@@ -39,7 +39,7 @@ def infer_key(table: Table, columns: Mapping[str, Observed]) -> list[str]:
     leading = [
         c.name
         for c in short[:_MOST_PARTS]
-        if c.type not in NUMERIC_TYPES or not is_unique(table, [c.name])
+        if c.type not in NUMERIC_TYPES or not _is_unique(table, [c.name])
     ]
     return (
         _fewest(table, leading)
@@ -51,30 +51,19 @@ def infer_key(table: Table, columns: Mapping[str, Observed]) -> list[str]:
 def _fewest(table: Table, names: list[str]) -> list[str]:
     """As few of the first names as are unique together, the earlier ones for choice."""
     key = names[:_MOST_PARTS]
-    if not key or not is_unique(table, key):
+    if not key or not _is_unique(table, key):
         return []
     for name in key[::-1]:
         rest = [other for other in key if other != name]
-        if rest and is_unique(table, rest):
+        if rest and _is_unique(table, rest):
             key = rest
     return key
 
 
-def is_unique(table: Table, names: Sequence[str]) -> bool:
-    """Most candidates repeat within their first rows, and are then read no further."""
+def _is_unique(table: Table, names: Sequence[str]) -> bool:
+    """Test the first rows before the rest, since most candidates already repeat there."""
     first = next(table.batches(names), None)
-    return first is None or not (
-        _repeats(pa.table(first[:_FIRST_ROWS])) or repeated_rows(table, names)
+    return first is None or not any(
+        duplicate_keys(rows, names).num_rows
+        for rows in (Table.of(pa.table(first[:_FIRST_ROWS])), table)
     )
-
-
-def repeated_rows(table: Table, names: Sequence[str]) -> int:
-    """How many rows carry a key that another row has already used."""
-    return _repeats(table.read(names))
-
-
-def _repeats(rows: pa.Table) -> int:
-    # Arrow would read a dot in a name as a path into a struct.
-    names = [f"c{index}" for index in range(rows.num_columns)]
-    rows = pa.table([without_minus_zero(comparable(c)) for c in rows.columns], names).drop_null()
-    return len(rows) - len(rows.group_by(names, use_threads=False).aggregate([]))

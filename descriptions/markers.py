@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from descriptions.yaml_io.fields import Place, dotted, entries, is_removed, mapping
+from descriptions.yaml_io.fields import FieldPath, dotted, entries, is_removed, mapping
 
 TODO = "TODO"
 
 _MARKER = re.compile(rf"\b{TODO}\b")
 
 
-def unwritten_places(fields: dict[str, Any]) -> Iterator[tuple[Place, str]]:
+def unwritten_places(fields: dict[str, Any]) -> Iterator[tuple[FieldPath, str]]:
     """Where prose is missing or a TODO stands. A removed column is not published, so is spared."""
     yield from _unwritten((), fields, required=("title", "description"))
     yield from _unwritten(("geometry",), mapping(fields.get("geometry")), optional=("type", "crs"))
@@ -27,7 +27,7 @@ def unwritten_places(fields: dict[str, Any]) -> Iterator[tuple[Place, str]]:
 
 def to_write(fields: dict[str, Any]) -> list[str]:
     """One line for the dataset and one for each column that has something left to write."""
-    left: dict[Place, dict[str, None]] = {}
+    left: dict[FieldPath, dict[str, None]] = {}
     for place, _ in unwritten_places(fields):
         owner = place[:2] if place[0] == "columns" else place[:-1]
         left.setdefault(owner, {})[str(place[len(owner)])] = None
@@ -38,11 +38,11 @@ def to_write(fields: dict[str, Any]) -> list[str]:
 
 
 def _unwritten(
-    place: Place,
+    place: FieldPath,
     fields: dict[str, Any],
     required: tuple[str, ...] = (),
     optional: tuple[str, ...] = (),
-) -> Iterator[tuple[Place, str]]:
+) -> Iterator[tuple[FieldPath, str]]:
     for name in (*required, *optional):
         text = str(fields.get(name) or "")
         if _MARKER.search(text):

@@ -6,16 +6,25 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from descriptions.column_stats import Observed, observe
-from descriptions.keys import infer_key, repeated_rows
+from descriptions.column_stats import ColumnStats, observe
+from descriptions.keys import infer_key
 from descriptions.markers import TODO
 from descriptions.model import VALUE_READERS, Column, Description, Geometry
 from descriptions.problems import DescriptionError
 from descriptions.renames import likely_renames
+from descriptions.rules import InBox, RowCount, geometry_rules
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
 from descriptions.tolerances import allowance
 from ridescore_core import counted, format_value
-from table_io import COLUMN_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES, Table, crs_name, vertices_outside
+from table_io import (
+    COLUMN_TYPES,
+    GEOMETRY_TYPES,
+    NUMERIC_TYPES,
+    Table,
+    crs_name,
+    duplicate_keys,
+    vertices_outside,
+)
 
 MOST_NEW_VALUES = 100
 
@@ -47,8 +56,8 @@ def merge_description(fields: dict[str, Any], table: Table) -> Merge:
     geometry = _merge_geometry(result, before, table, data)
     _merge_columns(result, before, data, key, unlisted=geometry if before.geometry else None)
     rows = next((column.nulls + column.filled for column in data.values()), 0)
-    if fault := before.row_count_error(rows):
-        result.concerns.append(f"{fault}: fix the data, or change `rows` yourself")
+    if before.rows and (error := RowCount(*before.rows).error(before.dataset, rows)):
+        result.concerns.append(f"{error}: fix the data, or change `rows` yourself")
     result.concerns += [
         f"{old} looks renamed to {new}: if so, move its prose over and delete its entry"
         for old, new in renames.items()
@@ -76,14 +85,15 @@ def _merge_key(
     result: Merge,
     before: Description,
     table: Table,
-    data: dict[str, Observed],
+    data: dict[str, ColumnStats],
     renames: dict[str, str],
 ) -> list[str]:
     if before.columns and not before.key:  # its author has settled for none
         return []
     key = [renames.get(name, name) for name in before.key]
     if key and all(name in data for name in key):
-        if repeats := repeated_rows(table, key):
+        counts = duplicate_keys(table, key)["count"].to_numpy()
+        if repeats := int((counts - 1).sum()):
             result.concerns.append(
                 f"key {format_value(key)} has duplicates ({_rows(repeats)} extra): "
                 "fix it or the data"
@@ -108,7 +118,7 @@ def _merge_key(
 
 
 def _merge_geometry(
-    result: Merge, before: Description, table: Table, data: dict[str, Observed]
+    result: Merge, before: Description, table: Table, data: dict[str, ColumnStats]
 ) -> str | None:
     """The main geometry column, if the data has any."""
     old = before.geometry
@@ -142,16 +152,19 @@ def _merge_geometry(
         if old and new != block[part]
     ]
     block |= updates
-    for fault, box in Geometry.model_validate(block).extents.items():
-        if strays := sum(len(vertices_outside(b[name], box)[0]) for b in table.batches([name])):
-            result.concerns.append(f"{name} has {_rows(strays)} with {fault}: fix the data")
+    for rule in geometry_rules(Geometry.model_validate(block)):
+        if not isinstance(rule.constraint, InBox):
+            continue
+        box = rule.constraint.box
+        if outside := sum(len(vertices_outside(b[name], box)[0]) for b in table.batches([name])):
+            result.concerns.append(f"{name} has {_rows(outside)} with {rule.offence}: fix the data")
     return name
 
 
 def _merge_columns(
     result: Merge,
     before: Description,
-    data: dict[str, Observed],
+    data: dict[str, ColumnStats],
     key: list[str],
     unlisted: str | None,
 ) -> None:
@@ -180,7 +193,7 @@ def _merge_columns(
         result.fields["columns"] = merged
 
 
-def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: Observed) -> None:
+def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: ColumnStats) -> None:
     name = column.name
     if column.removed:
         del entry["removed"]
@@ -215,7 +228,7 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: O
         _add_values(result, entry, seen)
 
 
-def _add_values(result: Merge, entry: dict[str, Any], seen: Observed) -> None:
+def _add_values(result: Merge, entry: dict[str, Any], seen: ColumnStats) -> None:
     new = set(seen.values or ())
     for text in entry["values"]:
         with suppress(ValueError):  # after a change of type; the rules report it

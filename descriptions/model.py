@@ -1,6 +1,6 @@
 """The one model of a description, from which every schema and data dictionary is derived.
 
-The model holds each field's own form. How fields must agree with one another is in `rules`.
+The model validates each field alone, and `consistency` checks that they agree with one another.
 Docstrings here become the help that editors show through the JSON Schema.
 """
 
@@ -12,14 +12,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from descriptions.markers import TODO, unwritten_places
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from descriptions.yaml_io.fields import dotted
-from ridescore_core import counted
 from table_io import (
     DEFAULT_FORMAT,
     GEOMETRY_TYPES,
     Box,
     ColumnType,
     Format,
-    coordinate_limits,
     crs_name,
 )
 
@@ -138,16 +136,16 @@ class Column(_Frozen):
 
     @property
     def bounds(self) -> tuple[Bound, Bound] | None:
-        """The range that is enforced: none while it is only a suggestion."""
+        """The range that is enforced, which is None while the field says `TODO`."""
         return self.range if isinstance(self.range, tuple) else None
 
     @property
     def tolerances(self) -> dict[Tolerable, Tolerance]:
-        """Of the claims that this column makes, each that lets some rows offend."""
-        made = {"nulls": not self.nullable, "range": self.bounds, "values": self.values}
+        """The tolerance of each of the column's rules that has one, by the name of its check."""
+        stated = {"nulls": not self.nullable, "range": self.bounds, "values": self.values}
         given = self.tolerate
         each = given if isinstance(given, dict) else dict.fromkeys(TOLERABLE, given or 0)
-        return {c: each[c] for c in TOLERABLE if made[c] and each.get(c)}
+        return {c: each[c] for c in TOLERABLE if stated[c] and each.get(c)}
 
     @property
     def permitted(self) -> tuple[Value, ...] | None:
@@ -171,24 +169,6 @@ class Geometry(_Frozen):
     """The coordinate reference system: a code such as EPSG:4326, or WKT."""
     bounds: Annotated[Box | None, BeforeValidator(_box)] = None
     """The box in which every shape lies, in the CRS's units: [west, south, east, north]."""
-
-    @property
-    def extents(self) -> dict[str, Box]:
-        """The boxes that shapes must stay inside, by what one that leaves is said to have."""
-        boxes: dict[str, Box] = {}
-        bounds = self.bounds
-        if crs := crs_name(self.crs):
-            x, y = coordinate_limits(crs)
-            if bounds and max(-bounds[0], bounds[2]) > x:
-                x, y = coordinate_limits(crs, wrapping=True)
-            # Bounds that the CRS can hold say all that it does, and more.
-            if not bounds or max(map(abs, bounds[::2])) > x or max(map(abs, bounds[1::2])) > y:
-                named = crs if "[" not in crs else "its CRS"
-                boxes[f"coordinates that {named} cannot hold"] = -x, -y, x, y
-        if bounds:
-            ends = ", ".join(f"{end:.15g}" for end in bounds)
-            boxes[f"a shape outside the bounds [{ends}]"] = bounds
-        return boxes
 
 
 class Reference(_Frozen):
@@ -231,19 +211,7 @@ class Description(_Frozen):
             return live
         return (*live, Column(name=self.geometry.column, type="geometry"))
 
-    def is_required(self, column: Column) -> bool:
-        """Whether data that passes has a value in every row of the column."""
-        return column.name in self.key or not (column.nullable or "nulls" in column.tolerances)
-
-    def row_count_error(self, rows: int, complete: bool = True) -> str | None:
-        """How so many rows break `rows`. A dataset not yet `complete` can only have too many."""
-        fewest, most = self.rows or (None, None)
-        has = f"{self.dataset} has {counted(rows, 'row')}, and should have"
-        if complete and fewest is not None and rows < fewest:
-            return f"{has} at least {fewest:,}"
-        return f"{has} at most {most:,}" if most is not None and rows > most else None
-
     def unwritten(self) -> list[str]:
-        """The fields that still wait for their author, such as `speed_limit.unit`."""
+        """Return the fields that are missing or still `TODO`, such as `speed_limit.unit`."""
         fields = self.model_dump()
         return [dotted(fields, place) for place, _ in unwritten_places(fields)]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from difflib import SequenceMatcher
 
-from descriptions.column_stats import Observed
+from descriptions.column_stats import ColumnStats
 from descriptions.model import Column
 from table_io import NUMERIC_TYPES
 
@@ -13,7 +13,7 @@ _MOST_PAIRS = 40_000
 """Where more columns than this allows came and went at once, the table is another table."""
 
 
-def likely_renames(described: Sequence[Column], data: Mapping[str, Observed]) -> dict[str, str]:
+def likely_renames(described: Sequence[Column], data: Mapping[str, ColumnStats]) -> dict[str, str]:
     """Old name to new, where each is the other's one best match."""
     before = [column.name for column in described if not column.removed]
     kept = set(before) & set(data)
@@ -47,7 +47,7 @@ def _slots(names: list[str], kept: set[str]) -> dict[str, tuple[int, int]]:
     return slots
 
 
-def _evidence(old: Column, new: Observed, same_slot: bool) -> float:
+def _evidence(old: Column, new: ColumnStats, same_slot: bool) -> float:
     same_type = old.type == new.type
     if not same_type and not {old.type, new.type} <= set(NUMERIC_TYPES):
         return 0

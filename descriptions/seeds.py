@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from descriptions.column_stats import Observed
+from descriptions.column_stats import ColumnStats
 from descriptions.markers import TODO
 from descriptions.model import Value
 from descriptions.yaml_io.renderer import Noted
@@ -13,7 +13,7 @@ MOST_CATEGORIES = 20
 LONGEST_CATEGORY = 80
 
 
-def seed_column(column: Observed, in_key: bool) -> dict[str, Any]:
+def seed_column(column: ColumnStats, in_key: bool) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "name": column.name,
         "type": column.type,
@@ -34,7 +34,7 @@ def seed_values(values: Iterable[Value]) -> dict[Value, str]:
     return dict.fromkeys(sorted(values), TODO)
 
 
-def span_text(column: Observed) -> str:
+def span_text(column: ColumnStats) -> str:
     if column.span is None:
         return "no values"
     low, high = (f"{end:.10g}" if isinstance(end, float) else end for end in column.span)
@@ -45,7 +45,7 @@ def are_labels(values: Iterable[Value]) -> bool:
     return all(len(str(value)) <= LONGEST_CATEGORY for value in values)
 
 
-def _is_category(column: Observed, values: set[Value]) -> bool:
+def _is_category(column: ColumnStats, values: set[Value]) -> bool:
     """Text with a few short values, which repeat."""
     few = len(values) <= min(MOST_CATEGORIES, column.filled * 3 / 4)
     return column.type == "string" and few and are_labels(values)

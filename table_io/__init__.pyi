@@ -24,6 +24,10 @@ from .hashes import hash_texts as hash_texts
 from .hashes import hash_values as hash_values
 from .hashes import mix as mix
 from .hashes import shorten as shorten
+from .keys import ROW as ROW
+from .keys import complete_rows as complete_rows
+from .keys import duplicate_keys as duplicate_keys
+from .keys import key_hashes as key_hashes
 from .readers.archives import gzip_chunks as gzip_chunks
 from .readers.archives import member_chunks as member_chunks
 from .readers.archives import table_members as table_members

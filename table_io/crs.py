@@ -53,6 +53,7 @@ def _name(text: str) -> str | None:
     return ":".join(authority) if authority else crs.to_wkt()
 
 
+@lru_cache(maxsize=64)
 def coordinate_limits(crs: str, wrapping: bool = False) -> tuple[float, float]:
     """How far from zero an x and a y can be in a known CRS, in its own units.
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from data_package.dataset import Dataset
 from data_package.postgres.connection import Database
 from data_package.postgres.postgis import geometry_type
-from descriptions import Column
+from descriptions import Column, ForeignKey, NotNull, strict_rules
 from ridescore_core import CannotRun, printable
 
 MAX_NAME_BYTES = 63
@@ -33,7 +33,7 @@ _TYPES = {
 
 
 class TableLayout(BaseModel):
-    """Stored with each load, so that the next one can tell our work from the users'."""
+    """A table's definition, stored with each load so that the next can tell what users added."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -44,7 +44,7 @@ class TableLayout(BaseModel):
     """Each foreign key's columns, and the table that it refers to."""
 
     def extends(self, other: "TableLayout") -> bool:
-        """Whether the other's table becomes this one by gaining columns, if any."""
+        """Return whether the other's table becomes this one by gaining columns, if any."""
         return self.key == other.key and self.types.items() >= other.types.items()
 
     def columns_sql(self) -> sql.Composed:
@@ -55,7 +55,8 @@ class TableLayout(BaseModel):
 
 
 def layout_of(database: Database, dataset: Dataset) -> TableLayout:
-    description = dataset.description
+    """Return the table's layout, or raise if PostgreSQL cannot store the dataset unaltered."""
+    rules = strict_rules(dataset.description)
     for name in (dataset.name, *dataset.rows.column_names):
         require_whole_name(name)
     for name in dataset.rows.column_names:
@@ -63,10 +64,10 @@ def layout_of(database: Database, dataset: Dataset) -> TableLayout:
             raise CannotRun(printable(f"{dataset.name}.{name} has {loss} and publish again"))
     return TableLayout(
         types={column.name: _type(database, dataset, column) for column in dataset.columns},
-        key=description.key,
-        required=frozenset(c.name for c in dataset.columns if description.is_required(c)),
+        key=dataset.description.key,
+        required=frozenset(r.columns[0] for r in rules if r.constraint == NotNull()),
         references=frozenset(
-            (r.columns, r.dataset) for r in description.references if not r.tolerate
+            (r.columns, r.constraint.dataset) for r in rules if isinstance(r.constraint, ForeignKey)
         ),
     )
 
@@ -91,7 +92,7 @@ def _type(database: Database, dataset: Dataset, column: Column) -> str:
 
 
 def _loss(dataset: Dataset, column: str) -> str | None:
-    """What PostgreSQL would alter in a column without a word, and what to do about it."""
+    """Say what PostgreSQL would silently alter in a column, and what to do about it."""
     values = dataset.rows[column]
     if getattr(values.type, "unit", None) == "ns":  # which `rows` keeps only where it must
         return "times finer than a microsecond, which PostgreSQL would round: round them yourself"

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-Place = tuple[str | int, ...]
+FieldPath = tuple[str | int, ...]
 """The way to a field, such as `("columns", 1, "unit")`."""
 
 _BOOL = TypeAdapter(bool)
@@ -18,7 +18,7 @@ def mapping(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[Place, dict[str, Any]]]:
+def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
     """Each entry under `columns` or `references`, with its place."""
     items = fields.get(name)
     for index, item in enumerate(items if isinstance(items, list | tuple) else ()):
@@ -44,7 +44,7 @@ def is_removed(column: dict[str, Any]) -> bool:
     return as_bool(column.get("removed", False)) is True
 
 
-def dotted(fields: dict[str, Any], place: Place) -> str:
+def dotted(fields: dict[str, Any], place: FieldPath) -> str:
     """A place as people name it: `speed_limit.unit`, `geometry.crs`."""
     steps = [step for step in place if isinstance(step, str)]
     if place[:1] == ("columns",) and len(place) > 1:

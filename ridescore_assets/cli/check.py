@@ -26,7 +26,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Check built data, or any file, against its description."""
-    from asset_checks import format_report
+    from asset_checks import format_report, preload_pandera
     from ridescore_assets.assumptions import say_assumptions
     from ridescore_assets.cli.whereabouts import find_datasets
 
@@ -34,7 +34,7 @@ def command(
     project = replace(project, opened=say_assumptions)
     with ThreadPoolExecutor(1) as background:
         if not module:  # pandera takes about as long to load as a million rows take to read.
-            background.submit(_load_pandera)
+            background.submit(preload_pandera)
         found = project.check(dataset)
     passed = all(each.tolerated for each in found)
     if as_json:
@@ -43,12 +43,3 @@ def command(
     else:
         click.echo(format_report(dataset, found, project.hints(dataset)))
     sys.exit(0 if passed else 1)
-
-
-def _load_pandera() -> None:
-    """It loads half of itself only when it is first used."""
-    import pyarrow as pa
-
-    from asset_checks import NotNull, offenders
-
-    offenders(NotNull(), pa.array([True]))

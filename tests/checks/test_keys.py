@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asset_checks.keys import key_hashes, key_violations
+from asset_checks.keys import duplicate_violations
+from descriptions import Rule, Unique
 from table_io.table import Table
 
 
@@ -42,7 +43,7 @@ class TestKey:
         assert faults({"id": values}, {"id": kind}, key=["id"]) == [("key", "id", 2)]
 
     def test_keys_with_one_hash_are_still_told_apart(self, faults, monkeypatch):
-        monkeypatch.setattr("asset_checks.keys.hash_values", lambda rows: np.zeros(len(rows), "u8"))
+        monkeypatch.setattr("table_io.keys.hash_values", lambda rows: np.zeros(len(rows), "u8"))
         assert faults({"id": list("abc")}, {"id": "string"}, key=["id"]) == []
         assert faults({"id": list("abca")}, {"id": "string"}, key=["id"]) == [("key", "id", 2)]
 
@@ -51,7 +52,7 @@ class TestKey:
         data = pa.table({"id": pa.array(ids, pa.string())})
         table = Table.of(pa.Table.from_batches(data.to_batches(batch_rows), data.schema))
         repeated = sum(count for count in Counter(ids).values() if count > 1)
-        found = key_violations(["id"], table, [*map(key_hashes, table.batches())])
+        found = duplicate_violations(Rule("key", ("id",), Unique()), table)
         assert sum(finding.rows for finding in found) == repeated
 
 

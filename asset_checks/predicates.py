@@ -1,7 +1,7 @@
-"""What a rule claims of values, and the few witnesses among many values that decide it.
+"""Tests of Arrow values, each with a summary: the few values that decide it for a whole array.
 
-If every witness meets a claim, so does every value. pandera judges the witnesses, and is given
-whole columns only to find the rows behind a failure.
+If the summary passes, so does every value. pandera judges the summaries, and is given whole columns
+only to find the rows behind a failure.
 """
 
 import math
@@ -20,23 +20,23 @@ Number = float | Decimal
 
 
 @dataclass(frozen=True)
-class NotNull:
-    def witnesses(self, values: pa.Array) -> list[object]:
+class IsValid:
+    def summary(self, values: pa.Array) -> list[object]:
         return [None] if values.null_count else []
 
 
 @dataclass(frozen=True)
 class IsNull:
-    def witnesses(self, values: pa.Array) -> list[object]:
+    def summary(self, values: pa.Array) -> list[object]:
         return [True] if values.null_count < len(values) else []
 
 
 @dataclass(frozen=True)
-class InSet:
+class IsIn:
     permitted: tuple[Value, ...]
 
-    def witnesses(self, values: pa.Array) -> list[object]:
-        """More distinct values than are permitted must include one that is not."""
+    def summary(self, values: pa.Array) -> list[object]:
+        """Return distinct values, stopping at one more than are permitted, as one must fail."""
         distinct = pc.unique(values).drop_null()[: len(self.permitted) + 1]
         if pa.types.is_string(distinct.type) or pa.types.is_large_string(distinct.type):
             texts = distinct.cast(pa.large_binary()).to_pylist()
@@ -45,18 +45,18 @@ class InSet:
 
 
 @dataclass(frozen=True)
-class InRange:
+class IsBetween:
     low: Number
     high: Number
 
     @classmethod
     def for_type(cls, kind: pa.DataType, low: Bound, high: Bound) -> Self:
-        """Both ends as the column holds numbers, so that a float32 0.1 is not above 0.1."""
+        """Round both ends to the column's type, so that a float32 0.1 is not above 0.1."""
         if pa.types.is_floating(kind):
             ends = (-math.inf if low is None else low, math.inf if high is None else high)
             with np.errstate(over="ignore"):
-                held = np.array(ends, float).astype(f"f{kind.byte_width}").tolist()
-            pairs = zip(held, ends, strict=True)
+                stored = np.array(ends, float).astype(f"f{kind.byte_width}").tolist()
+            pairs = zip(stored, ends, strict=True)
             return cls(*(near if math.isfinite(near) else float(end) for near, end in pairs))
         is_decimal = pa.types.is_decimal(kind)
         scale, top = (kind.scale, 10**kind.precision - 1) if is_decimal else (0, 2**63 - 1)
@@ -66,15 +66,20 @@ class InRange:
         whole = (least, most) if least <= most else (1, 0)  # The column can hold no such number.
         return cls(*(Decimal(f"{end}e{-scale}") if is_decimal else end for end in whole))
 
-    def witnesses(self, values: pa.Array) -> list[object]:
+    def summary(self, values: pa.Array) -> list[object]:
         return [end for end in pc.min_max(values).as_py().values() if end is not None]
 
 
-Claim = NotNull | IsNull | InSet | InRange
+Predicate = IsValid | IsNull | IsIn | IsBetween
 
 
-def offenders(claim: Claim, values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """The indices that pandera rejects.
+def preload_pandera() -> None:
+    """Import the parts of pandera that it would otherwise load during the first check."""
+    offenders(IsValid(), pa.array([True]))
+
+
+def offenders(predicate: Predicate, values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return the indices of the values that pandera rejects.
 
     The check is called by itself. Within a schema, pandera would also copy out every failure case,
     and a PANDERA_ variable in the environment could turn it off.
@@ -83,13 +88,15 @@ def offenders(claim: Claim, values: pa.Array | pa.ChunkedArray) -> pa.Array:
     import narwhals.stable.v1 as nw
     from pandera.pyarrow import Check
 
-    if isinstance(claim, InSet):
-        check = Check.isin(claim.permitted)
-    elif isinstance(claim, InRange):
-        check = Check(lambda each: each.is_between(claim.low, claim.high, "both"), native=False)
+    if isinstance(predicate, IsIn):
+        check = Check.isin(predicate.permitted)
+    elif isinstance(predicate, IsBetween):
+        check = Check(
+            lambda each: each.is_between(predicate.low, predicate.high, "both"), native=False
+        )
     else:
         values = values.is_valid()  # so that a value of any type will do
-        check = Check(lambda valid: valid == isinstance(claim, NotNull), native=False)
+        check = Check(lambda valid: valid == isinstance(predicate, IsValid), native=False)
     frame = pa.table({"subject": values})
     accepted = check(frame, "subject").check_output
     [rejected] = nw.from_native(frame).select(~accepted).to_native().columns
