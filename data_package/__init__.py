@@ -1,4 +1,4 @@
-"""The data package: its gate, version and contents, and what a consumer does with it."""
+"""Publish described datasets as a versioned data package, and verify or load one."""
 
 import lazy_loader
 

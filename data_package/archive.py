@@ -1,4 +1,4 @@
-"""A package as one zip file, which is the same whenever the package is."""
+"""Write a package as a reproducible zip file, and unpack one safely."""
 
 import shutil
 import stat
@@ -13,19 +13,19 @@ from data_package.package import InvalidPackage, checked_descriptor, path_proble
 from ridescore_core import CannotRun, atomic_file
 
 MAX_BYTES = 8 * 2**30
-"""Unpacked. A package is held in memory, so a larger one is of no use."""
+"""The limit on the unpacked size. A package is read into memory, so more is of no use."""
 MAX_FILES = 10_000
-"""A package has about three for each dataset."""
+"""The limit on an archive's files. A package has about three for each dataset."""
 MAX_DEPTH = 16
-"""Of folders. A package needs two."""
+"""The limit on the nesting of folders. A package needs two levels."""
 MAX_GROWTH, SMALL_BYTES = 100, 128 * 2**20
-"""A package that someone compressed grows less than tenfold. A small one may grow as it likes."""
+"""Beyond `SMALL_BYTES`, how far an archive may expand. Real ones expand less than tenfold."""
 
 _UNIX = 3
 
 
 def write_archive(folder: Path, path: Path) -> None:
-    """It holds just the listed files, in order, with no date, owner or system of their own.
+    """Zip the files that the descriptor lists, in order, with no dates or owners.
 
     They are not compressed, since each build of zlib may give other bytes.
     """
@@ -38,7 +38,7 @@ def write_archive(folder: Path, path: Path) -> None:
 
 
 def unpack(path: Path, into: Path) -> Path:
-    """The package's folder: `into`, or the one folder in which someone zipped it again."""
+    """Extract an archive, and return the package's folder: `into`, or its only subfolder."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
@@ -60,7 +60,10 @@ def unpack(path: Path, into: Path) -> Path:
 
 
 def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
-    """Found before anything is unpacked. `zipfile` reads no more of a member than it declares."""
+    """Yield the reasons to refuse an archive, before anything is unpacked.
+
+    The declared sizes can be trusted, since `zipfile` reads no more of a member than it declares.
+    """
     if len(members) > MAX_FILES:
         yield f"it holds {len(members):,} files, and the limit is {MAX_FILES:,}"
         return

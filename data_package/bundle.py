@@ -1,4 +1,4 @@
-"""What one run is to publish: its plan, and the datasets once they have passed the gate."""
+"""The inputs of publishing: a run's plan, and the datasets that passed the publishing gate."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class RawFile:
     title: str
     sha256: str
     url: str | None
-    """Where it was fetched, if known. Free text where we did not fetch it."""
+    """The URL from which it was fetched, or free text if it came some other way."""
     fetched_at: str | None
     credit: str | None = None
 
@@ -33,24 +33,26 @@ class Plan:
     as_of: date = field(default_factory=date.today)
     raw_files: Sequence[RawFile] = ()
     facts: Mapping[str, Mapping[str, int | float]] = field(default_factory=dict)
-    """By dataset, what was recorded about its making, such as how many rows were left out."""
+    """For each dataset, numbers recorded as it was built, such as how many rows were left out."""
     code: Mapping[str, str | None] = field(default_factory=dict)
-    """By dataset, the fingerprint of the code that made it."""
+    """For each dataset, the version of the code that built it."""
     origin: str | None = None
-    """Where the data came from, for the asset's page."""
+    """Where the data came from, as shown on the asset's page in Dagster."""
     accept: str | None = None
     """The id of a held package that a person has looked at."""
     is_main: bool = True
-    """Whether it is the package that RIDESCORE_PREVIOUS is about, of a project's several."""
+    """Whether RIDESCORE_PREVIOUS refers to this package, in a project that has several."""
     objections: Sequence[str] = ()
     """The project's own reasons to withhold the package."""
 
 
 @dataclass(frozen=True)
 class CheckedData:
+    """A plan with its datasets, which have passed their checks and are in memory."""
+
     plan: Plan
     datasets: Mapping[str, Dataset]
     documents: Mapping[str, Document]
     """Each description as its author wrote it."""
     tolerated: Mapping[str, Sequence[str]]
-    """By dataset, each disagreement with its description that the description tolerates."""
+    """For each dataset, the message of each violation that its description tolerates."""

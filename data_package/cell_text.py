@@ -1,4 +1,4 @@
-"""Values of any type, as the text that people see."""
+"""Format values of any type as text for pages, legends and spreadsheets."""
 
 import numpy as np
 import pyarrow as pa
@@ -9,18 +9,19 @@ from table_io import decimal_text
 
 
 def exact_text(value: Value) -> str:
+    """Format a value without rounding, as a description would spell it."""
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def rounded_text(value: Value) -> str:
-    """For an axis or a legend."""
+    """Format a value for an axis or a legend, to about five significant digits."""
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.5g}"
     return exact_text(value)
 
 
 def readable_text(value: Value) -> str:
-    """For one row's value: a fraction keeps six digits, and never fewer than two decimals."""
+    """Format one row's value. A float keeps six digits, and at least two decimals."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
@@ -30,7 +31,7 @@ def readable_text(value: Value) -> str:
 
 
 def plain_values(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Numbers and truth values as they are, and all else as text. A moment is given in UTC."""
+    """Leave numbers and booleans as they are, and cast all else to text, with times in UTC."""
     kind = values.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return values
@@ -43,6 +44,7 @@ def plain_values(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def distinct_texts(values: pa.ChunkedArray, missing: str) -> tuple[list[str], np.ndarray]:
+    """Return the distinct values as text, and each row's index among them."""
     encoded = plain_values(values).combine_chunks().dictionary_encode("encode")
     texts = [
         missing if v in (None, "") else readable_text(v) for v in encoded.dictionary.to_pylist()

@@ -1,4 +1,4 @@
-"""What changed from one package to the next, and so which parts of the version move."""
+"""List the changes from one package to the next, each with the part of the version that it moves."""
 
 from collections.abc import Iterator, Mapping
 from typing import get_args
@@ -19,7 +19,7 @@ _TOO_LONG_FOR_A_LINE = ("description", "source", "values")
 def changes_since(
     newest: Package, checked: CheckedData, diffs: Mapping[str, RowDiff]
 ) -> tuple[Change, ...]:
-    """Every change, the weightiest part first. A change of method explains one of values."""
+    """Return all changes, ordered by version part, with changes of method before those of values."""
     changes: list[Change] = []
     for name in {**checked.datasets, **newest.datasets}:
         if diff := diffs.get(name):
@@ -91,14 +91,14 @@ def _row_summary(rows: RowChanges) -> str:
 
 
 def _has_same_input(before: Descriptor, plan: Plan) -> bool:
-    """As far as is recorded."""
+    """Return whether the recorded raw files and their date are those of the last package."""
     hashes = {source.hash for source in before.sources or () if source.hash}
     same_files = hashes == {f"sha256:{file.sha256}" for file in plan.raw_files}
     return same_files and (not hashes or before.as_of == plan.as_of)
 
 
 def _method_changes(name: str, before: Descriptor, plan: Plan) -> Iterator[Change]:
-    """Under the same code, facts that move with the input are measurements, and no new method."""
+    """Yield a change of method if the code changed, or if facts changed while the input did not."""
     old = next(each for each in before.resources if each.name == name)
     new_code = bool(old.code and plan.code.get(name) and old.code != plan.code[name])
     edits = _edits(old.facts, plan.facts.get(name, {}))
@@ -141,7 +141,7 @@ def _before_and_after(edit: Edit) -> str:
 
 
 def _text(value: object) -> str | None:
-    """Much as a description spells it."""
+    """Format a field's value much as a description spells it."""
     match value:
         case None:
             return None

@@ -1,4 +1,4 @@
-"""A dataset as a package sees it: what counts as its shape, its values and its description.
+"""A dataset in a package, with its shape, values and description in a canonical form.
 
 Everything here feeds the digest, which published packages record and `verify` recomputes. The same
 dataset must therefore give the same result in every later release.
@@ -33,17 +33,21 @@ _CODE = re.compile(r"\w+:\w+")
 _ZONED = "times with a zone"
 
 Fields = dict[str, Any]
-"""The fields of a description that are filled in, free of spelling and layout."""
+"""The fields of a description that are filled in, independent of how the YAML is laid out."""
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """A table with its description."""
+
     description: Description
     table: Table
 
     @classmethod
     def of(cls, description: Description, table: Table) -> Self:
-        """A column that has no type, for want of values, is given the described one."""
+        """Pair a table with its description, and give each untyped, all-null column its declared
+        type.
+        """
         data = table.read()
         for column in description.expected_columns:
             if data[column.name].type == pa.null():
@@ -64,12 +68,13 @@ class Dataset:
 
     @cached_property
     def rows(self) -> pa.Table:
-        """The described columns, each in the one Arrow type that stands for its kind."""
+        """The described columns, each cast to the canonical Arrow type of its declared type."""
         stored = self.table.read()
         return pa.table({c.name: _canonical(stored[c.name], c) for c in self.columns})
 
     @cached_property
     def values_digest(self) -> str:
+        """A hash of the values that ignores the order of rows and columns."""
         names = sorted(self.rows.column_names)
         order = [(pc.field(name), "ascending") for name in self.description.key or names]
         return content_digest(self.rows.select(names).sort_by(order))
@@ -80,6 +85,7 @@ class Dataset:
 
     @property
     def geometry(self) -> Fields | None:
+        """The name, geometry types and CRS of the main geometry column, if there is one."""
         geometry = self.description.geometry
         if geometry is None:
             return None
@@ -90,7 +96,10 @@ class Dataset:
 
     @cached_property
     def timezone_or_crs(self) -> dict[str, str]:
-        """What values are reckoned in, where only the file says: a time zone or not, or a CRS."""
+        """Whether each timestamp column has a time zone, and each extra geometry column's CRS.
+
+        Only the data file records these. The description does not.
+        """
         main = self.geometry and self.geometry["column"]
         found = {}
         for column in self.columns:
@@ -103,6 +112,7 @@ class Dataset:
 
     @property
     def documented_fields(self) -> Fields:
+        """The fields that describe the dataset as a whole."""
         references = {(r.dataset, r.columns) for r in self.description.references}
         geometry = self.description.geometry
         tolerant = [r for r in self.description.references if r.tolerate]
@@ -118,6 +128,7 @@ class Dataset:
 
     @property
     def documented_columns(self) -> dict[str, Fields]:
+        """The fields that describe each column, by column name."""
         return {
             column.name: documented_fields_of(column)
             for column in self.description.expected_columns
@@ -125,9 +136,10 @@ class Dataset:
 
 
 def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) -> str:
-    """Equal for two packages exactly when their datasets would move no part of the version.
+    """Return a hash that two packages share exactly when their data would move no version part.
 
-    Grammar 1 left the reckonings out. The usual one still is, so that most digests stay the same.
+    Grammar 1 left out `timezone_or_crs`. Zoned timestamps, the usual case, are still left out, so
+    that most digests stay the same.
     """
     content = {}
     for name, d in datasets.items():
@@ -146,6 +158,7 @@ def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) 
 
 
 def documented_fields_of(column: Column) -> Fields:
+    """Return the fields that describe a column, other than its name and type."""
     values = {value: unwrapped(text) for value, text in (column.values or {}).items()}
     bounds = column.bounds and [
         int(end) if isinstance(end, float) and end.is_integer() else end for end in column.bounds
@@ -163,12 +176,12 @@ def documented_fields_of(column: Column) -> Fields:
 
 
 def unwrapped(text: str | None) -> str | None:
-    """What a text says, however its lines were wrapped."""
+    """Return the text on one line with single spaces, or None if it is blank."""
     return " ".join((text or "").split()) or None
 
 
 def _stable_crs_name(crs: str | None) -> str:
-    """Its code, or else its PROJ parameters, which unlike its WKT stay from release to release."""
+    """Return a CRS's code, or else its PROJ parameters, since its WKT varies with PROJ's release."""
     if crs is None or _CODE.fullmatch(crs):
         return crs or "an unknown CRS"
     import pyproj

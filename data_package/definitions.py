@@ -40,11 +40,11 @@ def package_definitions(
     resources: Iterable[str] = (),
     prepare: "Callable[[dg.AssetExecutionContext, Plan], Plan] | None" = None,
 ) -> dg.Definitions:
-    """One asset, which checks the datasets for itself and publishes them in the folder `into`.
+    """Return an asset that checks the datasets and publishes them in the folder `into`.
 
     It is called `name`: by default `data_package`, or `data_package_x` for a manifest `x.yaml`.
-    `prepare` may change each run's plan, to add facts, raw files or objections. Its context
-    offers the `resources` that are named here or in `data`.
+    `prepare` may change each run's plan, to add facts, raw files or objections. Its context offers
+    the `resources` that are named here or in `data`.
     """
     path, folder = Path(manifest).resolve(), Path(into).resolve()
     suffix = "" if path.stem == "package" else "_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII)
@@ -119,6 +119,6 @@ def package_definitions(
 
 
 def held_in(result: dg.ExecuteInProcessResult) -> object:
-    """The id and reasons of a package that the run held, or None."""
+    """Return the id and reasons of the package that the run held, or None."""
     checks = (each for each in result.get_asset_check_evaluations() if each.check_name == CHECK)
     return next((each.metadata["held"].value for each in checks if "held" in each.metadata), None)

@@ -1,7 +1,8 @@
-"""`datapackage.json`: Data Package v2, with our additions under `ridescore:`.
+"""The model of `datapackage.json`: Data Package v2, with our additions under `ridescore:`.
 
 One model writes the file, reads it back and yields our profile. It must go on reading every package
 that was ever published: a field that is added later needs a default, or a new grammar version.
+Class names and class docstrings would be written into the profile, and so into every package.
 """
 
 from datetime import date
@@ -198,12 +199,12 @@ class Descriptor(JsonModel):
 
     @property
     def credited(self) -> list[Contributor]:
-        """Those who supplied the sources."""
+        """The contributors who supplied the sources."""
         return [each for each in self.contributors or () if PUBLISHER not in each.roles]
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        """Why it has its version, or has none."""
+        """The reasons for the package's version, or for its being a draft."""
         moved = tuple(change.reason for change in self.changes) or ("the first package",)
         accepted = self.accepted.reasons if self.accepted else ()
         return self.draft_because or (*moved, *(f"accepted: {reason}" for reason in accepted))
@@ -215,7 +216,7 @@ class Descriptor(JsonModel):
 
 
 def profile() -> dict[str, Any]:
-    """Our additions as a JSON Schema. It holds beside the standard's and needs no network."""
+    """Return the JSON Schema of our additions. It applies beside the standard's, and works offline."""
     schema = Descriptor.model_json_schema(ref_template="#/definitions/{model}")
     schema["definitions"] = schema.pop("$defs")
     return {

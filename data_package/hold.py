@@ -1,4 +1,4 @@
-"""A package that a person should look at before it takes a version."""
+"""A held package: one that a person must look at before it takes a version."""
 
 import hashlib
 from pathlib import Path
@@ -10,6 +10,8 @@ _ID_DIGITS = 11
 
 
 class Held(DataError):
+    """The package passed its checks but looks damaged, and waits for a person to accept it."""
+
     def __init__(self, newest: Descriptor, hold: Hold, path: Path, accept: str | None) -> None:
         self.hold, self.path = hold, path
         lines = [
@@ -24,10 +26,13 @@ class Held(DataError):
 
 
 def hold_id(newest: Descriptor, digest: str) -> str:
-    """Of this content after that package. It starts with a letter so that YAML reads it as text."""
+    """Return an id for this content following the newest package.
+
+    It starts with a letter, so that YAML reads it as text.
+    """
     return "h" + hashlib.sha256(f"{newest.digest} {digest}".encode()).hexdigest()[:_ID_DIGITS]
 
 
 def held_folder(packages: Path) -> Path:
-    """Beside the packages folder and hidden, since all that is in that folder gets published."""
+    """Return the hidden folder for held packages. It is outside the folder that gets uploaded."""
     return packages.with_name(f".{packages.name}.held")

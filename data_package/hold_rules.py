@@ -1,5 +1,8 @@
-"""Why a person should look at a refresh before it is published: drift's diff, held to a stricter
-yardstick, and what only the whole tables can show: keys and groups gone, and rare values moved."""
+"""The rules that hold a package because its data looks damaged beside the last version.
+
+They are drift's diff with stricter thresholds, and three tests that need the whole tables: lost
+keys, lost groups of rows, and rare values that moved to other rows.
+"""
 
 import math
 from collections import Counter
@@ -39,20 +42,20 @@ MAX_REPLACED_KEYS = 0.4
 SAMPLE_DEPTH = 4
 """About 1,300 rows are compared one by one, which gives a share to two or three in a hundred."""
 MAX_GROUPS = 100
-"""A column of more values names things, which come and go, rather than groups of rows."""
+"""A column with more distinct values than this is taken for identifiers, not for categories."""
 MAX_RARE_SHARE = 1 / 3
-"""The most rows that lack a sparse column's usual value. An even flag may flip by itself."""
+"""The share of rows that may lack a sparse column's usual value. An even flag may flip anyway."""
 MIN_MOVED_SHARE = 0.5
-"""The share of the other, rare values that must have moved. A shuffle moves two thirds or more."""
+"""The share of the rare values that must have moved. A shuffle moves two thirds or more."""
 MAX_COUNT_CHANGE = 0.5
-"""Of the amount by which chance changes the counts of values that come and go by themselves."""
+"""In a shuffle, the counts of values change by less than this share of what chance would give."""
 _GROUPS_SHOWN = 3
 _NUMBERS = set(NUMERIC_TYPES)
 _GROUPED = {"string", "bool", "int16", "int32", "int64", "date", "timestamp"}
 
 
 def hold_reasons(diffs: Mapping[str, RowDiff]) -> tuple[str, ...]:
-    """One line for each sign of damage. A dataset or column that came or went was meant to."""
+    """Return a line for each sign of damage. Added and removed datasets or columns are not damage."""
     return tuple(
         f"{name}: {reason}"
         for name, diff in diffs.items()
@@ -90,7 +93,7 @@ def _snapshot(dataset: Dataset, columns: list[str]) -> SchemaSnapshot:
 
 
 def _keys_lost(diff: RowDiff) -> str | None:
-    """Rows that went while others came, so that their number hides it."""
+    """Report keys that were replaced by new ones, which the row count does not show."""
     gone, rows = len(diff.pairing.removed), len(diff.old.rows)
     if not (diff.key and gone >= MAX_REPLACED_KEYS * rows and HOLD_THRESHOLDS.is_many(gone, rows)):
         return None
@@ -102,7 +105,7 @@ def _keys_lost(diff: RowDiff) -> str | None:
 
 
 def _rare_values_moved(diff: RowDiff, column: str) -> str | None:
-    """A flag or a sparse column that was shuffled. Drift's sample meets too few of its values."""
+    """Report a shuffled flag or sparse column, of which drift's sample sees too few values."""
     if column not in diff.differences:
         return None
     differs, (old, new) = diff.differences[column], diff.paired(column)
@@ -119,7 +122,7 @@ def _rare_values_moved(diff: RowDiff, column: str) -> str | None:
 
 
 def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
-    """A label or a month with no rows left, as when a partition or a rare category is lost."""
+    """Report categories or months that have no rows left, as when a partition is lost."""
     is_dated = pa.types.is_timestamp(old.type) or pa.types.is_date(old.type)
     if not is_dated and pc.count_distinct(old).as_py() > MAX_GROUPS:
         return
@@ -140,7 +143,10 @@ def _groups_lost(old: pa.ChunkedArray, new: pa.ChunkedArray) -> Iterator[str]:
 
 
 def _rows_went_with(gone: list[Any], was: dict[Any, int], now: dict[Any, int]) -> bool:
-    """A number can be a year or a region. If it is a count or a score, its rows got another."""
+    """Return whether the rows of the lost numbers are gone, and did not just take other values.
+
+    A number can name a group, such as a year or a region, or can be a count or a score.
+    """
     stayed = was.keys() & now.keys()
     moved = sum(abs(now[group] - was[group]) for group in stayed)
     return bool(stayed) and moved < sum(was[group] for group in gone) / 2

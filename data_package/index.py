@@ -13,10 +13,12 @@ INDEX = "versions.json"
 
 
 class Release(JsonModel):
+    """One published version, as the index lists it."""
+
     version: str = Field(pattern=f"^{NUMBERED}$")
     as_of: date
     issued: datetime | None = None
-    """When it took its version. The package, being reproducible, cannot say."""
+    """When the version was issued. The package itself is reproducible, so it has no such time."""
     digest: Hash
     reasons: tuple[str, ...]
     archive: str | None = Field(None, pattern=rf"^{NUMBERED}\.zip$")
@@ -42,6 +44,8 @@ class Release(JsonModel):
 
 
 class Index(JsonModel):
+    """The content of `versions.json`."""
+
     name: str
     title: str
     description: str | None = None
@@ -50,7 +54,7 @@ class Index(JsonModel):
     made_up: bool = False
     latest: str
     versions: tuple[Release, ...] = Field(min_length=1)
-    """The newest first."""
+    """All releases, the newest first."""
 
     @property
     def newest(self) -> Release:

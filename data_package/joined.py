@@ -1,4 +1,4 @@
-"""A dataset's rows, with the columns that its references lead to."""
+"""Join a dataset to the datasets that it references, directly or through others."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,22 +13,23 @@ from descriptions import Column
 
 @dataclass(frozen=True)
 class JoinedDataset:
-    """A dataset that the first one leads to, or the first itself."""
+    """A dataset that is joined to the starting dataset, or the starting dataset itself."""
 
     dataset: Dataset
     positions: pa.Array
-    """For each row of the first dataset, the row that it leads to here, or null."""
+    """For each row of the starting dataset, the index of its matching row here, or null."""
 
 
 @dataclass(frozen=True)
 class JoinedColumn:
+    """A column of a joined dataset, with a value for each row of the starting dataset."""
+
     column: Column
     values: pa.ChunkedArray
-    """One for each row of the first dataset."""
 
 
 def joined_datasets(name: str, datasets: Mapping[str, Dataset]) -> Iterator[JoinedDataset]:
-    """The dataset and all that its references lead to, the nearest first."""
+    """Yield the dataset and all that it references, directly or not, the nearest first."""
     queue = [JoinedDataset(datasets[name], pa.array(np.arange(len(datasets[name].rows))))]
     for here in queue:
         yield here
@@ -43,7 +44,9 @@ def joined_datasets(name: str, datasets: Mapping[str, Dataset]) -> Iterator[Join
 
 
 def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, JoinedColumn]:
-    """Every column within a dataset's reach. Of two with one name, the nearer is meant."""
+    """Return the non-geometry columns of the joined datasets. Of two with one name, the nearer
+    wins.
+    """
     columns: dict[str, JoinedColumn] = {}
     for each in joined_datasets(name, datasets):
         for column in each.dataset.columns:
@@ -56,7 +59,9 @@ def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, Join
 def label_of(
     name: str, datasets: Mapping[str, Dataset], settings: MapSettings | None
 ) -> pa.ChunkedArray | None:
-    """The map's label for each row of any dataset that has it within reach."""
+    """Return the map's label for each row, if the dataset or one that it references has that
+    column.
+    """
     if settings and settings.label:
         for each in joined_datasets(name, datasets):
             if settings.label in each.dataset.rows.column_names:
@@ -65,6 +70,7 @@ def label_of(
 
 
 def _positions(wanted: pa.Table, keys: pa.Table) -> pa.Array:
+    """Return the index in `keys` of each row of `wanted`, or null where there is none."""
     names = [str(n) for n in range(keys.num_columns)]
     sides = [side.rename_columns(names) for side in (wanted, keys)]
     both = pa.concat_tables(sides, promote_options="permissive")  # such as int32 with int64

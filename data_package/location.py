@@ -1,4 +1,4 @@
-"""Where a package is: a folder or an archive, on disk or at a web address."""
+"""Open a package's location: a folder or an archive, on disk or at a URL."""
 
 import re
 from collections.abc import Iterator
@@ -29,11 +29,12 @@ def is_url(location: PathOrUrl) -> bool:
 
 
 def display_name(location: PathOrUrl) -> str:
-    """Without the login or query of an address, either of which may hold a secret."""
+    """Return a location for messages. A URL loses its login and query, which may be secret."""
     return public_url(str(location)) if is_url(location) else str(location)
 
 
 def join_location(folder: PathOrUrl, name: str) -> PathOrUrl:
+    """Return the path or URL of a file within a folder."""
     if not is_url(folder):
         return Path(folder, name)
     parts = urlsplit(str(folder))
@@ -64,6 +65,7 @@ def on_disk(location: PathOrUrl) -> Iterator[Path]:
 
 
 def download(url: PathOrUrl, path: Path, limit: int) -> Path:
+    """Save a URL's content at `path`, and refuse more than `limit` bytes."""
     from ridescore_core import Client, Unreachable, body_chunks
 
     def save(response: "Response") -> Path:
@@ -86,7 +88,7 @@ def download(url: PathOrUrl, path: Path, limit: int) -> Path:
 
 
 def _as_folder(url: str) -> str | None:
-    """The address of the folder, if it names one or its descriptor."""
+    """Return the folder's URL if `url` names a folder or its descriptor, and otherwise None."""
     parts = urlsplit(url)
     path = parts.path.removesuffix(DESCRIPTOR)
     is_folder = path.endswith("/") or version_named(path.rpartition("/")[2])
@@ -94,7 +96,10 @@ def _as_folder(url: str) -> str | None:
 
 
 def _download_folder(url: str, folder: Path) -> None:
-    """The files that its descriptor lists. Opening the package then names any that was refused."""
+    """Download the descriptor and the files that it lists.
+
+    An unsafe path is skipped here, and reported when the package is opened.
+    """
     download(join_location(url, DESCRIPTOR), folder / DESCRIPTOR, MAX_DESCRIPTOR_BYTES)
     left = MAX_BYTES
     for name in list(read_descriptor(folder).hashes)[:MAX_FILES]:

@@ -1,4 +1,4 @@
-"""`package.yaml`: what a package is called, who publishes it, on what terms, and what it holds."""
+"""The model of `package.yaml`: a package's name, publisher, licence, datasets and map."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,11 +31,11 @@ _LICENCES = {
     "ODC-By-1.0": ("Open Data Commons Attribution License 1.0", f"{_ODC}/by/1-0/"),
     "PDDL-1.0": ("Open Data Commons Public Domain Dedication and License 1.0", f"{_ODC}/pddl/1-0/"),
 }
-"""The usual ones of open data, by their SPDX identifiers."""
+"""The title and URL of the usual open-data licences, by SPDX identifier."""
 
 
 def _known_licence(given: object) -> object:
-    """A licence's fields, with its title and address filled in if we know them."""
+    """Return a licence's fields, with the title and URL filled in for a known licence."""
     fields = {"name": given} if isinstance(given, str) else given
     if not isinstance(fields, dict) or not isinstance(name := fields.get("name"), str):
         return fields
@@ -62,6 +62,7 @@ def _web_address(url: str) -> str:
 
 
 def _shorthand_for(field: str) -> BeforeValidator:
+    """Return a validator that reads a plain string as a mapping with this one field."""
     return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
 
 
@@ -91,6 +92,8 @@ class Credit(_Fields):
 
 
 class MapSettings(_Fields):
+    """The dataset to map, and the columns that colour and label its rows."""
+
     dataset: str
     colour: str | None = None
     label: str | None = None
@@ -101,10 +104,12 @@ class MapSettings(_Fields):
 class FactLabel(_Fields):
     label: Text
     share: bool = False
-    """Shown as a percentage."""
+    """Whether the fact is shown as a percentage."""
 
 
 class Manifest(_Fields):
+    """The content of `package.yaml`."""
+
     name: Annotated[str, AfterValidator(_package_name)]
     title: str | None = None
     description: str | None = None
@@ -117,7 +122,7 @@ class Manifest(_Fields):
     map: MapSettings | None = None
     facts: dict[str, Annotated[FactLabel, _shorthand_for("label")]] = {}
     made_up: bool = False
-    """The data is not real. The package says so, and is never loaded over real data."""
+    """Whether the data is invented. Such a package says so, and never replaces real data."""
 
     _document: Document = PrivateAttr(Document(Path("package.yaml")))
 
@@ -136,13 +141,13 @@ class Manifest(_Fields):
         return manifest
 
     def edited(self, **fields: object) -> Self:
-        """With other values for some fields, each given as in the file."""
+        """Return a copy with other values for some fields, each given as it would be in the file."""
         manifest = self.model_validate(self.model_dump() | fields)
         manifest._document = self._document
         return manifest
 
     def chosen(self, available: Iterable[str]) -> list[str]:
-        """The datasets that the package holds."""
+        """Return the names of the available datasets that the package includes."""
         names = list(available)
         problems = [
             self.problem((field, index), f"{name!r} names no dataset{nearest(name, names)}")
@@ -158,7 +163,7 @@ class Manifest(_Fields):
         return chosen
 
     def problems_with(self, included: Mapping[str, Description]) -> Iterator[Problem]:
-        """Where it does not fit the descriptions of the datasets that it holds."""
+        """Yield each conflict between the manifest and the included datasets' descriptions."""
         for name, description in included.items():
             for other in sorted({r.dataset for r in description.references} - included.keys()):
                 message = f"{name} references {other}, which the package lacks"

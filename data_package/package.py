@@ -1,4 +1,4 @@
-"""Open a package that anyone may have written, moved or damaged."""
+"""Open a package, without trusting its descriptor or its files."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ MAX_PROBLEMS_SHOWN = 20
 
 
 class InvalidPackage(DataError):
-    """A package is not what it says it is."""
+    """A package is damaged, unsafe to open, or disagrees with its own descriptor."""
 
     def __init__(self, folder: Path, problems: Sequence[str]) -> None:
         lines = "".join(f"\n  {printable(p)}" for p in first_few(problems, MAX_PROBLEMS_SHOWN))
@@ -27,19 +27,22 @@ class InvalidPackage(DataError):
 
 @dataclass(frozen=True)
 class Package:
+    """An opened package, with its datasets in memory."""
+
     folder: Path
     descriptor: Descriptor
     datasets: Mapping[str, Dataset]
 
 
 def open_package(folder: Path) -> Package:
-    """The package in a folder, if each file that it lists is inside it and matches its hash."""
+    """Read the package in a folder, once each listed file is found to match its hash."""
     descriptor = checked_descriptor(folder)
     datasets = {resource.name: _read_dataset(folder, resource) for resource in descriptor.resources}
     return Package(folder, descriptor, datasets)
 
 
 def checked_descriptor(folder: Path) -> Descriptor:
+    """Return the descriptor, if each file that it lists is in the folder and matches its hash."""
     descriptor = read_descriptor(folder)
     if problems := list(_listing_problems(folder, descriptor)):
         raise InvalidPackage(folder, problems)
@@ -104,13 +107,14 @@ def _listing_problems(folder: Path, descriptor: Descriptor) -> Iterator[str]:
 
 
 def path_problem(path: str) -> str | None:
+    """Return why a path is unsafe as the name of a file in a package, or None if it is safe."""
     if PureWindowsPath(path).anchor or ".." in PurePosixPath(path).parts or set(path) & set("\\:"):
         return f"the path {path} leaves the package"
     return None if path.isprintable() else f"the path {path!r} is not a file name"
 
 
 def _file_problem(folder: Path, path: str) -> str | None:
-    """Decided before the file is opened, so that nothing outside the package is ever read."""
+    """Return why a file must not be opened, so that nothing outside the package is ever read."""
     if problem := path_problem(path):
         return problem
     nested = PurePosixPath(path)

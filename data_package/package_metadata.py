@@ -1,4 +1,4 @@
-"""What a descriptor says of the package as a whole: its title, publisher, licence and sources."""
+"""The descriptor's fields for the package as a whole: its title, publisher, licence and sources."""
 
 import re
 from typing import Any
@@ -14,7 +14,7 @@ _ADDRESS = re.compile(r"https?://[!-Z^-~]+", re.IGNORECASE)
 
 
 def manifest_fields(manifest: Manifest) -> dict[str, Any]:
-    """The descriptor's fields that come from the manifest alone."""
+    """Return the descriptor's fields that come from the manifest alone."""
     publisher, licence = manifest.publisher, manifest.licence
     given = manifest.model_dump(mode="json", exclude_defaults=True)
     return {
@@ -35,7 +35,10 @@ def manifest_fields(manifest: Manifest) -> dict[str, Any]:
 
 
 def edited_metadata(before: Descriptor, plan: Plan) -> list[str]:
-    """The fields that differ. A package that names no publisher had no manifest to differ from."""
+    """Return the names of the package's own fields that differ from the earlier descriptor's.
+
+    A descriptor with no publisher was written before there were manifests, and is not compared.
+    """
     if not before.publisher:
         return []
     fields = [
@@ -47,12 +50,13 @@ def edited_metadata(before: Descriptor, plan: Plan) -> list[str]:
 
 
 def sources(plan: Plan) -> tuple[SourceEntry, ...]:
+    """Return an entry for each raw file, or else for each source that the manifest credits."""
     credited = (SourceEntry(title=each.title, path=each.url) for each in plan.manifest.sources)
     return tuple(map(_source_entry, plan.raw_files)) or tuple(credited)
 
 
 def _source_entry(source: RawFile) -> SourceEntry:
-    """An address is published without its login and query, either of which may hold a secret."""
+    """Describe a raw file. URLs lose their login and query, which may be secret."""
     origin = source.url and _ADDRESS.sub(lambda url: public_url(url[0]), source.url)
     is_address = _ADDRESS.fullmatch(origin or "")
     return SourceEntry(

@@ -1,4 +1,4 @@
-"""The folder of versions: its newest package, and the archives, index and front beside them."""
+"""The packages folder: a subfolder for each version, with the archives, index and index pages."""
 
 import shutil
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ def read_index(path: Path, display_name: object) -> Index:
 
 
 def releases_in(packages: Path) -> dict[str, Release]:
-    """Those of its index, whether or not their folders are here, and of any other folder."""
+    """Return the releases in the folder's index, and those of any package that the index lacks."""
     index = packages / INDEX
     listed = read_index(index, index).versions if index.exists() else ()
     releases = {release.version: release for release in listed}
@@ -42,13 +42,16 @@ def releases_in(packages: Path) -> dict[str, Release]:
 
 
 def latest_in(packages: Path) -> Version | None:
-    """The highest that was issued, even if it has since been damaged or deleted."""
+    """Return the highest version that was issued, even if it has since been damaged or deleted."""
     issued = (release.number for release in releases_in(packages).values())
     return max([*issued, *_folders(packages)], default=None)
 
 
 def open_newest(packages: Path, name: str) -> Package | None:
-    """Skipping a damaged package would issue its version again, for other content."""
+    """Open the newest package, or return None if there is none.
+
+    A damaged one is an error, since skipping it would issue its version again for other content.
+    """
     if not (latest := latest_in(packages)):
         return None
     try:
@@ -72,7 +75,7 @@ def require_name_and_version(package: Package, name: str, version: str) -> None:
 
 
 def update_index_files(packages: Path, newest: Descriptor, others: Iterable[Release]) -> None:
-    """Bring all that stands beside the packages up to date. `others` are listed as well."""
+    """Update the archives, `latest.zip`, the index and its pages. `others` are listed as well."""
     releases = releases_in(packages)
     for release in others:
         if release.issued or release.version not in releases:
@@ -87,6 +90,7 @@ def update_index_files(packages: Path, newest: Descriptor, others: Iterable[Rele
 
 
 def _archived(packages: Path, release: Release) -> Release:
+    """Return the release with its archive's name, and write the archive if it is missing."""
     archive = packages / f"{release.version}.zip"
     if not archive.exists():
         try:

@@ -1,15 +1,19 @@
-"""The paragraphs of a text that was typed in YAML."""
+"""Split a text that was typed in YAML into paragraphs."""
 
 import re
 
 _WRAPPED = range(40, 121)
-"""How long a line is that its author broke only to fit the screen."""
+"""The lengths of a line that its author broke only to fit the screen."""
 _ITEM = re.compile(r"([-*•]|\d+[.)])\s")
 _SENTENCE_END = re.compile(r"[.!?:…。][\"'”)]*$")
 
 
 def paragraphs(text: str | None) -> list[str]:
-    """Under `|` a blank line parts them. Under `>` and in quotes, YAML leaves one break of it."""
+    """Return the text's paragraphs, each on one line.
+
+    In a literal block a blank line separates paragraphs. In a folded block or in quotes, YAML
+    leaves only one line break, so the length and the end of each line decide.
+    """
     lines = [" ".join(line.split()) for line in (text or "").strip().splitlines()]
     has_blank_lines = "" in lines
     found: list[str] = []

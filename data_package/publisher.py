@@ -1,4 +1,4 @@
-"""Decide whether a bundle is a new version, a draft, held or nothing new, and write it as that."""
+"""Decide whether checked data is a new version, a draft, held or unchanged, and write it."""
 
 import os
 import shutil
@@ -34,15 +34,17 @@ MAX_ZONE_OFFSET = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Published:
+    """The outcome of publishing: the package that was written, or was already there."""
+
     descriptor: Descriptor
     path: Path
     reasons: tuple[str, ...]
-    """Why the version moved, stood still or was not taken."""
+    """Why the version changed, stayed the same or was not issued."""
     written: bool
 
     @property
     def version(self) -> str:
-        """`shape.values.description`, or `draft`."""
+        """The version, as `shape.values.description` or `draft`."""
         return self.descriptor.version
 
     @property
@@ -50,6 +52,7 @@ class Published:
         return self.descriptor.digest
 
     def lines(self) -> list[str]:
+        """Return the outcome and its reasons as lines for a terminal or a log."""
         outcome = "written to" if self.written else "already at"
         heading = f"{self.descriptor.name} {self.version}: {outcome} {self.path}"
         return [heading, *(f"  {printable(reason)}" for reason in (*self.reasons, *self.tolerated))]
@@ -61,6 +64,7 @@ class Published:
 
 
 def publish(checked: CheckedData) -> Published:
+    """Write the package unless nothing changed, and update the index. Raises `Held` for a hold."""
     packages = checked.plan.into
     with _locked(checked.plan) as (newest, releases):
         info = _decide_version(checked, newest)
@@ -80,14 +84,14 @@ def publish(checked: CheckedData) -> Published:
 
 
 def dry_run(checked: CheckedData) -> None:
-    """Raise whatever `publish` would, and issue nothing."""
+    """Raise whatever `publish` would, without issuing a version."""
     with _locked(checked.plan) as (newest, _):
         _decide_version(checked, newest)
 
 
 @contextmanager
 def _locked(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
-    """The newest package and the published versions, while nobody else may add to the folder."""
+    """Lock the packages folder, and yield its newest package and the published releases."""
     plan.into.mkdir(parents=True, exist_ok=True)
     with FileLock(plan.into.with_name(f".{plan.into.name}.lock")):
         releases = sync_published_versions(plan.into, plan.manifest, plan.is_main)
@@ -95,7 +99,10 @@ def _locked(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
 
 
 def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo:
-    """With no change, its version is the newest's. One that is held is written aside instead."""
+    """Return the version that the data takes, which is the newest one's if nothing changed.
+
+    A package that must be held is written to the held folder, and `Held` is raised.
+    """
     plan = checked.plan
     diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
     info = VersionInfo(
@@ -125,7 +132,7 @@ def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo
 
 
 def _write(path: Path, checked: CheckedData, info: VersionInfo) -> Published:
-    """Only a draft can be there already, and it is replaced if it differs."""
+    """Write the package at `path`. Only a draft can be there already; it is replaced if it differs."""
     written = not _is_written(path, checked.plan, info)
     if written:
         retired = path.with_name(".retired")

@@ -1,4 +1,4 @@
-"""The published packages folder that a build continues from, so that no version is issued twice."""
+"""Continue from the versions that are published elsewhere, so that none is issued twice."""
 
 import os
 import shutil
@@ -36,11 +36,11 @@ SETTING, NO_PREVIOUS = "RIDESCORE_PREVIOUS", "none"
 def sync_published_versions(
     packages: Path, manifest: Manifest, is_main: bool
 ) -> tuple[Release, ...]:
-    """Give the folder the newest published package, and return every published version.
+    """Copy the newest published package into the folder, and return every published release.
 
-    A place that was set must exist. The package's own address is empty until its first upload.
-    One setting serves a whole project, so its other packages and its sample pass over it where it
-    holds the main package.
+    A location that RIDESCORE_PREVIOUS names must exist, but the manifest's URL may be empty until
+    the first upload. The setting serves a whole project, so where it leads to the main package, the
+    project's other packages and its sample ignore it.
     """
     setting = os.environ.get(SETTING, "").strip().replace("{name}", manifest.name)
     if setting == NO_PREVIOUS:
@@ -79,6 +79,7 @@ def _explained(location: PathOrUrl) -> Iterator[None]:
 
 
 def _folder_index(folder: Path) -> Index | None:
+    """Return the index of a packages folder on disk, or None if it has no version yet."""
     if not folder.is_dir():
         raise CannotRun(f"{folder} is not a folder")
     if not (latest := latest_in(folder)):
@@ -94,9 +95,10 @@ def _folder_index(folder: Path) -> Index | None:
 
 
 def _served_index(url: str) -> Index:
-    """An index can be missing, or stale after a cache or an upload that broke off.
+    """Return the index of a packages folder at a URL.
 
-    So the folder is walked from the last version that it lists, or the first, to each next one.
+    `versions.json` can be missing, or stale after a cache or a broken upload. So each possible next
+    version is looked for, starting from the last that it lists.
     """
     with TemporaryDirectory(prefix="ridescore-") as scratch:
         folder, address, index = Path(scratch), join_location(url, INDEX), None
@@ -122,7 +124,7 @@ def _served_index(url: str) -> Index:
 
 
 def _catch_up(packages: Path, name: str, location: PathOrUrl, index: Index) -> tuple[Release, ...]:
-    """Either folder may be ahead of the other, but not both."""
+    """Fetch the newest published package if the folder lacks it, and refuse histories that diverge."""
     if index.name != name:
         raise DataError(
             f"{display_name(location)} holds the package {index.name}, and this one is {name}"
@@ -144,7 +146,10 @@ def _catch_up(packages: Path, name: str, location: PathOrUrl, index: Index) -> t
 
 
 def _fetch(location: PathOrUrl, release: Release, name: str, path: Path) -> None:
-    """A host may rewrite the pages that it serves, so from a server the archive is taken."""
+    """Verify a release and copy it to `path`.
+
+    From a server the archive is taken, since a host may rewrite the pages that it serves.
+    """
     source = join_location(location, release.path)
     if release.archive and not (isinstance(source, Path) and source.exists()):
         source = join_location(location, release.archive)

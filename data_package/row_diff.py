@@ -1,4 +1,4 @@
-"""A dataset in the newest package and in this build: which rows came, went and changed."""
+"""Compare two versions of a dataset, to find the rows that were added, removed and changed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,12 +16,12 @@ from table_io import decimal_text, shapes_of
 
 EXAMPLES = 5
 ROWS_SHOWN = 50
-"""Of each kind: enough for an ordinary week, and few enough for a page."""
+"""How many added, removed and changed rows are listed: enough for a week, and few for a page."""
 CHARACTERS_SHOWN = 200
 
 
 class Pairing(NamedTuple):
-    """The positions of rows. The two of a pair stand at the same place in `was` and `now`."""
+    """The indices of added, removed and matched rows. Old row `was[i]` matches new row `now[i]`."""
 
     added: np.ndarray
     removed: np.ndarray
@@ -31,6 +31,8 @@ class Pairing(NamedTuple):
 
 @dataclass(frozen=True)
 class RowDiff:
+    """The comparison of a dataset in the newest package with the same dataset in this build."""
+
     old: Dataset
     new: Dataset
 
@@ -39,13 +41,13 @@ class RowDiff:
         return self.old.values_digest == self.new.values_digest
 
     def timezone_or_crs_change(self, column: str) -> tuple[str, str] | None:
-        """Both reckonings of a column, if they are known and differ."""
+        """Return a column's old and new time zone or CRS, if both are known and they differ."""
         was, now = self.old.timezone_or_crs.get(column), self.new.timezone_or_crs.get(column)
         return (was, now) if was and now and was != now else None
 
     @cached_property
     def row_numbers(self) -> list[str]:
-        """The columns outside the key that in both builds count the rows as they are stored."""
+        """The columns outside the key that only number the rows, in both versions."""
         return [
             name
             for name in self._same_type
@@ -57,21 +59,19 @@ class RowDiff:
 
     @cached_property
     def comparable(self) -> tuple[pa.Table, pa.Table]:
-        """The columns whose values can be compared: not row numbers, nor times that lost a zone."""
+        """The old and new columns to compare, without row numbers or a changed time zone."""
         old, new = {}, {}
         for name in (each for each in self._same_type if each not in self.row_numbers):
             was, now = self.old.rows[name], self.new.rows[name]
             if was.type == now.type:
                 old[name], new[name] = was, now
-            elif not self.timezone_or_crs_change(
-                name
-            ):  # A decimal's digits differ, or a time's grain.
+            elif not self.timezone_or_crs_change(name):  # Only the precision differs.
                 old[name], new[name] = _as_text(was), _as_text(now)
         return pa.table(old), pa.table(new)
 
     @cached_property
     def key(self) -> list[str]:
-        """Empty unless both builds have the same one."""
+        """The key's columns if both versions have the same key, and otherwise an empty list."""
         key = self.new.description.key
         is_kept = key == self.old.description.key and set(key) <= set(
             self.comparable[1].column_names
@@ -80,7 +80,7 @@ class RowDiff:
 
     @cached_property
     def pairing(self) -> Pairing:
-        """By key. Rows without one are matched by all their values, and so only come or go."""
+        """The rows matched by key. With no key, a changed row counts as removed and added."""
         old, new = self.comparable
         if self.key:
             return _by_key(old.select(self.key), new.select(self.key))
@@ -89,18 +89,20 @@ class RowDiff:
         return Pairing(np.arange(len(self.new.rows)), np.arange(len(self.old.rows)))
 
     def paired(self, column: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        """Return a column's old and new values for the matched rows."""
         old, new = self.comparable
         return old[column].take(self.pairing.was), new[column].take(self.pairing.now)
 
     @cached_property
     def differences(self) -> dict[str, np.ndarray]:
-        """For each column that differs at all, whether it does in each pair of rows."""
+        """For each column that changed, a mask of the matched rows in which it did."""
         masks = {name: _differs(*self.paired(name)) for name in self.comparable[1].column_names}
         return {name: mask for name, mask in masks.items() if mask.any()}
 
     def row_changes(
         self, old_labels: pa.ChunkedArray | None = None, new_labels: pa.ChunkedArray | None = None
     ) -> RowChanges:
+        """Return the counts of added, removed and changed rows, with examples of each."""
         (old, new), rows, differences = self.comparable, self.pairing, self.differences
         changed = np.flatnonzero(np.any(list(differences.values()), axis=0))
         cells = {
@@ -128,10 +130,12 @@ class RowDiff:
 def row_diffs_between(
     before: Mapping[str, Dataset], after: Mapping[str, Dataset]
 ) -> dict[str, RowDiff]:
+    """Return a diff for each dataset that both packages have."""
     return {name: RowDiff(before[name], new) for name, new in after.items() if name in before}
 
 
 def _sequence_start(values: pa.ChunkedArray) -> int | None:
+    """Return the first value if the column counts up by one, and otherwise None."""
     if not pa.types.is_integer(values.type) or values.null_count or len(values) < 2:
         return None
     offsets = values.to_numpy() - np.arange(len(values))
@@ -192,7 +196,7 @@ def _text(values: pa.ChunkedArray, position: int) -> str | None:
 
 
 def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Decimals and times lose the zeros that end their fractions."""
+    """Cast values to text, without trailing zeros in the fractions of decimals and times."""
     if pa.types.is_decimal(values.type):
         return decimal_text(values)
     text = values.cast(pa.large_string())
@@ -210,7 +214,7 @@ def _describe_shape(shape: shapely.Geometry | None) -> str:
 
 
 def _with_row_numbers(table: pa.Table, tag: str) -> pa.Table:
-    """With row numbers under `tag`, and its own columns numbered so that no name can clash."""
+    """Add row numbers under `tag`, and number the other columns so that no name can clash."""
     numbered = table.rename_columns([str(n) for n in range(table.num_columns)])
     return numbered.append_column(tag, [np.arange(len(table))])
 

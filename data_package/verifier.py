@@ -1,4 +1,4 @@
-"""A consumer's check of a package, from the package alone."""
+"""Verify a package from its own files alone, as a consumer does."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _IGNORED_FILES = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini
 
 
 def verify(path: PathOrUrl) -> Package:
-    """The package, if it is all that it says it is.
+    """Return the package if it is valid, and otherwise raise an error that lists its problems.
 
     `path` is the path or web address of its folder, its descriptor or its archive.
     """

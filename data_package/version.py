@@ -1,4 +1,4 @@
-"""The version `shape.values.description`, and how it moves."""
+"""The version number `shape.values.description`, and the rules for the next one."""
 
 import re
 from collections.abc import Collection
@@ -23,7 +23,7 @@ class Version(NamedTuple):
         return f"{self.shape}.{self.values}.{self.description}"
 
     def after(self, moved: Collection[VersionPart]) -> "Version":
-        """A change of shape resets the other two parts, which otherwise move independently."""
+        """Return the next version. A change of shape resets the other two, independent, parts."""
         if "shape" in moved:
             return Version(self.shape + 1, 0, 0)
         return Version(
@@ -33,7 +33,7 @@ class Version(NamedTuple):
         )
 
     def successors(self) -> list["Version"]:
-        """Each that can come next."""
+        """Return every version that can directly follow this one."""
         moves: list[list[VersionPart]] = [["values"], ["description"], ["values", "description"]]
         return [*map(self.after, moves), self.after(["shape"])]
 

@@ -27,7 +27,7 @@ from table_io import write_parquet
 
 @dataclass(frozen=True)
 class VersionInfo:
-    """Where a package stands among those before it."""
+    """The descriptor's fields that relate a package to the versions before it."""
 
     version: str
     digest: str
@@ -92,7 +92,7 @@ def _add_dataset(folder: Path, checked: CheckedData, name: str) -> DatasetEntry:
 
 
 def _description_text(checked: CheckedData, name: str) -> bytes:
-    """The author's own file, unless it holds removed columns."""
+    """Return the author's own file, or a rewritten one if it lists removed columns."""
     described = checked.datasets[name].description
     live = tuple(column for column in described.columns if not column.removed)
     if live == described.columns:

@@ -1,4 +1,4 @@
-"""What tells the reader of a still map where it is: a scale, a graticule and some names.
+"""The scale bar, graticule and labels of a map image.
 
 Every position is a percentage of the picture, so that the text keeps its size on any screen.
 """
@@ -14,7 +14,7 @@ from data_package.maps.projection import METRES_PER_DEGREE, Frame, latitude, nor
 
 MAX_NAMES = 30
 _LETTER_WIDTH, _LINE_HEIGHT = 2.2, 5.5
-"""The room that a name needs on a phone, in percent of the picture's width."""
+"""The room that a label needs on a phone, in percent of the picture's width."""
 
 Mark = tuple[float, str]
 Name = tuple[float, float, str]
@@ -22,6 +22,8 @@ Name = tuple[float, float, str]
 
 @dataclass(frozen=True)
 class MapAnnotations:
+    """The position and text of each annotation. The scale bar has a length for its position."""
+
     scale: Mark
     meridians: tuple[Mark, ...]
     parallels: tuple[Mark, ...]
@@ -29,7 +31,7 @@ class MapAnnotations:
 
     @classmethod
     def of(cls, frame: Frame, on_earth: bool, named: Iterable[tuple[np.ndarray, str]]) -> Self:
-        """`named` gives points on the plane with their labels, the most telling first."""
+        """Lay out the annotations. `named` gives labelled points, the most important first."""
         (west, top), (width, height) = frame.corner.tolist(), frame.size.tolist()
         names = tuple(_without_overlaps(frame, named))
         if not on_earth:
@@ -64,7 +66,7 @@ def _angle(degrees: float, sides: str) -> str:
 
 
 def _without_overlaps(frame: Frame, named: Iterable[tuple[np.ndarray, str]]) -> Iterator[Name]:
-    """The names that fit without touching one another or the picture's edge."""
+    """Yield the labels that fit without touching one another or the picture's edge."""
     line = _LINE_HEIGHT * frame.size[0] / frame.size[1]
     taken: list[tuple[float, float, float]] = []
     for point, label in named:

@@ -1,4 +1,4 @@
-"""Where a dataset's rows lie."""
+"""A dataset's geometries, as shapes, as paths to draw and as one point for each row."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,11 +12,13 @@ from data_package.maps.projection import Paths, lon_lat
 from table_io import shapes_of
 
 DECIMALS = 6
-"""Of a degree: about ten centimetres."""
+"""The decimal places of a degree that are kept, which is about ten centimetres."""
 
 
 @dataclass(frozen=True)
 class Features:
+    """One geometry column of a dataset."""
+
     dataset: Dataset
     column: str
     crs: str
@@ -31,7 +33,7 @@ class Features:
 
     @cached_property
     def coordinates(self) -> dict[str, np.ndarray]:
-        """One point on each row's shape, or NaN. A line gives its middle."""
+        """The coordinates of one point on each row's shape, or NaN. A line gives its midpoint."""
         inside = self.shapes.copy()
         is_line = shapely.get_type_id(inside) == shapely.GeometryType.LINESTRING
         with np.errstate(invalid="ignore"):
@@ -47,7 +49,7 @@ class Features:
 
 
 def features_in(datasets: Mapping[str, Dataset]) -> dict[str, Features]:
-    """Of each dataset that has geometry."""
+    """Return the main geometry column of each dataset that has one."""
     return {
         name: Features(dataset, geometry.column, geometry.crs)
         for name, dataset in datasets.items()

@@ -15,11 +15,13 @@ from descriptions import Column
 from table_io import NUMERIC_TYPES
 
 COLOURS = ("#7f1005", "#d97600", "#5a5a62", "#3690ee", "#0c1a78")
-"""From low to high. Each is at least 3:1 on white, and the axis from red to blue is the one that
-red-green colour blindness leaves whole."""
+"""The colours from low to high, each with a contrast of at least 3:1 on white.
+
+They run from red to blue, which people with red-green colour blindness can tell apart.
+"""
 OTHER = "#939393"
 MAX_CLASS_SHARE = 0.9
-"""Steps that put this share of the rows in one class show nothing."""
+"""Equal intervals are not used if they put this share of the rows in one class."""
 _CATEGORY_ORDER = (4, 1, 3, 0, 2)
 """Categories have no order, so the first of them get the colours that differ most."""
 
@@ -43,31 +45,32 @@ class Legend:
 
 
 def legend_of(colour: JoinedColumn) -> Legend:
+    """Class a column's values: numbers by interval, and other values by category."""
     column, values = colour.column, colour.values
     is_number = column.type in NUMERIC_TYPES
     numbers = values.cast(pa.float64(), safe=False).to_numpy() if is_number else np.array([])
     breaks = None if column.values else _breaks(column, numbers[np.isfinite(numbers)])
     if breaks is None:
-        classes, of_row = _categories(column, plain_values(values), is_number)
+        classes, class_of_row = _categories(column, plain_values(values), is_number)
     else:
         labels = _class_labels(breaks.tolist(), column.type.startswith("int"))
         classes = list(map(LegendClass, labels, _ramp(len(labels))))
-        of_row = np.where(np.isnan(numbers), len(labels), np.digitize(numbers, breaks[1:-1]))
-    if left := int((of_row == len(classes)).sum()):
+        class_of_row = np.where(np.isnan(numbers), len(labels), np.digitize(numbers, breaks[1:-1]))
+    if left := int((class_of_row == len(classes)).sum()):
         missing = values.null_count
         label = "missing" if missing == left else "other or missing" if missing else "other"
         classes.append(LegendClass(label, OTHER))
-    return Legend(tuple(classes), of_row)
+    return Legend(tuple(classes), class_of_row)
 
 
 def meanings(column: Column) -> dict[str, str]:
-    """What each declared value means, by the text that a row shows for it."""
+    """Return the meaning of each declared value, keyed by the text that a row shows for it."""
     pairs = zip(column.permitted or (), (column.values or {}).values(), strict=True)
     return {readable_text(value): unwrapped(meaning) or "" for value, meaning in pairs}
 
 
 def _breaks(column: Column, numbers: np.ndarray) -> np.ndarray | None:
-    """The ends of the classes, or None where each number can have a colour of its own.
+    """Return the boundaries of the classes, or None if each number can have its own colour.
 
     The declared range comes first, since it gives every version the same colours.
     """
@@ -95,7 +98,7 @@ def _class_labels(breaks: list[float], are_whole: bool) -> list[str]:
 
 
 def _quantiles(numbers: np.ndarray) -> np.ndarray:
-    """The inner ends are rounded as far as they can be and still differ."""
+    """Return quantile boundaries, with the inner ones rounded as far as keeps them distinct."""
     exact = np.unique(np.quantile(numbers, np.linspace(0, 1, len(COLOURS) + 1), method="nearest"))
     for digits in range(2, 7):
         breaks = np.array([exact[0], *(float(f"{e:.{digits}g}") for e in exact[1:-1]), exact[-1]])
@@ -107,7 +110,7 @@ def _quantiles(numbers: np.ndarray) -> np.ndarray:
 def _categories(
     column: Column, values: pa.ChunkedArray, is_ordered: bool
 ) -> tuple[list[LegendClass], np.ndarray]:
-    """Every declared value if there are colours enough, and otherwise the commonest."""
+    """Return a class for each declared value, or for the commonest if there are too few colours."""
     if column.permitted and len(column.permitted) <= len(COLOURS):
         chosen = pa.array(column.permitted).cast(values.type)
     else:

@@ -1,4 +1,4 @@
-"""The map that the manifest chooses: as a picture, and as the numbers that the script draws."""
+"""The manifest's map, as a picture and as data for the script of the map page."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -18,15 +18,15 @@ from data_package.maps.projection import METRES_PER_DEGREE, Frame, PathKind, Pat
 
 CONTEXT_COLOUR = "#c3c9d0"
 PIXELS = 1400
-"""About twice the size at which the picture is shown."""
+"""The picture's size, which is about twice that at which it is shown."""
 MAX_ROWS_WITH_NAMES = 100
 """Up to this many rows, the picture has room for names."""
 MAX_CONTEXT_ROWS = 20_000
 """A larger dataset would bury the map that it lies under."""
 MAX_CELLS = 3_000_000
-"""Rows times shown columns. A browser could not open a longer listing."""
+"""The limit on rows times shown columns. A browser could not open a longer listing."""
 MAX_POINTS = 500_000
-"""About 3 MB. Shapes with more are thinned, though never so that it shows in the picture."""
+"""The script gets about this many points, or 3 MB. More are thinned, though never visibly."""
 _GRID = 2**22
 """The script's coordinates are whole numbers, up to about this one."""
 _MIN_UNIT = 0.25 / METRES_PER_DEGREE
@@ -34,15 +34,17 @@ _MIN_UNIT = 0.25 / METRES_PER_DEGREE
 
 @dataclass(frozen=True)
 class Map:
+    """The paths of a map, with their colours and the legend."""
+
     map_data: MapData
     legend: Legend
     context: tuple[Dataset, ...]
     """The package's other datasets with geometry, which are drawn faintly underneath."""
     frame: Frame
     paths: Paths
-    """In the order of drawing. Those of the context have the owner -1."""
+    """The paths in drawing order. Those of the context have the geometry index -1."""
     colour_indices: np.ndarray
-    """Each stroke's class. The one after the last is the context's."""
+    """Each path's index in `colours`, whose last entry is for the context."""
 
     @classmethod
     def of(cls, map_data: MapData, features: Mapping[str, Features]) -> Self:
@@ -89,11 +91,13 @@ class Map:
 
     @property
     def shares_features(self) -> bool:
+        """Whether any geometry belongs to more than one row."""
         features = self.map_data.feature_of_row
         return bool(np.bincount(features[features >= 0]).max(initial=0) > 1)
 
     @cached_property
     def picture(self) -> str:
+        """The map as a PNG in a data URL."""
         return data_url(
             coloured_png(self.paths, self.colour_indices, self.colours, self.frame, PIXELS)
         )
@@ -103,7 +107,10 @@ class Map:
         return MapAnnotations.of(self.frame, self.paths.on_earth, self._label_points())
 
     def for_script(self, order: np.ndarray) -> dict[str, Any]:
-        """`order` is that of the listing. Each point is given as its step from the one before."""
+        """Return the data for the page's script, with rows in the listing's `order`.
+
+        Each point is given as its offset from the one before, which makes the page smaller.
+        """
         paths, longest = self.paths, float(self.frame.size.max())
         unit = max(longest / _GRID, _MIN_UNIT if paths.on_earth else 0)
         cell = unit
@@ -132,7 +139,7 @@ class Map:
         }
 
     def _label_points(self) -> Iterator[tuple[np.ndarray, str]]:
-        """A point for each label, those with the most rows first."""
+        """Yield a point for each label, those with the most rows first."""
         if len(self.map_data.feature_of_row) > MAX_ROWS_WITH_NAMES or not self.map_data.label:
             return
         labels, label_of_row = labels_of(self.map_data)
@@ -146,6 +153,6 @@ class Map:
 
 
 def _as_context(paths: Paths) -> Paths:
-    """Polygons become outlines, and nothing can be tapped."""
+    """Return the paths as background: polygons become outlines, and none can be tapped."""
     kinds = np.minimum(paths.kinds, PathKind.LINE)
     return replace(paths, kinds=kinds, geometry_indices=np.full(len(kinds), -1))

@@ -17,17 +17,19 @@ UNNAMED = "(no name)"
 
 @dataclass(frozen=True)
 class MapData:
+    """The columns and geometries that a map shows for each row of its dataset."""
+
     dataset: Dataset
     label: JoinedColumn | None
-    """The chosen one, or else the first column of the key."""
+    """The manifest's label column, or else the first column of the key."""
     colour: JoinedColumn | None
     shown: tuple[JoinedColumn, ...]
-    """What a row shows under its label: the colour first, and the key last."""
+    """The columns that a row shows under its label: the colour first, and the key last."""
     joined: tuple[JoinedColumn, ...]
     """The label, all of the dataset's own columns, and the others that are shown."""
     features: Features
     feature_of_row: np.ndarray
-    """-1 for a row that leads to none."""
+    """Each row's index in `features`, or -1 if it has no geometry."""
 
     @classmethod
     def of(
@@ -36,7 +38,7 @@ class MapData:
         datasets: Mapping[str, Dataset],
         features: Mapping[str, Features],
     ) -> Self | None:
-        """None where nothing says where the rows lie."""
+        """Join the mapped dataset to its geometry. Returns None if no joined dataset has any."""
         dataset, columns = datasets[settings.dataset], joined_columns(settings.dataset, datasets)
         reached = joined_datasets(settings.dataset, datasets)
         located = next((each for each in reached if each.dataset.name in features), None)
@@ -62,7 +64,7 @@ class MapData:
 
 
 def labels_of(map_data: MapData) -> tuple[list[str], np.ndarray]:
-    """The distinct labels, and which of them each row has."""
+    """Return the distinct labels, and each row's index among them."""
     if map_data.label:
         return distinct_texts(map_data.label.values, UNNAMED)
     rows = np.arange(len(map_data.feature_of_row))

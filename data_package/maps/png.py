@@ -13,11 +13,11 @@ from data_package.maps.projection import Frame, PathKind, Paths
 DEFAULT_COLOUR = "#24557f"
 BACKGROUND = "#ffffff"
 _SUPERSAMPLING = 2  # Pillow draws jagged edges, so draw larger and then reduce
-_ROUND_JOIN_WIDTH = 6  # a pen this wide needs round ends and joints, or short lines become slivers
+_ROUND_JOIN_WIDTH = 6  # a line this wide needs round ends and joints, or short lines become slivers
 
 
 def plain_png(paths: Paths, size: int) -> bytes:
-    """In one ink, within `size` pixels each way."""
+    """Draw the paths in one colour, within `size` pixels each way."""
     colour_indices = np.zeros(len(paths.sizes), int)
     image = _draw(
         paths, colour_indices, [DEFAULT_COLOUR], Frame.around(paths), size * _SUPERSAMPLING
@@ -30,7 +30,7 @@ def plain_png(paths: Paths, size: int) -> bytes:
 def coloured_png(
     paths: Paths, colour_indices: np.ndarray, colours: Sequence[str], frame: Frame, size: int
 ) -> bytes:
-    """Each stroke in turn, in the colour that its ink numbers. Show it smaller, to smooth it."""
+    """Draw the paths in order, each in its own colour. Show the result scaled down to smooth it."""
     return _png(_draw(paths, colour_indices, colours, frame, size))
 
 
@@ -40,7 +40,7 @@ def swatch_png(colour: str) -> bytes:
 
 
 def data_url(png: bytes) -> str:
-    """The picture as an address that a page or Markdown can show with no request."""
+    """Return a PNG as a data URL, which a page or Markdown can show with no request."""
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
@@ -54,12 +54,12 @@ def _draw(
         [part for colour in (*colours, BACKGROUND) for part in ImageColor.getrgb(colour)]
     )
     draw = ImageDraw.Draw(image)
-    # The more there is to draw, the finer the pen.
+    # The more there is to draw, the thinner the lines.
     line_width = math.ceil(size / np.clip(5 * math.sqrt(len(colour_indices)), 130, 500))
     paths = paths.thinned(line_width * frame.size.max() / size)
     flat = (frame.fractions(paths.points) * (width, height)).round().ravel().tolist()
-    each = np.column_stack([2 * paths.starts, 2 * paths.sizes, paths.kinds, colour_indices])
-    for start, length, kind, colour_index in each.tolist():
+    path_table = np.column_stack([2 * paths.starts, 2 * paths.sizes, paths.kinds, colour_indices])
+    for start, length, kind, colour_index in path_table.tolist():
         path = flat[start : start + length]
         if length == 2:
             draw.circle(path, line_width * 0.9, fill=colour_index)
@@ -68,7 +68,7 @@ def _draw(
             for at in range(0, length, 2) if line_width >= _ROUND_JOIN_WIDTH else ():
                 draw.circle(path[at : at + 2], line_width / 2, fill=colour_index)
         else:
-            # An outline parts neighbours of one colour, but would blot out a small polygon.
+            # An outline separates neighbours of one colour, but would blot out a small polygon.
             outline = background if max(path[::2]) - min(path[::2]) > 3 * line_width else None
             draw.polygon(
                 path, fill=colour_index if kind == PathKind.SHELL else background, outline=outline

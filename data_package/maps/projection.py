@@ -1,4 +1,4 @@
-"""Geometries of any kind and CRS, as strokes on a flat map with north up."""
+"""Project geometries of any type and CRS onto a flat map with north up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,19 +22,22 @@ class PathKind(IntEnum):
 
 @dataclass(frozen=True)
 class Paths:
-    """The plane is Mercator's, in degrees at the equator, or that of a CRS not tied to Earth."""
+    """Points, lines and polygon rings on a plane, stored as flat arrays.
+
+    The plane is Mercator's, in degrees at the equator, or that of a CRS that is not tied to Earth.
+    """
 
     points: np.ndarray
     sizes: np.ndarray
-    """How many of the points each stroke takes, in turn."""
+    """The number of points in each path."""
     kinds: np.ndarray
     geometry_indices: np.ndarray
-    """The position of the geometry that each stroke came from."""
+    """The index of the geometry that each path came from."""
     on_earth: bool
 
     @classmethod
     def of(cls, geometries: np.ndarray, crs: str = LON_LAT) -> Self:
-        """A coordinate that cannot be placed is left out."""
+        """Project geometries into paths, leaving out coordinates that cannot be placed."""
         parts, geometry_indices = _parts(geometries)
         is_polygon = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
         rings, ring_of = shapely.get_rings(parts[is_polygon], return_index=True)
@@ -59,17 +62,18 @@ class Paths:
     def starts(self) -> np.ndarray:
         return np.asarray(np.cumsum(self.sizes) - self.sizes)
 
-    def take(self, paths: np.ndarray) -> Self:
-        sizes = self.sizes[paths]
-        shift = np.repeat(self.starts[paths] - (np.cumsum(sizes) - sizes), sizes)
+    def take(self, indices: np.ndarray) -> Self:
+        """Return the paths at these indices."""
+        sizes = self.sizes[indices]
+        shift = np.repeat(self.starts[indices] - (np.cumsum(sizes) - sizes), sizes)
         points = self.points[np.arange(len(shift)) + shift]
-        kinds, geometry_indices = self.kinds[paths], self.geometry_indices[paths]
+        kinds, geometry_indices = self.kinds[indices], self.geometry_indices[indices]
         return replace(
             self, points=points, sizes=sizes, kinds=kinds, geometry_indices=geometry_indices
         )
 
     def over(self, others: Sequence[Self]) -> Self:
-        """The others' strokes, and then its own."""
+        """Return the others' paths followed by these, so that these are drawn on top."""
         layers = [
             (each.points, each.sizes, each.kinds, each.geometry_indices) for each in (*others, self)
         ]
@@ -79,7 +83,7 @@ class Paths:
         )
 
     def thinned(self, cell: float) -> Self:
-        """Less each point in the same cell of a grid as the one before it. The ends stay."""
+        """Drop each point that is in the same grid cell as the one before it, except the ends."""
         x, y = np.diff(np.floor(self.points / cell), axis=0, prepend=np.nan).T
         kept, starts = (x != 0) | (y != 0), self.starts
         kept[starts] = kept[starts + self.sizes - 1] = True
@@ -92,12 +96,12 @@ class Frame:
     """The part of the plane that a map shows."""
 
     corner: np.ndarray
-    """The top left."""
+    """The top left corner."""
     size: np.ndarray
 
     @classmethod
     def around(cls, paths: Paths) -> Self:
-        """With a margin, and no mere sliver."""
+        """Return a frame around the paths, with a margin, and at most about twice as long as wide."""
         x, y = paths.points.T if len(paths.points) else np.zeros((2, 1))
         low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
         least = _MIN_METRES / METRES_PER_DEGREE if paths.on_earth else 1
@@ -106,12 +110,12 @@ class Frame:
         return cls((low + high) / 2 + size * (-0.5, 0.5), size)
 
     def fractions(self, points: np.ndarray) -> np.ndarray:
-        """How far across and how far down each point lies, from 0 to 1."""
+        """Return how far across and how far down the frame each point lies, from 0 to 1."""
         return np.asarray((points - self.corner) / (self.size * (1, -1)))
 
 
 def lon_lat(points: np.ndarray, crs: str) -> np.ndarray | None:
-    """NaN for a point that is not on Earth, and None where the CRS itself is not."""
+    """Convert points to degrees, with NaN for any off the Earth. A local CRS gives None."""
     if crs_name(crs) != LON_LAT:
         import pyproj  # only now, since it is slow to load
 
@@ -124,10 +128,12 @@ def lon_lat(points: np.ndarray, crs: str) -> np.ndarray | None:
 
 
 def northing(latitude: np.ndarray | float) -> np.ndarray:
+    """Return the Mercator y of a latitude, in degrees at the equator."""
     return np.asarray(np.degrees(np.arcsinh(np.tan(np.radians(latitude)))))
 
 
 def latitude(northing: float) -> float:
+    """Return the latitude of a Mercator y."""
     return float(np.degrees(np.arctan(np.sinh(np.radians(northing)))))
 
 
@@ -139,7 +145,7 @@ def _mercator(degrees: np.ndarray) -> np.ndarray:
 
 
 def _parts(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Single points, lines and polygons, and the position of the geometry that each came from."""
+    """Split geometries into single points, lines and polygons, each with its geometry's index."""
     parts, geometry_indices = np.array(geometries, dtype=object), np.arange(len(geometries))
     while (shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
         parts, origins = shapely.get_parts(parts, return_index=True)

@@ -1,4 +1,4 @@
-"""A schema and its tables and views: who may use them, and what users have attached to them."""
+"""Query and alter a schema's tables and views, their privileges, and what users attached to them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,23 +10,23 @@ from psycopg import sql
 from data_package.postgres.connection import Database
 
 OUR_PREFIX = "ridescore:"
-"""Starts the name of each index and foreign key that we make."""
+"""The prefix of the name of each index and foreign key that we create."""
 
 
 class Access(NamedTuple):
-    """Roles are quoted for SQL."""
+    """A relation's owner and grants, with role names quoted for SQL."""
 
     owner: str
     grants: frozenset[tuple[str, str, bool]]
-    """Role, privilege, and whether the role may pass it on."""
+    """Each grant's role and privilege, and whether it has the grant option."""
 
 
 class Cascade(NamedTuple):
-    """A foreign key that deletes or alters its own rows when the row that they refer to goes."""
+    """A foreign key that deletes or alters its own rows when the referenced row is deleted."""
 
     name: str
     table: str
-    """Quoted for SQL."""
+    """The name of the foreign key's own table, quoted for SQL."""
     columns: list[str]
     referenced: list[str]
 
@@ -39,7 +39,7 @@ class Relation:
     name: sql.SQL | sql.Identifier
 
     def run(self, statement: str, *parts: object, **named: object) -> psycopg.Cursor[Any]:
-        """In the statement, `{table}` stands for its name and `{oid}` for its id in the catalog."""
+        """Execute a statement in which `{table}` is this relation's name and `{oid}` its OID."""
         oid = sql.SQL("{}::regclass").format(self.name.as_string())
         composed = sql.SQL(statement).format(*parts, table=self.name, oid=oid, **named)
         return self.database.execute(composed)
@@ -59,7 +59,7 @@ class Relation:
         return Access(rows[0][0], frozenset(row[1:] for row in rows if row[2]))
 
     def set_access(self, access: Access) -> None:
-        """Exactly the access that its predecessor had, whatever new relations get."""
+        """Give the relation exactly this owner and these grants, whatever the defaults are."""
         self.run("ALTER TABLE {table} OWNER TO {}", sql.SQL(access.owner))
         now = self.access().grants
         for role, privilege, _ in now - access.grants:
@@ -69,7 +69,7 @@ class Relation:
             self.run(grant, sql.SQL(privilege), sql.SQL(role))
 
     def drop_foreign_keys(self) -> None:
-        """Drop the foreign keys that we gave it, and their indexes."""
+        """Drop the foreign keys that we created on the table, and their indexes."""
         query = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
             FROM pg_constraint WHERE conrelid = {oid} AND starts_with(conname, {link})
@@ -80,7 +80,7 @@ class Relation:
             self.database.execute(sql.SQL(statement))
 
     def attachments(self) -> list[str]:
-        """In words, all that would be lost with the table and that we could not make again."""
+        """Describe the users' objects that dropping the table would lose for good."""
         query = """
             SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
             LEFT JOIN pg_constraint rule ON classid = 'pg_constraint'::regclass AND rule.oid = objid
@@ -96,7 +96,7 @@ class Relation:
         return self._first_column(query, ours=OUR_PREFIX)
 
     def triggers_and_foreign_keys(self) -> list[str]:
-        """In words, the foreign keys and triggers that emptying and refilling it would upset."""
+        """Describe the triggers and foreign keys that emptying the table would upset."""
         return self._first_column("""
             SELECT pg_describe_object(tableoid, oid, 0) FROM pg_constraint WHERE confrelid = {oid}
             UNION SELECT pg_describe_object(tableoid, oid, 0) FROM pg_trigger
@@ -104,7 +104,7 @@ class Relation:
             ORDER BY 1""")
 
     def cascades(self) -> list[Cascade]:
-        """Those that refer to it."""
+        """Return the cascading foreign keys that reference this table."""
         query = """
             SELECT conname, conrelid::regclass::text,
                    array_agg(own.attname::text), array_agg(ours.attname::text)
@@ -128,13 +128,13 @@ class Schema:
         return Relation(self.database, sql.Identifier(self.name, table))
 
     def create_if_missing(self) -> None:
-        """`IF NOT EXISTS` would need the right to create one, even where it is there."""
+        """Create the schema. `IF NOT EXISTS` would need the privilege even if it exists."""
         query = "SELECT FROM pg_namespace WHERE nspname = %s"
         if not self.database.execute(query, [self.name]).rowcount:
             self.database.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.name)))
 
     def existing(self, names: Iterable[str]) -> list[str]:
-        """Those of the names that are in use, each in words such as `view public.crashes`."""
+        """Describe each relation that has one of these names, as in `view public.crashes`."""
         query = """
             SELECT found.type || ' ' || found.identity
             FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace,

@@ -1,4 +1,4 @@
-"""One transaction on a PostgreSQL server, with failures put into words."""
+"""Run one transaction on a PostgreSQL server, and turn its failures into plain errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ Database = psycopg.Connection[tuple[Any, ...]]
 
 @contextmanager
 def transaction(url: str) -> Iterator[Database]:
-    """Commits when the block ends well, and otherwise leaves the database as it was."""
+    """Yield a connection, and commit if the block succeeds or roll back if it fails."""
     database = _connect(url)
     # Whatever the server's default, a load that waited for another must then see its work.
     database.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
@@ -29,6 +29,7 @@ def transaction(url: str) -> Iterator[Database]:
 
 
 def reason(error: psycopg.Error) -> str:
+    """Return the server's message, detail and context on one line."""
     diagnostics = error.diag
     parts = (
         diagnostics.message_primary or str(error),

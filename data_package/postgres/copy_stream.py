@@ -14,7 +14,7 @@ ROWS_AT_ONCE = 4096
 
 
 def copy_rows(table: Relation, rows: pa.Table, freeze: bool = False) -> None:
-    """`freeze` is for a table made in this transaction."""
+    """Copy rows into a table. `freeze` works only on a table created in this transaction."""
     command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv, FREEZE {})")
     # Arrow quotes all text and writes a null as nothing, which is just how COPY tells them apart.
     options = pyarrow.csv.WriteOptions(include_header=False)
@@ -38,5 +38,5 @@ def freeze_rows(table: Relation) -> None:
 
 
 def _hex(wkb: pa.LargeBinaryArray) -> pa.Array:
-    """PostGIS reads WKB as hexadecimal text, and gives it the column's SRID."""
+    """Encode WKB as hexadecimal text, which PostGIS reads and gives the column's SRID."""
     return pa.array([value and value.hex() for value in wkb.to_pylist()], pa.string())

@@ -29,15 +29,18 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Load:
+    """The record of one load."""
+
     package: str
     version: str
     digest: str
     made_up: bool
     tables: dict[str, TableLayout]
-    """The tables that it left and that still stand under their names."""
+    """The tables that the load left and that still exist under their names."""
 
 
 def last_load(schema: Schema) -> Load | None:
+    """Return the schema's most recent load, or None if there was none."""
     if not schema.existing([LOAD_HISTORY]):
         return None
     if not set(_COLUMNS) <= set(schema[LOAD_HISTORY].columns()):
@@ -66,7 +69,7 @@ def last_load(schema: Schema) -> Load | None:
 
 
 def other_digest(schema: Schema, package: Descriptor) -> str | None:
-    """That of any earlier load of other content under this package's name and version."""
+    """Return the digest of any earlier load of other content under this name and version."""
     query = "SELECT max(digest) FROM {table} WHERE (package, version) = ({}, {}) AND digest <> {}"
     [(found,)] = schema[LOAD_HISTORY].run(query, package.name, package.version, package.digest)
     return str(found) if found else None

@@ -1,4 +1,4 @@
-"""Load a verified package into a schema, in one transaction, if it may go there."""
+"""Load a verified package into a schema, in one transaction."""
 
 from dataclasses import dataclass
 
@@ -26,14 +26,19 @@ _ONE_LOAD_AT_A_TIME = int.from_bytes(b"ridescor")
 
 @dataclass(frozen=True)
 class Loaded:
+    """The outcome of a load, with the load that came before it."""
+
     before: Load | None
     changes: TableChanges
     written: bool
-    """False where the tables already held exactly this content."""
+    """False if the tables already had exactly this content."""
 
 
 def load(package: Package, url: str, schema_name: str, dry_run: bool = False) -> Loaded:
-    """A dry run does all the same work, and so meets every obstacle, and then rolls it back."""
+    """Make the schema's tables match the package.
+
+    A dry run does all the same work, and so meets every obstacle, and then rolls it back.
+    """
     require_whole_name(schema_name)
     descriptor, datasets = package.descriptor, package.datasets
     with transaction(url) as database:
@@ -67,13 +72,16 @@ def load(package: Package, url: str, schema_name: str, dry_run: bool = False) ->
 
 
 def _is_recorded(package: Descriptor, before: Load) -> bool:
-    """The same content gets a new record once it is released or real, since that guards it."""
+    """Return whether the last load's record already covers this package.
+
+    The same content needs a new record once it is numbered or real, since that record protects it.
+    """
     is_released = before.version == DRAFT != package.version
     return (before.digest, before.made_up) == (package.digest, package.made_up) and not is_released
 
 
 def _require_replaceable(package: Descriptor, before: Load, conflicting_digest: str | None) -> None:
-    """An older version may replace a newer one: that is how to roll back."""
+    """Raise an error unless the package may replace the loaded one. An older version may."""
     refusal: str | None = None
     is_same = package.digest == before.digest
     if package.made_up and not before.made_up:

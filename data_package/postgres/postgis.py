@@ -1,4 +1,4 @@
-"""PostGIS on the server, and its name for a geometry column's type."""
+"""Enable PostGIS, and name the SQL type of a geometry column."""
 
 import psycopg
 import shapely
@@ -15,7 +15,7 @@ _POSTGIS_SCHEMA = (
 
 
 def require_postgis(database: Database) -> None:
-    """Enable it if need be, and put it on this transaction's search path."""
+    """Enable PostGIS if need be, and put it on this transaction's search path."""
     if not database.execute(_POSTGIS_SCHEMA).fetchone():
         try:
             database.execute("CREATE EXTENSION postgis")
@@ -32,7 +32,7 @@ def require_postgis(database: Database) -> None:
 
 
 def geometry_type(database: Database, dataset: Dataset, column: str) -> str:
-    """Such as `geometry(LineString, 4326)`. A column of several types is plain `Geometry`."""
+    """Return a type such as `geometry(LineString, 4326)`. Mixed types give plain `Geometry`."""
     described = dataset.geometry
     types = described["types"] if described and described["column"] == column else []
     kind = types[0] if len(types) == 1 and TODO not in types else "Geometry"

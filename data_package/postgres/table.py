@@ -1,4 +1,4 @@
-"""One dataset's table: make it, refresh its rows, and tie it to the others."""
+"""Create one dataset's table, update its rows, and add its foreign keys and comments."""
 
 import secrets
 from collections.abc import Collection
@@ -15,7 +15,7 @@ from ridescore_core import CannotRun, printable
 
 
 class RowCounts(NamedTuple):
-    """How many rows."""
+    """The numbers of rows that were inserted, updated and deleted."""
 
     inserted: int = 0
     updated: int = 0
@@ -24,12 +24,14 @@ class RowCounts(NamedTuple):
 
 @dataclass(frozen=True)
 class SqlTable:
+    """A dataset with the definition of its table in a schema."""
+
     schema: Schema
     dataset: Dataset
     layout: TableLayout
 
     def create(self) -> None:
-        """Rows go in first, because an index is quicker to build than to keep up."""
+        """Create and fill the table, and then index it, which is faster than the other way round."""
         self._run("CREATE TABLE {table} ({})", self.layout.columns_sql())
         self._set_required(self.layout.required, "SET")
         copy_rows(self._table, self.dataset.rows, freeze=True)
@@ -82,7 +84,7 @@ class SqlTable:
         return RowCounts(inserted, updated, deleted)
 
     def _refill(self, incoming: Relation) -> RowCounts:
-        """Rows with no key are replaced all together, unless all are the same."""
+        """Replace all rows of a table that has no key, unless they are all unchanged."""
         parts = {"incoming": incoming.name, "columns": names_sql(self.layout.types)}
         if not self._run(
             """SELECT FROM (SELECT ROW({columns})::text AS row, 1 AS side FROM {table}
@@ -99,7 +101,7 @@ class SqlTable:
         self._set_required(self.layout.required - before.required, "SET")
 
     def add_foreign_keys(self) -> None:
-        """Deferrable, so that a later refresh can take the tables in any order."""
+        """Add the foreign keys as deferrable, so that later loads can update in any order."""
         for columns, other in sorted(self.layout.references):
             self._run(
                 "ALTER TABLE {table} ADD CONSTRAINT {} FOREIGN KEY ({}) REFERENCES {} DEFERRABLE",
@@ -123,7 +125,7 @@ class SqlTable:
         return self.schema[self.dataset.name]
 
     def _run(self, statement: str, *parts: object, **named: object) -> int:
-        """How many rows the statement found or touched."""
+        """Execute a statement on the table, and return how many rows it found or changed."""
         return self._table.run(statement, *parts, **named).rowcount
 
     def _index_shapes(self, names: Collection[str]) -> None:
@@ -139,7 +141,7 @@ class SqlTable:
             )
 
     def _delete(self, gone: sql.Composable) -> int:
-        """PostgreSQL stops for an ordinary foreign key by itself, but would follow a cascade."""
+        """Delete the rows that match, but refuse if that would cascade into a user's table."""
         for cascade in self._table.cascades():
             refers = _equal(
                 names_sql(cascade.columns, "own"), names_sql(cascade.referenced, "ours")
@@ -161,7 +163,7 @@ def _equal(left: sql.Composable, right: sql.Composable) -> sql.Composable:
 
 
 def _new_name(kind: str) -> sql.Identifier:
-    """Marked as ours, and unlike any on a table that a user renamed in order to keep it."""
+    """Return a name with our prefix, and random so as not to clash on a table that a user renamed."""
     return sql.Identifier(f"{OUR_PREFIX}{kind}:{secrets.token_hex(6)}")
 
 

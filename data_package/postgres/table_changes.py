@@ -21,17 +21,19 @@ LOCK_TIMEOUT_SECONDS = 60
 
 @dataclass(frozen=True)
 class TableChanges:
-    """What became of each table, by its name."""
+    """What a load did to each table, by the table's name."""
 
     created: list[str]
     dropped: list[str]
-    """With those that were then made anew."""
+    """The dropped tables, including those that were then created again."""
     added_columns: dict[str, list[str]]
     row_counts: dict[str, RowCounts]
     views: list[View]
-    """Each was dropped and restored."""
+    """The users' views that were dropped and restored."""
     altered: bool
+    """Whether any table's definition changed."""
     frozen: bool
+    """Whether the rows were frozen, so that readers with older snapshots see them."""
 
     @property
     def has_changes(self) -> bool:
@@ -55,7 +57,7 @@ class TableChanges:
 def replace_tables(
     schema: Schema, before: Mapping[str, TableLayout], after: Mapping[str, SqlTable]
 ) -> TableChanges:
-    """Refresh each table that keeps its key and columns, and make the others anew."""
+    """Update the rows of each table that keeps its key and columns, and recreate the others."""
     database = schema.database
     altering = before != {name: table.layout for name, table in after.items()}
     kept = [n for n in before if n in after and after[n].layout.extends(before[n])]
@@ -97,10 +99,11 @@ def replace_tables(
 
 
 def _freeze(schema: Schema, row_counts: Mapping[str, RowCounts], required: bool) -> bool:
-    """Show the refreshed tables' new rows even to a reader whose snapshot is older than the load.
+    """Make the updated tables' rows visible to readers whose snapshot is older than the load.
 
-    A new table has no old rows to show to such a reader, who must meet one version in every table.
-    A table that only gained columns has, so there the users' triggers and keys need stop nothing.
+    Such a reader must see one version in every table, and a new table has no old rows, so a new
+    table makes this `required`. If tables only gained columns, it is skipped where the users'
+    triggers or foreign keys are in the way. Returns whether it was done.
     """
     dependents = {name: schema[name].triggers_and_foreign_keys() for name in row_counts}
     obstacles = _by_table({name: dependents[name] for name in row_counts if any(row_counts[name])})
@@ -116,9 +119,9 @@ def _freeze(schema: Schema, row_counts: Mapping[str, RowCounts], required: bool)
 def _lock_out_readers(
     schema: Schema, tables: Collection[str], dropped: Collection[str]
 ) -> list[View]:
-    """Take every table, and the views on those that will be dropped, or none, in short tries.
+    """Lock all the tables and drop the views on those to be dropped, in short, repeated tries.
 
-    To wait while holding some would queue new readers behind us and could deadlock with old ones.
+    Waiting with some of the locks taken would queue new readers and could deadlock with old ones.
     """
     database, names = schema.database, names_sql([*tables, LOAD_HISTORY], schema.name)
 
@@ -153,7 +156,7 @@ def _by_table(obstacles: Mapping[str, list[str]]) -> list[str]:
 
 
 def _refuse_if_blocked(obstacles: list[str]) -> None:
-    """In words, what users have attached to the tables and the new shape would lose or upset."""
+    """Raise an error that lists the users' objects that depend on the old shape, if there are any."""
     if obstacles:
         raise CannotRun(
             "this package gives tables a new shape, and these, which ridescore did not create, "

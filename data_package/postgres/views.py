@@ -1,4 +1,4 @@
-"""The users' views on a table that is made anew: set aside, and then restored as they were."""
+"""Drop the users' views on a table that is recreated, and then restore them as they were."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -47,23 +47,25 @@ _VIEWS = """
     LATERAL (SELECT type AS kind, identity AS name FROM pg_identify_object(c.tableoid, c.oid, 0)) _
     ORDER BY depth, name"""
 _MAX_DEPTH = 100
-"""Views can be made to read one another in a circle."""
+"""The limit on following views of views, which can form a cycle."""
 
 
 @dataclass(frozen=True)
 class View:
+    """A user's view, with all that is needed to restore it."""
+
     label: str
-    """Such as `view best_streets`."""
+    """Its name for messages, such as `view best_streets`."""
     kind: str
     relation: Relation
     create_statement: str
     later_statements: list[str]
-    """Statements that give it back what was attached to it, and its rows."""
+    """The statements that restore its indexes, triggers, comments, grants and rows."""
     access: Access
 
 
 def drop_views(schema: Schema, tables: Collection[str]) -> list[View]:
-    """Drop every view that reads these tables, through other views too."""
+    """Drop and return every view that reads these tables, directly or through other views."""
     about = {"tables": [schema[name].name.as_string() for name in tables], "deepest": _MAX_DEPTH}
     views = []
     for label, kind, name, create_statement, rest in schema.database.execute(_VIEWS, about):
@@ -75,7 +77,7 @@ def drop_views(schema: Schema, tables: Collection[str]) -> list[View]:
 
 
 def restore_views(views: Sequence[View]) -> list[str]:
-    """Returns, in words, each that no longer fits."""
+    """Recreate the views, and return a message for each that no longer fits the tables."""
     failures = []
     for view in views:
         database = view.relation.database

@@ -1,1 +1,1 @@
-"""What people read: a package's README, pages and spreadsheets, and the front of their folder."""
+"""Write the files for people: a package's README, pages and spreadsheets, and the index pages."""

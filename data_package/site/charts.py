@@ -23,13 +23,14 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
-    """One of two kinds: labelled bars, or a histogram's bins between two labelled ends."""
+    """A bar chart with labels, or a histogram if `ends` gives the labels of its two ends."""
 
     bars: tuple[Bar, ...]
     ends: tuple[str, str] | None = None
 
 
 def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
+    """Return a bar chart of a column's categories or commonest values, or else a histogram."""
     values = column.drop_null()
     if field.stored_as == "decimal" and not field.categories:
         values = values.cast(pa.float64())
@@ -85,7 +86,7 @@ def _histogram(values: pa.ChunkedArray) -> Chart:
 
 
 def _labels(values: pa.Array) -> list[Value]:
-    """Moments are called by their days, if those tell them apart."""
+    """Return the values as labels. Timestamps are shortened to dates if those are distinct."""
     if pa.types.is_temporal(values.type):
         values = plain_values(values)
         days = pc.replace_substring_regex(values, " .*", "")

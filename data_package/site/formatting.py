@@ -1,4 +1,4 @@
-"""What a package records, in words for a reader who is no programmer."""
+"""Put a package's metadata into words for a reader who is no programmer."""
 
 import re
 from contextlib import suppress
@@ -27,13 +27,13 @@ def type_name(field: SchemaField) -> str:
 
 
 def tolerances(column: Column) -> str:
-    """How many rows may break what is said of a column."""
+    """Describe how many rows may break each of a column's rules."""
     faults = {"nulls": "missing", "range": "out of range", "values": "with another value"}
     return "; ".join(f"up to {limit} {faults[rule]}" for rule, limit in column.tolerances.items())
 
 
 def fact_label(manifest: Manifest, name: str) -> str:
-    """A fact that the manifest does not label is called by its name."""
+    """Return the manifest's label for a fact, or else its name in words."""
     labelled = manifest.facts.get(name)
     return labelled.label if labelled else name.replace("_", " ").capitalize()
 
@@ -46,7 +46,7 @@ def fact_value(manifest: Manifest, name: str, value: float | str) -> str:
 
 
 def credits(package: Descriptor) -> dict[str, str | None]:
-    """Those who supplied the sources, each once, with an address if there is one."""
+    """Return the suppliers of the sources, each once, with a URL where there is one."""
     named = {each.title: each.path for each in package.credited}
     declared = [source.credit for source in package.sources or () if source.credit]
     # A source's own credit may already name someone whom the manifest credits.
@@ -59,7 +59,7 @@ def credits(package: Descriptor) -> dict[str, str | None]:
 
 
 def citation(package: Descriptor) -> str:
-    """It names the publisher as the author, since those who supplied the sources are not."""
+    """Return a citation of the package, with the publisher as its author."""
     assert package.publisher
     is_draft = package.version == DRAFT
     version = "unpublished draft" if is_draft else f"version {package.version}"

@@ -1,4 +1,4 @@
-"""Every mapped row as a line of a table, in the order of the labels.
+"""List every mapped row in an HTML table, sorted by label.
 
 A reader with no script looks names up in it, and the script reads its values from it.
 """
@@ -17,11 +17,13 @@ from data_package.cell_text import distinct_texts
 from data_package.maps.map_data import UNNAMED, MapData, labels_of
 
 SECTION_ROWS = 250
-"""A browser lays out only the sheets that are open, and this many rows take it no time."""
+"""A browser lays out only the sections that are open, and this many rows take it no time."""
 
 
 @dataclass(frozen=True)
 class Section:
+    """A collapsible part of the listing, with its first and last labels."""
+
     first: str
     last: str
     rows: Markup
@@ -30,7 +32,7 @@ class Section:
 @dataclass(frozen=True)
 class Listing:
     order: np.ndarray
-    """The row that each line stands for."""
+    """The index of the dataset's row that each line shows."""
     sections: tuple[Section, ...]
 
 
@@ -54,6 +56,6 @@ def listing_of(map_data: MapData) -> Listing:
 
 
 def _alphabetical(label: str) -> tuple[bool, str]:
-    """Without regard to case or accents, with 2 before 10, and the unnamed last."""
+    """Return a sort key that ignores case and accents, with 2 before 10 and the unnamed last."""
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label.casefold()))
     return label == UNNAMED, re.sub(r"\d+", lambda digits: digits[0].zfill(20), bare)

@@ -1,4 +1,4 @@
-"""The files for people: a package's README, pages and spreadsheets, and the front of its folder."""
+"""Write a package's README, pages and spreadsheets, and the index pages of the packages folder."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, time
@@ -23,7 +23,7 @@ from ridescore_core import write_if_changed
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
 _INDEX_PAGES = {"index.html": "front.html", "latest.html": "latest.html", "feed.xml": "feed.xml"}
-"""Each file and its template."""
+"""The template of each index page, by file name."""
 
 
 def write_pages(
@@ -58,7 +58,7 @@ def write_pages(
 
 
 def write_index_pages(packages: Path, index: Index) -> None:
-    """These files alone change from one version to the next. They follow from the index."""
+    """Write the list of versions, the redirect to the newest, and the feed."""
     values = {
         "index": index,
         "has_map": (packages / index.latest / MAP_PAGE).is_file(),
@@ -71,6 +71,6 @@ def write_index_pages(packages: Path, index: Index) -> None:
 
 
 def _timestamp(release: Release) -> str:
-    """A version that is older than the index has only the date of its data."""
+    """Return when a release was issued, or the date of its data if that was not recorded."""
     issued = release.issued or datetime.combine(release.as_of, time(), UTC)
     return f"{issued.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

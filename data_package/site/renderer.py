@@ -1,4 +1,4 @@
-"""The site's templates. Whatever one prints is escaped, for HTML and XML or else for Markdown."""
+"""Render the site's templates, with every value escaped for HTML, XML or Markdown."""
 
 import base64
 import hashlib
@@ -57,12 +57,12 @@ def _markdown(value: object) -> str:
 
 
 def _asset(name: str) -> Markup:
-    """A style sheet or script of ours, which a page carries within itself."""
+    """Return one of our style sheets or scripts, for a page to embed."""
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 
 def _script_hash(script: str) -> str:
-    """A page's policy lets this one script run, and no other."""
+    """Return the hash by which a page's Content Security Policy allows this one script."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 

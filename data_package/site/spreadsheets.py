@@ -1,4 +1,4 @@
-"""Each dataset as CSV that a spreadsheet opens rightly, and in which no text runs as a formula."""
+"""Write each dataset as CSV that spreadsheets open correctly, with no text run as a formula."""
 
 import codecs
 from collections.abc import Container, Mapping
@@ -17,10 +17,13 @@ from data_package.maps.map_data import MapData
 
 FOLDER = "csv"
 MAX_ROWS = 1_000_000
-"""Of one file. A spreadsheet drops whatever comes after its row 1,048,576."""
+"""The limit on one file's rows. A spreadsheet drops whatever comes after row 1,048,576."""
 _FORMULA = r'(^|[;\r\n])((?:[\p{Z}"]|[^\PC\r\n])*[-=+@\x{FF0D}\x{FF1D}\x{FF0B}\x{FF20}])'
-"""A sign, perhaps after blanks, where a cell can start. A spreadsheet that expects semicolons does
-not see our quotes, and so starts one after each semicolon and line break too."""
+"""Matches a sign that starts a formula, perhaps after blanks, wherever a cell can start.
+
+A spreadsheet that expects semicolons ignores our quotes, and so starts a cell after each semicolon
+and line break too.
+"""
 _BLANK_START = r"^([\t\r\n])"
 
 
@@ -56,7 +59,7 @@ def write_spreadsheets(
 
 
 def _points(dataset: Dataset, main: Features | None) -> dict[str, np.ndarray]:
-    """A shape would overflow a cell, so one point on it stands in."""
+    """Return the coordinates of one point on each shape, since a whole shape would overflow a cell."""
     points = dict(main.coordinates) if main else {}
     for column, crs in dataset.table.geometry.items():
         if not main or column != main.column:
@@ -83,7 +86,7 @@ def _without_formulas(values: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _escape_formulas(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
-    """A leading apostrophe is how a spreadsheet is told that a cell is only text."""
+    """Put an apostrophe before any formula, which tells a spreadsheet that the cell is text."""
     text = pc.replace_substring_regex(text, _FORMULA, r"\1'\2")
     return pc.replace_substring_regex(text, _BLANK_START, r"'\1")
 
