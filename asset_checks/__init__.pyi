@@ -21,3 +21,4 @@ from .ui_reload import RELOAD as RELOAD
 from .ui_reload import is_ui as is_ui
 from .ui_reload import loaded_states as loaded_states
 from .ui_reload import state_of as state_of
+from .violations import Violation as Violation

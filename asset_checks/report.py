@@ -29,7 +29,8 @@ def next_steps(dataset: str, violations: Sequence[Violation], hints: Hints) -> l
     if checks := dict.fromkeys(each.check for each in failures if not each.fixable_by_describe):
         advice = f"correct the data or the description ({', '.join(checks)})"
         step = hints.check(dataset)
-        lines += [f"{advice}, then", step.render(hints.in_ui)] if step else [advice]
+        parts = [f"{advice}, then", step.render(hints.in_ui)] if step else [advice]
+        lines += [" ".join(parts)] if hints.in_ui else parts  # A command gets a line of its own.
     return lines
 
 

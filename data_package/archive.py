@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from data_package.descriptor import DESCRIPTOR
-from data_package.package import InvalidPackage, checked_descriptor, path_problem
-from ridescore_core import CannotRun, atomic_file
+from data_package.package import InvalidPackage, NotAPackage, checked_descriptor, path_problem
+from ridescore_core import atomic_file
 
 MAX_BYTES = 8 * 2**30
 """The limit on the unpacked size. A package is read into memory, so more is of no use."""
@@ -51,8 +51,8 @@ def unpack(path: Path, into: Path) -> Path:
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
         with path.open("rb") as file:
             if file.read(2) != b"PK":
-                raise CannotRun(
-                    f"{path} is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
+                raise NotAPackage(
+                    path, f"is not a package: name its folder, its {DESCRIPTOR} or its zip archive"
                 ) from None
         raise InvalidPackage(path, [f"the archive is damaged or cut short: {error}"]) from None
     tops = [top for top in into.iterdir() if top.name != "__MACOSX"]

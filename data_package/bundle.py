@@ -8,6 +8,7 @@ from pathlib import Path
 from data_package.dataset import Dataset
 from data_package.manifest import Manifest
 from descriptions import Document
+from ridescore_core import UserError
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Plan:
     """The id of a held package that a person has looked at."""
     is_main: bool = True
     """Whether RIDESCORE_PREVIOUS refers to this package, in a project that has several."""
-    objections: Sequence[str] = ()
+    objections: Sequence[str | UserError] = ()
     """The project's own reasons to withhold the package."""
 
 

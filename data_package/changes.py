@@ -1,4 +1,4 @@
-"""List the changes from one package to the next, each with the part of the version that it moves."""
+"""List the changes from one package to the next, and the version part that each one moves."""
 
 from collections.abc import Iterator, Mapping
 from typing import get_args
@@ -19,7 +19,7 @@ _TOO_LONG_FOR_A_LINE = ("description", "source", "values")
 def changes_since(
     newest: Package, checked: CheckedData, diffs: Mapping[str, RowDiff]
 ) -> tuple[Change, ...]:
-    """Return all changes, ordered by version part, with changes of method before those of values."""
+    """Return all changes by version part, with changes of method before those of values."""
     changes: list[Change] = []
     for name in {**checked.datasets, **newest.datasets}:
         if diff := diffs.get(name):

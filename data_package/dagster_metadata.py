@@ -1,26 +1,25 @@
-"""What the package asset's pages say of a run.
+"""The description and metadata that the package asset shows in Dagster's UI.
 
 An asset's Overview shows its last materialization, however old that is. A package that is withheld
 or held must not be one, or the assets downstream would take it for published. So the Overview says
 which package it shows and links to the check, whose page is always of the last run.
 """
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from ridescore_core import markdown_list
+from asset_checks import next_steps
+from data_package.withheld import FailedDataset, Reason, Withheld, reason_text
+from ridescore_core import UserError, markdown_list
 
 if TYPE_CHECKING:
     from data_package.bundle import Plan
     from data_package.publisher import Published
 
-_TERMINAL_ONLY = re.compile(r"^ {6}row .*|(?<=^  )! |^The package was withheld\.", re.MULTILINE)
-"""A report's example rows would push its other reasons out of sight. Its marks become bullets."""
 _LINES_SHOWN = 60
-"""Of a refusal. The run's failure has them all."""
+"""The limit on the lines of reasons that a check shows. The run's failure has them all."""
 
 
 def asset_description(asset: str) -> str:
@@ -32,12 +31,14 @@ def asset_description(asset: str) -> str:
 
 
 def plan_metadata(plan: "Plan") -> dict[str, str]:
+    """Return the source and date of the data, which every outcome of a run shows."""
     credited = ", ".join(each.title for each in plan.manifest.sources)
     source = plan.origin or credited or f"the assets {', '.join(plan.datasets)}"
     return {"source": source, "snapshot date": str(plan.as_of)}
 
 
 def release_metadata(published: "Published", asset: str, origin: dict[str, str]) -> dict[str, Any]:
+    """Return the metadata of the materialization of a published package."""
     about = "These rows are of the last package that was written. If a later run failed,"
     return {
         "about": dg.MetadataValue.md(f"{about} {_why_link(asset)}"),
@@ -51,22 +52,35 @@ def release_metadata(published: "Published", asset: str, origin: dict[str, str])
     }
 
 
-def of_refusal(error: Exception, asset: str) -> tuple[str, dict[str, Any]]:
-    """The outcome with its reasons, in Markdown, and the metadata of a hold."""
+def refusal_report(error: Exception, asset: str, in_ui: bool) -> tuple[str, dict[str, Any]]:
+    """Return, in Markdown, why nothing was published, and the metadata of a hold."""
     from data_package.hold import Held
 
     if not isinstance(error, Held):
-        lines = _TERMINAL_ONLY.sub("", str(error)).replace(", then\n", ", then ").splitlines()
+        single = error if isinstance(error, UserError) else str(error)
+        reasons = error.reasons if isinstance(error, Withheld) else [single]
+        lines = [line for reason in reasons for line in _summary(reason, in_ui)]
         return f"The package is withheld.\n\n{_listed(lines)}", {}
-    said = (
+    report = (
         f"The package is held.\n\n{_listed(error.hold.reasons)}\n\n"
         "Look at it. If it is right, open the launchpad from the arrow beside Materialize, and"
         f" under `{asset}` set `accept: {error.hold.id}`."
     )
-    return said, {
+    return report, {
         "held": dg.MetadataValue.json(error.hold.model_dump(mode="json")),
         "look at it in": dg.MetadataValue.path(error.path),
     }
+
+
+def _summary(reason: Reason, in_ui: bool) -> list[str]:
+    """Return a reason's lines without example rows, which would push the others out of sight."""
+    if not isinstance(reason, FailedDataset):
+        return reason_text(reason, in_ui).splitlines()
+    return [
+        f"{reason.name}: data and description disagree",
+        *(f"  {'tolerated: ' * each.tolerated}{each.message}" for each in reason.violations),
+        *next_steps(reason.name, reason.violations, reason.hints),
+    ]
 
 
 def _listed(lines: Sequence[str]) -> str:

@@ -45,9 +45,7 @@ class Dataset:
 
     @classmethod
     def of(cls, description: Description, table: Table) -> Self:
-        """Pair a table with its description, and give each untyped, all-null column its declared
-        type.
-        """
+        """Pair a table with its description. An untyped, all-null column gets its declared type."""
         data = table.read()
         for column in description.expected_columns:
             if data[column.name].type == pa.null():
@@ -181,7 +179,7 @@ def unwrapped(text: str | None) -> str | None:
 
 
 def _stable_crs_name(crs: str | None) -> str:
-    """Return a CRS's code, or else its PROJ parameters, since its WKT varies with PROJ's release."""
+    """Return a CRS's code, or else its PROJ parameters, which are more stable than its WKT."""
     if crs is None or _CODE.fullmatch(crs):
         return crs or "an unknown CRS"
     import pyproj

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks import DescribedAssets, plain_failures
+from asset_checks import DescribedAssets, is_ui, plain_failures
 from data_package.dagster_metadata import (
     asset_description,
-    of_refusal,
     plan_metadata,
+    refusal_report,
     release_metadata,
 )
 from data_package.manifest import Manifest
@@ -78,7 +78,7 @@ def package_definitions(
         from data_package.gate import publish_if_valid, require_publishable
 
         published, origin = None, {}
-        with plain_failures():
+        with plain_failures(context):
             try:
                 current = Manifest.read(path)
                 plan = Plan(
@@ -96,7 +96,7 @@ def package_definitions(
                 else:
                     require_publishable(plan, data.in_step(context))
             except (UserError, OSError) as error:
-                why, hold = of_refusal(error, name)
+                why, hold = refusal_report(error, name, is_ui(context))
                 if context.selected_asset_check_keys:
                     yield dg.AssetCheckResult(passed=False, description=why, metadata=origin | hold)
                 if not context.selected_asset_keys:

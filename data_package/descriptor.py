@@ -216,7 +216,7 @@ class Descriptor(JsonModel):
 
 
 def profile() -> dict[str, Any]:
-    """Return the JSON Schema of our additions. It applies beside the standard's, and works offline."""
+    """Return the JSON Schema of our additions, which applies offline beside the standard's."""
     schema = Descriptor.model_json_schema(ref_template="#/definitions/{model}")
     schema["definitions"] = schema.pop("$defs")
     return {

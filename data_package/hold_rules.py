@@ -55,7 +55,7 @@ _GROUPED = {"string", "bool", "int16", "int32", "int64", "date", "timestamp"}
 
 
 def hold_reasons(diffs: Mapping[str, RowDiff]) -> tuple[str, ...]:
-    """Return a line for each sign of damage. Added and removed datasets or columns are not damage."""
+    """Return a line for each sign of damage. An added or removed dataset or column is none."""
     return tuple(
         f"{name}: {reason}"
         for name, diff in diffs.items()

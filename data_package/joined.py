@@ -44,9 +44,7 @@ def joined_datasets(name: str, datasets: Mapping[str, Dataset]) -> Iterator[Join
 
 
 def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, JoinedColumn]:
-    """Return the non-geometry columns of the joined datasets. Of two with one name, the nearer
-    wins.
-    """
+    """Return the joined datasets' non-geometry columns. If a name repeats, the nearest wins."""
     columns: dict[str, JoinedColumn] = {}
     for each in joined_datasets(name, datasets):
         for column in each.dataset.columns:
@@ -59,9 +57,7 @@ def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, Join
 def label_of(
     name: str, datasets: Mapping[str, Dataset], settings: MapSettings | None
 ) -> pa.ChunkedArray | None:
-    """Return the map's label for each row, if the dataset or one that it references has that
-    column.
-    """
+    """Return each row's map label, if the dataset or one that it references has that column."""
     if settings and settings.label:
         for each in joined_datasets(name, datasets):
             if settings.label in each.dataset.rows.column_names:

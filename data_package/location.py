@@ -1,6 +1,5 @@
 """Open a package's location: a folder or an archive, on disk or at a URL."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +9,9 @@ from urllib.parse import quote, urlsplit
 
 from data_package.archive import MAX_BYTES, MAX_FILES, unpack
 from data_package.descriptor import DESCRIPTOR
-from data_package.package import MAX_DESCRIPTOR_BYTES, path_problem, read_descriptor
+from data_package.package import MAX_DESCRIPTOR_BYTES, PackageError, path_problem, read_descriptor
 from data_package.version import version_named
-from ridescore_core import CannotRun, DataError, UserError, is_web_address, public_url
+from ridescore_core import CannotRun, DataError, is_web_address, public_url
 
 if TYPE_CHECKING:
     from requests import Response
@@ -43,7 +42,7 @@ def join_location(folder: PathOrUrl, name: str) -> PathOrUrl:
 
 @contextmanager
 def on_disk(location: PathOrUrl) -> Iterator[Path]:
-    """The package as a folder. Errors name the place, and not a temporary copy of it."""
+    """Yield the package's folder, which is a temporary copy for an archive or a URL."""
     if not is_url(location) and (Path(location).name == DESCRIPTOR or not Path(location).is_file()):
         yield Path(location).parent if Path(location).name == DESCRIPTOR else Path(location)
         return
@@ -58,9 +57,8 @@ def on_disk(location: PathOrUrl) -> Iterator[Path]:
             else:
                 folder = unpack(download(location, archive, MAX_BYTES), folder)
             yield folder
-        except UserError as error:
-            copies = "|".join(re.escape(str(path)) for path in (folder, archive))
-            error.args = (re.sub(copies, lambda _: display_name(location), str(error)),)
+        except PackageError as error:
+            error.location = display_name(location)
             raise
 
 

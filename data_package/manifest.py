@@ -141,7 +141,7 @@ class Manifest(_Fields):
         return manifest
 
     def edited(self, **fields: object) -> Self:
-        """Return a copy with other values for some fields, each given as it would be in the file."""
+        """Return a copy with other values for some fields, each given as in the file."""
         manifest = self.model_validate(self.model_dump() | fields)
         manifest._document = self._document
         return manifest

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from pydantic import ValidationError
 
 from data_package.dataset import Dataset
 from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
-from descriptions import GRAMMAR_VERSION, read_description
+from descriptions import GRAMMAR_VERSION, Malformed, read_description
 from ridescore_core import CannotRun, DataError, UserError, first_few, printable, sha256_of
 from table_io import open_parquet
 
@@ -17,12 +17,32 @@ MAX_DESCRIPTOR_BYTES = 32 * 2**20
 MAX_PROBLEMS_SHOWN = 20
 
 
-class InvalidPackage(DataError):
+class PackageError(UserError):
+    """A problem with the package at `location`, which whoever made a temporary copy can reset."""
+
+    def __init__(self, location: Path | str, problem: str) -> None:
+        super().__init__(location, problem)
+        self.location, self.problem = location, problem
+
+    @property
+    def message(self) -> str:
+        return f"{self.location} {self.problem}"
+
+
+class NotAPackage(PackageError, CannotRun):
+    """There is no package at the location."""
+
+
+class WrongPackage(PackageError, DataError):
+    """The package is not the one that was expected, or is too new for this release."""
+
+
+class InvalidPackage(PackageError, DataError):
     """A package is damaged, unsafe to open, or disagrees with its own descriptor."""
 
     def __init__(self, folder: Path, problems: Sequence[str]) -> None:
         lines = "".join(f"\n  {printable(p)}" for p in first_few(problems, MAX_PROBLEMS_SHOWN))
-        super().__init__(f"{folder} is not a valid package:{lines}")
+        super().__init__(folder, f"is not a valid package:{lines}")
 
 
 @dataclass(frozen=True)
@@ -56,7 +76,7 @@ def hash_of(path: Path) -> str:
 def read_descriptor(folder: Path) -> Descriptor:
     path = folder / DESCRIPTOR
     if not path.exists():
-        raise CannotRun(f"{folder} is not a package: {_not_a_package(folder)}")
+        raise NotAPackage(folder, f"is not a package: {_not_a_package(folder)}")
     if problem := _file_problem(folder, DESCRIPTOR):
         raise InvalidPackage(folder, [problem])
     if path.stat().st_size > MAX_DESCRIPTOR_BYTES:
@@ -71,9 +91,10 @@ def read_descriptor(folder: Path) -> Descriptor:
     # The grammar comes first, because a later one may have changed everything else.
     grammar = document.get("ridescore:grammar") if isinstance(document, dict) else None
     if isinstance(grammar, int) and grammar > GRAMMAR_VERSION:
-        raise DataError(
-            f"{folder} is written in grammar version {grammar}, and this release reads up to "
-            f"version {GRAMMAR_VERSION}: upgrade ridescore"
+        raise WrongPackage(
+            folder,
+            f"is written in grammar version {grammar}, and this release reads up to "
+            f"version {GRAMMAR_VERSION}: upgrade ridescore",
         )
     try:
         return Descriptor.model_validate(document, by_name=False, by_alias=True)
@@ -130,5 +151,8 @@ def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
             raise DataError(f"{resource.description_file} does not describe {resource.name}")
         # In memory, so that the rows that were verified are the rows that get loaded.
         return Dataset(description, open_parquet(folder / resource.path).in_memory())
+    except Malformed as error:
+        problems = [replace(each, path=Path(resource.description_file)) for each in error.problems]
+        raise InvalidPackage(folder, list(map(str, problems))) from None
     except UserError as error:
-        raise InvalidPackage(folder, str(error).splitlines()) from None
+        raise InvalidPackage(folder, [error.message]) from None

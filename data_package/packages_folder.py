@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from data_package.archive import write_archive
 from data_package.descriptor import Descriptor
 from data_package.index import INDEX, Index, Release
-from data_package.package import Package, open_package, read_descriptor
+from data_package.package import Package, WrongPackage, open_package, read_descriptor
 from data_package.site.pages import write_index_pages
 from data_package.verifier import require_matching_digest
 from data_package.version import Version, version_named
@@ -69,8 +69,8 @@ def open_newest(packages: Path, name: str) -> Package | None:
 def require_name_and_version(package: Package, name: str, version: str) -> None:
     found = package.descriptor
     if (found.name, found.version) != (name, version):
-        raise DataError(
-            f"{package.folder} holds {found.name} {found.version}, not {name} {version}"
+        raise WrongPackage(
+            package.folder, f"holds {found.name} {found.version}, not {name} {version}"
         )
 
 

@@ -132,7 +132,7 @@ def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo
 
 
 def _write(path: Path, checked: CheckedData, info: VersionInfo) -> Published:
-    """Write the package at `path`. Only a draft can be there already; it is replaced if it differs."""
+    """Write the package at `path`. A draft that is already there is replaced if it differs."""
     written = not _is_written(path, checked.plan, info)
     if written:
         retired = path.with_name(".retired")

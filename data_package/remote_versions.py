@@ -19,7 +19,7 @@ from data_package.location import (
     on_disk,
 )
 from data_package.manifest import Manifest
-from data_package.package import MAX_DESCRIPTOR_BYTES, read_descriptor
+from data_package.package import MAX_DESCRIPTOR_BYTES, WrongPackage, read_descriptor
 from data_package.packages_folder import (
     latest_in,
     read_index,
@@ -66,16 +66,18 @@ def sync_published_versions(
 
 @contextmanager
 def _explained(location: PathOrUrl) -> Iterator[None]:
+    """Add a note to any error, which says where versions continue from."""
     try:
         yield
     except UserError as error:
-        message = f"{error}\nVersions continue from {display_name(location)}, so none was issued."
-        if isinstance(error, DataError):
-            raise DataError(message) from None
-        raise CannotRun(
-            f"{message} {SETTING} says where they continue from, and before the very first "
-            f"publication it can be {NO_PREVIOUS}."
-        ) from None
+        note = f"Versions continue from {display_name(location)}, so none was issued."
+        if not isinstance(error, DataError):
+            note += (
+                f" {SETTING} says where they continue from, and before the very first "
+                f"publication it can be {NO_PREVIOUS}."
+            )
+        error.add_note(note)
+        raise
 
 
 def _folder_index(folder: Path) -> Index | None:
@@ -124,7 +126,7 @@ def _served_index(url: str) -> Index:
 
 
 def _catch_up(packages: Path, name: str, location: PathOrUrl, index: Index) -> tuple[Release, ...]:
-    """Fetch the newest published package if the folder lacks it, and refuse histories that diverge."""
+    """Fetch the newest published package if it is missing, and refuse versions that clash."""
     if index.name != name:
         raise DataError(
             f"{display_name(location)} holds the package {index.name}, and this one is {name}"
@@ -157,7 +159,7 @@ def _fetch(location: PathOrUrl, release: Release, name: str, path: Path) -> None
         package = verify(folder)
         require_name_and_version(package, name, release.version)
         if package.descriptor.digest != release.digest:
-            raise DataError(f"{folder} does not have the digest that {INDEX} gives it")
+            raise WrongPackage(folder, f"does not have the digest that {INDEX} gives it")
         with atomic_folder(path) as copy:
             for file in (DESCRIPTOR, *package.descriptor.hashes):
                 (copy / file).parent.mkdir(parents=True, exist_ok=True)

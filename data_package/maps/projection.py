@@ -101,7 +101,7 @@ class Frame:
 
     @classmethod
     def around(cls, paths: Paths) -> Self:
-        """Return a frame around the paths, with a margin, and at most about twice as long as wide."""
+        """Return a frame around the paths, with a margin, and no narrower than half its length."""
         x, y = paths.points.T if len(paths.points) else np.zeros((2, 1))
         low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
         least = _MIN_METRES / METRES_PER_DEGREE if paths.on_earth else 1

@@ -1,4 +1,4 @@
-"""Query and alter a schema's tables and views, their privileges, and what users attached to them."""
+"""Query and alter a schema's tables and views, their privileges, and users' objects on them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ class SqlTable:
     layout: TableLayout
 
     def create(self) -> None:
-        """Create and fill the table, and then index it, which is faster than the other way round."""
+        """Create and fill the table, and then index it, which is the faster order."""
         self._run("CREATE TABLE {table} ({})", self.layout.columns_sql())
         self._set_required(self.layout.required, "SET")
         copy_rows(self._table, self.dataset.rows, freeze=True)
@@ -163,7 +163,7 @@ def _equal(left: sql.Composable, right: sql.Composable) -> sql.Composable:
 
 
 def _new_name(kind: str) -> sql.Identifier:
-    """Return a name with our prefix, and random so as not to clash on a table that a user renamed."""
+    """Return a name with our prefix. It is random, since a renamed table keeps its old names."""
     return sql.Identifier(f"{OUR_PREFIX}{kind}:{secrets.token_hex(6)}")
 
 

@@ -156,7 +156,7 @@ def _by_table(obstacles: Mapping[str, list[str]]) -> list[str]:
 
 
 def _refuse_if_blocked(obstacles: list[str]) -> None:
-    """Raise an error that lists the users' objects that depend on the old shape, if there are any."""
+    """Raise an error if any of the users' objects depend on the old shape, and list them."""
     if obstacles:
         raise CannotRun(
             "this package gives tables a new shape, and these, which ridescore did not create, "

@@ -59,7 +59,7 @@ def write_spreadsheets(
 
 
 def _points(dataset: Dataset, main: Features | None) -> dict[str, np.ndarray]:
-    """Return the coordinates of one point on each shape, since a whole shape would overflow a cell."""
+    """Return the coordinates of one point on each shape, which would itself overflow a cell."""
     points = dict(main.coordinates) if main else {}
     for column, crs in dataset.table.geometry.items():
         if not main or column != main.column:

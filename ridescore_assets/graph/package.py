@@ -1,13 +1,15 @@
-"""What RideScore DC adds to the package's plan: where it goes, its making, and two more gates."""
+"""Add RideScore DC's own parts to the package's plan: its folder, provenance and objections."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import dagster as dg
 
+from asset_checks import is_ui
 from data_package import Manifest, Plan, RawFile
-from ridescore_assets.graph.advice import advised
+from ridescore_assets.graph.advice import reload_hint
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.project import BUILD, DRIFT_RUN
 from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, all_stages, stages_behind
 from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
@@ -15,24 +17,31 @@ from ridescore_assets.runner.undeclared_inputs import changed_files
 from ridescore_assets.settings import MAIN_PACKAGE
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
+from ridescore_core import DataError
 
 
 def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
+    """Return the plan with the build's raw files and facts, and any reason to withhold it."""
     resource: ProjectResource = context.resources.project
     project, asset = resource.open(), context.asset_key.path[0]
     snapshot = project.selected_snapshot(resource.day())
     needed = {stage.name for dataset in plan.datasets for stage in stages_behind(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
     stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
-    objections = _mismatches(stages, stamps, snapshot)
-    judged = {name: stamp for name, stamp in stamps.items() if name in (*plan.datasets, ROADS)}
-    if (plausible := plausibility(judged)).problems:
-        objections.append(plausible.report())
-    read = {name for stage in stages.values() for name in stage.sources}
-    sources = [source for name, source in declared_sources().items() if name in read]
+    objections: list[str | DataError] = []
+    if outdated := _outdated(stages, stamps, snapshot):
+        objections.append(DataError("\n".join(outdated), next_step=BUILD))
+    checked = {name: stamp for name, stamp in stamps.items() if name in (*plan.datasets, ROADS)}
+    if problems := plausibility(checked).problems:
+        message = "\n  ".join(["the source looks broken", *problems])
+        objections.append(DataError(message, next_step=DRIFT_RUN))
+    if objections and is_ui(context) and (hint := reload_hint(context)):
+        objections.append(hint)
+    source_names = {name for stage in stages.values() for name in stage.sources}
+    sources = [source for name, source in declared_sources().items() if name in source_names]
     return replace(
         plan,
-        manifest=_of_the_sample(plan.manifest, sources) if project.sample else plan.manifest,
+        manifest=_sample_manifest(plan.manifest, sources) if project.sample else plan.manifest,
         into=project.packages(asset),
         is_main=asset == MAIN_PACKAGE,
         as_of=snapshot.date,
@@ -40,19 +49,22 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
         origin=project.label,
         code={name: stamp.method for name, stamp in stamps.items()},
         facts={name: stamp.facts for name, stamp in stamps.items()},
-        objections=[advised(objection, context) for objection in objections],
+        objections=objections,
     )
 
 
 def _raw_file(source: Source, snapshot: RawSnapshot) -> RawFile:
-    kept = snapshot.record(source)
+    record = snapshot.record(source)
     is_made_up = snapshot.is_sample and source.is_required
     credit = None if is_made_up else source.credit
-    return RawFile(source.file, source.title, kept.sha256, kept.url, kept.fetched_at, credit)
+    return RawFile(source.file, source.title, record.sha256, record.url, record.fetched_at, credit)
 
 
-def _of_the_sample(real: Manifest, sources: Sequence[Source]) -> Manifest:
-    """A source that the sample lacks is someone's real data, whose terms are not ours to waive."""
+def _sample_manifest(real: Manifest, sources: Sequence[Source]) -> Manifest:
+    """Return the manifest for the made-up sample.
+
+    It is CC0 only if every source is made up. Any other source is real data, with its own terms.
+    """
     is_all_made_up = all(source.is_required for source in sources)
     return real.edited(
         name=f"{real.name}-sample",
@@ -66,14 +78,15 @@ def _of_the_sample(real: Manifest, sources: Sequence[Source]) -> Manifest:
     )
 
 
-def _mismatches(
+def _outdated(
     stages: Mapping[str, Stage], stamps: Mapping[str, Stamp], snapshot: RawSnapshot
 ) -> list[str]:
+    """Return a line for each built file that is out of date with its stage or its inputs."""
     lines = [f"{name} is not what its stage wrote" for name in stages if name not in stamps]
     for name, stamp in stamps.items():
         lines += (f"{name} was built before {file} changed" for file in changed_files(stamp.files))
         if all(upstream in stamps for upstream in stages[name].datasets):
             now = inputs_of(stages[name], snapshot, stamps)
-            if moved := [each for each in now if now[each] != stamp.inputs.get(each)]:
-                lines.append(f"{name} was built from another {' and '.join(moved)}")
-    return ["\n".join([*lines, "run: ridescore build"])] if lines else []
+            if changed := [each for each in now if now[each] != stamp.inputs.get(each)]:
+                lines.append(f"{name} was built from another {' and '.join(changed)}")
+    return lines

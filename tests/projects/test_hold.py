@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from asset_checks import DescribedAssets
 from data_package import package_definitions
 from data_package.definitions import held_in
 from ridescore_assets.cli.runs import run_quietly
+from ridescore_core import DataError, NextStep, markdown_list
 from tests.loopback import LoopbackServer
 from tests.projects.conftest import hints
 
@@ -42,11 +44,11 @@ def project():
     plant(1000)
 
 
-def launch(accept=None, selection="data_package"):
+def launch(accept=None, selection="data_package", prepare=None):
     data = DescribedAssets([dg.AssetSpec("trees")], path="out/{name}.csv")
     job = dg.define_asset_job("launched", selection)
     defs = dg.Definitions.merge(
-        data.definitions(), package_definitions(data), dg.Definitions(jobs=[job])
+        data.definitions(), package_definitions(data, prepare=prepare), dg.Definitions(jobs=[job])
     )
     config = accept and {"ops": {"data_package": {"config": {"accept": accept}}}}
     with dg.DagsterInstance.ephemeral() as instance:
@@ -89,6 +91,16 @@ def test_the_assets_check_says_why_and_run_config_releases():
     assert check.description.startswith(
         "The package is withheld.\n\n- trees: data and description disagree\n"
     )
+    report = result.failure_data_for_node("data_package").user_failure_data.description
+    assert "row 2" in report and "row 2" not in check.description
+
+
+def test_an_objection_keeps_its_next_step_in_the_check():
+    objection = DataError("! the survey is late", next_step=NextStep("survey --again"))
+    _, check = launch(prepare=lambda _, plan: replace(plan, objections=[objection, "it rained"]))
+    heading, reasons = check.description.split("\n\n")
+    assert heading == "The package is withheld."
+    assert reasons == markdown_list(["! the survey is late", "run: survey --again", "it rained"])
 
 
 @pytest.mark.filterwarnings("ignore::dagster.BetaWarning")
