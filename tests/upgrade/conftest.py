@@ -1,4 +1,4 @@
-"""A user's folder and databases as commit 2246340 left them. `recipe.py` says how they were made.
+"""A user's folder and databases as each release left them. `recipe.py` says how they were made.
 
 These tests reach the product through its command line alone, so that they hold whatever moves
 inside it. When one fails, the product needs a migration: the archive stays as it is.
@@ -21,7 +21,9 @@ class Home:
     folder: Path
     written_in: str
     reports: dict
-    """What 2246340 gave for `drift report --json`, by kind of history and then by source."""
+    """What the release gave for `drift report --json`, by kind of history and then by source."""
+    held: dict | None
+    """What it gave for the held package in `own/`, which 2246340 could not make."""
 
     def relocated(self, text):
         return text.replace(self.written_in, str(self.folder))
@@ -37,10 +39,10 @@ class Home:
             self.execute("lake.sql", lake)
 
 
-@pytest.fixture(scope="session")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("2246340")
-    with tarfile.open(Path(__file__).with_name("2246340.tar.xz")) as archive:
+@pytest.fixture(scope="session", params=["2246340", "988eb35"])
+def unpacked(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4 on
         archive.extractall(folder)
     return folder
@@ -48,15 +50,19 @@ def unpacked(tmp_path_factory):
 
 @pytest.fixture
 def home(unpacked, tmp_path, monkeypatch):
-    """The current folder, as if 2246340 had run in it: only the paths that it stored are edited."""
+    """The current folder, as if the release had run in it: only its stored paths are edited."""
     shutil.copytree(unpacked, tmp_path, dirs_exist_ok=True)
     said = json.loads((tmp_path / "said.json").read_text())
-    home = Home(tmp_path, said["home"], said["reports"])
+    home = Home(tmp_path, said["home"], said["reports"], said.get("held"))
     for pointer in (tmp_path / "data").rglob("last-*"):
         pointer.write_text(home.relocated(pointer.read_text()))
     with closing(sqlite3.connect(tmp_path / "data/drift/history.sqlite")) as history, history:
         history.create_function("relocated", 1, home.relocated)
         history.execute("UPDATE drift_captures SET evidence = relocated(evidence)")
+        if history.execute("PRAGMA table_info(drift_watch_lists)").fetchall():
+            history.execute("UPDATE drift_watch_lists SET path = relocated(path)")
+    if (manifest := tmp_path / "package.yaml").exists():
+        monkeypatch.setenv("RIDESCORE_PACKAGE", str(manifest))
     monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(tmp_path / "descriptions"))
     return home
 

@@ -1,4 +1,4 @@
-"""What made-up publishers serve in each week. Only `recipe.py` uses this, under commit 2246340.
+"""What made-up publishers serve in each week. Only `recipe.py` uses this, under an old release.
 
 Every week adds and revises a few rows. Weeks 1 and 2 also change each table's columns.
 The twist `restored` takes back week 2's change. The twist `planted` changes each table once more:
@@ -8,11 +8,11 @@ the files in their values alone, which after an upgrade only their kept bytes ca
 import json
 import zipfile
 from datetime import UTC, date, datetime, time, timedelta
+from hashlib import sha256
 from random import Random
 
 import openpyxl
 import pandas as pd
-from ridescore_assets.sources.snapshot import SOURCE_FILES, write_fetch_log
 
 from ridescore_assets.sources.sample import write_sample
 
@@ -24,6 +24,22 @@ resources:
   - {id: steady, path: "watched/steady.*"}
   - {id: lake, database_env: LAKE_URL, tables: "lake.*"}
 policy: {removal: warn}
+"""
+SITES_PACKAGE = "{name: sites, title: Sites, publisher: The club, licence: CC0-1.0}\n"
+SITES_DESCRIPTION = """\
+dataset: sites
+title: Sites
+description: One row per site.
+key: [code]
+rows: [10, 1000]
+format: {delimiter: ";", decimal: ",", encoding: cp1252}
+columns:
+  - {name: code, type: string, description: The site's code.}
+  - {name: place, type: string, description: Its town.}
+  - {name: opened, type: date, description: The day it opened.}
+  - {name: opens, type: time, description: When it opens each day.}
+  - {name: length, type: float64, unit: m, description: Its length., range: [0, 880], tolerate: 10%}
+  - {name: fee, type: decimal, unit: EUR, description: The price of a visit.}
 """
 PLACES = ["Genève", "Besançon", "Orléans", "Nîmes", "Béziers", "Châlons"]
 
@@ -86,6 +102,12 @@ def write_watched(folder, week, twist):
     (folder / "steady.geojson").write_text(json.dumps(collection, default=str))
 
 
+def write_sites(path, rows):
+    """Write the first rows of a table that takes grammar 2 to describe."""
+    sites = table("sites", 0).head(rows).drop(columns=["visits", "staff"]).assign(opens="07:30:00")
+    sites.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252")
+
+
 def lake_sql(week, twist):
     """With types that 2246340 had no name for. A table's rows are not kept, so a column goes."""
     rows = ",\n".join(
@@ -125,8 +147,16 @@ def write_snapshot(folder, week, twist):
             fields["SIDEWALK_IB_LENGTH"] *= 1000
     roads.write_text(json.dumps(document))
     fetched = datetime.combine(day_of(week), time(6), UTC)
-    origins = {s.name: (f"https://example.org/{s.name}", fetched) for s in SOURCE_FILES.values()}
-    write_fetch_log(snapshot.folder, origins)
+    log = json.loads((snapshot.folder / "fetch.json").read_text())
+    for name in log:
+        content = (snapshot.folder / name).read_bytes()
+        log[name] = {
+            "url": f"https://example.org/{name}",
+            "fetched_at": fetched.isoformat(),
+            "bytes": len(content),
+            "sha256": sha256(content).hexdigest(),
+        }
+    (snapshot.folder / "fetch.json").write_text(json.dumps(log, indent=2) + "\n")
 
 
 def write_week(folder, week, twist=None):

@@ -1,12 +1,12 @@
-"""How `2246340.tar.xz` was written: three weeks of use of that commit, through its command line.
+"""Write a release's archive: what three weeks of use of its command line leave behind.
 
-The archive stands for what users hold, so write it again only to add to it, and never with later
+An archive stands for what users hold, so write it again only to add to it, and never with later
 code. That takes `pg_dump`, and a throwaway PostgreSQL server with PostGIS:
 
-    mkdir old && git archive 2246340 | tar -x -C old
+    mkdir old && git archive 988eb35 | tar -x -C old
     uv venv old/.venv
     uv pip install -p old/.venv -r old/requirements.txt ./old openpyxl time-machine
-    old/.venv/bin/python tests/upgrade/recipe.py postgresql://postgres@127.0.0.1:5432
+    old/.venv/bin/python tests/upgrade/recipe.py 988eb35 postgresql://postgres@127.0.0.1:5432
 
 | In the archive | Holds |
 |---|---|
@@ -15,7 +15,9 @@ code. That takes `pg_dump`, and a throwaway PostgreSQL server with PostGIS:
 | `warehouse.sql` | a dump of loaded packages, their ledgers, and a view of the user's |
 | `watching.sql` | a dump of the PostgreSQL history, and of the watched table |
 | `later/` | what the publishers serve after the upgrade |
-| `said.json` | the folder that all this was written in, and what 2246340 reported at the end |
+| `said.json` | the folder that all this was written in, and what the release reported at the end |
+| `package.yaml` | since 988eb35: the user's copy of RideScore's manifest |
+| `own/` | since 988eb35: a grammar 2 description, its two packages, and a third that is held |
 """
 
 import json
@@ -27,11 +29,12 @@ import tarfile
 from pathlib import Path
 
 import psycopg
-from publishers import WATCH_LIST, day_of, write_week
+from publishers import SITES_DESCRIPTION, SITES_PACKAGE, WATCH_LIST, day_of, write_sites, write_week
 
 import descriptions
 
-HOME = Path("/var/tmp/written-by-2246340")
+RELEASE, SERVER = sys.argv[1:]
+HOME = Path(f"/var/tmp/written-by-{RELEASE}")
 # The clock is set back, so that the history is already older than any period that the product
 # counts, and the tests will meet the same case in any year.
 COMMAND = """
@@ -42,10 +45,11 @@ main()
 """
 
 
-def ridescore(week, *args, **settings):
+def ridescore(week, *args, status=0, **settings):
     command = [sys.executable, "-c", COMMAND, str(day_of(week)), *args]
-    output = subprocess.check_output(command, cwd=HOME, env=os.environ | settings)
-    return json.loads(output) if "--json" in args else None
+    result = subprocess.run(command, cwd=HOME, env=os.environ | settings, stdout=subprocess.PIPE)
+    assert result.returncode == status, result.stdout
+    return json.loads(result.stdout) if "--json" in args else None
 
 
 def execute(url, statements):
@@ -53,9 +57,9 @@ def execute(url, statements):
         connection.execute(statements)
 
 
-def new_database(server, name):
-    execute(f"{server}/postgres", f"CREATE DATABASE {name}")
-    return f"{server}/{name}"
+def new_database(name):
+    execute(f"{SERVER}/postgres", f"CREATE DATABASE {name}")
+    return f"{SERVER}/{name}"
 
 
 def dump(url, path):
@@ -94,17 +98,35 @@ def load_packages(warehouse):
     ridescore(1, "load", "data/sample/packages/1.0.0", "--database", warehouse, "--schema", "demo")
 
 
+def publish_own_files():
+    """Publish two versions, then lose half the rows. Return the report of the held package."""
+    (HOME / "own/descriptions").mkdir(parents=True)
+    (HOME / "own/files").mkdir()
+    (HOME / "own/descriptions/sites.yaml").write_text(SITES_DESCRIPTION)
+    (HOME / "own/package.yaml").write_text(SITES_PACKAGE)
+    folders = "--data", "own/files", "--descriptions", "own/descriptions", "--into", "own/packages"
+    for week, (rows, status) in enumerate([(116, 0), (120, 0), (50, 1)]):
+        write_sites(HOME / "own/files/sites.csv", rows)
+        report = ridescore(week, "publish", "own/package.yaml", *folders, "--json", status=status)
+    return report
+
+
 def anonymous(member):
     return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
 
 
-def main(server):
+def main():
     HOME.mkdir()
-    warehouse, watching = new_database(server, "warehouse"), new_database(server, "watching")
+    warehouse, watching = new_database("warehouse"), new_database("watching")
     os.environ.update(LAKE_URL=watching, RIDESCORE_DESCRIPTIONS=str(HOME / "descriptions"))
     shutil.copytree(Path(descriptions.__file__).with_name("datasets"), HOME / "descriptions")
     (HOME / "watch.yaml").write_text(WATCH_LIST)
     histories = {"sqlite": {}, "postgresql": {"RIDESCORE_DRIFT_DATABASE": watching}}
+    said = {"home": str(HOME)}
+    if RELEASE != "2246340":
+        shutil.copy(Path(descriptions.__file__).with_name("package.yaml"), HOME)
+        os.environ.update(RIDESCORE_PACKAGE=str(HOME / "package.yaml"))
+        said["held"] = publish_own_files()
 
     live_three_weeks(histories, watching)
     load_packages(warehouse)
@@ -115,19 +137,19 @@ def main(server):
     write_week(HOME / "later/second-refresh", 4)
     write_week(HOME / "later/planted", 4, "planted")
     write_week(HOME / "later/restored", 3, "restored")
-    reports = {
+    said["reports"] = {
         kind: {
             source: ridescore(2, "drift", "report", "--source", source, "--json", **history)
             for source in ("sample", "snapshots")
         }
         for kind, history in histories.items()
     }
-    (HOME / "said.json").write_text(json.dumps({"home": str(HOME), "reports": reports}, indent=1))
-    with tarfile.open(Path(__file__).with_name("2246340.tar.xz"), "w:xz", preset=9) as archive:
+    (HOME / "said.json").write_text(json.dumps(said, indent=1))
+    with tarfile.open(Path(__file__).with_name(f"{RELEASE}.tar.xz"), "w:xz", preset=9) as archive:
         for path in sorted(HOME.iterdir()):
             archive.add(path, path.name, filter=anonymous)
     shutil.rmtree(HOME)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -1,4 +1,4 @@
-"""A drift history that 2246340 kept goes on, and the upgrade itself raises no finding."""
+"""A drift history that a release kept goes on, and the upgrade itself raises no finding."""
 
 import shutil
 
@@ -24,7 +24,7 @@ def lake(home, postgres_url, monkeypatch):
 
 @pytest.fixture
 def said(kind, home, lake, monkeypatch):
-    """The last report of 2246340 by source, from the history that is now in use."""
+    """The last report of the release by source, from the history that is now in use."""
     if kind == "postgresql":
         monkeypatch.setenv("RIDESCORE_DRIFT_DATABASE", lake)
         (home.folder / "data/drift/history.sqlite").unlink()
@@ -57,7 +57,7 @@ def assert_no_news(old, run):
 
 
 @in_both
-def test_the_report_is_the_one_that_2246340_gave(said, answer):
+def test_the_report_is_the_one_that_the_release_gave(said, answer):
     assert set(ids(said["snapshots"]).values()) == {*FILES, TABLE, ROADS}
     assert_same_report(said["snapshots"], answer("drift", "report"))
     assert_same_report(said["sample"], answer("drift", "report", "--source", "sample"))

@@ -1,4 +1,4 @@
-"""A database that 2246340 loaded takes further loads, and keeps what its user added."""
+"""A database that a release loaded takes further loads, and keeps what its user added."""
 
 import psycopg
 import pyarrow.parquet as pq

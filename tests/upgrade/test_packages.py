@@ -1,4 +1,4 @@
-"""Packages that 2246340 published verify, and their versions continue."""
+"""Packages that a release published verify, and their versions continue."""
 
 import json
 from pathlib import Path
@@ -17,6 +17,13 @@ def descriptor(package):
 
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def published_files(folder):
+    """Return the numbered packages and their archives, which must never change."""
+    return {
+        p: data for p, data in files(folder).items() if p.relative_to(folder).parts[0][0].isdigit()
+    }
 
 
 def test_every_package_verifies_with_its_digest(ridescore):
@@ -41,7 +48,7 @@ def test_the_built_datasets_pass_their_stored_descriptions(answer):
 
 
 def test_real_data_keeps_its_version_until_a_refresh(home, answer, ridescore):
-    before = files(REAL)
+    before = published_files(REAL)
     assert answer("build")["version"] == "1.2.1"  # The source too is remembered.
     assert before.items() <= files(REAL).items()
 
@@ -58,7 +65,7 @@ def test_real_data_keeps_its_version_until_a_refresh(home, answer, ridescore):
 
 def test_the_sample_keeps_its_version_until_a_refresh(answer, monkeypatch):
     monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str((SAMPLE / "1.1.0/descriptions").resolve()))
-    before = files(SAMPLE)
+    before = published_files(SAMPLE)
     assert answer("build", "--source", "sample", "--run-date", "2025-03-10")["version"] == "1.1.0"
     assert before.items() <= files(SAMPLE).items()
 
