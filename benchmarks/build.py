@@ -24,7 +24,7 @@ def build_in(data: Path, source: Path) -> Cost:
 
 
 def build(source: Path, after: Path | None = None) -> Cost:
-    """In an empty data folder, or in a copy of one that holds the week before's package."""
+    """Time a build in an empty data folder, or in a copy of one with the last week's package."""
     with TemporaryDirectory() as data:
         if after:
             shutil.copytree(after, data, dirs_exist_ok=True)

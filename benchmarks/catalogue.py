@@ -10,25 +10,27 @@ from benchmarks.watch import step
 from tests.watch.portal_server import Portal
 
 LATENCY = 0.05
-SHAPES = 100
-"""So many tables are made up. Each that is served is one of them, with a last row of its own."""
+TEMPLATES = 100
+"""How many tables are generated. Each served table is one of them plus a row of its own."""
 
 
 class Tables(dict[str, object]):
-    """Made as they are asked for, since a child's peak memory counts its parent's."""
+    """The portal's files, made on request, since a child's peak memory counts its parent's."""
 
-    def __init__(self, shapes: list[bytes]) -> None:
-        self.shapes = shapes
+    def __init__(self, templates: list[bytes]) -> None:
+        self.templates = templates
 
     def __getitem__(self, path: str) -> tuple[dict[str, str], bytes]:
         n = int(Path(path).stem)
-        shape = self.shapes[n % SHAPES]
-        return {"ETag": f'"{n}"'}, shape + f"own-{n}-".encode() + shape.splitlines()[-1] + b"\n"
+        template = self.templates[n % TEMPLATES]
+        return {"ETag": f'"{n}"'}, template + f"own-{n}-".encode() + template.splitlines()[
+            -1
+        ] + b"\n"
 
 
-def watching(folder: Path, shapes: list[bytes], count: int, kind: str) -> tuple[Cost, Cost]:
+def time_two_runs(folder: Path, templates: list[bytes], count: int, kind: str) -> tuple[Cost, Cost]:
     with Portal(latency=LATENCY, page_cap=1000) as portal:
-        portal.files = Tables(shapes)
+        portal.files = Tables(templates)
         for n in range(count):
             portal.table(str(n), b"", url_type=kind, last_modified="2020-06-01T06:00:00")
         (folder / "watch.yaml").write_text(f"resources: [{{id: p, catalog: '{portal.url}'}}]")
@@ -51,9 +53,11 @@ def main(kind: str = "upload", few: str = "500", many: str = "5000") -> None:
     """`kind` is `upload` for files that the site stores, or `link` for those that it does not."""
     os.environ.pop("RIDESCORE_DRIFT_DATABASE", None)
     with tempfile.TemporaryDirectory() as name:
-        step("write_files", files := Path(name, "files"), SHAPES)
-        shapes = [path.read_bytes() for path in sorted(files.iterdir())]
-        (small, _), (large, _) = (watching(Path(name), shapes, int(n), kind) for n in (few, many))
+        step("write_files", files := Path(name, "files"), TEMPLATES)
+        templates = [path.read_bytes() for path in sorted(files.iterdir())]
+        (small, _), (large, _) = (
+            time_two_runs(Path(name), templates, int(n), kind) for n in (few, many)
+        )
     print()
     against(
         f"first run, {many} tables / {few}", large.seconds / small.seconds, int(many) / int(few)

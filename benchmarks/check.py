@@ -16,7 +16,7 @@ def check(path: Path, status: int = 0) -> Cost:
     return measure([RIDESCORE, "check", "roads", "--data", path], settings, status)
 
 
-def beside(path: Path, *peers: str, **others: partial[Cost]) -> dict[str, Cost]:
+def compare(path: Path, *peers: str, **others: partial[Cost]) -> dict[str, Cost]:
     print(f"\n{path.name}, {path.stat().st_size / 1e6:.0f} MB")
     runs = {peer: partial(measure, roads.peer_command(path, peer)) for peer in peers}
     return side_by_side(runs | {"ridescore": partial(check, path)} | others)
@@ -27,18 +27,20 @@ def main() -> None:
         folder = Path(scratch)
         failing = partial(check, roads.prepare(folder / "failing.parquet", failing=True), 1)
         peers = "duckdb", "dataframely"
-        parquet = beside(roads.prepare(folder / "roads.parquet"), *peers, "pandas", failing=failing)
-        csv = beside(roads.prepare(folder / "roads.csv"), *peers)
-        tenfold = beside(roads.prepare(folder / "tenfold.parquet", 10 * roads.ROWS), "duckdb")
+        parquet = compare(
+            roads.prepare(folder / "roads.parquet"), *peers, "pandas", failing=failing
+        )
+        csv = compare(roads.prepare(folder / "roads.csv"), *peers)
+        tenfold = compare(roads.prepare(folder / "tenfold.parquet", 10 * roads.ROWS), "duckdb")
 
-    def of_duckdb(costs: dict[str, Cost]) -> float:
+    def ratio_to_duckdb(costs: dict[str, Cost]) -> float:
         return costs["ridescore"].seconds / costs["duckdb"].seconds
 
     ours = parquet["ridescore"]
     print()
-    against("time / DuckDB's, Parquet", of_duckdb(parquet), 2)
-    against("time / DuckDB's, ten times the rows", of_duckdb(tenfold), 1.25)
-    against("time / DuckDB's, CSV", of_duckdb(csv), 2.5)
+    against("time / DuckDB's, Parquet", ratio_to_duckdb(parquet), 2)
+    against("time / DuckDB's, ten times the rows", ratio_to_duckdb(tenfold), 1.25)
+    against("time / DuckDB's, CSV", ratio_to_duckdb(csv), 2.5)
     against("time / pandas'", ours.seconds / parquet["pandas"].seconds, 0.5)
     against("memory / pandas'", ours.megabytes / parquet["pandas"].megabytes, 0.45)
     against("time, every row failing / none", parquet["failing"].seconds / ours.seconds, 2)

@@ -37,7 +37,7 @@ class Pair:
 
 
 def table_of(data: pa.Table) -> Table:
-    """Files of text hold no bytes, so a column of them is planted geometry."""
+    """Wrap data as a `Table`. CSV has no binary columns, so any such is planted geometry."""
     shapes = {field.name: LON_LAT for field in data.schema if field.type == pa.binary()}
     return Table.of(data, shapes, exact_types=False)
 

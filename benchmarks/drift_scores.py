@@ -21,9 +21,9 @@ from drift.differences.signals import WEIGHTS
 from drift.snapshot import SchemaSnapshot
 
 RIDGE = 0.1
-"""Keeps the weight of a signal that is never wrong finite."""
+"""The ridge penalty, which keeps a weight finite when its signal is never wrong."""
 PLANTED = 0.2
-"""What a planted example counts for, beside a real one."""
+"""The weight of a planted example, where a real one has 1."""
 NEWTON_STEPS = 20
 
 Versions = tuple[SchemaSnapshot, SchemaSnapshot, Mapping[str, str]]
@@ -34,7 +34,7 @@ class Example(NamedTuple):
     owner: str
     signals: list[float]
     is_rename: bool
-    counts_for: float
+    weight: float
 
 
 def examples_in(pairs: list[Pair]) -> list[Example]:
@@ -54,8 +54,8 @@ def examples_in(pairs: list[Pair]) -> list[Example]:
 
 
 def planted(pair: Pair, random: np.random.Generator) -> Iterator[Versions]:
-    """Two cases that are rare among real pairs: a column that was moved and given an unrelated
-    name, and one whose place was taken by another column."""
+    """Yield two cases that are rare among real pairs: a column that was moved and given an
+    unrelated name, and one whose position was taken by another column."""
     before, after = pair.snapshots
     shared = [name for name in before.by_name if name in after.by_name]
     if not pair.is_refresh or len(shared) < 3:
@@ -68,8 +68,8 @@ def planted(pair: Pair, random: np.random.Generator) -> Iterator[Versions]:
     yield replace(before, columns=earlier), replace(after, columns=later), {}
 
 
-def fitted(examples: list[Example]) -> dict[str, float]:
-    """Logistic regression."""
+def fit_weights(examples: list[Example]) -> dict[str, float]:
+    """Fit the signals' weights by logistic regression."""
     _, signals, truth, counts = map(np.array, zip(*examples, strict=True))
     ridge = RIDGE * np.array([name != "base" for name in WEIGHTS])
     weights = np.zeros(len(WEIGHTS))
@@ -112,7 +112,7 @@ def score(pair: Pair) -> Counter[str]:
 def left_out_scores(pairs: list[Pair], examples: list[Example]) -> Counter[str]:
     total: Counter[str] = Counter()
     for owner in {pair.owner for pair in pairs}:
-        with patch.dict(WEIGHTS, fitted([each for each in examples if each.owner != owner])):
+        with patch.dict(WEIGHTS, fit_weights([each for each in examples if each.owner != owner])):
             for pair in (pair for pair in pairs if pair.owner == owner):
                 total.update(score(pair))
     return total
@@ -121,7 +121,7 @@ def left_out_scores(pairs: list[Pair], examples: list[Example]) -> Counter[str]:
 def main() -> None:
     pairs = read_pairs(map(Path, sys.argv[1:]))
     examples = examples_in(pairs)
-    print(f"WEIGHTS = {fitted(examples)}")
+    print(f"WEIGHTS = {fit_weights(examples)}")
     print(f"{len(pairs)} pairs, each of {len({pair.owner for pair in pairs})} owners left out:")
     for name, count in left_out_scores(pairs, examples).items():
         print(f"  {name}: {count:d}")

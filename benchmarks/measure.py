@@ -22,7 +22,7 @@ class Cost:
 def measure(
     command: Sequence[str | Path], env: Mapping[str, str] | None = None, status: int = 0
 ) -> Cost:
-    """One run's wall time, CPU time and peak memory. It must exit with `status`.
+    """Return one run's wall time, CPU time and peak memory. It must exit with `status`.
 
     Linux counts the parent's peak towards a child's, so prepare large inputs in a subprocess.
     """
@@ -40,7 +40,7 @@ def measure(
 
 
 def side_by_side(runs: Mapping[str, Callable[[], Cost]], rounds: int = 3) -> dict[str, Cost]:
-    """Each contender's median cost, printed too. They take turns, so noise falls on all alike."""
+    """Print and return each run's median cost. They take turns, so noise affects all alike."""
     turns = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
     medians = {}
     for name in runs:
@@ -56,5 +56,6 @@ def side_by_side(runs: Mapping[str, Callable[[], Cost]], rounds: int = 3) -> dic
 
 
 def against(what: str, figure: float, at_most: float) -> None:
+    """Print a figure against its target."""
     outcome = "met" if figure <= at_most else "MISSED"
     print(f"{what:44} {figure:7.2f}   (aim: at most {at_most:g}, {outcome})")

@@ -82,7 +82,7 @@ def _write(path: str, rows: int, failing: bool) -> None:
 
 
 def _roads(random, rows: int, failing: bool):
-    """Where `failing`, every row breaks every range and list of values, the key and the shape."""
+    """Generate the rows. If `failing`, each breaks every range, value, key and geometry rule."""
     import numpy as np
     import pyarrow as pa
 

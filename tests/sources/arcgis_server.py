@@ -24,7 +24,7 @@ def as_esri(feature):
 
 
 def matches(where, row):
-    """The few SQL forms that a client may send."""
+    """Evaluate the few forms of SQL that a client may send."""
     hurt = re.findall(r"(\w+) > 0", where)
     if hurt and not any(row[field] for field in hurt):
         return False
@@ -52,7 +52,7 @@ class ArcGis(LoopbackServer):
         self.url += "/"
 
     def handle_error(self, *_):
-        """A client that gave up waiting is expected."""
+        """Ignore the error of a client that gave up waiting."""
 
     def answer(self, path, query):
         if path not in self.layers or query["f"] != "json":

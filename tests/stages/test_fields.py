@@ -1,4 +1,4 @@
-"""What pandas 2 and 3 would do differently if left to themselves. CI runs these on both."""
+"""Fields are read alike on pandas 2 and 3, whose defaults differ. CI runs these on both."""
 
 from datetime import UTC, datetime
 
