@@ -1,3 +1,11 @@
+from .column_matching import Match as Match
+from .column_matching import best_matches as best_matches
+from .column_matching import differ_in_number as differ_in_number
+from .column_matching import is_same_name as is_same_name
+from .column_matching import name_similarity as name_similarity
+from .column_matching import name_words as name_words
+from .column_matching import normalized_name as normalized_name
+from .column_matching import position_similarity as position_similarity
 from .consistency import contradictions as contradictions
 from .data import open_described as open_described
 from .document import Document as Document

@@ -1,60 +1,53 @@
 """Tell when a column that vanished and one that appeared look like the same column."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from difflib import SequenceMatcher
 
+from descriptions import column_matching as matching
 from descriptions.column_stats import ColumnStats
 from descriptions.model import Column
 from table_io import NUMERIC_TYPES
 
-_ALIKE = 0.7
+_SIMILAR_NAME = 0.5
+"""The trigram similarity from which names are alike, as `color` and `colour` are."""
+_SAME_POSITION = 0.4
+"""What the position counts for, which is less than any likeness of the names."""
+_LEAD = 0.01
+"""Scores that lie closer than this are a tie."""
 _MOST_PAIRS = 40_000
 """Where more columns than this allows came and went at once, the table is another table."""
 
 
 def likely_renames(described: Sequence[Column], data: Mapping[str, ColumnStats]) -> dict[str, str]:
-    """Old name to new, where each is the other's one best match."""
+    """Map old names to new ones, where each column is clearly the other's best match."""
     before = [column.name for column in described if not column.removed]
-    kept = set(before) & set(data)
-    old_slots, new_slots = _slots(before, kept), _slots(list(data), kept)
-    if len(old_slots) * len(new_slots) > _MOST_PAIRS:
+    removed = [column for column in described if not column.removed and column.name not in data]
+    added = data.keys() - before
+    if len(removed) * len(added) > _MOST_PAIRS:
         return {}
+    position = matching.position_similarity(before, list(data))
     scores = {
         (old.name, new): score
-        for old in described
-        if old.name in old_slots
-        for new, slot in new_slots.items()
-        if (score := _evidence(old, data[new], same_slot=old_slots[old.name] == slot))
+        for old in removed
+        for new in added
+        if (score := _score(old, data[new], position(old.name, new)))
     }
-
-    def best(side: int) -> set[tuple[str, str]]:
-        top = {pair[side]: scores[pair] for pair in sorted(scores, key=scores.__getitem__)}
-        leaders = [pair for pair, score in scores.items() if score == top[pair[side]]]
-        ties = Counter(pair[side] for pair in leaders)
-        return {pair for pair in leaders if ties[pair[side]] == 1}
-
-    return dict(sorted(best(0) & best(1)))
+    return dict(sorted(matching.best_matches(scores, lambda _: _LEAD)))
 
 
-def _slots(names: list[str], kept: set[str]) -> dict[str, tuple[int, int]]:
-    """Where each other name stands: after how many kept columns, and how far after the last."""
-    slots, passed, offset = {}, 0, 0
-    for name in names:
-        passed, offset = (passed + 1, 0) if name in kept else (passed, offset + 1)
-        if offset:
-            slots[name] = passed, offset
-    return slots
+def _name_score(old: str, new: str) -> float:
+    if matching.differ_in_number(old, new):
+        return 0
+    shorter, longer = sorted(map(matching.normalized_name, (old, new)), key=len)
+    is_related = (len(shorter) >= 3 and shorter in longer) or matching.is_same_name(old, new)
+    similarity = max(matching.name_similarity(old, new), _SIMILAR_NAME * is_related)
+    return similarity if similarity >= _SIMILAR_NAME else 0
 
 
-def _evidence(old: Column, new: ColumnStats, same_slot: bool) -> float:
+def _score(old: Column, new: ColumnStats, position: float) -> float:
+    """Add up the evidence of the names, the listed values and the position. 0 is no match."""
     same_type = old.type == new.type
     if not same_type and not {old.type, new.type} <= set(NUMERIC_TYPES):
         return 0
-    was, now = old.name.casefold(), new.name.casefold()
-    likeness = SequenceMatcher(None, was, now).ratio()
-    if min(len(was), len(now)) >= 3 and (was in now or now in was):
-        likeness = max(likeness, _ALIKE)
     shared = (
         same_type and bool(new.values) and not (new.values or set()).isdisjoint(old.values or ())
     )
@@ -63,5 +56,5 @@ def _evidence(old: Column, new: ColumnStats, same_slot: bool) -> float:
         (low is not None and new.span[1] < low) or (high is not None and new.span[0] > high)
     )
     other_values = old.type == "string" and old.values is not None and not shared
-    in_place = same_slot and same_type and not outside and not other_values
-    return (likeness if likeness >= _ALIKE else 0) + shared + in_place / 2
+    could_be_same = same_type and not outside and not other_values
+    return _name_score(old.name, new.name) + shared + could_be_same * position * _SAME_POSITION

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from descriptions import Match
 from drift.changes import Diff, TypeChange, ValueShift
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
 from drift.differences.rename_candidates import shortlist
 from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.differences.shifts import swaps, type_change, value_shift
-from drift.differences.signals import Match, Signals, signals_of
+from drift.differences.signals import Signals, signals_of
 from drift.differences.volume import volume_change
 from drift.profiles.value_formats import is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot

@@ -3,11 +3,12 @@
 from collections import Counter
 from itertools import islice
 
+from descriptions import name_words, normalized_name
 from drift.differences.alignment import Counterparts, align
-from drift.differences.names import spelling
 from drift.profiles.row_sample import ROWS_BY_KEY, combine
 from drift.profiling import ROW_HASHES
 from drift.snapshot import ColumnProfile, SchemaSnapshot
+from table_io import MONTHS
 
 SHARED_ROWS = 0.7
 """Of the rows of both tables. An ordinary refresh keeps more."""
@@ -34,10 +35,10 @@ def have_stable_rows(old: SchemaSnapshot, new: SchemaSnapshot) -> bool:
 
 def match_columns(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
     """The columns that have one name, however it is spelled, or else much the same values."""
-    unpaired = {spelling(column.name): column for column in new.columns}
+    unpaired = {normalized_name(column.name): column for column in new.columns}
     pairs, renamed = [], []
     for column in old.columns:
-        if namesake := unpaired.pop(spelling(column.name), None):
+        if namesake := unpaired.pop(normalized_name(column.name), None):
             pairs.append((column, namesake))
         else:
             renamed.append(column)
@@ -68,6 +69,11 @@ def rows_are_retained(pairs: Counterparts, width: int) -> bool:
 def smallest_hashes(column: ColumnProfile) -> list[int]:
     """Its smallest hashes, which another version of the column would have among its own."""
     return list(islice(column.value_counts, _TELLING_VALUES))
+
+
+def numbered_words(name: str) -> list[str]:
+    """Split a name into words, with each month as its number and no leading zeros."""
+    return [str(MONTHS.get(word, word)).lstrip("0") or "0" for word in name_words(name)]
 
 
 def _last(old: set[int], new: set[int]) -> bool:

@@ -10,9 +10,9 @@ from drift.differences.alignment import FEWEST_ROWS
 from drift.differences.column_pair import VARIED, ColumnPair
 from drift.differences.examples import typical_change
 from drift.profiles.categories import is_category
-from drift.profiles.value_formats import BOOLEAN, MONTH, NUMBER, TEXT, is_numeric
+from drift.profiles.value_formats import BOOLEAN, NUMBER, TEXT, is_numeric
 from drift.snapshot import ColumnProfile
-from table_io import Hashes
+from table_io import MONTH_NAME, Hashes
 
 RECODED_SHARE = 0.05
 """The share of a category's rows that must have lost their label. Of other text, it is half."""
@@ -24,7 +24,7 @@ CODES_MOVED = 0.25
 """Among mostly zeros, a smaller share of counts that moved would pass for a rule."""
 _LARGEST_CODE = 999
 _EXAMPLES = 3
-_COUNTER = re.compile(rf"\d+|{MONTH.pattern}", re.IGNORECASE)
+_COUNTER = re.compile(rf"\d+|{MONTH_NAME.pattern}", re.IGNORECASE)
 
 
 def recoding(pair: ColumnPair) -> ValueShift | None:

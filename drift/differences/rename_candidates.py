@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from heapq import nlargest
 
+from descriptions import normalized_name
 from drift.differences.alignment import Alignment
 from drift.differences.column_pair import ColumnPair
-from drift.differences.names import spelling
 from drift.snapshot import ColumnProfile, Positions
 
 EVERY_PAIR_UP_TO = 2500
@@ -37,7 +37,7 @@ def shortlist(
 
 
 def _traits(column: ColumnProfile, rows: Positions) -> Iterator[Hashable]:
-    yield spelling(column.name)
+    yield normalized_name(column.name)
     yield column.packed_values, column.packed_counts
     yield from list(column.value_counts)[:4]
     cells = column.cells[rows]

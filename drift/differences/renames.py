@@ -1,13 +1,13 @@
 """Match removed columns with added ones under gates G5 and G6, and hint at the likely rest."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from descriptions import Match, best_matches, name_words
 from drift.changes import Ambiguity, Rename, RenameHint
-from drift.differences import names
 from drift.differences.column_pair import FEWEST_VALUES
-from drift.differences.signals import Match, Signals, log_odds, reasons, similarity
+from drift.differences.signals import Signals, log_odds, reasons, similarity
 from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 
@@ -52,11 +52,12 @@ def match_renames(
             if _have_same_labels(olds[old], news[new]):
                 same_labels[old].append(new)
     for old, others in same_labels.items():
-        # A column was split in two by name, whichever of them took over its rows.
-        if len(heirs := [new for new in others if names.extends(new, old)]) > 1:
-            scores |= {(old, new): 1.0 for new in heirs}
+        # `city` became `home_city` and `work_city`, whichever of them took over its rows.
+        successors = [new for new in others if {*name_words(old)} < {*name_words(new)}]
+        if len(successors) > 1:
+            scores |= {(old, new): 1.0 for new in successors}
 
-    renamed = _winners(scores, lambda top: min(CLEAR_LEAD, LEAD_OF_A_COPY + 2 * (1 - top)))
+    renamed = best_matches(scores, lambda top: min(CLEAR_LEAD, LEAD_OF_A_COPY + 2 * (1 - top)))
     settled = {name for match in renamed for name in match}
     candidates: defaultdict[str, list[str]] = defaultdict(list)
     for old, new in filter(settled.isdisjoint, scores):
@@ -85,21 +86,5 @@ def _have_same_labels(old: ColumnProfile, new: ColumnProfile) -> bool:
 
 def _hints(signals: Mapping[Match, Signals]) -> tuple[RenameHint, ...]:
     likely = {match: odds for match, its in signals.items() if (odds := log_odds(its)) > 0}
-    hinted = _winners(likely, lambda _: HINT_LEAD)
+    hinted = best_matches(likely, lambda _: HINT_LEAD)
     return tuple(RenameHint(*match, reasons(signals[match])) for match in hinted)
-
-
-def _winners(scores: Mapping[Match, float], lead: Callable[[float], float]) -> list[Match]:
-    """The matches that lead at both their columns, then those that lead once these are taken."""
-    contests = defaultdict(list)
-    for match in scores:
-        for column in match:
-            contests[column].append(match)
-    leaders = {}
-    for column, matches in contests.items():
-        top = max(scores[match] for match in matches)
-        leaders[column] = [match for match in matches if scores[match] > top - lead(top)]
-    won = [match for match in scores if leaders[match[0]] == leaders[match[1]] == [match]]
-    taken = {name for match in won for name in match}
-    rest = {match: score for match, score in scores.items() if taken.isdisjoint(match)}
-    return won + _winners(rest, lead) if won else []

@@ -1,36 +1,34 @@
 """The signs that a removed column and an added one are the same, and what each of them weighs."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from drift.differences import names
+from descriptions import Match, differ_in_number, is_same_name, name_similarity, position_similarity
 from drift.differences.column_pair import FEWEST_VALUES, ColumnPair
 from drift.differences.units import unit_factor
 from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 
-Match = tuple[str, str]
-"""The names of a removed column and an added one."""
 Signals = dict[str, float]
 """How strongly each signal shows, from 0 to 1."""
 
 WEIGHTS = {
     "base": -3.8,
     "same_values": 5.3,
-    "in_step": 3.0,
+    "correlated": 3.0,
     "same_few_values": 5.0,
     "values_differ": -0.8,
-    "outdone": -12.4,
+    "better_rival": -12.4,
     "same_name": 3.2,
     "like_names": 1.1,
-    "same_place": 2.7,
+    "same_position": 2.7,
 }
 """Fitted by `benchmarks.drift_scores`. Their sum is the log of the odds of a rename.
 
-`in_step` numbers differ but correlate and lie close, as revised figures do. A match is `outdone` by
-as much as another column's values match one of its two better. `_IN_WORDS` explains the rest.
+`correlated` numbers differ but lie close, as revised figures do. `better_rival` is by how much the
+values of another match for either column are more similar. `_IN_WORDS` explains the rest.
 """
 
 CONVERTED = 0.9
@@ -42,10 +40,10 @@ _WORTH_SAYING = 0.4
 _IN_WORDS = {
     "same_name": "the names differ only in spelling",
     "like_names": "the names are alike",
-    "same_place": "it stands in the same place",
+    "same_position": "it stands in the same place",
     "same_values": "it holds much the same values",
     "same_few_values": "it holds the same few values, or none",
-    "in_step": "its values are close to the old ones",
+    "correlated": "its values are close to the old ones",
 }
 
 
@@ -55,7 +53,7 @@ def log_odds(signals: Signals) -> float:
 
 def similarity(signals: Signals) -> float:
     """How alike the values alone are, from 0 to 1. Numbers that only move in step count less."""
-    return signals["same_values"] + CONVERTED * signals["in_step"]
+    return signals["same_values"] + CONVERTED * signals["correlated"]
 
 
 def reasons(signals: Signals) -> str:
@@ -74,11 +72,11 @@ def signals_of(
     for match, signals in found.items():
         for column in match:
             best[column] = max(best[column], similarity(signals))
-    old_places, new_places = _places(before, after), _places(after, before)
+    same_position = position_similarity(list(before.by_name), list(after.by_name))
     for (old, new), signals in found.items():
         signals["base"] = 1.0
-        signals["outdone"] = max(best[old], best[new]) - similarity(signals)
-        signals["same_place"] = len(old_places[old] & new_places[new]) / 2
+        signals["better_rival"] = max(best[old], best[new]) - similarity(signals)
+        signals["same_position"] = same_position(old, new)
     return found
 
 
@@ -86,19 +84,19 @@ def _of_values(pair: ColumnPair) -> Signals:
     old, new, same = pair.old, pair.new, pair.agreement
     correlation, few = max(pair.correlation, 0), 0.0
     if same is not None:
-        in_step, differ = correlation**2 * (1 - pair.movement / FAR), 1 - correlation
+        correlated, differ = correlation**2 * (1 - pair.movement / FAR), 1 - correlation
     elif min(old.distinct, new.distinct) >= FEWEST_VALUES:
         # Unrelated counts and ratings draw on the same few numbers, so a partial overlap is little.
         same = pair.overlap**3 if is_numeric(old.form) else pair.overlap
-        in_step, differ = _of_one_size(old, new) / 2, float(old.form != new.form)
+        correlated, differ = _of_one_size(old, new) / 2, float(old.form != new.form)
     else:
         few = pair.overlap if old.filled or new.filled else 1 / 2
-        same, in_step, differ = 0.0, 0.0, 1 - few
+        same, correlated, differ = 0.0, 0.0, 1 - few
     if same < CONVERTED <= correlation and unit_factor(pair, same_population=False):
         same = CONVERTED
     return {
         "same_values": same,
-        "in_step": max(in_step - same, 0),
+        "correlated": max(correlated - same, 0),
         "same_few_values": few,
         "values_differ": min(differ, 1 - same),
     }
@@ -115,23 +113,9 @@ def _of_one_size(old: ColumnProfile, new: ColumnProfile) -> float:
 def _of_pair(pair: ColumnPair) -> Signals:
     old, new = pair.old.name, pair.new.name
     signals = _of_values(pair) | {
-        "same_name": float(names.are_alike(old, new)),
-        "like_names": names.likeness(old, new),
+        "same_name": float(is_same_name(old, new)),
+        "like_names": name_similarity(old, new),
     }
-    if names.are_numbered_apart(old, new):  # This year's figure is much like last year's.
-        signals |= {"like_names": 0.0, "in_step": 0.0, "same_few_values": 0.0}
+    if differ_in_number(old, new):  # This year's figure is much like last year's.
+        signals |= {"like_names": 0.0, "correlated": 0.0, "same_few_values": 0.0}
     return signals
-
-
-def _places(
-    snapshot: SchemaSnapshot, other: SchemaSnapshot
-) -> Mapping[str, set[tuple[str | None, int]]]:
-    """Where each column stands: how far from the nearest that stayed, or the edge, on each side."""
-    stayed, columns = other.by_name, list(snapshot.by_name)
-    places = defaultdict(set)
-    for step in (1, -1):
-        neighbour, distance = None, 0
-        for name in columns[::step]:
-            neighbour, distance = (name, 0) if name in stayed else (neighbour, distance + step)
-            places[name].add((neighbour, distance))
-    return places

@@ -11,7 +11,18 @@ from drift.profiles.categories import labels_to_keep
 from drift.profiles.chunks import Encoded, as_floats, hashes_of, is_number, keep
 from drift.profiles.geometry import centres_and_size
 from drift.snapshot import ColumnProfile, Floats
-from table_io import Hashes, Table, decoded_type, geometry_types, hash_texts, hash_values, shorten
+from table_io import (
+    Hashes,
+    Table,
+    day_comes_first,
+    decoded_type,
+    geometry_types,
+    hash_texts,
+    hash_values,
+    parse_month,
+    parse_number,
+    shorten,
+)
 
 VALUES_KEPT = 96
 _QUANTILES = np.linspace(0, 1, 21)
@@ -71,7 +82,7 @@ class ColumnTally:
         texts = _lower_case(self._values) if pa.types.is_large_string(kind) else []
         shares = self._forms(texts)
         form = max(shares, key=shares.__getitem__, default="")
-        day_first = value_formats.day_comes_first(texts) if value_formats.is_date(form) else None
+        day_first = day_comes_first(texts) if value_formats.is_date(form) else None
         cells, numbers = _cells_and_numbers(sample, form, day_first)
         step, quantiles = 0.0, np.empty(0)
         if is_number(kind):
@@ -153,9 +164,9 @@ def _cells_and_numbers(
         texts = _lower_case(values)
         cells[present] = hash_texts(texts)
         if value_formats.is_date(form):
-            numbers[present] = [value_formats.month_in(text, day_first) for text in texts]
+            numbers[present] = [parse_month(text, day_first) for text in texts]
         elif value_formats.is_numeric(form):
-            numbers[present] = [value_formats.number_in(text) for text in texts]
+            numbers[present] = [parse_number(text) for text in texts]
         # One stray word makes text of a column of numbers, which are the same numbers still.
         plain = {
             row: float(t)

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 import requests
 from msgspec import Struct, ValidationError
 
-from drift.differences.names import words
+from descriptions import name_words
 from drift.watch.distributions import ListedDataset, Offer
 from drift.watch.entries import short_hash
 from ridescore_core import Client, TransientError, Unreachable, is_web_address, json_of
@@ -131,7 +131,7 @@ def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
     names = _told_apart(list(map(_short, identifiers)), identifiers)
     names = _told_apart(names, [_text(record.title) for record in records])
     for name, record in zip(names, records, strict=True):
-        if query and not {*words(query)} <= {*words(f"{record.title} {record.keyword}")}:
+        if query and not {*name_words(query)} <= {*name_words(f"{record.title} {record.keyword}")}:
             continue
         offers = []
         for each in _objects(record.distribution):

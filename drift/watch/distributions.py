@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from urllib.parse import parse_qs, unquote
 
-from drift.differences.names import words
+from descriptions import name_words
 
 LAYER, UNKNOWN = "layer", "data"
 _FORMATS = {
@@ -28,11 +28,13 @@ _FORMATS = {
 """The words by which publishers name each format that we read, from the one that we read best."""
 _RANKS = (*_FORMATS, LAYER, UNKNOWN)
 _NO_TABLE = frozenset(
-    words("html htm pdf doc docx xml rdf kml kmz wms wfs gdb geodatabase tif tiff png jpg ld stat")
+    name_words(
+        "html htm pdf doc docx xml rdf kml kmz wms wfs gdb geodatabase tif tiff png jpg ld stat"
+    )
 )
-_FILLER = frozenset(words("data dataset download export file format rows query version as in"))
+_FILLER = frozenset(name_words("data dataset download export file format rows query version as in"))
 _FILLER |= {word for names in _FORMATS.values() for word in names.split()} - {"tab", "comma"}
-_FILLER |= set(words("arcgis esri geoservice geoservices rest api zipped unnamed resource"))
+_FILLER |= set(name_words("arcgis esri geoservice geoservices rest api zipped unnamed resource"))
 _A_LAYER = re.compile(r"/(Feature|Map)Server/\d+/?$", re.IGNORECASE)
 _A_SERVICE = re.compile(r"/(Feature|Map|Image)Server/?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<![0-9a-f])(?:19|20)\d\d(?![0-9a-f])")
@@ -70,14 +72,14 @@ class Offer:
             return None
         asked = parse_qs(self.url.partition("?")[2]).get("format", [])
         for said in (ending * (ending in _FORMATS), *self.formats, *asked):
-            said_words = set(words(said.lower()))
+            said_words = set(name_words(said.lower()))
             named = (name for name, names in _FORMATS.items() if said_words & {*names.split()})
             name = next(named, None)
             if said_words & _NO_TABLE and name in (None, "json", "zip"):
                 return None
             if name:
                 return name
-        is_unsaid = not set(words(" ".join(self.formats))) - {"application", "octet", "stream"}
+        is_unsaid = not set(name_words(" ".join(self.formats))) - {"application", "octet", "stream"}
         return UNKNOWN if is_unsaid and self.url else None
 
     @cached_property
@@ -127,4 +129,4 @@ def _rank(offer: Offer) -> int:
 
 
 def _telling(text: str) -> tuple[str, ...]:
-    return tuple(word for word in words(text.lower()) if word not in _FILLER)
+    return tuple(word for word in name_words(text.lower()) if word not in _FILLER)

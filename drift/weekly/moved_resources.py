@@ -8,8 +8,13 @@ from functools import lru_cache
 from heapq import nlargest
 from typing import NamedTuple, Self
 
-from drift.differences.names import numbered_words
-from drift.identity import have_same_rows, match_columns, rows_are_retained, smallest_hashes
+from drift.identity import (
+    have_same_rows,
+    match_columns,
+    numbered_words,
+    rows_are_retained,
+    smallest_hashes,
+)
 from drift.snapshot import SchemaSnapshot
 from drift.store.records import Capture
 

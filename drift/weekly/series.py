@@ -5,7 +5,7 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterable
 
-from drift.differences.names import numbered_words
+from drift.identity import numbered_words
 from drift.store.records import Capture
 
 _YEARS = range(1900, 2200)

@@ -1,11 +1,12 @@
 """The rows at a table's foot that are no records: totals and notes."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from ridescore_core import counted
 from table_io.readers.layout import Row, filled, kind_of_cell
+from table_io.readers.numbers import parse_number
 from table_io.readers.request import Request, settings
 
 FOOT_ROWS = 100
@@ -22,7 +23,6 @@ _FEWEST_RECORDS = 4
 """Fewer do not show which forms a column's values take."""
 _TOTAL_FACTOR = 1.5
 """Of the largest number above. The next of a rising series is seldom so much larger."""
-_GROUPING = re.compile(r"[ ,](?=\d{3}\b)|\.(?=\d{3}[.,])")
 
 
 def footer_rows(numbers: Sequence[int], rows: Sequence[Row], request: Request) -> int:
@@ -107,14 +107,12 @@ def _stand_out(cells: Iterable[tuple[str, list[str]]]) -> bool:
     """Half of the numbers far exceed all those above them, as totals do, even among subtotals."""
     found = []
     for cell, above in cells:
-        with suppress(ValueError):
-            total, *parts = map(_size, [cell, *filter(_starts_as_value, above)])
-            found += [total > _TOTAL_FACTOR * max(parts)] if len(parts) > 2 else []
+        total, *parts = (
+            abs(parse_number(c.lower())) for c in [cell, *filter(_starts_as_value, above)]
+        )
+        if len(parts) > 2 and not math.isnan(total + sum(parts)):
+            found.append(total > _TOTAL_FACTOR * max(parts))
     return 2 * sum(found) >= max(len(found), 1)
-
-
-def _size(number: str) -> float:
-    return abs(float(_GROUPING.sub("", number).replace(",", ".")))
 
 
 def _are_values(cells: Sequence[str]) -> bool:
