@@ -1,4 +1,4 @@
-"""Pass a diff through the gates. What none of them explains away is worth a person's time."""
+"""Classify a change by passing its diff through the gates, which may explain it away."""
 
 from typing import Any, Literal, get_args
 
@@ -15,10 +15,10 @@ from drift.snapshot import SchemaSnapshot
 VerdictKind = Literal["no_change", "exonerated", "unexplained"]
 
 RESHAPED, RESHAPED_BY_LOSS = 1 / 2, 2 / 3
-"""The share of columns gone that makes another table of it: more, with nothing in their place."""
+"""The share of columns that must be gone for a reshape: with added columns, and without."""
 
 _COMPARABILITY = ("G0_identity", "G2_sibling")
-"""These speak even where nothing differs: "no change" means nothing between unlike things."""
+"""These gates apply even to an empty diff, as "no change" means nothing for unlike tables."""
 
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,7 +42,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
         return bool(self.diff.volume or kinds & {"emptied", "flooded"})
 
     def as_text(self) -> str:
-        """For a terminal: the verdict, then each change on a line of its own."""
+        """Format the verdict for a terminal, with each change on a line of its own."""
         if self.is_actionable:
             heading = f"Unexplained: {', '.join(self.change_classes)}"
         elif self.exonerated_by:
@@ -62,7 +62,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
 def classify_change(
     before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext | None = None
 ) -> Verdict:
-    """Pure: the verdict depends on the two snapshots and the context alone."""
+    """Return the verdict on a change. It depends on the two snapshots and the context alone."""
     context = context or DriftContext()
     diff = diff_snapshots(before, after, context.thresholds)
     outcomes = gates.outcomes(before, after, context)

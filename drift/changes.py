@@ -1,4 +1,4 @@
-"""The differences between two snapshots as values, and the words by which people sort them."""
+"""The data types of a diff, and the classes and resolutions of a change."""
 
 from typing import Literal, get_args
 
@@ -7,10 +7,10 @@ from msgspec import Struct, field
 ChangeClass = Literal[
     "reshape", "rename", "type_change", "removal", "additive", "semantic", "volume"
 ]
-"""In order of precedence."""
+"""The classes of a change, in order of precedence."""
 
 FINDING_CLASSES = (*get_args(ChangeClass), "unavailable", "unchecked")
-"""What a policy or a selection can name."""
+"""The classes that a policy or a selection can name."""
 
 Resolution = Literal["upstream", "ours", "noise"]
 RESOLUTION_HELP = "The publisher changed it; we did; or nothing of substance changed."
@@ -62,7 +62,7 @@ class VolumeChange(Struct, frozen=True):
 
 
 class Diff(Struct, frozen=True):
-    """A renamed column is neither added nor removed, and goes by its new name elsewhere."""
+    """What changed. A renamed column is neither added nor removed, and goes by its new name."""
 
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""What differs between two snapshots, judged from the two alone."""
+"""Compute the diff of two snapshots."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from descriptions import Match
 from drift.changes import Diff, TypeChange, ValueShift
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
-from drift.differences.rename_candidates import shortlist
+from drift.differences.rename_candidates import candidate_pairs
 from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.differences.shifts import swaps, type_change, value_shift
 from drift.differences.signals import Signals, signals_of
@@ -16,7 +16,7 @@ from drift.snapshot import ColumnProfile, SchemaSnapshot
 from drift.thresholds import Thresholds
 
 _TURNED_OVER = 0.3
-"""A column that keeps less than this share of its values has turned over."""
+"""A column that keeps less than this share of its values counts as having all new ones."""
 
 
 def diff_snapshots(
@@ -36,13 +36,13 @@ def diff_snapshots(
 
     kept = [(old[name], new[name]) for name in old if name in new]
     kept += [(old[was], new[now]) for was, now in renamed.items()]
-    retyped, shifts = _changes_within(before, after, kept, alignment, thresholds)
+    retyped, shifts = _column_changes(before, after, kept, alignment, thresholds)
     same_rows = alignment.corroborated and not thresholds.series
     # A table that was turned from long to wide has fewer rows, and lost nothing.
     same_table = len(kept) + len(matching.hints) > len(old) / 2 or not after.rows
-    heirs = set(renamed.values())
+    new_names = set(renamed.values())
     return Diff(
-        added=tuple(name for name in added if name not in heirs),
+        added=tuple(name for name in added if name not in new_names),
         removed=tuple(name for name in removed if name not in renamed),
         type_changed=tuple(retyped),
         renamed_candidates=matching.renames,
@@ -58,35 +58,37 @@ def diff_snapshots(
 def rename_signals(
     before: SchemaSnapshot, after: SchemaSnapshot, series: bool = False
 ) -> tuple[Alignment, dict[Match, Signals]]:
-    """The rows paired up, and on them, how like each removed column is to each added one."""
+    """Align the rows, and return the rename signals of each pair of removed and added columns."""
     old, new = before.by_name, after.by_name
     kept = [(column, new[name]) for name, column in old.items() if name in new]
     removed = [column for name, column in old.items() if name not in new]
     added = [column for name, column in new.items() if name not in old]
-    lookalikes = _lookalikes(
+    likely_renames = _likely_renames(
         [column for column in removed if is_identifiable(column, before.rows)],
         [column for column in added if is_identifiable(column, after.rows)],
     )
-    alignment = align(before, after, kept + lookalikes)
-    if series and alignment.restless:  # The rows only look alike, as two runs of one service do.
+    alignment = align(before, after, kept + likely_renames)
+    if (
+        series and alignment.most_columns_changed
+    ):  # The rows only look alike, as two runs of one service do.
         alignment = Alignment()
-    return alignment, signals_of(shortlist(removed, added, alignment), before, after)
+    return alignment, signals_of(candidate_pairs(removed, added, alignment), before, after)
 
 
-def _lookalikes(
+def _likely_renames(
     removed: list[ColumnProfile], added: list[ColumnProfile]
 ) -> list[tuple[ColumnProfile, ColumnProfile]]:
-    """Each removed column with the added one that shares most values: rows can be joined on it.
+    """Pair each removed column with the added one that shares most values, to join rows on.
 
     A varied column keeps every such match, since its own copy a row later has the same values.
     """
-    pairs = sorted(shortlist(removed, added, Alignment()), key=lambda pair: pair.overlap)
+    pairs = sorted(candidate_pairs(removed, added, Alignment()), key=lambda pair: pair.overlap)
     pairs = [pair for pair in pairs if pair.overlap >= RENAME_THRESHOLD]
     best = {pair.old.name: pair for pair in pairs}
     return [(p.old, p.new) for p in pairs if p is best[p.old.name] or not p.old.is_complete]
 
 
-def _changes_within(
+def _column_changes(
     before: SchemaSnapshot,
     after: SchemaSnapshot,
     kept: Counterparts,
@@ -117,7 +119,9 @@ def _changes_within(
             shifts.append(shift)
         elif is_numeric(old.form):
             moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
-    joint_jumps = Thresholds.joint_jumps if alignment.restless else thresholds.joint_jumps
+    joint_jumps = (
+        Thresholds.joint_jumps if alignment.most_columns_changed else thresholds.joint_jumps
+    )
     if moved and sum(shift.kind == "level" for shift in shifts) >= joint_jumps:
         shifts = [shift for shift in shifts if shift.kind != "level"]
     return retyped, shifts

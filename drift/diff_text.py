@@ -1,4 +1,4 @@
-"""A diff in words. Publishers' names are quoted by `repr`, which escapes control characters."""
+"""Describe a diff in words. Column names are quoted by `repr`, which escapes control characters."""
 
 import re
 
@@ -16,7 +16,7 @@ _FORMS = {
 
 
 def classed_lines(diff: Diff) -> list[tuple[ChangeClass, str]]:
-    """One line for each change, with its class and in the order of the classes."""
+    """Return one line for each change, with its class and in the order of the classes."""
     unmatched = dict.fromkeys(diff.unidentifiable, " (too few values to match as a rename)")
     lines: dict[ChangeClass, list[str]] = {
         "rename": [
@@ -51,15 +51,17 @@ def diff_in_brief(diff: Diff) -> str:
 
 
 def _in_words(written: str) -> str:
-    """A type as it stands, and each of a column's forms as a reader would say it."""
+    """Replace the stored names of value formats with plain words. A type's name is unchanged."""
     return " and ".join(
-        f"dates like {_date_like(form)}" if value_formats.is_date(form) else _FORMS.get(form, form)
+        f"dates like {_example_date(form)}"
+        if value_formats.is_date(form)
+        else _FORMS.get(form, form)
         for form in written.split(" and ")
     )
 
 
-def _date_like(form: str) -> str:
-    """The last day of 2025, in the form's layout."""
+def _example_date(form: str) -> str:
+    """Return the last day of 2025 in the format's layout."""
     layout = form.removeprefix(value_formats.DATE).removesuffix(value_formats.MONTH_FIRST)
     day_first, layout = (
         layout.endswith(value_formats.DAY_FIRST),

@@ -23,7 +23,7 @@ _PLACEHOLDERS = {"", "unknown", "none", "null", "n/a", "todo", "placeholder"}
 
 @dataclass(frozen=True)
 class DriftContext:
-    """What no snapshot holds. None is unknown, and the gate that needs it abstains."""
+    """What the gates need beyond the snapshots. A gate whose input is None abstains."""
 
     same_resource: bool | None = None
     """G0: whether both snapshots are of one logical resource."""
@@ -35,11 +35,11 @@ class DriftContext:
     next_capture: SchemaSnapshot | None = None
     """G7: the capture that followed the later snapshot."""
     like_for_like: bool = False
-    """One parser read both sides in full, which leaves G1 and G3 nothing to clear."""
+    """Whether one parser read both sides in full, which leaves G1 and G3 nothing to clear."""
     past: tuple[Counts, ...] = ()
-    """Of the resource's earlier captures, oldest first. Rows and nulls are judged against them."""
+    """The counts of earlier captures, oldest first. Rows and nulls are judged against them."""
     series: bool = False
-    """The two are consecutive parts of a series, in which new rows alone are no change."""
+    """Whether the two are consecutive parts of a series, in which new rows alone are no change."""
 
     @property
     def thresholds(self) -> Thresholds:
@@ -52,15 +52,17 @@ class Undecided(Enum):
 
 
 Outcome = str | Undecided
-"""Text is the reason for which the gate exonerates."""
+"""A gate's result. A string is the reason for which it exonerates."""
 
 
 def outcomes(
     before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
 ) -> dict[Gate, Outcome]:
-    """In the order of the cascade."""
+    """Return each gate's outcome, in the order of the cascade."""
     earlier, later = context.before_published, context.after_published
-    ours = partial(_ours_moved, before.provenance, after.provenance, context.like_for_like)
+    provenance = partial(
+        _provenance_outcome, before.provenance, after.provenance, context.like_for_like
+    )
     return {
         "G0_identity": _outcome(
             None if context.same_resource is None else not context.same_resource,
@@ -70,8 +72,10 @@ def outcomes(
             context.siblings,
             "The two snapshots are siblings in one bundle, so neither is a version of the other.",
         ),
-        "G1_provenance": ours("Our own code changed", "parser_version", "normalization_version"),
-        "G3_pipeline": ours(
+        "G1_provenance": provenance(
+            "Our own code changed", "parser_version", "normalization_version"
+        ),
+        "G3_pipeline": provenance(
             "Our parser took another path", "layout_profile", "header_quality", "is_truncated"
         ),
         "G4_freshness": _outcome(
@@ -79,7 +83,7 @@ def outcomes(
             f"The later capture is a stale copy: published {later}, the earlier one {earlier}.",
         ),
         "G7_persistence": _outcome(
-            _is_taken_back(before, after, context), "The next capture took the change back."
+            _is_reverted(before, after, context), "The next capture took the change back."
         ),
     }
 
@@ -90,7 +94,7 @@ def _outcome(is_shown: bool | None, reason: str) -> Outcome:
     return reason if is_shown else Undecided.FALL_THROUGH
 
 
-def _is_taken_back(
+def _is_reverted(
     before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
 ) -> bool | None:
     following = context.next_capture
@@ -101,10 +105,10 @@ def _is_taken_back(
     return is_back and not diff_snapshots(following, after, context.thresholds).is_empty
 
 
-def _ours_moved(
+def _provenance_outcome(
     before: Provenance, after: Provenance, like_for_like: bool, what: str, *fields: str
 ) -> Outcome:
-    """An unknown field is neither a difference nor an agreement."""
+    """Exonerate if a known field changed. Otherwise abstain if any field is unknown."""
     if like_for_like:
         return Undecided.FALL_THROUGH
     pairs = [(field, getattr(before, field), getattr(after, field)) for field in fields]
@@ -116,5 +120,5 @@ def _ours_moved(
 
 
 def _is_known(value: object) -> bool:
-    """None is not, nor a placeholder with or without a prefix, such as `legacy:unknown`."""
+    """Whether the value is neither None nor a placeholder such as `legacy:unknown`."""
     return str(value).rpartition(":")[2].strip().lower() not in _PLACEHOLDERS

@@ -11,13 +11,13 @@ from drift.snapshot import ColumnProfile, SchemaSnapshot
 from table_io import MONTHS
 
 SHARED_ROWS = 0.7
-"""Of the rows of both tables. An ordinary refresh keeps more."""
-_LASTING_ROWS = 0.5
-"""Of the smaller table's rows, where some columns have to be left out of the comparison."""
-_STEADY_COLUMNS = 0.8
-"""With fewer, next month's file would match on its labels alone."""
+"""The share of all rows that two versions of a table have in common. A refresh keeps more."""
+_RETAINED_ROWS = 0.5
+"""The share of the smaller table's rows that must remain, when some columns are left out."""
+_STABLE_COLUMNS = 0.8
+"""The share of columns that must be stable, or next month's file would match on its labels."""
 _SHARED_VALUES = 0.5
-_TELLING_VALUES = 16
+_HASHES_COMPARED = 16
 
 
 def have_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
@@ -34,7 +34,7 @@ def have_stable_rows(old: SchemaSnapshot, new: SchemaSnapshot) -> bool:
 
 
 def match_columns(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
-    """The columns that have one name, however it is spelled, or else much the same values."""
+    """Pair the columns by their normalized names, and the rest by the values that they share."""
     unpaired = {normalized_name(column.name): column for column in new.columns}
     pairs, renamed = [], []
     for column in old.columns:
@@ -57,18 +57,22 @@ def rows_are_retained(pairs: Counterparts, width: int) -> bool:
     So a table may have grown, gained or lost a column, or had each row's date of update renewed.
     """
     content = [(old, new) for old, new in pairs if not old.is_serial]
-    steady = [
-        (old, new) for old, new in content if _last(*({*c.cells.tolist()} for c in (old, new)))
+    stable = [
+        (old, new)
+        for old, new in content
+        if _mostly_retained(*({*c.cells.tolist()} for c in (old, new)))
     ]
-    if len(steady) < max(_STEADY_COLUMNS * (width - len(pairs) + len(content)), 2):
+    if len(stable) < max(_STABLE_COLUMNS * (width - len(pairs) + len(content)), 2):
         return False
-    sides = zip(*steady, strict=True)
-    return _last(*({*combine([c.cells[:ROWS_BY_KEY] for c in side]).tolist()} for side in sides))
+    sides = zip(*stable, strict=True)
+    return _mostly_retained(
+        *({*combine([c.cells[:ROWS_BY_KEY] for c in side]).tolist()} for side in sides)
+    )
 
 
 def smallest_hashes(column: ColumnProfile) -> list[int]:
-    """Its smallest hashes, which another version of the column would have among its own."""
-    return list(islice(column.value_counts, _TELLING_VALUES))
+    """Return the column's smallest value hashes, which another version of it would share."""
+    return list(islice(column.value_counts, _HASHES_COMPARED))
 
 
 def numbered_words(name: str) -> list[str]:
@@ -76,5 +80,5 @@ def numbered_words(name: str) -> list[str]:
     return [str(MONTHS.get(word, word)).lstrip("0") or "0" for word in name_words(name)]
 
 
-def _last(old: set[int], new: set[int]) -> bool:
-    return len(old & new) >= max(_LASTING_ROWS * min(len(old), len(new)), 1)
+def _mostly_retained(old: set[int], new: set[int]) -> bool:
+    return len(old & new) >= max(_RETAINED_ROWS * min(len(old), len(new)), 1)

@@ -28,7 +28,7 @@ ROW_HASHES = 32
 def take_snapshot(
     table: Table, key: Sequence[str], provenance: Provenance, depth: int = 1
 ) -> SchemaSnapshot:
-    """`key` is the declared key, in any letter case. If it is empty or absent, one is inferred.
+    """Profile the table. `key` may be in any letter case, and is inferred if empty or not found.
 
     A snapshot that will not be stored can afford `depth` times as many sampled rows.
     """
@@ -84,7 +84,7 @@ def take_snapshot(
 
 
 def _positions(key: Sequence[str], names: list[str]) -> list[int]:
-    """Where the key's columns are; none unless all are there."""
+    """Return the indices of the key's columns, or nothing if any is absent."""
     folded = {name.casefold(): i for i, name in enumerate(names)}
     found = [names.index(part) if part in names else folded.get(part.casefold()) for part in key]
     return [] if None in found else [i for i in found if i is not None]
@@ -109,6 +109,6 @@ def _digest(columns: Sequence[ColumnProfile], values: int) -> str:
 
 
 def _notes(column: ColumnProfile) -> list[str]:
-    """What a reader said of a column that its values do not show."""
+    """Return what the reader reported of a column that its values do not show."""
     formatted = column.type != "string" and FORMATTED_NUMBER in column.forms
     return [note for note in (column.declared, formatted and FORMATTED_NUMBER) if note]

@@ -1,4 +1,4 @@
-"""What is kept of a table: enough to diff it long after the data is gone, in bounded space."""
+"""`SchemaSnapshot`, a profile of bounded size by which a table is diffed once its data is gone."""
 
 from functools import cached_property
 from typing import Self
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from table_io import Hashes
 
 FORMAT = 1
-"""Raised whenever a stored field changes its meaning, which includes any change to a hash."""
+"""Increase this whenever a stored field changes its meaning, as with any change to a hash."""
 
 _SERIAL_SPAN = 1.1
 """Row numbers span this many times their count, as a few rows get deleted."""
@@ -31,18 +31,18 @@ class Provenance(msgspec.Struct, frozen=True):
     header_quality: str | None = None
     is_truncated: bool | None = None
     unsure: tuple[str, ...] = ()
-    """What the reader was in doubt of. No gate looks at it."""
+    """The guesses that the reader had to make. No gate looks at them."""
 
 
 class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
-    """One column. Arrays are packed little-endian, and read through the properties below."""
+    """The profile of one column. Its packed little-endian arrays are read through properties."""
 
     name: str
     type: str
     filled: int
-    """Rows that hold a value."""
+    """The number of rows that hold a value."""
     distinct: int
-    """Exact while `value_counts` holds every value, and an estimate beyond."""
+    """The number of distinct values: exact if `is_complete`, and otherwise an estimate."""
     forms: dict[str, float]
     """How the values are written, and the share of each: `number`, `date YYYY-NN`, `Point`."""
     packed_values: bytes
@@ -77,7 +77,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     @property
     def is_serial(self) -> bool:
-        """Row numbers: all different, and next to each other."""
+        """Whether the values look like row numbers: all different, and nearly consecutive."""
         dense = len(self.quantiles) > 0 and np.ptp(self.quantiles) < _SERIAL_SPAN * self.filled
         return bool(dense and self.step == 1 and self.distinct == self.filled)
 
@@ -92,18 +92,18 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return np.frombuffer(self.packed_numbers, "<f4").astype(np.float64)
 
     @property
-    def places(self) -> Floats:
-        """For each sampled row, the x and y of its shape's middle. Early snapshots kept none."""
+    def centres(self) -> Floats:
+        """For each sampled row, the x and y of its shape's centre. Early snapshots kept none."""
         return np.frombuffer(self.packed_places, "<f4").astype(np.float64).reshape(-1, 2)
 
     @property
     def quantiles(self) -> Floats:
-        """From least to greatest, in even steps, of the numbers but zero, which no unit moves."""
+        """Evenly spaced quantiles of the numbers, without zeros, which no new unit moves."""
         return np.frombuffer(self.packed_quantiles, "<f4").astype(np.float64)
 
     @property
     def inner_quantiles(self) -> Floats:
-        """From a tenth to nine tenths, where no outlier reaches."""
+        """The quantiles from 10% to 90%, which outliers do not affect."""
         return self.quantiles[2:-2]
 
     @property
@@ -113,7 +113,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
 
 class Counts(msgspec.Struct, frozen=True):
-    """How many rows a table had, and how many of them held a value in each column."""
+    """A table's number of rows, and the number of non-null values in each column."""
 
     rows: int
     filled: dict[str, int]
@@ -126,13 +126,13 @@ class SchemaSnapshot(msgspec.Struct, frozen=True):
     """The columns, declared or inferred, whose hash chose most of the sampled rows."""
     exact_types: bool
     digest: str
-    """Of names, types and every value, in any order of rows or columns. Provenance has no part."""
+    """A hash of the names, types and values, whatever the order of rows and columns."""
     row_hashes: tuple[str, ...]
-    """The smallest hashes of whole rows. Tables that `have_same_rows` share one: index them."""
+    """The smallest hashes of whole rows. Tables that `have_same_rows` share at least one."""
     provenance: Provenance
     format: int = FORMAT
     distinct_rows: tuple[int, ...] = ()
-    """An estimate, and another without row numbers or a declared id. Early snapshots kept none."""
+    """Estimated distinct rows, with and without id columns. Early snapshots kept neither."""
 
     def to_json(self) -> str:
         return msgspec.json.encode(self).decode()

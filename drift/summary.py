@@ -1,4 +1,4 @@
-"""Count a batch of verdicts, gate by gate: the numbers by which the cascade is tuned."""
+"""Count a batch of verdicts by gate and class, for tuning the cascade."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -12,13 +12,13 @@ from drift.gates import Gate
 
 
 class Summary(msgspec.Struct, frozen=True):
-    """Every verdict, gate and class is listed, at zero too."""
+    """The counts for a batch of verdicts. Every verdict, gate and class is listed, even at zero."""
 
     evaluated: int
     actionable: int
     by_verdict: dict[str, int]
     exonerated_by_gate: dict[str, int]
-    """Pairs. G5 and G6 clear none, so what they did is counted apart, below."""
+    """The pairs that each gate cleared. G5 and G6 clear none, and are counted below."""
     not_evaluated_by_gate: dict[str, int]
     actionable_by_class: dict[str, int]
     """A pair counts under each of its classes."""

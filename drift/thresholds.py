@@ -1,4 +1,4 @@
-"""What damage is measured against: how much of it counts, and how the table has behaved before."""
+"""The thresholds from which lost rows and changed values count as damage."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,34 +8,34 @@ import numpy as np
 
 from drift.snapshot import Counts
 
-FEW_CAPTURES = 3
-"""Fewer say nothing of a table's habits."""
+MIN_CAPTURES = 3
+"""With fewer past captures than this, a table's history is ignored."""
 STEADY = 0.1
-"""A count that never fell by this share in one step does not swing."""
+"""A count is steady if it never fell by this share from one capture to the next."""
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The defaults suit other people's tables, in which only gross damage is worth an alarm."""
+    """How large a change must be. The defaults, for watched tables, report gross damage only."""
 
     lost_share: float = 0.5
     """The share of a table's rows that must have gone."""
     spike_share: float = 0.5
     """The share of a column's values that must have given way to nulls, or to one new value."""
     common_value_share: float = 0.95
-    """The same for a value that was usual already, or one of a few, whose share moves by itself."""
+    """Replaces `spike_share` for a value that was already common, or is one of a few categories."""
     moved_share: float = 0.7
     """The share of the same rows whose sign, date or shape must have changed."""
     jump_factor: float = 2.5
-    """How many times over a typical number must have jumped. Running totals do double."""
+    """The factor by which a typical number must have jumped. Running totals do double."""
     joint_jumps: int = 2
-    """This many columns that jump at once, while others move too, show a change in the world."""
+    """If this many columns jump while others move too, the change is real and not reported."""
     min_rows: int = 10
-    """Fewer rows than this change by chance, unless they are most of the table."""
+    """The fewest changed rows that count, unless they are most of the table."""
     past: tuple[Counts, ...] = ()
-    """Of the resource's earlier captures, oldest first."""
+    """The counts of the resource's earlier captures, oldest first."""
     series: bool = False
-    """The two tables are consecutive parts of one, so that no row of one is a row of the other."""
+    """Whether the two tables are consecutive parts of a series, and so share no rows."""
 
     def is_many(self, rows: float, of: int) -> bool:
         return rows >= self.min_rows or (rows >= 2 and rows > of / 2)
@@ -50,7 +50,7 @@ def has_fallen(before: float, after: float, share: float, past: Sequence[float])
     A count that swings must also lie that far below its usual lows. To nothing is always a fall.
     """
     past = [count for count in past if count]
-    if len(past) < FEW_CAPTURES:
+    if len(past) < MIN_CAPTURES:
         return after <= (1 - share) * before
     if all(later > (1 - STEADY) * earlier for earlier, later in pairwise(past)):
         return after <= (1 - share / 2) * before

@@ -15,7 +15,7 @@ def sha256_of(path: Path) -> str:
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """A hidden path to write to, which replaces `path` once the block has ended well.
+    """Yield a hidden path to write to, which replaces `path` if the block succeeds.
 
     The caller holds the folder's lock, so the hidden name is fixed and the next run overwrites
     whatever a killed one left.
@@ -31,7 +31,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
 
 
 def write_if_changed(path: Path, content: bytes) -> None:
-    """A file that is already right keeps its date, so that an upload passes over it."""
+    """Write the file only if its content differs, so that an upload can skip it by its date."""
     if not (path.is_file() and path.read_bytes() == content):
         with atomic_file(path) as partial:
             partial.write_bytes(content)
@@ -39,7 +39,7 @@ def write_if_changed(path: Path, content: bytes) -> None:
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
-    """A hidden folder to fill, which becomes `path` once the block has ended well.
+    """Yield a hidden folder to fill, which becomes `path` if the block succeeds.
 
     It never replaces a folder that holds anything. The caller holds the parent's lock.
     """

@@ -1,11 +1,11 @@
-"""Paths as people type them, in a setting or in the environment."""
+"""Read paths from settings and environment variables."""
 
 import os
 from pathlib import Path
 
 
 def expand_home(text: str) -> Path:
-    """`~` is a home folder. `Path.expanduser` would raise for a name such as `~old.csv`."""
+    """Expand a leading `~`. `Path.expanduser` would raise for a name such as `~old.csv`."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 

@@ -8,7 +8,7 @@ _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in emoji
 
 
 def span(ends: tuple[float | None, float | None] | None) -> str | None:
-    """Such as `0 to 100` or `at least 0`. None where both ends are open."""
+    """Format a range as `0 to 100` or `at least 0`. Return None if both ends are open."""
     low, high = ends or (None, None)
     if low is None:
         return None if high is None else f"at most {high}"
@@ -16,14 +16,14 @@ def span(ends: tuple[float | None, float | None] | None) -> str | None:
 
 
 def format_value(value: object) -> str:
-    """A key, a range or one value, much as a description has it: `[0, null]`."""
+    """Format a value or a list as a description would have it, such as `[0, null]`."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(format_value, value))}]"
     return "null" if value is None else str(value)
 
 
 def first_few(things: Sequence[str], most: int) -> list[str]:
-    """So many of them, and then `and_more`."""
+    """Return at most `most` items, followed by a count of the rest."""
     return [*things[:most], *and_more(len(things) - most)]
 
 
@@ -32,7 +32,7 @@ def and_more(left_out: int) -> list[str]:
 
 
 def printable(text: object) -> str:
-    """On one line, with every control character spelled out, so that none can act."""
+    """Return the text on one line, with its control characters escaped."""
     return "".join(
         ascii(c)[1:-1]
         if unicodedata.category(c) in _CONTROL_CATEGORIES and c not in _JOINERS

@@ -37,6 +37,7 @@ from .readers.datetimes import MONTHS as MONTHS
 from .readers.datetimes import date_layout as date_layout
 from .readers.datetimes import day_comes_first as day_comes_first
 from .readers.datetimes import parse_month as parse_month
+from .readers.discovery import datasets_in as datasets_in
 from .readers.dumps import read_dump as read_dump
 from .readers.dumps import write_dump as write_dump
 from .readers.esri import as_geojson as as_geojson
@@ -48,7 +49,6 @@ from .readers.opening import read_file as read_file
 from .readers.opening import read_source as read_source
 from .readers.opening import tables_in as tables_in
 from .readers.parquet import open_parquet as open_parquet
-from .readers.parts import datasets_in as datasets_in
 from .readers.sniff import TABLE_SUFFIXES as TABLE_SUFFIXES
 from .readers.sniff import is_named_as_table as is_named_as_table
 from .readers.sniff import sniff_format as sniff_format

@@ -16,12 +16,12 @@ from ridescore_core import Client, TransientError, Unreachable, json_of
 
 PAGE_SIZE = 2_000
 _PAGES_WITHOUT_PROGRESS = 10
-_HEADING = ("geometryType", "hasZ", "hasM", "fields")
-"""What a page says of all its features."""
+_LAYER_KEYS = ("geometryType", "hasZ", "hasM", "fields")
+"""The keys of a page that apply to all its features."""
 
 Json = dict[str, Any]
 Progress = Callable[[int, int], None]
-"""Is told how many rows have come, and of how many."""
+"""A callback that takes the number of rows fetched so far and the total."""
 
 
 @dataclass
@@ -32,28 +32,28 @@ class ArcGISLayer:
 
     @property
     def edited(self) -> datetime | None:
-        """When its rows or fields last changed, which only some layers say."""
-        with _understood():
+        """When the layer's rows or fields last changed, if it says."""
+        with _malformed_as_unreachable():
             at = (self._description.get("editingInfo") or {}).get("lastEditDate")
             return datetime.fromtimestamp(at / 1000, UTC) if at else None
 
     def write(self, into: Path, progress: Progress) -> None:
-        """The features that match, as Esri JSON in EPSG:4326, holding one page at a time.
+        """Write the matching features as Esri JSON in EPSG:4326, one page at a time.
 
         Esri JSON is asked for throughout, because layers with M values may refuse GeoJSON.
         """
-        with _understood():
+        with _malformed_as_unreachable():
             for _ in range(2):  # The layer can be republished between two pages.
-                expected = int(self._ask(returnCountOnly="true")["count"])
-                heading, rows = {"spatialReference": {"wkid": 4326}}, 0
+                expected = int(self._request(returnCountOnly="true")["count"])
+                header, rows = {"spatialReference": {"wkid": 4326}}, 0
                 with into.open("wb") as file:
                     file.write(b'{"features":[')
                     for page, features in self._pages(expected):
-                        heading |= {name: page[name] for name in _HEADING if page.get(name)}
+                        header |= {name: page[name] for name in _LAYER_KEYS if page.get(name)}
                         if features:
                             file.write(b"," * bool(rows) + msgspec.json.encode(features)[1:-1])
                         progress(rows := rows + len(features), expected)
-                    file.write(b"]," + msgspec.json.encode(heading)[1:])
+                    file.write(b"]," + msgspec.json.encode(header)[1:])
                 if rows == expected:
                     return
         raise Unreachable(f"it counts {expected:,} rows but gave {rows:,}")
@@ -61,7 +61,7 @@ class ArcGISLayer:
     @cached_property
     def _description(self) -> Json:
         try:
-            return self._ask("")
+            return self._request("")
         except Unreachable as error:
             if error.gone:  # Some proxies pass on queries alone, and those say what is wrong.
                 return {}
@@ -74,16 +74,16 @@ class ArcGISLayer:
         return str(self._description.get("objectIdField") or next(typed, "OBJECTID"))
 
     def _pages(self, expected: int) -> Iterator[tuple[Json, list[Json]]]:
-        """Each page, with those of its features that no earlier one held."""
-        abilities = self._description.get("advancedQueryCapabilities") or {}
+        """Yield each page with its features, leaving out those that an earlier page had."""
+        capabilities = self._description.get("advancedQueryCapabilities") or {}
         seen: set[int] = set()
         offset = stride = idle = 0
         while idle < _PAGES_WITHOUT_PROGRESS and len(seen) <= expected:
-            place: Json = {"resultOffset": offset, "resultRecordCount": PAGE_SIZE}
-            if abilities.get("supportsPagination") is False:
+            paging: Json = {"resultOffset": offset, "resultRecordCount": PAGE_SIZE}
+            if capabilities.get("supportsPagination") is False:
                 later = f"({self.where}) AND {self._id_field} > {max(seen, default=-1)}"
-                place = {"where": later}
-            page = self._ask(outFields="*", outSR=4326, orderByFields=self._id_field, **place)
+                paging = {"where": later}
+            page = self._request(outFields="*", outSR=4326, orderByFields=self._id_field, **paging)
             if (code := (page.get("spatialReference") or {}).get("wkid", 4326)) != 4326:
                 raise Unreachable(f"it answered in coordinate system {int(code)}, not 4326")
             rows = page["features"]
@@ -103,7 +103,7 @@ class ArcGISLayer:
             return int(values[self._id_field])
         return int({name.upper(): value for name, value in values.items()}[self._id_field.upper()])
 
-    def _ask(self, step: str = "/query", **parameters: Any) -> Json:
+    def _request(self, step: str = "/query", **parameters: Any) -> Json:
         def read(response: requests.Response) -> Json:
             answer: Json = json_of(response)
             if fault := answer.get("error"):
@@ -123,7 +123,7 @@ class ArcGISLayer:
 
 
 @contextmanager
-def _understood() -> Iterator[None]:
+def _malformed_as_unreachable() -> Iterator[None]:
     try:
         yield
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):

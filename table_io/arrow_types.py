@@ -1,4 +1,4 @@
-"""Which of our types each of Arrow's stands for, and the form in which its values are compared."""
+"""Map Arrow's types to the grammar's, and normalize values so that they can be compared."""
 
 from contextlib import suppress
 from decimal import Decimal
@@ -49,7 +49,7 @@ def column_type(kind: pa.DataType) -> ColumnType | None:
 
 
 def decoded_type(kind: pa.DataType) -> pa.DataType:
-    """Without a dictionary, and as wide as the smallest of our types that holds it."""
+    """Return the type without dictionary encoding, widened to the nearest type of the grammar."""
     if pa.types.is_dictionary(kind):
         kind = kind.value_type
     if isinstance(kind, pa.Decimal32Type | pa.Decimal64Type):
@@ -58,7 +58,7 @@ def decoded_type(kind: pa.DataType) -> pa.DataType:
 
 
 def decoded(values: pa.Array) -> pa.Array:
-    """The values in their `decoded_type`, with NaN as null. Their type in the grammar is kept."""
+    """Return the values in their `decoded_type`, with NaN as null."""
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
     if (kind := decoded_type(values.type)) != values.type:
@@ -69,35 +69,35 @@ def decoded(values: pa.Array) -> pa.Array:
 
 
 def comparable(values: pa.Array) -> pa.Array:
-    """The `decoded` values, with lists and structs as JSON text."""
+    """Return the `decoded` values, with lists and structs as JSON text."""
     values = decoded(values)
     return _json_text(values) if column_type(values.type) == "json" else values
 
 
 def without_minus_zero(values: pa.Array) -> pa.Array:
-    """Arrow looks up, groups and joins floats by their bits, where -0.0 is not 0.0."""
+    """Replace -0.0 with 0.0, since Arrow looks up, groups and joins floats by their bits."""
     is_float = pa.types.is_floating(values.type)
     return pc.add(values, pa.scalar(0, values.type)) if is_float else values
 
 
 def decimal_text(values: pa.Array) -> pa.Array:
-    """Each decimal's digits, the same at any scale: 1.50 is `1.5`, and 100 is `100`."""
+    """Return decimals as text that is the same at any scale: 1.50 is `1.5`, and 100 is `100`."""
     text = values.cast(pa.large_string())
     if pc.any(pc.match_substring(text, "E")).as_py():
-        text = _like(values, [each and f"{Decimal(each):f}" for each in text.to_pylist()])
+        text = _text_array(values, [each and f"{Decimal(each):f}" for each in text.to_pylist()])
     return pc.utf8_rtrim(pc.utf8_rtrim(text, "0"), ".") if values.type.scale > 0 else text
 
 
 def _json_text(values: pa.Array) -> pa.Array:
-    """Text that came as JSON stays as it is. Other values are written with their keys in order."""
+    """Return the values as JSON text with sorted keys. Text that came as JSON is unchanged."""
     if isinstance(values.type, pa.JsonType):
         return values.cast(values.type.storage_type).cast(pa.large_string())
     with suppress(OverflowError):
-        return _written(values)
-    return _written(values.cast(_moments_as_text(values.type)))  # for years that Python lacks
+        return _encode_json(values)
+    return _encode_json(values.cast(_temporal_as_text(values.type)))  # for years that Python lacks
 
 
-def _written(values: pa.Array) -> pa.Array:
+def _encode_json(values: pa.Array) -> pa.Array:
     import msgspec
 
     try:
@@ -106,20 +106,20 @@ def _written(values: pa.Array) -> pa.Array:
     except (KeyError, TypeError):  # A map that no JSON object can hold stays a list of pairs.
         items = values.to_pylist()
     encode = msgspec.json.Encoder(enc_hook=str, decimal_format="number", order="sorted").encode
-    return _like(values, [None if item is None else encode(item).decode() for item in items])
+    return _text_array(values, [None if item is None else encode(item).decode() for item in items])
 
 
-def _moments_as_text(kind: pa.DataType) -> pa.DataType:
+def _temporal_as_text(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_struct(kind):
-        return pa.struct({field.name: _moments_as_text(field.type) for field in kind})
+        return pa.struct({field.name: _temporal_as_text(field.type) for field in kind})
     if pa.types.is_map(kind):
-        return pa.map_(_moments_as_text(kind.key_type), _moments_as_text(kind.item_type))
+        return pa.map_(_temporal_as_text(kind.key_type), _temporal_as_text(kind.item_type))
     if pa.types.is_nested(kind):
-        return pa.large_list(_moments_as_text(kind.value_type))
+        return pa.large_list(_temporal_as_text(kind.value_type))
     return pa.string() if pa.types.is_temporal(kind) else kind
 
 
-def _like(values: pa.Array, texts: list[str | None]) -> pa.Array:
-    """An array of text, which is chunked if `values` is."""
+def _text_array(values: pa.Array, texts: list[str | None]) -> pa.Array:
+    """Return the texts as an array, which is chunked if `values` is."""
     array = pa.array(texts, pa.large_string())
     return pa.chunked_array([array]) if isinstance(values, pa.ChunkedArray) else array

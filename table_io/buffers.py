@@ -1,4 +1,4 @@
-"""Arrow's memory as NumPy's and back, with no copy.
+"""Convert between Arrow and NumPy arrays without copying.
 
 pyarrow's own conversions first wait for pandas to load, which takes as long as a large check.
 """
@@ -10,8 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 
-def byte_ends(values: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """The bytes of texts or binaries, and where each value starts and the last one ends."""
+def bytes_and_offsets(values: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """Return the bytes of a text or binary array, and the offsets of its values."""
     values = values.cast(pa.large_binary())
     _, offsets, data = values.buffers()
     if not len(values):
@@ -20,6 +20,6 @@ def byte_ends(values: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     return np.frombuffer(data or b"", np.uint8), ends
 
 
-def arrow_of(numbers: NDArray[Any]) -> pa.Array:
+def from_numpy(numbers: NDArray[Any]) -> pa.Array:
     kind = pa.from_numpy_dtype(numbers.dtype)
     return pa.Array.from_buffers(kind, len(numbers), [None, pa.py_buffer(numbers)])

@@ -1,4 +1,4 @@
-"""Several tables, one below the other, as one."""
+"""Concatenate the rows of several tables."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from table_io.table import Part, Table
 
 
 def concatenated(tables: Sequence[Table]) -> Table:
-    """A column takes the narrowest type that holds every part's, and is null where one lacks it."""
+    """Return one table, with each column in a type that fits all parts, and null where absent."""
     if len(tables) == 1:
         return tables[0]
     schemas = [pa.schema((f.name, decoded_type(f.type)) for f in table.schema) for table in tables]

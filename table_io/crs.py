@@ -13,13 +13,13 @@ _LON_LAT_SPELLINGS = {"EPSG:4326", "OGC:CRS84", "CRS84", "WGS84", "WGS 84"}
 # PROJ looks any other text up as part of a name, and so takes "foo" for Amersfoort.
 _CODE_OR_DEFINITION = re.compile(r"\d+$|\w+:\S+$|\w+\s*\[|\{|\+proj=")
 _ROUNDING = 1e-6
-"""Degrees. World maps hold longitudes such as 180.00000000000006."""
+"""A tolerance in degrees. World maps hold longitudes such as 180.00000000000006."""
 _FARTHEST_METRES = 1e8
-"""Above the largest eastings in use, which start with a zone's number and reach 65,000 km."""
+"""This is above the largest eastings in use, which start with a zone and reach 65,000 km."""
 
 
 def crs_name(crs: object) -> str | None:
-    """`AUTHORITY:code` for a registered CRS, one line of WKT for any other, None if unknown.
+    """Return `AUTHORITY:code` for a registered CRS, WKT for any other, and None if unknown.
 
     It takes a code, a URN, WKT, PROJJSON as text or as a mapping, or a `pyproj.CRS`.
     """
@@ -55,7 +55,7 @@ def _name(text: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def coordinate_limits(crs: str, wrapping: bool = False) -> tuple[float, float]:
-    """How far from zero an x and a y can be in a known CRS, in its own units.
+    """Return how far from zero an x and a y can be in a known CRS, in its own units.
 
     `wrapping` lets longitudes run on past 180 degrees, as maps of the Pacific do.
     """

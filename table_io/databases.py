@@ -1,4 +1,4 @@
-"""Database URLs as people type them."""
+"""Parse database URLs."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ridescore_core import CannotRun
 
 
 def database_url(text: str, setting: str) -> sa.URL:
-    """The URL that `setting` holds. An error never repeats the text, which may hold a password."""
+    """Parse the URL of the named setting. An error never repeats it, as it may hold a password."""
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
@@ -23,7 +23,7 @@ def database_url(text: str, setting: str) -> sa.URL:
 
 
 def psycopg_options(url: sa.URL) -> dict[str, Any]:
-    """The URL as arguments for `psycopg.connect`. PgBouncer cannot keep a prepared statement."""
+    """Return arguments for `psycopg.connect`, with prepared statements off for PgBouncer."""
     address = url.translate_connect_args(username="user", database="dbname")
     fixed = {"client_encoding": "utf8", "prepare_threshold": None}
     return {"connect_timeout": 10, **address, **url.query, **fixed}

@@ -12,10 +12,10 @@ from table_io.arrow_types import comparable, decimal_text
 
 
 def content_digest(table: pa.Table) -> str:
-    """A hash of the column names and values, in order.
+    """Return a hash of the column names and values, in order.
 
     Packages are compared by it across releases, so it rests on the values alone: not on chunks,
-    compression, metadata, a moment's unit, a decimal's scale or what lies under a null. NaN
+    compression, metadata, a timestamp's unit, a decimal's scale or what lies under a null. NaN
     counts as null.
     """
     digest = hashlib.sha256(json.dumps([table.column_names, table.num_rows]).encode())
@@ -41,10 +41,10 @@ def _canonical(column: pa.ChunkedArray) -> Iterator[bytes]:
     if pa.types.is_floating(kind):
         yield (values.to_numpy().astype("<f8") + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
     elif pa.types.is_timestamp(kind):
-        moments = values.to_numpy()
-        seconds = moments.astype("datetime64[s]")
+        timestamps = values.to_numpy()
+        seconds = timestamps.astype("datetime64[s]")
         yield seconds.astype("<i8").tobytes()
-        yield (moments - seconds).astype("timedelta64[ns]").astype("<i8").tobytes()
+        yield (timestamps - seconds).astype("timedelta64[ns]").astype("<i8").tobytes()
     elif pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_date(kind):
         yield values.to_numpy().astype("<i8").tobytes()
     elif kind in _BYTE_STRINGS:

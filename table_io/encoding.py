@@ -1,4 +1,4 @@
-"""The encoding in which a person saved a text file."""
+"""Detect the encoding of a text file."""
 
 import codecs
 import re
@@ -15,12 +15,12 @@ _WORD = re.compile(rb"[@-\xff][0-9@-\xff]*")
 
 
 def marked_encoding(raw: bytes) -> str | None:
-    """The codec that a byte order mark declares, and that writes the mark back."""
+    """Return the codec that a byte order mark declares. Writing with it restores the mark."""
     return next((codec for mark, codec in _MARKS.items() if raw.startswith(mark)), None)
 
 
 def encoding_of(raw: bytes, among: Iterable[str] | None = None) -> str:
-    """The likeliest codec, judged by the words: chardet knows prose, and no numbers or commas."""
+    """Return the likeliest codec. Only the words go to chardet, whose models are of prose."""
     if raw.isascii():
         return "utf-8"
 

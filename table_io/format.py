@@ -75,7 +75,7 @@ class Format(BaseModel):
 
     @classmethod
     def from_options(cls, options: Iterable[str]) -> Self:
-        """From the `KEY=VALUE` of a command's `--format` options."""
+        """Parse the `KEY=VALUE` pairs of a command's `--format` options."""
         settings = {}
         for option in options:
             key, has_value, value = option.partition("=")
@@ -92,13 +92,13 @@ class Format(BaseModel):
 
     @property
     def settings(self) -> dict[str, str | int]:
-        """Those that are given, as plain data. `Format.model_validate` takes them back."""
+        """The settings that are given, as plain data that `Format.model_validate` accepts."""
         return self.model_dump(exclude_none=True)
 
     def with_settings(self, **settings: str | int | None) -> Self:
-        """The same with these settings in place of its own."""
+        """Return a copy with these settings replaced."""
         return self.model_copy(update=settings)
 
 
 DEFAULT_FORMAT = Format()
-"""Nothing is declared."""
+"""The format with no settings, which leaves everything to be detected."""

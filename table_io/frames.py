@@ -33,7 +33,7 @@ def _from_pandas(frame: Any) -> Table:
     import geopandas as gpd
     import pandas as pd
 
-    _refuse_repeats(list(map(str, frame.columns)))
+    _refuse_duplicate_names(list(map(str, frame.columns)))
     active = getattr(frame, "active_geometry_name", None)
     # A named index, as after a groupby, holds the key.
     frame = pd.DataFrame(frame).reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
@@ -52,8 +52,8 @@ def _from_pandas(frame: Any) -> Table:
 
 
 def _from_arrow(data: pa.Table) -> Table:
-    """Geometry is WKB, marked as GeoParquet or GeoArrow marks it."""
-    _refuse_repeats(data.column_names)
+    """Convert an Arrow table, whose WKB columns are marked as in GeoParquet or GeoArrow."""
+    _refuse_duplicate_names(data.column_names)
     geo = json.loads((data.schema.metadata or {}).get(b"geo", "{}")).get("columns", {})
     geometry = {
         name: crs_name(column.get("crs", LON_LAT))
@@ -74,7 +74,7 @@ def _from_arrow(data: pa.Table) -> Table:
 
 
 def _without_views(field: pa.Field) -> pa.Field:
-    """At any depth. Polars keeps its text in views, which few of Arrow's functions take."""
+    """Replace view types at any depth. Polars uses them, and few Arrow functions take them."""
     kind = field.type
     if pa.types.is_dictionary(kind):
         values = _VIEWS.get(kind.value_type, kind.value_type)
@@ -89,7 +89,7 @@ def _without_views(field: pa.Field) -> pa.Field:
     )
 
 
-def _refuse_repeats(names: list[str]) -> None:
+def _refuse_duplicate_names(names: list[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise DataError(f"it has {count} columns named {name!r}")

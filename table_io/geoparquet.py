@@ -1,4 +1,4 @@
-"""A `Table` as Parquet, or as GeoParquet where it has geometry."""
+"""Write a `Table` as Parquet, or as GeoParquet if it has geometry."""
 
 import json
 from pathlib import Path

@@ -9,18 +9,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from table_io.arrow_types import decimal_text
-from table_io.buffers import byte_ends
+from table_io.buffers import bytes_and_offsets
 
 Hashes = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in (8, 1, 2, 3, 4, 5, 6, 7)], np.uint64)
 _LONGEST_IDENTIFIER = 128
-"""Bytes. Texts of one length, as identifiers are, give the same hashes sooner place by place."""
+"""Texts that all have one length, up to this many bytes, take a faster path to the same hash."""
 
 
 def mix(words: Hashes) -> Hashes:
-    """SplitMix64's step: each bit of a word reaches every bit of its hash."""
+    """Apply SplitMix64's step, so that each bit of a word affects every bit of its hash."""
     words = words + _GOLDEN
     words ^= words >> np.uint64(30)
     words *= np.uint64(0xBF58476D1CE4E5B9)
@@ -31,7 +31,7 @@ def mix(words: Hashes) -> Hashes:
 
 
 def hash_values(values: pa.Array) -> Hashes:
-    """One hash for each of these numbers, moments or large strings, none of which is null."""
+    """Return a hash for each number, timestamp or large string. None may be null."""
     if pa.types.is_large_string(values.type) or pa.types.is_large_binary(values.type):
         return _hash_bytes(values)
     if pa.types.is_decimal(values.type):  # as the nearest float, while that tells integers apart
@@ -55,7 +55,7 @@ def hash_texts(texts: list[str]) -> Hashes:
 
 
 def shorten(hashes: Hashes) -> Hashes:
-    """The 32 bits that are stored, which keep the hashes' order."""
+    """Return the top 32 bits, which snapshots store. The hashes keep their order."""
     return hashes >> np.uint64(32)
 
 
@@ -63,7 +63,7 @@ def _hash_bytes(values: pa.Array) -> Hashes:
     """Mix every 8-byte word with its place in its value, and add up each value's words."""
     if not len(values):
         return np.empty(0, np.uint64)
-    data, offsets = byte_ends(values)
+    data, offsets = bytes_and_offsets(values)
     padded = np.concatenate([data[offsets[0] : offsets[-1]], np.zeros(8, np.uint8)])
     lengths = np.diff(offsets)
     length = int(lengths[0])

@@ -1,4 +1,4 @@
-"""Arrow data as checking, seeding and profiling all see it, whatever file it came from."""
+"""`Table`, the streamed Arrow data that checking, describing and profiling all work on."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,12 +13,12 @@ from table_io.format import DEFAULT_FORMAT, Format
 from table_io.types import ColumnType
 
 Part = Callable[[Sequence[str] | None], Iterator[pa.RecordBatch]]
-"""Streams one stretch of rows: the named columns, or all. Parts may be read at the same time."""
+"""Streams a range of rows, with the named columns or all. Parts may be read concurrently."""
 
 
 def cast_failures_of(column: str) -> str:
-    """The name of the extra column that holds the values which don't fit this one's type."""
-    return f"{column}\x1fmisfits"
+    """Return the name of the extra column with the values that do not fit this one's type."""
+    return f"{column}\x1fcast_failures"
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,9 @@ class Table:
     exact_types: bool = True
     """False where the format has no exact types, so that the schema's were inferred."""
     cast_failures: Mapping[str, str] = field(default_factory=dict)
-    """The columns that kept an inferred type, each with a value that its declared one refuses."""
+    """Each column that could not take its declared type, with a value that does not fit it."""
     as_declared: "Table | None" = None
-    """The same rows with those columns as declared, and `cast_failures_of` each beside them."""
+    """The same rows with those columns cast as declared, each with its `cast_failures_of`."""
     from_wkt: frozenset[str] = frozenset()
     """The geometry columns that were written as text, and so name no CRS of their own."""
     file: Path | None = None
@@ -40,7 +40,7 @@ class Table:
     format: Format = DEFAULT_FORMAT
     """The settings that it was opened with."""
     assumed: tuple[str, ...] = ()
-    """A sentence on each way in which the file was not plain."""
+    """What the reader assumed about the file, such as its encoding, in sentences for the user."""
 
     @classmethod
     def of(
@@ -49,7 +49,7 @@ class Table:
         geometry: Mapping[str, str | None] | None = None,
         exact_types: bool = True,
     ) -> Self:
-        """A table that is already in memory."""
+        """Wrap an Arrow table that is already in memory."""
 
         def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
             yield from (data if columns is None else data.select(list(columns))).to_batches()
@@ -61,17 +61,17 @@ class Table:
             yield from part(columns)
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        """The named columns, or all, in memory."""
+        """Read the named columns, or all, into memory."""
         fields = self.schema if columns is None else map(self.schema.field, columns)
         return pa.Table.from_batches(self.batches(columns), pa.schema(fields))
 
     def in_memory(self) -> Self:
-        """The same table in memory, where no later change to its file can reach it."""
+        """Return a copy in memory, which later changes to the file do not affect."""
         as_declared = self.as_declared and self.as_declared.in_memory()
         return replace(self, parts=self.of(self.read()).parts, as_declared=as_declared)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """For `pyarrow.table()` and any other reader of Arrow. Geometry is marked as GeoArrow."""
+        """Export the table to any reader of Arrow, with geometry marked as GeoArrow."""
         schema = pa.schema(
             f.with_metadata(_geoarrow(self.geometry[f.name])) if f.name in self.geometry else f
             for f in self.schema
@@ -80,7 +80,7 @@ class Table:
         return stream.__arrow_c_stream__(requested_schema)
 
     def type_of(self, column: str) -> ColumnType | None:
-        """The column's type in the grammar, or None where the grammar has none for it."""
+        """Return the column's type in the grammar, or None if the grammar has none for it."""
         return (
             "geometry" if column in self.geometry else column_type(self.schema.field(column).type)
         )

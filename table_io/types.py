@@ -13,7 +13,7 @@ GEOMETRY_TYPES = (
     "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon",
     "GeometryCollection",
 )  # fmt: skip
-"""In the order of their codes in WKB."""
+"""The geometry types, in the order of their codes in WKB."""
 
 Box = tuple[float, float, float, float]
 """West, south, east and north."""

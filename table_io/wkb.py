@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from table_io.buffers import arrow_of, byte_ends
+from table_io.buffers import bytes_and_offsets, from_numpy
 from table_io.types import GEOMETRY_TYPES, Box
 
 Indices = NDArray[np.int64]
@@ -21,21 +21,21 @@ _HEADERS = {1: 5, 2: 9, 3: 13, 5: 18, 6: 22}
 
 
 def geometry_types(wkb: pa.Array) -> pa.Array:
-    """Each value's type, such as `LineString` with or without Z and M. Nulls stay null."""
+    """Return each value's type, such as `LineString`, ignoring Z and M. Nulls stay null."""
     nulls = wkb.is_null().to_numpy(zero_copy_only=False)
     return pa.array(_NAMES).take(pa.array(_codes(wkb), mask=nulls))
 
 
 def distinct_geometry_types(wkb: pa.Array) -> list[str]:
-    """The distinct `geometry_types`."""
-    data, ends = byte_ends(wkb.drop_null())
+    """Return the distinct `geometry_types`, without building one for each row."""
+    data, ends = bytes_and_offsets(wkb.drop_null())
     whole = np.diff(ends) >= _SHORTEST
-    codes = {_code(head) for head, _ in _heads(data, ends[:-1][whole])}
+    codes = {_code(head) for head, _ in _group_by_header(data, ends[:-1][whole])}
     return [_NAMES[code] for code in (codes if whole.all() else codes | {0})]
 
 
 def shapes_of(wkb: pa.Array | pa.ChunkedArray) -> NDArray[np.object_]:
-    """As shapely's geometries. None for a null, for what is damaged, and for what holds a curve."""
+    """Return shapely geometries, with None for a null, a damaged value or a curve."""
     import shapely  # Slow to import, and most tables have no geometry.
 
     wkb = wkb.combine_chunks() if isinstance(wkb, pa.ChunkedArray) else wkb
@@ -54,7 +54,7 @@ def shapes_of(wkb: pa.Array | pa.ChunkedArray) -> NDArray[np.object_]:
 def vertices_outside(
     wkb: pa.Array, box: Box, types: Collection[str] = GEOMETRY_TYPES
 ) -> tuple[Indices, NDArray[np.float64]]:
-    """The index of each shape of those types that leaves the box, and a vertex that does."""
+    """Return the index of each shape of those types that leaves the box, and a vertex outside."""
     west, south, east, north = box
     found = [(np.empty(0, np.int64), np.empty((0, 2)))]
     for shapes, counts, vertices in _vertices(wkb, types):
@@ -70,7 +70,7 @@ def vertices_outside(
 
 
 def _is_inside(vertices: NDArray[np.float64], box: Box) -> bool:
-    """NumPy reduces long rows many times faster than two long columns."""
+    """Whether all vertices are in the box. They are reshaped, as NumPy reduces wide rows faster."""
     whole = len(vertices) - len(vertices) % _VERTICES_IN_A_ROW
     rows = vertices[:whole].reshape(-1, _VERTICES_IN_A_ROW, 2)
     ends = [rows.min(axis=0), rows.max(axis=0)] if whole else []
@@ -81,14 +81,14 @@ def _is_inside(vertices: NDArray[np.float64], box: Box) -> bool:
 def _vertices(
     wkb: pa.Array, types: Collection[str]
 ) -> Iterator[tuple[Indices, Indices, NDArray[np.float64]]]:
-    """Shapes by index, how many vertices each has, and those vertices.
+    """Yield the indices of some shapes, their numbers of vertices, and those vertices.
 
     Most shapes are a header and one run of vertices, which is copied out without building them.
     """
-    data, ends = byte_ends(wkb)
+    data, ends = bytes_and_offsets(wkb)
     shapes = np.flatnonzero(np.diff(ends) >= _HEADERS[1] + _VERTEX)
     starts, stops = ends[shapes], ends[shapes + 1]
-    for head, among in _heads(data, starts):
+    for head, among in _group_by_header(data, starts):
         if _NAMES[_code(head)] not in types:
             continue
         others, header = shapes[among], _HEADERS.get(head >> 8 if head & 0xFF == 1 else 0)
@@ -98,19 +98,19 @@ def _vertices(
             counts = np.ones_like(counts) if header == _HEADERS[1] else counts
             simple = first + _VERTEX * counts == last
             if simple.any():
-                runs = _runs(data, first[simple], last[simple])
+                runs = _join_ranges(data, first[simple], last[simple])
                 yield others[simple], counts[simple], runs.view("<f8").reshape(-1, 2)
             others = others[~simple]
         if len(others):
-            yield others, *_built_vertices(wkb.take(arrow_of(others)))
+            yield others, *_built_vertices(wkb.take(from_numpy(others)))
 
 
-def _runs(data: NDArray[np.uint8], starts: Indices, stops: Indices) -> NDArray[np.uint8]:
-    """Those stretches of bytes, joined: every other value of an array that has the gaps too."""
+def _join_ranges(data: NDArray[np.uint8], starts: Indices, stops: Indices) -> NDArray[np.uint8]:
+    """Concatenate those byte ranges, by taking every other value of an array with the gaps."""
     edges = np.column_stack([starts, stops]).ravel()
     buffers = [None, pa.py_buffer(edges), pa.py_buffer(data)]
     pieces = pa.Array.from_buffers(pa.large_binary(), len(edges) - 1, buffers)
-    runs, ends = byte_ends(pieces.take(arrow_of(np.arange(0, len(edges), 2))))
+    runs, ends = bytes_and_offsets(pieces.take(from_numpy(np.arange(0, len(edges), 2))))
     return runs[: ends[-1]]
 
 
@@ -122,16 +122,18 @@ def _built_vertices(wkb: pa.Array) -> tuple[Indices, NDArray[np.float64]]:
 
 
 def _codes(wkb: pa.Array) -> NDArray[np.uint8]:
-    data, ends = byte_ends(wkb)
+    data, ends = bytes_and_offsets(wkb)
     whole = np.flatnonzero(np.diff(ends) >= _SHORTEST)
     codes = np.zeros(len(wkb), np.uint8)
-    for head, among in _heads(data, ends[whole]):
+    for head, among in _group_by_header(data, ends[whole]):
         codes[whole[among]] = _code(head)
     return codes
 
 
-def _heads(data: NDArray[np.uint8], starts: Indices) -> Iterator[tuple[int, Indices | slice]]:
-    """Each distinct byte order and type, as one number, and which of the values begin with it."""
+def _group_by_header(
+    data: NDArray[np.uint8], starts: Indices
+) -> Iterator[tuple[int, Indices | slice]]:
+    """Yield each distinct byte order and type, as one number, with the values that have it."""
     heads = _words(data, "<u8")[starts] & np.uint64(2**40 - 1)
     if len(heads) and (heads == heads[0]).all():
         yield int(heads[0]), slice(None)
@@ -142,7 +144,7 @@ def _heads(data: NDArray[np.uint8], starts: Indices) -> Iterator[tuple[int, Indi
 
 
 def _code(head: int) -> int:
-    """ISO WKB adds thousands to the code for Z and M, where PostGIS sets flags."""
+    """Return the type code without Z and M: ISO adds thousands for them, and PostGIS sets flags."""
     order, word = head & 0xFF, head >> 8
     word = word if order else int.from_bytes(word.to_bytes(4, "little"), "big")
     code = (word & ~_EWKB_FLAGS) % 1000
@@ -150,5 +152,5 @@ def _code(head: int) -> int:
 
 
 def _words(data: NDArray[np.uint8], kind: str) -> NDArray[np.uint64]:
-    """The word that starts at each byte."""
+    """Return a view with the word that starts at each byte."""
     return np.ndarray(max(len(data) - np.dtype(kind).itemsize + 1, 0), kind, data, strides=1)

@@ -1,1 +1,1 @@
-"""How two snapshots' columns are matched, and what is found changed in each."""
+"""The detectors that match two snapshots' columns and find what changed in each."""

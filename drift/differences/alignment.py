@@ -14,15 +14,15 @@ from table_io import Hashes
 FEWEST_ROWS = 3
 BEYOND_CHANCE = 2.5
 """This many more rows must agree than would if they were paired wrongly, to show anything."""
-_RESTLESS_COLUMNS = 3
-"""Two columns change together when they are swapped, or one is worked out from the other."""
-_WITNESSES = 32
+_MIN_CHANGED_COLUMNS = 3
+"""`most_columns_changed` needs this many, as a swap or a derived column changes two at once."""
+_COMPARED_COLUMNS = 32
 _SINGLE_JOINS = 8
-"""Only so many of the most varied columns bear witness, or are joined on, in any table."""
+"""These limit how many of the most varied columns verify a join, and are tried as one."""
 _STEADY = 0.8
 """A column that kept this share of its values must agree on rows that were rightly paired."""
 _FOUND_BY_KEY = 0.25
-"""With no witness for it, a join on a key must find this share of the rows, and others twice it."""
+"""An uncorroborated join must find this share of the rows on a key, and twice it otherwise."""
 _MOSTLY_UNIQUE = 0.7
 _BETTER_JOIN = 1.2
 _FEWEST_COLUMNS, _TIMES_CHANCE = 3, 10
@@ -32,7 +32,7 @@ Counterparts = Sequence[tuple[ColumnProfile, ColumnProfile]]
 
 @dataclass(frozen=True)
 class Alignment:
-    """Sampled row `before[i]` became sampled row `after[i]`. Empty where rows cannot be told."""
+    """Pairs sampled row `before[i]` with `after[i]`. It is empty if no rows could be paired."""
 
     before: Positions = field(default_factory=lambda: np.empty(0, np.intp))
     after: Positions = field(default_factory=lambda: np.empty(0, np.intp))
@@ -40,17 +40,17 @@ class Alignment:
     """The columns of either snapshot that the rows were joined on."""
     corroborated: bool = False
     """Whether the paired rows agree in more than it took to pair them."""
-    restless: bool = False
-    """Whether most of their other columns changed, as figures of the day do, or were rewritten."""
+    most_columns_changed: bool = False
+    """Whether most other columns changed on the paired rows, as daily figures do."""
 
     @property
     def is_steady(self) -> bool:
-        """The rows are the same ones, so that a column which changed on them stands out."""
-        return self.corroborated and not self.restless
+        """Whether the rows are the same and mostly unchanged, so that a change stands out."""
+        return self.corroborated and not self.most_columns_changed
 
 
 def value_overlap(old: ColumnProfile, new: ColumnProfile) -> float:
-    """The share of rows that two columns could have in common, going by their values' counts."""
+    """Return the share of rows that two columns could have in common, by their value counts."""
     counts = old.value_counts, new.value_counts
     partial = (
         max(c) for c, column in zip(counts, (old, new), strict=True) if not column.is_complete
@@ -72,18 +72,18 @@ def align(
     That is why a reassigned serial is never joined on, even where it was taken for the key.
     """
     usable = (pair for pair in counterparts if pair[0].name != without)
-    witnesses = nlargest(_WITNESSES, usable, key=lambda pair: min(c.distinct for c in pair))
+    compared = nlargest(_COMPARED_COLUMNS, usable, key=lambda pair: min(c.distinct for c in pair))
     steady = np.array(
-        [old.distinct > 1 and value_overlap(old, new) > _STEADY for old, new in witnesses]
+        [old.distinct > 1 and value_overlap(old, new) > _STEADY for old, new in compared]
     )
     best, most = Alignment(), 0.0
-    for olds, news, is_key in _joins(before, after, witnesses):
+    for olds, news, is_key in _joins(before, after, compared):
         rows = _join(combine([c.cells for c in olds]), combine([c.cells for c in news]))
         on = frozenset(column.name for column in olds + news)
         if len(rows[0]) < FEWEST_ROWS or without in on:
             continue
-        others = np.array([old.name not in on for old, _ in witnesses], bool)
-        excess, possible = _agreeing_rows(witnesses, *rows)
+        others = np.array([old.name not in on for old, _ in compared], bool)
+        excess, possible = _agreeing_rows(compared, *rows)
         corroborated = bool((excess >= np.maximum(possible / 2, BEYOND_CHANCE))[others].any())
         if not others.any():
             corroborated = _beyond_chance(len(rows[0]), olds, news)
@@ -97,36 +97,36 @@ def align(
         support = len(rows[0]) + excess.sum()
         # Keys come first and keep a near tie, as a join on values misses the rows that changed.
         if support > _BETTER_JOIN * most:
-            telling = others & (possible >= BEYOND_CHANCE)
-            changed = np.count_nonzero(telling & (excess < possible / 2))
-            restless = changed >= max(_RESTLESS_COLUMNS, telling.sum() / 2)
-            best, most = Alignment(*rows, on, corroborated, bool(restless)), support
+            informative = others & (possible >= BEYOND_CHANCE)
+            changed = np.count_nonzero(informative & (excess < possible / 2))
+            most_columns_changed = changed >= max(_MIN_CHANGED_COLUMNS, informative.sum() / 2)
+            best, most = Alignment(*rows, on, corroborated, bool(most_columns_changed)), support
     return best
 
 
 def _joins(
-    before: SchemaSnapshot, after: SchemaSnapshot, witnesses: Counterparts
+    before: SchemaSnapshot, after: SchemaSnapshot, compared: Counterparts
 ) -> Iterator[tuple[list[ColumnProfile], list[ColumnProfile], bool]]:
-    """Columns to join on, on either side, and whether they were taken for a key."""
+    """Yield the columns to join on, for each side, and whether they are a snapshot's key."""
     old, new = before.by_name, after.by_name
     keys = [(before.key, after.key), (before.key, before.key), (after.key, after.key)]
     for old_key, new_key in dict.fromkeys(keys):
         if old_key and new_key and old.keys() >= set(old_key) and new.keys() >= set(new_key):
             yield [old[name] for name in old_key], [new[name] for name in new_key], True
-    for old_column, new_column in witnesses[:_SINGLE_JOINS]:
+    for old_column, new_column in compared[:_SINGLE_JOINS]:
         if _tells_rows_apart(old_column, before) and _tells_rows_apart(new_column, after):
             yield [old_column], [new_column], False
-    if len(witnesses) > 1:
-        yield [pair[0] for pair in witnesses], [pair[1] for pair in witnesses], False
+    if len(compared) > 1:
+        yield [pair[0] for pair in compared], [pair[1] for pair in compared], False
 
 
 def _tells_rows_apart(column: ColumnProfile, snapshot: SchemaSnapshot) -> bool:
-    """A value that occurs once in a sample may stand on many rows of the table."""
+    """Whether a value that is unique in the sample is likely to be unique in the table."""
     return snapshot.rows == len(column.cells) or column.distinct >= _MOSTLY_UNIQUE * column.filled
 
 
 def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:
-    """The rows whose hash occurs once on each side."""
+    """Return the positions of the rows whose hash occurs exactly once on each side."""
     sides = []
     for hashes in (before, after):
         _, rows, counts = np.unique(hashes, return_index=True, return_counts=True)
@@ -136,18 +136,18 @@ def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:
 
 
 def _beyond_chance(joined: int, olds: list[ColumnProfile], news: list[ColumnProfile]) -> bool:
-    """A join on every column leaves no witness. Twins within a sample show what chance can do."""
+    """Whether a join on every column found far more rows than the samples have duplicates."""
     sides = (combine([column.cells for column in columns]) for columns in (olds, news))
-    twins = sum(len(rows) - count_distinct(rows) for rows in sides)
-    return len(olds) >= _FEWEST_COLUMNS and joined >= _TIMES_CHANCE * (twins + 1)
+    duplicates = sum(len(rows) - count_distinct(rows) for rows in sides)
+    return len(olds) >= _FEWEST_COLUMNS and joined >= _TIMES_CHANCE * (duplicates + 1)
 
 
 def _agreeing_rows(
-    witnesses: Counterparts, before: Positions, after: Positions
+    compared: Counterparts, before: Positions, after: Positions
 ) -> tuple[Floats, Floats]:
-    """For each witness, how many more rows agree than if paired wrongly, and how many could."""
-    old = np.array([column.cells[before] for column, _ in witnesses]).reshape(-1, len(before))
-    new = np.array([column.cells[after] for _, column in witnesses]).reshape(-1, len(after))
+    """Return, for each column, how many more rows agree than by chance, and how many could."""
+    old = np.array([column.cells[before] for column, _ in compared]).reshape(-1, len(before))
+    new = np.array([column.cells[after] for _, column in compared]).reshape(-1, len(after))
     agreeing = (old == new).sum(axis=1)
     by_chance = np.mean([(old == np.roll(new, n, axis=1)).sum(axis=1) for n in (1, 2)], axis=0)
     return np.maximum(agreeing - by_chance, 0), len(before) - by_chance

@@ -1,4 +1,4 @@
-"""A column of the earlier snapshot beside one of the later, and how alike the two are."""
+"""`ColumnPair`, which measures how alike a column of each snapshot are."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,7 @@ VARIED = 10
 """A column of fewer values is a code or a rating, whose shares and range move by themselves."""
 
 _SHUFFLES = 8
-"""How many wrong pairings of the rows show what chance can do."""
+"""The number of wrong pairings of the rows from which chance agreement is estimated."""
 _FOUND, _CREDIT = [0, 0.25, 1], [0, 0.6, 1]
 """The share of rows that a join found, and the agreement that this shows in its own columns."""
 _FLOAT32_ERROR = 2e-7
@@ -71,9 +71,9 @@ class ColumnPair:
             return None
         others = filled[(np.arange(len(filled)) + shifts[:, None]) % len(filled)]
         same = (old[filled] == new[others]) & (old[filled] != 0)
-        if (slack := self._slack) is not None:
+        if (tolerance := self._tolerance) is not None:
             a, b = self.sampled_numbers
-            same |= np.abs(a[filled] - b[others]) <= slack + _FLOAT32_ERROR * np.abs(a[filled])
+            same |= np.abs(a[filled] - b[others]) <= tolerance + _FLOAT32_ERROR * np.abs(a[filled])
         agreeing, by_chance = same[0].sum(), same[1:].sum(axis=1).mean()
         if len(filled) - by_chance < BEYOND_CHANCE:
             return None
@@ -86,7 +86,7 @@ class ColumnPair:
 
     @cached_property
     def correlation(self) -> float:
-        """Spearman's, of the aligned numbers; 0 where there are too few to say."""
+        """The Spearman correlation of the aligned numbers, or 0 if there are too few."""
         old, new = (np.unique(side, return_inverse=True)[1] for side in self.numbers)
         values = 1 + min(old.max(initial=0), new.max(initial=0))
         if values < FEWEST_VALUES or len(old) <= FEWEST_NUMBERS:
@@ -95,7 +95,7 @@ class ColumnPair:
 
     @cached_property
     def movement(self) -> float:
-        """By what share of itself a typical aligned number moved; 1 where there are none."""
+        """The median relative change of the aligned numbers, or 1 if there are none."""
         old, new = self.numbers
         size = np.maximum(np.abs(old), np.abs(new))
         moves = np.abs(old - new)[size > 0] / size[size > 0]
@@ -110,8 +110,8 @@ class ColumnPair:
         return self.old.numbers[rows.before], self.new.numbers[rows.after]
 
     @property
-    def _slack(self) -> float | None:
-        """How far one value's two numbers can lie apart; None where only hashes can be compared."""
+    def _tolerance(self) -> float | None:
+        """How far apart two numbers may be and still agree. None if only hashes can be compared."""
         old, new = self.old, self.new
         if is_numeric(old.form) and is_numeric(new.form):
             return _HALF_A_STEP * max(old.step, new.step)

@@ -1,4 +1,4 @@
-"""A value before and after, in words, from what little a snapshot keeps in the clear."""
+"""Format example values for a diff's messages, from the little that a snapshot keeps."""
 
 import numpy as np
 
@@ -8,17 +8,18 @@ from drift.snapshot import ColumnProfile, Floats
 
 
 def number(value: float) -> str:
-    """To the digits that a snapshot keeps. Four digits may be a year, and are not grouped."""
+    """Format a number to six digits. One of four digits may be a year, and is not grouped."""
     return format(float(f"{value:.6g}"), ",.15g" if abs(value) >= 10_000 else "g")
 
 
 def month(months: float) -> str:
+    """Format a count of months since year 0 as `YYYY-MM`."""
     year, within = divmod(int(months) - 1, 12)
     return f"{year:04}-{within + 1:02}"
 
 
 def value_named(column: ColumnProfile, hash_: int) -> str:
-    if labels := [label for label, its in column.labels.items() if its == hash_]:
+    if labels := [label for label, label_hash in column.labels.items() if label_hash == hash_]:
         return repr(labels[0])
     found = column.numbers[column.cells == hash_] if column.packed_numbers else np.empty(0)
     if len(found) and np.isfinite(found[0]):
@@ -27,7 +28,7 @@ def value_named(column: ColumnProfile, hash_: int) -> str:
 
 
 def typical_change(pair: ColumnPair) -> str:
-    """Before and after on a row that changed by a middling ratio, or else the two medians."""
+    """Describe the row with the median change, or else the change of the median."""
     for old, new in (pair.nonzero_numbers, pair.numbers):
         if len(changed := np.flatnonzero((old != new) & (old != 0))):
             row = changed[np.argsort(new[changed] / old[changed])[len(changed) // 2]]

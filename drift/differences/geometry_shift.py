@@ -1,4 +1,4 @@
-"""Notice that a geometry column's shapes are somewhere else."""
+"""Detect that a geometry column's CRS changed, or that its shapes moved."""
 
 import numpy as np
 
@@ -11,39 +11,41 @@ from drift.thresholds import Thresholds
 CORRECTION_METRES = 25
 """A shape that moved less was surveyed again, rounded, or put on another datum."""
 CORRECTION_OF_SIZE = 0.1
-"""So was one that moved by this share of a typical shape's size, as a simplified outline does."""
+"""A move by less than this share of a typical shape's size is ignored, as after simplifying."""
 _METRES_A_DEGREE = 111_000
 
 
-def displacement(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
+def geometry_shift(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
     old, new = pair.old, pair.new
     if old.crs != new.crs:
         crs = f"the CRS went from {old.crs or 'unknown'} to {new.crs or 'unknown'}"
         return ValueShift(new.name, "crs", crs)
     if not (old.packed_places and new.packed_places):
         return None
-    in_degrees = np.nanmax(np.abs(old.places)) <= 360
+    in_degrees = np.nanmax(np.abs(old.centres)) <= 360
     metre = 1 / _METRES_A_DEGREE if in_degrees else 1
-    slack = max(CORRECTION_METRES * metre, CORRECTION_OF_SIZE * old.shape_size)
+    tolerance = max(CORRECTION_METRES * metre, CORRECTION_OF_SIZE * old.shape_size)
 
-    was, now = old.places[pair.alignment.before], new.places[pair.alignment.after]
+    was, now = old.centres[pair.alignment.before], new.centres[pair.alignment.after]
     distances = np.hypot(*(now - was).T)
-    moved, placed = np.flatnonzero(distances > slack), int(np.isfinite(distances).sum())
+    moved, placed = np.flatnonzero(distances > tolerance), int(np.isfinite(distances).sum())
     if thresholds.have_moved(len(moved), placed) and not thresholds.series:
-        example = f"one from {_place(was[moved[0]])} to {_place(now[moved[0]])}"
+        example = f"one from {_format_point(was[moved[0]])} to {_format_point(now[moved[0]])}"
         return ValueShift(
             new.name, "moved", f"{len(moved) / placed:.0%} of its shapes moved, {example}"
         )
     # Where rows cannot be paired, most of each side must lie clear of the other.
     (low, middle, high), (new_low, new_middle, new_high) = (
-        np.nanquantile(column.places, [0.05, 0.5, 0.95], axis=0) for column in (old, new)
+        np.nanquantile(column.centres, [0.05, 0.5, 0.95], axis=0) for column in (old, new)
     )
-    reach = np.maximum(high - low, slack) / 2 if old.filled > 1 else slack
+    reach = np.maximum(high - low, tolerance) / 2 if old.filled > 1 else tolerance
     if ((new_low > high + reach) | (new_high < low - reach)).any():
-        detail = f"its shapes lay around {_place(middle)}, now around {_place(new_middle)}"
+        detail = (
+            f"its shapes lay around {_format_point(middle)}, now around {_format_point(new_middle)}"
+        )
         return ValueShift(new.name, "moved", detail)
     return None
 
 
-def _place(point: Floats) -> str:
+def _format_point(point: Floats) -> str:
     return f"({' '.join(map(number, point))})"

@@ -1,4 +1,4 @@
-"""Notice numbers that changed their sign or their size by no single ratio, and dates that moved."""
+"""Detect numbers that changed sign or size other than by one ratio, and dates that moved."""
 
 import numpy as np
 
@@ -9,11 +9,11 @@ from drift.profiles.value_formats import is_date
 from drift.thresholds import Thresholds
 
 MOST = Thresholds.moved_share
-"""A few rows jump by themselves, so this share must, unless they jump out of all measure."""
-OUT_OF_MEASURE = 30
+"""The share of rows that must jump, unless they jump by `EXTREME_FACTOR`."""
+EXTREME_FACTOR = 30
 """No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8
-"""A row has jumped if it came this near to what the typical one must."""
+"""A row counts as having jumped from this share of the required factor."""
 _GAP = 2
 """New rows stand apart if all are this many times beyond every old number."""
 _RECENT_MONTHS = 1
@@ -21,7 +21,7 @@ _RECENT_MONTHS = 1
 
 
 def sign_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
-    """Gains and losses change sign by themselves, but not together and at the same size."""
+    """Detect flipped signs. In a column of both signs, the numbers must also keep their size."""
     old, new = pair.nonzero_numbers
     signs = [np.sign(column.inner_quantiles) for column in (pair.old, pair.new)]
     one_signed = len(set(signs[0])) == 1
@@ -47,7 +47,7 @@ def level_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
 
 
 def outlying_rows(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
-    """The old rows stayed, and the new ones are of another size, as after a change of unit."""
+    """Detect new rows whose numbers are far from the unchanged old ones, as with a new unit."""
     old, new = pair.old, pair.new
     if old.is_serial or pair.movement or old.distinct < VARIED or not old.packed_quantiles:
         return None
@@ -57,14 +57,14 @@ def outlying_rows(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None
         return None
     # Growth, however fast, starts from the old numbers and leaves no gap.
     for word, folds in ("larger", added / sizes.max()), ("smaller", sizes.min() / added):
-        if folds.min() >= _GAP and np.median(folds) >= OUT_OF_MEASURE / _GAP:
+        if folds.min() >= _GAP and np.median(folds) >= EXTREME_FACTOR / _GAP:
             about = f"about {number(np.median(added))}, against {number(np.median(sizes))}"
             return ValueShift(new.name, "level", f"its new rows' numbers are far {word}: {about}")
     return None
 
 
 def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
-    """The same rows have other dates, and not because they were brought up to date."""
+    """Detect that the same rows have other dates, unless they were just brought up to date."""
     written = {(column.type, column.form, column.day_first) for column in (pair.old, pair.new)}
     if not is_date(pair.old.form) or len(written) > 1 or not pair.alignment.is_steady:
         return None
@@ -85,7 +85,7 @@ def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
 def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     old, new = pair.nonzero_numbers
     # A column of one number may count the editions, from 1 to 3.
-    least = np.log(thresholds.jump_factor if pair.old.distinct > 1 else OUT_OF_MEASURE)
+    least = np.log(thresholds.jump_factor if pair.old.distinct > 1 else EXTREME_FACTOR)
     on_same_rows = len(old) >= FEWEST_NUMBERS
     if not on_same_rows:
         # Quantiles stand in for rows, and as they show less, each of them must have jumped.
@@ -100,7 +100,7 @@ def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     if not (balance := abs(len(rose) - len(fell))):
         return None
     fold = np.median(max(rose, fell, key=len))
-    share = thresholds.moved_share if abs(fold) >= np.log(OUT_OF_MEASURE) else MOST
+    share = thresholds.moved_share if abs(fold) >= np.log(EXTREME_FACTOR) else MOST
     enough = balance >= (share if on_same_rows else 1) * len(folds)
     if abs(fold) < least or not (enough and thresholds.is_many(balance, len(folds))):
         return None
@@ -109,13 +109,13 @@ def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
 
 
 def _offset(pair: ColumnPair, thresholds: Thresholds) -> str | None:
-    """One amount added to every row, and more than sets the rows apart."""
+    """Describe a constant that was added to every row, if it is large against their spread."""
     old, new = pair.numbers
-    # Whole numbers that are all different are ids or times, and so are those of a restless table.
-    counts_on = pair.old.step == 1 and (
-        pair.old.distinct == pair.old.filled or pair.alignment.restless
+    # Whole numbers that are all different are ids or times, as are any where most columns changed.
+    is_counter = pair.old.step == 1 and (
+        pair.old.distinct == pair.old.filled or pair.alignment.most_columns_changed
     )
-    if counts_on or len(old) < FEWEST_NUMBERS or not np.ptp(old):
+    if is_counter or len(old) < FEWEST_NUMBERS or not np.ptp(old):
         return None
     offset = float(np.median(new - old))
     spread = np.median(np.abs(old - np.median(old)))

@@ -1,4 +1,4 @@
-"""Notice that a column's values gave way to nulls, or to one value such as 0 or -999."""
+"""Detect that a column's values were replaced by nulls, or by one value such as 0 or -999."""
 
 from collections import Counter
 
@@ -15,33 +15,35 @@ ORDINARY = 0.1
 """A refresh may change this share of a large table's rows, and more of a small one's."""
 WIPED_OUT = 0.75
 """A sparse column or a rare value has fewer rows than that, so it must lose this share of them."""
-_SELDOM = 0.05
-"""A value is a stranger if it seldom stood in a varied column."""
+_RARE = 0.05
+"""A value is rare if it had less than this share of a varied column."""
 _PERIODS_IN_A_PART = 3
-"""So few values may be years or months, whose shares move as rows come and go, none changing."""
+"""Up to this many values may be years or months, whose shares move as rows come and go."""
 _STANDARD_ERRORS = 3
-"""New rows bring other counts by chance, by less than this many."""
+"""A fall must exceed this many standard errors, since new rows change the counts by chance."""
 
 
-def emptying(pair: ColumnPair, rows: tuple[int, int], thresholds: Thresholds) -> ValueShift | None:
-    """`rows` is the size of the earlier table and of the later."""
+def null_spike(
+    pair: ColumnPair, rows: tuple[int, int], thresholds: Thresholds
+) -> ValueShift | None:
+    """Detect values that became null. `rows` is the size of the earlier table and of the later."""
     old, new = pair.old, pair.new
-    held, holds = old.filled, new.filled
+    had, has = old.filled, new.filled
     if not new.forms:  # Nothing is left but placeholders such as `-`.
-        held -= sum(old.value_counts.get(value, 0) for value in new.value_counts)
-        held, holds = held if old.forms else 0, 0
+        had -= sum(old.value_counts.get(value, 0) for value in new.value_counts)
+        had, has = had if old.forms else 0, 0
     past = [counts.filled.get(old.name, 0) / max(counts.rows, 1) for counts in thresholds.past]
-    shares = held / rows[0], holds / rows[1]
-    if has_fallen(*shares, thresholds.spike_share, past) and _is_sure(
+    shares = had / rows[0], has / rows[1]
+    if has_fallen(*shares, thresholds.spike_share, past) and _is_significant(
         pair, shares, rows, thresholds
     ):
-        detail = f"{held:,} of {rows[0]:,} rows held a value, now {holds:,} of {rows[1]:,}"
+        detail = f"{had:,} of {rows[0]:,} rows held a value, now {has:,} of {rows[1]:,}"
         return ValueShift(new.name, "emptied", detail)
     return None
 
 
-def flooding(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
-    """One value took the rows of the others. A value that only comes with new rows took none."""
+def constant_spike(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
+    """Detect one value replacing the others. One that only comes with new rows is ignored."""
     old, new = pair.old, pair.new
     exact = old.is_complete and new.is_complete and old.form == new.form and old.type == new.type
     (was, rows_before), (now, rows_after) = (_shares(column, exact) for column in (old, new))
@@ -59,7 +61,7 @@ def flooding(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
         return None
     if value in was and old.distinct <= _PERIODS_IN_A_PART and np.array_equal(*pair.cells):
         return None
-    if not _is_sure(pair, others, (rows_before, rows_after), thresholds):
+    if not _is_significant(pair, others, (rows_before, rows_after), thresholds):
         return None
     shares = f"{was.get(value, 0):.0%} of its values, now {now[value]:.0%}"
     return ValueShift(new.name, "flooded", f"{value_named(new, value)} was {shares}")
@@ -68,27 +70,27 @@ def flooding(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
 def _share_to_take(pair: ColumnPair, value: int, others: float, thresholds: Thresholds) -> float:
     if _is_next_period(pair, value):
         return Thresholds.common_value_share
-    is_stranger = others >= 1 - _SELDOM and pair.old.distinct >= VARIED
-    return thresholds.spike_share if is_stranger else thresholds.common_value_share
+    is_rare = others >= 1 - _RARE and pair.old.distinct >= VARIED
+    return thresholds.spike_share if is_rare else thresholds.common_value_share
 
 
 def _is_next_period(pair: ColumnPair, value: int) -> bool:
-    """Any number of rows may bear the latest date, or the year after the last."""
+    """Whether the value is the latest date or the next year, which any number of rows may have."""
     old, new = pair.old, pair.new
-    its = new.numbers[new.cells == value] if new.packed_numbers else np.empty(0)
+    numbers_of_value = new.numbers[new.cells == value] if new.packed_numbers else np.empty(0)
     if is_date(new.form):
-        return len(its) > 0 and np.nanmax(new.numbers) in its
-    return old.step == 1 and len(old.quantiles) > 0 and old.quantiles[-1] + 1 in its
+        return len(numbers_of_value) > 0 and np.nanmax(new.numbers) in numbers_of_value
+    return old.step == 1 and len(old.quantiles) > 0 and old.quantiles[-1] + 1 in numbers_of_value
 
 
 def _shares(column: ColumnProfile, exact: bool) -> tuple[dict[int, float], int]:
-    """Each value's share by its hash, among all rows or the sampled ones, and their number."""
+    """Return each value's share by its hash, among all or the sampled rows, and the row count."""
     counts = column.value_counts if exact else Counter(filter(None, column.cells.tolist()))
     rows = sum(counts.values())
     return {value: count / rows for value, count in counts.items()}, rows
 
 
-def _is_sure(
+def _is_significant(
     pair: ColumnPair, shares: tuple[float, float], rows: tuple[int, int], thresholds: Thresholds
 ) -> bool:
     """Whether a share was wiped out, or fell further than a refresh or chance would take it."""

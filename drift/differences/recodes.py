@@ -1,4 +1,4 @@
-"""Notice that a category's values were replaced by others which stand for the same things."""
+"""Detect that a category's values were replaced by others which stand for the same things."""
 
 import re
 from collections import Counter
@@ -19,16 +19,16 @@ RECODED_SHARE = 0.05
 NEARLY_ALL = 0.8
 """The share of rows that must follow a rule, where the rest may have been refreshed."""
 ONE_FOR_ONE = 0.95
-"""The same for a rule that is worked out from those very rows."""
+"""The share of rows that must follow a mapping which was derived from those same rows."""
 CODES_MOVED = 0.25
-"""Among mostly zeros, a smaller share of counts that moved would pass for a rule."""
+"""The least change in numeric codes, or counts that are mostly zero would look recoded."""
 _LARGEST_CODE = 999
 _EXAMPLES = 3
 _COUNTER = re.compile(rf"\d+|{MONTH_NAME.pattern}", re.IGNORECASE)
 
 
 def recoding(pair: ColumnPair) -> ValueShift | None:
-    """Labels that only come or go are no recoding."""
+    """Detect recoded labels or codes. Labels that only come or go do not count."""
     evidence = _evidence(pair)
     return ValueShift(pair.new.name, "recoded", evidence) if evidence else None
 
@@ -47,7 +47,7 @@ def _evidence(pair: ColumnPair) -> str | None:
     if not {old.form, new.form} <= {TEXT, BOOLEAN, NUMBER}:
         return None
     gone, came = _labels_not_in(old, new), _labels_not_in(new, old)
-    if gone and _counted_on(gone, came):
+    if gone and _is_next_in_series(gone, came):
         return None
     relabelled = _rows_relabelled(pair, RECODED_SHARE if old.is_complete else 1 / 2)
     if not (relabelled or _respelled(pair, gone, came) or _all_replaced(old, new)):
@@ -57,7 +57,7 @@ def _evidence(pair: ColumnPair) -> str | None:
 
 
 def _case_changed(pair: ColumnPair) -> bool:
-    """Sampled cells ignore case and the counts of values do not, so only the cells still agree."""
+    """Whether only letter case changed: sampled cells ignore case, and value counts do not."""
     if pair.old.labels or pair.overlap > 1 - NEARLY_ALL:
         return False
     old, new = (set(column.cells.tolist()) - {0} for column in (pair.old, pair.new))
@@ -69,8 +69,8 @@ def _labels_not_in(column: ColumnProfile, other: ColumnProfile) -> list[str]:
     return [label for label, hash_ in column.labels.items() if hash_ not in values]
 
 
-def _counted_on(gone: list[str], came: list[str]) -> bool:
-    """Week 11 gave way to week 12, or May to June."""
+def _is_next_in_series(gone: list[str], came: list[str]) -> bool:
+    """Whether the labels differ only in a number or a month, as `week 11` and `week 12` do."""
     old, new = ({_COUNTER.sub("0", label) for label in labels} for labels in (gone, came))
     return old <= new
 
@@ -80,7 +80,7 @@ def _examples(labels: list[str]) -> str:
 
 
 def _respelled(pair: ColumnPair, gone: list[str], came: list[str]) -> bool:
-    """A label changed its case or punctuation, or gained or lost a word."""
+    """Whether labels changed their case or punctuation, or gained or lost a word."""
 
     def words(label: str) -> set[str]:
         return set(re.findall(r"[^\W_]+", label.casefold()))
@@ -95,7 +95,7 @@ def _respelled(pair: ColumnPair, gone: list[str], came: list[str]) -> bool:
 
 
 def _rows_relabelled(pair: ColumnPair, share: float) -> bool:
-    """The rows of labels that vanished now hold new ones, by some rule and not at random."""
+    """Whether the rows of vanished labels now have new ones, by a consistent mapping."""
     old, new = pair.cells
     lost_label = (old != 0) & ~np.isin(old, pair.new.cells)
     moved = lost_label & (new != 0) & ~np.isin(new, pair.old.cells)
@@ -112,7 +112,7 @@ def _rows_relabelled(pair: ColumnPair, share: float) -> bool:
 
 
 def _is_vocabulary(distinct: int, rows: int) -> bool:
-    """A category with enough rows that its values do not turn over by chance."""
+    """Whether a column is a category with enough rows that its values persist."""
     return distinct > 1 and rows >= 2 * VARIED and is_category(distinct, rows)
 
 
@@ -122,12 +122,16 @@ def _all_replaced(old: ColumnProfile, new: ColumnProfile) -> bool:
 
 
 def _codes_replaced(pair: ColumnPair) -> str | None:
-    """Small whole numbers that all changed in step, but did not count on as ages and days do."""
+    """Describe small integers that were mapped to others, unless all rose alike, as ages do."""
     old, new = pair.numbers
     are_codes = all(
         c.step == 1 and _is_vocabulary(c.distinct, len(old)) for c in (pair.old, pair.new)
     )
-    if not are_codes or pair.alignment.restless or np.abs([old, new]).max() > _LARGEST_CODE:
+    if (
+        not are_codes
+        or pair.alignment.most_columns_changed
+        or np.abs([old, new]).max() > _LARGEST_CODE
+    ):
         return None
     by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
     if by_offset or min(np.mean(old != new), pair.movement) < CODES_MOVED:

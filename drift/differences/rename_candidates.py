@@ -1,4 +1,4 @@
-"""Which removed and added columns are worth comparing, so that a wide table's diff stays linear."""
+"""Choose the removed and added columns to compare, so that a wide table's diff stays linear."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -15,10 +15,10 @@ _BUCKET = 8
 _ROWS_A_BAND = 16
 
 
-def shortlist(
+def candidate_pairs(
     removed: Sequence[ColumnProfile], added: Sequence[ColumnProfile], alignment: Alignment
 ) -> list[ColumnPair]:
-    """Every pair if there are few; else those that share most of their name, values and cells."""
+    """Return every pair if there are few, or else those most alike in name, values and cells."""
     if len(removed) * len(added) <= EVERY_PAIR_UP_TO:
         return [ColumnPair(old, new, alignment) for old in removed for new in added]
     buckets: defaultdict[Hashable, list[int]] = defaultdict(list)

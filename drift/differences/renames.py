@@ -15,7 +15,7 @@ MAX_IDENTIFIABLE_NULL_FRAC = 0.95
 RENAME_THRESHOLD = 0.6
 """The similarity that makes a likely match a rename. Under the same name, half of it does."""
 BEYOND_DOUBT = 0.85
-"""Values this similar make a rename, whatever the name and the place."""
+"""Values this similar make a rename, whatever the name and the position."""
 CLEAR_LEAD = 0.1
 LEAD_OF_A_COPY = 0.03
 """The similarity by which a match must lead its rivals: less, the nearer it is to perfect."""
@@ -33,7 +33,7 @@ class Matching:
 
 
 def is_identifiable(column: ColumnProfile, rows: int) -> bool:
-    """G5: whether a column has enough signal to be matched at all."""
+    """Whether a column has enough values to be matched at all, which is gate G5."""
     sparse = rows - column.filled > MAX_IDENTIFIABLE_NULL_FRAC * rows
     return column.distinct >= FEWEST_VALUES and not sparse
 
@@ -41,14 +41,14 @@ def is_identifiable(column: ColumnProfile, rows: int) -> bool:
 def match_renames(
     signals: Mapping[Match, Signals], before: SchemaSnapshot, after: SchemaSnapshot
 ) -> Matching:
-    """G6: by its values, a match must lead its rivals in both directions, or it is ambiguous."""
+    """Sort matches into renames, ambiguities and hints. By G6, a rename must lead its rivals."""
     olds, news = before.by_name, after.by_name
     scores: dict[Match, float] = {}
     same_labels: defaultdict[str, list[str]] = defaultdict(list)
-    for (old, new), its in signals.items():
+    for (old, new), evidence in signals.items():
         if is_identifiable(olds[old], before.rows) and is_identifiable(news[new], after.rows):
-            if _is_candidate(its):
-                scores[old, new] = similarity(its)
+            if _is_candidate(evidence):
+                scores[old, new] = similarity(evidence)
             if _have_same_labels(olds[old], news[new]):
                 same_labels[old].append(new)
     for old, others in same_labels.items():
@@ -65,7 +65,9 @@ def match_renames(
     for old, others in same_labels.items():
         if old not in settled and len(free := [new for new in others if new not in settled]) > 1:
             candidates.setdefault(old, free)
-    unsettled = {match: its for match, its in signals.items() if settled.isdisjoint(match)}
+    unsettled = {
+        match: evidence for match, evidence in signals.items() if settled.isdisjoint(match)
+    }
     return Matching(
         tuple(Rename(*match, round(scores[match], 3)) for match in renamed),
         tuple(Ambiguity(old, tuple(others)) for old, others in candidates.items()),
@@ -85,6 +87,8 @@ def _have_same_labels(old: ColumnProfile, new: ColumnProfile) -> bool:
 
 
 def _hints(signals: Mapping[Match, Signals]) -> tuple[RenameHint, ...]:
-    likely = {match: odds for match, its in signals.items() if (odds := log_odds(its)) > 0}
+    likely = {
+        match: odds for match, evidence in signals.items() if (odds := log_odds(evidence)) > 0
+    }
     hinted = best_matches(likely, lambda _: HINT_LEAD)
     return tuple(RenameHint(*match, reasons(signals[match])) for match in hinted)

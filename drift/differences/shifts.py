@@ -1,4 +1,4 @@
-"""What can change in a column that is still there: its type, or what its values stand for."""
+"""Detect changes in a column that both snapshots have: of its type, or of its values' meaning."""
 
 from collections.abc import Sequence
 from itertools import permutations
@@ -9,9 +9,9 @@ from drift.changes import TypeChange, ValueShift
 from drift.differences.alignment import Alignment
 from drift.differences.column_pair import FEWEST_VALUES, VARIED, ColumnPair
 from drift.differences.examples import typical_change
-from drift.differences.geometry_shift import displacement
+from drift.differences.geometry_shift import geometry_shift
 from drift.differences.level_shifts import date_change, level_change, outlying_rows, sign_change
-from drift.differences.null_spikes import emptying, flooding
+from drift.differences.null_spikes import constant_spike, null_spike
 from drift.differences.recodes import recoding
 from drift.differences.units import unit_factor
 from drift.profiles.value_formats import (
@@ -29,20 +29,20 @@ from drift.thresholds import Thresholds
 UNIFORM = 0.95
 """A column has a form if this share of its values do. The rest may be strays."""
 STILL_USUAL = 0.75
-"""It has given that form up once less than this share has it."""
+"""A column has lost its form once less than this share of its values have it."""
 UNRELATED = 0.5
 """Two columns that agree or correlate less than this have little to do with each other."""
 TRADED = 0.8
-"""Swapped columns agree with each other's past on this share of rows, and the rest were revised."""
+"""The share of rows on which each of two swapped columns must match the other's old values."""
 RATE = 10
 """A rate is at least this many times smaller than its count."""
 _MOST_MOVED = 20
-"""Only so many columns are tried against each other, so that a wide table's diff stays linear."""
+"""At most this many columns are tested for swaps, so that a wide table's diff stays linear."""
 _GROUPED_FROM = 1000
 
 
 def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
-    """Without exact types, the values' forms decide: a reader's guess at a type is not drift."""
+    """Detect a change of type. Without exact types it goes by forms, not by the reader's guess."""
     old, new = pair.old, pair.new
     if old.declared and new.declared and old.declared != new.declared:
         return TypeChange(new.name, old.declared, new.declared)
@@ -53,7 +53,7 @@ def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
     if not (old.forms and new.forms):
         return None
     reordered = {old.day_first, new.day_first} == {True, False}
-    if reordered or _form_given_up(old, new, pair) or _form_given_up(new, old, pair):
+    if reordered or _form_differs(old, new, pair) or _form_differs(new, old, pair):
         return TypeChange(new.name, _written(old), _written(new))
     return None
 
@@ -63,8 +63,8 @@ def _written(column: ColumnProfile) -> str:
     return " and ".join(form + order * form.startswith(f"{DATE}NN") for form in column.forms)
 
 
-def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPair) -> bool:
-    """Nearly all of one column has a form that much of the other lacks."""
+def _form_differs(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPair) -> bool:
+    """Whether nearly all of one column has a form that much of the other lacks."""
     form = uniform.form
     share = other.forms.get(form, 0)
     if uniform.forms[form] < UNIFORM or share >= STILL_USUAL:
@@ -85,14 +85,14 @@ def _form_given_up(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPai
 def value_shift(
     pair: ColumnPair, rows: tuple[int, int], same_population: bool, thresholds: Thresholds
 ) -> ValueShift | None:
-    """The first shift that shows. `rows` is the size of the earlier table and of the later."""
-    if emptied := emptying(pair, rows, thresholds):
+    """Return the first shift found. `rows` is the size of the earlier table and of the later."""
+    if emptied := null_spike(pair, rows, thresholds):
         return emptied
     if pair.old.type == pair.new.type == "geometry":
-        return displacement(pair, thresholds) or flooding(pair, thresholds)
+        return geometry_shift(pair, thresholds) or constant_spike(pair, thresholds)
     # In a series, rows that look alike are still other rows: they show a unit, and nothing else.
     same_rows = ColumnPair(pair.old, pair.new, Alignment()) if thresholds.series else pair
-    flooded = flooding(same_rows, thresholds)
+    flooded = constant_spike(same_rows, thresholds)
     return (
         (flooded if pair.new.distinct == 1 else None)
         or sign_change(same_rows, thresholds)
@@ -107,7 +107,7 @@ def value_shift(
 
 
 def swaps(pairs: Sequence[ColumnPair]) -> dict[str, ValueShift]:
-    """Columns that traded their values. One way only is a lag, as `today` becomes `yesterday`."""
+    """Detect columns that swapped values. One way only is a lag, as `today` to `yesterday`."""
     moved = [p for p in pairs if p.agreement is not None and p.agreement < UNRELATED][:_MOST_MOVED]
 
     def went_to(one: ColumnPair, other: ColumnPair) -> bool:
@@ -135,7 +135,7 @@ def _unit_change(pair: ColumnPair, same_population: bool, series: bool) -> Value
 
 
 def _shuffling(pair: ColumnPair) -> ValueShift | None:
-    """The very same values, on other rows. Row numbers are dealt out anew each time."""
+    """Detect the same values on other rows, except for row numbers, which are often reassigned."""
     old, new = pair.old, pair.new
     # Many values are not drawn again by chance, so a refresh may have changed some of them.
     same_values = pair.overlap >= (UNIFORM if old.is_complete else STILL_USUAL)
@@ -150,7 +150,7 @@ def _shuffling(pair: ColumnPair) -> ValueShift | None:
 
 
 def _counts_and_shares(counts: ColumnProfile, shares: ColumnProfile) -> bool:
-    """Whole numbers on one side and far smaller fractions on the other: no growth does that."""
+    """Whether one side has whole numbers and the other far smaller fractions."""
     if not all(c.distinct >= VARIED and c.packed_quantiles for c in (counts, shares)):
         return False
     smaller = np.abs(counts.quantiles) >= RATE * np.abs(shares.quantiles)

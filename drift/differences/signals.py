@@ -1,4 +1,4 @@
-"""The signs that a removed column and an added one are the same, and what each of them weighs."""
+"""The signals that a removed column and an added one are the same, and their weights."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,14 +25,14 @@ WEIGHTS = {
     "like_names": 1.1,
     "same_position": 2.7,
 }
-"""Fitted by `benchmarks.drift_scores`. Their sum is the log of the odds of a rename.
+"""`benchmarks.drift_scores` fits these. The weighted sum is the log odds of a rename.
 
 `correlated` numbers differ but lie close, as revised figures do. `better_rival` is by how much the
 values of another match for either column are more similar. `_IN_WORDS` explains the rest.
 """
 
 CONVERTED = 0.9
-"""How well a converted column correlates with its old self, and so how alike the two count."""
+"""The correlation that a column in a new unit must have, and the similarity that it is given."""
 FAR = 0.4
 """Numbers that moved by this share of themselves are other figures, however they correlate."""
 
@@ -52,22 +52,25 @@ def log_odds(signals: Signals) -> float:
 
 
 def similarity(signals: Signals) -> float:
-    """How alike the values alone are, from 0 to 1. Numbers that only move in step count less."""
+    """Return how alike the values are, from 0 to 1. Numbers that only correlate count less."""
     return signals["same_values"] + CONVERTED * signals["correlated"]
 
 
 def reasons(signals: Signals) -> str:
-    """The signals that speak for a rename, in words."""
-    said = [words for name, words in _IN_WORDS.items() if signals[name] >= _WORTH_SAYING]
+    """Describe the signals that support a rename."""
+    phrases = [words for name, words in _IN_WORDS.items() if signals[name] >= _WORTH_SAYING]
     if signals["same_name"]:
-        said = [words for words in said if words != _IN_WORDS["like_names"]]
-    return " and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]])) or "nothing is as like it"
+        phrases = [words for words in phrases if words != _IN_WORDS["like_names"]]
+    return (
+        " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+        or "nothing is as like it"
+    )
 
 
 def signals_of(
     pairs: Sequence[ColumnPair], before: SchemaSnapshot, after: SchemaSnapshot
 ) -> dict[Match, Signals]:
-    found = {(pair.old.name, pair.new.name): _of_pair(pair) for pair in pairs}
+    found = {(pair.old.name, pair.new.name): _pair_signals(pair) for pair in pairs}
     best: defaultdict[str, float] = defaultdict(float)
     for match, signals in found.items():
         for column in match:
@@ -80,7 +83,7 @@ def signals_of(
     return found
 
 
-def _of_values(pair: ColumnPair) -> Signals:
+def _value_signals(pair: ColumnPair) -> Signals:
     old, new, same = pair.old, pair.new, pair.agreement
     correlation, few = max(pair.correlation, 0), 0.0
     if same is not None:
@@ -88,7 +91,7 @@ def _of_values(pair: ColumnPair) -> Signals:
     elif min(old.distinct, new.distinct) >= FEWEST_VALUES:
         # Unrelated counts and ratings draw on the same few numbers, so a partial overlap is little.
         same = pair.overlap**3 if is_numeric(old.form) else pair.overlap
-        correlated, differ = _of_one_size(old, new) / 2, float(old.form != new.form)
+        correlated, differ = _size_similarity(old, new) / 2, float(old.form != new.form)
     else:
         few = pair.overlap if old.filled or new.filled else 1 / 2
         same, correlated, differ = 0.0, 0.0, 1 - few
@@ -102,17 +105,17 @@ def _of_values(pair: ColumnPair) -> Signals:
     }
 
 
-def _of_one_size(old: ColumnProfile, new: ColumnProfile) -> float:
-    """New rows leave the old range, but numbers keep their size and dates their layout."""
+def _size_similarity(old: ColumnProfile, new: ColumnProfile) -> float:
+    """Return how alike the numbers are in size, or whether dates have the same layout."""
     if not (old.packed_quantiles and new.packed_quantiles):
         return float(is_date(old.form) and old.form == new.form)
     smaller, larger = sorted(float(np.abs(c.quantiles).mean()) for c in (old, new))
     return smaller / larger if larger else 0.0
 
 
-def _of_pair(pair: ColumnPair) -> Signals:
+def _pair_signals(pair: ColumnPair) -> Signals:
     old, new = pair.old.name, pair.new.name
-    signals = _of_values(pair) | {
+    signals = _value_signals(pair) | {
         "same_name": float(is_same_name(old, new)),
         "like_names": name_similarity(old, new),
     }

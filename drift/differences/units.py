@@ -10,15 +10,15 @@ from drift.snapshot import Floats
 SIZEABLE = 1.25
 """A smaller ratio is a rebasing or a raise, unless it is exactly one of `_SLIGHT`."""
 FITTING_SHARE = 0.8
-"""The rest of the rows may have been revised as well."""
+"""The share of rows that must fit a factor. The rest may have been revised as well."""
 TOLERANCE = 0.01
 """How far rows may stray from a ratio that is no known conversion, beyond their rounding."""
 FEWEST_ROWS = 10
 """Fewer paired rows say less than the quantiles of all rows do."""
 FINE = 20
-"""A number of fewer rounding steps fits many factors."""
+"""A number is precise enough to test a factor if it is at least this many rounding steps."""
 LEAST_POWER = 2
-"""A hundredfold stands out even from values that were refreshed as well. Tenfold does not."""
+"""From this power of ten, a factor shows even if the values were also revised."""
 
 _REFRESHED = 1 / 3
 """By how much of itself a refreshed value may move."""
@@ -26,9 +26,9 @@ _NUDGED = 0.15
 """By how much of itself a quantile may move when rows are added."""
 _SEASONAL = 0.08
 _STANDARD_ERRORS = 3
-"""The quantiles of the next part of a series move by that share of a conversion, and by chance."""
+"""A series' quantiles may stray by `_SEASONAL` of a conversion, plus this many standard errors."""
 _EXACT = 1e-3
-"""Publishers round their factors."""
+"""The relative error that is allowed in a known factor, since publishers round them."""
 _COMMON = np.array(
     [1.609344, 1 / 0.3048, 1 / 0.45359237, 2.54, 60, 3600, *10.0 ** np.arange(1, 13)]
 )
@@ -37,11 +37,11 @@ _CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
 _SLIGHT = (0.9144, 0.83612736, 0.90718474, 1.0160469, 1.1507794, 1.20095, 0.94635295)
 """Yards and square yards, short and long tons, nautical miles, imperial gallons, and quarts."""
 _FOUR_DIGITS = 5e-4
-"""Takes in a factor rounded to 1.151 or 0.914, and leaves out a raise of 15% or 20%."""
+"""This tolerance accepts a factor rounded to 1.151 or 0.914, but no raise of 15% or 20%."""
 
 
 def unit_factor(pair: ColumnPair, same_population: bool, series: bool = False) -> float | None:
-    """What the values were multiplied by. `same_population` is false once the rows are new ones."""
+    """Return the factor of a change of unit, if any. `same_population` is false for new rows."""
     if pair.old.step == 1 and pair.new.is_serial:
         return None
     old, new = pair.numbers
@@ -56,7 +56,7 @@ def unit_factor(pair: ColumnPair, same_population: bool, series: bool = False) -
 
 
 def _temperature(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
-    """Celsius and Fahrenheit are the one common pair of units with different zeros."""
+    """Detect Celsius to Fahrenheit or back, the one common conversion that moves the zero."""
     if len(np.unique(old)) < FEWEST_NUMBERS:
         return None
     scales = {1.8: old + 32 / 1.8, 0.5555556: old - 32}
@@ -64,20 +64,20 @@ def _temperature(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
 
 
 def _one_ratio(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
-    """Any factor will do on aligned rows, given enough of them."""
+    """Return the one ratio that the aligned rows changed by, if there is one."""
     if not (factor := _typical_ratio(old, new)):
         return _slight_conversion(old, new, pair)
-    known, fine = _nearest_conversion(factor), _is_fine(new, pair)
+    known, precise = _nearest_conversion(factor), _is_precise(new, pair)
     varied = len(np.unique(old)) >= FEWEST_NUMBERS
-    if (varied or fine.sum() >= FEWEST_VALUES) and _fits(old, new, known, 0, pair):
+    if (varied or precise.sum() >= FEWEST_VALUES) and _fits(old, new, known, 0, pair):
         return known
-    if len(np.unique(old[fine])) >= FEWEST_NUMBERS and _fits(old, new, factor, TOLERANCE, pair):
+    if len(np.unique(old[precise])) >= FEWEST_NUMBERS and _fits(old, new, factor, TOLERANCE, pair):
         return float(f"{factor:.4g}")
     return _power_of_ten(old, new, factor) if varied else None
 
 
 def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | None:
-    """Growth can stretch a distribution evenly too, so a factor must be exact or a known one."""
+    """Return the quantiles' ratio if it is exact or a known one, as growth stretches them too."""
     old, new = pair.old.quantiles, pair.new.quantiles
     filled = min(pair.old.filled, pair.new.filled)
     if not (len(old) and len(new) and filled >= FEWEST_NUMBERS):
@@ -85,11 +85,11 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
     as_many = same_population and pair.old.filled == pair.new.filled
     if not (factor := _typical_ratio(old, new)):
         return _slight_conversion(old, new, pair) if as_many else None
-    known, fine = _nearest_conversion(factor), _is_fine(new, pair)
-    if fine.any():
+    known, precise = _nearest_conversion(factor), _is_precise(new, pair)
+    if precise.any():
         # Added rows nudge every quantile, but tend to leave the least or the greatest value.
         exact = np.isclose(new, old * known, _EXACT / 10, pair.new.step / 2)
-        nudged = _NUDGED if same_population and (exact & fine)[[0, -1]].any() else 0
+        nudged = _NUDGED if same_population and (exact & precise)[[0, -1]].any() else 0
         # New rows bring new numbers, unless the column draws on a fixed few, as speed limits do.
         comparable = same_population or is_category(pair.old.distinct, pair.old.filled)
         if comparable and _fits(old, new, known, nudged, pair):
@@ -100,10 +100,10 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
 
 
 def _slight_conversion(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
-    """Growth is often this slight, so the numbers must fit the factor to their last digit."""
-    fine = _is_fine(new, pair)
-    old, first = np.unique(old[fine], return_index=True)
-    new = new[fine][first]
+    """Return one of `_SLIGHT` if the numbers fit it to their last digit, as growth would not."""
+    precise = _is_precise(new, pair)
+    old, first = np.unique(old[precise], return_index=True)
+    new = new[precise][first]
     for factor in (*_SLIGHT, *(1 / each for each in _SLIGHT)):
         fitting = np.abs(new - old * factor) <= pair.new.step / 2 + _FOUR_DIGITS * np.abs(new)
         if fitting.sum() >= max(FITTING_SHARE * len(old), FEWEST_ROWS):
@@ -115,7 +115,7 @@ def _slight_conversion(old: Floats, new: Floats, pair: ColumnPair) -> float | No
 
 
 def _conversion_of_next_part(pair: ColumnPair) -> float | None:
-    """A series is drawn from one population, so its quantiles stay put but for a conversion."""
+    """Return the known conversion between the quantiles of two parts of a series, if any."""
     old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
     if not (len(old) and len(new) and (old * new > 0).all()):
         return None
@@ -129,12 +129,12 @@ def _conversion_of_next_part(pair: ColumnPair) -> float | None:
     return known if fits and spread > _NUDGED and by_chance < size / 2 else None
 
 
-def _is_fine(new: Floats, pair: ColumnPair) -> NDArray[np.bool_]:
+def _is_precise(new: Floats, pair: ColumnPair) -> NDArray[np.bool_]:
     return np.abs(new) >= FINE * pair.new.step
 
 
 def _typical_ratio(old: Floats, new: Floats) -> float | None:
-    """Of the larger numbers, which rounding disturbs least; None unless it is sizeable."""
+    """Return the median ratio of the larger numbers, which round best, or None if it is near 1."""
     if len(np.unique(old)) < 2:
         return None
     larger = (np.abs(old) >= np.median(np.abs(old))) & (old != 0)
@@ -153,8 +153,10 @@ def _fits(old: Floats, new: Floats, factor: float, tolerance: float, pair: Colum
     was_rounded = np.minimum(abs(factor) * pair.old.step / 2, tolerance * np.abs(scaled))
     fitting = np.abs(new - scaled) <= (tolerance + _EXACT) * np.abs(scaled) + rounding + was_rounded
     values_astray = 1 - len(np.unique(old[fitting])) / len(np.unique(old))
-    fine = fitting[_is_fine(new, pair)]
-    if values_astray > _REFRESHED or any(r.sum() < FITTING_SHARE * len(r) for r in (fitting, fine)):
+    precise = fitting[_is_precise(new, pair)]
+    if values_astray > _REFRESHED or any(
+        r.sum() < FITTING_SHARE * len(r) for r in (fitting, precise)
+    ):
         return False
     spread, expected = np.ptp(new[fitting]), np.ptp(scaled[fitting])
     return bool(spread and abs(spread - expected) <= (1 - FITTING_SHARE) * expected + 2 * rounding)

@@ -1,4 +1,4 @@
-"""Notice that a table lost its rows, or repeats them."""
+"""Detect that a table lost or duplicated its rows."""
 
 import math
 from collections.abc import Sequence
@@ -11,15 +11,15 @@ from drift.thresholds import Thresholds, has_fallen
 from ridescore_core import counted
 
 NEW_ROWS_MARGIN = 4 / 3
-"""A file of new rows may be of a period that is half over, so it must be that much shorter."""
+"""A file of all new rows may cover part of a period, so it must lose this many times more."""
 MOSTLY_DISTINCT = 0.8
-"""A table with more copies among its rows has too few columns to tell a duplicate from a twin."""
+"""With a smaller share of distinct rows, duplicates cannot be told from rows alike by chance."""
 
 
 def volume_change(
     before: SchemaSnapshot, after: SchemaSnapshot, same_rows: bool, thresholds: Thresholds
 ) -> VolumeChange | None:
-    """`same_rows` says that the later table's rows were found in the earlier."""
+    """Detect lost or duplicated rows. `same_rows` says that the later rows are in the earlier."""
     if not before.rows or before.provenance.is_truncated or after.provenance.is_truncated:
         return None
     became = f"{counted(before.rows, 'row')} became {after.rows:,}"
@@ -33,10 +33,10 @@ def volume_change(
     for (was, now), columns in zip(counts, (before.columns, content), strict=False):
         distinct = min(was / before.rows, 1)
         copies = distinct * after.rows - now
-        # Twins grow with the square of the rows, and there may just have been none before.
+        # Rows alike by chance grow with the square of the count, even from none before.
         grown = (max(before.rows - was, 0) + 1) * (after.rows / before.rows) ** 2
         least = max(
-            thresholds.lost_share / 2 * after.rows, _twins_by_chance(columns, after.rows), grown
+            thresholds.lost_share / 2 * after.rows, _alike_by_chance(columns, after.rows), grown
         )
         if copies >= least and thresholds.is_many(copies, now) and distinct >= MOSTLY_DISTINCT:
             detail = f"{became}, of which about {after.rows - now:,} repeat another row"
@@ -44,8 +44,8 @@ def volume_change(
     return None
 
 
-def _twins_by_chance(columns: Sequence[ColumnProfile], rows: int) -> float:
-    """Generously, how many rows would be alike if each drew its values from those of the past."""
+def _alike_by_chance(columns: Sequence[ColumnProfile], rows: int) -> float:
+    """Return an upper estimate of the rows that would be alike if drawn from the old values."""
     if any(column.distinct >= max(NEARLY_UNIQUE * column.filled, VARIED) for column in columns):
         return 0
     return rows**2 / math.prod(max(column.distinct, 1) for column in columns)

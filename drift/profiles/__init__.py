@@ -1,1 +1,1 @@
-"""How a table's columns and rows are reduced to a snapshot."""
+"""The parts that reduce a table's columns and rows to a snapshot."""

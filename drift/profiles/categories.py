@@ -19,7 +19,7 @@ def is_category(distinct: int, filled: int) -> bool:
 
 
 def labels_to_keep(values: pa.Array, hashes: Hashes, counts: NDArray[np.int64]) -> dict[str, int]:
-    """The commonest labels and their hashes. A rare value may be a name, so it stays hashed."""
+    """Return the commonest labels and their hashes. A rare one may be a name, and is left out."""
     if not is_category(len(values), int(counts.sum())):
         return {}
     labels, room = {}, _LABEL_BYTES

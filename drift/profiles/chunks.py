@@ -1,4 +1,4 @@
-"""A table as a stream of bounded chunks, each column reduced to its distinct values and hashes."""
+"""Stream a table in bounded chunks, with each column reduced to its distinct values and hashes."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Encoded:
 
     array: pa.Array
     values: pa.Array
-    """The distinct values, which `hashes` and `counts` follow."""
+    """The distinct values, in the same order as `hashes` and `counts`."""
     hashes: Hashes
     counts: NDArray[np.int64]
     cells: Hashes
@@ -31,7 +31,7 @@ class Encoded:
 
 
 def encoded_chunks(table: Table) -> Iterator[list[Encoded]]:
-    """At least one chunk, the first as full as it can be however the file was batched."""
+    """Yield at least one chunk. The first is as full as it can be, however the file was batched."""
     for chunk in _chunks(table):
         yield [_encode(_simplified(column)) for column in chunk.columns]
 
@@ -48,7 +48,7 @@ def as_floats(numbers: pa.Array) -> Floats:
 
 
 def hashes_of(values: pa.Array) -> Hashes:
-    """A decimal hashes as its float does, unless it has more digits than a float can tell apart."""
+    """Hash the values. A decimal hashes as its float does, unless a float would lose digits."""
     if not pa.types.is_decimal(values.type):
         return hash_values(values)
     text = decimal_text(values)
@@ -57,8 +57,8 @@ def hashes_of(values: pa.Array) -> Hashes:
     return np.where(digits.to_numpy() > _DIGITS_IN_A_FLOAT, hash_values(text), floats)
 
 
-def keep(array: pa.Array, rows: Positions) -> pa.Array:
-    """The values to hold on to between chunks, cut short so that long ones cost no more."""
+def take_truncated(array: pa.Array, rows: Positions) -> pa.Array:
+    """Return these rows' values, with long ones truncated so that keeping them is cheap."""
     values = array.take(rows)
     if pa.types.is_large_string(values.type):
         return pc.utf8_slice_codeunits(values, 0, _LONGEST_KEPT)
@@ -67,23 +67,23 @@ def keep(array: pa.Array, rows: Positions) -> pa.Array:
 
 
 def _chunks(table: Table) -> Iterator[pa.Table]:
-    held: list[pa.RecordBatch] = []
+    pending: list[pa.RecordBatch] = []
     fullness = 0.0
     for batch in table.batches():
         per_row = max(1 / CHUNK_ROWS, batch.nbytes / max(len(batch), 1) / CHUNK_BYTES)
         while len(batch):
             if fullness >= 1:
-                yield pa.Table.from_batches(held)
-                held, fullness = [], 0.0
+                yield pa.Table.from_batches(pending)
+                pending, fullness = [], 0.0
             room = int(np.ceil((1 - fullness) / per_row))
-            held.append(batch.slice(0, room))
-            fullness += len(held[-1]) * per_row
-            batch = batch.slice(len(held[-1]))
-    yield pa.Table.from_batches(held) if held else pa.Table.from_batches([], table.schema)
+            pending.append(batch.slice(0, room))
+            fullness += len(pending[-1]) * per_row
+            batch = batch.slice(len(pending[-1]))
+    yield pa.Table.from_batches(pending) if pending else pa.Table.from_batches([], table.schema)
 
 
 def _simplified(column: pa.ChunkedArray) -> pa.Array:
-    """Any Arrow type as numbers, moments, text or bytes, with NaN and empty text as null."""
+    """Convert any type to numbers, timestamps, text or bytes, with NaN and empty text as null."""
     array, kind = column.combine_chunks(), column.type
     if isinstance(kind, pa.BaseExtensionType):
         return _simplified(pa.chunked_array([array.storage]))

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from drift.profiles import value_formats
 from drift.profiles.categories import labels_to_keep
-from drift.profiles.chunks import Encoded, as_floats, hashes_of, is_number, keep
+from drift.profiles.chunks import Encoded, as_floats, hashes_of, is_number, take_truncated
 from drift.profiles.geometry import centres_and_size
 from drift.snapshot import ColumnProfile, Floats
 from table_io import (
@@ -57,7 +57,7 @@ class ColumnTally:
         new = np.arange(len(column.hashes))
         if len(new) > room:
             new = np.argpartition(column.hashes, room)[:room]
-        values = keep(column.values, new)
+        values = take_truncated(column.values, new)
         if self._values is not None:
             values = pa.concat_arrays([self._values, values])
         hashes = np.concatenate([self._hashes, column.hashes[new]])
@@ -76,7 +76,7 @@ class ColumnTally:
             self._weights = np.full(len(self._points), self._weights.sum() / len(self._points))
 
     def profile(self, sample: pa.Array, boxes: Floats | None, is_key: bool) -> ColumnProfile:
-        """The column in the sampled rows, and their boxes. Of a key, only hashes are kept."""
+        """Return the profile, given the column's sampled values. Of a key, only hashes are kept."""
         places, shape_size = (np.empty(0), 0.0) if boxes is None else centres_and_size(boxes)
         kind, distinct = sample.type, self._distinct()
         texts = _lower_case(self._values) if pa.types.is_large_string(kind) else []
@@ -143,7 +143,7 @@ class ColumnTally:
 
 
 def _stored_type(field: pa.Field, table: Table) -> str:
-    """A type that the grammar would widen, or lump with others, goes by Arrow's name."""
+    """Return the grammar's type name, or Arrow's where the grammar's would hide a change."""
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
     name = table.type_of(field.name)
     widened = not pa.types.is_string_view(kind) and decoded_type(kind) != kind

@@ -1,4 +1,4 @@
-"""Where sampled shapes lie, which is all that a snapshot keeps of them but their hashes."""
+"""Reduce sampled shapes to the centres and the typical size that a snapshot keeps."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +8,7 @@ from table_io import shapes_of
 
 
 def boxes(wkb: pa.Array) -> Floats:
-    """For each shape its least x and y, then its greatest; NaN for none."""
+    """Return each shape's bounding box, or NaN where there is no shape."""
     import shapely  # Slow to import, and most tables have no geometry.
 
     if not pa.types.is_large_binary(wkb.type):
@@ -18,7 +18,7 @@ def boxes(wkb: pa.Array) -> Floats:
 
 
 def centres_and_size(boxes: Floats) -> tuple[Floats, float]:
-    """The middle of each box, and the diagonal of a typical one."""
+    """Return the centre of each box, and the median diagonal."""
     low, high = boxes[:, :2], boxes[:, 2:]
     diagonals = np.hypot(*(high - low).T)
     known = diagonals[np.isfinite(diagonals)]

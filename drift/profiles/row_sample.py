@@ -1,4 +1,4 @@
-"""Choose rows by their content, so that two snapshots taken apart hold the same ones."""
+"""Sample rows by their content, so that snapshots taken at different times have the same ones."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from drift.profiles.chunks import Encoded, as_floats, is_number, keep
+from drift.profiles.chunks import Encoded, as_floats, is_number, take_truncated
 from drift.profiles.geometry import boxes
 from drift.snapshot import Floats, Positions
 from table_io import Hashes, mix
@@ -26,7 +26,7 @@ def count_distinct(hashes: Hashes) -> int:
 
 
 def combine(columns: Sequence[Hashes]) -> Hashes:
-    """One hash a row for several columns, whatever their names and order."""
+    """Return one hash for each row of several columns, whatever their order."""
     total = columns[0].copy()
     for cells in columns[1:]:
         total += cells
@@ -62,7 +62,7 @@ def _unsteadiness(column: Encoded) -> int:
 
 
 class RowSample:
-    """The rows with the smallest key hashes, and the rows that hold the smallest value hashes.
+    """Keeps the rows with the smallest key hashes, then those with the smallest value hashes.
 
     The second lot needs no key, so it still coincides where two snapshots took different keys or
     the key was rewritten. The first lot comes first. A table that fits is kept whole.
@@ -82,20 +82,23 @@ class RowSample:
             np.minimum(smallest, column.cells - np.uint64(1), out=smallest)
         ranks = np.stack([combine([chunk[i].cells for i in self._key]), smallest, row_hashes])
         chosen = _choose(ranks, self._depth)
-        columns, ranks = [keep(column.array, chosen) for column in chunk], ranks[:, chosen]
-        for i, held in self.boxes.items():
-            self.boxes[i] = np.vstack([held, boxes(chunk[i].array.take(chosen))])
+        columns, ranks = (
+            [take_truncated(column.array, chosen) for column in chunk],
+            ranks[:, chosen],
+        )
+        for i, kept in self.boxes.items():
+            self.boxes[i] = np.vstack([kept, boxes(chunk[i].array.take(chosen))])
         if self.columns:
             ranks = np.hstack([self._ranks, ranks])
             chosen = _choose(ranks, self._depth)
             both = zip(self.columns, columns, strict=True)
             columns, ranks = [pa.concat_arrays(b).take(chosen) for b in both], ranks[:, chosen]
-            self.boxes = {i: held[chosen] for i, held in self.boxes.items()}
+            self.boxes = {i: kept[chosen] for i, kept in self.boxes.items()}
         self.columns, self._ranks = columns, ranks
 
 
 class DistinctRows:
-    """How many different rows there are, from how often the rows with the smallest hashes occur."""
+    """Estimates the number of distinct rows from how often those with the smallest hashes occur."""
 
     def __init__(self) -> None:
         self._smallest = np.empty(0, np.uint64)
@@ -128,7 +131,7 @@ def _choose(ranks: Hashes, depth: int) -> Positions:
 
 
 def _one_each(rank: Hashes, tie_break: Hashes, count: int) -> Positions:
-    """One row for each of the `count` smallest ranks."""
+    """Return one row for each of the `count` smallest ranks."""
     rows = np.flatnonzero(rank <= smallest_distinct(rank, count).max(initial=0))
     rows = rows[np.lexsort((tie_break[rows], rank[rows]))]
     return rows[np.unique(rank[rows], return_index=True)[1]]

@@ -1,4 +1,4 @@
-"""How a value is written (a number, a date in some layout, plain text), and what it amounts to."""
+"""Name a value's form, which is how it is written: as a number, a date in some layout, or text."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ PADDED_DIGITS = "zero-padded digits"
 BOOLEAN = "boolean"
 TEXT = "text"
 DATE = "date "
-"""Followed by the layout: `YYYY` for four digits, `NN` for one or two, `Mon` for a month's name."""
+"""A date's form is this and its layout: `YYYY` for four digits, `NN` for one or two, and `Mon`."""
 DAY_FIRST, MONTH_FIRST = ", day first", ", month first"
 
 _LONGEST = 64
@@ -33,7 +33,7 @@ def is_numeric(form: str) -> bool:
 
 
 def form_of(text: str) -> str:
-    """The form of some lower-case text; empty for a placeholder such as `-` or `n/a`."""
+    """Return the form of lower-case text, or an empty string for a placeholder such as `n/a`."""
     if len(text) > _LONGEST:
         return TEXT
     if text[:1] == "0" and text[1:].isdigit():
@@ -57,7 +57,7 @@ def are_prose(texts: Sequence[str]) -> bool:
 
 
 def is_plain_number(text: str) -> bool:
-    """Whether a float holds it exactly."""
+    """Whether the text is a bare number that a float holds exactly."""
     return len(text) <= 15 and not text[:1].isalpha() and form_of(text) == NUMBER
 
 

@@ -1,4 +1,4 @@
-"""A polite HTTP client that retries, and keeps secrets. No message of its holds an address."""
+"""An HTTP client that retries and limits its load. Its errors never contain a URL or a secret."""
 
 import re
 import time
@@ -29,15 +29,15 @@ TIMEOUT = (10.0, 120.0)
 """Seconds to connect, and seconds that a server may stay silent."""
 DEADLINE_SECONDS = 1800
 MAX_JSON_BYTES = 300_000_000
-"""Of a page or a catalogue, which is held in memory."""
+"""The limit on a JSON response, which is read into memory."""
 RETRIES = 4
 BACKOFF_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 300
-PASSING_FAULTS = (202, 408, 429, 500, 502, 503, 504)
-"""202 is ArcGIS preparing a download."""
+_RETRY_STATUSES = (202, 408, 429, 500, 502, 503, 504)
+"""ArcGIS answers 202 while it prepares a download."""
 
 _TOO_BUSY = (429, 503)
-"""With these, Retry-After speaks for the whole host."""
+"""With these statuses, Retry-After applies to the whole host."""
 _REDIRECTS = 20
 _CHUNK = 1 << 16
 _SHORTEST_SECRET = 4
@@ -49,7 +49,7 @@ T = TypeVar("T")
 
 
 class Unreachable(CannotRun):
-    """Something could not be had. The message holds no secret."""
+    """A download failed or was refused. The message contains no secret."""
 
     def __init__(self, detail: str, gone: bool = False) -> None:
         super().__init__(detail)
@@ -58,20 +58,20 @@ class Unreachable(CannotRun):
 
 
 class TransientError(Unreachable):
-    """Worth another try. Whoever reads an answer raises it for a fault that hides behind 200."""
+    """A failure that is worth retrying. A `read` callback raises it for an error sent as 200."""
 
 
 @dataclass
 class Client:
     home: str = field(repr=False)
-    """The address that the user gave. Only its host is sent `headers`, and its password."""
+    """The URL that the user gave. Its password and `headers` are sent to its host only."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     block_private_addresses: bool = False
-    """Never be led from a public address to a private one."""
+    """Whether to refuse a link or redirect from a public address to a private one."""
     from_public_host: bool = False
-    """The addresses asked for were named by a public host."""
+    """Whether the URLs to fetch came from a public host, so that none may be private."""
     saw_public_host: bool = field(default=False, init=False)
-    """Whether a public host has answered this wary client."""
+    """Whether a request went to a public host. It is tracked only while blocking."""
 
     def get(
         self,
@@ -80,34 +80,34 @@ class Client:
         headers: Mapping[str, str] | None = None,
         method: str = "GET",
     ) -> T:
-        """What `read` makes of the answer. Both are tried again after a passing fault.
+        """Fetch the URL and return `read(response)`. A `TransientError` retries both.
 
         `headers` are for conditions, so with them `read` may be given a 304.
         """
         host, attempt = _host(url), 0
         while True:
-            asked = 0.0
+            retry_after = 0.0
             try:
-                with self._opened(method, url, headers or {}) as response:
-                    asked, status = _retry_after(response), response.status_code
+                with self._open(method, url, headers or {}) as response:
+                    retry_after, status = _retry_after(response), response.status_code
                     if status in _TOO_BUSY:
-                        _host(response.url).leave_alone(asked)
+                        _host(response.url).back_off(retry_after)
                     problem = f"HTTP {status} {responses.get(status, '')}".strip()
-                    if status in PASSING_FAULTS:
+                    if status in _RETRY_STATUSES:
                         raise TransientError(problem)
-                    host.given_up = 0
+                    host.failures_in_a_row = 0
                     if status != 200 and not (status == 304 and headers):
                         raise Unreachable(problem, gone=status in (404, 410))
                     return read(response)
-            except TransientError as fault:
-                if attempt >= RETRIES or asked > LONGEST_WAIT_SECONDS or host.is_down:
-                    host.given_up += 1
-                    raise Unreachable(self.redact(str(fault))) from None
-            time.sleep(max(asked, BACKOFF_SECONDS * 2**attempt))
+            except TransientError as error:
+                if attempt >= RETRIES or retry_after > LONGEST_WAIT_SECONDS or host.is_down:
+                    host.failures_in_a_row += 1
+                    raise Unreachable(self.redact(str(error))) from None
+            time.sleep(max(retry_after, BACKOFF_SECONDS * 2**attempt))
             attempt += 1
 
     def redact(self, text: str) -> str:
-        """A server's words, without any secret of ours that they repeat."""
+        """Return a server's message with any of our secrets in it replaced by `***`."""
         parts = urlsplit(self.home)
         given = [*get_auth_from_url(self.home), *self.headers.values()]
         values = _SECRET_PARAMETER.findall(parts.query)
@@ -118,11 +118,11 @@ class Client:
         return printable(text)
 
     @contextmanager
-    def _opened(
+    def _open(
         self, method: str, url: str, headers: Mapping[str, str]
     ) -> Iterator[requests.Response]:
-        """The answer at the end of the redirects, each of which is held to the same rules."""
-        session, outside = requests.Session(), self.from_public_host
+        """Follow redirects and yield the final response. Each hop is checked like the first."""
+        session, is_public = requests.Session(), self.from_public_host
         try:
             for _ in range(_REDIRECTS):
                 host = _host(url)
@@ -131,9 +131,11 @@ class Client:
                 is_proxied = bool(select_proxy(request.url or "", settings["proxies"]))
                 addresses: list[str] = []
                 if self.block_private_addresses:
-                    addresses, outside = _vetted(request.url or "", outside, is_proxied)
-                    self.saw_public_host |= outside
-                with _turn(host), _send(request, addresses, settings) as response:
+                    addresses, is_public = _checked_addresses(
+                        request.url or "", is_public, is_proxied
+                    )
+                    self.saw_public_host |= is_public
+                with _connection_slot(host), _send(request, addresses, settings) as response:
                     if not (target := session.get_redirect_target(response)):
                         yield response
                         return
@@ -171,7 +173,7 @@ def body_chunks(response: requests.Response) -> Iterator[bytes]:
 
 
 def json_of(response: requests.Response, shape: Any = Any) -> Any:
-    """The answer as `shape`, or a `msgspec.ValidationError`."""
+    """Decode the response as `shape`, or raise `msgspec.ValidationError`."""
     raw = bytearray()
     for chunk in body_chunks(response):
         raw += chunk
@@ -193,7 +195,7 @@ def http_date(text: str) -> datetime | None:
 
 
 class _Adapter(HTTPAdapter):
-    """Connects to the very address that was vetted, so that no second look-up can differ."""
+    """Connects to the IP address that was checked, so that a second look-up cannot differ."""
 
     def build_connection_pool_key_attributes(self, request: Any, *args: Any, **named: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(request, *args, **named)
@@ -216,8 +218,8 @@ def _send(request: Any, addresses: list[str], settings: Mapping[str, Any]) -> re
     return _ADAPTER.send(request, timeout=TIMEOUT, **settings)
 
 
-def _vetted(url: str, outside: bool, is_proxied: bool) -> tuple[list[str], bool]:
-    """The addresses to connect to, and whether they are public. A proxy connects for itself."""
+def _checked_addresses(url: str, is_public: bool, is_proxied: bool) -> tuple[list[str], bool]:
+    """Return the IP addresses to use (none behind a proxy), and whether they are public."""
     try:
         addresses = hosts.resolve(urlsplit(url).hostname or "")
     except (OSError, UnicodeError):
@@ -225,9 +227,9 @@ def _vetted(url: str, outside: bool, is_proxied: bool) -> tuple[list[str], bool]
             raise TransientError("the download failed: its host is not known") from None
         return [], True
     public = list(map(hosts.is_public, addresses))
-    if (outside := outside or any(public)) and not all(public):
+    if (is_public := is_public or any(public)) and not all(public):
         raise Unreachable("refused: a public catalogue leads to a private address")
-    return [] if is_proxied else addresses, outside
+    return [] if is_proxied else addresses, is_public
 
 
 def _host(url: str) -> hosts.Host:
@@ -238,7 +240,7 @@ def _host(url: str) -> hosts.Host:
 
 
 @contextmanager
-def _turn(host: hosts.Host) -> Iterator[None]:
+def _connection_slot(host: hosts.Host) -> Iterator[None]:
     with host.connections:
         while pause := host.pause:
             if pause > LONGEST_WAIT_SECONDS or host.is_down:
@@ -256,7 +258,7 @@ def _retry_after(response: requests.Response) -> float:
 
 
 def _cause(error: BaseException) -> str:
-    """The innermost one. The outer ones repeat the address, secrets and all."""
+    """Describe the innermost exception. The outer ones repeat the URL with its secrets."""
     while inner := error.__cause__ or error.__context__:
         error = inner
     if isinstance(error, OSError) and not isinstance(error, requests.RequestException):

@@ -1,4 +1,4 @@
-"""A web host: where it is, and how hard it may be pressed."""
+"""Resolve hosts, tell public addresses from private ones, and limit the load on each host."""
 
 import socket
 import threading
@@ -7,31 +7,31 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 CONNECTIONS = 6
-"""To one host at one time, as a browser keeps to."""
-_GIVEN_UP_IN_A_ROW = 10
-"""So many files in a row that fail every retry are one outage, which retries would only prolong."""
+"""The most connections to one host at a time, which is also what browsers allow."""
+_MAX_FAILURES_IN_A_ROW = 10
+"""After this many downloads fail every retry, the host counts as down and is not retried."""
 _TRANSLATED = ip_network("64:ff9b::/96"), ip_network("::/96")
 """IPv6 addresses that end in the IPv4 address to which they lead."""
 
 
 @dataclass
 class Host:
-    """One is shared by all that this process asks of the host."""
+    """The connection limit and back-off state that all requests to one host share."""
 
     connections: threading.Semaphore
-    given_up: int = 0
+    failures_in_a_row: int = 0
     _not_before: float = 0.0
 
     @property
     def is_down(self) -> bool:
-        return self.given_up >= _GIVEN_UP_IN_A_ROW
+        return self.failures_in_a_row >= _MAX_FAILURES_IN_A_ROW
 
     @property
     def pause(self) -> float:
-        """The seconds for which it still asks to be left alone."""
+        """The seconds that remain of the host's Retry-After."""
         return max(self._not_before - time.monotonic(), 0)
 
-    def leave_alone(self, seconds: float) -> None:
+    def back_off(self, seconds: float) -> None:
         self._not_before = max(self._not_before, time.monotonic() + seconds)
 
 
@@ -40,7 +40,7 @@ class _Hosts:
         self.share_among(1)
 
     def share_among(self, processes: int) -> None:
-        """Start afresh, as one of so many processes that ask the same hosts at once."""
+        """Reset all state, and divide the connection limit among this many processes."""
         self._connections = max(CONNECTIONS // processes, 1)
         self._known: dict[tuple[str, int | None], Host] = {}
 
@@ -57,7 +57,7 @@ def resolve(name: str) -> list[str]:
 
 
 def is_public(address: str) -> bool:
-    """Not private, loopback, link-local or reserved, however it is written."""
+    """Whether an IP address is not private, loopback, link-local or reserved, in any notation."""
     ip = ip_address(address)
     if isinstance(ip, IPv6Address):
         if ip.is_site_local:

@@ -1,10 +1,10 @@
-"""Web addresses that are safe to show and to store."""
+"""Check web URLs, and strip their secrets."""
 
 from urllib.parse import urlsplit
 
 
 def public_url(url: str) -> str:
-    """The address without the parts that can hold a password or a token."""
+    """Return the URL without its login and query, which can hold a password or a token."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 

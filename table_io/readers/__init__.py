@@ -1,1 +1,1 @@
-"""Files in, Arrow tables out."""
+"""The readers of each file format, and the type inference that they share."""

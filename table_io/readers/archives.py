@@ -1,4 +1,4 @@
-"""The table inside a gzip file, and the tables inside a zip archive."""
+"""Unpack tables from gzip files and zip archives."""
 
 import gzip
 import lzma
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from ridescore_core import DataError
-from table_io.readers.request import Request
+from table_io.readers.context import ReadContext
 from table_io.readers.scratch import Scratch
 from table_io.readers.sniff import START_BYTES, is_named_as_table, is_prose, stem_of
 
@@ -28,15 +28,15 @@ def gzip_chunks(path: Path) -> Iterator[bytes]:
         yield from iter(partial(file.read, _CHUNK), b"")
 
 
-def unzipped(path: Path, request: Request, scratch: Scratch) -> Path:
-    """The member that is asked for. Its name is a label, and never becomes a path."""
+def unzipped(path: Path, context: ReadContext, scratch: Scratch) -> Path:
+    """Unpack the chosen member and return its path. Its own name is never used as a path."""
     with _damage_reported(), zipfile.ZipFile(path) as archive:
         names = table_members(archive)
         stems = {stem_of(name): name for name in names}
-        if len(stems) == len(names) and request.format.layer not in names:
-            chosen = stems[request.choose("layer", stems)]
+        if len(stems) == len(names) and context.format.layer not in names:
+            chosen = stems[context.choose("layer", stems)]
         else:
-            chosen = request.choose("layer", names)
+            chosen = context.choose("layer", names)
         first, *_ = (
             scratch.unpack(
                 member_chunks(archive, name), f"member{PurePosixPath(name).suffix.lower()}"
@@ -52,7 +52,7 @@ def member_names(path: Path) -> list[str]:
 
 
 def table_members(archive: zipfile.ZipFile) -> list[str]:
-    """Those that hold a table, by their names. An archive inside an archive is not opened."""
+    """Return the names of the members that look like tables, leaving out nested zip archives."""
     if len(archive.infolist()) > MAX_MEMBERS:
         raise DataError(f"refused: the archive holds more than {MAX_MEMBERS:,} files")
 
@@ -72,10 +72,13 @@ def table_members(archive: zipfile.ZipFile) -> list[str]:
 
 
 def with_companions(name: str, names: list[str]) -> list[str]:
-    """The file, and then those among `names` without which a shapefile is not whole."""
+    """Return the name, followed for a shapefile by those of its sidecar files among `names`."""
     stem = name.lower().removesuffix(".shp")
-    spelt = {each.lower(): each for each in names} if stem != name.lower() else {}
-    return [name, *(spelt[stem + s] for s in SHAPEFILE_SUFFIXES[1:] if stem + s in spelt)]
+    by_lower_case = {each.lower(): each for each in names} if stem != name.lower() else {}
+    return [
+        name,
+        *(by_lower_case[stem + s] for s in SHAPEFILE_SUFFIXES[1:] if stem + s in by_lower_case),
+    ]
 
 
 def member_chunks(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:

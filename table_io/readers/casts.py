@@ -1,4 +1,4 @@
-"""A stretch of one column as a type: which one its values suggest, and how each fits one."""
+"""Infer a type for a batch of one column's values, and cast the batch to a type."""
 
 import json
 import re
@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from table_io.arrow_types import comparable
 from table_io.readers import datetimes, numbers
-from table_io.readers.locale_detection import Spelling, present
-from table_io.readers.request import Request
+from table_io.readers.context import ReadContext
+from table_io.readers.locale_detection import Locale, missing_as_null
 from table_io.types import NUMERIC_TYPES, ColumnType
 
 _TRUE = ["true", "t", "yes", "y", "1"]
@@ -26,34 +26,34 @@ _ARROW_TYPES = {
 }
 
 
-def suggested_type(name: str, written: pa.Array, spelling: Spelling) -> ColumnType | None:
-    """The first value suggests a type, if every value fits it. None where there is no value."""
-    text_only = spelling.cells.text_only
-    text = present(written) if text_only else written
+def suggested_type(name: str, written: pa.Array, locale: Locale) -> ColumnType | None:
+    """Return the first value's type if all values fit it, or else string. None if all are null."""
+    text_only = locale.cells.text_only
+    text = missing_as_null(written) if text_only else written
     if text.null_count == len(text):
         return None
-    first, dates = text.drop_null()[0].as_py(), spelling.request.format.dates
+    first, dates = text.drop_null()[0].as_py(), locale.context.format.dates
     kind: ColumnType = "string"
-    if datetimes.looks_like_a_moment(first) or (dates and datetimes.moment(first, dates)):
-        if text_only or not spelling.request.verbatim:
+    if datetimes.looks_like_date(first) or (dates and datetimes.parse_datetime(first, dates)):
+        if text_only or not locale.context.verbatim:
             kind = "timestamp" if pc.match_substring(text, ":").true_count else "date"
     elif text_only and first.lower() in ("true", "false"):
         kind = "bool"
     elif text_only and _NUMBER_LIKE.fullmatch(first):
-        if (kind := _number_type(name, text, spelling)) == "string":
-            _say_stray(name, text, spelling.request)
+        if (kind := _number_type(name, text, locale)) == "string":
+            _note_non_number(name, text, locale.context)
         return kind
-    values = _read_as(name, text, kind, arrow_type(name, kind, spelling), spelling)
+    values = _read_as(name, text, kind, arrow_type(name, kind, locale), locale)
     return kind if values.null_count == text.null_count else "string"
 
 
-def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
+def _number_type(name: str, text: pa.Array, locale: Locale) -> ColumnType:
     has_marks = numbers.has_marks(text)
-    mark = spelling.mark(name) if has_marks else "."
+    mark = locale.decimal_mark(name) if has_marks else "."
     usual: ColumnType = "float64" if has_marks else "int64"
-    outgrows = has_marks and numbers.outgrow_floats(text, mark)
+    outgrows = has_marks and numbers.exceed_float_precision(text, mark)
     is_simple = mark == "." and not outgrows
-    if is_simple and numbers.plainly_written(text, pa.type_for_alias(usual)) is not None:
+    if is_simple and numbers.fast_cast(text, pa.type_for_alias(usual)) is not None:
         return usual
     plain = numbers.plain_numerals(text, mark)
     candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
@@ -70,53 +70,53 @@ def _number_type(name: str, text: pa.Array, spelling: Spelling) -> ColumnType:
     return next(fitting, "string")
 
 
-def _say_stray(name: str, text: pa.Array, request: Request) -> None:
-    """One `#REF!` or `<5` makes numbers text, which no check would then question."""
-    if not request.watching and name not in request.declared and numbers.are_mostly_numbers(text):
+def _note_non_number(name: str, text: pa.Array, context: ReadContext) -> None:
+    """Tell the user when a value such as `#REF!` or `<5` makes a column of numbers text."""
+    if not context.watching and name not in context.declared and numbers.are_mostly_numbers(text):
         values = text.drop_null().unique().to_pylist()
         if stray := next(filterfalse(_NUMBER_LIKE.fullmatch, values), None):
-            request.assume(f"the numbers in column {name!r} are text, since it holds {stray!r}")
+            context.assume(f"the numbers in column {name!r} are text, since it holds {stray!r}")
 
 
-def arrow_type(name: str, kind: ColumnType, spelling: Spelling) -> pa.DataType:
-    """A decimal has as many places as the longest fraction in its column."""
+def arrow_type(name: str, kind: ColumnType, locale: Locale) -> pa.DataType:
+    """Return the Arrow type for a column. A decimal gets the scale of its longest fraction."""
     if kind != "decimal":
         return _ARROW_TYPES.get(kind) or pa.type_for_alias(kind)
     columns = (
-        _numerals(name, present(_text(each)), kind, spelling)
-        for each in spelling.cells.column(name)
+        _numerals(name, missing_as_null(_text(each)), kind, locale)
+        for each in locale.cells.column(name)
     )
     return pa.decimal128(
         numbers.DECIMAL_DIGITS, max(map(numbers.decimal_places, columns), default=0)
     )
 
 
-def fit(
-    name: str, column: pa.Array, kind: ColumnType, target: pa.DataType, spelling: Spelling
+def cast_column(
+    name: str, column: pa.Array, kind: ColumnType, target: pa.DataType, locale: Locale
 ) -> tuple[pa.Array, pa.Array]:
-    """The values as the type, null where one does not fit; and the text of those that do not."""
-    no_misfits = pa.nulls(len(column), pa.string())
+    """Return the cast values, with null where a cast failed, and the text of those failures."""
+    no_failures = pa.nulls(len(column), pa.string())
     if column.type == target:
-        return column, no_misfits
+        return column, no_failures
     text = _text(column)
     if kind in NUMERIC_TYPES and kind != "decimal":
-        has_points = not numbers.has_marks(text) or spelling.mark(name) == "."
-        if has_points and (values := numbers.plainly_written(text, target)) is not None:
-            return values, no_misfits
-    text = text if kind == "string" else present(text)
-    values = _read_as(name, text, kind, target, spelling)
+        has_points = not numbers.has_marks(text) or locale.decimal_mark(name) == "."
+        if has_points and (values := numbers.fast_cast(text, target)) is not None:
+            return values, no_failures
+    text = text if kind == "string" else missing_as_null(text)
+    values = _read_as(name, text, kind, target, locale)
     if values.null_count == text.null_count:
-        return values, no_misfits
+        return values, no_failures
     return values, pc.if_else(values.is_null(), text, None)
 
 
 def _text(column: pa.Array) -> pa.Array:
-    """A value that came with a type fits another if its text does."""
+    """Return the values as text, through which a typed value is cast to another type."""
     return comparable(column).cast(pa.string())
 
 
 def _read_as(
-    name: str, text: pa.Array, kind: ColumnType, target: pa.DataType, spelling: Spelling
+    name: str, text: pa.Array, kind: ColumnType, target: pa.DataType, locale: Locale
 ) -> pa.Array:
     match kind:
         case "string":
@@ -125,7 +125,7 @@ def _read_as(
             position = pc.index_in(pc.ascii_lower(text), pa.array(_TRUE + _FALSE))
             return pc.less(position, len(_TRUE))
         case "date" | "timestamp":
-            timestamps = datetimes.as_timestamps(text, lambda: spelling.layout(name))
+            timestamps = datetimes.as_timestamps(text, lambda: locale.date_layout(name))
             return datetimes.as_dates(timestamps) if kind == "date" else timestamps
         case "time":
             return datetimes.as_times(text)
@@ -136,15 +136,17 @@ def _read_as(
 
             shapes = shapely.from_wkt(text.to_numpy(zero_copy_only=False), on_invalid="ignore")
             return pa.array(shapely.to_wkb(shapes), target)
-    return numbers.as_numbers(_numerals(name, text, kind, spelling), target)
+    return numbers.as_numbers(_numerals(name, text, kind, locale), target)
 
 
-def _numerals(name: str, text: pa.Array, kind: ColumnType, spelling: Spelling) -> pa.Array:
-    if spelling.cells.zeros_for_show:
+def _numerals(name: str, text: pa.Array, kind: ColumnType, locale: Locale) -> pa.Array:
+    if locale.cells.has_padded_numbers:
         text = pc.replace_substring_regex(text, r"^0+(\d)", r"\1")
     if not kind.startswith("int"):  # 09.88 is a padded number, where 0042 is a code
         text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
-    return numbers.plain_numerals(text, spelling.mark(name) if numbers.has_marks(text) else ".")
+    return numbers.plain_numerals(
+        text, locale.decimal_mark(name) if numbers.has_marks(text) else "."
+    )
 
 
 def _if_json(text: str | None) -> str | None:

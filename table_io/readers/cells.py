@@ -1,4 +1,4 @@
-"""A table as a format without exact types holds it, before its columns are given theirs."""
+"""`Cells`, the rows of a format without exact types, before any type is inferred."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 
 Stream = Callable[[], Iterator[pa.RecordBatch]]
-"""Starts from the first row each time that it is called."""
+"""Yields the rows from the start each time that it is called."""
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,15 @@ class Cells:
     geometry: Mapping[str, str | None] = field(default_factory=dict)
     delimiter: str = ","
     text_only: bool = True
-    """False where the format has numbers and truth values of its own, so that text is neither."""
+    """False if the format has its own numbers and booleans, so that text is never read as one."""
     unnamed: frozenset[str] = frozenset()
     """The columns that the header does not name. They are left out if they hold nothing."""
-    zeros_for_show: bool = False
-    """A sheet's number format padded some numbers, so that `007` can be declared a number."""
+    has_padded_numbers: bool = False
+    """Whether a sheet's number format padded numbers, so that `007` may be declared a number."""
 
     @classmethod
     def of(cls, columns: Mapping[str, pa.ChunkedArray], geometry: Mapping[str, str | None]) -> Self:
-        """Columns in memory, some of which came with types."""
+        """Wrap columns that are in memory, some of which already have types."""
         data = pa.table(columns).combine_chunks()
         return cls(data.schema, lambda: iter(data.to_batches()), geometry, text_only=False)
 
@@ -43,7 +43,7 @@ def text_schema(names: Sequence[str]) -> pa.Schema:
 
 
 def text_bytes(text: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """Where each value starts, and the last ends, in the bytes of them all. Nothing is copied."""
+    """Return the offsets and the bytes of a string array, without copying."""
     _, offsets, data = text.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
     return bounds, np.frombuffer(data or b"", np.uint8, bounds[-1])

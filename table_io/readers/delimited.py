@@ -22,22 +22,22 @@ import pyarrow.csv
 
 from ridescore_core import DataError
 from table_io.readers.cells import Cells, text_schema
+from table_io.readers.context import ReadContext, settings
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import Head, Row, head_of
 from table_io.readers.prefetch import in_parallel
-from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8, line_at
 
 _DELIMITERS = "\t;|,"
-"""Where two split a file equally well, the earlier is the less likely to be part of a value."""
+"""Of two that split a file equally well, the earlier wins: it is rarer inside values."""
 _RARE_DELIMITERS = {"~": b"~", "^": b"^", " ": b"  "}
-"""Each with what shows it. Columns are aligned with several spaces, where words have one."""
+"""Each maps to the bytes that suggest it. Aligned columns have several spaces, and words one."""
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 40
 _END_BYTES = 1 << 16
 _LINES_IN_CELL = 100
-"""A block is lengthened by up to so many, to end outside quotes."""
+"""A block is extended by up to this many lines, so that it ends outside quotes."""
 
 # `csv.field_size_limit` would lift the limit for the whole process, so load a parser of our own.
 _spec: Any = find_spec("_csv")
@@ -45,30 +45,32 @@ _spec.loader.exec_module(_csv := module_from_spec(_spec))
 _csv.field_size_limit(2**31 - 1)
 
 
-def delimited_cells(original: Path, request: Request, scratch: Scratch) -> Cells:
-    path = as_utf8(original, request, scratch)
-    delimiter, stamp = request.format.delimiter or _delimiter(path, request), _stamp(path)
+def delimited_cells(original: Path, context: ReadContext, scratch: Scratch) -> Cells:
+    path = as_utf8(original, context, scratch)
+    delimiter, stamp = context.format.delimiter or _delimiter(path, context), _size_and_mtime(path)
     with _opened(path) as file:
-        head = head_of(_rows(file, delimiter), request.format)
+        head = head_of(_rows(file, delimiter), context.format)
 
-    _doubt_end(path, head, delimiter, request)
+    _check_last_line(path, head, delimiter, context)
 
     # `scratch` is named so that a copy in it lasts for as long as its rows can be asked for.
     def blocks(skip: int, width: int, _: Scratch = scratch) -> Iterator[Block]:
-        if _stamp(path) != stamp:
+        if _size_and_mtime(path) != stamp:
             raise DataError(f"{original} changed while it was being read")
         with _opened(path) as file:
             list(islice(_rows(file, delimiter), skip))
             parse = partial(_parsed, delimiter, width)
-            yield from chain.from_iterable(in_parallel(parse, _stretches(file, delimiter, width)))
+            yield from chain.from_iterable(
+                in_parallel(parse, _split_blocks(file, delimiter, width))
+            )
 
-    return grid_cells(head, blocks, request, delimiter)
+    return grid_cells(head, blocks, context, delimiter)
 
 
-def _doubt_end(path: Path, head: Head, delimiter: str, request: Request) -> None:
-    """A download that broke off ends with no line end, in its only short row."""
+def _check_last_line(path: Path, head: Head, delimiter: str, context: ReadContext) -> None:
+    """Raise a doubt if the file looks cut short: its only short row is last, with no line end."""
     *records, _ = [len(row) for row in head.values()][len(head) // 3 :] or [0]
-    if request.format.footer_rows is not None or len(records) < 2 or len(set(records)) > 1:
+    if context.format.footer_rows is not None or len(records) < 2 or len(set(records)) > 1:
         return
     with path.open("rb") as file:
         file.seek(max(0, (size := path.stat().st_size) - _END_BYTES))
@@ -79,14 +81,14 @@ def _doubt_end(path: Path, head: Head, delimiter: str, request: Request) -> None
         and lines[-1].count('"') % 2 == 0
         and len(last) < records[0] == sum(map(len, above))
     ):
-        request.doubt(
+        context.doubt(
             f"line {line_at(path, size)} stops after {len(last)} of {records[0]} fields, as if the "
             f"file were cut short; leave it out with {settings(footer_rows=1)}, "
             f"or say that it is a record with {settings(footer_rows=0)}"
         )
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def _size_and_mtime(path: Path) -> tuple[int, int]:
     return path.stat().st_size, path.stat().st_mtime_ns
 
 
@@ -97,8 +99,8 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def _delimiter(path: Path, request: Request) -> str:
-    """The one that splits most rows, and most of them alike."""
+def _delimiter(path: Path, context: ReadContext) -> str:
+    """Return the delimiter that splits the most rows into the same number of fields."""
 
     def score(widths: list[int]) -> float:
         split = Counter(width for width in widths if width > 1)
@@ -114,7 +116,7 @@ def _delimiter(path: Path, request: Request) -> str:
     for delimiter, sign in _RARE_DELIMITERS.items():
         widths = _widths(path, delimiter)
         if start.count(sign) >= len(widths) > 2 and 1 < widths[0] == min(widths) == max(widths):
-            request.doubt(
+            context.doubt(
                 f"it seems to have {widths[0]} columns; say so with "
                 f"{settings(delimiter=delimiter.strip() or 'space')}, "
                 f"or that it has one with {settings(delimiter=',')}"
@@ -137,8 +139,8 @@ def _widths(path: Path, delimiter: str) -> list[int]:
     return widths
 
 
-def _stretches(file: BinaryIO, delimiter: str, width: int) -> Iterator[bytes | Block]:
-    """Whole rows. Where quotes do not show the end of a row, only parsing them does."""
+def _split_blocks(file: BinaryIO, delimiter: str, width: int) -> Iterator[bytes | Block]:
+    """Yield blocks of whole rows: as bytes, or parsed where quotes hide the ends of rows."""
     while block := _next_block(file):
         if b'"' not in block or _is_well_quoted(block, delimiter):
             yield block
@@ -146,13 +148,13 @@ def _stretches(file: BinaryIO, delimiter: str, width: int) -> Iterator[bytes | B
             yield from blocks_of(_rows(file, delimiter, block), width)
 
 
-def _parsed(delimiter: str, width: int, stretch: bytes | Block) -> list[Block]:
-    if not isinstance(stretch, bytes):
-        return [stretch]
+def _parsed(delimiter: str, width: int, block: bytes | Block) -> list[Block]:
+    if not isinstance(block, bytes):
+        return [block]
     if delimiter != " ":  # Arrow would find an empty field between two spaces.
         with suppress(pa.ArrowInvalid):
-            return [_parsed_by_arrow(stretch, delimiter)]
-    return list(blocks_of(_rows(io.BytesIO(stretch), delimiter), width))
+            return [_parsed_by_arrow(block, delimiter)]
+    return list(blocks_of(_rows(io.BytesIO(block), delimiter), width))
 
 
 def _next_block(file: BinaryIO) -> bytes:
@@ -199,7 +201,7 @@ def _is_well_quoted(block: bytes, delimiter: str) -> bool:
 
 
 def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
-    """The file's rows from where it stands; or those that start in the block just read from it."""
+    """Yield the rows from the file's position on, or only those that start in `block`."""
     start, taken = io.BytesIO(block), list[bytes]()
 
     def lines() -> Iterator[str]:
@@ -225,7 +227,7 @@ def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
 
 
 def _with_stray_quotes(line: str, delimiter: str) -> Row | None:
-    """A value such as `"Bo" Diddley` keeps every character. None where its end is in doubt."""
+    """Split a line with values such as `"Bo" Diddley`. Return None if a quote is left open."""
     end = re.escape(delimiter)
     fields: Iterable[tuple[str, str]] = re.findall(
         rf' *(?:"((?:[^"]|"")*+)" *|([^{end}]*)){end}', line.rstrip("\r\n") + delimiter

@@ -28,7 +28,7 @@ _TEXTS, _SHAPES, _JSON = ("text", "varchar", "bpchar"), ("geometry", "geography"
 _DECIMAL = pa.decimal256(76, 38)
 _IN_DECIMALS_RANGE = r"^(?P<digits>-?\d{1,38}(?:\.\d{1,38}|$))"
 _BLOCK = 4 << 20
-"""Bytes that are parsed at once, unless a row is longer."""
+"""The number of bytes that are parsed at once, unless a row is longer."""
 _OBJECTS_PER_BATCH, _USUAL = 1000, 0.9
 """A JSON column's type has the keys that this share of its objects hold, of those looked at."""
 
@@ -36,25 +36,25 @@ _OBJECTS_PER_BATCH, _USUAL = 1000, 0.9
 def write_dump(
     path: Path, types: Mapping[str, tuple[str, str]], rows: Iterable[bytes], max_bytes: int
 ) -> None:
-    """`types` has each column's type by its short name and as declared. Further rows are cut."""
+    """Write rows up to `max_bytes`. `types` has each column's short and declared type names."""
 
-    def heading(is_cut: bool, longest: int) -> bytes:
-        """Of one length whatever the rows, so that it can be written again once they are known."""
+    def header(is_cut: bool, longest: int) -> bytes:
+        """Return the first line, at a fixed length so that it can be overwritten at the end."""
         return f"[{is_cut:d}, {longest:20}, {json.dumps(types)}]\n".encode()
 
     is_cut, longest = False, 0
     with path.open("wb") as file:
-        size = file.write(heading(is_cut, longest))
+        size = file.write(header(is_cut, longest))
         for row in rows:
             if is_cut := size + len(row) > max_bytes:
                 break
             size, longest = size + file.write(row), max(longest, len(row))
         file.seek(0)
-        file.write(heading(is_cut, longest))
+        file.write(header(is_cut, longest))
 
 
 def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Table, bool]:
-    """The table, which is streamed, and whether it goes on past what is read.
+    """Return the table, which is streamed, and whether it was truncated.
 
     Unless `exact`, it is read as early snapshots were: `numeric` as floats, `char` with its
     padding, and no column with a declared type.
@@ -128,14 +128,14 @@ def _shapes(values: pa.Array) -> object:
 
 
 def _keys(values: pa.Array) -> Iterator[str | None]:
-    """Each object's keys, and a None with which to count the objects."""
+    """Yield each JSON object's keys, and a None with which to count the objects."""
     for text in values.drop_null()[:_OBJECTS_PER_BATCH].to_pylist():
         if isinstance(value := json.loads(text), dict):
             yield from (None, *value)
 
 
 def _declared(kind: str, declared: str, keys: Counter[str | None]) -> str | None:
-    """The database's name for a type, where ours does not tell it from another."""
+    """Return the database's name for a type, if our own type does not identify it."""
     if kind in _SHAPES or (kind in _TYPES and not kind.startswith("timestamp")):
         return None
     if kind in _TEXTS:

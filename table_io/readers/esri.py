@@ -1,4 +1,4 @@
-"""Esri's JSON geometries as GeoJSON, and its spatial references by our names for them."""
+"""Convert Esri's JSON geometries to GeoJSON, and its spatial references to CRS names."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _CURRENT_CODES = {102100: 3857, 102113: 3857}
 
 
 def as_geojson(geometry: dict[str, Any] | None, has_z: bool = False) -> dict[str, Any] | None:
-    """The same shape without M values. None for an empty one; any other is read or refused."""
+    """Return the shape as GeoJSON without M values, or None if it is empty. Curves are refused."""
     if not geometry or geometry.keys() <= {"spatialReference", "hasZ", "hasM"}:
         return None
     if _KEYS.isdisjoint(geometry):
@@ -40,7 +40,7 @@ def as_geojson(geometry: dict[str, Any] | None, has_z: bool = False) -> dict[str
 
 
 def esri_crs(reference: dict[str, Any]) -> str | None:
-    """A wkid is EPSG's code where there is one, and otherwise Esri's own."""
+    """Return a spatial reference's CRS name. A wkid is an EPSG code, or else one of Esri's own."""
     wkids = [
         _CURRENT_CODES.get(w, w) for key in ("latestWkid", "wkid") if (w := reference.get(key))
     ]
@@ -49,7 +49,7 @@ def esri_crs(reference: dict[str, Any]) -> str | None:
 
 
 def _area(rings: list[list[list[float]]]) -> Any:
-    """Rings may touch themselves and one another. Those that enclose nothing are kept as given."""
+    """Build a polygon from rings, which may touch. Rings that enclose nothing are kept as given."""
     outlines = shapely.MultiLineString([ring + ring[:1] * (ring[0] != ring[-1]) for ring in rings])
     area = shapely.build_area(outlines if outlines.is_simple else shapely.node(outlines))
     if not area.is_empty:

@@ -1,11 +1,11 @@
-"""Features, in any format: attributes, perhaps ids of their own, and a shape."""
+"""Assemble the attributes, ids and geometry of features into columns."""
 
 from collections.abc import Mapping
 
 import pyarrow as pa
 
 from table_io.readers.cells import Cells
-from table_io.readers.request import Declared
+from table_io.readers.context import Declared
 
 GEOMETRY = "geometry"
 
@@ -17,7 +17,7 @@ def feature_cells(
     crs: str | None,
     declared: Declared,
 ) -> Cells:
-    """The ids are a column only if it is declared, and the geometry is named as declared."""
+    """Return the features as cells. The description names the geometry and selects any ids."""
     columns = {name: column for name, column in ids.items() if name in declared} | {**attributes}
     if wkb is None:
         return Cells.of(columns, {})

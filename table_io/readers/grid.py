@@ -1,4 +1,4 @@
-"""The table in rows of cells: its columns as trimmed text, without its header and footer."""
+"""Turn rows of cells into columns of trimmed text, without the header and the footer."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,48 +10,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_io.readers.cells import Cells, text_bytes, text_schema
+from table_io.readers.context import ReadContext, settings
 from table_io.readers.footer import FOOT_ROWS, footer_rows
 from table_io.readers.header import Header, find_header
 from table_io.readers.layout import Head, Row, kind_of_cell
-from table_io.readers.request import Request, settings
 
 Block = list[pa.Array]
-"""A stretch of rows, blank ones too, as columns of text."""
+"""Consecutive rows, blank ones included, as columns of text."""
 Blocks = Callable[[int, int], Iterator[Block]]
-"""Given how many rows to skip, and the table's width."""
+"""Yields a file's blocks, given how many rows to skip and the table's width."""
 
 _BLOCK_CELLS = 500_000
 _GAPS_SEEN, _TITLE_ROWS = 5, 5
-"""In each block. Some files have a blank line after every record."""
+"""Only this many gaps in a block are examined, as some files have one after every record."""
 
 
-def grid_cells(head: Head, blocks: Blocks, request: Request, delimiter: str = ",") -> Cells:
-    header = find_header(head, request)
-    schema = text_schema(names := _column_names(header, request))
+def grid_cells(head: Head, blocks: Blocks, context: ReadContext, delimiter: str = ",") -> Cells:
+    header = find_header(head, context)
+    schema = text_schema(names := _column_names(header, context))
 
     def batches() -> Iterator[pa.RecordBatch]:
         numbered = _numbered(blocks(header.last_row, len(names)), header)
-        for batch in _without_footer(numbered, request):
-            _doubt_rows(batch, header, request)
+        for batch in _without_footer(numbered, context):
+            _check_rows(batch, header, context)
             yield pa.record_batch(batch.columns[:-2], schema=schema)
 
     unnamed = {name for name, given in zip(names, header.names, strict=True) if not given}
-    unnamed -= set(request.declared)
+    unnamed -= set(context.declared)
     return Cells(schema, batches, {}, delimiter, True, frozenset(unnamed))
 
 
 def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:
-    """Whatever a row has beyond the table's width is joined into one more cell."""
+    """Group rows into blocks. Cells beyond the table's width are joined into one extra cell."""
     rows = (row if len(row) <= width else [*row[:width], "".join(row[width:])] for row in rows)
-    while stretch := list(islice(rows, _BLOCK_CELLS // width)):
-        columns = list(zip_longest(*stretch)) or [("",) * len(stretch)]
+    while chunk := list(islice(rows, _BLOCK_CELLS // width)):
+        columns = list(zip_longest(*chunk)) or [("",) * len(chunk)]
         yield [_without_empty(pa.array(column, pa.string())) for column in columns]
 
 
-def _column_names(header: Header, request: Request) -> list[str]:
+def _column_names(header: Header, context: ReadContext) -> list[str]:
     for name, count in Counter(filter(None, header.names)).items():
         if count > 1:
-            request.doubt(
+            context.doubt(
                 f"the header in row {header.last_row} names {name!r} {count} times; give each "
                 f"column its own name, or add the next row to it with {settings(header_rows=2)}"
             )
@@ -62,15 +62,15 @@ def _column_names(header: Header, request: Request) -> list[str]:
             name = f"{name}_{position}"
         names[name] = None
     # A header is typed by hand, so its letter case counts only where it tells columns apart.
-    spellings = {name.casefold(): name for name in request.declared}
-    taken, asked = (Counter(map(str.casefold, each)) for each in (names, request.declared))
+    spellings = {name.casefold(): name for name in context.declared}
+    taken, asked = (Counter(map(str.casefold, each)) for each in (names, context.declared))
     return [
         spellings[f] if taken[f := name.casefold()] == asked[f] == 1 else name for name in names
     ]
 
 
 def _numbered(blocks: Iterable[Block], header: Header) -> Iterator[pa.RecordBatch]:
-    """The filled rows: their cells, then whether they have more, then their numbers."""
+    """Yield the non-blank rows with two more columns: whether a row is too long, and its number."""
     number, width = header.last_row + 1, len(header.names)
     for block in blocks:
         rows, cells = len(block[0]), [_trimmed(column) for column in block]
@@ -105,31 +105,31 @@ def _without_empty(cells: pa.Array) -> pa.Array:
 
 
 def _without_footer(
-    batches: Iterator[pa.RecordBatch], request: Request
+    batches: Iterator[pa.RecordBatch], context: ReadContext
 ) -> Iterator[pa.RecordBatch]:
-    """Each batch is held back until the next is known to be long enough to hold the footer."""
+    """Drop the footer. Each batch waits until the next is known to be long enough to contain it."""
     if (last := next(batches, None)) is None:
         return
     for batch in batches:
-        if len(batch) < max(FOOT_ROWS, request.format.footer_rows or 0):
+        if len(batch) < max(FOOT_ROWS, context.format.footer_rows or 0):
             last = pa.concat_batches([last, batch])
         else:
             yield last
             last = batch
     *columns, _, numbers = (column[-FOOT_ROWS:].to_pylist() for column in last.columns)
     rows = [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
-    if (kept := len(last) - footer_rows(numbers, rows, request)) > 0:
+    if (kept := len(last) - footer_rows(numbers, rows, context)) > 0:
         yield last[:kept]
 
 
-def _doubt_rows(batch: pa.RecordBatch, header: Header, request: Request) -> None:
+def _check_rows(batch: pa.RecordBatch, header: Header, context: ReadContext) -> None:
     *columns, has_more, numbers = batch.columns
-    if has_more.true_count and "overlong" not in request.layout:
-        request.layout.add("overlong")
+    if has_more.true_count and "overlong" not in context.flags:
+        context.flags.add("overlong")
         others = (
             f" and {has_more.true_count - 1:,} more have" if has_more.true_count > 1 else " has"
         )
-        request.doubt(
+        context.doubt(
             f"row {numbers.filter(has_more)[0]}{others} more fields than the header's "
             f"{len(columns)}; name every column, and put quotes around any value that holds the "
             "delimiter, or else set header_row, footer_rows or delimiter in format"
@@ -138,23 +138,23 @@ def _doubt_rows(batch: pa.RecordBatch, header: Header, request: Request) -> None
     if len(named) > 1 and pc.equal(*named[0]).true_count:
         repeats = numbers.filter(reduce(pc.and_, (pc.equal(*pair) for pair in named)))
         if len(repeats):
-            request.doubt(f"row {repeats[0]} repeats the header; delete that row")
+            context.doubt(f"row {repeats[0]} repeats the header; delete that row")
     if (
         len(header.value_columns) > 1
-        and not request.declared
-        and request.format.footer_rows is None
+        and not context.declared
+        and context.format.footer_rows is None
     ):
-        _doubt_second_table(batch.select(header.value_columns), numbers.to_numpy(), request)
+        _check_second_table(batch.select(header.value_columns), numbers.to_numpy(), context)
 
 
-def _doubt_second_table(values: pa.RecordBatch, numbers: np.ndarray, request: Request) -> None:
-    """Just below a blank row, or a title after one, each column of values has a new name."""
+def _check_second_table(values: pa.RecordBatch, numbers: np.ndarray, context: ReadContext) -> None:
+    """Raise a doubt if a row soon after a blank one gives each value column a new name."""
     for gap in np.flatnonzero(np.diff(numbers) > 1)[:_GAPS_SEEN] + 1:
         rows = [list(row.values()) for row in values.slice(gap, _TITLE_ROWS).to_pylist()]
         for at, (row, below) in enumerate(pairwise(rows)):
             kinds, kinds_below = ({kind_of_cell(c or "") for c in each} for each in (row, below))
             if kinds == {"word"} and len({*row}) == len(row) and "number" in kinds_below:
-                request.doubt(
+                context.doubt(
                     f"row {numbers[gap + at]} looks like the header of another table; read that "
                     f"with {settings(header_row=int(numbers[gap + at]))}, leave it out with "
                     f"footer_rows, or say that all are records with {settings(footer_rows=0)}"

@@ -1,4 +1,4 @@
-"""JSON's records as columns, each in the one type that its values share, or else as text."""
+"""Turn JSON records into columns, each of the type that its values share, or else of text."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,24 +8,24 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from table_io.readers.request import Request
+from table_io.readers.context import ReadContext
 
 _SHARED: tuple[set[type], ...] = ({str}, {bool}, {int}, {float}, {int, float}, set())
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 def columns_of(
-    slices: Iterable[list[dict[str, Any]]], request: Request
+    slices: Iterable[list[dict[str, Any]]], context: ReadContext
 ) -> dict[str, pa.ChunkedArray]:
     chunks: dict[str, list[pa.Array]] = {}
     count = 0
     for records in slices:
         for name in dict.fromkeys(chain(chunks, *records)):
             values = [record.get(name) for record in records]
-            array = _array(values, request.declared.get(name) == "json", request.verbatim)
+            array = _array(values, context.declared.get(name) == "json", context.verbatim)
             chunks.setdefault(name, [pa.nulls(count)]).append(array)
         count += len(records)
-    return {name: _joined(arrays, request.verbatim) for name, arrays in chunks.items()}
+    return {name: _joined(arrays, context.verbatim) for name, arrays in chunks.items()}
 
 
 def json_text(value: Any) -> str | None:

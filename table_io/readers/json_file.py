@@ -21,17 +21,17 @@ from msgspec import Raw
 from ridescore_core import DataError
 from table_io.crs import LON_LAT, crs_name
 from table_io.readers.cells import Cells
+from table_io.readers.context import ReadContext, settings
 from table_io.readers.esri import as_geojson, esri_crs
 from table_io.readers.features import feature_cells
 from table_io.readers.grid import blocks_of, grid_cells
 from table_io.readers.json_columns import columns_of, json_text
 from table_io.readers.layout import head_of
-from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8
 
-_AT_ONCE = 2_000
-"""Records are decoded a slice at a time: Python's objects take many times the room of Arrow's."""
+_SLICE_SIZE = 2_000
+"""Records are decoded this many at a time, as Python objects take far more memory than Arrow."""
 _DEEPEST_KEY = 3
 _CONSTANTS = {"NaN": None, "Infinity": Raw(b"1e999"), "-Infinity": Raw(b"-1e999")}
 
@@ -45,8 +45,8 @@ _items = msgspec.json.Decoder(list[Raw]).decode
 
 class _List(NamedTuple):
     items: list[Raw]
-    beside: _Members
-    """The members of the object that holds it."""
+    siblings: _Members
+    """The members of the object that contains the list."""
 
 
 class _Feature(msgspec.Struct, gc=False):
@@ -57,7 +57,7 @@ class _Feature(msgspec.Struct, gc=False):
 
 
 class _Layer(msgspec.Struct, rename="camel"):
-    """What a document says beside its features."""
+    """The top level of a GeoJSON or Esri JSON document."""
 
     features: list[Raw] = []
     crs: dict[str, Any] | str | None = None
@@ -69,10 +69,10 @@ class _Layer(msgspec.Struct, rename="camel"):
     fields: list[dict[str, Any]] | None = None
 
 
-def json_cells(path: Path, request: Request, scratch: Scratch) -> Cells:
-    data = as_utf8(path, request, scratch).read_bytes().removeprefix(codecs.BOM_UTF8)
+def json_cells(path: Path, context: ReadContext, scratch: Scratch) -> Cells:
+    data = as_utf8(path, context, scratch).read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        return _cells(_document(data), path, request)
+        return _cells(_document(data), path, context)
     except RecursionError:
         raise DataError("it is JSON that is nested too deeply") from None
     except json.JSONDecodeError as error:
@@ -84,7 +84,7 @@ def json_cells(path: Path, request: Request, scratch: Scratch) -> Cells:
 
 
 def _document(data: bytes) -> Raw:
-    """The one value in the text, or a list of the values on its lines."""
+    """Return the one JSON value in the text, or a list of the values on its lines."""
     with suppress(msgspec.DecodeError):
         return msgspec.json.decode(data, type=Raw)
     with suppress(msgspec.DecodeError):
@@ -98,36 +98,39 @@ def _document(data: bytes) -> Raw:
     return Raw(values[0] if len(values) == 1 else b"[%b]" % b",".join(values))
 
 
-def _cells(document: Raw, path: Path, request: Request) -> Cells:
+def _cells(document: Raw, path: Path, context: ReadContext) -> Cells:
     names: list[list[str]] = []
-    if _opens(document) != b"{":
+    if _first_byte(document) != b"{":
         items = _items(document)
     else:
         members = _members(document)
-        if _opens(members.get("features")) == b"[":
-            return _features(msgspec.json.decode(document, type=_Layer), request)
+        if _first_byte(members.get("features")) == b"[":
+            return _features(msgspec.json.decode(document, type=_Layer), context)
         if _is_feature(members):
             layer = msgspec.json.decode(document, type=_Layer)
-            return _features(msgspec.structs.replace(layer, features=[document]), request)
+            return _features(msgspec.structs.replace(layer, features=[document]), context)
         if path.suffix.lower() in (".jsonl", ".ndjson"):
             items = [document]
         else:
-            items, names = _records_in(members, request)
-    if list(map(_opens, items[:3])) == [b"{", b"["]:  # what an API says of its page, then the page
-        request.assume("the records are those of the inner list")
+            items, names = _records_in(members, context)
+    if list(map(_first_byte, items[:3])) == [
+        b"{",
+        b"[",
+    ]:  # what an API says of its page, then the page
+        context.assume("the records are those of the inner list")
         about, items = _members(items[0]), _items(items[1])
-        _doubt_page(about, len(items), request)
-    if _opens(first := next(iter(items), None)) == b"[":
-        return _rows(items, names, request)
+        _check_paging(about, len(items), context)
+    if _first_byte(first := next(iter(items), None)) == b"[":
+        return _rows(items, names, context)
     if first and _is_feature(_members(first)):
-        return _features(_Layer(items), request)
-    decode = _decoder(dict[str, Any], request)
-    columns = columns_of(([decode(item) for item in part] for part in _slices(items)), request)
-    nothing = {name: pa.chunked_array([], pa.string()) for name in request.declared if not items}
+        return _features(_Layer(items), context)
+    decode = _decoder(dict[str, Any], context)
+    columns = columns_of(([decode(item) for item in part] for part in _slices(items)), context)
+    nothing = {name: pa.chunked_array([], pa.string()) for name in context.declared if not items}
     return Cells.of(columns or nothing, {})
 
 
-def _opens(value: Raw | None) -> bytes:
+def _first_byte(value: Raw | None) -> bytes:
     return bytes(memoryview(value or b"")[:1])
 
 
@@ -135,8 +138,8 @@ def _is_feature(members: _Members) -> bool:
     return "geometry" in members and members.get("type") == Raw(b'"Feature"')
 
 
-def _records_in(members: _Members, request: Request) -> tuple[list[Raw], list[list[str]]]:
-    """The list that an API wraps, as in `{"result": {"records": []}}`, and any lists of names."""
+def _records_in(members: _Members, context: ReadContext) -> tuple[list[Raw], list[list[str]]]:
+    """Return the records in a wrapper such as `{"result": {"records": []}}`, and any name lists."""
     for key in {"error", "errors"} & members.keys():
         if fault := msgspec.json.decode(members[key]):
             raise DataError(
@@ -148,27 +151,27 @@ def _records_in(members: _Members, request: Request) -> tuple[list[Raw], list[li
     if {"dimension", "value"} <= members.keys() or "dataset.dimension.id" in lists:
         raise DataError("it is JSON-stat, not a table that we read; save it as CSV")
     names = [key for key in lists if key.rpartition(".")[2] in ("columns", "fields")]
-    tables = [key for key, (items, _) in lists.items() if items and _opens(items[0]) in b"{["]
+    tables = [key for key, (items, _) in lists.items() if items and _first_byte(items[0]) in b"{["]
     if not tables:
         raise DataError("it is JSON, but holds no list of features or records")
     rivals = [key for key in tables if key not in names]
     rivals.sort(key=lambda key: -len(lists[key].items))
-    if request.watching and rivals[1:] and not request.format.layer:
+    if context.watching and rivals[1:] and not context.format.layer:
         del rivals[1:]
-        request.doubt(f"it has several lists; choose one, as in {settings(layer=rivals[0])}")
-    name = request.choose("layer", tables, rivals)
-    request.assume(f"the records are those under {name!r}")
-    records, beside = lists[name]
-    _doubt_page(beside, len(records), request)
+        context.doubt(f"it has several lists; choose one, as in {settings(layer=rivals[0])}")
+    name = context.choose("layer", tables, rivals)
+    context.assume(f"the records are those under {name!r}")
+    records, siblings = lists[name]
+    _check_paging(siblings, len(records), context)
     return records, [[_name(msgspec.json.decode(c)) for c in lists[key].items] for key in names]
 
 
-def _doubt_page(about: _Members, records: int, request: Request) -> None:
-    """An API that gives its records in pages says beside them how many there are in all."""
-    totals = [int(said) for key in _TOTALS if (said := bytes(about.get(key, b""))).isdigit()]
+def _check_paging(about: _Members, records: int, context: ReadContext) -> None:
+    """Raise a doubt if an API's response states a total above its number of records."""
+    totals = [int(digits) for key in _TOTALS if (digits := bytes(about.get(key, b""))).isdigit()]
     if not _PAGING.isdisjoint(about) and (total := max(totals, default=0)) > records:
-        request.layout.add("truncated")
-        request.doubt(f"it is only one page, with {records:,} of {total:,} records; fetch them all")
+        context.flags.add("truncated")
+        context.doubt(f"it is only one page, with {records:,} of {total:,} records; fetch them all")
 
 
 def _name(column: Any) -> str:
@@ -176,55 +179,55 @@ def _name(column: Any) -> str:
 
 
 def _lists(members: _Members, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, _List]]:
-    """A list of one object may only wrap the records, and so is looked into."""
+    """Yield each nested list with its dotted key, also looking inside lists of a single object."""
     for key, value in members.items():
-        if _opens(value) == b"[":
+        if _first_byte(value) == b"[":
             items = _items(value)
             yield ".".join((*keys, key)), _List(items, members)
             value = items[0] if len(items) == 1 else value
-        if _opens(value) == b"{" and len(keys) + 1 < _DEEPEST_KEY:
+        if _first_byte(value) == b"{" and len(keys) + 1 < _DEEPEST_KEY:
             yield from _lists(_members(value), (*keys, key))
 
 
-def _rows(items: list[Raw], names: list[list[str]], request: Request) -> Cells:
-    """Lists of cells, of which the first is the header unless the document names the columns."""
-    decode = _decoder(list[Any], request)
+def _rows(items: list[Raw], names: list[list[str]], context: ReadContext) -> Cells:
+    """Read lists of cells. The first is the header, unless the document names the columns."""
+    decode = _decoder(list[Any], context)
     rows = [[json_text(cell) or "" for cell in decode(item)] for item in items]
     if header := next((each for each in names if len(each) == len(rows[0]) and all(each)), None):
         rows = [header, *rows]
-        request = replace(request, format=request.format.with_settings(header_row=1, header_rows=1))
-    head = head_of(rows, request.format)
-    return grid_cells(head, lambda skip, width: blocks_of(rows[skip:], width), request)
+        context = replace(context, format=context.format.with_settings(header_row=1, header_rows=1))
+    head = head_of(rows, context.format)
+    return grid_cells(head, lambda skip, width: blocks_of(rows[skip:], width), context)
 
 
-def _features(layer: _Layer, request: Request) -> Cells:
+def _features(layer: _Layer, context: ReadContext) -> Cells:
     flags = layer.properties if isinstance(layer.properties, dict) else {}
     if layer.exceeded_transfer_limit or flags.get("exceededTransferLimit"):
-        request.layout.add("truncated")
-        request.doubt("it is only one page of its layer (exceededTransferLimit is set)")
-    decode, shapes, ids = _decoder(_Feature, request), [], list[dict[str, Any]]()
+        context.flags.add("truncated")
+        context.doubt("it is only one page of its layer (exceededTransferLimit is set)")
+    decode, shapes, ids = _decoder(_Feature, context), [], list[dict[str, Any]]()
     is_esri = bool(layer.fields and layer.features) and b'"attributes"' in bytes(layer.features[0])
 
     def attributes() -> Iterator[list[dict[str, Any]]]:
         for part in _slices(layer.features):
             features = list(map(decode, part))
             shapes.append(_wkb([bytes(each.geometry) for each in features], bool(layer.has_z)))
-            ids.extend({"id": each.id} for each in features if "id" in request.declared)
+            ids.extend({"id": each.id} for each in features if "id" in context.declared)
             yield [each.properties or each.attributes or {} for each in features]
 
-    columns = columns_of(attributes(), request)
+    columns = columns_of(attributes(), context)
     for field in layer.fields or ():
         name = field.get("name", "")
-        is_moment = field.get("type") == "esriFieldTypeDate" and not request.verbatim
+        is_date = field.get("type") == "esriFieldTypeDate" and not context.verbatim
         if not layer.features:
             columns[name] = pa.chunked_array([], pa.string())
-        elif is_moment and name in columns and columns[name].type == pa.int64():
+        elif is_date and name in columns and columns[name].type == pa.int64():
             columns[name] = columns[name].cast(pa.timestamp("ms")).cast(pa.timestamp("us"))
     wkb = pa.chunked_array(shapes, pa.binary())
     is_plain_table = is_esri and not layer.geometry_type and wkb.null_count == len(wkb)
-    own_ids = columns_of([ids], replace(request, verbatim=True))
+    own_ids = columns_of([ids], replace(context, verbatim=True))
     return feature_cells(
-        columns, own_ids, None if is_plain_table else wkb, _crs(layer), request.declared
+        columns, own_ids, None if is_plain_table else wkb, _crs(layer), context.declared
     )
 
 
@@ -243,7 +246,7 @@ def _wkb(geometries: list[bytes], has_z: bool) -> pa.Array:
 
 
 def _without_m(value: Any) -> Any:
-    """GEOS refuses a fourth number in a position, and the null that ArcGIS gives for no height."""
+    """Drop M values and ArcGIS's null heights from positions, since GEOS refuses both."""
     if isinstance(value, dict):
         return {key: _without_m(member) for key, member in value.items()}
     if isinstance(value, list) and value and isinstance(value[0], int | float):
@@ -261,12 +264,12 @@ def _crs(layer: _Layer) -> str | None:
 
 
 def _slices(items: Sequence[Raw]) -> Iterator[Sequence[Raw]]:
-    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
+    return (items[start : start + _SLICE_SIZE] for start in range(0, len(items), _SLICE_SIZE))
 
 
-def _decoder(kind: Any, request: Request) -> Callable[[Raw], Any]:
+def _decoder(kind: Any, context: ReadContext) -> Callable[[Raw], Any]:
     def exact(digits: str) -> float | Decimal:
         return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
 
-    hook = exact if "decimal" in request.declared.values() else float
+    hook = exact if "decimal" in context.declared.values() else float
     return msgspec.json.Decoder(kind, float_hook=hook).decode

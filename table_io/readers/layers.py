@@ -1,4 +1,4 @@
-"""The layers of a GeoPackage, and a shapefile, as GDAL reads them."""
+"""Read GeoPackage layers and shapefiles through GDAL."""
 
 import shutil
 import sqlite3
@@ -15,13 +15,13 @@ from ridescore_core import DataError
 from table_io.crs import crs_name
 from table_io.readers.archives import with_companions
 from table_io.readers.cells import Cells
+from table_io.readers.context import ReadContext, settings
 from table_io.readers.features import feature_cells
-from table_io.readers.request import Request, settings
 from table_io.readers.scratch import Scratch
 
 _GEOMETRY_FIELDS = "table_name, column_name, geometry_type_name, srs_id, z, m"
-_OWN_IDS = ("fid", "ogc_fid")
-"""The names that a program gives to row numbers which it adds."""
+_ROW_ID_NAMES = ("fid", "ogc_fid")
+"""The names that GIS programs give to the row numbers that they add."""
 
 
 def layer_names(path: Path) -> list[str]:
@@ -29,22 +29,22 @@ def layer_names(path: Path) -> list[str]:
         return [str(name) for name, _ in pyogrio.list_layers(link) if name != "layer_styles"]
 
 
-def geopackage_cells(path: Path, request: Request) -> Cells:
-    if path.stem in (layers := layer_names(path)) and request.name not in layers:
-        request = replace(request, name=path.stem)
-    layer = request.choose("layer", layers)
+def geopackage_cells(path: Path, context: ReadContext) -> Cells:
+    if path.stem in (layers := layer_names(path)) and context.name not in layers:
+        context = replace(context, name=path.stem)
+    layer = context.choose("layer", layers)
     with _linked(path, ".gpkg") as link:
-        return _cells(link, request, layer=layer, return_fids=True)
+        return _cells(link, context, layer=layer, return_fids=True)
 
 
-def shapefile_cells(path: Path, request: Request) -> Cells:
+def shapefile_cells(path: Path, context: ReadContext) -> Cells:
     with _linked(path, ".shp") as link:
         if lacking := [s for s in (".shx", ".dbf") if not link.with_suffix(s).exists()]:
             raise DataError(f"it is a shapefile without its {' and '.join(lacking)} file")
-        return _cells(link, request, encoding=request.format.encoding)
+        return _cells(link, context, encoding=context.format.encoding)
 
 
-def _cells(link: Path, request: Request, **options: object) -> Cells:
+def _cells(link: Path, context: ReadContext, **options: object) -> Cells:
     about, data = pyogrio.read_arrow(link, **options)
     try:
         data.validate(full=True)
@@ -55,14 +55,14 @@ def _cells(link: Path, request: Request, **options: object) -> Cells:
         ) from None
     columns = dict(zip(data.column_names, data.columns, strict=True))
     wkb = columns.pop(about["geometry_name"] or "wkb_geometry") if about["geometry_type"] else None
-    ids = {name: columns.pop(name)} if (name := about["fid_column"]) in _OWN_IDS else {}
+    ids = {name: columns.pop(name)} if (name := about["fid_column"]) in _ROW_ID_NAMES else {}
     crs = about["crs"]
     crs = None if crs is None or "Undefined" in crs else crs_name(crs)
-    return feature_cells(columns, ids, wkb, crs, request.declared)
+    return feature_cells(columns, ids, wkb, crs, context.declared)
 
 
 def _lacks_geometry_table(path: Path) -> bool:
-    """A GeoPackage with no features need not have it, but GDAL does not open one without."""
+    """Whether `gpkg_geometry_columns` is absent, which is valid but stops GDAL from opening it."""
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
@@ -75,7 +75,7 @@ def _lacks_geometry_table(path: Path) -> bool:
 
 @contextmanager
 def _linked(path: Path, suffix: str) -> Iterator[Path]:
-    """GDAL goes by a file's ending, and takes parts of some paths for instructions."""
+    """Yield a link with a safe name, since GDAL goes by suffixes and interprets some paths."""
     scratch = Scratch()
     link = scratch.path(f"layer{suffix}")
     if suffix == ".gpkg" and _lacks_geometry_table(path):

@@ -13,12 +13,12 @@ from table_io.readers.cells import MISSING
 
 MAX_COLUMNS = 20_000
 HEAD_ROWS = 100
-"""The filled rows that are looked at. Titles and a header leave most of them to records."""
+"""The number of non-blank rows that are examined. Most of them will be records."""
 
-_MOST_REMARKS = 1000
-"""So many lines of `# comment` do not count toward those."""
-_TELLING_ROWS = 8
-"""Among fewer, it is no surprise that the one odd row is the first."""
+_MAX_COMMENTS = 1000
+"""Up to this many `# comment` lines do not count toward `HEAD_ROWS`."""
+_MIN_ROWS = 8
+"""With fewer rows than this, the first may differ from the others by chance."""
 _VALUES_PER_STRAY = 3
 _DASHES = "-\N{EN DASH}\N{EM DASH}"
 _KINDS = re.compile(
@@ -30,13 +30,13 @@ _NO_VALUE = re.compile(
     r"(?i)[.:*?…]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
     r"|#[A-Z/0]+[!?]"
 )
-"""What a record may have in place of a number."""
-_EITHER = re.compile(r"(?i).|(not?|total|all)\b.*")
-"""As likely in a record as in a header."""
+"""Matches placeholders that a record may have in place of a number."""
+_NEUTRAL_WORD = re.compile(r"(?i).|(not?|total|all)\b.*")
+"""Matches words that are as likely in a record as in a header."""
 
 Row = list[str]
 Head = dict[int, Row]
-"""Filled rows with their cells trimmed, by the number that a spreadsheet would show."""
+"""The first non-blank rows with their cells trimmed, by the number that a spreadsheet shows."""
 
 
 def head_of(rows: Iterable[Row], format: Format) -> Head:
@@ -49,14 +49,14 @@ def head_of(rows: Iterable[Row], format: Format) -> Head:
             head[number] = [
                 unicodedata.normalize("NFC", c).replace("\xa0", " ").strip() for c in row
             ]
-            room -= not row[0].startswith("#") or len(head) > _MOST_REMARKS
+            room -= not row[0].startswith("#") or len(head) > _MAX_COMMENTS
             if not room:
                 break
     return head
 
 
 def kind_of_cell(cell: str) -> str | None:
-    """`number`, `year`, `date` or `word`; None where the cell says nothing."""
+    """Return `number`, `year`, `date` or `word`, or None for an empty or missing cell."""
     if cell in MISSING or not cell.strip(_DASHES):
         return None
     return found.lastgroup if (found := _KINDS.fullmatch(cell)) else "word"
@@ -67,7 +67,7 @@ def filled(row: Row) -> Row:
 
 
 class Layout:
-    """What the first rows show. A value column is one that holds numbers or dates further down."""
+    """Analyses a table's first rows. A value column has numbers or dates in the lower ones."""
 
     def __init__(self, head: Head) -> None:
         self.head = head
@@ -91,7 +91,7 @@ class Layout:
         return columns
 
     def is_record(self, number: int) -> bool:
-        """It has values where they belong, and any word among them stands for one or is a stray.
+        """Whether the row has values in the value columns, with at most a few stray words.
 
         Beside a word such as `Total`, numbers that rise are more likely the names of classes.
         """
@@ -106,7 +106,7 @@ class Layout:
         return agreeing >= _VALUES_PER_STRAY * strays and numbers != sorted(numbers)
 
     def is_heading(self, number: int) -> bool:
-        """It has words where values belong, and not such as `n.d.`, which stands for a value."""
+        """Whether the row has words in the value columns, apart from placeholders like `n.d.`."""
         row = self.head.get(number, [])
         words = {at: cell_at(row, at) for at in self.value_columns if cell_at(row, at)}
         if self._agreement(number)[0] or set(words.values()) <= set(MISSING):
@@ -115,7 +115,7 @@ class Layout:
         return not any(cell_at(self.head[n], at) == w for n in records for at, w in words.items())
 
     def _agreement(self, number: int) -> tuple[int, int]:
-        """How many cells are what their value column holds, and how many are other values."""
+        """Count the cells that are of their value column's kind, and those of another kind."""
         row, agreeing, others = self.head.get(number, []), 0, 0
         for at, kind in self.value_columns.items():
             cell = kind_of_cell(cell_at(row, at))
@@ -125,26 +125,28 @@ class Layout:
                 others += 1
         return agreeing, others
 
-    def likeness(self, number: int) -> list[bool]:
-        """Whether its words recur below it, digits aside, in the columns where most words do."""
+    def recurs_below(self, number: int) -> list[bool]:
+        """Return, for each column of repeating text, whether the row's cell recurs below it."""
         found = []
         for at in set(range(self.width)) - set(self.value_columns):
             own, *below = (re.sub(r"\d+", "0", cell) for cell in self._column(at, number))
-            if own and len(below := filled(below)) >= max(_TELLING_ROWS, 3 * len(set(below))):
+            if own and len(below := filled(below)) >= max(_MIN_ROWS, 3 * len(set(below))):
                 found.append(own in below)
         return found
 
     def last_labels(self, below: int) -> int | None:
-        """The end of a run of rows from this one, with the only words that stand above values."""
+        """Return the last row of a run of labels from `below` down to the first values."""
         rows = [n for n in self.head if n >= below]
-        worded = [n for n in rows if not all(map(_EITHER.fullmatch, self._labels(n).values()))]
+        worded = [
+            n for n in rows if not all(map(_NEUTRAL_WORD.fullmatch, self._labels(n).values()))
+        ]
         if not worded:
             return None
         end = rows.index(last := worded[-1]) + 1
-        is_run = 2 * sum(map(self.is_record, rows[:end])) < end and len(rows) - end >= _TELLING_ROWS
+        is_run = 2 * sum(map(self.is_record, rows[:end])) < end and len(rows) - end >= _MIN_ROWS
         labels = self._labels(last).items()
         is_new = all(self._column(at, below).count(word) == 1 for at, word in labels)
-        is_odd = not self._agreement(last)[0] and True not in self.likeness(last)
+        is_odd = not self._agreement(last)[0] and True not in self.recurs_below(last)
         if not (is_run and is_new and is_odd):
             return None
         if end > 1:  # A list of facts may end in some that have no value.
@@ -160,7 +162,7 @@ class Layout:
         return [cell_at(row, at) for n, row in self.head.items() if n >= first]
 
     def first_spanning(self) -> int:
-        """The first row that is as wide as the table, below any titles and remarks."""
+        """Return the first row that is as wide as the table, below any titles and remarks."""
         return next(
             n
             for n in self.rows
@@ -169,7 +171,7 @@ class Layout:
         )
 
     def names(self, first: int, last: int) -> list[str]:
-        """Those of several rows are joined. A group's name runs on until the next group's."""
+        """Join these rows into column names. A group's name carries on until the next group's."""
         rows = [self.head.get(n, []) for n in range(first, last + 1)]
         names, above = [], [""] * len(rows)
         for at in range(max(map(len, rows))):
@@ -180,8 +182,8 @@ class Layout:
             names.append(" ".join(dict.fromkeys(words)))
         return names
 
-    def flaws(self, first: int, last: int, columns: Iterable[int]) -> int:
-        """How many of these columns, where they hold anything, get no name of their own."""
+    def unnamed_count(self, first: int, last: int, columns: Iterable[int]) -> int:
+        """Count the non-empty columns among these that the rows leave without a unique name."""
         names = self.names(first, last)
         used = [
             cell_at(names, at) for at in columns if any(cell_at(row, at) for row in self._lower)

@@ -1,4 +1,4 @@
-"""How one file writes its numbers and dates. A column is read as far as it takes to tell."""
+"""Detect a file's decimal mark and date order, reading each column only as far as needed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,65 +10,65 @@ import pyarrow.compute as pc
 from table_io.arrow_types import column_type
 from table_io.readers import datetimes, numbers
 from table_io.readers.cells import MISSING, Cells
+from table_io.readers.context import ReadContext, settings
 from table_io.readers.numbers import Mark
-from table_io.readers.request import Request, settings
 from table_io.types import NUMERIC_TYPES
 
-_TELLING_ROWS = 2_000
+_SAMPLE_ROWS = 2_000
 
 
-class Spelling:
-    def __init__(self, cells: Cells, request: Request) -> None:
-        self.cells, self.request = cells, request
-        self.mark, self.layout = cache(self._mark), cache(self._layout)
+class Locale:
+    def __init__(self, cells: Cells, context: ReadContext) -> None:
+        self.cells, self.context = cells, context
+        self.decimal_mark, self.date_layout = cache(self._mark), cache(self._layout)
 
-    def marks(self, name: str, kind: pa.DataType) -> dict[str, str] | None:
-        """For drift, the share of a column's first numbers that are grouped in thousands."""
+    def grouping_metadata(self, name: str, kind: pa.DataType) -> dict[str, str] | None:
+        """Return, as field metadata for drift, the share of numbers with thousands separators."""
         if not (
-            self.request.watching and self.cells.text_only and column_type(kind) in NUMERIC_TYPES
+            self.context.watching and self.cells.text_only and column_type(kind) in NUMERIC_TYPES
         ):
             return None
-        text = present(next(self.cells.column(name))[:_TELLING_ROWS])
-        has_commas = numbers.has_marks(text) and self.mark(name) == ","
+        text = missing_as_null(next(self.cells.column(name))[:_SAMPLE_ROWS])
+        has_commas = numbers.has_marks(text) and self.decimal_mark(name) == ","
         found = pc.match_substring_regex(text, "[. ]" if has_commas else "[, '\u2019]")
         return {"formatted": f"{pc.mean(found).as_py():.2f}"} if found.true_count else None
 
     def _mark(self, name: str) -> Mark:
-        """The decimal mark that the column shows, or else its file."""
+        """Return the decimal mark that the column shows, or else the one that its file shows."""
         if self.cells.schema.field(name).type != pa.string():
             return "."
-        if self.request.format.decimal:
-            return self.request.format.decimal
-        doubtful, sample = None, None
+        if self.context.format.decimal:
+            return self.context.format.decimal
+        ambiguous, sample = None, None
         for text in self._texts(name):
-            if mark := numbers.decimal_mark([text[:_TELLING_ROWS]]) or numbers.decimal_mark([text]):
-                return self._said(mark)
-            if not doubtful and numbers.are_mostly_numbers(text):
-                doubtful, sample = numbers.first_ambiguous(text), text
-            if doubtful and (mark := self._usual_mark(doubtful, sample)):
-                return self._said(mark)
-        if not doubtful:
+            if mark := numbers.decimal_mark([text[:_SAMPLE_ROWS]]) or numbers.decimal_mark([text]):
+                return self._noted(mark)
+            if not ambiguous and numbers.are_mostly_numbers(text):
+                ambiguous, sample = numbers.first_ambiguous(text), text
+            if ambiguous and (mark := self._usual_mark(ambiguous, sample)):
+                return self._noted(mark)
+        if not ambiguous:
             return "."
         if mark := self._mark_further_down:
-            return self._said(mark)
-        self.request.doubt(
-            f"{doubtful!r} in column {name!r} may hold a decimal mark or a thousands separator; "
+            return self._noted(mark)
+        self.context.doubt(
+            f"{ambiguous!r} in column {name!r} may hold a decimal mark or a thousands separator; "
             f"give the decimal mark, as {settings(decimal='.')} or {settings(decimal=',')}"
         )
-        return "," if ("," in doubtful) != numbers.look_grouped(sample) else "."
+        return "," if ("," in ambiguous) != numbers.look_grouped(sample) else "."
 
-    def _usual_mark(self, doubtful: str, sample: pa.Array) -> Mark | None:
-        """The one that the other columns show and the delimiter suggests, unless they disagree."""
+    def _usual_mark(self, ambiguous: str, sample: pa.Array) -> Mark | None:
+        """Return the mark that the other columns and the delimiter suggest, if they agree."""
         # Semicolons go with either mark, and so does a comma in a number among tabs.
         delimiter = self.cells.delimiter
-        if delimiter == "," or (delimiter != ";" and "." in doubtful):
-            is_grouped = "." in doubtful and not self._shown_mark and numbers.look_grouped(sample)
+        if delimiter == "," or (delimiter != ";" and "." in ambiguous):
+            is_grouped = "." in ambiguous and not self._shown_mark and numbers.look_grouped(sample)
             return None if self._shown_mark == "," or is_grouped else "."
         return self._shown_mark
 
     @cached_property
     def _shown_mark(self) -> Mark | None:
-        return self._mark_in(next(self.cells.batches())[:_TELLING_ROWS])
+        return self._mark_in(next(self.cells.batches())[:_SAMPLE_ROWS])
 
     @cached_property
     def _mark_further_down(self) -> Mark | None:
@@ -78,53 +78,59 @@ class Spelling:
 
     def _mark_in(self, batch: pa.RecordBatch) -> Mark | None:
         return numbers.decimal_mark(
-            present(batch[field.name])
+            missing_as_null(batch[field.name])
             for field in batch.schema
-            if field.type == pa.string() and self.request.declared.get(field.name) != "string"
+            if field.type == pa.string() and self.context.declared.get(field.name) != "string"
         )
 
-    def _said(self, mark: Mark) -> Mark:
+    def _noted(self, mark: Mark) -> Mark:
         if mark == ",":
-            self.request.assume("the decimal mark is a comma, and a point groups thousands")
+            self.context.assume("the decimal mark is a comma, and a point groups thousands")
         return mark
 
     def _layout(self, name: str) -> str | None:
-        """The one in which most of the column's dates are written; None for ISO 8601 alone."""
-        setting, is_declared = self.request.format.dates, name in self.request.declared
+        """Return the layout of most of the column's dates, or None to read ISO 8601 only."""
+        setting, is_declared = self.context.format.dates, name in self.context.declared
         layouts = datetimes.layouts_for(setting)
         if len(layouts) == 1:
             return layouts[0]
-        if self.request.watching and not setting:
+        if self.context.watching and not setting:
             return None  # As text, a change in how the dates are written shows.
-        counts, doubtful = Counter[str](), None
+        counts, ambiguous = Counter[str](), None
         for text in self._texts(name):
             days = datetimes.days_in(text)
-            if not setting and any(datetimes.moment(day, None) for day in days):
+            if not setting and any(datetimes.parse_datetime(day, None) for day in days):
                 return None
-            counts.update({x: sum(bool(datetimes.moment(day, x)) for day in days) for x in layouts})
+            counts.update(
+                {x: sum(bool(datetimes.parse_datetime(day, x)) for day in days) for x in layouts}
+            )
             (best, most), (rival, fewer) = counts.most_common(2)
             if most > fewer:
                 return best
             differing = (
-                day for day in days if datetimes.moment(day, best) != datetimes.moment(day, rival)
+                day
+                for day in days
+                if datetimes.parse_datetime(day, best) != datetimes.parse_datetime(day, rival)
             )
-            doubtful = doubtful or next(differing, None)
-        if not doubtful:
+            ambiguous = ambiguous or next(differing, None)
+        if not ambiguous:
             return max(counts, key=counts.__getitem__, default=None)
         sentence = (
-            f"{doubtful!r} in column {name!r} may have its day or its month first; say which with "
+            f"{ambiguous!r} in column {name!r} may have its day or its month first; say which with "
             f"{settings(dates='day-first')} or {settings(dates='month-first')}"
         )
         if is_declared:
-            self.request.doubt(sentence)
-        self.request.assume(f"a column is text, since {sentence}")
+            self.context.doubt(sentence)
+        self.context.assume(f"a column is text, since {sentence}")
         return None
 
     def _texts(self, name: str) -> Iterator[pa.Array]:
-        return (present(text) for text in self.cells.column(name) if text.type == pa.string())
+        return (
+            missing_as_null(text) for text in self.cells.column(name) if text.type == pa.string()
+        )
 
 
-def present(text: pa.Array) -> pa.Array:
-    """With null for each word that stands for a missing value."""
+def missing_as_null(text: pa.Array) -> pa.Array:
+    """Replace each word that stands for a missing value, such as `NA`, with null."""
     is_missing = pc.is_in(text, pa.array(MISSING))
     return pc.if_else(is_missing, None, text) if is_missing.true_count else text

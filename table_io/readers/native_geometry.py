@@ -1,4 +1,4 @@
-"""GeoParquet's native encodings, nested lists of coordinates, rewritten as WKB."""
+"""Convert GeoParquet's native encodings, which are nested lists of coordinates, to WKB."""
 
 import struct
 
@@ -19,7 +19,9 @@ def native_to_wkb(shapes: pa.Array, encoding: str) -> pa.Array:
     dimensions = _DIMENSIONS["".join(field.name for field in coordinates)]
     header = struct.pack("<BI", 1, _CODES[encoding] + dimensions)
     if encoding.startswith("multi"):
-        body = _counted(shapes, native_to_wkb(shapes.flatten(), encoding.removeprefix("multi")))
+        body = _length_prefixed(
+            shapes, native_to_wkb(shapes.flatten(), encoding.removeprefix("multi"))
+        )
     else:
         body = _nested(shapes)
     return pc.if_else(shapes.is_null(), None, pc.binary_join_element_wise(header, body, b""))
@@ -29,11 +31,11 @@ def _nested(shapes: pa.Array) -> pa.Array:
     if pa.types.is_struct(shapes.type):
         axes = [axis.to_numpy(zero_copy_only=False) for axis in shapes.flatten()]
         return _bytes(np.column_stack(axes).astype("<f8"))
-    return _counted(shapes, _nested(shapes.flatten()))
+    return _length_prefixed(shapes, _nested(shapes.flatten()))
 
 
-def _counted(lists: pa.Array, members: pa.Array) -> pa.Array:
-    """Each list as its length followed by its members."""
+def _length_prefixed(lists: pa.Array, members: pa.Array) -> pa.Array:
+    """Encode each list as its length followed by its members."""
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     joined = pc.binary_join(pa.ListArray.from_arrays(offsets, members), b"")

@@ -50,7 +50,7 @@ def parse_number(text: str) -> float:
 
 
 def decimal_mark(columns: Iterable[pa.Array]) -> Mark | None:
-    """The mark that most of these numbers can only be read with, if any can."""
+    """Return the decimal mark that most of the unambiguous numbers use, or None for a tie."""
     votes = 0
     for text in columns:
         if has_marks(text) and are_mostly_numbers(text):
@@ -75,13 +75,13 @@ def are_mostly_numbers(text: pa.Array) -> bool:
 
 
 def first_ambiguous(text: pa.Array) -> str | None:
-    """A value such as `1.234`, which is a thousand times larger with the other mark."""
+    """Return the first value such as `1.234`, whose size depends on the decimal mark."""
     found = text.filter(_matches(text, r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"))
     return found[0].as_py() if len(found) else None
 
 
 def look_grouped(text: pa.Array) -> bool:
-    """No program writes `75` beside `30.000`, and few write `750` among many like `11.885`."""
+    """Whether the marks seem to group thousands, as where `75` stands beside `30.000`."""
 
     def count(form: str) -> int:
         return int(_matches(text, f"-?{form}").true_count)
@@ -91,15 +91,15 @@ def look_grouped(text: pa.Array) -> bool:
     return count(r"\d+[.,]\d{3}") > 2 and count(r"[1-9]\d\d") > count("100")
 
 
-def outgrow_floats(text: pa.Array, mark: Mark) -> bool:
-    """Whether one is so large that the nearest float has another fraction."""
+def exceed_float_precision(text: pa.Array, mark: Mark) -> bool:
+    """Whether any number is so large that a float would change its fraction."""
     long = text.filter(pc.greater(pc.binary_length(text), _DIGITS_IN_FLOAT + 1))
     large = plain_numerals(long.filter(_matches(long, r"\D?(\d\D?){13,}[.,]\d+")), mark).drop_null()
     return any(Decimal(repr(float(each))) != Decimal(each) for each in large.to_pylist())
 
 
-def plainly_written(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
-    """The numbers, quickly, if all are written as programs write them. A point is a decimal one."""
+def fast_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    """Cast quickly if every number is written as a program writes it, or else return None."""
     bounds, data = text_bytes(text)
     if len(data):  # Arrow would read 0042 and 0x1F too.
         first = bounds[:-1] + (data.take(bounds[:-1], mode="clip") < ord("."))
@@ -120,7 +120,7 @@ def plainly_written(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
 
 
 def plain_numerals(text: pa.Array, mark: Mark) -> pa.Array:
-    """Each number with a decimal point and no thousands separators; null for any other text."""
+    """Rewrite numbers with a decimal point and no separators. Any other text becomes null."""
     text = pc.replace_substring(text, "\u2212", "-")
     text = pc.if_else(_matches(text, _numeral(mark)), pc.ascii_ltrim(text, "+"), None)
     if pc.match_substring_regex(text, _THOUSANDS[mark]).true_count:
@@ -129,16 +129,16 @@ def plain_numerals(text: pa.Array, mark: Mark) -> pa.Array:
 
 
 def are_whole(numerals: pa.Array) -> bool:
-    """None is written with a fraction or an exponent."""
+    """Whether no number is written with a fraction or an exponent."""
     return not pc.ascii_is_decimal(pc.ascii_ltrim(numerals, "-")).false_count
 
 
 def as_numbers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
-    """The nearest floats, or else the same numbers exactly; null where the type cannot hold one."""
+    """Cast `plain_numerals` to the type, with null where one does not fit. Only floats round."""
     if pa.types.is_integer(kind):
         return _as_integers(numerals, kind)
     if pa.types.is_decimal(kind):
-        numerals = _written_out(numerals)
+        numerals = _without_exponents(numerals)
         form = rf"-?\d{{0,{kind.precision - kind.scale}}}(\.\d{{0,{kind.scale}}})?"
         return pc.if_else(_matches(numerals, form), numerals, None).cast(kind)
     floats = numerals.cast(kind)
@@ -164,12 +164,12 @@ def _as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
 
 
 def decimal_places(numerals: pa.Array) -> int:
-    """The most that any of them has, up to as many as a decimal can hold."""
-    fractions = pc.replace_substring_regex(_written_out(numerals), r"^[^.]*\.?", "")
+    """Return the length of the longest fraction, up to what a decimal can hold."""
+    fractions = pc.replace_substring_regex(_without_exponents(numerals), r"^[^.]*\.?", "")
     return min(pc.max(pc.binary_length(fractions)).as_py() or 0, DECIMAL_DIGITS - 1)
 
 
-def _written_out(numerals: pa.Array) -> pa.Array:
+def _without_exponents(numerals: pa.Array) -> pa.Array:
     has_exponent = _matches(numerals, r".*[eE][-+]?\d\d?").fill_null(False)
     digits = [f"{Decimal(each):f}" for each in numerals.filter(has_exponent).to_pylist()]
     return pc.replace_with_mask(numerals, has_exponent, pa.array(digits, pa.string()))

@@ -14,13 +14,13 @@ from table_io.format import DEFAULT_FORMAT, Format
 from table_io.frames import frame_table
 from table_io.readers.archives import gzip_chunks, member_names, unzipped
 from table_io.readers.cells import Cells
+from table_io.readers.context import Declared, ReadContext, naming_file
 from table_io.readers.delimited import delimited_cells
+from table_io.readers.discovery import files_of
+from table_io.readers.multi_file import combine_files
 from table_io.readers.parquet import open_parquet
-from table_io.readers.parts import files_of
-from table_io.readers.request import Declared, Request, reading
 from table_io.readers.scratch import Scratch
 from table_io.readers.sniff import sniff_format
-from table_io.readers.stacks import stacked
 from table_io.readers.type_inference import typed_table
 from table_io.table import Table
 
@@ -29,20 +29,20 @@ MAX_BYTES_IN_MEMORY = 2**31
 
 @dataclass(frozen=True)
 class ReadResult:
-    """A table and how it was found. A change in these clears a drift, so they are coarse."""
+    """A table and how it was read. The fields are coarse, as a change in one clears a drift."""
 
     table: Table
     layout_profile: Literal["plain", "title_skipped"] = "plain"
     header_quality: Literal["good", "poor"] = "good"
     is_truncated: bool = False
     unsure: tuple[str, ...] = ()
-    """A sentence on each doubt, with the setting that settles it."""
+    """A sentence on each guess that the reader made, with the setting that settles it."""
 
 
 def open_table(
     data: object, declared: Declared | None = None, format: Format | None = None, name: str = ""
 ) -> Table:
-    """A path, or a pandas, geopandas, polars or Arrow frame. A file that is in doubt is refused.
+    """Open a path, or a pandas, geopandas, polars or Arrow frame. An ambiguous file is refused.
 
     Where the format has no exact types, a column takes its `declared` type if all its values fit.
     The dataset's `name` chooses among a file's sheets or layers, where `format` does not.
@@ -50,38 +50,38 @@ def open_table(
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else frame_table(data)
     path, format = Path(data), Format.model_validate(format or DEFAULT_FORMAT)
-    return _table(path, Request(declared or {}, format, name))
+    return _table(path, ReadContext(declared or {}, format, name))
 
 
 def read_source(path: Path, format: Format = DEFAULT_FORMAT) -> Table:
-    """As `open_table`, but every field of a JSON file stays as its publisher wrote it."""
-    return _table(path, Request(format=format, verbatim=True))
+    """Open a file as `open_table` does, but leave JSON's values as their publisher wrote them."""
+    return _table(path, ReadContext(format=format, verbatim=True))
 
 
 def read_file(
     path: Path, max_rows: int | None = None, format: Format = DEFAULT_FORMAT
 ) -> ReadResult:
-    """Someone else's file, to watch for drift. What is in doubt is read the likelier way."""
-    request = Request(format=format, watching=True)
-    table = _table(path, request)
+    """Open a file to watch for drift. Where it is ambiguous, the likelier reading is taken."""
+    context = ReadContext(format=format, watching=True)
+    table = _table(path, context)
     capped = None if max_rows is None else _capped(table, max_rows)
     return ReadResult(
         capped or table,
-        "title_skipped" if "title_skipped" in request.layout else "plain",
-        "poor" if "poor_header" in request.layout else "good",
-        capped is not None or "truncated" in request.layout,
-        tuple(request.unsure),
+        "title_skipped" if "title_skipped" in context.flags else "plain",
+        "poor" if "poor_header" in context.flags else "good",
+        capped is not None or "truncated" in context.flags,
+        tuple(context.unsure),
     )
 
 
 def tables_in(path: Path, format: Format = DEFAULT_FORMAT) -> dict[str, Format]:
-    """Each sheet, layer or member that holds a table, with the format that reads it.
+    """Return each sheet, layer or member that holds a table, with the format that reads it.
 
     A file that can hold only one has it under an empty name.
     """
     if not path.is_file():
         return {"": format}
-    with reading(path):
+    with naming_file(path):
         kind, names = sniff_format(path), []
         if kind == "workbook" and not format.sheet:
             from table_io.readers.workbook import table_sheets
@@ -96,29 +96,29 @@ def tables_in(path: Path, format: Format = DEFAULT_FORMAT) -> dict[str, Format]:
     return {name: format.with_settings(layer=name) for name in names} or {"": format}
 
 
-def _table(path: Path, request: Request) -> Table:
+def _table(path: Path, context: ReadContext) -> Table:
     if not (files := files_of(path)):
         why = "holds no Parquet or CSV file" if path.is_dir() else "no such file"
         raise CannotRun(f"{path}: {why}")
     contents = {}
     for file in files:
-        with reading(file):
-            contents[file] = _content(file, request, Scratch())
-    with reading(path):
-        content = contents[path] if files == [path] else stacked(path, contents, request)
-        table = content if isinstance(content, Table) else typed_table(content, request)
-    return replace(table, file=path, format=request.format, assumed=tuple(request.assumed))
+        with naming_file(file):
+            contents[file] = _content(file, context, Scratch())
+    with naming_file(path):
+        content = contents[path] if files == [path] else combine_files(path, contents, context)
+        table = content if isinstance(content, Table) else typed_table(content, context)
+    return replace(table, file=path, format=context.format, assumed=tuple(context.assumed))
 
 
-def _content(path: Path, request: Request, scratch: Scratch) -> Table | Cells:
+def _content(path: Path, context: ReadContext, scratch: Scratch) -> Table | Cells:
     original, kind = path, sniff_format(path)
     if kind == "zip":
-        kind = sniff_format(path := unzipped(path, request, scratch))
-        request = replace(request, format=request.format.with_settings(layer=None))
+        kind = sniff_format(path := unzipped(path, context, scratch))
+        context = replace(context, format=context.format.with_settings(layer=None))
     if kind == "gzip":
         kind = sniff_format(path := scratch.unpack(gzip_chunks(path), "gunzipped"))
     if kind == "csv":
-        return delimited_cells(path, request, scratch)
+        return delimited_cells(path, context, scratch)
     if kind == "parquet":
         return open_parquet(path) if path == original else open_parquet(path).in_memory()
     if path.stat().st_size > MAX_BYTES_IN_MEMORY:
@@ -127,20 +127,20 @@ def _content(path: Path, request: Request, scratch: Scratch) -> Table | Cells:
     if kind == "json":
         from table_io.readers.json_file import json_cells
 
-        return json_cells(path, request, scratch)
+        return json_cells(path, context, scratch)
     if kind == "workbook":
         from table_io.readers.workbook import workbook_cells
 
-        return workbook_cells(path, request)
+        return workbook_cells(path, context)
     if kind in ("gpkg", "shapefile"):
         from table_io.readers.layers import geopackage_cells, shapefile_cells
 
-        return (geopackage_cells if kind == "gpkg" else shapefile_cells)(path, request)
+        return (geopackage_cells if kind == "gpkg" else shapefile_cells)(path, context)
     raise DataError("it is an archive inside another; unpack it first")
 
 
 def _capped(table: Table, max_rows: int) -> Table | None:
-    """Its first rows, if it has more."""
+    """Return the table's first `max_rows` rows, or None if it has no more than that."""
     counts = (batch.num_rows for batch in table.batches(table.schema.names[:1]))
     if all(rows <= max_rows for rows in accumulate(counts)):
         return None

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 
 from ridescore_core import CannotRun
 from table_io.crs import LON_LAT, crs_name
+from table_io.readers.context import Unreadable
 from table_io.readers.native_geometry import native_to_wkb
-from table_io.readers.request import Unreadable
 from table_io.table import Table
 
 _BATCH_ROWS = 65_536
@@ -24,7 +24,7 @@ _file = partial(pq.ParquetFile, arrow_extensions_enabled=False, coerce_int96_tim
 
 
 def open_parquet(path: Path) -> Table:
-    """The file's table, with geometry as WKB however it is stored. Only the footer is read now."""
+    """Open the file as a table with geometry as WKB. Only its footer is read now."""
     if not path.is_file():
         raise CannotRun(f"{path}: no such file")
     with _damage_reported(path), _file(path) as file:
@@ -69,7 +69,7 @@ def open_parquet(path: Path) -> Table:
 
 
 def _own_geometry(footer: pq.FileMetaData) -> dict[str, str | None]:
-    """The columns of Parquet's own geometry types, each with its CRS."""
+    """Return the columns of Parquet's own geometry types, each with its CRS."""
     geometry = {}
     for column in footer.schema:
         if column.logical_type.type in ("GEOMETRY", "GEOGRAPHY") and column.path == column.name:
@@ -82,13 +82,13 @@ def _own_geometry(footer: pq.FileMetaData) -> dict[str, str | None]:
 
 
 def _coverings(geo: Mapping[str, Any]) -> set[str]:
-    """The columns of bounding boxes, which index the geometry and are no data of their own."""
+    """Return the bounding-box columns, which only index the geometry."""
     boxes = (column.get("covering", {}).get("bbox", {}) for column in geo.values())
     return {path[0] for box in boxes for path in box.values() if len(path) > 1}
 
 
 def _row_numbers(stored: pa.Schema) -> set[str]:
-    """The unnamed index that pandas saves once rows were filtered, and never shows as a column."""
+    """Return the unnamed index column that pandas saves after filtering, if there is one."""
     return {f.name for f in stored if f.name == "__index_level_0__" and f.type == pa.int64()}
 
 

@@ -1,4 +1,4 @@
-"""Work on a stream's next few items on every core, without holding the rest."""
+"""Map a function over a stream in parallel, keeping only a few items in memory."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,11 +12,11 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 _MOST_WORKERS = 8
-"""Each holds a block, and more would only wait for the one thread that reads them."""
+"""Each worker keeps a block in memory, and more would only wait for the one reading thread."""
 
 
 def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
-    """The results in order. A single item, as most files give, starts no thread."""
+    """Yield the results in order. A single item, as most files give, starts no thread."""
     rest = iter(items)
     if len(start := list(islice(rest, 2))) < 2:
         yield from map(work, start)

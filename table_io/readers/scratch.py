@@ -1,4 +1,4 @@
-"""Files that a reader makes for itself: one unpacked from another, or written again as UTF-8."""
+"""Temporary files for a reader, such as an unpacked member or a copy in UTF-8."""
 
 import shutil
 import tempfile
@@ -9,11 +9,11 @@ from pathlib import Path
 from ridescore_core import DataError
 
 MAX_UNPACKED_BYTES = 8 << 30
-"""Far above any table that is published packed, and below what fills a disk."""
+"""This is far above any table that is published packed, and below what fills a disk."""
 
 
 class Scratch:
-    """A folder that is made when it is first needed, and lasts while anything refers to this."""
+    """A temporary folder that is made on first use, and deleted with this object."""
 
     _folder: Path | None = None
 

@@ -1,4 +1,4 @@
-"""What a file is: by its first bytes where it is opened, and by its name among other files."""
+"""Tell a file's format from its first bytes, and from its name whether it may be a table."""
 
 import re
 import zipfile
@@ -8,10 +8,10 @@ from typing import Literal
 from ridescore_core import DataError
 from table_io.encoding import marked_encoding
 
-Kind = Literal["parquet", "gpkg", "shapefile", "workbook", "zip", "gzip", "json", "csv"]
+FileFormat = Literal["parquet", "gpkg", "shapefile", "workbook", "zip", "gzip", "json", "csv"]
 
 START_BYTES = 4096
-"""As much of a file as tells what it is."""
+"""The number of bytes that are read to tell a file's format."""
 
 _BINARY_SUFFIXES = (".parquet", ".geoparquet", ".gpkg", ".shp", ".xlsx", ".xlsm", ".ods")
 _JSON_SUFFIXES = (".json", ".geojson", ".jsonl", ".ndjson", ".geojsonl")
@@ -20,7 +20,7 @@ TABLE_SUFFIXES = (*_BINARY_SUFFIXES, *_JSON_SUFFIXES, ".csv", ".tsv", ".txt", ".
 
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "content.xml"}
 _BOM = rb"(\xef\xbb\xbf)?\s*"
-_READ: dict[Kind, bytes] = {
+_SUPPORTED: dict[FileFormat, bytes] = {
     "parquet": rb"PAR1[^\w,; ]",
     "gpkg": rb"SQLite format 3\0",
     "shapefile": rb"\0\0\x27\x0a\0\0",
@@ -29,7 +29,7 @@ _READ: dict[Kind, bytes] = {
     "gzip": rb"\x1f\x8b",
     "json": _BOM + rb'(\{\s*["}]|\[\s*[\[\]{])|(\xff\xfe|\xfe\xff)[\s\0]*(\{|\[[\s\0]*[\[{])',
 }
-_NOT_READ = {
+_UNSUPPORTED = {
     "a KML file": _BOM + rb"<.*<kml\b",
     "an Excel 2003 XML workbook": _BOM + rb"<.*<Workbook\b",
     "an HTML or XML page": _BOM + rb"(?i:<(!|\?xml|html|head|body|title|h1|div|meta|script|table))",
@@ -61,18 +61,18 @@ _CONTROL = re.compile(rb"[\x01-\x08]")
 _FIELD_NAMES = re.compile(rb"[^\r\n]*[^\s,;|][,;|\t][^ \r\n]")
 
 
-def sniff_format(path: Path) -> Kind:
-    """Any text that is not JSON is taken for CSV. A format that we do not read is named."""
+def sniff_format(path: Path) -> FileFormat:
+    """Return the file's format, or raise if it is unsupported. Text that is not JSON is CSV."""
     with path.open("rb") as file:
         start = file.read(START_BYTES)
     if not start:
         raise DataError("it is empty")
     if start.startswith(b"version https://git-lfs"):
         raise DataError("it is a Git LFS pointer; fetch the file itself with git lfs pull")
-    for name, signature in _NOT_READ.items():
+    for name, signature in _UNSUPPORTED.items():
         if re.match(signature, start, re.DOTALL):
             raise DataError(f"it is {name}, not a table that we read; save it as CSV or Parquet")
-    for kind, signature in _READ.items():
+    for kind, signature in _SUPPORTED.items():
         if re.match(signature, start):
             return "workbook" if kind == "zip" and _is_workbook(path) else kind
     if path.suffix.lower() in (*_BINARY_SUFFIXES, *_JSON_SUFFIXES, ".zip"):
@@ -94,19 +94,19 @@ def _is_workbook(path: Path) -> bool:
 
 
 def is_named_as_table(name: str) -> bool:
-    """Not a note, nor one of the hidden companions that macOS and Office leave beside a file."""
+    """Whether the name has a table's suffix, and is not a hidden file of macOS or Office."""
     path = PurePath(name)
     return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
 
 
 def is_prose(name: str, start: bytes) -> bool:
-    """A `.txt` file is a table only if it opens with delimited fields, as a README does not."""
+    """Whether this is a `.txt` file that does not open with delimited fields, such as a README."""
     lines = list(filter(bytes.strip, start.splitlines()))[:2]
     return name.lower().endswith(".txt") and not (lines and all(map(_FIELD_NAMES.match, lines)))
 
 
 def stem_of(name: str) -> str:
-    """`trees` for `out/trees.csv.gz`."""
+    """Return the name without its folder and table suffixes: `trees` for `out/trees.csv.gz`."""
     path = PurePath(name)
     while path.suffix.lower() in TABLE_SUFFIXES:
         path = path.with_suffix("")

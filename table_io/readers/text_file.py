@@ -1,4 +1,4 @@
-"""A text file as UTF-8, whatever encoding it was saved in."""
+"""Convert a text file to UTF-8 from whatever encoding it was saved in."""
 
 import codecs
 import re
@@ -8,23 +8,23 @@ from pathlib import Path
 
 from ridescore_core import DataError
 from table_io.encoding import encoding_of, marked_encoding
-from table_io.readers.request import Request, settings
+from table_io.readers.context import ReadContext, settings
 from table_io.readers.scratch import Scratch
 
 _CHUNK = 1 << 20
 _SAMPLE_BYTES = 1 << 20
-"""Of the chunks that are not ASCII, wherever in the file they are."""
+"""The encoding is detected from this many bytes of the chunks that are not ASCII."""
 _WORDS_SHOWN, _WORD_LENGTH = 5, 20
 # Some exports pad a value with NULs. These are what a crash leaves, or UTF-16, or no text at all.
 _NOT_PADDING = re.compile(rb"\n\0|\0{512}|\0[^\0]\0[^\0]\0")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
 _END_OF_FILE = "\x1a"
-"""As programs of DOS's time mark it."""
+"""DOS programs end a file with this character."""
 
 
-def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
-    """The file itself where it will do, or else a copy in UTF-8 whose lines end in line feeds."""
-    encoding = marked_encoding(next(file_chunks(path), b"")) or request.format.encoding
+def as_utf8(path: Path, context: ReadContext, scratch: Scratch) -> Path:
+    """Return the file itself if it is clean UTF-8, or else a copy in UTF-8 with line feeds."""
+    encoding = marked_encoding(next(file_chunks(path), b"")) or context.format.encoding
     is_wide = bool(encoding) and "\0" in "a".encode(encoding or "").decode("latin-1")
     sample, has_old_ends, position = bytearray(), False, 0
     for chunk in file_chunks(path):
@@ -41,10 +41,10 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
             sample += chunk
     encoding = codecs.lookup(encoding or encoding_of(bytes(sample))).name
     is_utf8 = encoding.startswith("utf-8")
-    if not (is_utf8 or request.format.encoding):
-        request.assume(f"the encoding is {encoding}{_as_read(sample, encoding)}")
-    is_sound = (is_utf8 and not sample) or _decodes(path, encoding, request)
-    if is_utf8 and is_sound and not has_old_ends:
+    if not (is_utf8 or context.format.encoding):
+        context.assume(f"the encoding is {encoding}{_sample_words(sample, encoding)}")
+    is_valid = (is_utf8 and not sample) or _decodes(path, encoding, context)
+    if is_utf8 and is_valid and not has_old_ends:
         return path
     with (
         path.open(encoding=encoding, errors="replace") as text,
@@ -55,14 +55,14 @@ def as_utf8(path: Path, request: Request, scratch: Scratch) -> Path:
     return copy
 
 
-def _as_read(sample: bytearray, encoding: str) -> str:
-    """A few words by which a person can tell whether the encoding is the right one."""
+def _sample_words(sample: bytearray, encoding: str) -> str:
+    """Return a few decoded words by which a person can tell whether the encoding is right."""
     words = dict.fromkeys(re.findall(r"[\w\x80-\U0010ffff]+", sample.decode(encoding, "ignore")))
     shown = [repr(word[:_WORD_LENGTH]) for word in words if not word.isascii()][:_WORDS_SHOWN]
     return f", which gives {', '.join(shown)}" if shown else ""
 
 
-def _decodes(path: Path, encoding: str, request: Request) -> bool:
+def _decodes(path: Path, encoding: str, context: ReadContext) -> bool:
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
         for chunk in file_chunks(path):
@@ -71,7 +71,7 @@ def _decodes(path: Path, encoding: str, request: Request) -> bool:
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
-        request.doubt(
+        context.doubt(
             f"line {line} is not text in {encoding.removesuffix('-sig')}; correct it, or give "
             f"the file's own encoding, as in {settings(encoding='cp1250')}"
         )
@@ -80,7 +80,7 @@ def _decodes(path: Path, encoding: str, request: Request) -> bool:
 
 
 def line_at(path: Path, position: int) -> int:
-    """The number of the line that holds this byte."""
+    """Return the number of the line that contains this byte."""
     line = 1
     for chunk in file_chunks(path):
         line += chunk.count(b"\n", 0, position)
@@ -90,7 +90,7 @@ def line_at(path: Path, position: int) -> int:
 
 
 def file_chunks(path: Path) -> Iterator[bytes]:
-    """Each runs on to the end of its line, so that no character is cut in two."""
+    """Yield the file in chunks that end at line ends, so that no character is cut in two."""
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK):
             yield chunk + file.readline(_CHUNK)

@@ -27,16 +27,16 @@ from ridescore_core import DataError
 from table_io.format import DEFAULT_FORMAT
 from table_io.readers.archives import member_chunks
 from table_io.readers.cells import MISSING, Cells
+from table_io.readers.context import ReadContext
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
-from table_io.readers.request import Request
-from table_io.readers.workbook_parts import other_paddings, refuse_sparse_ods, untold_of
+from table_io.readers.workbook_xml import other_paddings, refuse_sparse_ods, scan_sheet
 
 MAX_UNPACKED_BYTES = 2**30
 _UNCOMPUTED = "#UNCOMPUTED!"
-"""Stands for a formula with no result, so that it is a misfit as an error is, and not a null."""
+"""Stands for a formula with no result, so that it fails a cast as an error cell does."""
 _PAGE_ROWS = 30
-"""A cover, or a sheet of notes that is not named as one, has no more filled rows than a page."""
+"""A cover or an unnamed sheet of notes has at most this many non-blank rows."""
 _NOTES = re.compile(
     r"(?i)\W*((table of )?contents?|cover( ?(sheet|page))?|(foot|explanatory )?not[ea]s?|read ?me"
     r"|about|meta ?dat(a|en|os)|info(rmation)?|intro(duction)?|index|[ií]ndice|inhalt|sommaire"
@@ -46,20 +46,20 @@ _NOTES = re.compile(
 
 class _Sheet:
     def __init__(self, path: Path, book: CalamineWorkbook, name: str) -> None:
-        self.untold = untold_of(path, name)
+        self.cell_info = scan_sheet(path, name)
         self._cells = book.get_sheet_by_name(name, load_merged_cells=False)
 
     def rows(self, decimal: str = ".") -> Iterator[Row]:
-        """As text, from A1 on."""
+        """Yield the rows as text, from cell A1 on."""
         if self._cells.start is None:
             return
         margin = [""] * self._cells.start[1]
         rows: Iterator[Any] = self._cells.iter_rows(preserve_errors=True)
         for number, cells in enumerate(rows, 1):
             row = margin + [cell if type(cell) is str else _text(cell, decimal) for cell in cells]
-            for at, digits in self.untold.padded.get(number, ()):
+            for at, digits in self.cell_info.padded.get(number, ()):
                 row[at] = row[at].zfill(digits) if row[at].isdecimal() else row[at]
-            for at in self.untold.uncomputed.get(number, ()):
+            for at in self.cell_info.uncomputed.get(number, ()):
                 row[at : at + 1] = [_UNCOMPUTED]
             yield row
 
@@ -68,10 +68,10 @@ class _Sheet:
         return head_of(self.rows(), DEFAULT_FORMAT)
 
 
-def workbook_cells(path: Path, request: Request) -> Cells:
-    format = request.format
+def workbook_cells(path: Path, context: ReadContext) -> Cells:
+    format = context.format
     with _opened(path) as book:
-        name = request.choose(
+        name = context.choose(
             "sheet", book.sheet_names, () if format.sheet else _tables(path, book)
         )
         sheet = _Sheet(path, book, name)
@@ -80,21 +80,23 @@ def workbook_cells(path: Path, request: Request) -> Cells:
         return blocks_of(islice(sheet.rows(format.decimal or "."), skip, None), width)
 
     try:
-        cells = grid_cells(head_of(sheet.rows(), format), blocks, request)
+        cells = grid_cells(head_of(sheet.rows(), format), blocks, context)
         batches = list(cells.batches())
-        _doubt_zeros(path, pa.Table.from_batches(batches, cells.schema), request)
+        _check_lost_zeros(path, pa.Table.from_batches(batches, cells.schema), context)
     except DataError as error:
         raise DataError(f"in the sheet {name!r}, {error}") from None
-    return replace(cells, batches=lambda: iter(batches), zeros_for_show=bool(sheet.untold.padded))
+    return replace(
+        cells, batches=lambda: iter(batches), has_padded_numbers=bool(sheet.cell_info.padded)
+    )
 
 
-def _doubt_zeros(path: Path, texts: pa.Table, request: Request) -> None:
-    """Codes of several lengths, where a number format may show them all as long as the longest."""
-    names = [name for name in texts.column_names if request.declared.get(name) == "string"]
+def _check_lost_zeros(path: Path, texts: pa.Table, context: ReadContext) -> None:
+    """Raise a doubt if an xls or ODS number format may pad a text column's codes with zeros."""
+    names = [name for name in texts.column_names if context.declared.get(name) == "string"]
     for name in (name for name in names if pc.all(pc.ascii_is_decimal(texts[name])).as_py()):
         fewest, most = pc.min_max(pc.binary_length(texts[name])).as_py().values()
         if any(fewest < digits >= most for digits in other_paddings(path)):
-            request.doubt(
+            context.doubt(
                 f"a number format may show the codes in column {name!r} with leading zeros, "
                 "which only xlsx tells; save it as xlsx or CSV, or describe the column as a number"
             )
@@ -106,7 +108,7 @@ def table_sheets(path: Path) -> list[str]:
 
 
 def _tables(path: Path, book: CalamineWorkbook) -> list[str]:
-    """The visible sheets that hold a table; failing those, all that hold anything."""
+    """Return the visible sheets that hold a table, or failing those, all that are not empty."""
     shown = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -165,7 +167,7 @@ def _opened(path: Path) -> Iterator[CalamineWorkbook]:
 
 
 def _for_calamine(path: Path) -> BinaryIO:
-    """SharePoint edits an archive in place, and calamine refuses it until it is rewritten."""
+    """Open the file within limits. One that SharePoint edited is rewritten, or calamine fails."""
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:

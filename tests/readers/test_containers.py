@@ -88,14 +88,14 @@ class TestWorkbooks:
         assert values("t.xlsx") == values("t.xlsx", format=Format(header_row=4)) == COLUMNS
 
     @pytest.mark.parametrize("error", ["#DIV/0!", "#N/A"])
-    def test_an_error_cell_is_a_misfit(self, error):
+    def test_an_error_cell_is_a_cast_failure(self, error):
         workbook(trees=[*TREES[:3], ["T", error], *TREES[3:]])
         assert error in open_table("t.xlsx", {"height": "float64"}).cast_failures["height"]
 
-    def test_a_formula_that_was_never_computed_is_a_misfit(self):
+    def test_a_formula_that_was_never_computed_is_a_cast_failure(self):
         workbook(trees=[*TREES[:3], ["T", "=B2*2"], *TREES[3:]])
-        misfits = open_table("t.xlsx", {"height": "float64"}).cast_failures
-        assert misfits == {"height": "#UNCOMPUTED!"}
+        failures = open_table("t.xlsx", {"height": "float64"}).cast_failures
+        assert failures == {"height": "#UNCOMPUTED!"}
 
     def test_padded_numbers_keep_their_zeros_unless_declared_numbers(self):
         book = workbook(trees=[["tree", "zip"], ["T", 2131]])
@@ -310,7 +310,7 @@ def test_far_dates_in_old_parquet_are_kept():
 
 
 @pytest.mark.parametrize(
-    ("kind", "cells", "fitted"),
+    ("kind", "cells", "as_declared"),
     [
         ("decimal", ["1.10", "1,200", "1e-3", "x"], [Decimal("1.1"), 1200, Decimal("0.001"), None]),
         ("time", ["7:30", "07:30:01 PM", "25:00"], [time(7, 30), time(19, 30, 1), None]),

@@ -408,7 +408,7 @@ class TestStreamed:
     @pytest.fixture(autouse=True, params=[0, 1 << 20], ids=["read again", "held"])
     def small_blocks(self, request, monkeypatch):
         monkeypatch.setattr(delimited, "_BLOCK_BYTES", 4000)
-        monkeypatch.setattr(type_inference, "HELD_BYTES", request.param)
+        monkeypatch.setattr(type_inference, "MAX_CACHED_BYTES", request.param)
 
     def test_regular_and_ragged_blocks_give_the_same_rows_wherever_they_are_cut(self):
         cells = {
@@ -447,7 +447,7 @@ class TestStreamed:
         value = read("a;b\n" + f"x;{early}\n" * 5000 + f"x;{late}\n")["b"][0].as_py()
         assert (value, type(value)) == (first, type(first))
 
-    def test_a_late_misfit_is_found_and_the_rest_still_fit(self):
+    def test_a_late_cast_failure_is_found_and_the_rest_still_fit(self):
         table = open_table(saved("a,b\n" + "x,1\n" * 5000 + "x,oops\nx,2\n"), {"b": "int16"})
         assert (table.cast_failures, table.type_of("b")) == ({"b": "oops"}, "string")
         assert table.as_declared.read()["b"].to_pylist() == [1] * 5000 + [None, 2]

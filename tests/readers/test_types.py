@@ -125,7 +125,7 @@ class TestDeclared:
             ("geometry", "POINT (0 0)", "here"),
         ],
     )
-    def test_a_value_that_would_lose_anything_is_a_misfit(self, kind, good, bad):
+    def test_a_value_that_would_lose_anything_is_a_cast_failure(self, kind, good, bad):
         table = open_table(column([good, bad]), {"a": kind})
         assert table.cast_failures["a"] == bad
         assert table.type_of("a") != kind

@@ -186,7 +186,7 @@ def test_a_host_that_is_down_is_not_retried_for_every_table(portal, week):
         (200, {"Retry-After": "0.2", "Content-Length": 9999}, b"station,fuel\n"),
     ],
 )
-def test_a_passing_fault_is_tried_again_when_the_server_says(fault, portal, tmp_path):
+def test_a_transient_error_is_retried_when_the_server_says(fault, portal, tmp_path):
     portal.faults["/a.csv"] = in_turn(fault)
     fetch_entry(Entry("a", url=portal.file("/a.csv", TABLE)), tmp_path, tmp_path / "a")
     assert (tmp_path / "a").read_text() == TABLE

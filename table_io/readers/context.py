@@ -1,4 +1,4 @@
-"""What is asked of a reader, and what it says back beside the table."""
+"""`ReadContext`: the options for reading one file, and the notes that its reader makes."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,32 +17,32 @@ _NAMES_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadContext:
     declared: Declared = field(default_factory=dict)
     format: Format = DEFAULT_FORMAT
     name: str = ""
-    """The dataset's, which chooses among a file's tables where `format` does not."""
+    """The dataset's name, which chooses among a file's tables where `format` does not."""
     watching: bool = False
-    """Nobody here can correct the file, so a doubt is noted and the likelier reading taken."""
+    """Whether the file is read for drift, so that a doubt is recorded and not raised."""
     verbatim: bool = False
     """Leave JSON's values as their publisher wrote them, with no text or number made a date."""
     assumed: dict[str, None] = field(default_factory=dict)
-    """A sentence on each way in which the file is not plain. Keys, so that none is said twice."""
+    """What was assumed about the file, in sentences for the user. The dict is an ordered set."""
     unsure: dict[str, None] = field(default_factory=dict)
-    layout: set[str] = field(default_factory=set)
-    """What drift's gates are told of how the table was found, such as `title_skipped`."""
+    flags: set[str] = field(default_factory=set)
+    """Flags for drift's gates on how the table was found, such as `title_skipped`."""
 
     def assume(self, sentence: str) -> None:
         self.assumed[sentence] = None
 
     def doubt(self, sentence: str) -> None:
-        """Refuse the file, unless it is being watched."""
+        """Raise a `DataError` about an ambiguity, or only record it if the file is watched."""
         if not self.watching:
             raise DataError(sentence)
         self.unsure[sentence] = None
 
     def choose(self, setting: str, names: Collection[str], tables: Collection[str] = ()) -> str:
-        """The sheet or layer that is set, or named as the dataset, or alone among the `tables`."""
+        """Return the sheet or layer that is set, or named as the dataset, or the only table."""
         given, tables = getattr(self.format, setting), tables or names
         if given in names:
             return str(given)
@@ -66,12 +66,12 @@ class Request:
 
 
 class Unreadable(DataError):
-    """Its message already names the file."""
+    """A `DataError` whose message already names the file."""
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Whatever is wrong within is said of this file."""
+def naming_file(path: Path) -> Iterator[None]:
+    """Re-raise any data error in the block as an `Unreadable` that names this file."""
     try:
         yield
     except Unreadable:
@@ -81,7 +81,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def settings(**values: str | int) -> str:
-    """As a description or a watch entry would give them."""
+    """Format the settings as they are written in a description or a watch entry."""
     return "format: {" + ", ".join(f"{key}: {value!r}" for key, value in values.items()) + "}"
 
 

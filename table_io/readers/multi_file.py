@@ -1,4 +1,4 @@
-"""The parts in a folder, one below the other, with the columns that their subfolders name."""
+"""Combine the files of a folder into one table, with the columns that its subfolders name."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,48 +10,50 @@ import pyarrow as pa
 from ridescore_core import DataError
 from table_io.concatenation import concatenated
 from table_io.readers.cells import Cells, text_schema
-from table_io.readers.parts import partition_values
-from table_io.readers.request import Request, reading
+from table_io.readers.context import ReadContext, naming_file
+from table_io.readers.discovery import partition_values
 from table_io.readers.type_inference import typed_table
 from table_io.table import Part, Table
 
 
-def stacked(path: Path, parts: Mapping[Path, Table | Cells], request: Request) -> Table | Cells:
-    """Parts of text are typed together, so that `7` in one and `0042` in another are both text."""
+def combine_files(
+    path: Path, parts: Mapping[Path, Table | Cells], context: ReadContext
+) -> Table | Cells:
+    """Concatenate the parts. Text is typed afterwards, so `7` stays text if another has `0042`."""
     values = {
         file: {k: v for k, v in partition_values(path, file).items() if k not in part.schema.names}
         for file, part in parts.items()
     }
     columns = {file: {*part.schema.names, *values[file]} for file, part in parts.items()}
-    (first, model), *_ = parts.items()
+    (first, template), *_ = parts.items()
     for file, part in parts.items():
-        if type(part) is not type(model):
+        if type(part) is not type(template):
             raise DataError(f"its parts {first} and {file} are in different formats")
         if odd := columns[file] ^ columns[first]:
             raise DataError(f"only one of its parts {first} and {file} has a column {min(odd)!r}")
     schema = text_schema(list(values[first]))
     keys = [pa.RecordBatch.from_pylist([each], schema) for each in values.values()]
-    if isinstance(model, Cells):
+    if isinstance(template, Cells):
         return _cells({file: p for file, p in parts.items() if isinstance(p, Cells)}, keys)
     tables = [part for part in parts.values() if isinstance(part, Table)]
     if schema.names:
-        typed = typed_table(Cells(schema, lambda: iter([pa.concat_batches(keys)])), request).read()
+        typed = typed_table(Cells(schema, lambda: iter([pa.concat_batches(keys)])), context).read()
         tables = list(map(_with_keys, tables, typed.to_batches(max_chunksize=1)))
     return concatenated(tables)
 
 
 def _cells(parts: Mapping[Path, Cells], keys: list[pa.RecordBatch]) -> Cells:
-    model = next(iter(parts.values()))
+    template = next(iter(parts.values()))
     if not all(part.text_only for part in parts.values()) and len(parts) > 1:
         raise DataError("only Parquet and CSV files can be the parts of one table")
 
     def batches() -> Iterator[pa.RecordBatch]:
         for (file, part), key in zip(parts.items(), keys, strict=True):
-            with reading(file):
+            with naming_file(file):
                 for batch in part.batches():
-                    yield _beside(batch.select(model.schema.names), key)
+                    yield _append_constants(batch.select(template.schema.names), key)
 
-    return replace(model, schema=pa.schema([*model.schema, *keys[0].schema]), batches=batches)
+    return replace(template, schema=pa.schema([*template.schema, *keys[0].schema]), batches=batches)
 
 
 def _with_keys(table: Table, key: pa.RecordBatch) -> Table:
@@ -60,13 +62,15 @@ def _with_keys(table: Table, key: pa.RecordBatch) -> Table:
             [c for c in columns if c not in key.schema.names] or table.schema.names[:1]
         )
         for batch in own(stored):
-            yield _beside(batch, key).select(schema.names if columns is None else list(columns))
+            yield _append_constants(batch, key).select(
+                schema.names if columns is None else list(columns)
+            )
 
     schema = pa.schema([*table.schema, *key.schema])
     return replace(table, schema=schema, parts=[partial(part, own) for own in table.parts])
 
 
-def _beside(batch: pa.RecordBatch, key: pa.RecordBatch) -> pa.RecordBatch:
+def _append_constants(batch: pa.RecordBatch, key: pa.RecordBatch) -> pa.RecordBatch:
     for name in key.schema.names:
         batch = batch.append_column(name, pa.repeat(key[name][0], len(batch)))
     return batch

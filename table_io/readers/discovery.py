@@ -1,4 +1,4 @@
-"""The files that hold one table: a single file, or the parts in a folder or matching a pattern."""
+"""Find the files of one table, and the datasets in a folder."""
 
 import glob
 import re
@@ -12,7 +12,7 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def files_of(path: Path) -> list[Path]:
-    """In the order of their names, with `part-2` before `part-10`. Empty where there is none."""
+    """Return the file, or those in the folder or matching the pattern, in natural order."""
     if path.is_file():
         return [path]
     if path.is_dir():
@@ -33,14 +33,14 @@ def files_of(path: Path) -> list[Path]:
 
 
 def partition_values(path: Path, part: Path) -> dict[str, str | None]:
-    """The columns that Hive's layout keeps in the names of folders, as in `year=2024/0.parquet`."""
+    """Return the columns that Hive keeps in folder names, as in `year=2024/0.parquet`."""
     folders = (each.name for each in reversed(part.parents) if not path.is_relative_to(each))
     pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
     return {name: None if value in ("", _HIVE_NULL) else value for name, value in pairs}
 
 
 def datasets_in(folder: Path) -> dict[str, list[Path]]:
-    """Each dataset's name, with the files and the folders of parts that are named for it."""
+    """Return each dataset's name, with the files and the folders of parts that are named for it."""
     named: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("[!.~]*")):
         if files_of(path) if path.is_dir() else _is_table(path):

@@ -1,4 +1,4 @@
-"""What calamine does not tell of a workbook: how far a sheet reaches, and what some cells hold."""
+"""Read what calamine does not report of a workbook: sheet sizes, padding and empty formulas."""
 
 import re
 import zipfile
@@ -16,7 +16,7 @@ from table_io.readers.archives import member_chunks
 _MAX_EMPTY_CELLS = 8_000_000
 """Calamine takes 32 bytes for each cell of the rectangle around the filled ones."""
 _SPARSEST = 20
-"""A real table fills at least one cell in so many."""
+"""A real table fills at least one cell in this many."""
 _FILLED_CELL = re.compile(
     rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"(?: s="(\d+)")?'
     rb"(?:(><f)[^<]*+</f>(?:<v ?/>|<v></v>)?</c>|[^>]*+(?<!/)><(?!/))"
@@ -28,20 +28,20 @@ _ODS_PADDING = re.compile(rb'min-integer-digits="([2-9]|1\d)"')
 
 
 @dataclass(frozen=True)
-class Untold:
-    """Cells of an xlsx sheet, by row."""
+class XlsxCellInfo:
+    """The cells of an xlsx sheet that need special handling, by row number."""
 
     padded: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
-    """The column of each that a format such as `00000` pads, and its digits."""
+    """The column and the width of each cell that a format such as `00000` pads."""
     uncomputed: dict[int, list[int]] = field(default_factory=dict)
-    """The column of each whose formula has no result, as when a script wrote it."""
+    """The column of each formula that has no result, as when a script wrote it."""
 
 
-def untold_of(path: Path, sheet: str) -> Untold:
-    """A sheet that a stray cell makes too large to load is refused."""
-    untold = Untold()
+def scan_sheet(path: Path, sheet: str) -> XlsxCellInfo:
+    """Scan a sheet for padded and uncomputed cells. Refuse one that a stray cell makes huge."""
+    cell_info = XlsxCellInfo()
     if not zipfile.is_zipfile(path):
-        return untold
+        return cell_info
     with zipfile.ZipFile(path) as archive:
         digits, count, width = _padding_styles(archive), 0, 0
         last: tuple[bytes, ...] = (b"A", b"0")
@@ -51,17 +51,17 @@ def untold_of(path: Path, sheet: str) -> Untold:
             for letters, row, style, formula in (c for c in cells if c[3] or c[2] in digits):
                 at = _position(letters)
                 if formula:
-                    untold.uncomputed.setdefault(int(row), []).append(at)
+                    cell_info.uncomputed.setdefault(int(row), []).append(at)
                 else:
-                    untold.padded.setdefault(int(row), []).append((at, digits[style]))
+                    cell_info.padded.setdefault(int(row), []).append((at, digits[style]))
     _refuse_sparse(sheet, width, int(last[1]), count, f" (cell {(last[0] + last[1]).decode()})")
-    return untold
+    return cell_info
 
 
 def refuse_sparse_ods(archive: zipfile.ZipFile) -> None:
-    """Calamine loads every sheet as it opens the file, with each gap written out."""
+    """Refuse an ODS file with a far stray cell, since calamine loads every gap on opening it."""
     sheet, row, column, width, count = "", 0, 0, 0, 0
-    for kind, attributes in _found(archive, "content.xml", _ODS_TAG):
+    for kind, attributes in _find_in_member(archive, "content.xml", _ODS_TAG):
         times = int(found[1]) if (found := _ODS_REPEATS.search(attributes)) else 1
         if kind == b"table":
             name = re.search(rb'table:name="([^"]*)', attributes)
@@ -84,16 +84,20 @@ def _refuse_sparse(sheet: str, width: int, height: int, filled: int, cell: str =
 
 
 def other_paddings(path: Path) -> set[int]:
-    """The digits to which an xls or ODS workbook pads some numbers. Which ones is not known."""
+    """Return the widths to which an xls or ODS workbook pads numbers, in unknown cells."""
     if not zipfile.is_zipfile(path):
         return {n[0] for n, zeros in _XLS_PADDING.findall(path.read_bytes()) if n[0] == len(zeros)}
     with zipfile.ZipFile(path) as archive:
         members = ("content.xml", "styles.xml")
-        return {int(digits) for each in members for digits in _found(archive, each, _ODS_PADDING)}
+        return {
+            int(digits)
+            for each in members
+            for digits in _find_in_member(archive, each, _ODS_PADDING)
+        }
 
 
-def _found(archive: zipfile.ZipFile, member: str, tag: re.Pattern[bytes]) -> Iterator[Any]:
-    """In an XML member, if there is one. A pattern is many times faster than a parser."""
+def _find_in_member(archive: zipfile.ZipFile, member: str, tag: re.Pattern[bytes]) -> Iterator[Any]:
+    """Yield the pattern's matches in an XML member, if it exists. A parser is many times slower."""
     rest = b""
     for chunk in member_chunks(archive, member) if member in archive.namelist() else ():
         whole, end, rest = (rest + chunk).rpartition(b">")
