@@ -1,4 +1,6 @@
 from .checker import check_table as check_table
+from .code_location import CodeLocation as CodeLocation
+from .code_location import find_code_location as find_code_location
 from .code_location import load_definitions as load_definitions
 from .dagster_checks import description_checks as description_checks
 from .dagster_checks import referenced_by as referenced_by
@@ -9,6 +11,9 @@ from .datasets import Datasets as Datasets
 from .datasets import Partition as Partition
 from .described_assets import DescribedAssets as DescribedAssets
 from .hints import Hints as Hints
+from .in_process import materialize_upstream as materialize_upstream
+from .in_process import open_instance as open_instance
+from .in_process import run_quietly as run_quietly
 from .io_manager_loader import StepContext as StepContext
 from .io_manager_loader import Storage as Storage
 from .pandera_export import pandera_schema as pandera_schema

@@ -1,7 +1,7 @@
 """A description's rules as Dagster asset checks, one for each kind of rule."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,13 +19,13 @@ from ridescore_core import Unavailable, UserError, markdown_lines, markdown_list
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets
 
-_OF_A_PARTITION: dict[Check, str] = {
+_PARTITIONED_DESCRIPTIONS: dict[Check, str] = {
     "key": "The key is never null and never repeats in a partition. The package, and this check"
     " when it is run for several partitions, also compare them with one another."
 }
 """Reading every other partition for each one would make a backfill take the square of its time."""
-_OF_THE_SHAPE = ("columns", "rows")
-"""No row offends in these."""
+_SHAPE_CHECKS = ("columns", "rows")
+"""The checks that count no offending rows."""
 _TAG = "ridescore/description"
 
 
@@ -35,7 +35,7 @@ def description_checks(
     open_dataset: Callable[[dg.AssetCheckExecutionContext, str], object],
     resources: set[str] | None = None,
 ) -> dg.AssetChecksDefinition:
-    """The checks of one asset on its own, against the description at `path`.
+    """Return the checks of a single asset, against the description at `path`.
 
     `open_dataset` gives the data of this dataset, or of one that it references, by name.
     """
@@ -69,50 +69,57 @@ def description_checks(
 def dataset_checks(
     asset: dg.AssetSpec,
     path: Path,
-    datasets: Callable[[dg.AssetCheckExecutionContext], "Datasets"],
+    open_datasets: Callable[[dg.AssetCheckExecutionContext], "Datasets"],
     keys: Mapping[str, dg.AssetKey],
     resources: set[str] | None,
+    taken: Collection[str] = (),
+    metadata: Mapping[str, object] | None = None,
 ) -> dg.AssetChecksDefinition:
-    """Non-blocking checks, which reread the description on each run.
+    """Return an asset's non-blocking checks, which reread its description on each run.
 
     They wait for each asset among `keys` that the description references. `rows` is among them
-    only where the description claims it.
+    only where the description claims it. `taken` names the asset's other checks.
     """
     name = path.stem
     after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
     loaded = state_of([path])
 
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        selected = [check.name for check in context.selected_asset_check_keys]
+        wanted = {key.name for key in context.selected_asset_check_keys}
+        selected = [check for check in defined if names[check] in wanted]
         in_partitions = context.has_partition_key or context.has_partition_key_range
         only = context.partition_keys if asset.partitions_def and in_partitions else None
-        project = datasets(context)
+        datasets = open_datasets(context)
         shown = loaded_states(context, _TAG) or {loaded}
-        about = {"reload": RELOAD} if state_of([path]) not in shown else {}
+        common = {"reload": RELOAD} if state_of([path]) not in shown else {}
         try:
-            found = project.check(name, only)
+            found = datasets.check(name, only)
         except (UserError, OSError) as error:
             text = error_text(error, context)
             context.log.warning(text)
             why = "\n\n".join(map(markdown_text, text.splitlines()))
             for check in selected:
                 yield dg.AssetCheckResult(
-                    passed=False, check_name=check, description=why, metadata=about
+                    passed=False, check_name=names[check], description=why, metadata=common
                 )
             return
         if found:
-            context.log.warning(format_report(name, found, project.hints(name)))
-        if about and "rows" not in selected:  # It has no check of its own until the reload.
+            context.log.warning(format_report(name, found, datasets.hints(name)))
+        if common and "rows" not in selected:  # It has no check of its own until the reload.
             found = [replace(e, check="columns") if e.check == "rows" else e for e in found]
-        about = {"checked": project.describe_source(name, only), **about}
+        common = {"checked": datasets.describe_source(name, only), **common}
         for check in selected:
-            yield _result(check, [each for each in found if each.check == check], about)
+            yield _result(check, names[check], [v for v in found if v.check == check], common)
 
-    defined = checks_of(_if_readable(path)) | (_OF_A_PARTITION if asset.partitions_def else {})
+    defined = checks_of(_if_readable(path)) | (
+        _PARTITIONED_DESCRIPTIONS if asset.partitions_def else {}
+    )
+    names = {check: _free_name(check, taken) for check in defined}
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         specs = [
             dg.AssetCheckSpec(
-                check,
+                names[check],
+                metadata=metadata,
                 asset=asset.key,
                 description=text,
                 additional_deps=after,
@@ -121,7 +128,9 @@ def dataset_checks(
             for check, text in defined.items()
         ]
         return dg.multi_asset_check(
-            name=f"{asset.key.to_python_identifier()}_checks".replace(".", "_"),
+            name=f"{asset.key.to_python_identifier()}_{_free_name('checks', taken)}".replace(
+                ".", "_"
+            ),
             specs=specs,
             can_subset=True,
             op_tags={_TAG: loaded},
@@ -129,8 +138,13 @@ def dataset_checks(
         )(checks)
 
 
+def _free_name(name: str, taken: Collection[str]) -> str:
+    """Return `name`, or `description_<name>` if one of the user's own checks has it."""
+    return _free_name(f"description_{name}", taken) if name in taken else name
+
+
 def referenced_by(path: Path) -> set[str]:
-    """The other datasets that a description references; none while it cannot be read."""
+    """Return the other datasets that a description references, or none if it is unreadable."""
     description = _if_readable(path)
     return {r.dataset for r in description.references} - {path.stem} if description else set()
 
@@ -143,21 +157,21 @@ def _if_readable(path: Path) -> Description | None:
 
 
 def _result(
-    check: str, found: Sequence[Violation], about: Mapping[str, str]
+    check: str, name: str, found: Sequence[Violation], common: Mapping[str, str]
 ) -> dg.AssetCheckResult:
-    """Dagster plots each number. It shows the description at once, and Markdown behind a link."""
-    metadata: dict[str, int | str | dg.MarkdownMetadataValue] = dict(about)
-    if check not in _OF_THE_SHAPE:
+    """Return a check's result: a summary as its description, and examples as its metadata."""
+    metadata: dict[str, int | str | dg.MarkdownMetadataValue] = dict(common)
+    if check not in _SHAPE_CHECKS:
         metadata["offending rows"] = sum(each.rows for each in found)
     if not found:
-        return dg.AssetCheckResult(passed=True, check_name=check, metadata=metadata)
+        return dg.AssetCheckResult(passed=True, check_name=name, metadata=metadata)
     found = sorted(found, key=lambda each: each.tolerated)
     lines = []
     for each in found:
         lines += [_sentence(each), *(f"    {example_text(example)}" for example in each.examples)]
     return dg.AssetCheckResult(
         passed=False,
-        check_name=check,
+        check_name=name,
         severity=dg.AssetCheckSeverity.WARN if found[0].tolerated else dg.AssetCheckSeverity.ERROR,
         description=markdown_lines([*map(_sentence, found)]),
         metadata={"findings": dg.MetadataValue.md(markdown_list(lines)), **metadata},
@@ -165,5 +179,5 @@ def _result(
 
 
 def _sentence(found: Violation) -> str:
-    """Without the sign that leads a column's line in the terminal."""
+    """Return the message without the sign that leads a column's line in the terminal."""
     return found.message[2:] if found.check == "columns" and found.column else found.message

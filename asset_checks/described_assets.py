@@ -4,14 +4,13 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from inspect import signature
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks.code_location import calling_module
+from asset_checks.code_location import find_code_location, launched_module
 from asset_checks.dagster_checks import dataset_checks
 from asset_checks.dagster_metadata import described
 from asset_checks.hints import Hints
@@ -24,10 +23,14 @@ if TYPE_CHECKING:
     from asset_checks.datasets import Datasets, Partition
 
 _PARTITION = "{partition}"
+_OWNER = "ridescore/described_assets"
+"""The metadata key under which each check carries its DescribedAssets, for the commands to find."""
 
 
 class DescribedAssets:
-    """Each asset's description is the file in `descriptions` named after its key's last part.
+    """Assets that take their metadata and checks from a folder of descriptions.
+
+    Each asset's description is the file in `descriptions` named after its key's last part.
 
     An asset's data is read through its own IO manager, unless one of these says otherwise:
 
@@ -39,9 +42,6 @@ class DescribedAssets:
 
     Relative paths start from the working folder. `hints` replaces the commands that reports offer.
     """
-
-    by_key: ClassVar[WeakValueDictionary[dg.AssetKey, "DescribedAssets"]] = WeakValueDictionary()
-    """How a command finds its way from a project's definitions back to these."""
 
     def __init__(
         self,
@@ -58,13 +58,14 @@ class DescribedAssets:
         self.descriptions = Path(descriptions).resolve()
         self.resources = set(resources)
         self.specs: dict[str, dg.AssetSpec] = {}
-        self._makers: dict[str, dg.AssetsDefinition] = {}
+        self._definitions: dict[str, dg.AssetsDefinition] = {}
         self._assets, self._load, self._hints = list(assets), load, hints
-        self._module = calling_module()
         for asset in self._assets:
-            maker = dg.AssetsDefinition(specs=[asset]) if isinstance(asset, dg.AssetSpec) else asset
-            for spec in maker.specs:
-                self._makers[spec.key.path[-1]] = maker
+            definition = (
+                dg.AssetsDefinition(specs=[asset]) if isinstance(asset, dg.AssetSpec) else asset
+            )
+            for spec in definition.specs:
+                self._definitions[spec.key.path[-1]] = definition
                 if (other := self.specs.setdefault(spec.key.path[-1], spec)) is not spec:
                     raise dg.DagsterInvalidDefinitionError(
                         f"{other.key.to_user_string()} and {spec.key.to_user_string()} would share"
@@ -76,25 +77,50 @@ class DescribedAssets:
         self._paths = {name: self._template(name, str(each)) for name, each in paths.items()}
 
     def definitions(self) -> dg.Definitions:
-        """Those assets, with their metadata and checks."""
-        self._module = calling_module()  # which is where their resources are, too
+        """Return the assets with their descriptions' metadata and checks."""
         keys = {name: spec.key for name, spec in self.specs.items()}
-        self.by_key.update(dict.fromkeys(keys.values(), self))
+        own_checks = {
+            check.key
+            for asset in self._assets
+            if isinstance(asset, dg.AssetsDefinition)
+            for check in asset.check_specs
+        }
         return dg.Definitions(
             assets=dg.map_asset_specs(self._with_description, self._assets),
             asset_checks=[
-                dataset_checks(spec, self._file(name), self.in_step, keys, self.resources)
+                dataset_checks(
+                    spec,
+                    self._file(name),
+                    self.in_step,
+                    keys,
+                    self.resources,
+                    taken={check.name for check in own_checks if check.asset_key == spec.key},
+                    metadata={_OWNER: self},
+                )
                 for name, spec in self.specs.items()
             ],
         )
 
+    @staticmethod
+    def find_in(definitions: dg.Definitions) -> "dict[str, DescribedAssets]":
+        """Return the name of each described asset in the definitions, and what describes it."""
+        return {
+            check.asset_key.path[-1]: check.metadata[_OWNER]
+            for asset in (*(definitions.assets or ()), *(definitions.asset_checks or ()))
+            if isinstance(asset, dg.AssetsDefinition)
+            for check in asset.check_specs
+            if _OWNER in check.metadata
+        }
+
     def in_step(self, context: StepContext) -> "Datasets":
+        """Return the assets' data as a step of a run reads it."""
         return self.datasets(Storage.of(context))
 
     def datasets(self, storage: Storage) -> "Datasets":
+        """Return the assets' data, with stored values read from `storage`."""
         from asset_checks.datasets import Datasets
 
-        in_ui = is_ui(storage.context)
+        module = launched_module(storage.context.run) if storage.context else None
 
         def spec_of(name: str) -> dg.AssetSpec:
             if name not in self.specs:
@@ -117,31 +143,23 @@ class DescribedAssets:
             except Exception as error:  # Each IO manager has errors of its own.
                 where = f" for the partition {partition}" if partition else ""
                 cause = " ".join(str(error.__cause__ or error).split())
-                step = self._materialize(key, partition)
+                step = _materialize_step(module, key, partition)
                 raise Unavailable(f"{name} has no data{where}: {cause}", next_step=step) from None
 
-        hints = replace(self._hints or Hints(("-m", self._module)), in_ui=in_ui)
+        hints = replace(self._hints or Hints(_options_for(module)), in_ui=is_ui(storage.context))
         return Datasets(self.descriptions, fetch, lambda _: hints, partitions)
 
     def _fetch(self, name: str, partition: "Partition", storage: Storage) -> object:
         if self._load:
-            offered: dict[str, Any] = {"partition": partition, "context": storage.context}
-            parameters = signature(self._load).parameters
-            arguments = {p: offered[p] for p in parameters if p in offered}
-            named = next((p for p in parameters if p not in offered), None)
-            return self._load(**arguments, **({named: name} if named else {}))
+            return _call_load(
+                self._load, name, {"partition": partition, "context": storage.context}
+            )
         if name in self._paths:
             return Path(self._paths[name].replace(_PARTITION, partition or ""))
-        return storage.value(self._makers[name], self.specs[name].key, partition)
-
-    def _materialize(self, key: dg.AssetKey, partition: "Partition") -> NextStep:
-        ui_action = f"materialize {'that partition of ' * bool(partition)}{key.to_user_string()}"
-        option = "-f" if self._module.endswith(".py") else "-m"
-        words = [option, self._module, "--select", key.to_user_string()]
-        words += ["--partition", partition] if partition else []
-        return NextStep(f"dagster asset materialize {shlex.join(words)}", ui_action)
+        return storage.value(self._definitions[name], self.specs[name].key, partition)
 
     def _template(self, name: str, path: str) -> str:
+        """Return an asset's absolute path, with only the partition left to fill in."""
         if name not in self.specs:
             raise dg.DagsterInvalidDefinitionError(f"path names {name}, which is no asset here")
         if not self.specs[name].partitions_def:
@@ -162,3 +180,33 @@ class DescribedAssets:
             description="\n\n".join(filter(None, [about["description"], spec.description])),
             metadata={**about["metadata"], **spec.metadata},
         )
+
+
+def _call_load(load: Callable[..., object], name: str, offered: Mapping[str, object]) -> object:
+    """Call `load` with the asset's name, and with each of `offered` that it has a parameter for."""
+    try:
+        parameters = signature(load).parameters
+    except ValueError:  # Some built-in callables have no signature.
+        return load(name)
+    keywords = {key: value for key, value in offered.items() if key in parameters}
+    first, for_name = next(iter(parameters), None), [p for p in parameters if p not in offered]
+    if not for_name:
+        return load(**keywords)
+    if for_name[0] == first and parameters[first].kind != Parameter.KEYWORD_ONLY:
+        return load(name, **keywords)
+    return load(**keywords, **{for_name[0]: name})
+
+
+def _options_for(module: str | None) -> tuple[str, ...]:
+    """Return the options that lead a command to a module: none, if pyproject.toml names it."""
+    location = find_code_location()
+    return ("-m", module) if module and not (location and module in location.modules) else ()
+
+
+def _materialize_step(module: str | None, key: dg.AssetKey, partition: "Partition") -> NextStep:
+    """Return the step that materializes one partition of an asset."""
+    asset, module = key.to_user_string(), module or "MODULE"
+    words = ["-f" if module.endswith(".py") else "-m", module, "--select", asset]
+    words += ["--partition", partition] if partition else []
+    ui_action = f"materialize that partition of {asset}" if partition else f"materialize {asset}"
+    return NextStep(f"dagster asset materialize {shlex.join(words)}", ui_action)

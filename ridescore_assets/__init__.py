@@ -1,1 +1,1 @@
-"""RideScore DC: its sources, stages and definitions; and the `ridescore` command."""
+"""RideScore DC: its sources, stages and definitions, and the command `build`."""

@@ -14,6 +14,7 @@ PACKAGES = (
     "asset_checks",
     "drift",
     "data_package",
+    "ridescore",
     "ridescore_assets",
 )
 

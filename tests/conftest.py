@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from ridescore_assets.cli import main
+from ridescore.cli import main
 from tests.snapshots import small_city
 
 pytest_plugins = ["tests.services"]

@@ -61,7 +61,7 @@ def _arm(fault, point):
 
 
 if __name__ == "__main__":
-    from ridescore_assets.cli import main
+    from ridescore.cli import main
 
     _arm(sys.argv[1], int(sys.argv[2]))
     main(sys.argv[3:])

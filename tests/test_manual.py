@@ -12,7 +12,7 @@ import pytest
 from descriptions.files import read_description
 from descriptions.model import Column, Description
 from drift.watch.watch_list import read_watch_list
-from ridescore_assets.cli import main
+from ridescore.cli import main
 from ridescore_assets.sources.sample import write_sample
 from tests.checkout import PACKAGES, ROOT, Checkout
 from tests.sources.arcgis_server import ArcGis

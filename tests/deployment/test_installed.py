@@ -69,7 +69,9 @@ def test_an_installed_copy_works_and_is_not_written_to(distribution, tmp_path, m
     Path("after.csv").write_text("id\n1\n2\n")
     compared = run(ridescore, "drift", "compare", "before.csv", "after.csv", "--json", status=1)
     assert json.loads(compared.stdout)["change_class"] == "removal"
-    refused = run(ridescore, "describe", "things", "--data", "before.csv", status=2)
+    run(ridescore, "describe", "things", "--data", "before.csv")
+    assert Path("descriptions/things.yaml").is_file()
+    refused = run(ridescore, "describe", "crashes", status=2)
     assert "RIDESCORE_DESCRIPTIONS" in refused.stderr
     if distribution is wheel:
         monkeypatch.chdir(shutil.copytree(ROOT / "examples/street_trees", tmp_path / "parks"))

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from descriptions.files import read_description
-from ridescore_assets.cli import describe as command
+from ridescore_assets import commands
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 
 DATA = {"id": [1, 2]}
@@ -44,10 +44,11 @@ class TestWhatIsWritten:
         assert ridescore("describe", name, "--data", "in.csv").exit_code == 2
         assert not list(tmp_path.rglob("*.yaml"))
 
-    def test_an_installation_is_not_written_to(self, describe, folder, monkeypatch):
-        monkeypatch.setattr(command, "SHIPPED_DESCRIPTIONS", folder)
-        assert "set RIDESCORE_DESCRIPTIONS" in describe(DATA, status=2)
-        assert list(folder.iterdir()) == []
+    def test_an_installation_is_not_written_to(self, ridescore, folder, monkeypatch):
+        monkeypatch.setattr(commands, "SHIPPED_DESCRIPTIONS", folder)
+        result = ridescore("describe", "crashes", "--build")
+        assert (result.exit_code, list(folder.iterdir())) == (2, [])
+        assert "set RIDESCORE_DESCRIPTIONS" in result.stderr
 
     @pytest.mark.parametrize("text", ["dataset: [", "dataset: roads\ntitle: A\ntitle: B\n"])
     def test_a_malformed_description_is_left_as_it_is(self, describe, write, text):

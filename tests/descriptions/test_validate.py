@@ -130,13 +130,13 @@ def test_a_projects_own_folder_is_not_overlooked(ridescore, write, monkeypatch):
     write("dataset: [")
     monkeypatch.delenv("RIDESCORE_DESCRIPTIONS")
     result = ridescore("describe", "--validate")
-    assert result.exit_code == 2
-    assert "roads.yaml:" in ridescore(*result.stderr.split("run: ridescore ")[1].split()).stdout
+    assert result.exit_code == 1
+    assert "roads.yaml:" in result.stdout
 
 
 def test_it_loads_no_data_library():
     script = (
-        "import sys; from ridescore_assets.cli import main;"
+        "import sys; from ridescore.cli import main;"
         "main(['describe', '--validate'], standalone_mode=False);"
         "print({'dagster', 'pandas', 'pyarrow', 'numpy', 'pandera'} & set(sys.modules))"
     )

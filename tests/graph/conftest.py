@@ -6,8 +6,8 @@ import sys
 import dagster as dg
 import pytest
 
+from asset_checks import open_instance, run_quietly
 from ridescore_assets import stages
-from ridescore_assets.cli.runs import open_instance, run_quietly
 from ridescore_assets.definitions import gather
 from ridescore_assets.runner import undeclared_inputs
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from asset_checks.dagster_failures import step_failures
-from ridescore_assets.cli.runs import run_job
+from ridescore_assets.commands import run_job
 from ridescore_assets.stages import ridescore_v1_scores, road_segment
 from tests.checkout import replace_in
 from tests.snapshots import CRASHES, DAY, ROADS, edit_file, edit_rows, small_city

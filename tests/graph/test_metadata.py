@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from shapely import LineString
 
-from ridescore_assets.cli.runs import run_job
+from ridescore_assets.commands import run_job
 from ridescore_assets.definitions import gather
 from ridescore_assets.graph.preview import preview
 
@@ -30,7 +30,7 @@ def test_the_whole_graph_loads():
 
 def test_the_commands_load_no_heavy_library_until_they_run():
     program = (
-        "import sys; from ridescore_assets.cli import main;"
+        "import sys; from ridescore.cli import main;"
         "main(['--help'], standalone_mode=False);"
         "sys.exit(sorted({'dagster', 'pandas', 'pyarrow', 'sqlalchemy'} & set(sys.modules)) or 0)"
     )

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from asset_checks.dagster_failures import step_failures
-from ridescore_assets.cli.runs import run_job
+from ridescore_assets.commands import run_job
 from ridescore_assets.project import Project
 from ridescore_assets.runner.builder import bring_up_to_date
 from ridescore_assets.runner.stamp import read_stamp

@@ -6,7 +6,7 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
-from ridescore_assets.cli.runs import run_job
+from ridescore_assets.commands import run_job
 from tests.snapshots import DAY, ROADS, as_real, edit_rows, small_city
 
 ROAD_CHECKS = dg.AssetSelection.checks_for_assets("road_segment")

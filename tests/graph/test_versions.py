@@ -5,7 +5,7 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
-from ridescore_assets.cli.runs import run_job
+from ridescore_assets.commands import run_job
 from tests.checkout import Checkout, replace_in
 from tests.snapshots import DAY, ROADS, as_real, edit_rows, small_city
 

@@ -165,7 +165,7 @@ def test_an_asset_that_returns_nothing_is_told_how_to_name_its_file(parks):
 def test_the_authors_loop_follows_its_hints(parks):
     Path("descriptions/inspections.yaml").unlink()
     [hint] = hints(parks.build()["inspections", "columns", MONTHS[0]])
-    assert hint == "ridescore describe inspections -m definitions"
+    assert hint == "ridescore describe inspections"
     [hint] = hints(parks.run(hint))
     assert "title: still holds TODO" in parks.run(hint, status=1)
     assert parks.publish()["version"] == "draft"

@@ -10,10 +10,9 @@ import dagster as dg
 import frictionless
 import pytest
 
-from asset_checks import DescribedAssets
+from asset_checks import DescribedAssets, run_quietly
 from data_package import package_definitions
 from data_package.definitions import held_in
-from ridescore_assets.cli.runs import run_quietly
 from ridescore_core import DataError, NextStep, markdown_list
 from tests.loopback import LoopbackServer
 from tests.projects.conftest import hints

@@ -11,7 +11,7 @@ import pytest
 
 from drift.definitions import JOB
 from drift.weekly import report_text
-from ridescore_assets.cli.runs import run_job
+from ridescore_assets.commands import run_job
 from ridescore_assets.definitions import gather
 from ridescore_core.http import client
 from tests.checkout import Checkout

@@ -11,22 +11,11 @@ from table_io import Format
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
 )
-source_option = click.option(
-    "--source", metavar="S", help="sample, live, or a folder of dated snapshots."
-)
-run_date_option = click.option(
-    "--run-date",
-    metavar="D",
-    help="Use the newest snapshot on or before this date, as YYYY-MM-DD. Default: today.",
-)
-accept_option = click.option(
-    "--accept", metavar="ID", help="Release the held package with this id."
-)
 module_option = click.option(
     "--module",
     "-m",
     metavar="MODULE",
-    help="The module, or the file, that holds the Definitions of your own Dagster project.",
+    help="The module or file of your Definitions. Default: the one in pyproject.toml.",
 )
 descriptions_option = click.option(
     "--descriptions",
@@ -51,4 +40,5 @@ build_option = click.option("--build", is_flag=True, help="First build the datas
 
 
 def echo_json(document: Mapping[str, object]) -> None:
+    """Print the one document that `--json` promises."""
     click.echo(json.dumps(document, indent=2, allow_nan=False))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ridescore_assets.cli import options
+from ridescore.cli import options
 from ridescore_core import printable
 from table_io import Format
 
@@ -28,11 +28,11 @@ def command(before: Path, after: Path, format: Format, as_json: bool) -> None:
         name: _verdict([(before, old), (after, new)], name, unsure)
         for name, (old, new) in _pairs(tables_in(before, format), tables_in(after, format)).items()
     }
-    gravest = max(verdicts.values(), key=lambda each: each.is_actionable)
+    worst = max(verdicts.values(), key=lambda each: each.is_actionable)
     if as_json:
         tables = {"tables": {name: each.as_json() for name, each in verdicts.items()}}
         options.echo_json(
-            gravest.as_json()
+            worst.as_json()
             | (tables if len(verdicts) > 1 else {})
             | ({"unsure": unsure} if unsure else {})
         )
@@ -41,22 +41,22 @@ def command(before: Path, after: Path, format: Format, as_json: bool) -> None:
             click.echo(f"{printable(name)}: " * (len(verdicts) > 1) + verdict.as_text())
         for sentence in unsure:
             click.echo(f"unsure: {printable(sentence)}")
-    sys.exit(1 if gravest.is_actionable else 0)
+    sys.exit(1 if worst.is_actionable else 0)
 
 
 def _pairs(
     old: dict[str, Format], new: dict[str, Format]
 ) -> dict[str, tuple[Format | None, Format | None]]:
-    """Sheets and members go by name. Where one alone is left on each side, it was renamed."""
-    gone, come = old.keys() - new.keys(), new.keys() - old.keys()
-    if len(gone) == len(come) == 1:
-        [was], [now] = gone, come
+    """Pair two files' tables by name. A lone leftover on each side counts as renamed."""
+    removed, added = old.keys() - new.keys(), new.keys() - old.keys()
+    if len(removed) == len(added) == 1:
+        [was], [now] = removed, added
         old = {now if name == was else name: format for name, format in old.items()}
     return {name: (old.get(name), new.get(name)) for name in old | new}
 
 
 def _verdict(sides: list[tuple[Path, Format | None]], name: str, unsure: list[str]) -> "Verdict":
-    """A table that one file lacks is taken there for one with no columns."""
+    """Classify one pair of tables. A table that a file lacks counts as having no columns."""
     import pyarrow as pa
 
     from drift import DriftContext, Provenance, classify_change, take_snapshot

@@ -1,4 +1,4 @@
-"""`ridescore check`: data against its description."""
+"""`ridescore check`: compare a dataset with its description."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from ridescore_assets.cli import options
+from ridescore.cli import options
 
 
 @click.command("check")
@@ -27,19 +27,19 @@ def command(
 ) -> None:
     """Check built data, or any file, against its description."""
     from asset_checks import format_report, preload_pandera
-    from ridescore_assets.assumptions import say_assumptions
-    from ridescore_assets.cli.whereabouts import find_datasets
+    from ridescore.cli.dataset_lookup import find_datasets
+    from ridescore.cli.reader_warnings import print_assumptions
 
-    project = find_datasets(dataset, data, module, descriptions, build)
-    project = replace(project, opened=say_assumptions)
+    datasets = find_datasets(dataset, data, module, descriptions, build)
+    datasets = replace(datasets, opened=print_assumptions)
     with ThreadPoolExecutor(1) as background:
         if not module:  # pandera takes about as long to load as a million rows take to read.
             background.submit(preload_pandera)
-        found = project.check(dataset)
+        found = datasets.check(dataset)
     passed = all(each.tolerated for each in found)
     if as_json:
         listed = [each.as_json() for each in found]
         options.echo_json({"dataset": dataset, "passed": passed, "findings": listed})
     else:
-        click.echo(format_report(dataset, found, project.hints(dataset)))
+        click.echo(format_report(dataset, found, datasets.hints(dataset)))
     sys.exit(0 if passed else 1)

@@ -8,8 +8,8 @@ from pathlib import Path
 import click
 
 from descriptions import description_files
-from ridescore_assets.cli import options
-from ridescore_core import CannotRun, UserError, path_setting
+from ridescore.cli import options
+from ridescore_core import CannotRun, NextStep, UserError, path_setting
 
 
 @click.command("publish")
@@ -29,7 +29,7 @@ from ridescore_core import CannotRun, UserError, path_setting
     metavar="FOLDER",
     help="The folder of versions.",
 )
-@options.accept_option
+@click.option("--accept", metavar="ID", help="Release the held package with this id.")
 @options.descriptions_option
 @options.json_option
 def command(
@@ -42,21 +42,25 @@ def command(
 ) -> None:
     """Publish plain files, if they agree with their descriptions."""
     from data_package import Held, Manifest, Plan, publish_if_valid
-    from ridescore_assets.assumptions import say_assumptions
-    from ridescore_assets.cli.whereabouts import in_files
+    from ridescore.cli.dataset_lookup import datasets_in_files
+    from ridescore.cli.reader_warnings import print_assumptions
 
-    said = Manifest.read(manifest)
-    folder = descriptions or path_setting("RIDESCORE_DESCRIPTIONS") or _beside(manifest)
+    package = Manifest.read(manifest)
+    folder = (
+        descriptions or path_setting("RIDESCORE_DESCRIPTIONS") or _descriptions_beside(manifest)
+    )
     described = {path.stem for path in description_files(folder) if not path.samefile(manifest)}
     files = {
         name: path for name, path in _files_in(data).items() if path.resolve() != into.resolve()
     }
-    plan = Plan(said, said.chosen(sorted({*described, *files})), into.resolve(), accept=accept)
+    plan = Plan(
+        package, package.chosen(sorted({*described, *files})), into.resolve(), accept=accept
+    )
     published, held, errors, status = None, None, [], 0
     try:
-        project = in_files(files, folder, ("--descriptions", str(folder)))
-        project = replace(project, opened=say_assumptions)
-        published = publish_if_valid(plan, project, lambda line: click.echo(line, err=True))
+        datasets = datasets_in_files(files, folder, ("--descriptions", str(folder)))
+        datasets = replace(datasets, opened=print_assumptions)
+        published = publish_if_valid(plan, datasets, lambda line: click.echo(line, err=True))
     except Held as error:
         held, errors, status = error.hold, [str(error)], error.exit_status
     except UserError as error:
@@ -64,9 +68,8 @@ def command(
     click.echo("\n".join(published.lines() if published else errors), err=as_json or not published)
     if held:
         words = [manifest, "--data", data, "--into", into, "--descriptions", folder]
-        click.echo(
-            f"run: ridescore publish {shlex.join(map(str, words))} --accept {held.id}", err=True
-        )
+        step = NextStep(f"ridescore publish {shlex.join(map(str, words))} --accept {held.id}")
+        click.echo(step.render(), err=True)
     if as_json:
         options.echo_json(
             {
@@ -82,13 +85,14 @@ def command(
     sys.exit(status)
 
 
-def _beside(manifest: Path) -> Path:
+def _descriptions_beside(manifest: Path) -> Path:
+    """Return the first usual folder that has YAML files, or else the manifest's own."""
     folders = (manifest.with_name(name) for name in ("descriptions", "datasets"))
     return next((each for each in folders if any(each.glob("*.yaml"))), manifest.parent)
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    """A table with no description is among them, so that it is not left out in silence."""
+    """Return every table in the folder by name, so that one with no description is noticed."""
     from table_io import datasets_in
 
     if not folder.is_dir():

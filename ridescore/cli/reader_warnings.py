@@ -1,4 +1,4 @@
-"""What was assumed in reading a file that is not plain, such as its encoding, is never silent."""
+"""Tell the user what a reader had to assume about a file, such as its encoding."""
 
 import sys
 
@@ -6,6 +6,7 @@ from ridescore_core import printable
 from table_io import Table
 
 
-def say_assumptions(table: Table) -> None:
+def print_assumptions(table: Table) -> None:
+    """Print each assumption on standard error."""
     for sentence in table.assumed:
         print(printable(f"assumed of {table.file}: {sentence}"), file=sys.stderr)

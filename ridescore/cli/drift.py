@@ -2,18 +2,21 @@
 
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 import click
 
 from drift import FINDING_CLASSES, RESOLUTION_HELP, Resolution
-from ridescore_assets.cli import drift_compare, options
-from ridescore_assets.settings import Settings
-from ridescore_core import CannotRun, counted, printable
+from ridescore.cli import drift_compare, options
+from ridescore.cli.builtin import builtin_project
+from ridescore.cli.project import Project, find_project
+from ridescore_core import CannotRun, counted, path_setting, printable
 
 if TYPE_CHECKING:
     from drift import Report, Scope
 
+_source_option = click.option("--source", metavar="S", help="As for `ridescore build`.")
 _resource_option = click.option(
     "--resource", metavar="PATTERN", help="Only this resource, entry or glob, such as 'portal/*'."
 )
@@ -32,25 +35,28 @@ def command() -> None:
 
 
 @command.command()
-@options.source_option
-@options.run_date_option
+@_source_option
+@click.option("--run-date", metavar="D", help="As for `ridescore build`.")
 @options.module_option
 @options.json_option
 def run(source: str | None, run_date: str | None, module: str | None, as_json: bool) -> None:
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
-    from asset_checks import load_definitions, step_failures
+    from asset_checks import open_instance, run_quietly, step_failures
     from drift import JOB, REPORT
-    from ridescore_assets.cli.runs import open_instance, run_job, run_quietly
 
-    if not module:
-        result = run_job(JOB, source, run_date)
-    elif source or run_date:
+    if module and (source or run_date):
         raise click.UsageError("-m excludes --source and --run-date")
-    elif not (definitions := load_definitions(module)).get_repository_def().has_job(JOB):
+    project = None if source or run_date else _enter_project(module)
+    repositories = []
+    if project and (module or not path_setting("RIDESCORE_WATCH")):
+        repositories = [definitions.get_repository_def() for definitions in project.definitions]
+    if job := next((each.get_job(JOB) for each in repositories if each.has_job(JOB)), None):
+        with open_instance() as instance:
+            result = run_quietly(job, instance)
+    elif module:
         raise CannotRun(f"{module} has no drift_definitions among its definitions")
     else:
-        with open_instance() as instance:
-            result = run_quietly(definitions.resolve_job_def(JOB), instance)
+        result = builtin_project().run_job(JOB, source, run_date)
     if not result.asset_materializations_for_node(REPORT):
         raise CannotRun("\n".join(message for message, _ in step_failures(result)))
     _show(result.output_for_node(REPORT), as_json)
@@ -58,7 +64,7 @@ def run(source: str | None, run_date: str | None, module: str | None, as_json: b
 
 
 @command.command()
-@options.source_option
+@_source_option
 @_resource_option
 @_class_option
 @click.option("--resolved", is_flag=True, help="Also list every closed finding, and why it closed.")
@@ -87,7 +93,7 @@ def report(
     help=RESOLUTION_HELP,
 )
 @click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
-@options.source_option
+@_source_option
 def resolve(
     ids: tuple[str],
     resource: str | None,
@@ -99,14 +105,15 @@ def resolve(
     """Close findings: those with these ids, or all that match the options."""
     from drift import HistoryLocation, Selection, resolve_findings
 
-    place, selection = HistoryLocation.from_environment(), Selection(ids, resource, classes)
-    for finding in resolve_findings(place, _scope(source), selection, outcome, note):
+    scope, selection = _scope(source), Selection(ids, resource, classes)
+    location = HistoryLocation.from_environment()
+    for finding in resolve_findings(location, scope, selection, outcome, note):
         click.echo(f"Closed {finding.id} ({finding.resource}) as {outcome}.")
 
 
 @command.command()
 @click.argument("resource")
-@options.source_option
+@_source_option
 @options.json_option
 def history(resource: str, source: str | None, as_json: bool) -> None:
     """Show one resource's captures, verdicts, notices and findings, oldest first."""
@@ -130,18 +137,35 @@ def migrate() -> None:
     """Copy the data folder's SQLite history to RIDESCORE_DRIFT_DATABASE, if that has none yet."""
     from drift import HistoryLocation, migrate_history
 
+    _enter_project()
     if captures := migrate_history(HistoryLocation.from_environment()):
         click.echo(f"Copied the drift history: {counted(captures, 'capture')}.")
     else:
         click.echo("No drift history to copy: there is none here, or the database has its own.")
 
 
-def _scope(source: str | None) -> "Scope":
-    from drift import HistoryLocation, with_watch_list
-    from ridescore_assets.graph.watched import drift_scope
-    from ridescore_assets.project import Project
+def _enter_project(module: str | None = None) -> Project | None:
+    """Move to the root of the user's project, where its history is, and return the project.
 
-    scope = drift_scope(Project.open(Settings.from_environment(source)))
+    A folder below the root that has its own watch list or history stands alone.
+    """
+    project = find_project(module)
+    if not project or project.is_builtin:
+        return None
+    has_own = Path("watch.yaml").exists() or Path("data/drift").exists()
+    if project.location.root != Path.cwd() and (has_own or path_setting("RIDESCORE_WATCH")):
+        return None
+    project.enter()
+    return project
+
+
+def _scope(source: str | None) -> "Scope":
+    """Return the histories and the watch list that the commands on findings cover."""
+    from drift import HistoryLocation, with_watch_list
+
+    if not source:
+        _enter_project()
+    scope = builtin_project().drift_scope(source)
     return with_watch_list(HistoryLocation.from_environment(), scope)
 
 

@@ -1,0 +1,98 @@
+"""Where a command finds a dataset's data and its description."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from asset_checks import Hints
+from ridescore.cli.builtin import builtin_project
+from ridescore.cli.project import find_project
+from ridescore_core import CannotRun, Unavailable, path_setting
+
+if TYPE_CHECKING:
+    from asset_checks import Datasets
+
+
+def find_datasets(
+    dataset: str,
+    data: Path | None,
+    module: str | None,
+    descriptions: Path | None,
+    build: bool,
+    for_writing: bool = False,
+) -> "Datasets":
+    """Look in the file `data`, or else in the user's project, or else in the built-in one."""
+    if data and (module or build):
+        raise click.UsageError("--data excludes -m and --build")
+    if data:
+        folder, *others = descriptions_folders(None, descriptions, dataset, for_writing)
+        if others:
+            listed = ", ".join(map(str, [folder, *others]))
+            raise CannotRun(f"the project has descriptions in {listed}: give one as --descriptions")
+        options = ("--descriptions", str(descriptions)) if descriptions else ()
+        return datasets_in_files(_files_beside(data) | {dataset: data}, folder, options)
+    project, builtin = find_project(module), builtin_project()
+    if (
+        project
+        and not project.is_builtin
+        and (module or project.has_asset(dataset) or dataset not in builtin.dataset_names())
+    ):
+        if descriptions:
+            raise click.UsageError("--descriptions needs --data: the project names its own folder")
+        return project.datasets(dataset, build)
+    if not descriptions and dataset in builtin.dataset_names():
+        builtin.descriptions_folder(for_writing)  # It may refuse, before anything is built.
+    return builtin.datasets(dataset, descriptions, build)
+
+
+def descriptions_folders(
+    module: str | None, given: Path | None, dataset: str | None = None, for_writing: bool = False
+) -> list[Path]:
+    """Return the folder that the user named, or else the project's, or else `./descriptions`.
+
+    Outside any project, a built-in description is read where `./descriptions` has none to read.
+    """
+    if not module and (named := given or path_setting("RIDESCORE_DESCRIPTIONS")):
+        return [named]
+    project, builtin = find_project(module), builtin_project()
+    if project and project.is_builtin:
+        return [builtin.descriptions_folder(for_writing)]
+    folders = project.descriptions_folders(dataset) if project else [Path("descriptions")]
+    if for_writing:
+        return folders
+    if dataset:
+        is_own = (folders[0] / f"{dataset}.yaml").exists() or (
+            project and project.has_asset(dataset)
+        )
+        use_builtin = not is_own and dataset in builtin.dataset_names()
+    else:
+        use_builtin = not project and not folders[0].exists()
+    return [builtin.descriptions_folder()] if use_builtin else folders
+
+
+def datasets_in_files(
+    files: Mapping[str, Path], descriptions: Path, options: tuple[str, ...]
+) -> "Datasets":
+    """Return a dataset for each file. `options` lead another command to the descriptions."""
+    from asset_checks import Datasets
+
+    def fetch(name: str, _: object) -> Path:
+        if name not in files:
+            raise Unavailable(f"{name} has no data: it is not built, and no file is named for it")
+        return files[name]
+
+    def hints(name: str) -> Hints:
+        return Hints(("--data", str(files[name]), *options) if name in files else None)
+
+    return Datasets(descriptions, fetch, hints)
+
+
+def _files_beside(data: Path) -> dict[str, Path]:
+    """Return what a reference can name: a built dataset, or else a file beside `data`."""
+    from table_io import is_named_as_table, stem_of
+
+    tables = [p for p in data.parent.glob("[!.]*") if is_named_as_table(p.name) or p.is_dir()]
+    tables.sort(key=lambda path: (path.suffix == data.suffix, bool(path.suffix)))
+    return {**{stem_of(path.name): path for path in tables}, **builtin_project().built_files()}
