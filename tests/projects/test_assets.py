@@ -210,3 +210,33 @@ def test_its_own_assets_are_watched(parks):
     parks.launch("sites")
     assert "assets/sites: rename" in parks.run("ridescore drift run -m definitions")
     assert "assets/sites: rename" in parks.run("ridescore drift report")
+
+
+def test_load_may_take_the_name_only_by_position(parks):
+    frames = {"sites": pd.read_csv("survey/sites.csv")}
+    data = DescribedAssets([dg.AssetSpec("sites")], load=frames.get)
+    job = data.definitions().resolve_implicit_global_asset_job_def()
+    result = job.execute_in_process()
+    assert (len(result.get_asset_check_evaluations()), red(result)) == (8, {})
+
+
+@pytest.mark.parametrize("name", ["key", "checks"])
+@pytest.mark.parametrize("inline", [True, False])
+def test_a_users_check_keeps_its_name_and_both_checks_run(parks, name, inline):
+    twice = pd.concat([pd.read_csv("survey/sites.csv")] * 2)
+
+    @dg.asset(check_specs=[dg.AssetCheckSpec(name, asset="sites")] if inline else None)
+    def sites():
+        yield dg.Output(twice)
+        if inline:
+            yield dg.AssetCheckResult(passed=True)
+
+    @dg.asset_check(asset=sites, name=name)
+    def own():
+        return dg.AssetCheckResult(passed=True)
+
+    definitions = DescribedAssets([sites] if inline else [sites, own]).definitions()
+    result = definitions.resolve_implicit_global_asset_job_def().execute_in_process()
+    passed = {each.check_name: each.passed for each in result.get_asset_check_evaluations()}
+    assert (len(passed), passed[name]) == (9, True)
+    assert list(red(result)) == [("sites", "description_key" if name == "key" else "key", None)]
