@@ -73,7 +73,7 @@ def load_definitions(module: str | None) -> "dg.Definitions":
         if module is None:
             return dg.load_from_defs_folder(path_within_project=folder)
         names = runpy.run_path(module) if is_file else vars(import_module(module))
-        for value in (names.get("defs"), *names.values()):
+        for value in (names.get("defs", ...), *names.values()):
             # What `dg.definitions` makes has no public name.
             definitions = value() if type(value).__name__ == "LazyDefinitions" else value
             if isinstance(definitions, dg.Definitions):

@@ -28,6 +28,7 @@ from .keys import ROW as ROW
 from .keys import complete_rows as complete_rows
 from .keys import duplicate_keys as duplicate_keys
 from .keys import key_hashes as key_hashes
+from .reader_warnings import print_assumptions as print_assumptions
 from .readers.archives import gzip_chunks as gzip_chunks
 from .readers.archives import member_chunks as member_chunks
 from .readers.archives import table_members as table_members

@@ -28,7 +28,7 @@ def command(
     """Check built data, or any file, against its description."""
     from asset_checks import format_report, preload_pandera
     from ridescore.cli.dataset_lookup import find_datasets
-    from ridescore.cli.reader_warnings import print_assumptions
+    from table_io import print_assumptions
 
     datasets = find_datasets(dataset, data, module, descriptions, build)
     datasets = replace(datasets, opened=print_assumptions)

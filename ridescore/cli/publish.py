@@ -43,7 +43,7 @@ def command(
     """Publish plain files, if they agree with their descriptions."""
     from data_package import Held, Manifest, Plan, publish_if_valid
     from ridescore.cli.dataset_lookup import datasets_in_files
-    from ridescore.cli.reader_warnings import print_assumptions
+    from table_io import print_assumptions
 
     package = Manifest.read(manifest)
     folder = (

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ridescore_assets.assumptions import say_assumptions
 from ridescore_assets.sources.fields import TEXT
 from ridescore_core import DataError
-from table_io import DEFAULT_FORMAT, LON_LAT, Format, Table, read_source
+from table_io import DEFAULT_FORMAT, LON_LAT, Format, Table, print_assumptions, read_source
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
 # pandas 2 would hold text as objects, which have no type when all are null.
@@ -27,7 +26,7 @@ _NULLABLE = {
 def source_frame(path: Path, format: Format = DEFAULT_FORMAT) -> pd.DataFrame:
     """A source file, with any shapes flat and in EPSG:4326."""
     table = read_source(path, format)
-    say_assumptions(table)
+    print_assumptions(table)
     if None in table.geometry.values():
         raise DataError(f"{path} names a coordinate system that is not known")
     frame = dataset_frame(table)

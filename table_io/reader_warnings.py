@@ -3,7 +3,7 @@
 import sys
 
 from ridescore_core import printable
-from table_io import Table
+from table_io.table import Table
 
 
 def print_assumptions(table: Table) -> None:
