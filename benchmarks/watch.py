@@ -46,21 +46,21 @@ def write_history(file: str, weeks: str) -> None:
     from msgspec.structs import replace
 
     from drift.store.captures import add_capture
-    from drift.store.evidence import Evidence
-    from drift.weekly.classifier import classify_new
-    from drift.weekly.history import History, HistoryLocation, open_history
+    from drift.store.history import History, HistoryLocation, open_history
+    from drift.store.records import CaptureMetadata
     from drift.weekly.reprofile import profile
     from drift.weekly.scope import WATCHED
+    from drift.weekly.update import Update, update_history
 
-    def evidence(content: str) -> Evidence:
-        return Evidence(content, "file", "benchmark")
+    def metadata(content: str) -> CaptureMetadata:
+        return CaptureMetadata(content, "file", "benchmark")
 
-    place, snapshot = HistoryLocation.from_environment(), profile(Path(file), evidence(""), None)
+    place, snapshot = HistoryLocation.from_environment(), profile(Path(file), metadata(""), None)
     with open_history(place) as engine:
         for content in ("first", "second"):  # One resource takes the real path; the rest copy it.
             with engine.begin() as db:
-                add_capture(db, WATCHED, "0", evidence(content), snapshot)
-            classify_new(History(engine, WATCHED, place.folder))
+                add_capture(db, WATCHED, "0", metadata(content), snapshot)
+            update_history(History(engine, WATCHED, place.folder), Update())
         with engine.begin() as db:
             names = [{"name": str(n), "history": WATCHED} for n in range(1, RESOURCES)]
             db.execute(sa.text("INSERT INTO drift_resources VALUES (NULL, :history, :name)"), names)
@@ -78,15 +78,18 @@ def write_history(file: str, weeks: str) -> None:
                 FROM drift_captures c, drift_standings s WHERE c.id > 2 AND s.capture_id = 2""")
             narrower = replace(snapshot, columns=snapshot.columns[:-1], digest="narrower")
             for n in range(CHANGED):
-                add_capture(db, WATCHED, str(n), evidence("third"), narrower)
+                add_capture(db, WATCHED, str(n), metadata("third"), narrower)
 
 
 def report_week() -> None:
-    from drift.weekly.history import HistoryLocation
-    from drift.weekly.job import classify_and_report
+    from drift.store.history import HistoryLocation
+    from drift.watch.watch_list import WatchList
+    from drift.weekly.report import report_run
     from drift.weekly.scope import Scope
+    from drift.weekly.update import update_baselines
 
-    report = classify_and_report(HistoryLocation.from_environment(), Scope(None))
+    run = HistoryLocation.from_environment(), Scope(None), WatchList()
+    report = report_run(*run, update_baselines(*run))
     assert report.summary.evaluated == len(report.findings) == CHANGED
 
 

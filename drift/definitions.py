@@ -1,6 +1,7 @@
 """The weekly job: `schema_snapshots`, then `drift_report` with its policy check."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -30,6 +31,10 @@ class _Unstored(dg.IOManager):
         pass
 
 
+_UNSTORED = _Unstored()
+"""Definitions can be merged only if a resource key stands for one object in all of them."""
+
+
 def drift_definitions(
     data: DescribedAssets | None = None,
     watch: str | Path | None = None,
@@ -37,34 +42,40 @@ def drift_definitions(
     cron: str = "15 6 * * 1",
     timezone: str = "UTC",
     shards: int | None = None,
+    name: str | None = None,
     prepare: "Callable[[dg.AssetExecutionContext, Scope], Scope] | None" = None,
 ) -> dg.Definitions:
     """A scheduled job that watches the assets in `data` and the tables in the list at `watch`.
 
     `shards` splits the watch list into so many steps: by default `RIDESCORE_DRIFT_SHARDS`, or 1.
     `prepare` may change what each run looks at, to add the raw files behind the assets.
+    `name` sets one job apart from a project's others: it prefixes the jobs, assets and histories.
     """
     if not (data or watch or prepare):
         raise dg.DagsterInvalidDefinitionError("drift_definitions needs data, watch or both")
     watch_list = Path(watch).resolve() if watch else None
+    prefix = [name] if name else []
     resources = data.resources if data else set()
 
     def scope_of(context: dg.AssetExecutionContext) -> "Scope":
-        from drift.weekly.history import HistoryLocation, with_watch_list
-        from drift.weekly.scope import OwnData, Scope
+        from drift.store.history import HistoryLocation
+        from drift.weekly.scope import ASSETS, OwnData, Scope, with_watch_list
 
-        scope = Scope(watch_list, OwnData(), "this project") if data else Scope(watch_list)
+        own = OwnData("_".join([*prefix, ASSETS]))
+        scope = Scope(watch_list, own, "this project") if data else Scope(watch_list)
         scope = prepare(context, scope) if prepare else scope
-        return with_watch_list(HistoryLocation.from_environment(), scope)
+        return with_watch_list(HistoryLocation.from_environment(), replace(scope, name=name or ""))
 
-    captures = capture_assets(data, scope_of, shards)
-    report = report_asset(captures[-1], scope_of, resources)
+    captures = capture_assets(data, scope_of, shards, prefix)
+    report = report_asset(captures[-1], scope_of, resources, prefix)
     # On the captures too, since resolving a finding renews the report though the schedule stopped.
     fresh = _freshness(cron)
     steps = dg.map_asset_specs(
         lambda spec: spec.replace_attributes(freshness_policy=fresh), [*captures, report]
     )
-    job = dg.define_asset_job(JOB, steps, description="Capture every table, and report on drift.")
+    job = dg.define_asset_job(
+        "_".join([*prefix, JOB]), steps, description="Capture every table, and report on drift."
+    )
     schedule = dg.ScheduleDefinition(
         job=job,
         cron_schedule=cron,
@@ -73,9 +84,9 @@ def drift_definitions(
     )
     return dg.Definitions(
         steps,
-        jobs=[job, resolve_job()],
+        jobs=[job, resolve_job(prefix)],
         schedules=[schedule],
-        resources={"unstored": _Unstored()},
+        resources={"unstored": _UNSTORED},
     )
 
 

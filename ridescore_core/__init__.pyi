@@ -29,3 +29,6 @@ from .markdown import markdown_lines as markdown_lines
 from .markdown import markdown_list as markdown_list
 from .markdown import markdown_table as markdown_table
 from .markdown import markdown_text as markdown_text
+from .notifications import NOTIFY_SETTING as NOTIFY_SETTING
+from .notifications import notification_addresses as notification_addresses
+from .notifications import send_notification as send_notification

@@ -9,16 +9,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from drift.snapshot import SchemaSnapshot
-from drift.store.database import DamagedRow, decoded, encoded, insert_new
-from drift.store.evidence import Evidence
-from drift.store.records import Capture, Notice
-from drift.store.schema import captures, resources, snapshots, standings
+from drift.store.database import decoded, encoded, insert_new
+from drift.store.records import Capture, CaptureMetadata, DamagedRow, Notice
+from drift.store.schema import baseline_states, captures, resources, snapshots
 
 _IDS_AT_ONCE = 10_000
 _CAPTURES = sa.select(
     resources.c.name, *captures.c["id", "resource_id", "evidence", "snapshot", "is_truncated"]
 ).join_from(resources, captures)
-_CUT = "only its first rows were read, so a change in the others would not be seen"
+_TRUNCATED = "only its first rows were read, so a change in the others would not be seen"
 
 
 def add_snapshot(db: sa.Connection, snapshot: SchemaSnapshot) -> str:
@@ -39,7 +38,7 @@ def load_snapshot(db: sa.Connection, digest: str) -> SchemaSnapshot:
 
 
 def add_capture(
-    db: sa.Connection, history: str, name: str, evidence: Evidence, snapshot: SchemaSnapshot
+    db: sa.Connection, history: str, name: str, metadata: CaptureMetadata, snapshot: SchemaSnapshot
 ) -> None:
     insert_new(db, resources, history=history, name=name)
     named = sa.select(resources.c.id).filter_by(history=history, name=name)
@@ -48,7 +47,7 @@ def add_capture(
         "snapshot": add_snapshot(db, snapshot),
         "is_truncated": bool(snapshot.provenance.is_truncated),
         "unsure": " ".join(snapshot.provenance.unsure) or None,
-        "evidence": encoded(evidence),
+        "evidence": encoded(metadata),
     }
     db.execute(captures.insert(), row)
 
@@ -57,7 +56,7 @@ def repeat_capture(db: sa.Connection, capture: Capture) -> Capture:
     """Record that the same table was seen again, with the evidence that `capture` now has."""
     row = {**db.execute(captures.select().filter_by(id=capture.id)).mappings().one()}
     del row["id"], row["at"]
-    row["evidence"] = encoded(capture.evidence)
+    row["evidence"] = encoded(capture.metadata)
     added = db.execute(captures.insert().returning(captures.c.id), row)
     return replace(capture, id=added.scalar_one())
 
@@ -72,7 +71,7 @@ def latest_captures(db: sa.Connection, history: str) -> dict[str, Capture]:
 
 def unclassified_captures(db: sa.Connection, history: str) -> list[Capture]:
     """Oldest first."""
-    later = captures.c.id > sa.func.coalesce(newest(standings.c.capture_id), 0)
+    later = captures.c.id > sa.func.coalesce(newest(baseline_states.c.capture_id), 0)
     query = _CAPTURES.where(resources.c.history == history, later)
     return sorted(starmap(_capture, db.execute(query)), key=lambda capture: capture.id)
 
@@ -90,7 +89,7 @@ def reading_notices(db: sa.Connection, history: str) -> Iterator[tuple[str, Noti
     query = query.where(captures.c.is_truncated | captures.c.unsure.is_not(None))
     for row in db.execute(query.order_by(resources.c.name)):
         if row.is_truncated:
-            yield row.at[:10], Notice(row.name, "truncated", _CUT)
+            yield row.at[:10], Notice(row.name, "truncated", _TRUNCATED)
         if row.unsure:
             yield row.at[:10], Notice(row.name, "unsure", row.unsure)
 
@@ -111,10 +110,10 @@ def _capture(
     name: str, id: int, resource_id: int, stored: str, snapshot: str, is_truncated: bool
 ) -> Capture:
     try:
-        evidence = decoded(stored, Evidence)
+        metadata = decoded(stored, CaptureMetadata)
     except DamagedRow:  # Its snapshot still serves, and the resource is captured again.
-        evidence = Evidence(content="", reader="file", parser_version="")
-    return Capture(id, resource_id, name, evidence, snapshot, is_truncated)
+        metadata = CaptureMetadata(content="", reader="file", parser_version="")
+    return Capture(id, resource_id, name, metadata, snapshot, is_truncated)
 
 
 def _digest(body: str) -> str:

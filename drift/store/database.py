@@ -1,23 +1,27 @@
 """Open the drift history."""
 
 import sqlite3
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 import sqlalchemy as sa
+from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
 from drift.store.migrations import from_schema_1
+from drift.store.records import DamagedRow
 from drift.store.schema import SCHEMA_VERSION, metadata, versions
-from ridescore_core import DataError
 
 T = TypeVar("T")
 
-_CREATING = 0x6472696674_01
+_MIGRATION_LOCK = 0x6472696674_01
 """The key of an advisory lock in PostgreSQL."""
-_PATIENCE = {
+_CONNECT_ARGS = {
     "sqlite": {"timeout": 60},
     "sqlite+pysqlite": {"timeout": 60},
     "postgresql+psycopg": {"connect_timeout": 10, "prepare_threshold": None},
@@ -33,16 +37,12 @@ class StoreError(Exception):
     """The history cannot be read or written. The message holds no password."""
 
 
-class DamagedRow(DataError):
-    """It costs what it held, and nothing else."""
-
-
 @contextmanager
 def open_store(url: sa.URL, may_create: bool = True) -> Iterator[sa.Engine]:
     """The history's engine, with its tables made or brought up to date."""
-    if url.drivername not in _PATIENCE:
+    if url.drivername not in _CONNECT_ARGS:
         raise StoreError("it must be a sqlite:// or postgresql:// database")
-    engine = sa.create_engine(url, connect_args=_PATIENCE[url.drivername])
+    engine = sa.create_engine(url, connect_args=_CONNECT_ARGS[url.drivername])
     if engine.dialect.name == "sqlite":
         sa.event.listen(engine, "connect", _read_any_text)
     try:
@@ -78,7 +78,7 @@ def _prepare(db: sa.Connection, may_create: bool) -> None:
     if _version(db, may_create) == SCHEMA_VERSION:
         return
     if db.dialect.name == "postgresql":
-        db.execute(sa.select(sa.func.pg_advisory_xact_lock(_CREATING)))
+        db.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
     else:
         db.exec_driver_sql("BEGIN IMMEDIATE")
     found = _version(db, may_create)  # Another run may have got there first.
@@ -107,3 +107,45 @@ def _version(db: sa.Connection, may_create: bool) -> int | None:
 def _read_any_text(connection: sqlite3.Connection, _: object) -> None:
     """Or one damaged byte would fail the whole query."""
     connection.text_factory = lambda text: text.decode(errors="replace")
+
+
+_SECONDS_BETWEEN_TRIES = 0.2
+
+
+@contextmanager
+def lock(engine: sa.Engine, folder: Path, name: str, shard: int | None = None) -> Iterator[None]:
+    """Hold `name` whole, or one shard of it. The whole excludes every shard, and a shard itself."""
+    with ExitStack() as held:
+        whole = FileLock(folder / f".{name}.lock")
+        if shard is None:
+            held.enter_context(whole)
+            for path in folder.glob(f".{name}.*.lock"):
+                held.enter_context(FileLock(path))
+        else:
+            with whole:
+                held.enter_context(FileLock(folder / f".{name}.{shard}.lock"))
+        if engine.dialect.name == "postgresql":
+            _advisory_lock(held.enter_context(engine.connect()), name, shard)
+        yield
+
+
+def _advisory_lock(db: sa.Connection, name: str, shard: int | None) -> None:
+    """A transaction's locks, since behind PgBouncer a session's exclude nobody.
+
+    Between tries the connection is given back, or those who wait could use up the pooler's.
+    """
+    whole, try_lock = _key(f"drift {name}"), sa.func.pg_try_advisory_xact_lock
+    wanted = [try_lock(whole)]
+    if shard is not None:
+        wanted = [
+            sa.func.pg_try_advisory_xact_lock_shared(whole),
+            try_lock(_key(f"{name} {shard}")),
+        ]
+    while not all(db.execute(sa.select(*wanted)).one()):
+        db.rollback()
+        time.sleep(_SECONDS_BETWEEN_TRIES)
+    db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+
+
+def _key(name: str) -> sa.Cast[int]:
+    return sa.cast(zlib.crc32(name.encode()), sa.BigInteger)

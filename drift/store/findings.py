@@ -8,8 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from drift.cascade import Verdict
-from drift.store.database import DamagedRow, decoded, insert_new
-from drift.store.records import Closure, Finding
+from drift.store.database import decoded, insert_new
+from drift.store.records import Closure, DamagedRow, Finding
 from drift.store.schema import closures, findings, returns, verdicts
 
 _FINDINGS = sa.select(

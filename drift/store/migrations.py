@@ -4,7 +4,7 @@ import json
 
 import sqlalchemy as sa
 
-from drift.store.schema import captures, closures, findings, metadata, standings, versions
+from drift.store.schema import baseline_states, captures, closures, findings, metadata, versions
 
 _ROWS_AT_ONCE = 500
 
@@ -30,7 +30,7 @@ def from_schema_1(db: sa.Connection) -> None:
     )
     for row in stood:
         row["body"] = json.dumps({role: row.pop(role) for role in ("sound", "fallback", "finding")})
-    rows = {findings: found, closures: read("SELECT * FROM drift_closures"), standings: stood}
+    rows = {findings: found, closures: read("SELECT * FROM drift_closures"), baseline_states: stood}
     for table in reversed(rows):
         table.drop(db)
     for table, kept in rows.items():

@@ -2,19 +2,78 @@
 
 import base64
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
+
+import msgspec
 
 from drift.cascade import Verdict
 from drift.gates import DriftContext
 from drift.snapshot import Counts, SchemaSnapshot
-from drift.store.evidence import Evidence
+from ridescore_core import DataError
+
+Reader = Literal["file", "table", "source", "dataset"]
+
+
+class Validators(msgspec.Struct, frozen=True, array_like=True):
+    """With these, a server can be asked whether a download is still the same."""
+
+    etag: str = ""
+    modified: str = ""
+    cache_key: str = ""
+    """The hash of all on our side that has to be the same as well: its address and settings."""
+
+
+NO_VALIDATORS = Validators()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceMetadata:
+    """What a resource's entry, server, catalogue or maker says of it."""
+
+    key: tuple[str, ...] = ()
+    location: str = ""
+    """The hash of what its entry points at."""
+    published: datetime | None = None
+    built_from: str | None = None
+    """For a dataset, the folder of raw files behind it."""
+    made_by: tuple[str | None, str | None] = (None, None)
+    """For a dataset, the parser and normalization versions of the code that made it."""
+    series: bool = False
+    """Whether it is one part of a series, or one partition of an asset."""
+    address: str = ""
+    """The hash of the URL that it came from."""
+    title: str = ""
+    file_name: str = ""
+    """These two are a catalogue's words."""
+    validators: Validators = NO_VALIDATORS
+    is_sibling: bool = False
+    """Its id in a catalogue now points at what was another file of the same dataset."""
+
+
+@dataclass(frozen=True)
+class CaptureMetadata(SourceMetadata):
+    content: str
+    """The SHA-256 of its bytes."""
+    reader: Reader
+    parser_version: str
+    format: dict[str, str | int] = field(default_factory=dict)
+    """The `format` settings that it is read with."""
+
+    @property
+    def profiled(self) -> tuple[object, ...]:
+        """All that its snapshot depends on."""
+        # Every partition is given its asset's latest code version, whichever one made it.
+        made_by = None if self.series else self.made_by
+        return self.content, self.reader, self.parser_version, self.key, self.format, made_by
+
 
 NoticeKind = Literal[
     "unreachable", "unreadable", "skipped", "truncated", "unsure", "unchecked",
     "vanished", "unwatched", "split", "rekeyed", "ambiguous",
 ]  # fmt: skip
-FAILURES = ("unreachable", "unreadable")
+FAILURE_KINDS = ("unreachable", "unreadable")
 """The notices of a resource that could not be seen."""
 FindingKind = Literal["change", "unchecked", "unavailable"]
 
@@ -28,7 +87,7 @@ class Capture:
     id: int
     resource_id: int
     resource: str
-    evidence: Evidence
+    metadata: CaptureMetadata
     snapshot: str
     """The digest under which its snapshot is stored."""
     is_truncated: bool
@@ -38,16 +97,16 @@ class Capture:
 class Loss:
     """Rows or values that went missing, and the last capture that had them."""
 
-    last_whole: Capture
+    last_intact: Capture
     lost: frozenset[str | None]
     """The columns' names; None stands for the rows."""
 
 
 @dataclass(frozen=True)
-class Standing:
+class BaselineState:
     """What a resource's next capture will be compared with."""
 
-    sound: Capture | None = None
+    baseline: Capture | None = None
     finding: str | None = None
     fallback: Capture | None = None
     """The finding that the last change opened, and what is sound if that is taken back."""
@@ -61,7 +120,12 @@ class Standing:
     @property
     def captures(self) -> list[Capture]:
         """All that may yet be compared."""
-        held = [self.sound, self.fallback, self.stale, *(loss.last_whole for loss in self.losses)]
+        held = [
+            self.baseline,
+            self.fallback,
+            self.stale,
+            *(loss.last_intact for loss in self.losses),
+        ]
         return [capture for capture in held if capture]
 
 
@@ -114,14 +178,18 @@ class Notice:
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Transition:
     """All that classifying one capture adds to the history."""
 
     capture: Capture
-    standing: Standing
-    pairs: tuple[Comparison, ...] = ()
+    state: BaselineState
+    comparisons: tuple[Comparison, ...] = ()
     finding: Finding | None = None
     """Its verdict is that of the last pair."""
     taken_back: tuple[str, Comparison] | None = None
     """An earlier finding, and its pair as G7 cleared it."""
     notices: tuple[Notice, ...] = ()
+
+
+class DamagedRow(DataError):
+    """It costs what it held, and nothing else."""

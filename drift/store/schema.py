@@ -72,7 +72,7 @@ verdicts = sa.Table(
 )
 
 # One row for each classified capture. Its key is what stops a pair being classified twice.
-standings = sa.Table(
+baseline_states = sa.Table(
     "drift_standings",
     metadata,
     _link("resource_id", "resources.id", primary_key=True),
@@ -106,9 +106,9 @@ closures = sa.Table(
 returns = sa.Table("drift_returns", metadata, _link("finding_id", "findings.id", primary_key=True))
 
 # What each batch of verdicts adds to the summary, so that no report reads the verdicts again.
-tallies = sa.Table("drift_tallies", metadata, _id(), _text("history"), _text("counts"))
+summary_counts = sa.Table("drift_tallies", metadata, _id(), _text("history"), _text("counts"))
 
-rounds = sa.Table("drift_rounds", metadata, _id(), _text("history"), _at())
+runs = sa.Table("drift_rounds", metadata, _id(), _text("history"), _at())
 
 notices = sa.Table(
     "drift_notices",

@@ -8,9 +8,10 @@ import sqlalchemy as sa
 from drift.cascade import Verdict
 from drift.diff_text import diff_lines
 from drift.store.captures import load_snapshot
-from drift.store.database import DamagedRow, decoded
+from drift.store.database import decoded
 from drift.store.findings import closed_findings, open_findings
-from drift.store.schema import captures, notices, resources, rounds, verdicts
+from drift.store.records import DamagedRow
+from drift.store.schema import captures, notices, resources, runs, verdicts
 from ridescore_core import counted
 
 
@@ -26,8 +27,8 @@ class Event:
 def timeline(db: sa.Connection, histories: Sequence[str], name: str) -> list[Event]:
     """Oldest first."""
     events = list(_captures(db, histories, name))
-    news = sa.select(notices, rounds.c.at).join(rounds).order_by(notices.c.id)
-    news = news.where(rounds.c.history.in_(histories), notices.c.resource == name)
+    news = sa.select(notices, runs.c.at).join(runs).order_by(notices.c.id)
+    news = news.where(runs.c.history.in_(histories), notices.c.resource == name)
     events += [Event(row.at[:10], row.kind, row.detail) for row in db.execute(news)]
     for finding in (*reversed(closed_findings(db, histories)), *open_findings(db, histories)):
         if finding.resource == name:

@@ -12,8 +12,8 @@ from drift.watch.resource import (
     check_size,
     failure,
     known_suffix,
+    read_slot,
     save,
-    turn_to_read,
 )
 from ridescore_core import DataError
 from table_io import (
@@ -68,7 +68,7 @@ def _members(
 
 def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
     """A file with one table keeps its own name, whatever its sheet is called from week to week."""
-    with turn_to_read(file.path):
+    with read_slot(file.path):
         tables = tables_in(file.path, file.format)
     if len(tables) == 1:
         yield file

@@ -10,8 +10,14 @@ from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogues import list_datasets
-from drift.watch.distributions import LAYER, UNKNOWN, ListedDataset, Offer, tables_among
-from drift.watch.downloads import Recall, address_of, download, download_layer, vouched_for
+from drift.watch.distributions import LAYER, UNKNOWN, Distribution, ListedDataset, tables_among
+from drift.watch.downloads import (
+    DownloadCache,
+    address_of,
+    download,
+    download_layer,
+    unchanged_by_date,
+)
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of
 from drift.watch.resource import Failure, Found, Resource, Target, Unchanged, failure, resource_of
@@ -19,13 +25,13 @@ from ridescore_core import Client, Unreachable, is_web_address
 from table_io import ArcGISLayer
 
 _A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
-_LONGEST_TITLE = 200
-_ASKED_EACH_WEEK, _LONGEST_ROTA = 100, 10
+_MAX_TITLE = 200
+_ASKED_EACH_WEEK, _MAX_RECHECK_WEEKS = 100, 10
 """A site's word is taken that an upload is unchanged, but so many are asked after in turn, and
 none waits more weeks than this: the store behind a sound listing can fail."""
 
 
-def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
+def catalogue_targets(entry: Entry, cache: DownloadCache) -> list[Target | Failure]:
     """A listing that broke off gives what it held, and a failure, so that nothing vanishes."""
     client, datasets = client_of(entry), list[ListedDataset]()
     wanted: list[Target | Failure] = []
@@ -34,48 +40,54 @@ def catalogue_targets(entry: Entry, recall: Recall) -> list[Target | Failure]:
     except Unreachable as error:
         wanted.append(failure(entry.id, error))
     client = replace(client, from_public_host=client.saw_public_host)
-    uploads = sum(offer.is_upload for dataset in datasets for offer in dataset.offers)
-    rota = min(max(uploads // _ASKED_EACH_WEEK, 1), _LONGEST_ROTA)
+    uploads = sum(
+        distribution.is_upload for dataset in datasets for distribution in dataset.distributions
+    )
+    recheck_weeks = min(max(uploads // _ASKED_EACH_WEEK, 1), _MAX_RECHECK_WEEKS)
     for dataset in {dataset.name: dataset for dataset in datasets}.values():
-        links = _Links(entry, dataset, client, recall, rota)
-        for offers in tables_among(dataset.offers):
-            wanted.append(Target(links.name(offers[0]), partial(links.fetch, offers)))
+        links = _DatasetFetcher(entry, dataset, client, cache, recheck_weeks)
+        for distributions in tables_among(dataset.distributions):
+            wanted.append(Target(links.name(distributions[0]), partial(links.fetch, distributions)))
     # An index that is being rebuilt lists nothing, too.
     return wanted or [Failure(entry.id, "unreachable", "the catalogue lists no table")]
 
 
 @dataclass
-class _Links:
+class _DatasetFetcher:
     entry: Entry
     dataset: ListedDataset
     client: Client
-    recall: Recall
-    rota: int
+    cache: DownloadCache
+    recheck_weeks: int
     """The weeks in which every upload is asked after once."""
 
-    def name(self, offer: Offer) -> str:
-        return f"{self.entry.id}/{self.dataset.name}/{offer.id}"
+    def name(self, distribution: Distribution) -> str:
+        return f"{self.entry.id}/{self.dataset.name}/{distribution.id}"
 
-    def fetch(self, offers: Sequence[Offer], scratch: Path) -> Iterator[Found]:
+    def fetch(self, distributions: Sequence[Distribution], scratch: Path) -> Iterator[Found]:
         """The format that is watched already, or else the best one that leads to a table."""
-        watched = [offer for offer in offers if self.recall.last(self.name(offer))]
-        for offer in watched:
-            yield from self._fetched(offer, scratch, is_new=False)
+        watched = [
+            distribution
+            for distribution in distributions
+            if self.cache.last(self.name(distribution))
+        ]
+        for distribution in watched:
+            yield from self._fetched(distribution, scratch, is_new=False)
         failures: list[Found] = []
-        for offer in () if watched else offers:
-            found = self._fetched(offer, scratch, is_new=True)
+        for distribution in () if watched else distributions:
+            found = self._fetched(distribution, scratch, is_new=True)
             if not all(isinstance(each, Failure) for each in found):
                 yield from found
                 return
             failures = failures or found
         yield from failures
 
-    def _fetched(self, offer: Offer, scratch: Path, is_new: bool) -> list[Found]:
-        name = self.name(offer)
-        if is_new and not is_web_address(offer.url):
+    def _fetched(self, distribution: Distribution, scratch: Path, is_new: bool) -> list[Found]:
+        name = self.name(distribution)
+        if is_new and not is_web_address(distribution.url):
             return [Failure(name, "skipped", "its link is no http:// or https:// address")]
         try:
-            file = self._download(offer, scratch)
+            file = self._download(distribution, scratch)
             if not isinstance(file, Resource):
                 return [file]
             if is_new and _is_a_page(file.path):
@@ -90,30 +102,40 @@ class _Links:
             for each in found
         ]
 
-    def _download(self, offer: Offer, scratch: Path) -> Resource | Unchanged:
-        file = self._file(offer)
-        if offer.format == LAYER:
-            return download_layer(file, ArcGISLayer(self.client, offer.url), self.recall, scratch)
-        is_due = (zlib.crc32(file.name.encode()) + date.today().toordinal() // 7) % self.rota == 0
-        vouched = offer.is_upload and not is_due and vouched_for(file, offer.url, self.recall)
-        return vouched or download(file, self.client, offer.url, self.recall, scratch)
+    def _download(self, distribution: Distribution, scratch: Path) -> Resource | Unchanged:
+        file = self._file(distribution)
+        if distribution.format == LAYER:
+            return download_layer(
+                file, ArcGISLayer(self.client, distribution.url), self.cache, scratch
+            )
+        is_due = (
+            zlib.crc32(file.name.encode()) + date.today().toordinal() // 7
+        ) % self.recheck_weeks == 0
+        vouched = (
+            distribution.is_upload
+            and not is_due
+            and unchanged_by_date(file, distribution.url, self.cache)
+        )
+        return vouched or download(file, self.client, distribution.url, self.cache, scratch)
 
-    def _file(self, offer: Offer) -> Resource:
-        last, address = self.recall.last(self.name(offer)), address_of(offer.url)
-        title = ": ".join(dict.fromkeys(filter(None, [self.dataset.title, offer.title])))
+    def _file(self, distribution: Distribution) -> Resource:
+        last, address = self.cache.last(self.name(distribution)), address_of(distribution.url)
+        title = ": ".join(dict.fromkeys(filter(None, [self.dataset.title, distribution.title])))
         return replace(
-            resource_of(self.entry, self.name(offer)),
-            published=offer.modified,
-            title=self.client.redact(title)[:_LONGEST_TITLE],
-            file_name=self.client.redact(offer.file_name)[:_LONGEST_TITLE],
-            is_tentative=not last and offer.format in ("json", UNKNOWN),
+            resource_of(self.entry, self.name(distribution)),
+            published=distribution.modified,
+            title=self.client.redact(title)[:_MAX_TITLE],
+            file_name=self.client.redact(distribution.file_name)[:_MAX_TITLE],
+            is_tentative=not last and distribution.format in ("json", UNKNOWN),
             is_sibling=bool(last and last.address != address and address in self._addresses),
         )
 
     @cached_property
     def _addresses(self) -> set[str]:
         """Where the dataset's files lay when they were last captured."""
-        lasts = (self.recall.last(self.name(offer)) for offer in self.dataset.offers)
+        lasts = (
+            self.cache.last(self.name(distribution)) for distribution in self.dataset.distributions
+        )
         return {last.address for last in lasts if last}
 
 

@@ -13,7 +13,7 @@ import requests
 from msgspec import Struct, ValidationError
 
 from descriptions import name_words
-from drift.watch.distributions import ListedDataset, Offer
+from drift.watch.distributions import Distribution, ListedDataset
 from drift.watch.entries import short_hash
 from ridescore_core import Client, TransientError, Unreachable, is_web_address, json_of
 
@@ -23,7 +23,7 @@ MAX_DATASETS = 100_000
 
 _DCAT = re.compile(r"\.json(ld)?/?$|/dcat", re.IGNORECASE)
 _WITHIN_CKAN = re.compile(r"(/api(/3)?(/action(/package_search)?)?|/dataset)?/*$")
-_LONGEST_NAME = 100
+_MAX_NAME = 100
 _NO_CATALOGUE = "expected a CKAN site, or the address of a DCAT data.json"
 
 
@@ -106,7 +106,7 @@ def _ckan(client: Client, query: str | None) -> Iterator[ListedDataset]:
 
 
 def _package(name: str, package: _Package, base: str, site: str) -> ListedDataset:
-    offers = []
+    distributions = []
     for each in _objects(package.resources):
         url, own_id = _link(each.get("url"), base), _text(each.get("id"))
         formats = _texts(each, "format", "mimetype")
@@ -114,10 +114,10 @@ def _package(name: str, package: _Package, base: str, site: str) -> ListedDatase
         if is_stored and (each.get("url_type") == "datastore" or not is_web_address(url)):
             url = url if is_web_address(url) else urljoin(base, f"{site}/datastore/dump/{own_id}")
             formats = ("csv",)
-        modified = _moment(each.get("last_modified"))
+        modified = _utc_time(each.get("last_modified"))
         title, is_upload = _text(each.get("name")), each.get("url_type") == "upload"
-        offers.append(Offer(_name(own_id), url, title, formats, modified, is_upload))
-    return ListedDataset(name, _text(package.title), _with_ids(offers))
+        distributions.append(Distribution(_name(own_id), url, title, formats, modified, is_upload))
+    return ListedDataset(name, _text(package.title), _with_ids(distributions))
 
 
 def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
@@ -128,32 +128,37 @@ def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
     records = list(filter(None, client.get(client.home, read)))
     _check_size(len(records))
     identifiers = [_text(record.identifier) or _text(record.title) for record in records]
-    names = _told_apart(list(map(_short, identifiers)), identifiers)
-    names = _told_apart(names, [_text(record.title) for record in records])
+    names = _disambiguated(list(map(_short, identifiers)), identifiers)
+    names = _disambiguated(names, [_text(record.title) for record in records])
     for name, record in zip(names, records, strict=True):
         if query and not {*name_words(query)} <= {*name_words(f"{record.title} {record.keyword}")}:
             continue
-        offers = []
+        distributions = []
         for each in _objects(record.distribution):
             formats = _texts(each, "format", "mediaType")
             url = _link(each.get("downloadURL") or each.get("accessURL"), client.home)
-            modified = _moment(each.get("modified") or record.modified)
+            modified = _utc_time(each.get("modified") or record.modified)
             if not formats and "downloadURL" not in each:
                 formats = ("web page",)  # as an `accessURL` is, unless its ending says otherwise
-            offers.append(Offer("", url, _text(each.get("title")), formats, modified))
-        yield ListedDataset(name, _text(record.title), _with_ids(offers))
+            distributions.append(Distribution("", url, _text(each.get("title")), formats, modified))
+        yield ListedDataset(name, _text(record.title), _with_ids(distributions))
 
 
-def _with_ids(offers: list[Offer]) -> list[Offer]:
+def _with_ids(distributions: list[Distribution]) -> list[Distribution]:
     """One that has no id goes by its title and format, which outlast a dated address."""
-    offers = list({offer.url: offer for offer in reversed(offers)}.values())
-    ids = [o.id or _name(f"{'-'.join(o.subject)}.{o.format}".lstrip(".")) for o in offers]
-    ids = _told_apart(ids, [offer.path for offer in offers])
-    ids = _told_apart(ids, [offer.url for offer in offers])
-    return [replace(offer, id=name) for offer, name in zip(offers, ids, strict=True)]
+    distributions = list(
+        {distribution.url: distribution for distribution in reversed(distributions)}.values()
+    )
+    ids = [o.id or _name(f"{'-'.join(o.subject)}.{o.format}".lstrip(".")) for o in distributions]
+    ids = _disambiguated(ids, [distribution.path for distribution in distributions])
+    ids = _disambiguated(ids, [distribution.url for distribution in distributions])
+    return [
+        replace(distribution, id=name)
+        for distribution, name in zip(distributions, ids, strict=True)
+    ]
 
 
-def _told_apart(names: list[str], marks: list[str]) -> list[str]:
+def _disambiguated(names: list[str], marks: list[str]) -> list[str]:
     """By what they are and not by their place, since a catalogue's order changes."""
     times = Counter(names)
     return [
@@ -174,7 +179,7 @@ def _short(identifier: str) -> str:
 def _name(text: str) -> str:
     """Fit to be one step of a resource's name."""
     name = re.sub(r"[^\w.-]+", "-", text)
-    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}-{short_hash(text)[:8]}"
+    return name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}-{short_hash(text)[:8]}"
 
 
 def _check_size(datasets: int) -> None:
@@ -204,7 +209,7 @@ def _link(value: Any, base: str) -> str:
     return url
 
 
-def _moment(value: Any) -> datetime | None:
+def _utc_time(value: Any) -> datetime | None:
     """CKAN's times name no zone, and are UTC. DCAT may give a period, such as R/P1D, instead."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(_text(value))

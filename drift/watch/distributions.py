@@ -42,7 +42,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
-class Offer:
+class Distribution:
     """One link of a dataset, in its publisher's words."""
 
     id: str
@@ -85,14 +85,14 @@ class Offer:
     @cached_property
     def subject(self) -> tuple[str, ...]:
         """Its title, less the words that speak of its format."""
-        return _telling(self.title)
+        return _content_words(self.title)
 
     @cached_property
     def marks(self) -> list[tuple[object, ...]]:
         """Two formats of one table share one of these. One year's file is never another's."""
         years = frozenset(_YEAR.findall(_UUID.sub("", f"{self.title} {self.path}")))
         numbers = tuple(filter(str.isdigit, self.subject))
-        stem = _telling(self.file_name)
+        stem = _content_words(self.file_name)
         marks: list[tuple[object, ...]] = [(self.subject, years)] if self.subject else []
         return marks + [(stem, years, numbers)] * bool(stem or years)
 
@@ -101,32 +101,41 @@ class Offer:
 class ListedDataset:
     name: str
     title: str
-    offers: Sequence[Offer]
+    distributions: Sequence[Distribution]
 
 
-def tables_among(offers: Iterable[Offer]) -> list[list[Offer]]:
+def tables_among(distributions: Iterable[Distribution]) -> list[list[Distribution]]:
     """Each table's offers, best format first. Two of one format are always two tables."""
-    links = {offer.url: offer for offer in reversed(list(offers)) if offer.format}
-    ranked = sorted(links.values(), key=lambda offer: (not offer.marks, _rank(offer), offer.id))
-    tables: list[list[Offer]] = []
-    marked: dict[tuple[object, ...], list[Offer]] = {}
-    for offer in ranked:
-        same = [marked[mark] for mark in offer.marks if mark in marked]
-        if not offer.marks:  # A bare "CSV" is the dataset itself, if that is one untitled table.
+    links = {
+        distribution.url: distribution
+        for distribution in reversed(list(distributions))
+        if distribution.format
+    }
+    ranked = sorted(
+        links.values(),
+        key=lambda distribution: (not distribution.marks, _rank(distribution), distribution.id),
+    )
+    tables: list[list[Distribution]] = []
+    marked: dict[tuple[object, ...], list[Distribution]] = {}
+    for distribution in ranked:
+        same = [marked[mark] for mark in distribution.marks if mark in marked]
+        if (
+            not distribution.marks
+        ):  # A bare "CSV" is the dataset itself, if that is one untitled table.
             untitled = [table for table in tables if not table[0].subject]
             same = untitled if len(untitled) == 1 else []
-        table = next((t for t in same if all(o.format != offer.format for o in t)), None)
+        table = next((t for t in same if all(o.format != distribution.format for o in t)), None)
         if table is None:
             tables.append(table := [])
-        table.append(offer)
-        for mark in offer.marks:
+        table.append(distribution)
+        for mark in distribution.marks:
             marked.setdefault(mark, table)
     return [sorted(table, key=_rank) for table in tables]
 
 
-def _rank(offer: Offer) -> int:
-    return _RANKS.index(offer.format)
+def _rank(distribution: Distribution) -> int:
+    return _RANKS.index(distribution.format)
 
 
-def _telling(text: str) -> tuple[str, ...]:
+def _content_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in name_words(text.lower()) if word not in _FILLER)

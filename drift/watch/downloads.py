@@ -1,7 +1,7 @@
 """Download a watched file or layer, unless its server says that it is unchanged."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,46 +11,45 @@ from urllib.parse import urlsplit
 
 import requests
 
-from drift.store.evidence import NO_VALIDATORS, Evidence, Validators
-from drift.store.records import Capture
+from drift.store.records import NO_VALIDATORS, Capture, CaptureMetadata, Validators
 from drift.watch.entries import parent_paths, short_hash
 from drift.watch.resource import CHUNK, Resource, Unchanged, check_size, known_suffix, save
 from ridescore_core import Client, Unreachable, body_chunks, http_date, public_url
 from table_io import ArcGISLayer
 
 
-class Recall:
+class DownloadCache:
     """What earlier runs captured of each download, so that an unchanged one need not come again."""
 
-    def __init__(
-        self, known: Mapping[str, Capture], failed: Set[str], is_current: Callable[[Capture], bool]
-    ) -> None:
-        """`is_current` says whether a capture would do as it is, were its bytes the same."""
-        self.failed, self._is_current = failed, is_current
-        self._held: defaultdict[str, list[Capture]] = defaultdict(list)
+    def __init__(self, known: Mapping[str, Capture], failed: Set[str], reusable: Set[str]) -> None:
+        """`reusable` names the resources whose last capture will do if their bytes are the same."""
+        self.failed, self._reusable = failed, reusable
+        self._captures_under: defaultdict[str, list[Capture]] = defaultdict(list)
         for capture in sorted(known.values(), key=lambda capture: capture.id):
             for name in parent_paths(capture.resource):
-                self._held[name].append(capture)
+                self._captures_under[name].append(capture)
 
-    def last(self, name: str) -> Evidence | None:
+    def last(self, name: str) -> CaptureMetadata | None:
         """Of the file of this name, or of the newest table within it."""
-        return self._held[name][-1].evidence if name in self._held else None
+        return self._captures_under[name][-1].metadata if name in self._captures_under else None
 
-    def standing(self, name: str, terms: str) -> tuple[Validators, Unchanged | None]:
+    def lookup(self, name: str, cache_key: str) -> tuple[Validators, Unchanged | None]:
         """The validators to ask with, and the tables that stand if the server says they hold."""
-        if (last := self.last(name)) and last.validators.terms == terms:
-            tables = [c for c in self._held[name] if c.evidence.validators == last.validators]
-            if all(map(self._is_current, tables)):
+        if (last := self.last(name)) and last.validators.cache_key == cache_key:
+            tables = [
+                c for c in self._captures_under[name] if c.metadata.validators == last.validators
+            ]
+            if all(table.resource in self._reusable for table in tables):
                 return last.validators, Unchanged(tuple(c.resource for c in tables))
         return NO_VALIDATORS, None
 
 
 def download(
-    file: Resource, client: Client, url: str, recall: Recall, folder: Path
+    file: Resource, client: Client, url: str, cache: DownloadCache, folder: Path
 ) -> Resource | Unchanged:
     """`file` is what is known of it beforehand. A date that it has outranks `Last-Modified`."""
-    terms = _terms(file, url)
-    last, unchanged = recall.standing(file.name, terms)
+    cache_key = _cache_key(file, url)
+    last, unchanged = cache.lookup(file.name, cache_key)
 
     def read(response: requests.Response) -> Resource | str:
         """Or else, for a file that is not modified, whatever date is given for it."""
@@ -69,7 +68,7 @@ def download(
             ),
             published=_no_later_than_now(file.published or http_date(modified)),
             address=address_of(url),
-            validators=Validators(etag, modified, terms),
+            validators=Validators(etag, modified, cache_key),
         )
 
     condition = {"If-None-Match": last.etag} if last.etag else {}
@@ -85,11 +84,11 @@ def download(
 
 
 def download_layer(
-    file: Resource, layer: ArcGISLayer, recall: Recall, folder: Path
+    file: Resource, layer: ArcGISLayer, cache: DownloadCache, folder: Path
 ) -> Resource | Unchanged:
-    terms, edited = _terms(file, layer.url), layer.edited
-    last, unchanged = recall.standing(file.name, terms)
-    validators = Validators("", edited.isoformat() if edited else "", terms)
+    cache_key, edited = _cache_key(file, layer.url), layer.edited
+    last, unchanged = cache.lookup(file.name, cache_key)
+    validators = Validators("", edited.isoformat() if edited else "", cache_key)
     if unchanged and edited and last == validators:
         return unchanged
     path = save([], folder, ".json")
@@ -99,20 +98,20 @@ def download_layer(
     return replace(file, path=path, published=published, address=address, validators=validators)
 
 
-def vouched_for(file: Resource, url: str, recall: Recall) -> Unchanged | None:
+def unchanged_by_date(file: Resource, url: str, cache: DownloadCache) -> Unchanged | None:
     """For a file whose date can be relied on: what it held, if that date is still the same."""
-    last = recall.last(file.name)
+    last = cache.last(file.name)
     is_same = last and file.published and last.published == file.published
-    if not is_same or file.name in recall.failed:
+    if not is_same or file.name in cache.failed:
         return None
-    return recall.standing(file.name, _terms(file, url))[1]
+    return cache.lookup(file.name, _cache_key(file, url))[1]
 
 
 def address_of(url: str) -> str:
     return short_hash(public_url(url), urlsplit(url).query)
 
 
-def _terms(file: Resource, url: str) -> str:
+def _cache_key(file: Resource, url: str) -> str:
     settings = file.location, file.key, file.series, file.format.settings
     return short_hash(address_of(url), ascii(settings))
 

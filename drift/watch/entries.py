@@ -18,7 +18,7 @@ from table_io import DEFAULT_FORMAT, Format
 ACTIONS = ("report", "warn", "fail")
 """What a policy may ask for, from the most lenient."""
 _ON_THE_WEB = ("url", "arcgis", "catalog")
-_PLACES = (*_ON_THE_WEB, "path", "database_env")
+_LOCATION_FIELDS = (*_ON_THE_WEB, "path", "database_env")
 _GOES_WITH = {"where": ("arcgis",), "query": ("catalog",), "headers_env": _ON_THE_WEB}
 _NAME = re.compile(r"\w[\w. -]{0,99}")
 _HEADER = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
@@ -94,13 +94,13 @@ class EntryReader:
     def entries(self, node: Node | None, known: Collection[str]) -> tuple[Entry, ...]:
         """Those without a mistake. Of the `known` fields, any that `Entry` lacks go to `extra`."""
         if node and not node.is_list:
-            self._refuse(node, "expected a list, each entry starting with `- `")
+            self._add_problem(node, "expected a list, each entry starting with `- `")
             return ()
         entries: dict[str, Entry] = {}
         for item in node.children if node else ():
             entry = self._entry(item.target or item, known)
             if entry and entries.setdefault(entry.id, entry) is not entry:
-                self._refuse(item, f"repeated id {entry.id!r}")
+                self._add_problem(item, f"repeated id {entry.id!r}")
         return tuple(entries.values())
 
     def policy(self, node: Node | None) -> dict[str, str]:
@@ -110,29 +110,33 @@ class EntryReader:
                 policy[change_class] = action
             else:
                 hint = nearest(str(action), ACTIONS)
-                self._refuse(value, f"{change_class}: expected one of {', '.join(ACTIONS)}{hint}")
+                self._add_problem(
+                    value, f"{change_class}: expected one of {', '.join(ACTIONS)}{hint}"
+                )
         return policy
 
-    def _refuse(self, node: Node, message: str) -> None:
+    def _add_problem(self, node: Node, message: str) -> None:
         self.problems.append(node.problem(self.path, message))
 
     def _fields(self, node: Node | None, known: Collection[str]) -> dict[str, Node]:
         if node is None:
             return {}
         if not node.is_mapping:
-            self._refuse(node, f"expected `field: value`, with fields among {', '.join(known)}")
+            self._add_problem(
+                node, f"expected `field: value`, with fields among {', '.join(known)}"
+            )
             return {}
         seen = set()
         for key, _ in node.pairs:
             if key.text in seen and key.text in known:
-                self._refuse(key, f"repeated key {key.text!r}")
+                self._add_problem(key, f"repeated key {key.text!r}")
             seen.add(key.text)
         found = {}
         for name, (key, value) in node.members.items():
             if name not in known:
                 shown = f" {name!r}" if re.fullmatch(r"[A-Za-z_ -]{1,20}", name) else ""
                 hint = nearest(name, known) or f"; the fields are {', '.join(known)}"
-                self._refuse(key, f"unknown field{shown}{hint}")
+                self._add_problem(key, f"unknown field{shown}{hint}")
             elif as_fields(value) is not None:
                 found[name] = value.target or value
         return found
@@ -143,18 +147,18 @@ class EntryReader:
             try:
                 values[name] = self._value(name, value)
             except ValueError as fault:
-                self._refuse(value, f"{name}: {fault}")
+                self._add_problem(value, f"{name}: {fault}")
         if len(self.problems) == before:
-            places = [place for place in _PLACES if place in known]
+            places = [place for place in _LOCATION_FIELDS if place in known]
             if "id" not in values:
-                self._refuse(node, "id: missing")
+                self._add_problem(node, "id: missing")
             if sum(place in values for place in places) != 1:
-                self._refuse(node, f"an entry takes exactly one of {', '.join(places)}")
+                self._add_problem(node, f"an entry takes exactly one of {', '.join(places)}")
             elif ("tables" in values) != ("database_env" in values):
-                self._refuse(node, "database_env and tables go together")
+                self._add_problem(node, "database_env and tables go together")
             for name, hosts in _GOES_WITH.items():
                 if name in values and values.keys().isdisjoint(hosts):
-                    self._refuse(node, f"{name} goes with {' or '.join(hosts)}")
+                    self._add_problem(node, f"{name} goes with {' or '.join(hosts)}")
         if len(self.problems) > before:
             return None
         extra = {name: values.pop(name) for name in values.keys() - Entry.__annotations__.keys()}

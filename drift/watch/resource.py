@@ -11,8 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from sqlalchemy.exc import SQLAlchemyError
 
-from drift.store.evidence import Evidence, Particulars, Reader
-from drift.store.records import NoticeKind
+from drift.store.records import CaptureMetadata, NoticeKind, Reader, SourceMetadata
 from drift.watch.entries import Entry
 from ridescore_core import CannotRun, DataError, Unreachable, UserError, printable, sha256_of
 from table_io import DEFAULT_FORMAT, TABLE_SUFFIXES, Format
@@ -24,12 +23,12 @@ MAX_ROWS = 50_000_000
 CHUNK = 1 << 20
 _READING = threading.Semaphore(os.cpu_count() or 1)
 
-_LONGEST_DETAIL = 500
+_MAX_DETAIL = 500
 _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE, errno.ENFILE)
 
 
 @dataclass(frozen=True)
-class Resource(Particulars):
+class Resource(SourceMetadata):
     name: str
     path: Path
     reader: Reader
@@ -37,10 +36,10 @@ class Resource(Particulars):
     is_tentative: bool = False
     """It has never been a table and nobody said that it is one, so it is no fault if it is not."""
 
-    def evidence(self, parser_version: str) -> Evidence:
-        said = {each.name: getattr(self, each.name) for each in fields(Particulars)}
+    def metadata(self, parser_version: str) -> CaptureMetadata:
+        said = {each.name: getattr(self, each.name) for each in fields(SourceMetadata)}
         content = sha256_of(self.path)
-        return Evidence(content, self.reader, parser_version, self.format.settings, **said)
+        return CaptureMetadata(content, self.reader, parser_version, self.format.settings, **said)
 
 
 def resource_of(entry: Entry, name: str, path: Path = Path(), reader: Reader = "file") -> Resource:
@@ -95,14 +94,14 @@ def failure(name: str, error: Exception) -> Failure:
     said = getattr(error, "strerror", None) or str(error)
     if not isinstance(error, Unreachable | OSError | UserError):
         said = f"it could not be read ({said or 'no cause was given'})"
-    detail = printable(" ".join(said.split()))[:_LONGEST_DETAIL]
+    detail = printable(" ".join(said.split()))[:_MAX_DETAIL]
     if isinstance(error, Unreachable | OSError):
         return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
     return Failure(name, "unreadable", detail)
 
 
 @contextmanager
-def turn_to_read(path: Path) -> Iterator[None]:
+def read_slot(path: Path) -> Iterator[None]:
     """More threads may wait on the network than may read a table. No error names our copy."""
     try:
         with _READING:

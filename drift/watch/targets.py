@@ -10,7 +10,7 @@ from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogue_targets import catalogue_targets
-from drift.watch.downloads import Recall, download, download_layer
+from drift.watch.downloads import DownloadCache, download, download_layer
 from drift.watch.entries import Entry
 from drift.watch.entry_files import client_of, layer_of
 from drift.watch.postgres_source import dump_table, matching_tables
@@ -18,13 +18,13 @@ from drift.watch.resource import Failure, Found, Resource, Target, check_size, f
 from ridescore_core import DataError, Unreachable, expand_home
 
 
-def targets_of(entry: Entry, folder: Path, recall: Recall) -> list[Target | Failure]:
+def targets_of(entry: Entry, folder: Path, cache: DownloadCache) -> list[Target | Failure]:
     """`folder` is the watch list's own. What holds nothing has vanished, if it ever held any."""
     try:
         if entry.catalog:
-            return catalogue_targets(entry, recall)
+            return catalogue_targets(entry, cache)
         if entry.address:
-            return [Target(entry.id, partial(_download, entry, recall))]
+            return [Target(entry.id, partial(_download, entry, cache))]
         if entry.database_env and entry.tables:
             found = list[Target | Failure](_tables(entry, entry.database_env, entry.tables))
         else:
@@ -34,11 +34,11 @@ def targets_of(entry: Entry, folder: Path, recall: Recall) -> list[Target | Fail
     return found or [Failure(entry.id, "vanished", f"nothing matches {entry.path or entry.tables}")]
 
 
-def _download(entry: Entry, recall: Recall, scratch: Path) -> Iterator[Found]:
+def _download(entry: Entry, cache: DownloadCache, scratch: Path) -> Iterator[Found]:
     if entry.url:
-        file = download(resource_of(entry, entry.id), client_of(entry), entry.url, recall, scratch)
+        file = download(resource_of(entry, entry.id), client_of(entry), entry.url, cache, scratch)
     else:
-        file = download_layer(resource_of(entry, entry.id), layer_of(entry), recall, scratch)
+        file = download_layer(resource_of(entry, entry.id), layer_of(entry), cache, scratch)
     yield from unpacked(file, scratch) if isinstance(file, Resource) else [file]
 
 

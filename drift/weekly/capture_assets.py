@@ -16,18 +16,23 @@ if TYPE_CHECKING:
     from drift.weekly.shards import Shard
 
 _SHARDS = "RIDESCORE_DRIFT_SHARDS"
-_MOST_SHARDS = 256
+_MAX_SHARDS = 256
 
 
 def capture_assets(
     data: DescribedAssets | None,
     scope_of: "Callable[[dg.AssetExecutionContext], Scope]",
     shards: int | None,
+    prefix: list[str],
 ) -> list[dg.AssetsDefinition]:
     """The last of them is `schema_snapshots`."""
     resources = data.resources if data else set()
     step = partial(
-        dg.asset, group_name="drift", kinds={"python", "sql"}, required_resource_keys=resources
+        dg.asset,
+        key_prefix=prefix,
+        group_name="drift",
+        kinds={"python", "sql"},
+        required_resource_keys=resources,
     )
     count = _shard_count(shards)
     indexes = range(count if count > 1 else 0)
@@ -43,12 +48,12 @@ def capture_assets(
             description=f"One of {count} shares of the watch list, captured side by side.",
         )
         def shard(context: dg.AssetExecutionContext) -> None:
-            from drift.weekly.history import HistoryLocation
-            from drift.weekly.job import capture_shard
+            from drift.store.history import HistoryLocation
+            from drift.weekly.capture import capture_shard
 
-            with plain_failures():
-                place, share = HistoryLocation.from_environment(), shard_of(context, index)
-                capture_shard(place, scope_of(context), share, context.log.info)
+            with plain_failures(context):
+                location, share = HistoryLocation.from_environment(), shard_of(context, index)
+                capture_shard(location, scope_of(context), share, context.log.info)
 
         return shard
 
@@ -75,14 +80,14 @@ def capture_assets(
 
         It rests on no other asset, and so runs even while the build is broken.
         """
-        from drift.weekly.history import HistoryLocation
-        from drift.weekly.job import capture_everything
+        from drift.store.history import HistoryLocation
+        from drift.weekly.capture import capture_everything
 
-        with plain_failures():
-            scope, place = scope_of(context), HistoryLocation.from_environment()
+        with plain_failures(context):
+            scope, location = scope_of(context), HistoryLocation.from_environment()
             context.log.info(f"source: {scope.label}")
             own, shares = assets(context, scope), [shard_of(context, i) for i in indexes]
-            counts = capture_everything(place, scope, own, context.log.info, shares)
+            counts = capture_everything(location, scope, own, context.log.info, shares)
         numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed", "skipped")}
         context.log.info(", ".join(f"{count:,} {name}" for name, count in numbers.items()))
         return dg.MaterializeResult(metadata={"source": scope.label, **numbers})
@@ -92,7 +97,7 @@ def capture_assets(
 
 def _shard_count(shards: int | None) -> int:
     given = (os.environ.get(_SHARDS) or "1") if shards is None else str(shards)
-    if not (given.strip().isdecimal() and 1 <= int(given) <= _MOST_SHARDS):
+    if not (given.strip().isdecimal() and 1 <= int(given) <= _MAX_SHARDS):
         setting = _SHARDS if shards is None else "shards"
-        raise CannotRun(f"{setting} must be a whole number from 1 to {_MOST_SHARDS}")
+        raise CannotRun(f"{setting} must be a whole number from 1 to {_MAX_SHARDS}")
     return int(given)

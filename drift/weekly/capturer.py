@@ -10,21 +10,19 @@ from pathlib import Path
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import add_capture, latest_captures, repeat_capture
-from drift.store.database import DamagedRow
-from drift.store.evidence import NO_VALIDATORS, Evidence
+from drift.store.history import History
 from drift.store.notices import departures, failures
-from drift.store.records import Capture
+from drift.store.records import NO_VALIDATORS, Capture, CaptureMetadata, DamagedRow
 from drift.watch import resource as limits
-from drift.watch.downloads import Recall
+from drift.watch.downloads import DownloadCache
 from drift.watch.resource import Failure, Found, LocalIOError, Resource, Target, Unchanged, failure
-from drift.weekly.history import History
 from drift.weekly.reprofile import parser_versions, profile
-from drift.weekly.shards import WHOLE, Haul, Shard
+from drift.weekly.shards import WHOLE, CaptureResults, Shard
 from ridescore_core import DataError, printable, sha256_of
 
 _KEPT_READERS = ("file", "source", "table")
 """A dataset can be built again."""
-_LONGEST_MESSAGE = 10
+_MAX_MESSAGE_LINES = 10
 """The lines of a server's apology. What has more is a table."""
 
 
@@ -37,8 +35,15 @@ class Capturer:
             self._known = latest_captures(db, history.name)
             self._departed = set(departures(db, history.name))
             failed = set(failures(db, history.name))
-        self.recall = Recall(self._known, failed, self._is_current)
-        self._versions = parser_versions()
+        self._versions, kept = parser_versions(), {path.name for path in history.kept.glob("*")}
+        reusable = {
+            name
+            for name, capture in self._known.items()
+            if name not in self._departed
+            and capture.metadata.parser_version == self._versions[capture.metadata.reader]
+            and capture.metadata.content in kept
+        }
+        self.cache = DownloadCache(self._known, failed, reusable)
         self._writing = threading.Lock()
         self._prefix = f"{shard.index}-"
         for left in history.scratch.glob("*" if shard == WHOLE else f"{self._prefix}*"):
@@ -46,28 +51,28 @@ class Capturer:
         for folder in (history.scratch, history.kept.parent, history.kept):
             folder.mkdir(0o700, exist_ok=True)
 
-    def run(self, target: Target) -> Haul:
+    def run(self, target: Target) -> CaptureResults:
         """Whatever goes wrong with a resource stays with it. Only our own faults end a run."""
-        haul, captured = Haul(), []
+        results, captured = CaptureResults(), []
         with tempfile.TemporaryDirectory(prefix=self._prefix, dir=self.history.scratch) as scratch:
             for each in self._fetched(target, Path(scratch)):
                 if isinstance(each, Failure):
-                    haul.failures.append(each)
+                    results.failures.append(each)
                 elif isinstance(each, Unchanged):
-                    haul.found |= dict.fromkeys(each.names, "unchanged")
+                    results.found |= dict.fromkeys(each.names, "unchanged")
                 else:
                     name = printable(each.name)
                     try:
-                        evidence, snapshot = self._capture(name, each, Path(scratch))
+                        metadata, snapshot = self._capture(name, each, Path(scratch))
                     except Exception as error:
-                        haul.failures.append(self._failure(name, error, each.is_tentative))
+                        results.failures.append(self._failure(name, error, each.is_tentative))
                     else:
-                        captured.append((name, evidence, snapshot))
-                        haul.found[name] = "profiled" if snapshot else "unchanged"
-        if haul.failures:  # It has to come again, or what failed in it would be forgotten.
+                        captured.append((name, metadata, snapshot))
+                        results.found[name] = "profiled" if snapshot else "unchanged"
+        if results.failures:  # It has to come again, or what failed in it would be forgotten.
             captured = [(n, replace(e, validators=NO_VALIDATORS), s) for n, e, s in captured]
         self._commit(captured)
-        return haul
+        return results
 
     def _fetched(self, target: Target, scratch: Path) -> Iterator[Found]:
         try:
@@ -83,35 +88,29 @@ class Capturer:
         failed = failure(name, error)
         return replace(failed, kind="skipped") if is_tentative else failed
 
-    def _is_current(self, capture: Capture) -> bool:
-        evidence = capture.evidence
-        return (
-            capture.resource not in self._departed
-            and evidence.parser_version == self._versions[evidence.reader]
-            and (self.history.kept / evidence.content).exists()
-        )
-
     def _capture(
         self, name: str, resource: Resource, scratch: Path
-    ) -> tuple[Evidence, SchemaSnapshot | None]:
+    ) -> tuple[CaptureMetadata, SchemaSnapshot | None]:
         """With no snapshot where the last one stands."""
-        evidence = resource.evidence(self._versions[resource.reader])
-        last, kept = self._known.get(name), self.history.kept / evidence.content
-        is_changed = not last or last.evidence.profiled != evidence.profiled
+        metadata = resource.metadata(self._versions[resource.reader])
+        last, kept = self._known.get(name), self.history.kept / metadata.content
+        is_changed = not last or last.metadata.profiled != metadata.profiled
         keeps = resource.reader in _KEPT_READERS and not kept.exists()
         if not (is_changed or keeps):
-            return evidence, None
-        path = _own_copy(resource.path, evidence, scratch)
-        snapshot = self._profile(path, evidence, last) if is_changed else None
+            return metadata, None
+        path = _own_copy(resource.path, metadata, scratch)
+        snapshot = self._profile(path, metadata, last) if is_changed else None
         if keeps:
             path.chmod(0o600)
             path.replace(kept)
-        return evidence, snapshot
+        return metadata, snapshot
 
-    def _profile(self, path: Path, evidence: Evidence, last: Capture | None) -> SchemaSnapshot:
-        with limits.turn_to_read(path):
-            snapshot = profile(path, evidence, limits.MAX_ROWS)
-        if evidence.reader == "file" and _is_loose_text(snapshot):
+    def _profile(
+        self, path: Path, metadata: CaptureMetadata, last: Capture | None
+    ) -> SchemaSnapshot:
+        with limits.read_slot(path):
+            snapshot = profile(path, metadata, limits.MAX_ROWS)
+        if metadata.reader == "file" and _is_loose_text(snapshot):
             before = None
             with suppress(DamagedRow):
                 before = self.history.snapshot(last.snapshot) if last else None
@@ -120,21 +119,21 @@ class Capturer:
                 raise DataError("it holds a message in plain text, and no table")
         return snapshot
 
-    def _commit(self, captured: list[tuple[str, Evidence, SchemaSnapshot | None]]) -> None:
+    def _commit(self, captured: list[tuple[str, CaptureMetadata, SchemaSnapshot | None]]) -> None:
         """All of a download's tables together, so that its validators speak for every one."""
         news = [
-            (name, evidence, snapshot)
-            for name, evidence, snapshot in captured
-            if snapshot or name in self._departed or self._known[name].evidence != evidence
+            (name, metadata, snapshot)
+            for name, metadata, snapshot in captured
+            if snapshot or name in self._departed or self._known[name].metadata != metadata
         ]
         if not news:
             return
         with self._writing, self.history.engine.begin() as db:
-            for name, evidence, snapshot in news:
+            for name, metadata, snapshot in news:
                 if snapshot:
-                    add_capture(db, self.history.name, name, evidence, snapshot)
+                    add_capture(db, self.history.name, name, metadata, snapshot)
                 else:
-                    repeat_capture(db, replace(self._known[name], evidence=evidence))
+                    repeat_capture(db, replace(self._known[name], metadata=metadata))
 
 
 def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
@@ -142,7 +141,7 @@ def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
     columns = snapshot.columns
     uneven = len(columns) < 2 or any(column.filled < snapshot.rows for column in columns)
     all_text = all(column.type == "string" or not column.filled for column in columns)
-    is_short = snapshot.rows < _LONGEST_MESSAGE
+    is_short = snapshot.rows < _MAX_MESSAGE_LINES
     return not snapshot.exact_types and all_text and is_short and (uneven or snapshot.rows < 2)
 
 
@@ -155,11 +154,11 @@ def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:
     return old.isdisjoint(new)
 
 
-def _own_copy(path: Path, evidence: Evidence, scratch: Path) -> Path:
+def _own_copy(path: Path, metadata: CaptureMetadata, scratch: Path) -> Path:
     """The bytes that were hashed, where their owner cannot rewrite them as we read."""
     if path.parent == scratch:
         return path
     copy = shutil.copyfile(path, scratch / f"copy{path.suffix}")
-    if sha256_of(copy) != evidence.content:
+    if sha256_of(copy) != metadata.content:
         raise DataError("it changed while it was being read")
     return copy

@@ -20,16 +20,16 @@ from drift.store.records import Capture
 
 _CANDIDATES = 4
 """A new table is compared with so many by name and so many by content: the work stays linear."""
-_TELLING_COLUMNS = 8
+_INDEXED_COLUMNS = 8
 _KEPT_COLUMNS = 0.5
 """With fewer, a like name is a coincidence. Under the very same name, of the narrower table's."""
 _SAME = 2
 _ENDING_OR_VERSION = re.compile(r"(\.[a-z]\w{1,6}){1,2}$|(?<![a-z])v\d+(?![a-z])", re.IGNORECASE)
 _UNIQUE_ID = re.compile(r"^[0-9a-f-]{32,}$")
-_EMPTY_WORDS = {"data", "download", "export", "rows", "table", "sheet", "csv", "the", "of", "and"}
+_STOP_WORDS = {"data", "download", "export", "rows", "table", "sheet", "csv", "the", "of", "and"}
 
 
-class _Likeness(NamedTuple):
+class _Similarity(NamedTuple):
     """Of two matches, the one that is greater in the earlier field is the better."""
 
     same_link: bool
@@ -51,11 +51,11 @@ class _Label:
 
     @classmethod
     def of(cls, capture: Capture) -> Self:
-        evidence, steps = capture.evidence, capture.resource.split("/")
-        path, title, links, within = steps[1:] or steps, "", [evidence.address], steps[1:]
-        if evidence.title or evidence.file_name:  # It is named entry/dataset/id[/member].
+        metadata, steps = capture.metadata, capture.resource.split("/")
+        path, title, links, within = steps[1:] or steps, "", [metadata.address], steps[1:]
+        if metadata.title or metadata.file_name:  # It is named entry/dataset/id[/member].
             within, links = steps[3:], links + _UNIQUE_ID.findall(steps[2])
-            path, title = [steps[1], evidence.file_name, *within], evidence.title
+            path, title = [steps[1], metadata.file_name, *within], metadata.title
         *folders, name = (_words(_ENDING_OR_VERSION.sub("", step)) for step in path)
         return cls(
             name or frozenset().union(*folders[-1:]),
@@ -65,12 +65,12 @@ class _Label:
         )
 
     @property
-    def clues(self) -> set[Hashable]:
+    def tokens(self) -> set[Hashable]:
         wholes = filter(None, [self.name, self.title, self.name | self.folders])
         return {*wholes, *self.links, *self.name, *self.title, *self.folders}
 
 
-def match_rekeyed(
+def match_moved(
     gone: Mapping[str, Capture], new: Mapping[str, Capture], load: Callable[[str], SchemaSnapshot]
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
     """Each new resource's one forerunner; and the matches of those for which that is in doubt.
@@ -78,43 +78,43 @@ def match_rekeyed(
     A pair is taken where each is the other's best match, and no other is as good.
     """
     load = lru_cache(maxsize=10 * _CANDIDATES)(load)
-    parent_paths: defaultdict[Hashable, list[str]] = defaultdict(list)
+    index: defaultdict[Hashable, list[str]] = defaultdict(list)
     labels = {name: _Label.of(capture) for name, capture in gone.items()}
     for name, capture in sorted(gone.items()):
-        for clue in labels[name].clues | _clues(load(capture.snapshot)):
-            parent_paths[clue].append(name)
+        for token in labels[name].tokens | _content_tokens(load(capture.snapshot)):
+            index[token].append(name)
 
-    def candidates(clues: set[Hashable]) -> set[str]:
+    def candidates(tokens: set[Hashable]) -> set[str]:
         votes: Counter[str] = Counter()
-        for names in filter(None, map(parent_paths.get, clues)):
+        for names in filter(None, map(index.get, tokens)):
             for name in names[:_CANDIDATES]:
                 votes[name] += len(gone) // len(names)  # A rare clue weighs most.
         return set(nlargest(_CANDIDATES, sorted(votes), key=votes.__getitem__))
 
-    matches: dict[str, dict[str, _Likeness]] = {}
-    suitors: defaultdict[str, dict[str, _Likeness]] = defaultdict(dict)
+    matches: dict[str, dict[str, _Similarity]] = {}
+    matches_by_old: defaultdict[str, dict[str, _Similarity]] = defaultdict(dict)
     for name, capture in new.items():
         label, snapshot = _Label.of(capture), load(capture.snapshot)
-        for old in candidates(label.clues) | candidates(_clues(snapshot)):
-            if likeness := _likeness(labels[old], label, load(gone[old].snapshot), snapshot):
-                matches.setdefault(name, {})[old] = suitors[old][name] = likeness
+        for old in candidates(label.tokens) | candidates(_content_tokens(snapshot)):
+            if similarity := _similarity(labels[old], label, load(gone[old].snapshot), snapshot):
+                matches.setdefault(name, {})[old] = matches_by_old[old][name] = similarity
 
-    chosen = {old: _best(names) for old, names in suitors.items()}
+    chosen = {old: _best(names) for old, names in matches_by_old.items()}
     sure = {n: o for n, olds in matches.items() if (o := _best(olds)) and chosen[o] == n}
     taken = set(sure.values())
     doubtful = {name: sorted(olds.keys() - taken) for name, olds in matches.items()}
     return sure, {name: olds for name, olds in doubtful.items() if olds and name not in sure}
 
 
-def _clues(snapshot: SchemaSnapshot) -> set[Hashable]:
-    varied = nlargest(_TELLING_COLUMNS, snapshot.columns, key=lambda column: column.distinct)
+def _content_tokens(snapshot: SchemaSnapshot) -> set[Hashable]:
+    varied = nlargest(_INDEXED_COLUMNS, snapshot.columns, key=lambda column: column.distinct)
     values = (value for column in varied for value in smallest_hashes(column))
     return {*snapshot.row_hashes, tuple(sorted(snapshot.by_name)), *values}
 
 
-def _likeness(
+def _similarity(
     was: _Label, now: _Label, old: SchemaSnapshot, new: SchemaSnapshot
-) -> _Likeness | None:
+) -> _Similarity | None:
     """None unless it has the same link or rows, or a like name or title and most columns."""
     same_link, same_rows = bool(was.links & now.links), have_same_rows(old, new)
     name, title = _alike(was.name, now.name), _alike(was.title, now.title)
@@ -127,16 +127,16 @@ def _likeness(
         is_named = title or (name and not _numbered_apart(was.title, now.title))
         if not (is_named or (not is_next_part and rows_are_retained(pairs, min(widths)))):
             return None
-    return _Likeness(same_link, same_rows, name, title, len(was.folders & now.folders))
+    return _Similarity(same_link, same_rows, name, title, len(was.folders & now.folders))
 
 
-def _best(matches: Mapping[str, _Likeness]) -> str | None:
+def _best(matches: Mapping[str, _Similarity]) -> str | None:
     first, *second = nlargest(2, matches, key=matches.__getitem__)
     return None if second and matches[second[0]] == matches[first] else first
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(numbered_words(text)) - _EMPTY_WORDS
+    return frozenset(numbered_words(text)) - _STOP_WORDS
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> int:

@@ -9,18 +9,18 @@ import sqlalchemy as sa
 
 from drift.store.captures import captures_by_id, latest_captures, resource_names
 from drift.store.findings import add_finding, end_outage, outages
-from drift.store.notices import count_rounds, departures, failures
-from drift.store.records import FAILURES, Capture, Finding, finding_id
+from drift.store.notices import count_runs, departures, failures
+from drift.store.records import FAILURE_KINDS, Capture, Finding, finding_id
 from drift.watch.entries import entry_id, parent_paths
 from drift.watch.watch_list import WatchList
-from drift.weekly.scope import WATCHED
 from drift.weekly.series import order
 
 _GONE = "it is no longer there"
+_DOWN = "it could not be fetched or read in two runs in a row"
 
 
 @dataclass(frozen=True)
-class Sight:
+class Availability:
     """Of one history, as of its last run."""
 
     present: Collection[str]
@@ -31,68 +31,74 @@ class Sight:
     """The resources that are still wanted, each with whether it vanished recently."""
 
     @classmethod
-    def read(cls, db: sa.Connection, history: str, watch_list: WatchList) -> Self:
+    def read(cls, db: sa.Connection, history: str, watch_list: WatchList | None) -> Self:
         departed, failed = departures(db, history), failures(db, history)
         present = resource_names(db, history) - departed.keys()
         recently = {
             notice.last_capture: recent
             for name, (notice, recent) in departed.items()
-            if notice.last_capture and notice.kind in ("vanished", *FAILURES) and name not in failed
+            if notice.last_capture
+            and notice.kind in ("vanished", *FAILURE_KINDS)
+            and name not in failed
         }
-        gone = captures_by_id(db, recently if history == WATCHED else ()).values()
-        series = {entry_id(capture.resource) for capture in gone if capture.evidence.series}
+        gone = captures_by_id(db, recently if watch_list else ()).values()
+        series = {entry_id(capture.resource) for capture in gone if capture.metadata.series}
         parts = sorted((name for name in present if entry_id(name) in series), key=order)
         newest_parts = {entry_id(name): name for name in parts}
 
         def is_missed(capture: Capture) -> bool:
             """Not a table that its entry dropped, nor a part that its series has outgrown."""
-            name, entry = capture.resource, watch_list.entry_of(capture.resource)
+            name, entry = capture.resource, watch_list and watch_list.entry_of(capture.resource)
             is_outgrown = order(newest_parts.get(entry_id(name), name)) > order(name)
-            return bool(entry and entry.location == capture.evidence.location and not is_outgrown)
+            return bool(entry and entry.location == capture.metadata.location and not is_outgrown)
 
         return cls(present, failed, {c.resource: recently[c.id] for c in gone if is_missed(c)})
 
     def not_seen(self, unavailable: Collection[str]) -> list[str]:
         """What failed, or each table in it; and what vanished, while `unavailable` names it."""
-        inside = [name for name in self.present if _holder_in(self.failed, name)]
-        holding = {holder for name in inside for holder in parent_paths(name)}
-        gone = [name for name in self.vanished if _holder_in(unavailable, name)]
-        return sorted({*inside, *(self.failed.keys() - holding), *gone})
+        inside = [name for name in self.present if _ancestor_in(self.failed, name)]
+        ancestors = {ancestor for name in inside for ancestor in parent_paths(name)}
+        gone = [name for name in self.vanished if _ancestor_in(unavailable, name)]
+        return sorted({*inside, *(self.failed.keys() - ancestors), *gone})
 
 
-def update_outages(db: sa.Connection, history: str, watch_list: WatchList) -> None:
+def update_outages(db: sa.Connection, history: str, watch_list: WatchList | None) -> None:
     """Open a finding for what failed twice running or vanished, and close those that are over."""
-    sight, ongoing = Sight.read(db, history, watch_list), outages(db, history)
-    before, told = failures(db, history, rounds_ago=1), {each.resource for each in ongoing}
+    availability, ongoing = Availability.read(db, history, watch_list), outages(db, history)
+    before, reported = failures(db, history, runs_ago=1), {each.resource for each in ongoing}
     down = {
-        name: f"it could not be fetched or read in two runs in a row: {sight.failed[holder]}"
-        for name in (*sight.failed, *before)
-        if (holder := _holder_in(sight.failed, name)) and _holder_in(before, name)
+        name: f"{_DOWN}: {availability.failed[ancestor]}"
+        for name in (*availability.failed, *before)
+        if (ancestor := _ancestor_in(availability.failed, name)) and _ancestor_in(before, name)
     }
-    down |= {n: _GONE for n, recent in sight.vanished.items() if recent or _holder_in(told, n)}
-    down = _by_entry(down, sight.present)
-    out_of_sight = {*down, *sight.failed, *sight.vanished}
+    down |= {
+        n: _GONE
+        for n, recent in availability.vanished.items()
+        if recent or _ancestor_in(reported, n)
+    }
+    down = _by_entry(down, availability.present)
+    unseen = {*down, *availability.failed, *availability.vanished}
     for finding in ongoing:
-        is_watched = history != WATCHED or watch_list.entry_of(finding.resource)
+        is_watched = not watch_list or watch_list.entry_of(finding.resource)
         # An entry with a mistake in it was not looked at.
-        if not _holder_in(out_of_sight, finding.resource) and (
-            is_watched or not watch_list.mistakes
+        if not _ancestor_in(unseen, finding.resource) and (
+            is_watched or not (watch_list and watch_list.mistakes)
         ):
             end_outage(db, finding.id, "returned" if is_watched else "unwatched")
-            told.discard(finding.resource)
-    run = count_rounds(db, history)
-    known = latest_captures(db, history) if down.keys() - told else {}
+            reported.discard(finding.resource)
+    run = count_runs(db, history)
+    known = latest_captures(db, history) if down.keys() - reported else {}
     for name, detail in sorted(down.items()):
-        if not _holder_in(told, name):
-            title = known[name].evidence.title if name in known else ""
+        if not _ancestor_in(reported, name):
+            title = known[name].metadata.title if name in known else ""
             new = Finding(finding_id(history, name, "run", run), name, "unavailable", title, detail)
             add_finding(db, history, new)
-            told.add(name)
+            reported.add(name)
 
 
 def _by_entry(down: Mapping[str, str], present: Collection[str]) -> dict[str, str]:
     """With an entry in the place of its resources, where it has several and none is in sight."""
-    alive = {entry_id(name) for name in present if not _holder_in(down, name)}
+    alive = {entry_id(name) for name in present if not _ancestor_in(down, name)}
     counts, grouped = Counter(map(entry_id, down)), dict(down)
     for name, detail in sorted(down.items()):
         if (entry := entry_id(name)) not in alive and counts[entry] > 1 and name != entry:
@@ -101,5 +107,5 @@ def _by_entry(down: Mapping[str, str], present: Collection[str]) -> dict[str, st
     return grouped
 
 
-def _holder_in(names: Collection[str], name: str) -> str | None:
-    return next((holder for holder in parent_paths(name) if holder in names), None)
+def _ancestor_in(names: Collection[str], name: str) -> str | None:
+    return next((ancestor for ancestor in parent_paths(name) if ancestor in names), None)

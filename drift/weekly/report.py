@@ -1,7 +1,8 @@
 """What the history has to say, and what the policy makes of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -9,19 +10,73 @@ import sqlalchemy as sa
 
 from drift.cascade import Verdict
 from drift.changes import Diff, Resolution
+from drift.store.baselines import summary_of
 from drift.store.captures import reading_notices
-from drift.store.findings import closed_findings, open_findings, outcomes
+from drift.store.findings import (
+    close_finding,
+    closed_findings,
+    load_finding,
+    open_findings,
+    outcomes,
+)
+from drift.store.history import HistoryLocation, open_history
 from drift.store.notices import current_notices
 from drift.store.records import Finding, Notice
-from drift.store.verdicts import summary_of
-from drift.summary import Summary
-from drift.watch.entries import ACTIONS
+from drift.summary import Summary, summarize
+from drift.watch.entries import ACTIONS, parent_paths
 from drift.watch.watch_list import WatchList, strictest
-from drift.weekly.outages import Sight
+from drift.weekly.outages import Availability
 from drift.weekly.scope import Scope
-from drift.weekly.triage import Selection
+from drift.weekly.update import Update
+from ridescore_core import CannotRun, printable
 
-_LATELY_CLOSED = 20
+
+@dataclass(frozen=True)
+class Selection:
+    """All that is given must hold."""
+
+    ids: Collection[str] = ()
+    resource: str | None = None
+    """A glob, or the name of a resource or of what holds it."""
+    classes: Collection[str] = ()
+
+    def has_resource(self, name: str) -> bool:
+        pattern = self.resource or "*"
+        return any(each == pattern or fnmatchcase(each, pattern) for each in parent_paths(name))
+
+    def has(self, finding: Finding) -> bool:
+        has_class = not self.classes or any(each in self.classes for each in finding.classes)
+        return has_class and self.has_resource(finding.resource)
+
+
+def resolve_findings(
+    location: HistoryLocation,
+    scope: Scope,
+    selection: Selection,
+    outcome: Resolution,
+    note: str | None,
+) -> list[Finding]:
+    """Close every open finding of the selection. A wrong id closes none."""
+    if not (selection.ids or selection.resource or selection.classes):
+        raise CannotRun("name the findings to resolve: by id, by resource or by class")
+    ids = dict.fromkeys(printable(each.strip()).lower() for each in selection.ids)
+    note = printable(note) if note else None
+    with open_history(location) as engine, engine.begin() as db:
+        named = [_still_open(db, each) for each in ids] or open_findings(db, scope.histories)
+        if not (chosen := list(filter(selection.has, named))):
+            raise CannotRun("no open finding matches")
+        return [each for each in chosen if close_finding(db, each.id, outcome, note)]
+
+
+def _still_open(db: sa.Connection, name: str) -> Finding:
+    if not (finding := load_finding(db, name)):
+        raise CannotRun(f"there is no finding {name!r}")
+    if finding.closure:
+        raise CannotRun(f"{name} is already closed, as {finding.closure.outcome}")
+    return finding
+
+
+_RECENTLY_CLOSED = 20
 _NO_PAIR = Verdict(verdict="unexplained", reason="", gates_not_evaluated=(), diff=Diff())
 
 
@@ -58,7 +113,7 @@ class Report:
         return strictest(map(self.action_for, self.findings[:1]))
 
     @property
-    def at_stake(self) -> list[Finding]:
+    def violations(self) -> list[Finding]:
         """The findings on which the policy warns or fails."""
         return [finding for finding in self.findings if self.action_for(finding) != ACTIONS[0]]
 
@@ -122,15 +177,19 @@ def read_report(
     unavailable = {finding.resource for finding in findings if finding.kind == "unavailable"}
     notices, not_seen = [], []
     for history in histories:
-        sight = Sight.read(db, history, watch_list)
-        not_seen += sight.not_seen(unavailable)
+        availability = Availability.read(
+            db, history, watch_list if history == scope.watched else None
+        )
+        not_seen += availability.not_seen(unavailable)
         notices += current_notices(db, history)
-        notices += [n for n in reading_notices(db, history) if n[1].resource in sight.present]
+        notices += [
+            n for n in reading_notices(db, history) if n[1].resource in availability.present
+        ]
     return Report(
         source=scope.label,
         summary=summary,
         findings=sorted(findings, key=lambda f: -ACTIONS.index(watch_list.action_for(f))),
-        closed=closed_findings(db, histories, None if all_closed else _LATELY_CLOSED),
+        closed=closed_findings(db, histories, None if all_closed else _RECENTLY_CLOSED),
         notices=notices,
         not_seen=not_seen,
         resolved={outcome: closed[outcome] for outcome in get_args(Resolution)},
@@ -138,3 +197,12 @@ def read_report(
         watch_list=watch_list,
         has_compared=summary.evaluated > 0,
     )
+
+
+def report_run(
+    location: HistoryLocation, scope: Scope, watch_list: WatchList, update: Update
+) -> Report:
+    """Return the report of one run, whose summary counts only that run's comparisons."""
+    with open_history(location) as engine, engine.connect() as db:
+        report = read_report(db, scope, watch_list)
+    return replace(report, summary=summarize(update.verdicts), taken_back=update.taken_back)

@@ -12,17 +12,13 @@ from drift.changes import RESOLUTION_HELP, Resolution
 from ridescore_core import markdown_lines
 
 if TYPE_CHECKING:
-    from drift.store.records import Finding
     from drift.weekly.scope import Scope
 
 REPORT, RESOLVE_JOB = "drift_report", "resolve_findings"
-POLICY_CHECK, SIGHT_CHECK = "open_findings_are_within_policy", "every_resource_was_seen"
-_HOW_TO_RESOLVE = (
-    f"Follow a finding's Resolve link, or open the launchpad of the job {RESOLVE_JOB}."
-)
+POLICY_CHECK, COVERAGE_CHECK = "open_findings_are_within_policy", "every_resource_was_seen"
 
 
-class Resolving(dg.Config):
+class ResolveConfig(dg.Config):
     """Findings to close before the report is made. All that is given must hold of each."""
 
     ids: list[str] = Field([], description="The findings' ids.")
@@ -33,28 +29,31 @@ class Resolving(dg.Config):
 
 
 class ReportConfig(dg.Config):
-    resolve: Resolving | None = None
+    resolve: ResolveConfig | None = None
 
 
 def report_asset(
     after: dg.AssetsDefinition,
     scope_of: "Callable[[dg.AssetExecutionContext], Scope]",
     resources: set[str],
+    prefix: list[str],
 ) -> dg.AssetsDefinition:
+    key, resolver = dg.AssetKey([*prefix, REPORT]), "_".join([*prefix, RESOLVE_JOB])
+
     @dg.asset(
-        name=REPORT,
+        key=key,
         group_name="drift",
         kinds={"python"},
         deps=[after],
         check_specs=[
             dg.AssetCheckSpec(
                 POLICY_CHECK,
-                asset=REPORT,
+                asset=key,
                 description="No open finding is of a class on which the watch list warns or fails.",
                 blocking=True,
             ),
             dg.AssetCheckSpec(
-                SIGHT_CHECK, asset=REPORT, description="The last run read every table in full."
+                COVERAGE_CHECK, asset=key, description="The last run read every table in full."
             ),
         ],
         io_manager_key="unstored",
@@ -68,28 +67,31 @@ def report_asset(
 
         The numbers count the comparisons that are new in this run. The legend explains the words.
         """
-        from drift.weekly.history import HistoryLocation
-        from drift.weekly.job import classify_and_report
+        from drift.store.history import HistoryLocation
+        from drift.watch.watch_list import read_watch_list
+        from drift.weekly.report import Selection, report_run, resolve_findings
         from drift.weekly.report_metadata import findings_page, report_metadata
-        from drift.weekly.report_text import policy_lines, sight_lines
-        from drift.weekly.triage import Selection, resolve_findings
+        from drift.weekly.report_text import SHOWN, coverage_lines, policy_lines, send_report
+        from drift.weekly.update import update_baselines
 
-        def link(finding: "Finding") -> str | None:
-            return _launchpad(context, finding.id)
-
-        with plain_failures():
-            place, scope = HistoryLocation.from_environment(), scope_of(context)
+        with plain_failures(context):
+            location, scope = HistoryLocation.from_environment(), scope_of(context)
             if asked := config.resolve:
                 selection = Selection(asked.ids, asked.resource, asked.classes)
-                closed = resolve_findings(place, scope, selection, asked.outcome, asked.note)
+                closed = resolve_findings(location, scope, selection, asked.outcome, asked.note)
                 context.log.info(f"Closed as {asked.outcome}: {', '.join(f.id for f in closed)}")
-            report = classify_and_report(place, scope)
+            watch_list = read_watch_list(scope.watch)
+            update = update_baselines(location, scope, watch_list)
+            report = send_report(report_run(location, scope, watch_list, update))
+        shown = [*report.findings[:SHOWN], *report.violations[:SHOWN]]
+        links = {finding.id: _launchpad(context, prefix, finding.id) for finding in shown}
         for warning in report.unsent:
             context.log.warning(warning)
-        yield dg.Output(report, metadata=report_metadata(report, _HOW_TO_RESOLVE, link))
-        severity, gaps = dg.AssetCheckSeverity, sight_lines(report)
+        how = f"Follow a finding's Resolve link, or open the launchpad of the job {resolver}."
+        yield dg.Output(report, metadata=report_metadata(report, how, links))
+        severity, gaps = dg.AssetCheckSeverity, coverage_lines(report)
         yield dg.AssetCheckResult(
-            check_name=SIGHT_CHECK,
+            check_name=COVERAGE_CHECK,
             passed=not gaps,
             severity=severity.WARN,
             description=markdown_lines(gaps) or "Every resource was seen.",
@@ -101,34 +103,35 @@ def report_asset(
             severity=severity.ERROR if report.action == "fail" else severity.WARN,
             description=markdown_lines(policy_lines(report, with_changes=True)),
             metadata={
-                "findings": findings_page(report, report.at_stake, link),
-                "breaking_the_policy": len(report.at_stake),
+                "findings": findings_page(report, report.violations, links),
+                "breaking_the_policy": len(report.violations),
             },
         )
 
     return drift_report
 
 
-def resolve_job() -> Any:
+def resolve_job(prefix: list[str]) -> Any:
     return dg.define_asset_job(
-        RESOLVE_JOB,
-        [REPORT],
-        config=_run_config([]),
+        "_".join([*prefix, RESOLVE_JOB]),
+        [dg.AssetKey([*prefix, REPORT])],
+        config=_run_config(prefix, []),
         description="Close findings with an outcome and a note, and bring the report up to date.",
     )
 
 
-def _run_config(ids: list[str]) -> dict[str, Any]:
+def _run_config(prefix: list[str], ids: list[str]) -> dict[str, Any]:
     resolve = {"ids": ids, "resource": "", "classes": [], "outcome": "upstream", "note": ""}
-    return {"ops": {REPORT: {"config": {"resolve": resolve}}}}
+    return {"ops": {"__".join([*prefix, REPORT]): {"config": {"resolve": resolve}}}}
 
 
-def _launchpad(context: dg.AssetExecutionContext, finding: str) -> str | None:
+def _launchpad(context: dg.AssetExecutionContext, prefix: list[str], finding: str) -> str | None:
     """A run that a command started does not know the name of its code location."""
     import yaml
 
     if not (origin := context.run.remote_job_origin):
         return None
     location = quote(origin.repository_origin.code_location_origin.location_name, safe="")
-    config = quote(yaml.safe_dump(_run_config([finding]), sort_keys=False), safe="")
-    return f"/locations/{location}/jobs/{RESOLVE_JOB}/playground/setup?config={config}"
+    config = quote(yaml.safe_dump(_run_config(prefix, [finding]), sort_keys=False), safe="")
+    job = "_".join([*prefix, RESOLVE_JOB])
+    return f"/locations/{location}/jobs/{job}/playground/setup?config={config}"

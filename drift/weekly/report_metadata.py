@@ -1,6 +1,6 @@
 """A report as Dagster shows it. Markdown has headings and bullets, as a table needs more room."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import dagster as dg
@@ -10,8 +10,8 @@ from drift.weekly import report_text as words
 from drift.weekly.report import Report
 from ridescore_core import markdown_list, markdown_text
 
-Link = Callable[[Finding], str | None]
-"""The address of the page that resolves a finding, where there is one."""
+Links = Mapping[str, str | None]
+"""By the id of an open finding, the address of the page that resolves it."""
 
 _COUNTED = {
     "by_verdict": "verdict",
@@ -49,7 +49,7 @@ What no gate explains is **unexplained**, and stays an open **finding** until it
 """
 
 
-def report_metadata(report: Report, how_to_resolve: str, link: Link) -> dict[str, Any]:
+def report_metadata(report: Report, how_to_resolve: str, links: Links) -> dict[str, Any]:
     numbers: dict[str, float] = {
         "open_findings": len(report.findings),
         "not_seen": len(report.not_seen),
@@ -64,9 +64,9 @@ def report_metadata(report: Report, how_to_resolve: str, link: Link) -> dict[str
         numbers["precision"] = round(report.precision, 2)
     return {
         "summary": words.headline(report),
-        "findings": findings_page(report, report.findings, link),
+        "findings": findings_page(report, report.findings, links),
         **({"to_resolve": how_to_resolve} if report.findings else {}),
-        "closed_findings": findings_page(report, report.closed, link),
+        "closed_findings": findings_page(report, report.closed, links),
         "notices": _page([markdown_list([*words.notice_lines(report), *report.unsent])]),
         "legend": dg.MetadataValue.md(_LEGEND),
         "source": report.source,
@@ -74,10 +74,12 @@ def report_metadata(report: Report, how_to_resolve: str, link: Link) -> dict[str
     }
 
 
-def findings_page(report: Report, findings: Sequence[Finding], link: Link) -> dg.MetadataValue[str]:
+def findings_page(
+    report: Report, findings: Sequence[Finding], links: Links
+) -> dg.MetadataValue[str]:
     lines = []
     for finding in findings[: words.SHOWN]:
-        address = None if finding.closure else link(finding)
+        address = links.get(finding.id)
         resolve = f" · [Resolve]({address})" if address else ""
         lines += [f"#### {markdown_text(words.heading(finding))}", ""]
         lines += [f"`{finding.id}` · {markdown_text(words.facts(report, finding))}{resolve}", ""]

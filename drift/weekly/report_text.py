@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from drift.diff_text import classed_lines
+from drift.store.outbox import notify
 from drift.store.records import Finding, Notice
 from drift.watch.entries import ACTIONS
 from drift.watch.watch_list import strictest
@@ -58,7 +60,7 @@ def headline(report: Report) -> str:
     if report.watch_list.mistakes:
         said.append(f"The watch list has {counted(len(report.watch_list.mistakes), 'mistake')}.")
     if report.findings:
-        actions = Counter(map(report.action_for, report.at_stake))
+        actions = Counter(map(report.action_for, report.violations))
         asked = ", and to ".join(f"{action} on {count:,}" for action, count in actions.items())
         policy = f": the policy is to {asked}" if asked else ""
         said.append(f"{counted(len(report.findings), 'open finding')}{policy}.")
@@ -83,16 +85,16 @@ def policy_lines(report: Report, with_changes: bool = False) -> list[str]:
         if report.watch and not report.watch.exists():
             mistakes.append("Put it back, or name another. To watch nothing, run an empty list.")
         return ["The watch list cannot be read in full, so its policy may not hold.", *mistakes]
-    if not (at_stake := report.at_stake):
+    if not (violations := report.violations):
         return [f"{counted(len(report.findings), 'open finding')}; the policy is only to report."]
     lines = []
-    for each in at_stake[:_NAMED]:
+    for each in violations[:_NAMED]:
         lines.append(f"The policy is to {report.action_for(each)} on {each.id}, {heading(each)}.")
         lines += (f"  {change}" for change in changes(report, each) if with_changes)
-    return [*lines, *and_more(len(at_stake) - _NAMED)]
+    return [*lines, *and_more(len(violations) - _NAMED)]
 
 
-def sight_lines(report: Report) -> list[str]:
+def coverage_lines(report: Report) -> list[str]:
     """What was not looked at in full; nothing if all was."""
     gaps = {
         "not seen": report.not_seen,
@@ -118,9 +120,12 @@ def notice_lines(report: Report) -> Iterator[str]:
             yield from (f"{kind}: {line}" for line in lines)
 
 
-def news_of(report: Report) -> dict[str, list[str]]:
-    """For the outbox: each finding that the policy warns or fails on, under its id."""
-    return {f.id: [_title_line(report, f), _few(changes(report, f), "; ")] for f in report.at_stake}
+def send_report(report: Report) -> Report:
+    """Notify people of the findings that break the policy, and add any warnings to the report."""
+    news = {
+        f.id: [_title_line(report, f), _few(changes(report, f), "; ")] for f in report.violations
+    }
+    return replace(report, unsent=notify(f"Drift in {report.source}: new findings", news))
 
 
 def as_text(report: Report, with_closed: bool = False) -> str:

@@ -1,9 +1,10 @@
 """What one run of the weekly job looks at."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from drift.store.history import HistoryLocation, last_watch_list, open_history
 from drift.watch.resource import Failure, Resource, Target
 from table_io import Table
 
@@ -34,8 +35,23 @@ class Scope:
     label: str = "the watch list"
     also_report: tuple[str, ...] = ()
     """Histories that this run adds nothing to, but whose open findings still count."""
+    name: str = ""
+    """The job's name, where a project has several. Each has histories of its own."""
+
+    @property
+    def watched(self) -> str:
+        """The name of the history that holds the watch list's tables."""
+        return f"{self.name}_{WATCHED}" if self.name else WATCHED
 
     @property
     def histories(self) -> tuple[str, ...]:
         own = [self.own.history] if self.own else []
-        return tuple(dict.fromkeys([*own, *self.also_report, WATCHED]))
+        return tuple(dict.fromkeys([*own, *self.also_report, self.watched]))
+
+
+def with_watch_list(location: HistoryLocation, scope: Scope) -> Scope:
+    """Give a scope without a watch list the last one used, so that its policy still applies."""
+    if scope.watch or scope.name:
+        return scope
+    with open_history(location) as engine, engine.connect() as db:
+        return replace(scope, watch=last_watch_list(db, WATCHED))

@@ -45,7 +45,7 @@ def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, 
 
 def _series(part: Capture) -> tuple[str, ...]:
     """An entry of the watch list, or an asset within its history."""
-    return tuple(part.resource.split("/")[: 2 if part.evidence.reader == "dataset" else 1])
+    return tuple(part.resource.split("/")[: 2 if part.metadata.reader == "dataset" else 1])
 
 
 def _pattern(part: Capture) -> tuple[str, ...]:
@@ -54,5 +54,5 @@ def _pattern(part: Capture) -> tuple[str, ...]:
 
 def _are_siblings(one: str, other: str) -> bool:
     """Whether both lie in one archive or workbook."""
-    holder = re.match(r"[^/]+/.*?\.[a-zA-Z]\w*/", one)
-    return bool(holder and other.startswith(holder[0]))
+    ancestor = re.match(r"[^/]+/.*?\.[a-zA-Z]\w*/", one)
+    return bool(ancestor and other.startswith(ancestor[0]))

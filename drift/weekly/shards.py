@@ -10,16 +10,16 @@ import msgspec
 from drift.watch.resource import Failure
 from ridescore_core import CannotRun, atomic_file
 
-_LONGEST_RUN_SECONDS = 6 * 24 * 3600
+_MAX_RUN_SECONDS = 6 * 24 * 3600
 
 
 @dataclass
-class Haul:
+class CaptureResults:
     found: dict[str, str] = field(default_factory=dict)
     """For each resource, whether it was `profiled` or `unchanged`."""
     failures: list[Failure] = field(default_factory=list)
 
-    def add(self, other: "Haul") -> None:
+    def add(self, other: "CaptureResults") -> None:
         self.found |= other.found
         self.failures += other.failures
 
@@ -35,23 +35,23 @@ class Shard:
         """By name alone, so that shards agree though each lists the entries for itself."""
         return zlib.crc32(ascii(name).encode()) % self.count == self.index
 
-    def leave(self, haul: Haul, folder: Path) -> None:
+    def save(self, results: CaptureResults, folder: Path) -> None:
         with atomic_file(self._file(folder)) as path:
-            path.write_bytes(msgspec.json.encode(haul))
+            path.write_bytes(msgspec.json.encode(results))
 
-    def haul(self, folder: Path) -> Haul:
+    def load(self, folder: Path) -> CaptureResults:
         if not self._file(folder).is_file():
             raise CannotRun(
                 f"shard {self.index} has left nothing in {folder}: run the whole job,"
                 " with one data folder that every worker shares"
             )
-        return msgspec.json.decode(self._file(folder).read_bytes(), type=Haul)
+        return msgspec.json.decode(self._file(folder).read_bytes(), type=CaptureResults)
 
-    def forget(self, folder: Path) -> None:
+    def clean_up(self, folder: Path) -> None:
         """Its own haul, and any that a run which was killed has left."""
         self._file(folder).unlink()
         for path in self._file(folder).parent.iterdir():
-            if time.time() - path.stat().st_mtime > _LONGEST_RUN_SECONDS:
+            if time.time() - path.stat().st_mtime > _MAX_RUN_SECONDS:
                 path.unlink()
 
     def _file(self, folder: Path) -> Path:

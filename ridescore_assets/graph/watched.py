@@ -31,13 +31,13 @@ def drift_scope(project: Project, day: date | None = None) -> Scope:
     return Scope(watch, OwnData(project.name, *steps), project.label, also_report=others)
 
 
-def _sources(project: Project, day: date | None, say: LogFn) -> Iterator[Target | Failure]:
+def _sources(project: Project, day: date | None, log: LogFn) -> Iterator[Target | Failure]:
     sources, mistakes = read_sources()
     if mistakes:
         yield Failure(f"{project.name}/{project.settings.sources.name}", "unreadable", mistakes)
     names = {f"{project.name}/{source.file}": source for source in sources.values()}
     try:
-        snapshot = refresh(project, day, say)
+        snapshot = refresh(project, day, log)
     except Exception as error:
         yield from (Failure(name, "unreachable", failure(name, error).detail) for name in names)
         return
@@ -45,7 +45,7 @@ def _sources(project: Project, day: date | None, say: LogFn) -> Iterator[Target 
     as_files = {name for stage in all_stages().values() for name in stage.as_files} - as_frames
     for name, source in names.items():
         try:
-            supply(project, snapshot, source, say)
+            supply(project, snapshot, source, log)
         except (UserError, OSError) as error:
             yield Failure(name, "unreachable", failure(name, error).detail)
         else:

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from drift.watch import catalogue_targets, catalogues
-from drift.watch.distributions import Offer, tables_among
+from drift.watch.distributions import Distribution, tables_among
 from tests.watch.portal_server import SEARCH
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped
 
@@ -63,8 +63,8 @@ def test_a_large_site_is_believed_about_its_uploads_but_each_is_asked_after_in_t
     assert Counter(chain(*turns)) == dict.fromkeys("abcdef", 1) | {"g": 3}
 
     ckan.faults["/files/b.csv"] = lambda _: (500, {}, b"")
-    turn = next(weeks for weeks in range(3) if "b" in turns[weeks])
-    assert "b" in asked(turn) & asked(turn + 1)
+    lock = next(weeks for weeks in range(3) if "b" in turns[weeks])
+    assert "b" in asked(lock) & asked(lock + 1)
     for name in "abcdef":
         ckan.table(name, WITHOUT_FUEL, url_type="upload", last_modified="2020-07-01")
     assert asked(0) == set(NAMES)
@@ -180,8 +180,8 @@ def test_a_table_stays_with_the_format_in_which_it_was_first_read(portal, week):
 )
 def test_formats_of_one_table_are_told_from_other_tables(links, watched):
     site, parts = "https://example.org/", (link.split("|") for link in links)
-    offers = [Offer(url, site + url, title, (said,)) for title, url, said in parts]
-    assert sorted(table[0].id for table in tables_among(offers)) == watched
+    distributions = [Distribution(url, site + url, title, (said,)) for title, url, said in parts]
+    assert sorted(table[0].id for table in tables_among(distributions)) == watched
 
 
 class TestDcat:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from drift.watch import downloads, resource
-from drift.watch.downloads import Recall, download
+from drift.watch.downloads import DownloadCache, download
 from drift.watch.entries import Entry
 from drift.watch.resource import resource_of
 from ridescore_core.errors import CannotRun
@@ -161,7 +161,7 @@ def test_a_table_of_text_that_is_replaced_whole_is_no_message(publisher, week):
 def test_a_served_charset_is_used_unless_the_bytes_belie_it(served, encoding, publisher, tmp_path):
     text = "name,n\nΩ,1\n".encode("iso-8859-7")
     url = publisher.serve("/a", text, Content_Type=f"text/csv; charset={served}")
-    nothing = Recall({}, set(), bool)
+    nothing = DownloadCache({}, set(), set())
     file = download(resource_of(Entry("a"), "a"), Client(url), url, nothing, tmp_path)
     assert file.format.encoding == encoding
 

@@ -13,8 +13,8 @@ import pytest
 
 from drift import drift_definitions
 from drift.definitions import JOB
-from drift.weekly import job
-from drift.weekly.history import HistoryLocation
+from drift.store.history import HistoryLocation
+from drift.weekly.capture import capture_everything, capture_shard
 from drift.weekly.scope import Scope
 from drift.weekly.shards import Shard
 from ridescore_core.errors import CannotRun
@@ -81,12 +81,12 @@ def test_nothing_vanishes_for_want_of_a_shard_or_of_one_shards_listing(portal, w
     week()
     place, scope = HistoryLocation.from_environment(), Scope(Path("watch.yaml"))
     shards = [Shard(index, 2, "run") for index in range(2)]
-    job.capture_shard(place, scope, shards[0], print)
+    capture_shard(place, scope, shards[0], print)
     with pytest.raises(CannotRun, match="shard 1 has left nothing"):
-        job.capture_everything(place, scope, [], print, shards)
+        capture_everything(place, scope, [], print, shards)
     portal.faults[SEARCH] = lambda _: (500, {}, b"")
-    job.capture_shard(place, scope, shards[1], print)
-    job.capture_everything(place, scope, [], print, shards)
+    capture_shard(place, scope, shards[1], print)
+    capture_everything(place, scope, [], print, shards)
     assert noticed(classify()) == {"p": "unreachable"}
 
 

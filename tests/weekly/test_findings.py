@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from drift.weekly import judgements
+from drift.weekly import baseline
 from tests.weekly.weeks import capture, classify, cleared, found, noticed, prices, put, watch
 
 WITHOUT_FUEL = prices().drop(columns="fuel")
@@ -101,9 +101,9 @@ def test_a_pair_that_cannot_be_classified_waits_and_holds_up_no_other(week, monk
     put("a.csv", WITHOUT_FUEL)
     put("b.csv", prices(rows=70).assign(brand="x"))
     with monkeypatch.context() as faulty:
-        works = judgements.classify_change
+        works = baseline.classify_change
         faulty.setattr(
-            judgements, "classify_change", lambda *a: works(*a) if a[0].rows > 60 else 1 / 0
+            baseline, "classify_change", lambda *a: works(*a) if a[0].rows > 60 else 1 / 0
         )
         report = week()
     assert noticed(report) == {"out/a.csv": "unreadable"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from drift.weekly.outbox import notify
+from drift.store.outbox import notify
 from tests.loopback import LoopbackServer
 from tests.weekly.weeks import prices, put, watch
 

@@ -13,17 +13,15 @@ import sqlalchemy as sa
 
 from drift.cascade import classify_change
 from drift.store import schema
+from drift.store.baselines import add_transitions, load_comparison
 from drift.store.captures import add_capture, latest_captures
-from drift.store.evidence import Evidence
-from drift.store.records import Judgement, Standing
-from drift.store.verdicts import add_judgements, load_pair
+from drift.store.history import History, HistoryLocation, lock_history, open_history
+from drift.store.records import BaselineState, CaptureMetadata, Transition
 from drift.watch.watch_list import WatchList
-from drift.weekly.classifier import classify_new
-from drift.weekly.history import History, HistoryLocation, hold_history, open_history
-from drift.weekly.job import classify_and_report
 from drift.weekly.report import read_report
 from drift.weekly.reprofile import profile
 from drift.weekly.scope import WATCHED, Scope
+from drift.weekly.update import Update, update_baselines, update_history
 from ridescore_core.errors import CannotRun
 from tests.services import free_port
 from tests.weekly.weeks import capture, found, prices, put, watch
@@ -66,7 +64,7 @@ def test_every_verdict_can_be_derived_again_once_the_data_is_gone(then):
     Path("a.csv").unlink()
     shutil.rmtree("data/drift/kept")
     with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
-        pairs = [load_pair(db, row.id) for row in rows(schema.verdicts)]
+        pairs = [load_comparison(db, row.id) for row in rows(schema.verdicts)]
     assert len(pairs) == 4
     for pair in pairs:
         assert classify_change(pair.before, pair.after, pair.context) == pair.verdict
@@ -79,7 +77,9 @@ def test_a_capture_cannot_be_classified_twice(then):
         open_history(HistoryLocation.from_environment()) as engine,
         engine.begin() as db,
     ):
-        add_judgements(db, WATCHED, [Judgement(latest_captures(db, WATCHED)["a"], Standing())])
+        add_transitions(
+            db, WATCHED, [Transition(latest_captures(db, WATCHED)["a"], BaselineState())]
+        )
 
 
 def test_runs_at_once_share_the_pairs_out(then, tmp_path):
@@ -92,8 +92,10 @@ def test_runs_at_once_share_the_pairs_out(then, tmp_path):
         replace(place, folder=tmp_path / name) if place.database else place for name in "abc"
     ]
     with ThreadPoolExecutor() as pool:
-        reports = list(pool.map(lambda each: classify_and_report(each, Scope(None)), machines))
-    assert sorted(report.summary.evaluated for report in reports) == [0, 0, 3]
+        updates = list(
+            pool.map(lambda each: update_baselines(each, Scope(None), WatchList()), machines)
+        )
+    assert sorted(len(update.verdicts) for update in updates) == [0, 0, 3]
 
 
 def test_a_quiet_week_reads_no_snapshot_and_no_old_verdict(then):
@@ -114,7 +116,7 @@ def test_a_quiet_week_reads_no_snapshot_and_no_old_verdict(then):
 
 def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_path):
     put("a.csv", prices(rows=3))
-    snapshot = profile(Path("a.csv"), Evidence("", "file", "1"), None)
+    snapshot = profile(Path("a.csv"), CaptureMetadata("", "file", "1"), None)
 
     def steps(resources, weeks):
         """Of SQLite's virtual machine, which unlike seconds are the same on every run."""
@@ -123,11 +125,13 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
             history = History(engine, WATCHED, folder)
             with engine.begin() as db:
                 for week, name in product(range(weeks), range(resources)):
-                    add_capture(db, WATCHED, str(name), Evidence(str(week), "file", "1"), snapshot)
-            classify_new(history)
+                    add_capture(
+                        db, WATCHED, str(name), CaptureMetadata(str(week), "file", "1"), snapshot
+                    )
+            update_history(history, Update())
             with engine.connect() as db:
                 db.connection.set_progress_handler(lambda: counted.append(1), 10)
-            classify_new(history)
+            update_history(history, Update())
             with engine.connect() as db:
                 latest_captures(db, WATCHED)
                 read_report(db, Scope(None), WatchList())
@@ -170,7 +174,7 @@ def test_the_lock_admits_one_run_or_several_shards(store, request, tmp_path):
 
     def hold(number, shard):
         folder = tmp_path / str(url and number)  # Machines have no lock file in common.
-        with hold_history(HistoryLocation(folder, url), shard) as engine, engine.connect() as db:
+        with lock_history(HistoryLocation(folder, url), shard) as engine, engine.connect() as db:
             inside.add(number)
             latest_captures(db, WATCHED)
             time.sleep(0.1)
@@ -181,7 +185,7 @@ def test_the_lock_admits_one_run_or_several_shards(store, request, tmp_path):
         list(pool.map(hold, range(4), [None, None, None, 0]))
     assert list(map(len, together)) == [1] * 4
     first, second = (HistoryLocation(tmp_path / str(url and name), url) for name in "ab")
-    with hold_history(first, 0), hold_history(second, 1):
+    with lock_history(first, 0), lock_history(second, 1):
         pass
 
 
@@ -228,7 +232,7 @@ def test_a_damaged_tally_leaves_the_summary_right(then, report):
     summary = report()["summary"]
     assert summary["exonerated_by_gate"]["G7_persistence"] == 1
     with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
-        db.execute(schema.tallies.update().filter_by(id=1), {"counts": "{"})
+        db.execute(schema.summary_counts.update().filter_by(id=1), {"counts": "{"})
     assert report()["summary"] == summary
 
 

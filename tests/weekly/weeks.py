@@ -9,9 +9,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from drift.weekly import job
-from drift.weekly.history import HistoryLocation
+from drift.store.history import HistoryLocation
+from drift.watch.watch_list import read_watch_list
+from drift.weekly.capture import capture_everything
+from drift.weekly.report import report_run
+from drift.weekly.report_text import send_report
 from drift.weekly.scope import Scope
+from drift.weekly.update import update_baselines
 from ridescore_assets.settings import Settings
 from ridescore_core.http import client
 from tests.watch.web_server import Publisher
@@ -65,11 +69,14 @@ def cleared(report):
 
 
 def capture():
-    return job.capture_everything(HistoryLocation.from_environment(), _scope(), [], lambda _: None)
+    return capture_everything(HistoryLocation.from_environment(), _scope(), [], lambda _: None)
 
 
 def classify():
-    return job.classify_and_report(HistoryLocation.from_environment(), _scope()).as_json()
+    location, scope = HistoryLocation.from_environment(), _scope()
+    watch_list = read_watch_list(scope.watch)
+    update = update_baselines(location, scope, watch_list)
+    return send_report(report_run(location, scope, watch_list, update)).as_json()
 
 
 def _scope():
@@ -78,7 +85,7 @@ def _scope():
 
 @pytest.fixture
 def week():
-    """Run both steps over the watch list alone, without the time that Dagster takes to start."""
+    """Run the three steps over the watch list, without the time that Dagster takes to start."""
     return lambda: {"captured": capture()} | classify()
 
 

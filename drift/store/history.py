@@ -12,11 +12,9 @@ from filelock import FileLock
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.captures import load_snapshot
-from drift.store.database import StoreError, open_store
-from drift.store.locks import turn
+from drift.store.database import StoreError, lock, open_store
 from drift.store.migrations import copy_history
-from drift.store.watch_lists import last_watch_list
-from drift.weekly.scope import WATCHED, Rebuild, Scope
+from drift.store.schema import resources, watch_lists
 from ridescore_core import CannotRun, atomic_file, data_folder
 from table_io import database_url
 
@@ -43,7 +41,6 @@ class History:
     engine: sa.Engine
     name: str
     folder: Path
-    rebuild: Rebuild | None = None
 
     @property
     def kept(self) -> Path:
@@ -60,18 +57,20 @@ class History:
 
 
 @contextmanager
-def open_history(place: HistoryLocation) -> Iterator[sa.Engine]:
-    if place.database:
-        url, where = database_url(place.database, _SETTING), _SETTING
+def open_history(location: HistoryLocation) -> Iterator[sa.Engine]:
+    if location.database:
+        url, where = database_url(location.database, _SETTING), _SETTING
     else:
-        where = str(place.file)
+        where = str(location.file)
         url = sa.URL.create("sqlite", database=where)
-    place.folder.mkdir(parents=True, exist_ok=True)
-    _make_private(place.folder, *place.folder.glob("kept"), *place.folder.glob("kept/**/*"))
+    location.folder.mkdir(parents=True, exist_ok=True)
+    _make_private(
+        location.folder, *location.folder.glob("kept"), *location.folder.glob("kept/**/*")
+    )
     try:
-        may_create = bool(place.database)  # It may hold other tables, and none of ours yet.
+        may_create = bool(location.database)  # It may hold other tables, and none of ours yet.
         if url.get_backend_name() == "sqlite" and url.database:
-            file = _private_file(Path(url.database), place.folder)
+            file = _private_file(Path(url.database), location.folder)
             may_create = may_create and file.stat().st_size > 0
         with open_store(url, may_create) as engine:
             yield engine
@@ -80,29 +79,21 @@ def open_history(place: HistoryLocation) -> Iterator[sa.Engine]:
 
 
 @contextmanager
-def hold_history(place: HistoryLocation, shard: int | None = None) -> Iterator[sa.Engine]:
+def lock_history(location: HistoryLocation, shard: int | None = None) -> Iterator[sa.Engine]:
     """As `open_history`, once any other run has finished its step. Shards run side by side."""
-    with open_history(place) as engine, turn(engine, place.folder, "run", shard):
+    with open_history(location) as engine, lock(engine, location.folder, "run", shard):
         yield engine
 
 
-def with_watch_list(place: HistoryLocation, scope: Scope) -> Scope:
-    """A run that finds no watch list takes the history's last, so that its policy still holds."""
-    if scope.watch:
-        return scope
-    with open_history(place) as engine, engine.connect() as db:
-        return replace(scope, watch=last_watch_list(db, WATCHED))
-
-
-def migrate_history(place: HistoryLocation) -> int:
+def migrate_history(location: HistoryLocation) -> int:
     """How many captures were copied from the data folder's history to the configured one."""
-    if not place.database:
+    if not location.database:
         raise CannotRun(f"set {_SETTING} to the database that is to take the history")
-    if not place.file.is_file():
+    if not location.file.is_file():
         return 0
     with (
-        open_history(replace(place, database=None)) as local,
-        hold_history(place) as configured,
+        open_history(replace(location, database=None)) as local,
+        lock_history(location) as configured,
     ):
         return copy_history(local, configured)
 
@@ -128,3 +119,22 @@ def _make_private(*paths: Path) -> None:
         with suppress(OSError):
             if (mode := path.stat().st_mode) & 0o077:
                 path.chmod(mode & 0o700)
+
+
+def last_watch_list(db: sa.Connection, history: str) -> Path | None:
+    """Schema 1 kept no path: if it watched anything, its list is looked for in this folder."""
+    if row := _last(db):
+        return Path(row.path) if row.path else None
+    watched = db.scalar(sa.select(resources.c.id).filter_by(history=history).limit(1))
+    return Path("watch.yaml").resolve() if watched else None
+
+
+def remember_watch_list(db: sa.Connection, path: Path | None) -> None:
+    text = path and str(path)
+    if _last(db) != (text,):
+        db.execute(watch_lists.insert(), {"path": text})
+
+
+def _last(db: sa.Connection) -> sa.Row[str | None] | None:
+    query = sa.select(watch_lists.c.path).order_by(watch_lists.c.id.desc())
+    return db.execute(query.limit(1)).first()

@@ -1,0 +1,152 @@
+"""The two steps of the weekly job."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+from drift.store.captures import latest_captures
+from drift.store.history import History, HistoryLocation, lock_history
+from drift.store.notices import add_run, departures
+from drift.store.records import Capture, Notice
+from drift.watch.entries import entry_id, parent_paths
+from drift.watch.entry_files import redact
+from drift.watch.resource import Failure, Target
+from drift.watch.targets import targets_of
+from drift.watch.watch_list import WatchList, read_watch_list
+from drift.weekly.capturer import Capturer
+from drift.weekly.scope import LogFn, Scope
+from drift.weekly.shards import WHOLE, CaptureResults, Shard
+from ridescore_core import HOSTS, printable
+
+_THREADS = 16
+"""Most threads wait: for a host, which takes only a few at once, or for a core to profile on."""
+_SECONDS_BETWEEN_PROGRESS = 2
+
+
+def capture_shard(location: HistoryLocation, scope: Scope, shard: Shard, log: LogFn) -> None:
+    """Capture a share of the watch list, for `capture_everything` to gather."""
+    with lock_history(location, shard.index) as engine:
+        history = History(engine, scope.watched, location.folder)
+        shard.save(
+            _capture_watch_list(history, read_watch_list(scope.watch), shard, log), location.folder
+        )
+
+
+def capture_everything(
+    location: HistoryLocation,
+    scope: Scope,
+    assets: Iterable[Target],
+    log: LogFn,
+    shards: Sequence[Shard] = (),
+) -> Counter[str]:
+    """As `_record_run` counts. The watch list is captured here, unless `shards` have done so."""
+    own = [*scope.own.sources(log), *assets] if scope.own else []
+    watch_list, counts = read_watch_list(scope.watch), Counter[str]()
+    with lock_history(location) as engine:
+        if scope.own:
+            history = History(engine, scope.own.history, location.folder)
+            results = _capture_targets(Capturer(history), own, log)
+            counts = _record_run(history, results, {history.name: ""})
+        history = History(engine, scope.watched, location.folder)
+        results = (
+            CaptureResults() if shards else _capture_watch_list(history, watch_list, WHOLE, log)
+        )
+        for shard in shards:
+            results.add(shard.load(location.folder))
+        locations = {entry.id: entry.location for entry in watch_list.entries}
+        counts += _record_run(history, results, None if watch_list.mistakes else locations)
+        for shard in shards:
+            shard.clean_up(location.folder)
+    return counts
+
+
+def _capture_watch_list(
+    history: History, watch_list: WatchList, shard: Shard, log: LogFn
+) -> CaptureResults:
+    HOSTS.share_among(shard.count)
+    capturer = Capturer(history, shard)
+    listing = partial(targets_of, folder=watch_list.folder, cache=capturer.cache)
+    with ThreadPoolExecutor(_THREADS) as pool:
+        wanted = list(chain.from_iterable(pool.map(listing, watch_list.entries)))
+    mine = [each for each in wanted if isinstance(each, Failure) or shard.takes(each.name)]
+    results = _capture_targets(capturer, mine, log)
+    results.failures = [
+        replace(each, detail=redact(watch_list.entry_of(each.name), each.detail))
+        for each in results.failures
+    ]
+    return results
+
+
+def _capture_targets(
+    capturer: Capturer, wanted: Sequence[Target | Failure], log: LogFn
+) -> CaptureResults:
+    targets = [each for each in wanted if isinstance(each, Target)]
+    results = CaptureResults(failures=[each for each in wanted if isinstance(each, Failure)])
+    pool, last_logged = ThreadPoolExecutor(_THREADS), time.monotonic()
+    try:
+        for done, job in enumerate(as_completed(pool.submit(capturer.run, t) for t in targets), 1):
+            results.add(job.result())
+            if time.monotonic() - last_logged > _SECONDS_BETWEEN_PROGRESS or done == len(targets):
+                log(f"{capturer.history.name}: captured {done:,} of {len(targets):,}")
+                last_logged = time.monotonic()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _record_run(
+    history: History, results: CaptureResults, locations: Mapping[str, str] | None
+) -> Counter[str]:
+    """How many resources were `profiled`, `unchanged`, `failed` and `skipped`.
+
+    `locations` is what each entry now points at, or None if the watch list is not whole.
+    """
+    with history.engine.begin() as db:
+        known, departed = latest_captures(db, history.name), departures(db, history.name)
+        notices = _absences(known, departed, results, locations)
+        add_run(db, history.name, notices)
+    kinds = Counter(notice.kind for notice in notices)
+    failed = kinds["unreachable"] + kinds["unreadable"]
+    return Counter(results.found.values()) + Counter(failed=failed, skipped=kinds["skipped"])
+
+
+def _absences(
+    known: Mapping[str, Capture],
+    departed: Collection[str],
+    results: CaptureResults,
+    locations: Mapping[str, str] | None,
+) -> list[Notice]:
+    """Each failure, and each resource that has newly gone.
+
+    One whose entry, archive or database failed is not gone: nothing is known of it. Nor is one
+    whose entry may be among the mistakes of a watch list, for which `locations` is None.
+    """
+    failed = {printable(each.name): each for each in results.failures}
+    blocked = {name for name, each in failed.items() if each.kind != "vanished"}
+    known_paths = {ancestor for name in known for ancestor in parent_paths(name)}
+    notices = []
+    for name, each in sorted(failed.items()):
+        if name in blocked:
+            gone = each.gone and name in known and name not in departed
+            notices.append(Notice(name, each.kind, each.detail, known[name].id if gone else None))
+        elif name not in known_paths:
+            notices.append(Notice(name, "unreachable", each.detail))
+    if locations is None:
+        return notices
+    split = {ancestor for name in results.found for ancestor in parent_paths(name)}
+    for name, capture in sorted(known.items()):
+        if name in results.found or name in departed or not blocked.isdisjoint(parent_paths(name)):
+            continue
+        if name in split:
+            notices.append(Notice(name, "split", "it now holds several tables", capture.id))
+        elif locations.get(entry_id(name)) == capture.metadata.location:
+            notices.append(Notice(name, "vanished", "it is no longer there", capture.id))
+        else:
+            notices.append(
+                Notice(name, "unwatched", "the watch list no longer names it", capture.id)
+            )
+    return notices
