@@ -142,7 +142,7 @@ def _box_check(rule: Rule, name: str, in_box: InBox) -> RowCheck:
     box, types = in_box.box, in_box.geometry.types
     types = GEOMETRY_TYPES if TODO in types else types
 
-    def strays(batch: pa.RecordBatch) -> pa.Array:
+    def outside(batch: pa.RecordBatch) -> pa.Array:
         """Return for each shape a vertex that is outside the box, or null."""
         shapes, vertices = vertices_outside(batch[name], box, types)
         positions = np.full(len(batch), -1)
@@ -150,7 +150,7 @@ def _box_check(rule: Rule, name: str, in_box: InBox) -> RowCheck:
         points = pa.FixedSizeListArray.from_arrays(pa.array(vertices.ravel()), 2)
         return points.take(pa.array(positions, mask=positions < 0))
 
-    def any_stray(batch: pa.RecordBatch) -> list[object]:
+    def any_outside(batch: pa.RecordBatch) -> list[object]:
         return [True] if len(vertices_outside(batch[name], box, types)[0]) else []
 
-    return RowCheck(rule, IsNull(), strays, fast_summary=any_stray)
+    return RowCheck(rule, IsNull(), outside, fast_summary=any_outside)

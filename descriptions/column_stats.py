@@ -1,4 +1,4 @@
-"""What a machine can know about each column, gathered in one pass and bounded memory."""
+"""Statistics of each column, gathered in one pass and bounded memory."""
 
 from dataclasses import dataclass, field
 
@@ -11,21 +11,23 @@ from table_io import NUMERIC_TYPES, ColumnType, Table, decimal_text, decoded, ge
 
 @dataclass
 class ColumnStats:
+    """What `describe` observes in one column of the data."""
+
     name: str
     type: ColumnType
     typeless: bool = False
-    """It has no values and its file gives it no type, so any declared type will do."""
-    misfit: str | None = None
-    """In a format without exact types: a value that the declared type cannot hold."""
+    """Whether it has no values and its file gives it no type, so that any type fits."""
+    cast_failure: str | None = None
+    """A value that the declared type cannot hold, in a format without exact types."""
     nulls: int = 0
     filled: int = 0
     longest: int = 0
-    """The bytes in its longest text."""
+    """The length of its longest text, in bytes."""
     span: tuple[float, float] | None = None
     values: set[Value] | None = field(default_factory=set)
     """The distinct values, or the geometry types. None where there are too many to list."""
 
-    def take(self, array: pa.Array, most_values: int) -> None:
+    def add(self, array: pa.Array, max_values: int) -> None:
         present = decoded(array).drop_null()
         self.nulls += len(array) - len(present)
         self.filled += len(present)
@@ -34,7 +36,7 @@ class ColumnStats:
         if self.type in NUMERIC_TYPES:
             ends = pc.min_max(present)
             both = [
-                *_python(pa.array([ends["min"], ends["max"]], present.type)),
+                *_to_python(pa.array([ends["min"], ends["max"]], present.type)),
                 *(self.span or ()),
             ]
             self.span = min(both), max(both)
@@ -45,28 +47,28 @@ class ColumnStats:
         elif self.type not in VALUE_READERS:
             self.values = None
         if self.values is not None:
-            self.values.update(_python(pc.unique(present)[: most_values + 1]))
-            if len(self.values) > most_values:
+            self.values.update(_to_python(pc.unique(present)[: max_values + 1]))
+            if len(self.values) > max_values:
                 self.values = None
 
 
-def observe(table: Table, most_values: int) -> dict[str, ColumnStats]:
-    """Every column, in the data's order. Columns of a type that the grammar lacks are left out."""
+def column_stats(table: Table, max_values: int) -> dict[str, ColumnStats]:
+    """Return the statistics of each column whose type the grammar has, in the data's order."""
     columns = {
         column.name: ColumnStats(column.name, kind, typeless=pa.types.is_null(column.type))
         for column in table.schema
         if (kind := table.type_of(column.name))
     }
-    for name, misfit in table.cast_failures.items():
-        columns[name].misfit = misfit
+    for name, cast_failure in table.cast_failures.items():
+        columns[name].cast_failure = cast_failure
     for batch in table.batches():
         for name, column in columns.items():
-            column.take(batch[name], most_values)
+            column.add(batch[name], max_values)
     return columns
 
 
-def _python(array: pa.Array) -> list[float]:
-    """A float32 goes by way of its text, so that 0.1 does not become 0.10000000149."""
+def _to_python(array: pa.Array) -> list[float]:
+    """Convert to Python values, a float32 through its text so that 0.1 stays 0.1."""
     if array.type == pa.float32():
         array = array.cast(pa.string()).cast(pa.float64())
     if pa.types.is_decimal(array.type):

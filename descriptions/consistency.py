@@ -1,4 +1,4 @@
-"""How the fields of one description must agree with one another."""
+"""Check that the fields of one description agree with one another."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,15 +9,16 @@ from descriptions.problems import Problem, nearest
 from descriptions.yaml_io.fields import FieldPath, entries, is_removed, mapping, names
 from table_io import COLUMN_TYPES, NUMERIC_TYPES
 
-_Faults = Iterator[tuple[FieldPath, str]]
+_Errors = Iterator[tuple[FieldPath, str]]
 
 
 def contradictions(document: Document) -> Iterator[Problem]:
-    return (document.problem(place, message) for place, message in _faults(document.fields))
+    """Return a problem for each field that contradicts another, such as a key of no column."""
+    return (document.problem(loc, message) for loc, message in _errors(document.fields))
 
 
 def column_types(fields: dict[str, Any]) -> dict[str, str]:
-    """The type of each column that the data must carry."""
+    """Return the type of each column that the data must carry."""
     geometry = dict.fromkeys(names(mapping(fields.get("geometry")).get("column")), "geometry")
     return geometry | {
         str(column.get("name")): str(column.get("type"))
@@ -26,14 +27,16 @@ def column_types(fields: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _faults(fields: dict[str, Any]) -> _Faults:
+def _errors(fields: dict[str, Any]) -> _Errors:
     types = column_types(fields)
     removed = {str(c.get("name")) for _, c in entries(fields, "columns") if is_removed(c)}
-    yield from _naming(("key",), names(fields.get("key")), types, removed)
-    for place, reference in entries(fields, "references"):
+    yield from _key_column_errors(("key",), names(fields.get("key")), types, removed)
+    for loc, reference in entries(fields, "references"):
         if reference.get("columns") == []:
-            yield (*place, "columns"), "names no column"
-        yield from _naming((*place, "columns"), names(reference.get("columns")), types, removed)
+            yield (*loc, "columns"), "names no column"
+        yield from _key_column_errors(
+            (*loc, "columns"), names(reference.get("columns")), types, removed
+        )
 
     geometry = mapping(fields.get("geometry"))
     if geometry.get("type") == []:
@@ -44,49 +47,55 @@ def _faults(fields: dict[str, Any]) -> _Faults:
         elif types[name] != "geometry":
             yield ("geometry", "column"), f"{name!r} is listed as {types[name]}, not geometry"
 
-    for place, column in entries(fields, "columns"):
+    for loc, column in entries(fields, "columns"):
         kind = column.get("type")
         if kind not in COLUMN_TYPES or is_removed(column):
             continue
         if kind == "geometry" and "geometry" not in fields:
-            yield (*place, "type"), "needs the dataset's `geometry`, with its column, type and crs"
+            yield (
+                (*loc, "type"),
+                "needs the dataset's `geometry`, with its column, type and crs",
+            )
         if "range" in column and kind not in NUMERIC_TYPES:
-            yield (*place, "range"), f"only a numeric column has a range, and this one is {kind}"
+            yield (
+                (*loc, "range"),
+                f"only a numeric column has a range, and this one is {kind}",
+            )
         if isinstance(column.get("values"), dict):
-            yield from _values((*place, "values"), column["values"], kind)
+            yield from _value_errors((*loc, "values"), column["values"], kind)
 
 
-def _naming(
-    place: FieldPath, named: list[str], types: dict[str, str], removed: set[str]
-) -> _Faults:
+def _key_column_errors(
+    loc: FieldPath, named: list[str], types: dict[str, str], removed: set[str]
+) -> _Errors:
     seen = set()
     for index, name in enumerate(named):
         if name in seen:
-            yield (*place, index), f"repeated column {name!r}"
+            yield (*loc, index), f"repeated column {name!r}"
         elif name in removed:
-            yield (*place, index), f"{name!r} is marked removed"
+            yield (*loc, index), f"{name!r} is marked removed"
         elif name not in types:
             # Suggestions cost a pass over every column, so only the first names get one.
-            early = sum(step for step in (*place, index) if isinstance(step, int)) < 10
+            early = sum(step for step in (*loc, index) if isinstance(step, int)) < 10
             hint = nearest(name, types) if early else ""
-            yield (*place, index), f"{name!r} names no column{hint}"
+            yield (*loc, index), f"{name!r} names no column{hint}"
         elif types[name] in ("geometry", "json"):
-            yield (*place, index), f"{name!r} is {types[name]}, which cannot identify a row"
+            yield (*loc, index), f"{name!r} is {types[name]}, which cannot identify a row"
         seen.add(name)
 
 
-def _values(place: FieldPath, values: dict[str, Any], kind: str) -> _Faults:
+def _value_errors(loc: FieldPath, values: dict[str, Any], kind: str) -> _Errors:
     if kind not in VALUE_READERS:
-        yield place, f"a {kind} column cannot have values"
+        yield loc, f"a {kind} column cannot have values"
         return
     if not values:
-        yield place, "permits nothing; list the values or delete the field"
+        yield loc, "permits nothing; list the values or delete the field"
     spellings: dict[object, str] = {}
     for text in values:
         try:
             first = spellings.setdefault(VALUE_READERS[kind].validate_python(text), text)
         except ValueError:
-            yield (*place, text), f"{text!r} is not a value of type {kind}"
+            yield (*loc, text), f"{text!r} is not a value of type {kind}"
         else:
             if first != text:
-                yield (*place, text), f"repeats the value {first!r}"
+                yield (*loc, text), f"repeats the value {first!r}"

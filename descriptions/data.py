@@ -1,4 +1,4 @@
-"""Data, read as its description declares."""
+"""Open data with the types and format that its description declares."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from table_io import Table, crs_name, open_table
 
 
 def open_described(data: object, description: Description) -> Table:
-    """Anything that `open_table` takes. A file whose types were inferred is read again."""
+    """Open anything that `open_table` takes. A file whose types were inferred is read again."""
     format = description.format
     if isinstance(data, Table) and data.file and not data.exact_types:
         format, data = data.format.with_settings(**format.settings), data.file

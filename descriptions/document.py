@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from descriptions.model import Column, Description, Geometry, Reference
 from descriptions.problems import Malformed, Problem
-from descriptions.yaml_io.fields import FieldPath, dotted
+from descriptions.yaml_io.fields import FieldPath, display_name
 from descriptions.yaml_io.syntax import MAX_SIZE, Node, parse
 from table_io import Format, encoding_of, marked_encoding
 
@@ -18,12 +18,14 @@ _FIELDS = {
     for name in model.model_fields
 }
 _NULLS = ("", "~", "null", "Null", "NULL")
-_NAMING = ("name", "column", "dataset", "key[]", "columns[]")
-"""Fields and list items that hold a name, where even `null` is just that."""
+_NAME_FIELDS = ("name", "column", "dataset", "key[]", "columns[]")
+"""The fields and list items that hold a name, where `null` is a name like any other."""
 
 
 @dataclass(frozen=True)
 class Document:
+    """A YAML file's text, parsed on demand into fields that know their line and column."""
+
     path: Path
     text: str = ""
     encoding: str = "utf-8"
@@ -60,13 +62,13 @@ class Document:
     def fields(self) -> dict[str, Any]:
         return as_fields(self.root) if self.root else {}
 
-    def problem(self, place: FieldPath, message: str, at_key: bool = False) -> Problem:
-        """A problem at a field's value, or at the nearest thing around it that is there."""
-        message = f"{name}: {message}" if (name := dotted(self.fields, place)) else message
+    def problem(self, loc: FieldPath, message: str, at_key: bool = False) -> Problem:
+        """Return a problem at a field's value, or at its nearest parent if it is absent."""
+        message = f"{name}: {message}" if (name := display_name(self.fields, loc)) else message
         if self.root is None:
             return Problem(self.path, 1, 1, message)
         key = node = self.root
-        for step in place:
+        for step in loc:
             parent = node.target or node
             if parent.is_list and isinstance(step, int):
                 key = node = parent.children[step]
@@ -84,7 +86,7 @@ class Document:
 
 
 def as_fields(node: Node, under: str = "") -> Any:
-    """A node as mappings, lists and text. A known field that is left empty or null is absent."""
+    """Convert a node to mappings, lists and text, dropping known fields that are empty or null."""
     node = node.target or node
     if node.is_list:
         return [as_fields(item, f"{under}[]") for item in node.children]
@@ -93,5 +95,5 @@ def as_fields(node: Node, under: str = "") -> Any:
     if node.is_mapping:
         fields = {name: as_fields(value, name) for name, (_, value) in node.members.items()}
         return {name: v for name, v in fields.items() if v is not None or name not in _FIELDS}
-    nulls = ("",) if under in _NAMING else _NULLS
+    nulls = ("",) if under in _NAME_FIELDS else _NULLS
     return None if not node.event.style and node.text in nulls else node.text

@@ -1,4 +1,4 @@
-"""Make a file say something new by changing only the characters that have to change."""
+"""Edit a YAML file by changing only the characters that have to change."""
 
 import re
 from collections.abc import Iterator
@@ -7,11 +7,11 @@ from typing import Any
 
 from descriptions.document import Document, as_fields
 from descriptions.problems import DescriptionError, Malformed
-from descriptions.yaml_io.renderer import Renderer, spelled
+from descriptions.yaml_io.renderer import Renderer, as_read_back
 from descriptions.yaml_io.syntax import Node
 
 _Splices = Iterator[tuple[int, int, str]]
-"""Each is a start and an end in the old text, and what takes their place."""
+"""Edits, each as a start and an end in the old text, and the text that replaces that span."""
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 _BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
@@ -22,8 +22,8 @@ _PASSES = 4
 
 
 def rewritten(document: Document, fields: dict[str, Any]) -> Document:
-    """The document, saying `fields`. The result has been read back and found to say just that."""
-    wanted = spelled(fields)
+    """Return the document edited to hold `fields`, after reading it back to verify that."""
+    wanted = as_read_back(fields)
     newline = found[0] if (found := _NEWLINE.search(document.text)) else "\n"
     unended = document.root is not None and not document.text.endswith(("\n", "\r"))
     try:
@@ -60,7 +60,7 @@ class _Editor:
 
     def _mapping(self, node: Node, fields: dict[Any, Any], under: str = "") -> _Splices:
         own = {key.text: (key, value) for key, value in node.pairs}
-        old, wanted = as_fields(node, under), spelled(fields)
+        old, wanted = as_fields(node, under), as_read_back(fields)
         # What `<<` brings in cannot be deleted, only overridden.
         fields = fields | dict.fromkeys(n for n in old if n not in wanted and n not in own)
         for name in own.keys() & old.keys() - wanted.keys():
@@ -69,7 +69,7 @@ class _Editor:
         indent = node.children[0].indent
         before = next(v for k, v in reversed(node.pairs) if k.text in wanted or k.text not in old)
         for name, value in fields.items():
-            text = spelled(name)
+            text = as_read_back(name)
             changed = old.get(text) != wanted.get(text)
             if text in own:
                 key, before = own[text]
@@ -102,7 +102,7 @@ class _Editor:
                 child = node.children[index]
                 if child.is_mapping:
                     yield from self._mapping(child, item)
-                elif old[index] != spelled(item):
+                elif old[index] != as_read_back(item):
                     yield self._replacement(child, item)
                 index += 1
             else:
@@ -152,7 +152,7 @@ class _Editor:
         return start, end, f"  {comments}" if comments and index else comments
 
     def _comments(self, start: int, end: int, key: Node, value: Node) -> str:
-        """The comments in a stretch that is about to go, each ending at the key's indent."""
+        """Return the comments in a span that is being replaced, each ending at the key's indent."""
         leaves = [n for n in (key, *value.walk()) if not n.is_list and not n.is_mapping]
         edges = [start, *(edge for leaf in leaves for edge in (leaf.start, leaf.end)), end]
         gaps = zip(edges[::2], edges[1::2], strict=True)
@@ -160,7 +160,7 @@ class _Editor:
         return "".join(f"{comment}\n" + " " * key.indent for comment in found)
 
     def _lines_after(self, node: Node, indent: int, new: str) -> tuple[int, int, str]:
-        """Comments that follow a node at a deeper indent are its own, so they stay with it."""
+        """Insert lines after a node, and after any more deeply indented comments below it."""
         at = self._next_line(node)
         while (comment := _COMMENT_LINE.match(self.text, at)) and len(comment[1]) > indent:
             at = comment.end()
@@ -170,7 +170,7 @@ class _Editor:
         return next(_NEWLINE.finditer(self.text, self._end(node))).end()
 
     def _end(self, node: Node) -> int:
-        """Where a node's text ends: the parser counts the blank lines after a `>` block too."""
+        """Return where a node's text ends, without the blank lines after a `>` block."""
         end = node.end
         while self.text[end - 1] in " \t\r\n":
             end -= 1
@@ -182,6 +182,6 @@ def _identity(item: Any) -> object:
 
 
 def _grows(old: list[Any], new: list[Any]) -> bool:
-    """Whether the new list can be had by changing items in place, or by only adding some."""
+    """Return whether the new list only changes items in place, or only adds some."""
     remaining = map(_identity, new)
     return bool(old) and (len(old) == len(new) or all(_identity(o) in remaining for o in old))

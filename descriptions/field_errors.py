@@ -1,4 +1,4 @@
-"""Problems of form: a field that the model does not accept, or something said twice."""
+"""Report the fields that a model does not accept, and those that are repeated."""
 
 from collections.abc import Iterator
 from typing import get_args
@@ -35,15 +35,16 @@ _MESSAGES = {
 
 
 def model_problems(document: Document, model: type[BaseModel]) -> Iterator[Problem]:
-    """What keeps any YAML file of ours from fitting its model, each with its line."""
+    """Yield each way in which a YAML file does not fit a pydantic model, with its line."""
     yield from document.repeated_keys()
     try:
         model.model_validate(document.fields)
     except ValidationError as invalid:
-        yield from (_explained(document, model, error) for error in invalid.errors())
+        yield from (_to_problem(document, model, error) for error in invalid.errors())
 
 
 def field_problems(document: Document) -> Iterator[Problem]:
+    """Yield a description's invalid fields, repeated columns and wrong dataset name."""
     yield from model_problems(document, Description)
     dataset, stem = document.fields.get("dataset"), document.path.stem
     if isinstance(dataset, str) and dataset != stem:
@@ -51,35 +52,35 @@ def field_problems(document: Document) -> Iterator[Problem]:
         yield document.problem(("dataset",), message)
 
     seen = set()
-    for place, column in entries(document.fields, "columns"):
+    for loc, column in entries(document.fields, "columns"):
         if isinstance(name := column.get("name"), str):
             if name in seen:
-                yield document.problem((*place, "name"), f"repeated column {name!r}")
+                yield document.problem((*loc, "name"), f"repeated column {name!r}")
             seen.add(name)
 
 
-def _explained(document: Document, model: type[BaseModel], error: ErrorDetails) -> Problem:
-    place, kind = error["loc"], error["type"]
-    if kind == "extra_forbidden" and place == ("tolerate",):
+def _to_problem(document: Document, model: type[BaseModel], error: ErrorDetails) -> Problem:
+    loc, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden" and loc == ("tolerate",):
         message = "belongs on a column or a reference; a key tolerates nothing"
-        return document.problem(place, message, at_key=True)
+        return document.problem(loc, message, at_key=True)
     if kind == "extra_forbidden":
-        known = _model_at(model, place[:-1]).model_fields
-        hint = nearest(str(place[-1]), known) or f"; the fields are {', '.join(known)}"
-        return document.problem(place, f"unknown field{hint}", at_key=True)
-    if kind == "literal_error" and "type" in place:
-        return document.problem(place, _unknown_type(str(error["input"]), place[0] == "geometry"))
-    return document.problem(place, _MESSAGES.get(kind, error["msg"].removeprefix("Value error, ")))
+        known = _model_at(model, loc[:-1]).model_fields
+        hint = nearest(str(loc[-1]), known) or f"; the fields are {', '.join(known)}"
+        return document.problem(loc, f"unknown field{hint}", at_key=True)
+    if kind == "literal_error" and "type" in loc:
+        return document.problem(loc, _unknown_type(str(error["input"]), loc[0] == "geometry"))
+    return document.problem(loc, _MESSAGES.get(kind, error["msg"].removeprefix("Value error, ")))
 
 
-def _model_at(model: type[BaseModel], place: FieldPath) -> type[BaseModel]:
+def _model_at(model: type[BaseModel], loc: FieldPath) -> type[BaseModel]:
     def models(annotation: object) -> Iterator[type[BaseModel]]:
         if isinstance(annotation, type) and issubclass(annotation, BaseModel):
             yield annotation
         for inner in get_args(annotation):
             yield from models(inner)
 
-    for step in place:
+    for step in loc:
         if field := model.model_fields.get(str(step)):
             model = next(models(field.annotation), model)
     return model

@@ -11,13 +11,14 @@ from descriptions.problems import DescriptionError, Malformed, Undescribed
 
 
 def description_path(folder: Path, dataset: str) -> Path:
+    """Return the path of a dataset's description, refusing a name that is no file name."""
     if not re.fullmatch(DATASET_NAME, dataset):
         raise DescriptionError(f"{dataset!r} cannot be used: {NAME_RULE}")
     return folder / f"{dataset}.yaml"
 
 
 def read_description(path: str | Path) -> Description:
-    """The description in a file. Unwritten prose is allowed; anything malformed is not."""
+    """Return the description in a file. A draft is accepted, and a malformed file raises."""
     return description_in(read_document(Path(path)))
 
 
@@ -29,6 +30,7 @@ def read_document(path: Path) -> Document:
 
 
 def description_in(document: Document) -> Description:
+    """Return the description in a document, or raise `Malformed` with every problem."""
     if problems := [*field_problems(document), *contradictions(document)]:
         raise Malformed(*problems)
     return Description.model_validate(document.fields)

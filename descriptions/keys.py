@@ -1,4 +1,8 @@
-"""Find the columns that identify a row."""
+"""Suggest the key of a new description, which must be unique and never null in the whole table.
+
+Drift's `sampling_key` answers another question: which columns best pair up the rows of two
+snapshots. It accepts repeats and nulls, and ignores names, since columns get renamed.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,8 +13,8 @@ from descriptions.column_stats import ColumnStats
 from table_io import NUMERIC_TYPES, Table, duplicate_keys
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "decimal", "date", "time", "timestamp")
-_MOST_PARTS = 4
-_LONGEST_NAME = 120
+_MAX_KEY_COLUMNS = 4
+_MAX_TEXT_BYTES = 120
 _FIRST_ROWS = 10_000
 
 # `id` must stand as a word, or in capitals, so that `valid` and `grid` are not taken for one.
@@ -23,7 +27,7 @@ _SERIAL = re.compile(r"(?i)(object_?id(_\d+)?|(ogc_)?fid|oid|row_?(id|num\w*)|in
 
 
 def infer_key(table: Table, columns: Mapping[str, ColumnStats]) -> list[str]:
-    """An identifier if there is one, else the fewest leading columns that will do, else none."""
+    """Return a unique identifier, or else the fewest leading columns that are unique, or none."""
     usable = [c for c in columns.values() if c.type in _KEY_TYPES and c.filled and not c.nulls]
     serials = [c.name for c in usable if _SERIAL.fullmatch(c.name)]
     others = [c for c in usable if c.name not in serials]
@@ -32,25 +36,25 @@ def infer_key(table: Table, columns: Mapping[str, ColumnStats]) -> list[str]:
     def single(names: Iterable[str]) -> list[str]:
         return next(([name] for name in names if _is_unique(table, [name])), [])
 
-    if key := single(identifiers) or _fewest(table, identifiers) or single(serials):
+    if key := single(identifiers) or _minimal_key(table, identifiers) or single(serials):
         return key
-    short = [c for c in others if c.longest <= _LONGEST_NAME]
+    short = [c for c in others if c.longest <= _MAX_TEXT_BYTES]
     # A number that happens never to repeat is more likely a measure than a part of the key.
     leading = [
         c.name
-        for c in short[:_MOST_PARTS]
+        for c in short[:_MAX_KEY_COLUMNS]
         if c.type not in NUMERIC_TYPES or not _is_unique(table, [c.name])
     ]
     return (
-        _fewest(table, leading)
+        _minimal_key(table, leading)
         or single(c.name for c in short if c.type == "string")
         or single(c.name for c in short[:1] if c.name == table.schema.names[0])
     )
 
 
-def _fewest(table: Table, names: list[str]) -> list[str]:
-    """As few of the first names as are unique together, the earlier ones for choice."""
-    key = names[:_MOST_PARTS]
+def _minimal_key(table: Table, names: list[str]) -> list[str]:
+    """Return as few of the first columns as are unique together, preferring earlier ones."""
+    key = names[:_MAX_KEY_COLUMNS]
     if not key or not _is_unique(table, key):
         return []
     for name in key[::-1]:

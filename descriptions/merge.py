@@ -1,4 +1,4 @@
-"""Bring a description's machine fields into line with data, leaving its author's fields alone."""
+"""Update a description's columns, types, key and geometry from data, keeping its prose."""
 
 from collections import Counter
 from contextlib import suppress
@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from descriptions.column_stats import ColumnStats, observe
+from descriptions.column_stats import ColumnStats, column_stats
 from descriptions.keys import infer_key
 from descriptions.markers import TODO
 from descriptions.model import VALUE_READERS, Column, Description, Geometry
@@ -26,32 +26,35 @@ from table_io import (
     vertices_outside,
 )
 
-MOST_NEW_VALUES = 100
+MAX_NEW_VALUES = 100
 
 _ORDER = list(Description.model_fields)
 
 
 @dataclass
-class Merge:
+class MergeResult:
+    """A description's updated fields, with a line for each change and each concern."""
+
     fields: dict[str, Any]
     changes: list[str] = field(default_factory=list)
     concerns: list[str] = field(default_factory=list)
-    """What describe leaves as it is, or cannot be sure of: each needs a person."""
+    """What `describe` left unchanged or cannot be sure of, for a person to settle."""
 
 
 def blank(dataset: str) -> dict[str, Any]:
+    """Return the fields that a new description starts with."""
     return {"dataset": dataset, "title": TODO, "description": TODO}
 
 
-def merge_description(fields: dict[str, Any], table: Table) -> Merge:
-    """`fields` are a well-formed description's, as plain mappings, lists and text."""
+def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
+    """Update a well-formed description, given as plain mappings, lists and text, from a table."""
     before = Description.model_validate(fields)
-    _refuse_undescribable(before.dataset, table)
-    most_values = MOST_NEW_VALUES + max((len(c.values or ()) for c in before.columns), default=0)
-    data = observe(table, most_values)
+    _require_describable(before.dataset, table)
+    max_values = MAX_NEW_VALUES + max((len(c.values or ()) for c in before.columns), default=0)
+    data = column_stats(table, max_values)
     renames = likely_renames(before.columns, data)
 
-    result = Merge(deepcopy(fields))
+    result = MergeResult(deepcopy(fields))
     key = _merge_key(result, before, table, data, renames)
     geometry = _merge_geometry(result, before, table, data)
     _merge_columns(result, before, data, key, unlisted=geometry if before.geometry else None)
@@ -66,7 +69,7 @@ def merge_description(fields: dict[str, Any], table: Table) -> Merge:
     return result
 
 
-def _refuse_undescribable(dataset: str, table: Table) -> None:
+def _require_describable(dataset: str, table: Table) -> None:
     if repeated := [name for name, n in Counter(table.schema.names).items() if n > 1]:
         raise DescriptionError(f"{dataset}: the data has more than one column {repeated[0]!r}")
     lacking = [
@@ -82,7 +85,7 @@ def _refuse_undescribable(dataset: str, table: Table) -> None:
 
 
 def _merge_key(
-    result: Merge,
+    result: MergeResult,
     before: Description,
     table: Table,
     data: dict[str, ColumnStats],
@@ -118,9 +121,9 @@ def _merge_key(
 
 
 def _merge_geometry(
-    result: Merge, before: Description, table: Table, data: dict[str, ColumnStats]
+    result: MergeResult, before: Description, table: Table, data: dict[str, ColumnStats]
 ) -> str | None:
-    """The main geometry column, if the data has any."""
+    """Update the `geometry` block, and return the main geometry column if the data has one."""
     old = before.geometry
     if not table.geometry:
         if old:
@@ -162,7 +165,7 @@ def _merge_geometry(
 
 
 def _merge_columns(
-    result: Merge,
+    result: MergeResult,
     before: Description,
     data: dict[str, ColumnStats],
     key: list[str],
@@ -193,14 +196,16 @@ def _merge_columns(
         result.fields["columns"] = merged
 
 
-def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: ColumnStats) -> None:
+def _update_column(
+    result: MergeResult, entry: dict[str, Any], column: Column, seen: ColumnStats
+) -> None:
     name = column.name
     if column.removed:
         del entry["removed"]
         result.changes.append(f"+ {name} is revived: the data has it again")
     if seen.type != column.type and not seen.typeless:
         entry["type"] = seen.type
-        cause = "" if seen.misfit is None else f", for values such as {seen.misfit!r}"
+        cause = "" if seen.cast_failure is None else f", for values such as {seen.cast_failure!r}"
         result.changes.append(f"~ {name}.type: {column.type} -> {seen.type}{cause}")
         if entry.get("range") == TODO and seen.type not in NUMERIC_TYPES:
             del entry["range"]  # which nobody wrote, and which would now be a mistake
@@ -228,12 +233,12 @@ def _update_column(result: Merge, entry: dict[str, Any], column: Column, seen: C
         _add_values(result, entry, seen)
 
 
-def _add_values(result: Merge, entry: dict[str, Any], seen: ColumnStats) -> None:
+def _add_values(result: MergeResult, entry: dict[str, Any], seen: ColumnStats) -> None:
     new = set(seen.values or ())
     for text in entry["values"]:
-        with suppress(ValueError):  # after a change of type; the rules report it
+        with suppress(ValueError):  # after a change of type; validation reports it
             new.discard(VALUE_READERS[seen.type].validate_python(text))
-    if seen.values is None or len(new) > MOST_NEW_VALUES or not are_labels(new):
+    if seen.values is None or len(new) > MAX_NEW_VALUES or not are_labels(new):
         result.concerns.append(
             f"{seen.name} has new values too many or too long for a category: "
             "fix the data, or delete its `values`"

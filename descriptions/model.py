@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
-from descriptions.markers import TODO, unwritten_places
+from descriptions.markers import TODO, unwritten_fields
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
-from descriptions.yaml_io.fields import dotted
+from descriptions.yaml_io.fields import display_name
 from table_io import (
     DEFAULT_FORMAT,
     GEOMETRY_TYPES,
@@ -214,4 +214,4 @@ class Description(_Frozen):
     def unwritten(self) -> list[str]:
         """Return the fields that are missing or still `TODO`, such as `speed_limit.unit`."""
         fields = self.model_dump()
-        return [dotted(fields, place) for place, _ in unwritten_places(fields)]
+        return [display_name(fields, loc) for loc, _ in unwritten_fields(fields)]

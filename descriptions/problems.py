@@ -18,6 +18,8 @@ class Undescribed(DescriptionError):
 
 @dataclass(frozen=True, order=True)
 class Problem:
+    """A mistake at a line and column of a file."""
+
     path: Path
     line: int
     column: int
@@ -28,6 +30,8 @@ class Problem:
 
 
 class Malformed(DescriptionError):
+    """A YAML file has mistakes, which are all listed in `problems`."""
+
     def __init__(self, *problems: Problem) -> None:
         super().__init__(*problems)
         self.problems = sorted(problems)
@@ -38,7 +42,7 @@ class Malformed(DescriptionError):
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """The end of a message that suggests what was meant, or nothing where no choice is close."""
+    """Return a `; did you mean ...?` ending for a message, or nothing if no choice is close."""
     folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word[:100].casefold(), folded, n=1)
     return f"; did you mean {folded[close[0]]!r}?" if close else ""

@@ -17,7 +17,7 @@ def schema_text() -> str:
 
 
 def editor_comment(folder: Path) -> str:
-    """A first line that points editors at the schema in or above a folder, if one is there."""
+    """Return a comment that points editors at the schema in or above a folder, if there is one."""
     for relative in (f"./{SCHEMA_FILE}", f"../{SCHEMA_FILE}"):
         if (folder / relative).is_file():
             return f"# yaml-language-server: $schema={relative}\n"

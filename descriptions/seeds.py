@@ -1,4 +1,4 @@
-"""The entry for a new column: what a machine knows, and a TODO for what it cannot."""
+"""Write the entry of a new column: what the data shows, and `TODO` for the rest."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from descriptions.column_stats import ColumnStats
 from descriptions.markers import TODO
 from descriptions.model import Value
-from descriptions.yaml_io.renderer import Noted
+from descriptions.yaml_io.renderer import Commented
 from table_io import NUMERIC_TYPES
 
-MOST_CATEGORIES = 20
-LONGEST_CATEGORY = 80
+MAX_CATEGORIES = 20
+MAX_CATEGORY_LENGTH = 80
 
 
 def seed_column(column: ColumnStats, in_key: bool) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def seed_column(column: ColumnStats, in_key: bool) -> dict[str, Any]:
         entry["unit"] = TODO
     entry |= {"description": TODO, "source": TODO}
     if numeric:
-        entry["range"] = Noted(TODO, f"observed {span_text(column)}")
+        entry["range"] = Commented(TODO, f"observed {span_text(column)}")
     elif column.values and not in_key and _is_category(column, column.values):
         entry["values"] = seed_values(column.values)
     return entry
@@ -42,10 +42,10 @@ def span_text(column: ColumnStats) -> str:
 
 
 def are_labels(values: Iterable[Value]) -> bool:
-    return all(len(str(value)) <= LONGEST_CATEGORY for value in values)
+    return all(len(str(value)) <= MAX_CATEGORY_LENGTH for value in values)
 
 
 def _is_category(column: ColumnStats, values: set[Value]) -> bool:
-    """Text with a few short values, which repeat."""
-    few = len(values) <= min(MOST_CATEGORIES, column.filled * 3 / 4)
+    """Return whether a column is text with a few short values that repeat."""
+    few = len(values) <= min(MAX_CATEGORIES, column.filled * 3 / 4)
     return column.type == "string" and few and are_labels(values)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 Tolerable = Literal["nulls", "range", "values"]
 TOLERABLE: tuple[Tolerable, ...] = get_args(Tolerable)
-"""The claims of a column that can have a tolerance."""
+"""The checks of a column that can have a tolerance."""
 
 _COUNT = re.compile(r"[0-9]{1,18}")
 _SHARE = re.compile(r"([0-9]{1,3}(\.[0-9]{0,18})?|\.[0-9]{1,18}) ?%")
@@ -24,27 +24,27 @@ def _tolerance(value: object) -> int | str:
 
 
 def _trimmed(number: str) -> str:
-    """One spelling for each share, since a package's digest holds it."""
+    """Strip needless zeros, so that a share has one spelling in a package's digest."""
     whole, _, fraction = number.partition(".")
     return f"{int(whole or 0)}.{fraction}".rstrip("0").rstrip(".")
 
 
-def _by_claim(value: object) -> object:
+def _tolerance_by_check(value: object) -> object:
     if value is None or isinstance(value, dict):
-        if unknown := [claim for claim in value or () if claim not in TOLERABLE]:
+        if unknown := [check for check in value or () if check not in TOLERABLE]:
             raise ValueError(f"{unknown[0]!r} tolerates nothing; only nulls, range and values do")
-        return value and {claim: _tolerance(each) for claim, each in value.items()}
+        return value and {check: _tolerance(each) for check, each in value.items()}
     return _tolerance(value)
 
 
 Tolerance = Annotated[int | str, BeforeValidator(_tolerance)]
 ColumnTolerance = Annotated[
-    int | str | dict[Tolerable, int | str] | None, BeforeValidator(_by_claim)
+    int | str | dict[Tolerable, int | str] | None, BeforeValidator(_tolerance_by_check)
 ]
 
 
 def allowance(tolerance: Tolerance | None, rows: int) -> int:
-    """How many of so many rows may offend."""
+    """Return how many rows may offend in a dataset of that size."""
     if isinstance(tolerance, str):
         return int(Fraction(tolerance.removesuffix("%")) * rows / 100)
     return tolerance or 0

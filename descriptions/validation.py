@@ -1,4 +1,4 @@
-"""Every problem in a folder of descriptions, found without reading any data."""
+"""Validate a folder of descriptions without reading any data."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from descriptions.consistency import column_types, contradictions
 from descriptions.document import Document
 from descriptions.field_errors import field_problems
-from descriptions.markers import unwritten_places
+from descriptions.markers import unwritten_fields
 from descriptions.problems import Malformed, Problem, nearest
 from descriptions.yaml_io.fields import as_bool, entries, names
 from table_io import COLUMN_TYPES, NUMERIC_TYPES
@@ -15,7 +15,7 @@ _OTHER_FILES = ("package.yaml", "watch.yaml", "dagster.yaml", "workspace.yaml")
 
 
 def description_files(folder: Path) -> list[Path]:
-    """The folder's YAML files, but for hidden ones and those known to be something else."""
+    """Return the folder's YAML files, except hidden ones and known configuration files."""
     return sorted(
         path
         for path in folder.iterdir()
@@ -26,6 +26,7 @@ def description_files(folder: Path) -> list[Path]:
 
 
 def validate(paths: Sequence[Path]) -> list[Problem]:
+    """Return every problem in these descriptions and in the references between them."""
     problems: list[Problem] = []
     documents: dict[str, Document | None] = {}
     for path in paths:
@@ -40,7 +41,7 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
                 *contradictions(document),
                 *_unwritten(document),
             ]
-            problems += _idle_tolerances(document)
+            problems += _unused_tolerances(document)
             documents[path.stem] = document
         except Malformed as error:
             problems += error.problems
@@ -54,48 +55,48 @@ def _unwritten(document: Document) -> Iterator[Problem]:
         yield document.problem(
             ("columns",), "missing; `ridescore describe` writes them from the data"
         )
-    for place, message in unwritten_places(document.fields):
-        yield document.problem(place, message)
+    for loc, message in unwritten_fields(document.fields):
+        yield document.problem(loc, message)
 
 
-def _idle_tolerances(document: Document) -> Iterator[Problem]:
-    """A `tolerate` that lets nothing pass does no harm, but is not what its author meant."""
+def _unused_tolerances(document: Document) -> Iterator[Problem]:
+    """Report each `tolerate` that applies to no rule, which its author cannot have meant."""
     key = names(document.fields.get("key"))
-    for place, column in entries(document.fields, "columns"):
+    for loc, column in entries(document.fields, "columns"):
         if "tolerate" not in column or "range" in column or "values" in column:
             continue
         if column.get("name") in key:
-            yield document.problem((*place, "tolerate"), "a key tolerates nothing")
+            yield document.problem((*loc, "tolerate"), "a key tolerates nothing")
         elif as_bool(column.get("nullable")) is not False:
             message = "has nothing to tolerate; it goes with `nullable: false`, `range` or `values`"
-            yield document.problem((*place, "tolerate"), message)
+            yield document.problem((*loc, "tolerate"), message)
 
 
 def _broken_references(
     document: Document, documents: Mapping[str, Document | None]
 ) -> Iterator[Problem]:
     types = column_types(document.fields)
-    for place, reference in entries(document.fields, "references"):
+    for loc, reference in entries(document.fields, "references"):
         dataset, columns = reference.get("dataset"), names(reference.get("columns"))
         if not isinstance(dataset, str):
             continue
         if dataset not in documents:
             message = f"{dataset!r} names no described dataset{nearest(dataset, documents)}"
-            yield document.problem((*place, "dataset"), message)
+            yield document.problem((*loc, "dataset"), message)
         elif columns and (other := documents[dataset]):
             key, other_types = names(other.fields.get("key")), column_types(other.fields)
             if len(key) != len(columns):
                 message = f"{columns} cannot match the key of {dataset}, which is {key}"
-                yield document.problem((*place, "columns"), message)
+                yield document.problem((*loc, "columns"), message)
                 continue
             for index, (ours, theirs) in enumerate(zip(columns, key, strict=True)):
                 kinds = types.get(ours), other_types.get(theirs)
                 if not _comparable(*kinds):
                     message = f"{ours!r} is {kinds[0]}, but {theirs!r} in {dataset} is {kinds[1]}"
-                    yield document.problem((*place, "columns", index), message)
+                    yield document.problem((*loc, "columns", index), message)
 
 
 def _comparable(ours: str | None, theirs: str | None) -> bool:
-    """A column or type that is unknown has been reported already, so it passes here."""
+    """Return whether two types can be compared. An unknown one passes, being reported already."""
     kinds = {ours, theirs}
     return len(kinds) == 1 or kinds <= set(NUMERIC_TYPES) or not kinds <= set(COLUMN_TYPES)

@@ -1,6 +1,6 @@
 """A description as plain mappings, lists and text, before the model has accepted it.
 
-Every problem is reported in one go, so these look past whatever part is malformed.
+Every problem is reported in one go, so these functions skip whatever part is malformed.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 FieldPath = tuple[str | int, ...]
-"""The way to a field, such as `("columns", 1, "unit")`."""
+"""The path to a field, such as `("columns", 1, "unit")`."""
 
 _BOOL = TypeAdapter(bool)
 
@@ -19,7 +19,7 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
-    """Each entry under `columns` or `references`, with its place."""
+    """Yield each entry under `columns` or `references`, with its path."""
     items = fields.get(name)
     for index, item in enumerate(items if isinstance(items, list | tuple) else ()):
         if isinstance(item, dict):
@@ -27,7 +27,7 @@ def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[FieldPath, dict
 
 
 def names(value: object) -> list[str]:
-    """One name or a list of them, as a list."""
+    """Return one name, or a list of them, as a list."""
     return [
         str(name) for name in (value if isinstance(value, list) else [value]) if name is not None
     ]
@@ -44,11 +44,11 @@ def is_removed(column: dict[str, Any]) -> bool:
     return as_bool(column.get("removed", False)) is True
 
 
-def dotted(fields: dict[str, Any], place: FieldPath) -> str:
-    """A place as people name it: `speed_limit.unit`, `geometry.crs`."""
-    steps = [step for step in place if isinstance(step, str)]
-    if place[:1] == ("columns",) and len(place) > 1:
-        name = mapping(fields["columns"][place[1]]).get("name")
+def display_name(fields: dict[str, Any], loc: FieldPath) -> str:
+    """Return a field's name for messages, such as `speed_limit.unit` or `geometry.crs`."""
+    steps = [step for step in loc if isinstance(step, str)]
+    if loc[:1] == ("columns",) and len(loc) > 1:
+        name = mapping(fields["columns"][loc[1]]).get("name")
         if isinstance(name, str):
             steps[0] = name
     return ".".join(step if step and step.isprintable() else repr(step) for step in steps)

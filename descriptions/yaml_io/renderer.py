@@ -11,21 +11,21 @@ _NOT_TEXT = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
 @dataclass(frozen=True)
-class Noted:
+class Commented:
     """Text with a comment beside it."""
 
     text: str
     note: str
 
 
-def spelled(value: Any) -> Any:
-    """What reading gives back once `value` is written: mappings, lists and text."""
+def as_read_back(value: Any) -> Any:
+    """Return what reading gives once `value` is written: mappings, lists and text."""
     match value:
         case dict():
-            return {spelled(key): spelled(item) for key, item in value.items()}
+            return {as_read_back(key): as_read_back(item) for key, item in value.items()}
         case list():
-            return [spelled(item) for item in value]
-        case Noted():
+            return [as_read_back(item) for item in value]
+        case Commented():
             return value.text
         case bool():
             return str(value).lower()
@@ -34,11 +34,13 @@ def spelled(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Renderer:
+    """Renders values as YAML text, in block or flow style."""
+
     unicode: bool
     """False where the file's encoding is too narrow, so that other characters are escaped."""
 
     def block(self, name: object, value: Any, indent: int) -> str:
-        """One field over as many lines as it needs, the first of them not indented."""
+        """Render a field in block style, with its first line not indented."""
         key, inner = self.flow(name, indent), "\n" + " " * (indent + 2)
         if isinstance(value, dict):
             return f"{key}:{inner}{self.fields(value, indent + 2)}"
@@ -55,11 +57,11 @@ class Renderer:
                 return "{" + ", ".join(self.pair(k, v, indent) for k, v in value.items()) + "}"
             case list():
                 return "[" + ", ".join(self.flow(item, indent) for item in value) + "]"
-            case Noted():
+            case Commented():
                 return f"{self.flow(value.text, indent)}  # {value.note}\n" + " " * (indent + 2)
             case str():
                 return self._text(value, quote)
-        return "null" if value is None else str(spelled(value))
+        return "null" if value is None else str(as_read_back(value))
 
     def pair(self, name: object, value: Any, indent: int) -> str:
         return f"{self.flow(name, indent)}: {self.flow(value, indent)}"

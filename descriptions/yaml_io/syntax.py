@@ -24,17 +24,19 @@ MAX_NODES = 1_500_000
 MAX_DEPTH = 20
 
 _TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
-_SLIPS = {
+_SYNTAX_HINTS = {
     r"(?m)^ *\t": "indent with spaces, not tabs",
     r"(?m)^```": "delete the Markdown code fence",
     "\N{NO-BREAK SPACE}": "retype the no-break space on or above this line as a plain space",
     r"(?m)^[ -]*\w+:\S": "put a space after the colon",
 }
-_USUAL_SLIPS = "check the indentation and brackets, and quote text that holds ': '"
+_DEFAULT_HINT = "check the indentation and brackets, and quote text that holds ': '"
 
 
 @dataclass(eq=False)
 class Node:
+    """A scalar, list, mapping or alias, with its position in the file."""
+
     event: Any
     """The parser's first event for it, which holds its kind, style, anchor and start."""
     end: int
@@ -102,7 +104,7 @@ class Node:
 
 
 def parse(path: Path, text: str) -> Node | None:
-    """The file's one document, or None where it holds only comments and blank lines."""
+    """Return the file's one document, or None if it holds only comments and blank lines."""
     events = yaml.parse(text, yaml.CBaseLoader)
     try:
         roots = [
@@ -125,7 +127,7 @@ def parse(path: Path, text: str) -> Node | None:
 def _compose(
     path: Path, event: Any, events: Iterator[Any], anchors: dict[str, Node], level: int
 ) -> Node:
-    """Limits are applied as events arrive, so nothing past them is ever built."""
+    """Build a node from events, applying the limits as they arrive so that none is exceeded."""
     node = Node(event, event.end_mark.index, size=1 + len(getattr(event, "value", "")))
 
     def refuse(message: str) -> Malformed:
@@ -170,14 +172,16 @@ def _compose(
 
 def _syntax_problem(path: Path, text: str, error: yaml.MarkedYAMLError) -> Problem:
     mark: Any = error.problem_mark
-    said = str(error.problem)
-    if "nesting depth" in said:  # the scanner reads ahead, and can reach its own limit first
+    cause = str(error.problem)
+    if "nesting depth" in cause:  # the scanner reads ahead, and can reach its own limit first
         return _problem(path, mark, _TOO_DEEP)
     if (began := error.context_mark) and began.line != mark.line:
-        said += f" ({error.context} from line {began.line + 1})"
+        cause += f" ({error.context} from line {began.line + 1})"
     nearby = "\n".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
-    slip = next((hint for sign, hint in _SLIPS.items() if re.search(sign, nearby)), _USUAL_SLIPS)
-    return _problem(path, mark, f"not valid YAML: {said}; {slip}")
+    advice = next(
+        (hint for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, nearby)), _DEFAULT_HINT
+    )
+    return _problem(path, mark, f"not valid YAML: {cause}; {advice}")
 
 
 def _problem(path: Path, mark: Any, message: str) -> Problem:

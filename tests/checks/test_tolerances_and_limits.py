@@ -55,7 +55,7 @@ class TestRows:
         assert found.message == "t has 4 rows, and should have at most 3"
 
 
-CLAIMS = {
+RULES = {
     "nulls": ({"nullable": False}, None),
     "range": ({"range": [0, 5]}, 9),
     "values": ({"values": {1: "One"}}, 9),
@@ -63,16 +63,16 @@ CLAIMS = {
 
 
 class TestTolerate:
-    @pytest.mark.parametrize("claim", CLAIMS)
+    @pytest.mark.parametrize("rule", RULES)
     @pytest.mark.parametrize("tolerate", [2, "1%", "1.49 %"])
     @pytest.mark.parametrize("bad", [2, 3])
-    def test_one_row_more_fails(self, claim, tolerate, bad):
-        fields, offender = CLAIMS[claim]
+    def test_one_row_more_fails(self, rule, tolerate, bad):
+        fields, offender = RULES[rule]
         description = described({"n": {"type": "int64", "tolerate": tolerate, **fields}})
         frame = frame_of([offender] * bad + [1] * (200 - bad))
-        assert verdicts(description, frame) == [(claim, bad, bad == 2)]
+        assert verdicts(description, frame) == [(rule, bad, bad == 2)]
 
-    def test_it_may_name_one_claim(self):
+    def test_it_may_name_one_rule(self):
         column = {"type": "int64", "nullable": False, "range": [0, 5], "tolerate": {"range": 1}}
         found = verdicts(described({"n": column}), frame_of([None, 9, 1]))
         assert found == [("nulls", 1, False), ("range", 1, True)]

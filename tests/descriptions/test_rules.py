@@ -1,10 +1,24 @@
-"""How `format`, `rows`, `bounds` and `tolerate` are written, and what `describe` does with them."""
+"""How rules are written, what they become, and what `describe` does with them."""
+
+import pickle
 
 import geopandas
 import pytest
 import shapely
 
-from descriptions import DescriptionError, read_description
+from descriptions import (
+    DescriptionError,
+    ForeignKey,
+    InRange,
+    InSet,
+    NotNull,
+    RowCount,
+    Unique,
+    checks_of,
+    read_description,
+    rules_of,
+    strict_rules,
+)
 from descriptions.validation import validate
 
 HEAD = "dataset: roads\ntitle: Roads\ndescription: All.\n"
@@ -26,7 +40,7 @@ COLUMN = "columns: [{name: n, type: int64, description: Lanes., %s}]\n"
         ("key: n\ncolumns: [{name: n, type: json}]", "cannot identify a row"),
     ],
 )
-def test_a_malformed_claim_is_named(write, text, message):
+def test_a_malformed_rule_is_named(write, text, message):
     with pytest.raises(DescriptionError, match=message):
         read_description(write(HEAD + text))
 
@@ -43,7 +57,7 @@ def test_a_tolerance_that_does_nothing_is_pointed_out(write, text, message):
     assert message in problem.message
 
 
-def test_describe_leaves_tolerated_claims_to_their_author(write, describe):
+def test_describe_leaves_tolerant_rules_to_their_author(write, describe):
     path = write(HEAD + COLUMN % "nullable: false, values: {1: One.}, tolerate: 1")
     assert describe({"n": [1, 2, None]}).splitlines()[1:] == []
     assert "null in 2 rows, more than it tolerates" in describe({"n": [1, None, None]})
@@ -63,3 +77,39 @@ def test_describe_and_check_both_take_minus_zero_for_zero(write, describe, rides
     assert "key [n] has duplicates (1 row extra)" in describe({"n": [0.0, -0.0, 1.0]})
     checked = ridescore("check", "roads", "--data", tmp_path / "roads.parquet")
     assert "2 rows share 1 duplicate key" in checked.output
+
+
+EVERY_RULE = """
+key: id
+rows: [1, null]
+geometry: {column: g, type: Point, crs: WGS84, bounds: [0, 0, 1, 1]}
+references: [{columns: n, dataset: lanes, tolerate: 2}]
+columns:
+  - {name: id, type: string, nullable: false, tolerate: 1}
+  - {name: n, type: int64, range: [0, null], values: {1: One.}, tolerate: {range: 1%}}
+  - {name: gone, type: int64, range: [0, 1], removed: true}
+"""
+
+
+def test_a_description_becomes_a_list_of_plain_rules(write):
+    description = read_description(write(HEAD + EVERY_RULE))
+    *others, shapes, box = rules = rules_of(description)
+    assert [(r.check, r.columns, r.constraint, r.tolerance) for r in others] == [
+        ("rows", (), RowCount(1, None), None),
+        ("key", ("id",), Unique(), None),
+        ("references", ("n",), ForeignKey("lanes"), 2),
+        ("key", ("id",), NotNull(), None),
+        ("nulls", ("id",), NotNull(), None),
+        ("range", ("n",), InRange(0, None), "1%"),
+        ("values", ("n",), InSet((1,)), None),
+    ]
+    assert (shapes.constraint.types, box.constraint.box) == (("Point",), (0, 0, 1, 1))
+    assert set(pickle.loads(pickle.dumps(rules))) == set(rules)
+    assert rules_of(description, grammar=1) == [*others, shapes]
+    assert {r.check for r in set(rules) - set(strict_rules(description))} == {"references", "range"}
+
+
+def test_only_a_description_that_limits_its_rows_has_that_check(write):
+    assert "rows" in checks_of(read_description(write(HEAD + EVERY_RULE)))
+    assert checks_of(read_description(write(HEAD))) == checks_of(None)
+    assert "rows" not in checks_of(None)
