@@ -62,8 +62,8 @@ def description_checks(
 
         return Datasets(path.parent, fetch, hints)
 
-    beside = {name: dg.AssetKey([*key.path[:-1], name]) for name in referenced_by(path)}
-    return dataset_checks(dg.AssetSpec(key), path, datasets, beside, resources)
+    siblings = {name: dg.AssetKey([*key.path[:-1], name]) for name in referenced_by(path)}
+    return dataset_checks(dg.AssetSpec(key), path, datasets, siblings, resources)
 
 
 def dataset_checks(
@@ -83,6 +83,11 @@ def dataset_checks(
     name = path.stem
     after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
     loaded = state_of([path])
+    defined = checks_of(_if_readable(path))
+    if asset.partitions_def:
+        defined = defined | _PARTITIONED_DESCRIPTIONS
+    names = {check: _free_name(check, taken) for check in defined}
+    op_name = f"{asset.key.to_python_identifier()}_{_free_name('checks', taken)}"
 
     def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
         wanted = {key.name for key in context.selected_asset_check_keys}
@@ -90,8 +95,8 @@ def dataset_checks(
         in_partitions = context.has_partition_key or context.has_partition_key_range
         only = context.partition_keys if asset.partitions_def and in_partitions else None
         datasets = open_datasets(context)
-        shown = loaded_states(context, _TAG) or {loaded}
-        common = {"reload": RELOAD} if state_of([path]) not in shown else {}
+        is_edited = state_of([path]) not in (loaded_states(context, _TAG) or {loaded})
+        common = {"reload": RELOAD} if is_edited else {}
         try:
             found = datasets.check(name, only)
         except (UserError, OSError) as error:
@@ -105,16 +110,12 @@ def dataset_checks(
             return
         if found:
             context.log.warning(format_report(name, found, datasets.hints(name)))
-        if common and "rows" not in selected:  # It has no check of its own until the reload.
+        if is_edited and "rows" not in selected:  # It has no check of its own until the reload.
             found = [replace(e, check="columns") if e.check == "rows" else e for e in found]
         common = {"checked": datasets.describe_source(name, only), **common}
         for check in selected:
             yield _result(check, names[check], [v for v in found if v.check == check], common)
 
-    defined = checks_of(_if_readable(path)) | (
-        _PARTITIONED_DESCRIPTIONS if asset.partitions_def else {}
-    )
-    names = {check: _free_name(check, taken) for check in defined}
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         specs = [
             dg.AssetCheckSpec(
@@ -128,9 +129,7 @@ def dataset_checks(
             for check, text in defined.items()
         ]
         return dg.multi_asset_check(
-            name=f"{asset.key.to_python_identifier()}_{_free_name('checks', taken)}".replace(
-                ".", "_"
-            ),
+            name=op_name.replace(".", "_"),
             specs=specs,
             can_subset=True,
             op_tags={_TAG: loaded},

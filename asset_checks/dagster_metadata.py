@@ -19,21 +19,21 @@ from ridescore_core import markdown_list, markdown_text, span
 
 
 def described(path: str | Path) -> dict[str, Any]:
-    """The `description` and `metadata` arguments of an asset.
+    """Return the `description` and `metadata` arguments of an asset.
 
     A missing or malformed description does not stop the asset from loading: its checks fail.
     """
     try:
         description = read_description(path)
     except DescriptionError as error:
-        return {"description": _prose(str(error)), "metadata": {}}
+        return {"description": _markdown(str(error)), "metadata": {}}
     # The catalog shows this as plain text, and the asset's page as Markdown.
-    title = _prose(description.title or description.dataset).rstrip(".")
+    title = _markdown(description.title or description.dataset).rstrip(".")
     rows = {"expected rows": expected} if (expected := span(description.rows)) else {}
     rules = rules_by_column(rules_of(description))
     columns = dg.TableSchema([_column(c, rules[c.name]) for c in description.expected_columns])
     return {
-        "description": f"{title}. {_prose(description.description or '')}",
+        "description": f"{title}. {_markdown(description.description or '')}",
         "metadata": {"dagster/column_schema": columns, **rows},
     }
 
@@ -45,12 +45,12 @@ def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
         for rule in rules
         if rule.tolerance and rule.check != "references"  # whose label says it
     ]
-    paragraphs = [_prose(column.description or "")]
+    paragraphs = [_markdown(column.description or "")]
     if column.values:
         meanings = column.values.items()
         paragraphs.append(markdown_list(" ".join(f"{v}: {m}".split()) for v, m in meanings))
     if column.source:
-        paragraphs.append(f"*Source:* {_prose(column.source)}")
+        paragraphs.append(f"*Source:* {_markdown(column.source)}")
     return dg.TableColumn(
         column.name,
         column.type,
@@ -64,5 +64,5 @@ def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
     )
 
 
-def _prose(text: str) -> str:
+def _markdown(text: str) -> str:
     return markdown_text(" ".join(text.split()))

@@ -1,4 +1,4 @@
-"""A project's datasets by name: each one's description, its data, and where the two disagree.
+"""A project's datasets by name: each one's description, its data and its violations.
 
 Dagster's checks, the commands, the package's gate and the weekly job all read through this, and so
 give one verdict on the same data.
@@ -31,23 +31,24 @@ _PARTITIONS_NAMED = 6
 
 @dataclass(frozen=True)
 class Datasets:
-    """Each description and each part of the data is opened once, however it is edited meanwhile."""
+    """Opens datasets and descriptions by name, each only once, so a later edit is not seen."""
 
     descriptions: Path
     fetch: Callable[[str, Partition], object]
-    """A dataset's file or frame. It raises `Unavailable` where there is none."""
+    """Returns a dataset's file or frame. It raises `Unavailable` where there is none."""
     hints: Callable[[str], Hints]
     partitions: Callable[[str], Sequence[Partition]] = lambda _: [None]
     in_memory: bool = False
     """Keep the data in memory, so that what was checked is what is then used."""
     opened: Callable[[Table], None] = lambda _: None
-    """Is told of each part of the data as it is opened."""
+    """Is called with each part of the data as it is opened."""
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
     _described: dict[str, Description] = field(default_factory=dict, init=False)
     _tables: dict[tuple[str, Partition], Table] = field(default_factory=dict, init=False)
     _wholes: dict[str, Table] = field(default_factory=dict, init=False)
 
     def document(self, name: str) -> Document:
+        """Return a dataset's description file, as it was written."""
         if name not in self._documents:
             try:
                 self._documents[name] = read_document(description_path(self.descriptions, name))
@@ -57,6 +58,7 @@ class Datasets:
         return self._documents[name]
 
     def description(self, name: str) -> Description:
+        """Return a dataset's parsed description."""
         if name not in self._described:
             self._described[name] = description_in(self.document(name))
         return self._described[name]
@@ -64,7 +66,7 @@ class Datasets:
     def parts(
         self, name: str, description: Description | None = None, complete: bool = True
     ) -> Mapping[Partition, Table]:
-        """Every partition; or, unless `complete`, those that have data so far."""
+        """Return each partition's table. Unless `complete`, those with no data are left out."""
         description = description or self.description(name)
         parts, missing = {}, {}
         for partition in self.partitions(name):
@@ -79,7 +81,7 @@ class Datasets:
         return parts
 
     def whole(self, name: str, description: Description | None = None) -> Table:
-        """All that there is of it so far, as one table."""
+        """Return all partitions that have data, as one table."""
         if name not in self._wholes:
             parts = self.parts(name, description, complete=False)
             try:
@@ -89,7 +91,7 @@ class Datasets:
         return self._wholes[name]
 
     def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Violation]:
-        """Of some partitions, or else of all. `rows` is always of all that have data."""
+        """Return the violations in some partitions, or in all. `rows` always counts them all."""
         description = self.description(name)
         parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
 
@@ -106,7 +108,7 @@ class Datasets:
         return found
 
     def describe_source(self, name: str, only: Sequence[Partition] | None = None) -> str:
-        """Names the data that `check` read: its file where it has one, and its partitions."""
+        """Return where the data that `check` read came from: its file and its partitions."""
         read = [partition for each, partition in self._tables if each == name]
         first, *others = only or read
         file = self._tables[name, first].file
@@ -131,6 +133,7 @@ class Datasets:
 
 
 def _missing(name: str, errors: Mapping[Partition, Unavailable]) -> Unavailable:
+    """Return one error for all of a dataset's missing partitions."""
     first, *others = errors
     if not others:
         return errors[first]

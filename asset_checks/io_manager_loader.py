@@ -1,7 +1,8 @@
 """An asset's value, read back through its own IO manager.
 
 It is no input of the step, since Dagster fails a step whose input is missing. Nor is it read with
-Dagster's `load_asset_value`, which starts two instances for each value and logs to the terminal.
+Dagster's `load_asset_value`, which starts two instances for each value. That and
+`build_input_context` also log to the terminal.
 """
 
 from collections.abc import Iterator, Mapping
@@ -13,8 +14,9 @@ import dagster as dg
 StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 
 _NO_VALUE = "it returns none; say where it writes, with path= or load="
-_NOT_MADE = "it has not been materialized"
+_NOT_MATERIALIZED = "it has not been materialized"
 _CONFIG = "resolved_config"
+_UNKNOWN_TYPE = dg.DagsterType(lambda *_: True, "Unknown", typing_type=Any)
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,20 @@ class Storage:
 
     @classmethod
     def of(cls, context: StepContext) -> Self:
+        """Return the storage that a step of a run uses."""
         return cls(context.instance, context.job_def.resource_defs, context)
 
     def has_made(self, key: dg.AssetKey, partition: str | None) -> bool:
+        """Return whether the instance has a materialization of the asset or its partition."""
         wanted = dg.AssetRecordsFilter(key, asset_partitions=[partition] if partition else None)
         return bool(self.instance.fetch_materializations(wanted, limit=1).records)
 
     def value(self, asset: dg.AssetsDefinition, key: dg.AssetKey, partition: str | None) -> object:
+        """Load an asset's stored value, or raise `LookupError` if it has none."""
         spec, manager = asset.get_asset_spec(key), asset.get_io_manager_key_for_asset_key(key)
         output = asset.get_output_name_for_asset_key(key) if asset.is_executable else None
-        kind = asset.node_def.output_def_named(output).dagster_type if output else None
-        if kind and kind.is_nothing:
+        dagster_type = asset.node_def.output_def_named(output).dagster_type if output else None
+        if dagster_type and dagster_type.is_nothing:
             raise LookupError(_NO_VALUE)
         known = {**self.resources, **asset.resource_defs}
         needed = {name: known[name] for name in _with_requirements(manager, known)}
@@ -52,7 +57,8 @@ class Storage:
         with dg.build_resources(needed, self.instance, config) as resources:
             common: dict[str, Any] = {
                 "asset_key": key,
-                "dagster_type": kind or dg.DagsterType(lambda *_: True, "Unknown", typing_type=Any),
+                "dagster_type": dagster_type
+                or dg.DagsterType(lambda *_: True, "Unknown", typing_type=Any),
                 "log_manager": dg.DagsterLogManager.create([]),
                 "resource_config": getattr(resources, _CONFIG),
                 "resources": resources,
@@ -69,17 +75,18 @@ class Storage:
             except FileNotFoundError:
                 if self.has_made(key, partition):
                     raise
-                raise LookupError(_NOT_MADE) from None
+                raise LookupError(_NOT_MATERIALIZED) from None
         if value is None:
             raise LookupError(_NO_VALUE)
         # A database answers for a partition that was never written with no rows, and no error.
         is_empty = hasattr(value, "__len__") and not len(value)
         if partition and is_empty and not self.has_made(key, partition):
-            raise LookupError(_NOT_MADE)
+            raise LookupError(_NOT_MATERIALIZED)
         return value
 
 
 def _with_requirements(name: str, known: Mapping[str, dg.ResourceDefinition]) -> Iterator[str]:
+    """Yield a resource's name, and the names of all resources that it requires."""
     yield name
     for other in known[name].get_required_resource_keys(known):
         yield from _with_requirements(other, known)

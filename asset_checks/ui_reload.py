@@ -1,4 +1,4 @@
-"""What a run knows of whoever launched it.
+"""Detect that a project was edited since Dagster's UI loaded it.
 
 A run reads the project's files afresh, while Dagster's UI shows them as they were last loaded.
 """
@@ -16,18 +16,18 @@ RELOAD = (
 
 
 def is_ui(context: StepContext | None) -> bool:
-    """Whether the run came from the UI or a schedule, where no terminal is at hand."""
+    """Return whether the run came from the UI or a schedule, where no terminal is at hand."""
     return bool(context and context.run.remote_job_origin)
 
 
-def state_of(files: Iterable[Path], besides: object = None) -> str:
-    """Tells one state of some files from another. A step carries it as a tag."""
+def state_of(files: Iterable[Path], extra: object = None) -> str:
+    """Return a short hash of some files and any other value, for a step to carry as a tag."""
     state = [(path.name, path.is_file() and path.read_bytes()) for path in files]
-    return hashlib.sha256(ascii([state, besides]).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii([state, extra]).encode()).hexdigest()[:16]
 
 
 def loaded_states(context: StepContext, tag: str) -> set[str]:
-    """What the job's steps had under a tag when the UI loaded them."""
+    """Return the values that the job's steps had under a tag when the UI loaded them."""
     if not (is_ui(context) and (snapshot := context.run.job_snapshot_id)):
         return set()
     steps = context.instance.get_job_snapshot(snapshot).node_defs_snapshot.op_def_snaps

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 
 def gather() -> dg.Definitions:
+    """Return all of RideScore DC's definitions, for the settings in the environment."""
     settings, stages, tags = Settings.from_environment(), all_stages(), loaded_tags()
     folder = settings.descriptions
     assets = {name: dataset_asset(stage, folder, tags) for name, stage in stages.items()}
@@ -70,6 +71,7 @@ def gather() -> dg.Definitions:
 
 
 def _published(manifests: Iterable[Path], datasets: Collection[str]) -> Collection[str]:
+    """Return the datasets that are in any package."""
     try:
         return {name for path in manifests for name in Manifest.read(path).chosen(datasets)}
     except UserError:  # The package's asset fails with this.

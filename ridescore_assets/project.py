@@ -1,4 +1,4 @@
-"""The data folder as one source sees it. The sample shares no output with real data."""
+"""The layout of the data folder for one source. The sample shares no output with real data."""
 
 import os
 from dataclasses import dataclass, replace
@@ -24,6 +24,8 @@ HINTS = Hints(recheck=BUILD.command)
 
 @dataclass(frozen=True)
 class Project:
+    """The snapshots, datasets and packages that belong to one source."""
+
     settings: Settings
     source: str
     """`sample`, `live`, or the absolute path of a folder of snapshots."""
@@ -31,16 +33,17 @@ class Project:
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
-        source = settings.source or _recall(settings.data / "last-source") or SAMPLE
+        """Follow the source in the settings, or else the one last built, or else the sample."""
+        source = settings.source or _read_marker(settings.data / "last-source") or SAMPLE
         if source in (SAMPLE, LIVE):
             return cls(settings, source, sample=source == SAMPLE)
         folder = expand_home(source).resolve()
-        held = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
-        return cls(settings, str(folder), any(snapshot.is_sample for snapshot in held))
+        snapshots = (RawSnapshot(path) for path in (folder, *folder.glob("[0-9]*")))
+        return cls(settings, str(folder), any(snapshot.is_sample for snapshot in snapshots))
 
     def watched(self) -> Self:
-        """What the weekly job follows: unless a source is named, real data outranks the sample."""
-        last_real = _recall(self.settings.data / "last-snapshot")
+        """Return the weekly job's project: the named source, or else the last real one."""
+        last_real = _read_marker(self.settings.data / "last-snapshot")
         if self.settings.source or not (self.sample and last_real):
             return self
         folder = Path(last_real).parent
@@ -58,7 +61,7 @@ class Project:
 
     @property
     def label(self) -> str:
-        """The source, as commands name it."""
+        """The source's name in messages."""
         return f"{self.source} (made-up sample data)" if self.sample else self.source
 
     @property
@@ -67,7 +70,7 @@ class Project:
 
     @property
     def added(self) -> Path:
-        """Where a source is kept for the snapshots that lack it."""
+        """The folder for source files that were fetched because a snapshot lacks them."""
         return self._home / "added"
 
     @property
@@ -79,13 +82,14 @@ class Project:
         return self.settings.data / SAMPLE if self.sample else self.settings.data
 
     def packages(self, asset: str) -> Path:
-        """`packages` for the main package, and `packages_x` for the asset `data_package_x`."""
+        """Return a package asset's folder: `packages`, or `packages_x` for `data_package_x`."""
         return self._home / asset.replace(MAIN_PACKAGE, "packages", 1)
 
     def dataset_file(self, dataset: str) -> Path:
         return self.datasets / f"{dataset}.parquet"
 
     def built_file(self, dataset: str) -> Path:
+        """Return a dataset's file, or raise `Unavailable` if it is not built."""
         path = self.dataset_file(dataset)
         if not path.is_file():
             raise Unavailable(f"{dataset} is not built from {self.label}", next_step=BUILD)
@@ -96,12 +100,12 @@ class Project:
 
     def select(self, snapshot: RawSnapshot) -> None:
         """Make this the source and snapshot that later steps and commands follow."""
-        _remember(self._home / "last-snapshot", str(snapshot.folder))
-        _remember(self.settings.data / "last-source", self.source)
+        _write_marker(self._home / "last-snapshot", str(snapshot.folder))
+        _write_marker(self.settings.data / "last-source", self.source)
 
     def selected_snapshot(self, day: date | None = None) -> RawSnapshot:
-        """The newest on or before the day; with no day, the one last selected from this source."""
-        last = _recall(self._home / "last-snapshot")
+        """Return the newest snapshot on or before `day`, or with no day the last selected."""
+        last = _read_marker(self._home / "last-snapshot")
         snapshots = snapshots_in(self.snapshots)
         if day is None and last and RawSnapshot(Path(last)) in snapshots:
             return RawSnapshot(Path(last), self.added)
@@ -114,7 +118,7 @@ class Project:
 
 
 def data_lock(data: Path) -> FileLock:
-    """One writer at a time in the data folder. It may be nested, and dies with its process."""
+    """Return the data folder's write lock. It is reentrant, and ends with its process."""
     if data.is_file():
         raise CannotRun(f"the data folder {data} is a file: set RIDESCORE_DATA to a folder")
     try:
@@ -128,10 +132,10 @@ def data_lock(data: Path) -> FileLock:
     return FileLock(data / ".lock", is_singleton=True)
 
 
-def _recall(path: Path) -> str | None:
+def _read_marker(path: Path) -> str | None:
     return os.fsdecode(path.read_bytes()) if path.is_file() else None
 
 
-def _remember(path: Path, value: str) -> None:
+def _write_marker(path: Path, value: str) -> None:
     with atomic_file(path) as partial:
         partial.write_bytes(os.fsencode(value))

@@ -1,4 +1,4 @@
-"""The settings that every command, asset and schedule reads from the environment."""
+"""The settings that RideScore DC's commands, assets and schedule read from the environment."""
 
 import os
 import re
@@ -20,6 +20,8 @@ _LAYER = "RIDESCORE_LAYER_"
 
 @dataclass(frozen=True)
 class Settings:
+    """Where RideScore DC reads and writes, and which source it follows."""
+
     data: Path
     descriptions: Path = SHIPPED_DESCRIPTIONS
     source: str | None = None
@@ -33,13 +35,14 @@ class Settings:
 
     @property
     def packages(self) -> dict[str, Path]:
-        """By asset: the main package's manifest, then those in the folder `packages` beside it."""
+        """Each package's manifest by asset name: the main one, then those in `packages/`."""
         others = sorted(self.package.parent.glob("packages/[!.]*.yaml"))
         names = (f"{MAIN_PACKAGE}_" + re.sub(r"\W", "_", p.stem, flags=re.ASCII) for p in others)
         return {MAIN_PACKAGE: self.package, **dict(zip(names, others, strict=True))}
 
     @classmethod
     def from_environment(cls, source: str | None = None) -> Self:
+        """Read the `RIDESCORE_*` variables. A given `source` wins over its variable."""
         default_watch = Path("watch.yaml").resolve()
         return cls(
             data=data_folder(),

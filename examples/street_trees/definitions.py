@@ -1,9 +1,7 @@
 import dagster as dg
 from assets import inspections, sites
 
-from asset_checks import DescribedAssets
-from data_package import package_definitions
-from drift import drift_definitions
+from ridescore import DescribedAssets, drift_definitions, package_definitions
 
 data = DescribedAssets([sites, inspections], descriptions="descriptions")
 defs = dg.Definitions.merge(

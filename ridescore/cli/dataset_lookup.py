@@ -59,7 +59,11 @@ def descriptions_folders(
     project, builtin = find_project(module), builtin_project()
     if project and project.is_builtin:
         return [builtin.descriptions_folder(for_writing)]
-    folders = project.descriptions_folders(dataset) if project else [Path("descriptions")]
+    try:
+        folders = project.descriptions_folders(dataset) if project else [Path("descriptions")]
+    except CannotRun as error:
+        error.add_note("to do without the project, name its descriptions with --descriptions")
+        raise
     if for_writing:
         return folders
     if dataset:

@@ -116,6 +116,7 @@ def _describe(path: Path, datasets: "Datasets", format: Format, validation: Next
 
 
 def _current(path: Path) -> Document:
+    """Return the description on disk, or an empty one."""
     return Document.read(path) if path.exists() else Document(path, editor_comment(path.parent))
 
 

@@ -1,4 +1,4 @@
-"""What every step of a run shares: its source, its date, and its hold on the data folder."""
+"""What every step of a run shares: its source, its date, and its lock on the data folder."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -13,6 +13,8 @@ from ridescore_core import CannotRun
 
 
 class ProjectResource(dg.ConfigurableResource[None]):
+    """The options of a build, as the launchpad shows them."""
+
     # The launchpad leaves out a field whose default is None.
     source: str | None = Field(
         default="",
@@ -25,10 +27,11 @@ class ProjectResource(dg.ConfigurableResource[None]):
     force: bool = Field(default=False, description="Compute every stage, even if it is current.")
 
     def open(self) -> Project:
+        """Return the data folder for the chosen source."""
         return Project.open(Settings.from_environment(self.source))
 
     def day(self) -> date | None:
-        """None unless a run date was given."""
+        """Return the run date, or None if none was given."""
         try:
             return date.fromisoformat(self.run_date) if self.run_date else None
         except ValueError:
