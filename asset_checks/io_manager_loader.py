@@ -16,7 +16,7 @@ StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 _NO_VALUE = "it returns none; say where it writes, with path= or load="
 _NOT_MATERIALIZED = "it has not been materialized"
 _CONFIG = "resolved_config"
-_UNKNOWN_TYPE = dg.DagsterType(lambda *_: True, "Unknown", typing_type=Any)
+_UNKNOWN_TYPE = dg.DagsterType(lambda _context, _value: True, "Unknown", typing_type=Any)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Storage:
             common: dict[str, Any] = {
                 "asset_key": key,
                 "dagster_type": dagster_type
-                or dg.DagsterType(lambda *_: True, "Unknown", typing_type=Any),
+                or dg.DagsterType(lambda _context, _value: True, "Unknown", typing_type=Any),
                 "log_manager": dg.DagsterLogManager.create([]),
                 "resource_config": getattr(resources, _CONFIG),
                 "resources": resources,
