@@ -10,7 +10,7 @@ from .consistency import contradictions as contradictions
 from .data import open_described as open_described
 from .document import Document as Document
 from .document import as_fields as as_fields
-from .editor import rewritten as rewritten
+from .editor import edit_document as edit_document
 from .field_errors import field_problems as field_problems
 from .field_errors import model_problems as model_problems
 from .files import description_in as description_in
@@ -18,9 +18,9 @@ from .files import description_path as description_path
 from .files import read_description as read_description
 from .files import read_document as read_document
 from .markers import TODO as TODO
-from .markers import to_write as to_write
-from .merge import blank as blank
+from .markers import todo_lines as todo_lines
 from .merge import merge_description as merge_description
+from .merge import new_description as new_description
 from .model import GRAMMAR_VERSION as GRAMMAR_VERSION
 from .model import Bound as Bound
 from .model import Column as Column

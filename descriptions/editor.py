@@ -21,7 +21,7 @@ _PASSES = 4
 """Editing an anchor changes its aliases too, and the next pass writes those out as they were."""
 
 
-def rewritten(document: Document, fields: dict[str, Any]) -> Document:
+def edit_document(document: Document, fields: dict[str, Any]) -> Document:
     """Return the document edited to hold `fields`, after reading it back to verify that."""
     wanted = as_read_back(fields)
     newline = found[0] if (found := _NEWLINE.search(document.text)) else "\n"

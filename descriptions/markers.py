@@ -28,7 +28,7 @@ def unwritten_fields(fields: dict[str, Any]) -> Iterator[tuple[FieldPath, str]]:
         yield from _unwritten((*loc, "values"), values, required=tuple(values))
 
 
-def to_write(fields: dict[str, Any]) -> list[str]:
+def todo_lines(fields: dict[str, Any]) -> list[str]:
     """Return a line for the dataset and for each column, naming what is left to write."""
     left: dict[FieldPath, dict[str, None]] = {}
     for loc, _ in unwritten_fields(fields):

@@ -41,7 +41,7 @@ class MergeResult:
     """What `describe` left unchanged or cannot be sure of, for a person to settle."""
 
 
-def blank(dataset: str) -> dict[str, Any]:
+def new_description(dataset: str) -> dict[str, Any]:
     """Return the fields that a new description starts with."""
     return {"dataset": dataset, "title": TODO, "description": TODO}
 

@@ -17,7 +17,7 @@ from descriptions import (
     description_path,
     editor_comment,
     field_problems,
-    to_write,
+    todo_lines,
     validate,
 )
 from ridescore.cli import options
@@ -84,17 +84,17 @@ def _validate(folder: Path) -> None:
 
 def _describe(path: Path, datasets: "Datasets", format: Format, validation: NextStep) -> None:
     """Merge what the data shows into the description at `path`, and print what changed."""
-    from descriptions import blank, merge_description, rewritten
+    from descriptions import edit_document, merge_description, new_description
 
     before = _current(path)
     if before.fields and (problems := list(field_problems(before))):
         raise Malformed(*problems)
-    fields = before.fields or blank(path.stem)
+    fields = before.fields or new_description(path.stem)
     if format.settings:
         fields = fields | {"format": {**(fields.get("format") or {}), **format.settings}}
     table = datasets.whole(path.stem, Description.model_validate(fields))
     merged = merge_description(fields, table)
-    after = rewritten(before, merged.fields)
+    after = edit_document(before, merged.fields)
     if after.text != before.text:
         if _current(path) != before:
             raise CannotRun(f"{path} was edited while its data was being read; run this again")
@@ -108,7 +108,7 @@ def _describe(path: Path, datasets: "Datasets", format: Format, validation: Next
     if table.assumed:
         click.echo("assumed:")
         _print_indented(list(table.assumed))
-    concerns = [*merged.concerns, *map(str, contradictions(after)), *to_write(after.fields)]
+    concerns = [*merged.concerns, *map(str, contradictions(after)), *todo_lines(after.fields)]
     if concerns:
         click.echo("needs a person:")
         _print_indented(concerns)

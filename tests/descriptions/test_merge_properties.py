@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from descriptions.document import Document
-from descriptions.editor import rewritten
+from descriptions.editor import edit_document
 from descriptions.merge import merge_description
 from descriptions.model import Description
 from table_io.table import Table
@@ -111,7 +111,7 @@ def case(seed):
 
 
 def described(document, table):
-    return rewritten(document, merge_description(document.fields, table).fields)
+    return edit_document(document, merge_description(document.fields, table).fields)
 
 
 def comments(document):
