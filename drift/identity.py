@@ -54,7 +54,7 @@ def match_columns(old: SchemaSnapshot, new: SchemaSnapshot) -> Counterparts:
 def rows_are_retained(pairs: Counterparts, width: int) -> bool:
     """Whether the smaller table's rows are in the other, but for a few of `width` columns.
 
-    So a table may have grown, gained or lost a column, or had each row's date of update renewed.
+    The table may have grown, gained or lost a column, or renewed each row's date of update.
     """
     content = [(old, new) for old, new in pairs if not old.is_serial]
     stable = [

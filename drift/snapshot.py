@@ -20,7 +20,7 @@ Positions = NDArray[np.intp]
 
 
 class Provenance(msgspec.Struct, frozen=True):
-    """Which of our versions produced a shape, and by which path. None is unknown.
+    """The versions of our code that made a snapshot, and how it read the file. None is unknown.
 
     Data that no stage has touched still needs a known `normalization_version`, such as `raw`.
     """

@@ -39,7 +39,7 @@ class Alignment:
     on: frozenset[str] = frozenset()
     """The columns of either snapshot that the rows were joined on."""
     corroborated: bool = False
-    """Whether the paired rows agree in more than it took to pair them."""
+    """Whether the paired rows agree in columns that they were not joined on."""
     most_columns_changed: bool = False
     """Whether most other columns changed on the paired rows, as daily figures do."""
 

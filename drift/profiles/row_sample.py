@@ -64,8 +64,8 @@ def _unsteadiness(column: Encoded) -> int:
 class RowSample:
     """Keeps the rows with the smallest key hashes, then those with the smallest value hashes.
 
-    The second lot needs no key, so it still coincides where two snapshots took different keys or
-    the key was rewritten. The first lot comes first. A table that fits is kept whole.
+    The second set needs no key, so it still coincides where two snapshots took different keys or
+    the key was rewritten. A table that fits is kept whole.
     """
 
     def __init__(self, key: Sequence[int], shapes: Sequence[int], depth: int) -> None:

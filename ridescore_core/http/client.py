@@ -54,7 +54,7 @@ class Unreachable(CannotRun):
     def __init__(self, detail: str, gone: bool = False) -> None:
         super().__init__(detail)
         self.gone = gone
-        """Its server says that there is no such thing."""
+        """Whether the server says that the resource does not exist."""
 
 
 class TransientError(Unreachable):
@@ -82,7 +82,7 @@ class Client:
     ) -> T:
         """Fetch the URL and return `read(response)`. A `TransientError` retries both.
 
-        `headers` are for conditions, so with them `read` may be given a 304.
+        `headers` make the request conditional, so with them `read` may be given a 304.
         """
         host, attempt = _host(url), 0
         while True:

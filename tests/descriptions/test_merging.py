@@ -186,6 +186,11 @@ class TestRenames:
     def test_an_unlikely_one_is_not(self, merged, data):
         assert "renamed" not in merged(data)[1]
 
+    @pytest.mark.parametrize(("new", "is_named"), [("Speed 2019", True), ("speed_2020", False)])
+    def test_the_next_of_a_series_is_not_one_by_its_name(self, merged, new, is_named):
+        text = ROADS.replace("name: speed", "name: speed_2019")
+        assert ("renamed" in merged(without("speed", **{new: [20, 25]}), text)[1]) == is_named
+
 
 class TestGeometry:
     BLOCK = "geometry:\n  column: geometry  # traced\n  type: Point\n  crs: OGC:CRS84\n"

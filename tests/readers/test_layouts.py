@@ -221,6 +221,12 @@ DOUBTS = {
         12,
     ),
     "bare totals": (f"town,people,area\n{RECORDS},102,72\n", "row 14", {"footer_rows": 1}, 12),
+    "totals of money": (
+        "town,cost\n" + "".join(f"Town {n},${n}.50\n" for n in range(12)) + ",$72.00\n",
+        "row 14",
+        {"footer_rows": 1},
+        12,
+    ),
     "legend": (
         f"town,people,area\n{RECORDS}\nFlags\np,provisional\n",
         "row 15",
