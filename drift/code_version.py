@@ -1,4 +1,4 @@
-"""Versions derived from code. They say whether a stage is current, and are drift's provenance."""
+"""Fingerprint source code, to tell whether a stage is current and to record drift's provenance."""
 
 import ast
 import hashlib
@@ -14,27 +14,30 @@ from ridescore_core import CannotRun
 
 _ROOT = Path(__file__).parents[1]
 _TOOLKIT = ("ridescore_core", "table_io", "descriptions", "asset_checks", "drift", "data_package")
-_WORKS_THROUGH = {"geopandas": ("numpy", "pandas", "pyproj", "shapely"), "pandas": ("numpy",)}
+_INDIRECT_DEPENDENCIES = {
+    "geopandas": ("numpy", "pandas", "pyproj", "shapely"),
+    "pandas": ("numpy",),
+}
 
 
 def code_fingerprint(*modules: str) -> str:
-    """A hash of these modules, the project's modules that they use, and their libraries' versions.
+    """Hash these modules, the project's modules that they import, and their libraries' versions.
 
-    Comments, docstrings and formatting do not move it.
+    Comments, docstrings and formatting do not change the hash.
     """
     parts: dict[str, str | None] = {}
-    waiting, own = list(modules), {*_TOOLKIT, *(name.partition(".")[0] for name in modules)}
-    while waiting:
-        name = waiting.pop()
+    pending, own = list(modules), {*_TOOLKIT, *(name.partition(".")[0] for name in modules)}
+    while pending:
+        name = pending.pop()
         package = name.partition(".")[0]
         if package in sys.stdlib_module_names:
             continue
         if package not in own and _library_version(package):
-            for library in (package, *_WORKS_THROUGH.get(package, ())):
+            for library in (package, *_INDIRECT_DEPENDENCIES.get(package, ())):
                 parts[library] = _library_version(library)
         elif name not in parts and (path := _source_file(name)):
-            parts[name], imported = _meaning(path.read_bytes(), path)
-            waiting += imported
+            parts[name], imported = _normalized(path.read_bytes(), path)
+            pending += imported
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -60,14 +63,14 @@ def _library_version(library: str) -> str | None:
 
 
 @cache
-def _meaning(source: bytes, path: Path) -> tuple[str, tuple[str, ...]]:
-    """The code in one spelling, and the names that it imports."""
-    tree = _WithoutProse().visit(syntax_tree(source, path))
+def _normalized(source: bytes, path: Path) -> tuple[str, tuple[str, ...]]:
+    """Return the code without comments, docstrings or formatting, and the names that it imports."""
+    tree = _DocstringRemover().visit(syntax_tree(source, path))
     package = ".".join(path.parent.relative_to(_ROOT).parts)
     return ast.unparse(tree), tuple(_imports(tree, package))
 
 
-class _WithoutProse(ast.NodeTransformer):
+class _DocstringRemover(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.Expr | None:
         return None if isinstance(node.value, ast.Constant) else node
 

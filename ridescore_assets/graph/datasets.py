@@ -13,12 +13,13 @@ from ridescore_assets.graph.checked import built_file
 from ridescore_assets.graph.lineage import column_lineage
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.project import BUILD
 from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, normalization_version
 from ridescore_core import CannotRun, markdown_lines
 
 _DECIMALS = 4
-"""Of a share, as the UI shows it: a hundredth of a percent."""
+"""The UI shows a share to a hundredth of a percent."""
 
 
 def dataset_asset(
@@ -31,7 +32,7 @@ def dataset_asset(
         name=stage.name,
         deps=[*([] if reads_datasets_only else [dc_snapshot]), *stage.datasets],
         code_version=_code_version(stage),
-        metadata={"dagster/code_references": _links(stage, path)},
+        metadata={"dagster/code_references": _code_references(stage, path)},
         group_name="build",
         op_tags=tags,
         kinds={"pandas", "parquet"},
@@ -40,16 +41,17 @@ def dataset_asset(
     def dataset(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         from ridescore_assets.graph.preview import preview
         from ridescore_assets.runner.builder import build_dataset
+        from ridescore_assets.runner.untracked_inputs import untracked_input
 
         resource: ProjectResource = context.resources.project
-        with plain_failures(), advising(context):
+        with plain_failures(context), advising(context):
             project = resource.open()
             snapshot = project.selected_snapshot(resource.day())
             project.select(snapshot)
             stamp, computed = build_dataset(project, stage, snapshot, resource.force)
         context.log.info(f"{stage.name}: {'computed' if computed else 'current'}")
-        if stamp.unseen:
-            context.log.info(f"{stage.name} runs on every build, because {stamp.unseen}")
+        if reason := untracked_input(stage):
+            context.log.info(f"{stage.name} runs on every build, because {reason}")
         if hint := reload_hint(context):
             context.log.warning(hint)
         file = project.dataset_file(stage.name)
@@ -57,7 +59,7 @@ def dataset_asset(
             data_version=dg.DataVersion(stamp.content),
             metadata={
                 **({"reload": hint} if hint else {}),
-                **({"always runs, because": stamp.unseen} if stamp.unseen else {}),
+                **({"always runs, because": reason} if reason else {}),
                 **_rounded(stamp.facts),
                 "source": f"{project.label}, {snapshot.date}",
                 "computed": computed,
@@ -74,13 +76,13 @@ def _rounded(facts: Mapping[str, int | float]) -> dict[str, int | float]:
     return {name: round(fact, _DECIMALS) for name, fact in facts.items()}
 
 
-def _links(stage: Stage, description: Path) -> dg.CodeReferencesMetadataValue:
-    places = {"stage": (stage.path, stage.line), "description": (description, 1)}
+def _code_references(stage: Stage, description: Path) -> dg.CodeReferencesMetadataValue:
+    files = {"stage": (stage.path, stage.line), "description": (description, 1)}
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         return dg.CodeReferencesMetadataValue(
             code_references=[
                 dg.LocalFileCodeReference(file_path=str(path), line_number=line, label=label)
-                for label, (path, line) in places.items()
+                for label, (path, line) in files.items()
             ]
         )
 
@@ -102,13 +104,13 @@ def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
         """No dataset is empty, few values were filled in, and few codes are unknown."""
         from ridescore_assets.runner.stamp import read_stamp
 
-        with plain_failures(), advising(context):
+        with plain_failures(context), advising(context):
             roads = built_file(ROADS, context)
             stamps = {
                 n: stamp for n in sorted(datasets) if (stamp := read_stamp(roads.with_stem(n)))
             }
             if ROADS not in stamps:
-                raise CannotRun(f"{ROADS} is not what its stage wrote\nrun: ridescore build")
+                raise CannotRun(f"{ROADS} is not what its stage wrote", next_step=BUILD)
         found = plausibility(stamps)
         return dg.AssetCheckResult(
             passed=not found.problems,

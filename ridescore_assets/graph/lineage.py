@@ -17,6 +17,7 @@ def column_lineage(stage: Stage, path: Path) -> dict[str, dg.TableColumnLineage]
         return {}
 
     def origins(column: str, seen: frozenset[str]) -> list[tuple[str, str]]:
+        """Return the asset and column of each upstream column that this one is made from."""
         text = sources.get(column, "")
         fields = re.split(r"\bfields? ", text, maxsplit=1)[1:] if stage.sources else []
         found = [(dc_snapshot.key.path[0], f) for f in re.findall(r"\b[A-Z]\w*", "".join(fields))]

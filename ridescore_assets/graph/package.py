@@ -11,9 +11,8 @@ from ridescore_assets.graph.advice import reload_hint
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.project import BUILD, DRIFT_RUN
 from ridescore_assets.runner.plausibility import ROADS, plausibility
-from ridescore_assets.runner.stage import Stage, all_stages, stages_behind
-from ridescore_assets.runner.stamp import Stamp, inputs_of, read_stamp
-from ridescore_assets.runner.undeclared_inputs import changed_files
+from ridescore_assets.runner.stage import Stage, all_stages, required_stages
+from ridescore_assets.runner.stamp import Stamp, input_hashes, read_stamp
 from ridescore_assets.settings import MAIN_PACKAGE
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
@@ -25,7 +24,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     resource: ProjectResource = context.resources.project
     project, asset = resource.open(), context.asset_key.path[0]
     snapshot = project.selected_snapshot(resource.day())
-    needed = {stage.name for dataset in plan.datasets for stage in stages_behind(dataset)}
+    needed = {stage.name for dataset in plan.datasets for stage in required_stages(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
     stamps = {name: stamp for name in stages if (stamp := read_stamp(project.built_file(name)))}
     objections: list[str | DataError] = []
@@ -47,7 +46,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
         as_of=snapshot.date,
         raw_files=[_raw_file(source, snapshot) for source in sources],
         origin=project.label,
-        code={name: stamp.method for name, stamp in stamps.items()},
+        code={name: stamp.normalization_version for name, stamp in stamps.items()},
         facts={name: stamp.facts for name, stamp in stamps.items()},
         objections=objections,
     )
@@ -84,9 +83,8 @@ def _outdated(
     """Return a line for each built file that is out of date with its stage or its inputs."""
     lines = [f"{name} is not what its stage wrote" for name in stages if name not in stamps]
     for name, stamp in stamps.items():
-        lines += (f"{name} was built before {file} changed" for file in changed_files(stamp.files))
         if all(upstream in stamps for upstream in stages[name].datasets):
-            now = inputs_of(stages[name], snapshot, stamps)
+            now = input_hashes(stages[name], snapshot, stamps)
             if changed := [each for each in now if now[each] != stamp.inputs.get(each)]:
                 lines.append(f"{name} was built from another {' and '.join(changed)}")
     return lines

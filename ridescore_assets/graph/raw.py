@@ -4,7 +4,7 @@ import dagster as dg
 
 from asset_checks import plain_failures
 from ridescore_assets.graph.resources import ProjectResource
-from ridescore_assets.refresh import refresh, supply
+from ridescore_assets.raw_data import ensure_snapshot, ensure_source
 from ridescore_assets.sources.declared import declared_sources
 from ridescore_core import CannotRun, markdown_list
 
@@ -17,22 +17,24 @@ def dc_snapshot(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]
     sample. To choose, set source in the launchpad. No file of a snapshot is ever replaced.
     """
     resource: ProjectResource = context.resources.project
-    with plain_failures():
+    with plain_failures(context):
         project = resource.open()
         context.log.info(f"source: {project.label}")
-        snapshot = refresh(project, resource.day(), context.log.info)
+        snapshot = ensure_snapshot(project, resource.day(), context.log.info)
         sources = declared_sources().values()
         for source in sources:
             try:
-                supply(project, snapshot, source, context.log.info)
+                ensure_source(project, snapshot, source, context.log.info)
             except CannotRun as error:  # It stops only the stages that read it.
                 context.log.warning(str(error))
         records = {s.file: snapshot.record(s) for s in sources if s.is_required or snapshot.find(s)}
         project.select(snapshot)
     context.log.info(f"snapshot: {snapshot.date}")
     files = (
-        f"{name}: from {kept.url}, at {kept.fetched_at}" if kept.url else f"{name}: origin unknown"
-        for name, kept in records.items()
+        f"{name}: from {record.url}, at {record.fetched_at}"
+        if record.url
+        else f"{name}: origin unknown"
+        for name, record in records.items()
     )
     return dg.MaterializeResult(
         metadata={

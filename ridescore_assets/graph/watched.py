@@ -8,7 +8,7 @@ from pathlib import Path
 
 from drift import ASSETS, Failure, LogFn, OwnData, Resource, Scope, Target, failure
 from ridescore_assets.project import REAL_NAME, Project
-from ridescore_assets.refresh import refresh, supply
+from ridescore_assets.raw_data import ensure_snapshot, ensure_source
 from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.sources.declared import Source, read_sources
@@ -37,15 +37,16 @@ def _sources(project: Project, day: date | None, log: LogFn) -> Iterator[Target 
         yield Failure(f"{project.name}/{project.settings.sources.name}", "unreadable", mistakes)
     names = {f"{project.name}/{source.file}": source for source in sources.values()}
     try:
-        snapshot = refresh(project, day, log)
+        snapshot = ensure_snapshot(project, day, log)
     except Exception as error:
         yield from (Failure(name, "unreachable", failure(name, error).detail) for name in names)
         return
-    as_frames = {n for s in all_stages().values() for n in s.sources if n not in s.as_files}
-    as_files = {name for stage in all_stages().values() for name in stage.as_files} - as_frames
+    stages = all_stages().values()
+    as_frames = {name for s in stages for name in s.sources if name not in s.path_parameters}
+    as_files = {name for s in stages for name in s.path_parameters} - as_frames
     for name, source in names.items():
         try:
-            supply(project, snapshot, source, log)
+            ensure_source(project, snapshot, source, log)
         except (UserError, OSError) as error:
             yield Failure(name, "unreachable", failure(name, error).detail)
         else:
@@ -77,8 +78,8 @@ def _stamped(project: Project, dataset: Resource) -> Resource:
         dataset,
         published=_midnight(stamp.snapshot),
         # A stage with inputs that nothing recorded cannot be computed again as it was.
-        built_from=None if stamp.unseen else next(behind, None),
-        made_by=(stamp.parser_version, stamp.method),
+        built_from=None if stamp.untracked_input else next(behind, None),
+        made_by=(stamp.parser_version, stamp.normalization_version),
     )
 
 

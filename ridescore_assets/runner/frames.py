@@ -1,4 +1,4 @@
-"""Between the frames that stages work on and the Arrow tables that everything else does."""
+"""Convert Arrow tables to the pandas frames that stages work on."""
 
 from pathlib import Path
 
@@ -24,7 +24,7 @@ _NULLABLE = {
 
 
 def source_frame(path: Path, format: Format = DEFAULT_FORMAT) -> pd.DataFrame:
-    """A source file, with any shapes flat and in EPSG:4326."""
+    """Read a source file as a frame, with any geometry in two dimensions and in EPSG:4326."""
     table = read_source(path, format)
     print_assumptions(table)
     if None in table.geometry.values():

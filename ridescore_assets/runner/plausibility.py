@@ -1,4 +1,4 @@
-"""Tell a broken source from a sound one, where the scores built on either would look fine."""
+"""Detect a broken source whose gaps were filled in, so that its scores would look fine."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ LIMITS = {
     "bike_lane_codes_unknown": (0.25, "of the bike-lane codes are unknown"),
     "road_class_codes_unknown": (0.25, "of the road-class codes are unknown"),
 }
-"""By the fact that the roads' stage reports: the largest share that a sound source has."""
+"""The largest plausible share, and its wording, for each fact that `road_segment` reports."""
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,9 @@ class Plausibility:
     shares: Mapping[str, float]
     problems: tuple[str, ...]
 
-    def report(self) -> str:
-        lines = "".join(f"  {problem}\n" for problem in self.problems)
-        return f"the source looks broken\n{lines}run: ridescore drift run"
-
 
 def plausibility(stamps: Mapping[str, "Stamp"]) -> Plausibility:
-    """From each dataset's row count and the stages' facts."""
+    """Check that no dataset is empty, and that no share in `LIMITS` is exceeded."""
     facts = stamps[ROADS].facts if ROADS in stamps else {}
     shares = {name: facts[name] for name in LIMITS if name in facts}
     problems = [f"{dataset} is empty" for dataset, stamp in stamps.items() if not stamp.rows]

@@ -1,4 +1,4 @@
-"""The stages, what each reads and its fingerprint, from their source and without importing them."""
+"""Find the stages, their inputs and their code versions, without importing them."""
 
 import ast
 import re
@@ -25,10 +25,10 @@ class Stage:
     path: Path
     parameters: tuple[str, ...]
     line: int
-    fault: str | None = None
-    """Why it cannot run, with its file and line."""
+    error: str | None = None
+    """Why the stage cannot run, with the file and line."""
     sources: Mapping[str, Source] = field(default_factory=dict)
-    as_files: tuple[str, ...] = ()
+    path_parameters: tuple[str, ...] = ()
     """The parameters that are annotated as `Path`."""
 
     @property
@@ -38,6 +38,10 @@ class Stage:
     @property
     def module(self) -> str:
         return f"{stages.__name__}.{self.name}"
+
+    def takes_path(self, source: str) -> bool:
+        """Return whether the stage gets this source's path, rather than a frame."""
+        return source in self.path_parameters or not self.sources[source].is_table
 
     @property
     def reads_date(self) -> bool:
@@ -49,21 +53,21 @@ class Stage:
 
 
 def all_stages() -> dict[str, Stage]:
-    """By dataset, each after the stages that it reads. A broken one is there, with its fault."""
+    """Return the stages by dataset, in dependency order. A broken stage has its `error` set."""
     files = sorted(Path(stages.__path__[0]).glob("[!_.]*.py"))
     names = [path.stem for path in files if path.stem not in _OTHER_ASSETS]
-    sources, mistakes = read_sources()
+    sources, source_errors = read_sources()
     parsed = (_parse(path, [*names, *sources, SNAPSHOT_DATE]) for path in files)
-    found = {stage.name: _with_sources(stage, sources, mistakes, names) for stage in parsed}
+    found = {stage.name: _with_sources(stage, sources, source_errors, names) for stage in parsed}
     while True:
         order = TopologicalSorter({name: stage.datasets for name, stage in found.items()})
         try:
             return {name: found[name] for name in order.static_order()}
         except CycleError as error:
             stage = found[error.args[1][0]]
-            fault = f"{stage.path}:{stage.line}: stages read one another: "
+            problem = f"{stage.path}:{stage.line}: stages read one another: "
             found[stage.name] = Stage(
-                stage.path, (), stage.line, fault + " -> ".join(error.args[1])
+                stage.path, (), stage.line, problem + " -> ".join(error.args[1])
             )
 
 
@@ -77,45 +81,48 @@ def stage_named(dataset: str) -> Stage:
     return known[dataset]
 
 
-def stages_behind(dataset: str) -> list[Stage]:
-    """The dataset's stage, after every stage that it rests on. None of them is broken."""
+def required_stages(dataset: str) -> list[Stage]:
+    """Return the dataset's stage and all upstream ones, in order. Raise if one is broken."""
     known, needed = all_stages(), {stage_named(dataset).name}
     for stage in reversed(known.values()):
         if stage.name in needed:
             needed.update(stage.datasets)
-    behind = [stage for stage in known.values() if stage.name in needed]
-    if fault := next((stage.fault for stage in behind if stage.fault), None):
-        raise CannotRun(fault)
-    return behind
+    required = [stage for stage in known.values() if stage.name in needed]
+    if problem := next((stage.error for stage in required if stage.error), None):
+        raise CannotRun(problem)
+    return required
 
 
 def parser_version() -> str:
-    """The fingerprint of the code that reads source files."""
+    """Return the fingerprint of the code that reads source files."""
     return code_fingerprint("ridescore_assets.runner.frames")
 
 
 def normalization_version(stage: Stage) -> str:
-    """The fingerprint of a stage and the stages that it reads."""
-    return code_fingerprint(*(each.module for each in stages_behind(stage.name)))
+    """Return the fingerprint of a stage and the stages that it reads."""
+    return code_fingerprint(*(each.module for each in required_stages(stage.name)))
 
 
 def _with_sources(
-    stage: Stage, sources: Mapping[str, Source], mistakes: str | None, datasets: Collection[str]
+    stage: Stage,
+    sources: Mapping[str, Source],
+    source_errors: str | None,
+    datasets: Collection[str],
 ) -> Stage:
-    """A stage may be named for its source, as long as no other stage asks for that name."""
+    """Attach the stage's sources. It may share a source's name, if no other stage reads that."""
     read = {name: sources[name] for name in stage.parameters if name in sources}
     clashes = (
         f"{stage.path}:{stage.line}: {name} is both a source and a dataset; rename one of them"
         for name in read
         if name in datasets and name != stage.name
     )
-    return replace(stage, sources=read, fault=mistakes or stage.fault or next(clashes, None))
+    return replace(stage, sources=read, error=source_errors or stage.error or next(clashes, None))
 
 
 def _parse(path: Path, known: Collection[str]) -> Stage:
     if path.stem in _OTHER_ASSETS:
-        fault = f"{path}:1: another asset is called {path.stem}; rename this file"
-        return Stage(path.with_stem(f"{path.stem}_stage"), (), 1, fault)
+        problem = f"{path}:1: another asset is called {path.stem}; rename this file"
+        return Stage(path.with_stem(f"{path.stem}_stage"), (), 1, problem)
     source = path.read_bytes()
     try:
         tree = syntax_tree(source, path)
@@ -127,23 +134,25 @@ def _parse(path: Path, known: Collection[str]) -> Stage:
     for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name == "build":
             return _from_signature(path, node, known)
-    fault = f"{path}:1: there is no build() function; start a helper file's name with _"
-    return Stage(path, (), 1, fault)
+    problem = f"{path}:1: there is no build() function; start a helper file's name with _"
+    return Stage(path, (), 1, problem)
 
 
 def _from_signature(path: Path, build: ast.FunctionDef, known: Collection[str]) -> Stage:
-    taken = build.args
-    parameters = [*taken.args, *taken.kwonlyargs]
-    padding = [None] * (len(taken.args) - len(taken.defaults))
-    faults = (
+    signature = build.args
+    parameters = [*signature.args, *signature.kwonlyargs]
+    padding = [None] * (len(signature.args) - len(signature.defaults))
+    problems = (
         f"{path}:{build.lineno}: build() asks for {each.arg}, which is none of: "
         f"{', '.join(known)}\ndeclare it in sources.yaml, or give it a default if it is a setting"
         for each, default in zip(
-            parameters, [*padding, *taken.defaults, *taken.kw_defaults], strict=False
+            parameters, [*padding, *signature.defaults, *signature.kw_defaults], strict=False
         )
         if each.arg not in known and default is None
     )
     read = tuple(each.arg for each in parameters if each.arg in known)
-    kinds = {each.arg: ast.unparse(each.annotation) for each in parameters if each.annotation}
-    as_files = tuple(name for name, kind in kinds.items() if re.search(r"\bPath\b", kind))
-    return Stage(path, read, build.lineno, next(faults, None), as_files=as_files)
+    annotations = {each.arg: ast.unparse(each.annotation) for each in parameters if each.annotation}
+    path_parameters = tuple(
+        name for name, text in annotations.items() if re.search(r"\bPath\b", text)
+    )
+    return Stage(path, read, build.lineno, next(problems, None), path_parameters=path_parameters)

@@ -1,4 +1,4 @@
-"""Which crashes count. The live query and the `crashes` stage both follow this."""
+"""The period and the injuries that make a crash count, for the live query and the stage."""
 
 from datetime import date
 

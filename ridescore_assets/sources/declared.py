@@ -1,4 +1,4 @@
-"""The sources that `sources.yaml` declares, in the watch list's own terms."""
+"""Read the sources that `sources.yaml` declares. Each is a watch list entry with more fields."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,9 +12,9 @@ from ridescore_assets.settings import Settings
 from ridescore_core import DataError, expand_home
 
 FETCH_LOG, REVISIONS = "fetch.json", "revisions"
-"""What a snapshot holds beside the sources' files."""
+"""The names that a snapshot holds beside the sources' files."""
 SNAPSHOT_DATE = "snapshot_date"
-"""What a stage may ask for beside sources and datasets."""
+"""The parameter through which a stage gets the snapshot's date."""
 
 _FIELDS = (
     "id", "title", "credit", "url", "path", "arcgis", "where", "headers_env", "format", "key",
@@ -26,7 +26,7 @@ _FIELDS = (
 class Source:
     entry: Entry
     folder: Path
-    """What its `path` starts from."""
+    """The folder that a relative `path` starts from."""
 
     @property
     def title(self) -> str:
@@ -38,10 +38,10 @@ class Source:
 
     @property
     def file(self) -> str:
-        """Its name in a snapshot."""
+        """The name of the source's file in a snapshot."""
         entry = self.entry
-        place = PurePosixPath(entry.path or urlsplit(entry.url or "").path)
-        suffix = "".join(place.suffixes[-2:]) if place.suffix == ".gz" else place.suffix
+        path = PurePosixPath(entry.path or urlsplit(entry.url or "").path)
+        suffix = "".join(path.suffixes[-2:]) if path.suffix == ".gz" else path.suffix
         return entry.extra.get("file", entry.id + (".json" if entry.arcgis else suffix))
 
     @property
@@ -51,7 +51,7 @@ class Source:
 
     @property
     def is_table(self) -> bool:
-        """False where its name says that it is of a format that we do not read."""
+        """Whether the source is read as a table, judged by its file name and `format`."""
         from table_io import is_named_as_table
 
         is_unnamed = not Path(self.file).suffix
@@ -63,12 +63,12 @@ class Source:
 
     @property
     def request(self) -> str:
-        """A hash of what is asked for. An address's query is part of that."""
+        """A hash of the source's address, query and path, which shows when they were edited."""
         return short_hash(self.entry.address, self.entry.where, self.entry.path)
 
 
 def read_sources() -> tuple[Mapping[str, Source], str | None]:
-    """The sound entries by id, and what is wrong with any others."""
+    """Return the valid sources by id, and the error message for any others."""
     path = Settings.from_environment().sources
     reader = EntryReader(path)
     try:
@@ -76,7 +76,7 @@ def read_sources() -> tuple[Mapping[str, Source], str | None]:
     except OSError as error:
         return {}, f"{path}: {error.strerror}"
     sources = {entry.id: Source(entry, path.parent) for entry in entries}
-    mistakes = [*reader.mistakes, *(f"{path}: {fault}" for fault in _faults(sources))]
+    mistakes = [*reader.mistakes, *(f"{path}: {error}" for error in _entry_errors(sources))]
     return sources, "\n".join(mistakes) or None
 
 
@@ -87,7 +87,7 @@ def declared_sources() -> Mapping[str, Source]:
     return sources
 
 
-def _faults(sources: Mapping[str, Source]) -> Iterator[str]:
+def _entry_errors(sources: Mapping[str, Source]) -> Iterator[str]:
     taken = {FETCH_LOG, REVISIONS}
     for name, source in sources.items():
         if not name.isidentifier() or name == SNAPSHOT_DATE:

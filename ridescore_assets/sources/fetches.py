@@ -16,24 +16,25 @@ from ridescore_core import atomic_folder, public_url
 
 
 def fetch_into(
-    folder: Path, sources: Iterable[Source], settings: Settings, say: Callable[[str], None]
+    folder: Path, sources: Iterable[Source], settings: Settings, log: Callable[[str], None]
 ) -> None:
     def progress(file: str, rows: int, expected: int) -> None:
-        say(f"fetching {file}: {rows:,} of {expected:,} rows")
+        log(f"fetching {file}: {rows:,} of {expected:,} rows")
 
     origins = {}
     with atomic_folder(folder) as into:
         for source in sources:
-            entry = _as_asked_today(source.entry, settings)
-            say(f"fetching {source.file}")
+            entry = _resolve_layer(source.entry, settings)
+            log(f"fetching {source.file}")
             fetch_entry(entry, source.folder, into / source.file, partial(progress, source.file))
             # A package states this, so it names no folder of the machine that built it.
-            place = Path(entry.path).name if entry.path else public_url(entry.address or "")
-            origins[source.file] = Origin(place, datetime.now(UTC), source.request)
+            url = Path(entry.path).name if entry.path else public_url(entry.address or "")
+            origins[source.file] = Origin(url, datetime.now(UTC), source.request)
         write_fetch_log(into, origins)
 
 
-def _as_asked_today(entry: Entry, settings: Settings) -> Entry:
+def _resolve_layer(entry: Entry, settings: Settings) -> Entry:
+    """Fill in an ArcGIS entry's configured address and today's crash window."""
     if not entry.arcgis:
         return entry
     layer = settings.layers.get(entry.id.lower(), entry.arcgis.removeprefix(DC_SERVICES))

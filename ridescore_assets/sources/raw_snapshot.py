@@ -18,19 +18,23 @@ _SAMPLE_MARKS = {
     "roadway_block.geojson": b"5feceb66ffc86f38d952786c6d696c79",
     "dc_boundary.geojson": b"Sample City",
 }
-"""What these files of the sample say near their start: its first block's key, and its name."""
+"""Text near the start of the sample's files that identifies it: a block's key, and its name."""
 _START_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class Origin:
-    place: str
-    moment: datetime
+    """Where and when a file was fetched."""
+
+    url: str
+    fetched_at: datetime
     request: str | None = None
 
 
 @dataclass(frozen=True)
 class FileRecord:
+    """A file's entry in the fetch log."""
+
     sha256: str = ""
     url: str | None = None
     fetched_at: str | None = None
@@ -39,7 +43,7 @@ class FileRecord:
 
 @dataclass(frozen=True)
 class RawSnapshot:
-    """No file of it is ever replaced: a later copy of the same day lies in a numbered revision."""
+    """One day's source files. None is ever replaced: a later copy goes in a numbered revision."""
 
     folder: Path
     added: Path | None = field(default=None, compare=False)
@@ -51,13 +55,13 @@ class RawSnapshot:
 
     @property
     def is_sample(self) -> bool:
-        """True of a copy of the sample too, wherever it lies and with or without its log."""
+        """Whether this is the sample or a copy of it, with or without its fetch log."""
         if (log := self.folder / FETCH_LOG).is_file():
             return SAMPLE_URL.encode() in log.read_bytes()
-        return any(mark in _start(self.folder / file) for file, mark in _SAMPLE_MARKS.items())
+        return any(mark in _first_bytes(self.folder / file) for file, mark in _SAMPLE_MARKS.items())
 
     def find(self, source: Source) -> Path | None:
-        """The newest copy that the snapshot holds, or else the newest that was added."""
+        """Return the source's newest file in the snapshot, or else its newest in `added`."""
         added = None if source.is_required else self.added
         folders = [*_numbered(self.folder / REVISIONS), self.folder, *_numbered(added)]
         return next(filter(Path.is_file, (each / source.file for each in folders)), None)
@@ -68,15 +72,15 @@ class RawSnapshot:
         return path
 
     def record(self, source: Source) -> FileRecord:
-        """The file's hash, and its origin where the fetch log speaks of these very bytes."""
+        """Return the file's hash, with its origin if the fetch log records that same hash."""
         path = self.path(source)
         found = FileRecord(file_hash(path))
-        claim = _fetch_log(path.with_name(FETCH_LOG)).get(source.file, found)
-        return claim if claim.sha256 == found.sha256 else found
+        logged = _fetch_log(path.with_name(FETCH_LOG)).get(source.file, found)
+        return logged if logged.sha256 == found.sha256 else found
 
 
 def file_hash(path: Path) -> str:
-    """Several steps of one run ask for it, so an untouched file is read once."""
+    """Return the file's SHA-256, which is cached until the file changes."""
     now = path.stat()
     return _hash(path, now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns)
 
@@ -86,7 +90,7 @@ def _hash(path: Path, *_: int) -> str:
     return sha256_of(path)
 
 
-def _start(path: Path) -> bytes:
+def _first_bytes(path: Path) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:
@@ -94,7 +98,7 @@ def _start(path: Path) -> bytes:
 
 
 def _numbered(parent: Path | None) -> Iterator[Path]:
-    """Newest first."""
+    """Yield the numbered subfolders, newest first."""
     folders = (path for path in (parent.glob("*") if parent else ()) if path.name.isdecimal())
     yield from sorted(folders, key=lambda path: -int(path.name))
 
@@ -116,8 +120,8 @@ def write_fetch_log(folder: Path, origins: Mapping[str, Origin]) -> None:
     """Record each file's address and time of fetching, beside its size and hash."""
     log = {
         name: {
-            "url": origin.place,
-            "fetched_at": origin.moment.isoformat(timespec="seconds"),
+            "url": origin.url,
+            "fetched_at": origin.fetched_at.isoformat(timespec="seconds"),
             "bytes": (folder / name).stat().st_size,
             "sha256": sha256_of(folder / name),
             **({"request": origin.request} if origin.request else {}),
@@ -128,7 +132,7 @@ def write_fetch_log(folder: Path, origins: Mapping[str, Origin]) -> None:
 
 
 def snapshots_in(folder: Path) -> list[RawSnapshot]:
-    """Oldest first. A folder that is itself a snapshot holds just that one."""
+    """Return the folder's snapshots, oldest first, or the folder itself if it is a snapshot."""
     if not folder.is_dir():
         return []
     dated = sorted(filter(_is_dated, folder.iterdir())) or filter(_is_dated, [folder])
@@ -136,7 +140,7 @@ def snapshots_in(folder: Path) -> list[RawSnapshot]:
 
 
 def newest_snapshot(folder: Path, day: date) -> RawSnapshot:
-    """The newest one on or before the day."""
+    """Return the folder's newest snapshot on or before the day."""
     snapshots = snapshots_in(folder)
     if not snapshots:
         raise CannotRun(f"{folder} holds no snapshot: a folder named by its date, as 2026-08-05")

@@ -26,7 +26,7 @@ def build(
     crashes = gpd.GeoDataFrame(
         {
             "crash_id": fields.text(crash_reports, "CRIMEID"),
-            "report_date": fields.moment(crash_reports, "REPORTDATE"),
+            "report_date": fields.timestamp(crash_reports, "REPORTDATE"),
             "address": fields.text(crash_reports, "ADDRESS"),
             **{name: fields.whole_number(crash_reports, field) for name, field in COUNTS.items()},
         },

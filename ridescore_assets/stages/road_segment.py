@@ -77,7 +77,7 @@ def build(roadway_block: gpd.GeoDataFrame, crashes: gpd.GeoDataFrame) -> gpd.Geo
 
 
 def _single_lines(lines: gpd.GeoSeries) -> gpd.GeoSeries:
-    """Exports wrap a line as a MultiLineString. One whose parts do not meet stays that."""
+    """Merge each MultiLineString into one line. One whose parts do not meet is left as it is."""
     wrapped = lines.geom_type == "MultiLineString"
     merged = lines.copy()
     merged[wrapped] = lines[wrapped].line_merge()

@@ -9,7 +9,6 @@ import pytest
 from asset_checks import open_instance, run_quietly
 from ridescore_assets import stages
 from ridescore_assets.definitions import gather
-from ridescore_assets.runner import undeclared_inputs
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 
 
@@ -56,11 +55,15 @@ def add_stage(tmp_path, monkeypatch):
     """Write a stage into a copy of the stages' folder, which this process then uses."""
     folder = shutil.copytree(stages.__path__[0], tmp_path / "stages")
     monkeypatch.setattr(stages, "__path__", [str(folder)])
-    monkeypatch.setattr(undeclared_inputs, "_STAGES", folder)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    added = set()
 
     def add(name, code):
         (folder / f"{name}.py").write_text(code)
         importlib.invalidate_caches()
+        added.add(name)
 
-    return add
+    yield add
+    for name in added:
+        sys.modules.pop(f"{stages.__name__}.{name}", None)
+        vars(stages).pop(name, None)

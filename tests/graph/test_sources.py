@@ -10,7 +10,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from ridescore_assets.settings import SHIPPED_SOURCES
+from ridescore_assets.project import Project
+from ridescore_assets.runner.builder import bring_up_to_date
+from ridescore_assets.settings import SHIPPED_SOURCES, Settings
 from ridescore_assets.sources.crash_window import CYCLIST_INJURIES
 from ridescore_assets.sources.declared import declared_sources
 from tests.checkout import replace_in
@@ -93,6 +95,27 @@ def test_a_snapshot_that_lacks_a_source_builds_with_the_file_as_it_is_now(
     second = run()
     assert (second["version"], second["ran"], first_count(second)) == ("1.1.0", ["riders"], 101)
     assert contents(city.folder.parent) == before
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "weight"),
+    [
+        ("weights.csv", "name,weight\nlane,{}\n", "weights['weight'][0]"),
+        ("weights.yaml", "lane: {}\n", "yaml.safe_load(weights.read_text())['lane']"),
+    ],
+)
+def test_a_declared_look_up_file_runs_its_stage_only_when_it_changes(
+    city, declare, add_stage, home, file, text, weight
+):
+    declare(f"{{id: weights, path: {file}}}")
+    code = f"import yaml\ndef build(crashes, weights):\n    return crashes.assign(w={weight})\n"
+    add_stage("weighted", code)
+    runs = []
+    for value in (1, 1, 2):
+        Path(file).write_text(text.format(value))
+        runs.append(bring_up_to_date(Project.open(Settings.from_environment()), "weighted"))
+    assert runs == [["crashes", "weighted"], [], ["weighted"]]
+    assert pd.read_parquet(home / "datasets/weighted.parquet")["w"][0] == 2
 
 
 def test_a_build_says_what_it_assumed_of_a_source(city, riders, build):

@@ -2,29 +2,26 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
-from functools import partial
-from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
-import dagster as dg
 import geopandas as gpd
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
-from asset_checks.dagster_failures import step_failures
 from ridescore_assets.commands import run_job
 from ridescore_assets.project import Project
 from ridescore_assets.runner.builder import bring_up_to_date
+from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.runner.stamp import read_stamp
+from ridescore_assets.runner.untracked_inputs import untracked_input
 from ridescore_assets.settings import SHIPPED_PACKAGE, Settings
-from tests.loopback import LoopbackServer
+from tests.checkout import Checkout
 
 IMPORTS = """
-import csv, datetime, pathlib
-import geopandas as gpd, numpy as np, pandas as pd, pyarrow.parquet as pq
-HERE = pathlib.Path(__file__).parent
+import datetime, pathlib
+import geopandas as gpd, numpy as np
+import pandas as pd
 """
 
 
@@ -40,148 +37,105 @@ def ran(dataset):
     return bring_up_to_date(Project.open(Settings.from_environment()), dataset)
 
 
-def write(path, weight):
-    frame = gpd.GeoDataFrame({"weight": [weight]}, geometry=gpd.points_from_xy([0], [0]), crs=4326)
-    path.parent.mkdir(exist_ok=True)
-    if path.suffix == ".db":
-        with closing(sqlite3.connect(path)) as database:
-            frame[["weight"]].to_sql("w", database, if_exists="replace")
-    else:
-        {".csv": frame.to_csv, ".parquet": frame.to_parquet}.get(path.suffix, frame.to_file)(path)
+def test_the_shipped_stages_are_skipped(city, build):
+    assert (len(build()["ran"]), build()["ran"]) == (3, [])
 
 
-@pytest.mark.parametrize(
-    ("file", "reader"),
-    [
-        ("w.csv", "pd.read_csv('w.csv')"),
-        ("w.csv", "pd.DataFrame({'weight': [np.genfromtxt('w.csv', delimiter=',')[1, 1]]})"),
-        ("stages/w.csv", "pd.read_csv(f := (HERE / 'w.csv').open()); f.close()"),
-        ("parts/w.parquet", "pd.read_parquet('parts')"),
-        ("w.parquet", "pq.read_table('W.parquet'.lower()).to_pandas()"),
-        ("parts/w.parquet", "pq.read_table('parts').to_pandas()"),
-        ("stages/w.gpkg", "gpd.read_file(f'{HERE}/w.gpkg')"),
-        ("w.shp", "gpd.read_file('w.shp')"),
-    ],
-)
-def test_a_stage_is_not_current_once_a_file_that_it_reads_has_changed(
-    city, add_stage, home, file, reader
-):
-    add_stage("extra", f"{IMPORTS}def build():\n    w = {reader}\n    return w[['weight']]\n")
-    write(Path(file), 1)
-    assert (ran("extra"), ran("extra")) == (["extra"], [])
-    write(Path(file), 2)
-    assert ran("extra") == ["extra"]
-    assert pd.read_parquet(home / "datasets/extra.parquet")["weight"][0] == 2
-
-
-@pytest.mark.parametrize(
-    ("file", "module", "reader"),
-    [
-        ("w.csv", "duckdb", "duckdb.sql(\"FROM 'w.csv'\").df()"),
-        ("w.csv", "pyarrow.csv", "pyarrow.csv.read_csv('W.CSV'.lower()).to_pandas()"),
-        (
-            "w.db",
-            "sqlite3",
-            "pd.read_sql('SELECT * FROM w', db := sqlite3.connect('w.db')); db.close()",
-        ),
-        ("w.gpkg", "math", "gpd.read_file('GPKG:w.gpkg')"),
-        ("w.parquet", "math", "pq.read_table(['w.parquet']).to_pandas()"),
-        ("w.parquet", "math", "next(pq.ParquetFile('w.parquet').iter_batches()).to_pandas()"),
-    ],
-)
-def test_a_stage_whose_reading_cannot_be_followed_is_never_stale(
-    city, add_stage, home, file, module, reader
-):
-    code = f"import {module}\ndef build():\n    w = {reader}\n    return w[['weight']]\n"
+def test_a_stage_that_reads_files_for_itself_runs_on_every_build(city, add_stage, home):
+    code = "def build():\n    return pd.concat(map(gpd.read_file, ['w.gpkg']))\n"
     add_stage("extra", IMPORTS + code)
+    add_stage("later", "def build(extra):\n    return extra\n")
+    runs, point = [], gpd.points_from_xy([0], [0], crs=4326)
+    for weight in (1, 1, 2):
+        gpd.GeoDataFrame({"weight": [weight]}, geometry=point).to_file("w.gpkg")
+        runs.append(ran("later"))
+    assert runs == [["extra", "later"], ["extra"], ["extra", "later"]]
+    assert pd.read_parquet(home / "datasets/later.parquet")["weight"][0] == 2
+    stamp = read_stamp(home / "datasets/later.parquet")
+    assert stamp.untracked_input == "extra.py:6 uses gpd.read_file"
+
+
+def test_a_read_at_module_level_is_repeated_by_each_build(city, tmp_path, home):
+    checkout = Checkout(tmp_path / "checkout")
+    (checkout.root / "weights.py").write_text("import pandas\nTABLE = pandas.read_csv('w.csv')\n")
+    (checkout.root / "ridescore_assets/stages/extra.py").write_text(
+        "from weights import TABLE\ndef build():\n    return TABLE\n"
+    )
     for weight in (1, 2):
-        write(Path(file), weight)
-        assert ran("extra") == ["extra"]
+        Path("w.csv").write_text(f"weight\n{weight}\n")
+        checkout.run("ridescore", "describe", "extra", "--build")
         assert pd.read_parquet(home / "datasets/extra.parquet")["weight"][0] == weight
 
 
-def test_a_variable_that_a_helper_reads_is_followed_and_never_stored(
-    city, add_stage, home, monkeypatch
-):
-    add_stage("_token", "from os import environ\nLENGTH = len(environ['TOKEN'])\n")
-    imports = f"{IMPORTS}from ._token import LENGTH\n"
-    add_stage("extra", f"{imports}def build():\n    return pd.DataFrame({{'n': [LENGTH]}})\n")
-    add_stage("later", "def build(extra):\n    return extra\n")
-    runs = []
-    for token in ("hunter2", "hunter3", "hunter22"):
-        monkeypatch.setenv("TOKEN", token)
-        runs.append(ran("later"))
-    assert runs == [["extra", "later"], ["extra"], ["extra", "later"]]
-    stamp = read_stamp(home / "datasets/extra.parquet")
-    assert (stamp.files, stamp.unseen) == ({}, "it imports os.environ")
+def reason(add_stage, body, helper=""):
+    add_stage("_helper", IMPORTS + helper)
+    signature = "def build(crashes: pd.DataFrame, dc_boundary: pathlib.Path):"
+    add_stage("extra", f"{IMPORTS}{signature}\n    {body}\n")
+    return untracked_input(all_stages()["extra"])
 
 
-def test_a_download_is_made_again(city, add_stage, home, tmp_path):
-    with LoopbackServer(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
-        reader = f"pd.read_csv('{server.url}/w.csv')"
-        add_stage("extra", f"{IMPORTS}def build():\n    return {reader}[['weight']]\n")
-        for weight in (1, 2):
-            write(Path("w.csv"), weight)
-            assert ran("extra") == ["extra"]
-    assert pd.read_parquet(home / "datasets/extra.parquet")["weight"][0] == 2
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("pd.read_csv('https://example.org/w.csv')", "pd.read_csv"),
+        ("read = gpd.read_file", "gpd.read_file"),
+        ("from geopandas import read_file as get; get('w.shp')", "uses get"),
+        ("library = np; library.load('w.npy')", "uses np"),
+        ("getattr(crashes, 'from' + '_file')('w.shp')", "getattr"),
+        ("type(crashes).from_file('w.shp')", "from_file"),
+        ("np.genfromtxt('w.csv')", "np.genfromtxt"),
+        ("pd.ExcelFile('w.xlsx').parse()", "pd.ExcelFile"),
+        ("pd.io.common.os.environ", "environ"),
+        ("crashes.query('crash_id in @pd.read_csv(\"w.csv\").id')", "@pd.read_csv"),
+        ("list(open('w.csv'))", "open"),
+        ("pathlib.Path('w.csv').exists()", "pathlib.Path"),
+        ("__import__('os')", "__import__"),
+        ("import duckdb", "imports duckdb"),
+        ("from os import environ", "imports os.environ"),
+        ("from numpy import *", "imports numpy.*"),
+        ("datetime.date.today()", "today"),
+        ("pd.Timestamp('now')", "now"),
+        ("np.random.rand()", "np.random"),
+        ("list(dc_boundary.parent.iterdir())", "dc_boundary.parent"),
+        ("dc_boundary = 'w.shp'; gpd.read_file(dc_boundary)", "uses dc_boundary"),
+        ("map(lambda dc_boundary: gpd.read_file(dc_boundary), ['w.shp'])", "uses dc_boundary"),
+        ("gpd.read_file(dc_boundary, mask=gpd.read_file('w.shp'))", "gpd.read_file"),
+        ("from ._helper import np as n; n.load('w.npy')", "n.load"),
+        ("from . import _helper; _helper.np.load('w.npy')", "_helper.np.load"),
+        ("from . import _helper; other = _helper", "uses _helper"),
+    ],
+)
+def test_a_possible_read_is_found_and_named(add_stage, body, cause):
+    assert cause in reason(add_stage, body)
 
 
-@pytest.mark.parametrize("clock", ["datetime.date.today()", "pd.Timestamp('now')"])
-def test_a_stage_that_asks_for_the_date_is_never_current(city, add_stage, clock):
-    add_stage("extra", f"{IMPORTS}def build():\n    return pd.DataFrame({{'day': [{clock}]}})\n")
-    assert ran("extra") + ran("extra") == ["extra", "extra"]
+@pytest.mark.parametrize("helper", ["W = pd.read_csv('w.csv')", "def f(): return open('w.csv')"])
+def test_a_read_in_a_helper_counts_for_its_stage(add_stage, helper):
+    assert "_helper.py:5 uses" in reason(add_stage, "from . import _helper", helper)
 
 
-def test_a_file_that_a_stage_writes_does_not_withhold_the_package(city, add_stage):
-    code = "def build(crashes):\n    pathlib.Path('log.txt').write_text('x')\n    return crashes\n"
-    add_stage("extra", IMPORTS + code)
-    [(message, _)] = step_failures(run_job("build"))
-    assert "extra has no description" in message
-    assert "log.txt" not in message
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return pd.concat([crashes, crashes]).query('total_vehicles > 1')",
+        "from ._helper import double; return double(crashes)",
+        "from ridescore_assets.stages import _helper; return _helper.double(crashes)",
+        "from ridescore_assets.sources import fields; return fields.text(crashes, 'address')",
+        "return gpd.read_file(dc_boundary, rows=1)",
+        "import json; return pd.DataFrame(json.loads(dc_boundary.read_text()))",
+    ],
+)
+def test_a_stage_that_keeps_to_its_parameters_may_be_skipped(add_stage, body):
+    assert reason(add_stage, body, "def double(frame): return np.abs(frame) * 2") is None
 
 
-def test_a_file_that_joins_a_folder_or_appears_at_last_is_a_change(city, add_stage):
-    add_stage(
-        "extra",
-        f"{IMPORTS}def build():\n    files = list(pathlib.Path('parts').glob('*.csv'))\n"
-        "    return pd.DataFrame({'n': [len(files) + (HERE / 'more.csv').exists()]})\n",
-    )
-    for file in ("parts/a.csv", "parts/b.csv", "stages/more.csv"):
-        write(Path(file), 1)
-        assert (ran("extra"), ran("extra")) == (["extra"], [])
-
-
-def test_a_file_that_a_shared_helper_reads_once_counts_for_each_stage(city, add_stage):
-    add_stage("_weights", f"{IMPORTS}WEIGHTS = pd.read_csv('w.csv')[['weight']]\n")
-    for name in ("one", "two"):
-        imports = "from ridescore_assets.stages import _weights\n"
-        add_stage(name, f"{imports}def build():\n    return _weights.WEIGHTS\n")
-    for weight in (1, 2):
-        write(Path("w.csv"), weight)
-        assert ran("one") + ran("two") == ["one", "two"]
-
-
-def test_neither_a_declared_file_nor_a_time_zone_is_part_of_the_method(city, add_stage, home):
-    code = "def build(dc_boundary: pathlib.Path):\n    pd.Timestamp(0, tz='Asia/Thimphu')\n"
-    code += "    return gpd.read_file(dc_boundary)\n"
-    add_stage("extra", IMPORTS + code)
-    assert (ran("extra"), ran("extra")) == (["extra"], [])
-    assert read_stamp(home / "datasets/extra.parquet").files == {}
-
-
-def test_the_shipped_stages_read_no_file_of_their_own(city, build):
-    stamps = [read_stamp(Path(path)) for path in build()["datasets"].values()]
-    assert [(stamp.files, stamp.unseen) for stamp in stamps] == [({}, None)] * 3
-    assert build()["ran"] == []
-
-
-def test_the_package_alone_refuses_a_stage_whose_file_has_changed(city, add_stage, launch):
-    add_stage("extra", f"{IMPORTS}def build():\n    return pd.read_csv('w.csv')\n")
-    write(Path("w.csv"), 1)
-    run_job("build")
-    write(Path("w.csv"), 2)
-    [(message, _)] = step_failures(launch(dg.AssetSelection.assets("data_package")))
-    assert "extra was built before w.csv changed" in message
+def test_a_stamp_of_988eb35_with_look_up_files_is_still_read(city, home):
+    ran("crashes")
+    table = pq.read_table(path := home / "datasets/crashes.parquet")
+    stamp = json.loads(table.schema.metadata[b"ridescore:stamp"])
+    stamp |= {"files": {"<project>/w.csv": "absent"}, "unseen": "it asks a server"}
+    pq.write_table(table.replace_schema_metadata({"ridescore:stamp": json.dumps(stamp)}), path)
+    assert read_stamp(path).untracked_input == "it asks a server"
 
 
 def test_force_computes_every_stage_and_moves_no_version(city, build):

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from ridescore_assets.project import Project
-from ridescore_assets.refresh import refresh
+from ridescore_assets.raw_data import ensure_snapshot
 from ridescore_assets.settings import Settings
 from ridescore_assets.sources.sample import write_sample
 from ridescore_core.errors import CannotRun
@@ -32,7 +32,7 @@ def server(city, monkeypatch):
 
 def fetch(day=TODAY, say=lambda _: None, **settings):
     project = Project.open(replace(Settings.from_environment("live"), **settings))
-    return refresh(project, day, say)
+    return ensure_snapshot(project, day, say)
 
 
 def block_keys(snapshot):

@@ -45,7 +45,7 @@ def test_text_is_text_and_a_null_never_becomes_a_word(values, expected):
     ],
 )
 def test_a_moment_may_be_in_any_year(value, expected):
-    moments = taken(fields.moment, value, None)
+    moments = taken(fields.timestamp, value, None)
     assert moments.type == pa.timestamp("ms", "UTC")
     assert moments.to_pylist() == [datetime(*expected, tzinfo=UTC), None]
 
@@ -53,7 +53,7 @@ def test_a_moment_may_be_in_any_year(value, expected):
 @pytest.mark.parametrize("value", ["2300-02-29", "1/31/2024", "May.", "now", "today", 1e18])
 def test_what_is_no_moment_is_refused(value):
     with pytest.raises(DataError, match="not epoch milliseconds or an ISO date"):
-        taken(fields.moment, value)
+        taken(fields.timestamp, value)
 
 
 @pytest.mark.parametrize("far", ["9999-12-31", "0001-01-02"])

@@ -20,7 +20,7 @@ from ridescore_assets.sources.sample.grid import street_grid
 from ridescore_core import CannotRun, atomic_folder
 
 _YEARS = range(1980, 3000)
-"""Its crashes of 1970 and before must fall outside the five years."""
+"""The sample has crashes of 1970 and before, which must fall outside the five-year window."""
 
 
 def write_sample(

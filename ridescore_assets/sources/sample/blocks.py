@@ -70,11 +70,11 @@ def block_fields(grid: Grid, day: date) -> dict[str, pa.Array]:
         "PCI_CONDCATEGORY": pa.array(np.where(some(0.02), "No Data", rating), mask=some(0.08)),
         "AADT": pa.array(random.integers(800, 4_000, count) * 2**busyness, mask=some(0.3)),
     }
-    return fields | _unread_fields(random, count, FIELDS - len(fields))
+    return fields | _filler_fields(random, count, FIELDS - len(fields))
 
 
-def _unread_fields(random: np.random.Generator, count: int, wanted: int) -> dict[str, pa.Array]:
-    """The real layer's bulk: inventory that no stage reads, much of it empty."""
+def _filler_fields(random: np.random.Generator, count: int, wanted: int) -> dict[str, pa.Array]:
+    """Return filler fields like the real layer's inventory, which no stage reads."""
     fields: dict[str, pa.Array] = {}
     for thing, side in product(_INVENTORY, ("IB", "OB")):
         absent = random.random(count) < random.choice([0.1, 0.6, 0.97, 0.97])

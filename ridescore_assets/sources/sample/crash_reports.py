@@ -23,7 +23,7 @@ def crash_reports(grid: Grid, day: date, wanted: int) -> list[Feature]:
         for report in _year(grid, year, wanted // YEARS)
         if _epoch_ms(start) <= report["attributes"]["REPORTDATE"] < _epoch_ms(end)
     ]
-    reports = [*history, *_oddities(grid, day)]
+    reports = [*history, *_excluded_reports(grid, day)]
     for number, report in enumerate(reports):
         report["attributes"]["OBJECTID"] = day.toordinal() * 1_000 + number
     return reports
@@ -51,8 +51,8 @@ def _year(grid: Grid, year: int, count: int) -> Iterator[Feature]:
         }
 
 
-def _oddities(grid: Grid, day: date) -> list[Feature]:
-    """One report for each way in which a real one is left out."""
+def _excluded_reports(grid: Grid, day: date) -> list[Feature]:
+    """Return one report for each rule by which the stage leaves a report out."""
     reports = list(_year(grid, 1971, 6))
     nowhere, far_away, unhurt, epoch, ancient, undated = reports
     for report in (nowhere, far_away, unhurt):

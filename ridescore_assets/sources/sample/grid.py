@@ -17,12 +17,12 @@ _CLASS_BY_STREET = np.array(
 
 @dataclass(frozen=True)
 class Grid:
-    """One entry per block, in each array but `outline`."""
+    """The sample's blocks. Every array but `outline` has one entry per block."""
 
     lines: np.ndarray
     route: np.ndarray
     position: np.ndarray
-    """How many blocks along its route."""
+    """Each block's position along its route."""
     names: list[str]
     road_class: np.ndarray
     outline: np.ndarray
@@ -39,16 +39,16 @@ def street_grid(blocks: int) -> Grid:
     ring = side / 2 + (0.75 * side + 2) * np.array([np.cos(turn), np.sin(turn)])
     ring[:, -1] = ring[:, 0]
     return Grid(
-        lines=_on_the_map(x, y, side),
+        lines=_to_lon_lat(x, y, side),
         route=route,
         position=position,
         names=[_name(*each) for each in zip(street.tolist(), runs_north.tolist(), strict=True)],
         road_class=_CLASS_BY_STREET[(street + 3 * runs_north) % len(_CLASS_BY_STREET)],
-        outline=_on_the_map(ring[0], ring[1], side),
+        outline=_to_lon_lat(ring[0], ring[1], side),
     )
 
 
-def _on_the_map(x: np.ndarray, y: np.ndarray, side: int) -> np.ndarray:
+def _to_lon_lat(x: np.ndarray, y: np.ndarray, side: int) -> np.ndarray:
     bent = np.stack([x + 0.3 * np.sin(y / 3) + 0.2 * np.sin(x), y + 0.4 * np.sin(x / 4)], axis=-1)
     return np.asarray(_CENTRE + (bent - side / 2) * _BLOCK_METRES * _DEGREES_PER_METRE)
 

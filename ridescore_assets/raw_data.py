@@ -1,4 +1,4 @@
-"""Get the snapshot for a day from whichever source the project follows."""
+"""Generate or fetch the raw snapshot for a day, and any source file that it lacks."""
 
 from collections.abc import Callable
 from datetime import date, datetime
@@ -11,8 +11,10 @@ from ridescore_core import CannotRun
 LogFn = Callable[[str], None]
 
 
-def refresh(project: Project, day: date | None = None, say: LogFn = lambda _: None) -> RawSnapshot:
-    """The newest snapshot on or before the day, after making or fetching one if that is due."""
+def ensure_snapshot(
+    project: Project, day: date | None = None, log: LogFn = lambda _: None
+) -> RawSnapshot:
+    """Return the newest snapshot on or before the day, after making or fetching one if needed."""
     today, sources = date.today(), declared_sources()
     day = day or today
     with project.lock():
@@ -26,7 +28,7 @@ def refresh(project: Project, day: date | None = None, say: LogFn = lambda _: No
             if day >= today and not (folder := project.snapshots / str(today)).exists():
                 from ridescore_assets.sources.fetches import fetch_into
 
-                fetch_into(folder, sources.values(), project.settings, say)
+                fetch_into(folder, sources.values(), project.settings, log)
         elif not project.snapshots.is_dir():
             raise CannotRun(
                 f"the source {project.source} is not a folder\n"
@@ -35,12 +37,13 @@ def refresh(project: Project, day: date | None = None, say: LogFn = lambda _: No
     return project.newest_snapshot(day)
 
 
-def supply(
-    project: Project, snapshot: RawSnapshot, source: Source, say: LogFn = lambda _: None
+def ensure_source(
+    project: Project, snapshot: RawSnapshot, source: Source, log: LogFn = lambda _: None
 ) -> None:
-    """Fetch a source if the snapshot has no copy of it, or one that ought to follow the present.
+    """Fetch a source if the snapshot has no copy of it, or if the copy is out of date.
 
-    Today's live snapshot is revised. Any other keeps what it holds, and what it lacks is added.
+    Today's live snapshot gains a revision. Any other snapshot keeps its own files, and a source
+    that it lacks is fetched into the data folder's `added/`.
     """
     if project.source == LIVE and snapshot.date == date.today():
         parent, snapshot = snapshot.folder / REVISIONS, RawSnapshot(snapshot.folder)
@@ -49,17 +52,17 @@ def supply(
     else:
         parent = project.added
     with project.lock():
-        if _is_due(snapshot, source, daily=parent == project.added):
+        if _needs_fetch(snapshot, source, daily=parent == project.added):
             from ridescore_assets.sources.fetches import fetch_into
 
-            fetch_into(next_numbered(parent), [source], project.settings, say)
+            fetch_into(next_numbered(parent), [source], project.settings, log)
 
 
-def _is_due(snapshot: RawSnapshot, source: Source, daily: bool) -> bool:
+def _needs_fetch(snapshot: RawSnapshot, source: Source, daily: bool) -> bool:
     if not snapshot.find(source):
         return not source.is_required
-    kept = snapshot.record(source)
+    record = snapshot.record(source)
     if file := source.local_file:
-        return not file.is_file() or file_hash(file) != kept.sha256
-    fetched = kept.fetched_at and datetime.fromisoformat(kept.fetched_at).astimezone().date()
-    return kept.request not in (None, source.request) or (daily and fetched != date.today())
+        return not file.is_file() or file_hash(file) != record.sha256
+    fetched = record.fetched_at and datetime.fromisoformat(record.fetched_at).astimezone().date()
+    return record.request not in (None, source.request) or (daily and fetched != date.today())
