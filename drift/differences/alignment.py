@@ -121,7 +121,7 @@ def _joins(
 
 
 def _tells_rows_apart(column: ColumnProfile, snapshot: SchemaSnapshot) -> bool:
-    """Whether a value that is unique in the sample is likely to be unique in the table."""
+    """Whether a value that is unique among sampled rows is likely to be unique in the table."""
     return snapshot.rows == len(column.cells) or column.distinct >= _MOSTLY_UNIQUE * column.filled
 
 
@@ -136,7 +136,7 @@ def _join(before: Hashes, after: Hashes) -> tuple[Positions, Positions]:
 
 
 def _beyond_chance(joined: int, olds: list[ColumnProfile], news: list[ColumnProfile]) -> bool:
-    """Whether a join on every column found far more rows than the samples have duplicates."""
+    """Whether a join on every column found far more rows than either side has duplicates."""
     sides = (combine([column.cells for column in columns]) for columns in (olds, news))
     duplicates = sum(len(rows) - count_distinct(rows) for rows in sides)
     return len(olds) >= _FEWEST_COLUMNS and joined >= _TIMES_CHANCE * (duplicates + 1)
