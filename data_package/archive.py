@@ -65,7 +65,7 @@ def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
     The declared sizes can be trusted, since `zipfile` reads no more of a member than it declares.
     """
     if len(members) > MAX_FILES:
-        yield f"it holds {len(members):,} files, and the limit is {MAX_FILES:,}"
+        yield f"it contains {len(members):,} files, and the limit is {MAX_FILES:,}"
         return
     if any(member.filename.count("/") > MAX_DEPTH for member in members):
         yield f"its folders are nested more than {MAX_DEPTH} deep"
@@ -75,7 +75,7 @@ def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
         yield f"it would unpack to {size >> 20:,} MiB, and its limit is {limit >> 20:,} MiB"
     names = Counter(PurePosixPath(member.filename) for member in members)
     names.update({folder for name in names for folder in name.parents})
-    yield from (f"it holds {name} more than once" for name, count in names.items() if count > 1)
+    yield from (f"it contains {name} more than once" for name, count in names.items() if count > 1)
     for member in members:
         if problem := path_problem(member.filename):
             yield problem

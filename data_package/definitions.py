@@ -96,14 +96,16 @@ def package_definitions(
                 else:
                     require_publishable(plan, data.in_step(context))
             except (UserError, OSError) as error:
-                why, hold = refusal_report(error, name, is_ui(context))
+                report, hold = refusal_report(error, name, is_ui(context))
                 if context.selected_asset_check_keys:
-                    yield dg.AssetCheckResult(passed=False, description=why, metadata=origin | hold)
+                    yield dg.AssetCheckResult(
+                        passed=False, description=report, metadata=origin | hold
+                    )
                 if not context.selected_asset_keys:
                     return
                 # For the Events tab, and for the Overview until a first package is published.
-                seen = {"not published": dg.MetadataValue.md(why), **origin, **hold}
-                context.log_event(dg.AssetObservation(name, metadata=seen))
+                observed = {"not published": dg.MetadataValue.md(report), **origin, **hold}
+                context.log_event(dg.AssetObservation(name, metadata=observed))
                 raise
         if published:
             for line in published.lines():

@@ -159,7 +159,7 @@ class Manifest(_Fields):
             name for name in dict.fromkeys(self.datasets or names) if name not in self.exclude
         ]
         if problems or not chosen:
-            raise Malformed(*problems or [self.problem(("datasets",), "the package holds none")])
+            raise Malformed(*problems or [self.problem(("datasets",), "the package includes none")])
         return chosen
 
     def problems_with(self, included: Mapping[str, Description]) -> Iterator[Problem]:
@@ -192,10 +192,10 @@ class Manifest(_Fields):
             (("map", "label"), settings.label),
             *((("map", "show", n), c) for n, c in enumerate(settings.show) if c not in removed),
         ]
-        for place, column in named:
+        for field_path, column in named:
             if column and column not in columns:
                 message = f"{column!r} names no column that a map can show"
-                yield self.problem(place, message + nearest(column, columns))
+                yield self.problem(field_path, message + nearest(column, columns))
 
-    def problem(self, place: FieldPath, message: str) -> Problem:
-        return self._document.problem(place, message)
+    def problem(self, field_path: FieldPath, message: str) -> Problem:
+        return self._document.problem(field_path, message)

@@ -70,7 +70,7 @@ def require_name_and_version(package: Package, name: str, version: str) -> None:
     found = package.descriptor
     if (found.name, found.version) != (name, version):
         raise WrongPackage(
-            package.folder, f"holds {found.name} {found.version}, not {name} {version}"
+            package.folder, f"contains {found.name} {found.version}, not {name} {version}"
         )
 
 

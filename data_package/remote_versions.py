@@ -86,7 +86,7 @@ def _folder_index(folder: Path) -> Index | None:
         raise CannotRun(f"{folder} is not a folder")
     if not (latest := latest_in(folder)):
         if any(path.parent.name != DRAFT for path in folder.rglob(DESCRIPTOR)):
-            raise CannotRun(f"{folder} is not the folder that holds the versions, such as 1.0.0")
+            raise CannotRun(f"{folder} is not the folder that contains the versions, such as 1.0.0")
         return None
     path = folder / INDEX
     if path.exists() and (index := read_index(path, path)).latest == str(latest):
@@ -129,7 +129,7 @@ def _catch_up(packages: Path, name: str, location: PathOrUrl, index: Index) -> t
     """Fetch the newest published package if it is missing, and refuse versions that clash."""
     if index.name != name:
         raise DataError(
-            f"{display_name(location)} holds the package {index.name}, and this one is {name}"
+            f"{display_name(location)} contains the package {index.name}, and this one is {name}"
         )
     ours, theirs = releases_in(packages), {release.version: release for release in index.versions}
     newest, first = index.newest, min(map(Version.of, theirs))

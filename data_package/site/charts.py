@@ -74,7 +74,7 @@ def _histogram(values: pa.ChunkedArray) -> Chart:
     counted = values.cast(pa.time64("ns")).cast(pa.int64()) if is_time else values
     numbers = counted.to_numpy().astype("float64")
     low, high = numbers.min(), numbers.max()
-    # Whole numbers get bins of a whole width, or some bins would hold more values than others.
+    # Whole numbers get bins of a whole width, or some bins would cover more values than others.
     if pa.types.is_integer(values.type):
         bins = (numbers - low) // np.ceil((high - low + 1) / BINS)
     else:

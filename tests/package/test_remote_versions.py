@@ -122,7 +122,7 @@ def test_the_packages_own_url_is_empty_at_first_and_then_continued(town, machine
 
 def test_only_a_sample_or_a_second_package_passes_over_anothers(machine, published, monkeypatch):
     machine.previous, machine.manifest["name"] = published, "village"
-    with pytest.raises(DataError, match="holds the package town, and this one is village"):
+    with pytest.raises(DataError, match="contains the package town, and this one is village"):
         machine.publish()
     monkeypatch.setenv("RIDESCORE_PREVIOUS", str(published))
     machine.packages, main = machine.folder / "second", machine.packages

@@ -123,9 +123,9 @@ def test_every_new_type_arrives_from_a_csv(project, ridescore, load, query):
     with Path("files/fees.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([kinds, *rows])
     columns = [described_as(name, kind) for name, kind in kinds.items()]
-    said = {"dataset": "fees", "title": "Fees", "description": "All.", "columns": columns}
+    fields = {"dataset": "fees", "title": "Fees", "description": "All.", "columns": columns}
     Path("descriptions").mkdir()
-    Path("descriptions/fees.yaml").write_text(json.dumps(said))
+    Path("descriptions/fees.yaml").write_text(json.dumps(fields))
     assert ridescore("publish", "package.yaml", "--data", "files").exit_code == 0
     load("packages/1.0.0.zip")
     assert query(f"SELECT {', '.join(f'{name}::text' for name in kinds)} FROM fees") == rows

@@ -123,11 +123,11 @@ def test_an_edit_moves_its_own_part_of_the_version(town, version, edit):
         (lambda t: setattr(t, "credit", "The mappers"), "The mappers"),
     ],
 )
-def test_an_edit_to_what_is_said_of_the_whole_reaches_the_page(town, package, edit, said):
+def test_an_edit_to_what_is_said_of_the_whole_reaches_the_page(town, package, edit, fields):
     edit(town)
     second = town.publish()
     assert (second.version, town.publish().written) == ("1.0.1", False)
-    assert said in (second.path / "index.html").read_text("utf-8")
+    assert fields in (second.path / "index.html").read_text("utf-8")
 
 
 def test_values_and_description_move_independently_until_the_shape_resets_them(town):

@@ -148,6 +148,6 @@ def test_it_shows_claims_tolerated_faults_and_each_sources_credit(town, visit):
     text = visit(package / "index.html", **DESKTOP).locator("main").inner_text()
     claims = "at least 2", "west -78", "up to 1% unmatched", "0 to 3", "up to 1 out of range"
     assert [claim for claim in claims if claim not in text] == []
-    for said in (text, (package / "README.md").read_text("utf-8")):
-        assert "lanes: 1 value is too high" in said
-        assert "Made from data of: The surveyor; The mappers, under ODbL." in said
+    for fields in (text, (package / "README.md").read_text("utf-8")):
+        assert "lanes: 1 value is too high" in fields
+        assert "Made from data of: The surveyor; The mappers, under ODbL." in fields

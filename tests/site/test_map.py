@@ -273,6 +273,6 @@ def test_an_edit_of_the_map_gives_a_new_version(named):
 def test_the_manifest_is_checked_against_the_columns(town, settings, problem):
     town.drop_column("streets", "paved_on")
     town.manifest["map"].update(settings)
-    held = {name: Description(dataset=name, **said) for name, said in town.descriptions.items()}
+    held = {name: Description(dataset=name, **fields) for name, fields in town.descriptions.items()}
     problems = list(map(str, Manifest(**town.manifest).problems_with(held)))
     assert [problem in each for each in problems] == ([True] if problem else [])
