@@ -62,7 +62,7 @@ def planted(pair: Pair, random: np.random.Generator) -> Iterator[Planted]:
         if pc.count_distinct(after[field.name]).as_py() >= FEWEST_VALUES
     ]
     for kind, damage in TO_NUMBERS.items() if varied else ():
-        name = str(random.settings(varied))
+        name = str(random.choice(varied))
         values = [damage(as_floats(after[name]), random)]
         place = after.column_names.index(name)
         yield Planted(kind, name, before, after.set_column(place, name, values))
@@ -100,11 +100,11 @@ def is_held(before: pa.Table, after: pa.Table) -> bool:
 
 def main() -> None:
     random = np.random.default_rng(0)
-    diffs = [pair for pair in read_pairs(map(Path, sys.argv[1:])) if pair.is_refresh]
-    held = [pair.id for pair in diffs if is_held(pair.before, pair.after)]
-    print(f"held as they are: {len(held)} of {len(diffs)} ({', '.join(held)})")
+    refreshes = [pair for pair in read_pairs(map(Path, sys.argv[1:])) if pair.is_refresh]
+    held = [pair.id for pair in refreshes if is_held(pair.before, pair.after)]
+    print(f"held as they are: {len(held)} of {len(refreshes)} ({', '.join(held)})")
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for case in (case for pair in diffs for case in planted(pair, random)):
+    for case in (case for pair in refreshes for case in planted(pair, random)):
         totals[case.kind].update(tried=1, found=is_found(case))
     for kind, total in totals.items():
         print(f"{kind}: {total['found']} of {total['tried']} found")

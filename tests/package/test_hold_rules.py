@@ -21,9 +21,7 @@ def trees(rows=1000, seed=0, first=0):
         {
             "tag": [f"T{n + first:05}" for n in row],
             "ward": row % 16,
-            "species": np.where(
-                row % 97 == 5, "elm", random.settings(["oak", "lime", "ash"], rows)
-            ),
+            "species": np.where(row % 97 == 5, "elm", random.choice(["oak", "lime", "ash"], rows)),
             "height": random.lognormal(2, 0.5, rows).round(2),
             "girth": random.lognormal(4, 0.5, rows).round(1),
             "visits": random.poisson(3, rows),

@@ -30,7 +30,7 @@ def role(query, postgis_url):
     return name
 
 
-def diff(town):
+def refresh(town):
     """Block a changes, b stays, c goes and d comes."""
     for dataset in town.data:
         town.set(dataset, "id", ["a", "b", "d"])
@@ -38,18 +38,18 @@ def diff(town):
 
 
 def reshape(town):
-    diff(town)
+    refresh(town)
     town.add_column("scores", "rank", "int64", [1, 2, 3])
 
 
 def remake(town):
-    diff(town)
+    refresh(town)
     town.set("scores", "ridescore_v1", [11, 90, 50], pa.int32())
     town.entry("scores", "ridescore_v1")["type"] = "int32"
 
 
 def extend(town):
-    diff(town)
+    refresh(town)
     town.add_dataset("notes", {"n": [1]}, column("n", "int64"))
 
 
@@ -83,7 +83,7 @@ class TestWhoseTableItIs:
     def test_a_lookalike_that_took_our_tables_place_is_not_ours(self, town, load, query):
         query("""CREATE TABLE copy (LIKE scores INCLUDING ALL); INSERT INTO copy TABLE scores;
                  DROP TABLE scores; ALTER TABLE copy RENAME TO scores""")
-        diff(town)
+        refresh(town)
         assert "table public.scores" in load(status=2)
         del town.data["scores"]
         load()
@@ -91,7 +91,7 @@ class TestWhoseTableItIs:
 
     def test_a_table_that_was_renamed_is_left_alone(self, town, load, query):
         query("ALTER TABLE streets RENAME TO last_year")
-        diff(town)
+        refresh(town)
         load()
         assert query("SELECT max(id) FROM last_year") == [("c",)]
         assert query(SCORES) == NEW
@@ -117,7 +117,7 @@ class TestSameShape:
             CREATE TABLE plain (id text REFERENCES streets); INSERT INTO plain VALUES ('a');
             CREATE TABLE tied (id text REFERENCES scores ON DELETE CASCADE);
             INSERT INTO tied VALUES ('a')""")
-        diff(town)
+        refresh(town)
         load()
         assert query(SCORES) == NEW
         assert query(f"""
@@ -130,7 +130,7 @@ class TestSameShape:
     def test_a_users_row_that_refers_to_a_vanished_one_stops_it(self, town, load, query, action):
         query(f"CREATE TABLE potholes (id text REFERENCES streets ON DELETE {action})")
         query("INSERT INTO potholes VALUES ('c')")
-        diff(town)
+        refresh(town)
         assert "potholes" in load(status=2)
         assert (query("TABLE potholes"), query(SCORES)) == ([("c",)], OLD)
 
@@ -165,7 +165,7 @@ class TestNewShape:
         query("CREATE VIEW best AS SELECT max(id) FROM scores")
         grants = "SELECT relacl::text FROM pg_class WHERE relname = 'streets'"
         before = query(grants)
-        diff(town)
+        refresh(town)
         town.drop_column("streets", "lit")
         load()
         assert (len(query("TABLE streets")[0]), query("TABLE best")) == (7, [("d",)])
@@ -243,7 +243,7 @@ class TestNewShape:
             assert words in message
         assert (query("TABLE best"), query(SCORES)) == ([("c",)], OLD)
 
-    @pytest.mark.parametrize("edit", [diff, reshape, remake, extend])
+    @pytest.mark.parametrize("edit", [refresh, reshape, remake, extend])
     def test_a_dry_run_says_what_the_load_then_does(self, town, load, query, edit):
         query("CREATE VIEW best AS SELECT max(id) FROM scores")
         edit(town)
@@ -296,7 +296,7 @@ class TestOtherSessions:
 
     def test_a_refresh_neither_waits_for_a_reader_nor_changes_its_view(self, town, load, session):
         session.execute("TABLE streets")
-        diff(town)
+        refresh(town)
         load()
         assert session.execute(SCORES).fetchall() == OLD
 
@@ -339,7 +339,7 @@ class TestOtherSessions:
 
     @pytest.mark.usefixtures("held_at_the_end")
     def test_a_load_that_the_server_ends_leaves_the_old_version(self, town, load, query):
-        diff(town)
+        refresh(town)
         with ThreadPoolExecutor() as pool:
             failed = pool.submit(load, status=2)
             wait_until(lambda: someone_waits(query))
@@ -348,7 +348,7 @@ class TestOtherSessions:
         assert query(SCORES) == OLD
 
     @pytest.mark.usefixtures("held_at_the_end")
-    @pytest.mark.parametrize("edit", [diff, reshape])
+    @pytest.mark.parametrize("edit", [refresh, reshape])
     def test_a_killed_load_leaves_the_old_version(
         self, town, load, query, session, postgis_url, edit
     ):

@@ -115,7 +115,7 @@ def test_an_edit_moves_its_own_part_of_the_version(town, version, edit):
 
 
 @pytest.mark.parametrize(
-    ("edit", "said"),
+    ("edit", "fields"),
     [
         (lambda t: t.manifest.update(title="The city"), "The city"),
         (lambda t: t.manifest.update(made_up=True), "Made-up data"),

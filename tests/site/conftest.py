@@ -49,10 +49,8 @@ def marked_up(town):
     town.publish()
     town.url = MARKUP
     town.descriptions["streets"].update(title=MARKUP, description=MARKUP)
-    unwrapped = dict.fromkeys(("label", "unit", "description", "source"), MARKUP)
-    town.add_column(
-        "streets", '"><b>', "string", [MARKUP] * 3, values={MARKUP: MARKUP}, **unwrapped
-    )
+    texts = dict.fromkeys(("label", "unit", "description", "source"), MARKUP)
+    town.add_column("streets", '"><b>', "string", [MARKUP] * 3, values={MARKUP: MARKUP}, **texts)
     town.set("streets", "free", [MARKUP, "W" * 500, None])
     town.entry("streets", "width").update(unit=MARKUP)
     town.manifest["map"].update(colour='"><b>')

@@ -263,7 +263,7 @@ def test_an_edit_of_the_map_gives_a_new_version(named):
 
 
 @pytest.mark.parametrize(
-    ("choice", "problem"),
+    ("settings", "problem"),
     [
         ({"show": ["lanes", "paved_on"]}, None),
         ({"show": ["lames"]}, "'lames' names no column that a map can show"),
