@@ -15,9 +15,7 @@ from .profiles.chunks import is_number as is_number
 from .profiling import take_snapshot as take_snapshot
 from .snapshot import Provenance as Provenance
 from .snapshot import SchemaSnapshot as SchemaSnapshot
-from .store.history import HistoryLocation as HistoryLocation
 from .store.history import migrate_history as migrate_history
-from .store.history import open_history as open_history
 from .store.outbox import notify as notify
 from .store.timeline import timeline as timeline
 from .summary import summarize as summarize
@@ -30,10 +28,9 @@ from .watch.resource import Failure as Failure
 from .watch.resource import Resource as Resource
 from .watch.resource import Target as Target
 from .watch.resource import failure as failure
-from .watch.watch_list import read_watch_list as read_watch_list
 from .weekly.report import Report as Report
 from .weekly.report import Selection as Selection
-from .weekly.report import read_report as read_report
+from .weekly.report import current_report as current_report
 from .weekly.report import resolve_findings as resolve_findings
 from .weekly.report_asset import REPORT as REPORT
 from .weekly.report_text import as_text as as_text
@@ -41,4 +38,3 @@ from .weekly.scope import ASSETS as ASSETS
 from .weekly.scope import LogFn as LogFn
 from .weekly.scope import OwnData as OwnData
 from .weekly.scope import Scope as Scope
-from .weekly.scope import with_watch_list as with_watch_list

@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 JOB = "weekly_drift"
 _DAYS_LOOKED_AT = (70, 5000)
-"""The first span meets a weekend's gap and a month's. A rarer schedule needs the second."""
+"""Days of a schedule to search for its longest gap. Only a rare schedule needs the second."""
 
 
 class _Unstored(dg.IOManager):
-    """The report goes to whoever started the run. The history is its lasting form."""
+    """Stores nothing: the report goes to whoever started the run, and the history keeps it."""
 
     def handle_output(self, context: dg.OutputContext, obj: object) -> None:
         pass
@@ -45,7 +45,7 @@ def drift_definitions(
     name: str | None = None,
     prepare: "Callable[[dg.AssetExecutionContext, Scope], Scope] | None" = None,
 ) -> dg.Definitions:
-    """A scheduled job that watches the assets in `data` and the tables in the list at `watch`.
+    """Return a scheduled job that watches the assets in `data` and the watch list at `watch`.
 
     `shards` splits the watch list into so many steps: by default `RIDESCORE_DRIFT_SHARDS`, or 1.
     `prepare` may change what each run looks at, to add the raw files behind the assets.
@@ -58,13 +58,12 @@ def drift_definitions(
     resources = data.resources if data else set()
 
     def scope_of(context: dg.AssetExecutionContext) -> "Scope":
-        from drift.store.history import HistoryLocation
         from drift.weekly.scope import ASSETS, OwnData, Scope, with_watch_list
 
         own = OwnData("_".join([*prefix, ASSETS]))
         scope = Scope(watch_list, own, "this project") if data else Scope(watch_list)
         scope = prepare(context, scope) if prepare else scope
-        return with_watch_list(HistoryLocation.from_environment(), replace(scope, name=name or ""))
+        return with_watch_list(replace(scope, name=name or ""))
 
     captures = capture_assets(data, scope_of, shards, prefix)
     report = report_asset(captures[-1], scope_of, resources, prefix)
@@ -91,7 +90,7 @@ def drift_definitions(
 
 
 def _freshness(cron: str) -> dg.FreshnessPolicy:
-    """Stale once a run is late by a day, or by the schedule's own interval if that is shorter."""
+    """Return a policy that fails once a run is late by a day, or by its interval if shorter."""
     start = datetime(2024, 1, 1)
     ticks = dg.TimeWindowPartitionsDefinition(start=start, cron_schedule=cron, fmt="%Y-%m-%dT%H:%M")
     spans = (ticks.get_partition_keys(start + timedelta(days)) for days in _DAYS_LOOKED_AT)

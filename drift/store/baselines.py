@@ -1,4 +1,4 @@
-"""Each resource's standing after each of its captures."""
+"""Store each resource's baseline state, the comparisons that moved it, and their summary."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -29,7 +29,7 @@ from drift.summary import Summary, summarize
 
 
 class _Stored(msgspec.Struct, omit_defaults=True):
-    """A standing, with its captures by id."""
+    """A `BaselineState` as it is stored, with its captures by id."""
 
     sound: int | None
     """The baseline."""
@@ -52,7 +52,7 @@ def _add_state(db: sa.Connection, capture: Capture, state: BaselineState) -> Non
 
 
 def current_states(db: sa.Connection, history: str) -> dict[str, BaselineState]:
-    """For each resource with a classified capture."""
+    """Return the latest state of each resource that has one."""
     current = (baseline_states.c.resource_id == resources.c.id) & (
         baseline_states.c.capture_id == newest(baseline_states.c.capture_id)
     )
@@ -66,14 +66,14 @@ def current_states(db: sa.Connection, history: str) -> dict[str, BaselineState]:
         except DamagedRow:
             stored[row.name] = _Stored(row.capture_id)
     ids = {n for s in stored.values() for n in (s.sound, s.fallback, s.stale, *s.losses) if n}
-    held = captures_by_id(db, ids)
+    by_id = captures_by_id(db, ids)
     return {
         name: BaselineState(
-            baseline=held.get(s.sound or 0),
+            baseline=by_id.get(s.sound or 0),
             finding=s.finding,
-            fallback=held.get(s.fallback or 0),
-            losses=tuple(Loss(held[n], lost) for n, lost in s.losses.items() if n in held),
-            stale=held.get(s.stale or 0),
+            fallback=by_id.get(s.fallback or 0),
+            losses=tuple(Loss(by_id[n], lost) for n, lost in s.losses.items() if n in by_id),
+            stale=by_id.get(s.stale or 0),
             stale_since=s.stale_since,
             past=s.past,
         )
@@ -85,7 +85,7 @@ _TAKEN_BACK = "taken_back"
 
 
 def add_transitions(db: sa.Connection, history: str, transitions: Sequence[Transition]) -> None:
-    """It fails, and the transaction with it, if any of these captures is already classified."""
+    """Store the transitions. This fails if one of their captures already has a state."""
     added, withdrawn = [], []
     for transition in transitions:
         capture = transition.capture
@@ -108,7 +108,7 @@ def add_transitions(db: sa.Connection, history: str, transitions: Sequence[Trans
 
 
 def open_comparison(db: sa.Connection, finding: str) -> Comparison | None:
-    """The pair behind a finding, unless that is closed or its record is damaged."""
+    """Return the comparison behind a finding, or None if that is closed or damaged."""
     query = sa.select(findings.c.verdict_id).outerjoin(closures)
     row = db.scalar(query.where(findings.c.id == finding, closures.c.finding_id.is_(None)))
     try:
@@ -129,7 +129,7 @@ def load_comparison(db: sa.Connection, verdict_id: int) -> Comparison:
 
 
 def summary_of(db: sa.Connection, histories: Sequence[str]) -> Summary:
-    """Of every pair so far, each under its latest verdict."""
+    """Return the summary of every comparison so far, each under its latest verdict."""
     total = summarize([]).as_json()
     query = sa.select(summary_counts.c.counts).where(summary_counts.c.history.in_(histories))
     try:

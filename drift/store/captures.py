@@ -1,4 +1,4 @@
-"""Captures and their snapshots. Each query costs by the resource, however long its history."""
+"""Store captures and snapshots. A query's cost grows with the resources, not with the weeks."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -21,7 +21,7 @@ _TRUNCATED = "only its first rows were read, so a change in the others would not
 
 
 def add_snapshot(db: sa.Connection, snapshot: SchemaSnapshot) -> str:
-    """The digest under which it is stored, once however often it is added."""
+    """Store a snapshot unless it is there already, and return its digest."""
     body = snapshot.to_json()
     digest = _digest(body)
     if not insert_new(db, snapshots, digest=digest, body=body):
@@ -70,7 +70,7 @@ def latest_captures(db: sa.Connection, history: str) -> dict[str, Capture]:
 
 
 def unclassified_captures(db: sa.Connection, history: str) -> list[Capture]:
-    """Oldest first."""
+    """Return the captures that have not been compared yet, oldest first."""
     later = captures.c.id > sa.func.coalesce(newest(baseline_states.c.capture_id), 0)
     query = _CAPTURES.where(resources.c.history == history, later)
     return sorted(starmap(_capture, db.execute(query)), key=lambda capture: capture.id)
@@ -84,7 +84,7 @@ def captures_by_id(db: sa.Connection, ids: Iterable[int]) -> dict[int, Capture]:
 
 
 def reading_notices(db: sa.Connection, history: str) -> Iterator[tuple[str, Notice]]:
-    """Each resource whose latest reading was cut or in doubt, with the date of that reading."""
+    """Yield a dated notice for each resource whose last reading was truncated or unsure."""
     query = _latest(history).add_columns(captures.c.at, captures.c.unsure)
     query = query.where(captures.c.is_truncated | captures.c.unsure.is_not(None))
     for row in db.execute(query.order_by(resources.c.name)):
@@ -95,7 +95,7 @@ def reading_notices(db: sa.Connection, history: str) -> Iterator[tuple[str, Noti
 
 
 def newest(column: sa.Column[int]) -> sa.ScalarSelect[int]:
-    """The column's largest value for the outer query's resource: one step in an index."""
+    """Return a subquery for the column's largest value for the outer query's resource."""
     table = column.table.alias()
     mine = table.c.resource_id == resources.c.id
     largest = sa.select(sa.func.max(table.c[column.name])).where(mine)

@@ -1,4 +1,4 @@
-"""Open the drift history."""
+"""Connect to the drift history's database, and lock it."""
 
 import sqlite3
 import time
@@ -39,7 +39,7 @@ class StoreError(Exception):
 
 @contextmanager
 def open_store(url: sa.URL, may_create: bool = True) -> Iterator[sa.Engine]:
-    """The history's engine, with its tables made or brought up to date."""
+    """Yield the history's engine, with its tables created or migrated."""
     if url.drivername not in _CONNECT_ARGS:
         raise StoreError("it must be a sqlite:// or postgresql:// database")
     engine = sa.create_engine(url, connect_args=_CONNECT_ARGS[url.drivername])
@@ -56,7 +56,7 @@ def open_store(url: sa.URL, may_create: bool = True) -> Iterator[sa.Engine]:
 
 
 def insert_new(db: sa.Connection, table: sa.Table, **values: object) -> bool:
-    """Add a row unless one with its key is there. True if it was added."""
+    """Add a row unless one with its key exists, and return whether it was added."""
     dialect = postgresql if db.dialect.name == "postgresql" else sqlite
     statement = dialect.insert(table).on_conflict_do_nothing().returning(sa.literal_column("1"))
     return db.execute(statement, values).first() is not None
@@ -67,7 +67,7 @@ def encoded(value: object) -> str:
 
 
 def decoded(text: object, kind: type[T]) -> T:
-    """A stored JSON value."""
+    """Parse a stored JSON value, or raise `DamagedRow`."""
     try:
         return msgspec.json.decode(str(text), type=kind)
     except msgspec.DecodeError:
@@ -105,7 +105,7 @@ def _version(db: sa.Connection, may_create: bool) -> int | None:
 
 
 def _read_any_text(connection: sqlite3.Connection, _: object) -> None:
-    """Or one damaged byte would fail the whole query."""
+    """Replace bytes that are not UTF-8, so that one damaged byte fails no query."""
     connection.text_factory = lambda text: text.decode(errors="replace")
 
 
@@ -114,23 +114,26 @@ _SECONDS_BETWEEN_TRIES = 0.2
 
 @contextmanager
 def lock(engine: sa.Engine, folder: Path, name: str, shard: int | None = None) -> Iterator[None]:
-    """Hold `name` whole, or one shard of it. The whole excludes every shard, and a shard itself."""
-    with ExitStack() as held:
+    """Lock `name`, or one shard of it, by lock files and by PostgreSQL's advisory locks.
+
+    The whole excludes every shard, while different shards run side by side.
+    """
+    with ExitStack() as stack:
         whole = FileLock(folder / f".{name}.lock")
         if shard is None:
-            held.enter_context(whole)
+            stack.enter_context(whole)
             for path in folder.glob(f".{name}.*.lock"):
-                held.enter_context(FileLock(path))
+                stack.enter_context(FileLock(path))
         else:
             with whole:
-                held.enter_context(FileLock(folder / f".{name}.{shard}.lock"))
+                stack.enter_context(FileLock(folder / f".{name}.{shard}.lock"))
         if engine.dialect.name == "postgresql":
-            _advisory_lock(held.enter_context(engine.connect()), name, shard)
+            _advisory_lock(stack.enter_context(engine.connect()), name, shard)
         yield
 
 
 def _advisory_lock(db: sa.Connection, name: str, shard: int | None) -> None:
-    """A transaction's locks, since behind PgBouncer a session's exclude nobody.
+    """Wait for a transaction's lock, since behind PgBouncer a session's lock excludes nobody.
 
     Between tries the connection is given back, or those who wait could use up the pooler's.
     """

@@ -1,4 +1,4 @@
-"""Findings: open until a person resolves them, G7 clears them, or their table returns."""
+"""Store findings, which are open until resolved, cleared by G7, or their table returns."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def add_finding(db: sa.Connection, history: str, new: Finding, verdict: int | No
 
 
 def close_finding(db: sa.Connection, finding: str, outcome: str, note: str | None = None) -> bool:
-    """False if it was already closed."""
+    """Close a finding, and return False if it was already closed."""
     return insert_new(db, closures, finding_id=finding, outcome=outcome, note=note)
 
 
@@ -33,7 +33,7 @@ def load_finding(db: sa.Connection, finding: str) -> Finding | None:
 
 
 def open_findings(db: sa.Connection, histories: Sequence[str]) -> list[Finding]:
-    """Newest first."""
+    """Return the open findings, newest first."""
     query = _FINDINGS.where(findings.c.history.in_(histories), closures.c.finding_id.is_(None))
     day = sa.func.substr(findings.c.at, 1, 10)
     query = query.order_by(day.desc(), findings.c.resource, verdicts.c.id.nulls_last())
@@ -43,21 +43,21 @@ def open_findings(db: sa.Connection, histories: Sequence[str]) -> list[Finding]:
 def closed_findings(
     db: sa.Connection, histories: Sequence[str], limit: int | None = None
 ) -> list[Finding]:
-    """The last to be closed first."""
+    """Return the closed findings, the most recently closed first."""
     query = _FINDINGS.where(findings.c.history.in_(histories), closures.c.finding_id.is_not(None))
     query = query.order_by(closures.c.at.desc(), findings.c.resource, findings.c.id)
     return list(map(_finding, db.execute(query.limit(limit))))
 
 
 def outcomes(db: sa.Connection, histories: Sequence[str]) -> Counter[str]:
-    """How many findings were closed in each way."""
+    """Return how many findings were closed with each outcome."""
     query = sa.select(closures.c.outcome, sa.func.count()).join(findings)
     query = query.where(findings.c.history.in_(histories)).group_by(closures.c.outcome)
     return Counter(dict(db.execute(query).all()))
 
 
 def outages(db: sa.Connection, history: str) -> list[Finding]:
-    """The `unavailable` findings, open or resolved, whose tables have not returned."""
+    """Return the `unavailable` findings, open or resolved, whose tables have not returned."""
     query = _FINDINGS.where(findings.c.history == history, findings.c.kind == "unavailable")
     query = query.where(findings.c.id.not_in(sa.select(returns.c.finding_id)))
     return list(map(_finding, db.execute(query)))

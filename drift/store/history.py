@@ -1,4 +1,4 @@
-"""Where the drift history lies, and holding it for one run at a time."""
+"""Find, open and lock the drift history, and remember its watch list."""
 
 import os
 from collections.abc import Iterator
@@ -23,6 +23,8 @@ _SETTING = "RIDESCORE_DRIFT_DATABASE"
 
 @dataclass(frozen=True)
 class HistoryLocation:
+    """The folder of the kept copies, and the database of the history."""
+
     folder: Path
     database: str | None = None
     """None for SQLite in the folder."""
@@ -38,13 +40,15 @@ class HistoryLocation:
 
 @dataclass(frozen=True)
 class History:
+    """One named history in an open database, such as that of the watch list."""
+
     engine: sa.Engine
     name: str
     folder: Path
 
     @property
     def kept(self) -> Path:
-        """The raw bytes of the captures that may yet be read again, each named by its hash."""
+        """Return the folder of the copies that may be read again, each named by its hash."""
         return self.folder / "kept" / self.name
 
     @property
@@ -80,13 +84,14 @@ def open_history(location: HistoryLocation) -> Iterator[sa.Engine]:
 
 @contextmanager
 def lock_history(location: HistoryLocation, shard: int | None = None) -> Iterator[sa.Engine]:
-    """As `open_history`, once any other run has finished its step. Shards run side by side."""
+    """Open the history once any other run has finished its step. Shards run side by side."""
     with open_history(location) as engine, lock(engine, location.folder, "run", shard):
         yield engine
 
 
-def migrate_history(location: HistoryLocation) -> int:
-    """How many captures were copied from the data folder's history to the configured one."""
+def migrate_history() -> int:
+    """Copy the data folder's history to the configured database, and count its captures."""
+    location = HistoryLocation.from_environment()
     if not location.database:
         raise CannotRun(f"set {_SETTING} to the database that is to take the history")
     if not location.file.is_file():
@@ -99,7 +104,7 @@ def migrate_history(location: HistoryLocation) -> int:
 
 
 def _private_file(path: Path, folder: Path) -> Path:
-    """It is made whole or not at all, so that an empty one has surely been emptied."""
+    """Create the SQLite file atomically if it is missing, and let only its owner read it."""
     if not path.parent.is_dir():
         raise StoreError("its folder is not there")
     with nullcontext() if path.exists() else FileLock(folder / ".new.lock"):
@@ -114,7 +119,7 @@ def _private_file(path: Path, folder: Path) -> Path:
 
 
 def _make_private(*paths: Path) -> None:
-    """Snapshots and kept copies hold people's data. Only its owner can change a file's mode."""
+    """Let only the owner read these paths, since snapshots and copies hold people's data."""
     for path in paths:
         with suppress(OSError):
             if (mode := path.stat().st_mode) & 0o077:
@@ -122,7 +127,7 @@ def _make_private(*paths: Path) -> None:
 
 
 def last_watch_list(db: sa.Connection, history: str) -> Path | None:
-    """Schema 1 kept no path: if it watched anything, its list is looked for in this folder."""
+    """Return the path of the last watch list. Schema 1 kept none: it is then `watch.yaml`."""
     if row := _last(db):
         return Path(row.path) if row.path else None
     watched = db.scalar(sa.select(resources.c.id).filter_by(history=history).limit(1))

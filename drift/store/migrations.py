@@ -10,7 +10,7 @@ _ROWS_AT_ONCE = 500
 
 
 def from_schema_1(db: sa.Connection) -> None:
-    """Findings gain their kind, and keep their ids. A standing becomes one JSON value.
+    """Migrate to schema 2: findings gain a kind, and a baseline state becomes one JSON value.
 
     SQLite cannot alter a column, so those tables are made anew.
     """
@@ -24,13 +24,17 @@ def from_schema_1(db: sa.Connection) -> None:
         " JOIN drift_captures c ON c.id = v.capture_id"
         " JOIN drift_resources r ON r.id = c.resource_id"
     )
-    stood = read(
+    states = read(
         "SELECT resource_id, capture_id, coalesce(capped, sound) AS sound, fallback, finding"
         " FROM drift_standings"
     )
-    for row in stood:
+    for row in states:
         row["body"] = json.dumps({role: row.pop(role) for role in ("sound", "fallback", "finding")})
-    rows = {findings: found, closures: read("SELECT * FROM drift_closures"), baseline_states: stood}
+    rows = {
+        findings: found,
+        closures: read("SELECT * FROM drift_closures"),
+        baseline_states: states,
+    }
     for table in reversed(rows):
         table.drop(db)
     for table, kept in rows.items():
@@ -41,7 +45,7 @@ def from_schema_1(db: sa.Connection) -> None:
 
 
 def copy_history(source: sa.Engine, target: sa.Engine) -> int:
-    """How many captures were copied: all, or none where the target has a history of its own."""
+    """Copy every row unless the target has a history, and return the number of captures."""
     tables = [table for table in metadata.sorted_tables if table is not versions]
     with source.connect() as old, target.begin() as new:
         if any(new.execute(table.select().limit(1)).first() for table in tables):

@@ -1,4 +1,4 @@
-"""Notices, by the round of capturing in which they arose."""
+"""Store the runs, and the notices of each."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -15,30 +15,32 @@ RETENTION = timedelta(weeks=5)
 """How long a departed resource is reported, keeps its bytes, and can be found under a new name."""
 
 
-def add_run(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:
-    """Once all is captured: a round that broke off says nothing of what could not be seen."""
+def add_run(db: sa.Connection, history: str, new: Sequence[Notice]) -> None:
+    """Record a finished run with its notices. A run that broke off is never recorded."""
     db.execute(runs.insert(), {"history": history})
-    add_notices(db, history, news)
+    add_notices(db, history, new)
 
 
-def add_notices(db: sa.Connection, history: str, news: Sequence[Notice]) -> None:
-    """To the last round. The first may have been killed before it was recorded."""
-    if news and not (round_id := db.scalar(_last_run(history))):
-        add_run(db, history, news)
-    elif news:
-        db.execute(notices.insert(), [{"round_id": round_id, **asdict(each)} for each in news])
+def add_notices(db: sa.Connection, history: str, new: Sequence[Notice]) -> None:
+    """Add notices to the last run, or to a new one if none was recorded."""
+    if new and not (round_id := db.scalar(_last_run(history))):
+        add_run(db, history, new)
+    elif new:
+        db.execute(notices.insert(), [{"round_id": round_id, **asdict(each)} for each in new])
 
 
 def current_notices(db: sa.Connection, history: str) -> list[tuple[str, Notice]]:
-    """The last round's failures, and the recent news that still holds, each with its date."""
-    last_word = _departures(history).with_only_columns(notices.c.id).correlate(None)
+    """Return the last run's failures and the recent notices that still apply, with dates."""
+    latest = _departures(history).with_only_columns(notices.c.id).correlate(None)
     query = sa.select(notices, runs.c.at).join(runs)
     query = query.where(runs.c.history == history).order_by(runs.c.id.desc(), notices.c.id)
     failed = notices.c.kind.in_((*FAILURE_KINDS, "skipped"))
-    afresh = query.where(failed, runs.c.id == _last_run(history).scalar_subquery())
-    holds = notices.c.last_capture.is_(None) | notices.c.id.in_(last_word)
-    news = query.where(~failed, _recent(), holds)
-    return [(row.at[:10], _notice(row)) for part in (afresh, news) for row in db.execute(part)]
+    of_last_run = query.where(failed, runs.c.id == _last_run(history).scalar_subquery())
+    holds = notices.c.last_capture.is_(None) | notices.c.id.in_(latest)
+    recent = query.where(~failed, _recent(), holds)
+    return [
+        (row.at[:10], _notice(row)) for part in (of_last_run, recent) for row in db.execute(part)
+    ]
 
 
 def count_runs(db: sa.Connection, history: str) -> int:
@@ -47,7 +49,7 @@ def count_runs(db: sa.Connection, history: str) -> int:
 
 
 def failures(db: sa.Connection, history: str, runs_ago: int = 0) -> dict[str, str]:
-    """What could not be fetched or read in one round, and why."""
+    """Return what could not be fetched or read in one run, and why."""
     ids = sa.select(runs.c.id).filter_by(history=history).order_by(runs.c.id.desc())
     query = sa.select(notices.c.resource, notices.c.detail).where(
         notices.c.round_id == ids.offset(runs_ago).limit(1).scalar_subquery(),
@@ -57,7 +59,7 @@ def failures(db: sa.Connection, history: str, runs_ago: int = 0) -> dict[str, st
 
 
 def departures(db: sa.Connection, history: str) -> dict[str, tuple[Notice, bool]]:
-    """The last word on each resource that has gone and not come back, and whether it is recent."""
+    """Return the last notice of each resource that is gone, and whether it is recent."""
     query = _departures(history).add_columns(resources.c.name, _recent().label("recent"))
     return {row.name: (_notice(row), row.recent) for row in db.execute(query)}
 

@@ -1,4 +1,4 @@
-"""What the history holds, as values."""
+"""The values that the history stores."""
 
 import base64
 import hashlib
@@ -17,12 +17,12 @@ Reader = Literal["file", "table", "source", "dataset"]
 
 
 class Validators(msgspec.Struct, frozen=True, array_like=True):
-    """With these, a server can be asked whether a download is still the same."""
+    """What a conditional request needs, to ask whether a download has changed."""
 
     etag: str = ""
     modified: str = ""
     cache_key: str = ""
-    """The hash of all on our side that has to be the same as well: its address and settings."""
+    """The hash of the address and the settings, which must also be unchanged."""
 
 
 NO_VALIDATORS = Validators()
@@ -46,7 +46,7 @@ class SourceMetadata:
     """The hash of the URL that it came from."""
     title: str = ""
     file_name: str = ""
-    """These two are a catalogue's words."""
+    """The title and the file name that a catalogue gives it."""
     validators: Validators = NO_VALIDATORS
     is_sibling: bool = False
     """Its id in a catalogue now points at what was another file of the same dataset."""
@@ -54,6 +54,8 @@ class SourceMetadata:
 
 @dataclass(frozen=True)
 class CaptureMetadata(SourceMetadata):
+    """What is known of a capture without profiling. It is stored: a new field needs a default."""
+
     content: str
     """The SHA-256 of its bytes."""
     reader: Reader
@@ -63,7 +65,7 @@ class CaptureMetadata(SourceMetadata):
 
     @property
     def profiled(self) -> tuple[object, ...]:
-        """All that its snapshot depends on."""
+        """Return everything that the snapshot depends on."""
         # Every partition is given its asset's latest code version, whichever one made it.
         made_by = None if self.series else self.made_by
         return self.content, self.reader, self.parser_version, self.key, self.format, made_by
@@ -84,6 +86,8 @@ def finding_id(*facts: object) -> str:
 
 @dataclass(frozen=True)
 class Capture:
+    """One version of a resource, as the history has it."""
+
     id: int
     resource_id: int
     resource: str
@@ -109,24 +113,25 @@ class BaselineState:
     baseline: Capture | None = None
     finding: str | None = None
     fallback: Capture | None = None
-    """The finding that the last change opened, and what is sound if that is taken back."""
+    """The finding that the last change opened, and the baseline from before that change."""
     losses: tuple[Loss, ...] = ()
-    """Those that are not yet made good, oldest first."""
+    """The losses that have not been undone, oldest first."""
     stale: Capture | None = None
     stale_since: int = 0
     """The latest capture if it is a stale copy, and the run since which each has been one."""
     past: tuple[Counts, ...] = ()
+    """The counts of recent versions, by which a change in rows or nulls is judged."""
 
     @property
     def captures(self) -> list[Capture]:
-        """All that may yet be compared."""
-        held = [
+        """Return every capture that may still be compared."""
+        captures = [
             self.baseline,
             self.fallback,
             self.stale,
             *(loss.last_intact for loss in self.losses),
         ]
-        return [capture for capture in held if capture]
+        return [capture for capture in captures if capture]
 
 
 @dataclass(frozen=True)
@@ -168,7 +173,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Notice:
-    """News of a resource that is no verdict on a pair."""
+    """Something to know about a resource, other than a verdict or a finding."""
 
     resource: str
     kind: NoticeKind
@@ -179,17 +184,17 @@ class Notice:
 
 @dataclass(frozen=True)
 class Transition:
-    """All that classifying one capture adds to the history."""
+    """The state after one capture, with the comparisons and findings that led to it."""
 
     capture: Capture
     state: BaselineState
     comparisons: tuple[Comparison, ...] = ()
     finding: Finding | None = None
-    """Its verdict is that of the last pair."""
+    """A finding that opens, whose verdict is that of the last comparison."""
     taken_back: tuple[str, Comparison] | None = None
     """An earlier finding, and its pair as G7 cleared it."""
     notices: tuple[Notice, ...] = ()
 
 
 class DamagedRow(DataError):
-    """It costs what it held, and nothing else."""
+    """A row of the history cannot be read. The other rows still can."""

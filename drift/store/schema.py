@@ -11,7 +11,7 @@ metadata = sa.MetaData()
 
 
 def time_ago(interval: timedelta) -> str:
-    """As the `at` columns hold it."""
+    """Return the time that long ago, in the form of the `at` columns."""
     return (datetime.now(UTC) - interval).isoformat(timespec="seconds")
 
 

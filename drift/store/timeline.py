@@ -1,4 +1,4 @@
-"""One resource's past, as a person reads it."""
+"""The events of one resource, for `ridescore drift history`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from drift.diff_text import diff_lines
 from drift.store.captures import load_snapshot
 from drift.store.database import decoded
 from drift.store.findings import closed_findings, open_findings
+from drift.store.history import HistoryLocation, open_history
 from drift.store.records import DamagedRow
 from drift.store.schema import captures, notices, resources, runs, verdicts
 from ridescore_core import counted
@@ -24,8 +25,13 @@ class Event:
     changes: Sequence[str] = ()
 
 
-def timeline(db: sa.Connection, histories: Sequence[str], name: str) -> list[Event]:
-    """Oldest first."""
+def timeline(histories: Sequence[str], name: str) -> list[Event]:
+    """Return a resource's captures, verdicts, notices and findings, oldest first."""
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
+        return sorted(_events(db, histories, name), key=lambda event: event.date)
+
+
+def _events(db: sa.Connection, histories: Sequence[str], name: str) -> list[Event]:
     events = list(_captures(db, histories, name))
     news = sa.select(notices, runs.c.at).join(runs).order_by(notices.c.id)
     news = news.where(runs.c.history.in_(histories), notices.c.resource == name)
@@ -37,7 +43,7 @@ def timeline(db: sa.Connection, histories: Sequence[str], name: str) -> list[Eve
             if closure := finding.closure:
                 why = ": ".join(filter(None, [f"{finding.id} as {closure.outcome}", closure.note]))
                 events.append(Event(closure.closed, "closed", why))
-    return sorted(events, key=lambda event: event.date)
+    return events
 
 
 def _captures(db: sa.Connection, histories: Sequence[str], name: str) -> Iterator[Event]:

@@ -1,1 +1,1 @@
-"""The watch list, and getting hold of the files, downloads, archives and tables that it names."""
+"""The watch list, and fetching the files, downloads, archives and tables that it names."""

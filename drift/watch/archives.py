@@ -1,4 +1,4 @@
-"""Each table in an archive or a workbook as a resource. Its name is a label, and never a path."""
+"""Split an archive or a workbook into its tables. A member's name is never used as a path."""
 
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -28,7 +28,7 @@ from table_io import (
 
 
 def unpacked(file: Resource, folder: Path) -> Iterator[Resource | Failure]:
-    """An archive's members, a workbook's sheets where several hold a table, or else the file."""
+    """Yield an archive's members, a workbook's sheets if it has several tables, or the file."""
     kind = sniff_format(file.path)
     if kind == "gzip":
         file = replace(file, path=save(gzip_chunks(file.path), folder))
@@ -67,7 +67,7 @@ def _members(
 
 
 def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
-    """A file with one table keeps its own name, whatever its sheet is called from week to week."""
+    """Yield a file's tables. A lone table keeps the file's name, whatever its sheet is called."""
     with read_slot(file.path):
         tables = tables_in(file.path, file.format)
     if len(tables) == 1:
@@ -79,7 +79,7 @@ def _tables(file: Resource, folder: Path) -> Iterator[Resource]:
 
 
 def _zipped(names: list[str], chunks: Callable[[str], Iterable[bytes]], folder: Path) -> Path:
-    """A shapefile as one file, whose bytes change only when its own do."""
+    """Zip a shapefile's parts into one file, whose bytes change only when theirs do."""
     with zipfile.ZipFile(path := save((), folder, ".zip"), "w") as archive:
         for name in names:
             with archive.open(zipfile.ZipInfo(f"layer{name[-4:].lower()}"), "w") as member:

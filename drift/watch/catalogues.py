@@ -59,7 +59,7 @@ class _Feed(Struct):
 
 
 def list_datasets(client: Client, query: str | None) -> Iterator[ListedDataset]:
-    """Raises `Unreachable`, after those that it did get, unless they are known to be all."""
+    """Yield a catalogue's datasets, then raise `Unreachable` if some may be missing."""
     try:
         yield from (_dcat if _DCAT.search(urlsplit(client.home).path) else _ckan)(client, query)
     except ValidationError:
@@ -72,8 +72,8 @@ def _ckan(client: Client, query: str | None) -> Iterator[ListedDataset]:
     def read(response: requests.Response) -> _Page:
         reply: _Reply = json_of(response, _Reply)
         if not reply.success:
-            said = reply.error.get("message") if isinstance(reply.error, dict) else reply.error
-            raise TransientError(f"it answered with an error: {_text(said) or 'none is named'}")
+            text = reply.error.get("message") if isinstance(reply.error, dict) else reply.error
+            raise TransientError(f"it answered with an error: {_text(text) or 'none is named'}")
         if reply.result is None:
             raise ValidationError
         return reply.result
@@ -145,7 +145,7 @@ def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
 
 
 def _with_ids(distributions: list[Distribution]) -> list[Distribution]:
-    """One that has no id goes by its title and format, which outlast a dated address."""
+    """Give each link without an id one from its title and format, which outlast its address."""
     distributions = list(
         {distribution.url: distribution for distribution in reversed(distributions)}.values()
     )
@@ -159,7 +159,7 @@ def _with_ids(distributions: list[Distribution]) -> list[Distribution]:
 
 
 def _disambiguated(names: list[str], marks: list[str]) -> list[str]:
-    """By what they are and not by their place, since a catalogue's order changes."""
+    """Add a hash of its mark to each repeated name. A catalogue's order is not stable."""
     times = Counter(names)
     return [
         name if name and times[name] == 1 else f"{name}-{short_hash(mark)[:8]}"
@@ -168,7 +168,7 @@ def _disambiguated(names: list[str], marks: list[str]) -> list[str]:
 
 
 def _short(identifier: str) -> str:
-    """Socrata's is an address that ends in the id, and ArcGIS Hub's has the id in its query."""
+    """Return the id in an identifier: the end of Socrata's address, or ArcGIS Hub's query."""
     if is_web_address(identifier):
         parts = urlsplit(identifier)
         in_query = [value for key, value in parse_qsl(parts.query) if key in ("id", "sublayer")]
@@ -177,7 +177,7 @@ def _short(identifier: str) -> str:
 
 
 def _name(text: str) -> str:
-    """Fit to be one step of a resource's name."""
+    """Return the text in a form that can be one segment of a resource's name."""
     name = re.sub(r"[^\w.-]+", "-", text)
     return name if len(name) <= _MAX_NAME else f"{name[:_MAX_NAME]}-{short_hash(text)[:8]}"
 
@@ -192,7 +192,7 @@ def _objects(value: Any) -> list[dict[str, Any]]:
 
 
 def _text(value: Any) -> str:
-    """Of a text in several languages, the first."""
+    """Return a JSON value as text, taking the first of several languages."""
     if isinstance(value, dict | list):
         return next(filter(None, map(_text, value.values() if type(value) is dict else value)), "")
     return "" if value is None else str(value).strip()
@@ -210,7 +210,7 @@ def _link(value: Any, base: str) -> str:
 
 
 def _utc_time(value: Any) -> datetime | None:
-    """CKAN's times name no zone, and are UTC. DCAT may give a period, such as R/P1D, instead."""
+    """Parse a time, taken as UTC if it names no zone. Return None for a period such as R/P1D."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(_text(value))
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)

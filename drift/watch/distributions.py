@@ -1,4 +1,4 @@
-"""What a catalogue offers, and which of its links are one table in several formats."""
+"""A catalogue's links, and which of them are one table in several formats."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -49,10 +49,10 @@ class Distribution:
     url: str
     title: str
     formats: tuple[str, ...]
-    """Whatever is said of its format, the most telling first."""
+    """What the catalogue says of its format, the most reliable first."""
     modified: datetime | None = None
     is_upload: bool = False
-    """The site stores the file itself, and renews `modified` whenever the file is replaced."""
+    """Whether the site stores the file itself, and so renews `modified` when it is replaced."""
 
     @cached_property
     def path(self) -> str:
@@ -64,18 +64,18 @@ class Distribution:
 
     @cached_property
     def format(self) -> str | None:
-        """None for what is plainly no table that we read."""
+        """Return the link's format, or None if it is plainly no table that we read."""
         if _A_LAYER.search(self.path):
             return LAYER
         ending = self.file_name.rpartition(".")[2].lower()
         if _A_SERVICE.search(self.path) or ("." in self.file_name and ending in _NO_TABLE):
             return None
         asked = parse_qs(self.url.partition("?")[2]).get("format", [])
-        for said in (ending * (ending in _FORMATS), *self.formats, *asked):
-            said_words = set(name_words(said.lower()))
-            named = (name for name, names in _FORMATS.items() if said_words & {*names.split()})
+        for text in (ending * (ending in _FORMATS), *self.formats, *asked):
+            text_words = set(name_words(text.lower()))
+            named = (name for name, names in _FORMATS.items() if text_words & {*names.split()})
             name = next(named, None)
-            if said_words & _NO_TABLE and name in (None, "json", "zip"):
+            if text_words & _NO_TABLE and name in (None, "json", "zip"):
                 return None
             if name:
                 return name
@@ -84,17 +84,17 @@ class Distribution:
 
     @cached_property
     def subject(self) -> tuple[str, ...]:
-        """Its title, less the words that speak of its format."""
+        """Return the words of its title, without those about its format."""
         return _content_words(self.title)
 
     @cached_property
-    def marks(self) -> list[tuple[object, ...]]:
-        """Two formats of one table share one of these. One year's file is never another's."""
+    def match_keys(self) -> list[tuple[object, ...]]:
+        """Return keys, one of which two formats of a table share. Two years' files share none."""
         years = frozenset(_YEAR.findall(_UUID.sub("", f"{self.title} {self.path}")))
         numbers = tuple(filter(str.isdigit, self.subject))
         stem = _content_words(self.file_name)
-        marks: list[tuple[object, ...]] = [(self.subject, years)] if self.subject else []
-        return marks + [(stem, years, numbers)] * bool(stem or years)
+        match_keys: list[tuple[object, ...]] = [(self.subject, years)] if self.subject else []
+        return match_keys + [(stem, years, numbers)] * bool(stem or years)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class ListedDataset:
 
 
 def tables_among(distributions: Iterable[Distribution]) -> list[list[Distribution]]:
-    """Each table's offers, best format first. Two of one format are always two tables."""
+    """Group links by table, best format first. Two links of one format are two tables."""
     links = {
         distribution.url: distribution
         for distribution in reversed(list(distributions))
@@ -113,14 +113,22 @@ def tables_among(distributions: Iterable[Distribution]) -> list[list[Distributio
     }
     ranked = sorted(
         links.values(),
-        key=lambda distribution: (not distribution.marks, _rank(distribution), distribution.id),
+        key=lambda distribution: (
+            not distribution.match_keys,
+            _rank(distribution),
+            distribution.id,
+        ),
     )
     tables: list[list[Distribution]] = []
-    marked: dict[tuple[object, ...], list[Distribution]] = {}
+    by_match_key: dict[tuple[object, ...], list[Distribution]] = {}
     for distribution in ranked:
-        same = [marked[mark] for mark in distribution.marks if mark in marked]
+        same = [
+            by_match_key[match_key]
+            for match_key in distribution.match_keys
+            if match_key in by_match_key
+        ]
         if (
-            not distribution.marks
+            not distribution.match_keys
         ):  # A bare "CSV" is the dataset itself, if that is one untitled table.
             untitled = [table for table in tables if not table[0].subject]
             same = untitled if len(untitled) == 1 else []
@@ -128,8 +136,8 @@ def tables_among(distributions: Iterable[Distribution]) -> list[list[Distributio
         if table is None:
             tables.append(table := [])
         table.append(distribution)
-        for mark in distribution.marks:
-            marked.setdefault(mark, table)
+        for match_key in distribution.match_keys:
+            by_match_key.setdefault(match_key, table)
     return [sorted(table, key=_rank) for table in tables]
 
 

@@ -19,7 +19,7 @@ from table_io import ArcGISLayer
 
 
 class DownloadCache:
-    """What earlier runs captured of each download, so that an unchanged one need not come again."""
+    """What earlier runs captured of each download, so that an unchanged one is not fetched."""
 
     def __init__(self, known: Mapping[str, Capture], failed: Set[str], reusable: Set[str]) -> None:
         """`reusable` names the resources whose last capture will do if their bytes are the same."""
@@ -30,11 +30,11 @@ class DownloadCache:
                 self._captures_under[name].append(capture)
 
     def last(self, name: str) -> CaptureMetadata | None:
-        """Of the file of this name, or of the newest table within it."""
+        """Return the last metadata of this file, or of the newest table within it."""
         return self._captures_under[name][-1].metadata if name in self._captures_under else None
 
     def lookup(self, name: str, cache_key: str) -> tuple[Validators, Unchanged | None]:
-        """The validators to ask with, and the tables that stand if the server says they hold."""
+        """Return the validators to ask with, and the result if the server reports no change."""
         if (last := self.last(name)) and last.validators.cache_key == cache_key:
             tables = [
                 c for c in self._captures_under[name] if c.metadata.validators == last.validators
@@ -47,12 +47,12 @@ class DownloadCache:
 def download(
     file: Resource, client: Client, url: str, cache: DownloadCache, folder: Path
 ) -> Resource | Unchanged:
-    """`file` is what is known of it beforehand. A date that it has outranks `Last-Modified`."""
+    """Download `file` unless it is unchanged. A date that it has outranks `Last-Modified`."""
     cache_key = _cache_key(file, url)
     last, unchanged = cache.lookup(file.name, cache_key)
 
     def read(response: requests.Response) -> Resource | str:
-        """Or else, for a file that is not modified, whatever date is given for it."""
+        """Save the response. On 304, return its `Last-Modified` instead."""
         etag, modified = (response.headers.get(name, "") for name in ("ETag", "Last-Modified"))
         if response.status_code == 304:
             response.raw.drain_conn()
@@ -99,7 +99,7 @@ def download_layer(
 
 
 def unchanged_by_date(file: Resource, url: str, cache: DownloadCache) -> Unchanged | None:
-    """For a file whose date can be relied on: what it held, if that date is still the same."""
+    """Return the file's last tables if its catalogue still gives the same date for it."""
     last = cache.last(file.name)
     is_same = last and file.published and last.published == file.published
     if not is_same or file.name in cache.failed:
@@ -123,12 +123,12 @@ def _date_at(client: Client, url: str) -> str:
 
 
 def _no_later_than_now(moment: datetime | None) -> datetime | None:
-    """One date far in the future would make every later publication look stale."""
+    """Cap a date at now, since a future one would make every later version look stale."""
     return moment and min(moment, datetime.now(UTC))
 
 
 def _charset(response: requests.Response, path: Path) -> str | None:
-    """The one that is served, unless the bytes belie it: many servers name one for every file."""
+    """Return the charset that is served, if the bytes are not UTF-8 and do decode in it."""
     header = Message()
     header["Content-Type"] = response.headers.get("Content-Type", "")
     charset = header.get_content_charset()

@@ -47,12 +47,12 @@ class Entry:
 
     @property
     def address(self) -> str | None:
-        """Its place on the web, secrets and all."""
+        """Return the entry's URL, with any secret in it."""
         return self.url or self.arcgis or self.catalog
 
     @property
     def location(self) -> str:
-        """What the entry points at."""
+        """Return a hash of what the entry points at."""
         address = self.address and public_url(self.address)
         part = self.tables or self.where or self.query
         return short_hash(address, self.path, self.database_env, part)
@@ -63,18 +63,18 @@ def entry_id(resource: str) -> str:
 
 
 def parent_paths(resource: str) -> Iterator[str]:
-    """`a`, `a/b.zip` and `a/b.zip/c.csv`, for the last of these."""
+    """Return `a`, `a/b.zip` and `a/b.zip/c.csv` for the last of these."""
     return accumulate(resource.split("/"), lambda outer, inner: f"{outer}/{inner}")
 
 
-def short_hash(*place: str | None) -> str:
-    """A hash to store in its stead, since even a URL's path can hold a token."""
-    return hashlib.sha256(ascii(place).encode()).hexdigest()[:16]
+def short_hash(*parts: str | None) -> str:
+    """Return a hash to store in place of the parts, since even a URL's path can hold a token."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
 @dataclass
 class EntryReader:
-    """Collects problems as it goes. None quotes a value, which could be a URL with its secret."""
+    """Reads entries and collects their problems, which quote no value in case it is secret."""
 
     path: Path
     problems: list[Problem] = field(default_factory=list)
@@ -84,7 +84,7 @@ class EntryReader:
         return tuple(map(str, sorted(self.problems)))
 
     def sections(self, known: Collection[str]) -> dict[str, Node]:
-        """The file's outermost fields. Raises OSError if it cannot be read."""
+        """Return the file's top-level fields. Raise OSError if it cannot be read."""
         try:
             return self._fields(parse(self.path, Document.read(self.path).text), known)
         except Malformed as error:
@@ -92,7 +92,7 @@ class EntryReader:
             return {}
 
     def entries(self, node: Node | None, known: Collection[str]) -> tuple[Entry, ...]:
-        """Those without a mistake. Of the `known` fields, any that `Entry` lacks go to `extra`."""
+        """Return the valid entries. Any `known` field that `Entry` lacks goes to `extra`."""
         if node and not node.is_list:
             self._add_problem(node, "expected a list, each entry starting with `- `")
             return ()
@@ -149,10 +149,10 @@ class EntryReader:
             except ValueError as fault:
                 self._add_problem(value, f"{name}: {fault}")
         if len(self.problems) == before:
-            places = [place for place in _LOCATION_FIELDS if place in known]
+            places = [each for each in _LOCATION_FIELDS if each in known]
             if "id" not in values:
                 self._add_problem(node, "id: missing")
-            if sum(place in values for place in places) != 1:
+            if sum(each in values for each in places) != 1:
                 self._add_problem(node, f"an entry takes exactly one of {', '.join(places)}")
             elif ("tables" in values) != ("database_env" in values):
                 self._add_problem(node, "database_env and tables go together")
@@ -211,8 +211,8 @@ def _text(node: Node) -> str:
 def _headers(node: Node) -> dict[str, str]:
     members = node.members if node.is_mapping else {}
     headers = {name: _text(value) for name, (_, value) in members.items()}
-    sound = (_HEADER.fullmatch(name) and text.isidentifier() for name, text in headers.items())
-    if not (node.is_mapping and all(sound)):
+    valid = (_HEADER.fullmatch(name) and text.isidentifier() for name, text in headers.items())
+    if not (node.is_mapping and all(valid)):
         raise ValueError(
             "expected each header with the name of the environment variable that holds its value,"
             " as {Authorization: PORTAL_TOKEN}"

@@ -1,4 +1,4 @@
-"""The one file that a `url`, `path` or `arcgis` entry stands for."""
+"""Fetch the one file that a `url`, `path` or `arcgis` entry stands for."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ def client_of(entry: Entry) -> Client:
 
 
 def redact(entry: Entry | None, text: str) -> str:
-    """What is said of an entry's file, which may quote an answer that repeats a secret."""
+    """Remove the entry's secrets from a message, which may quote a server that repeats them."""
     with suppress(Unreachable):  # Then nothing was sent.
         return client_of(entry).redact(text) if entry else text
     return text
@@ -38,7 +38,10 @@ def layer_of(entry: Entry) -> ArcGISLayer:
 def fetch_entry(
     entry: Entry, folder: Path, into: Path, progress: Progress = lambda *_: None
 ) -> None:
-    """A `path` is relative to `folder`. A layer is Esri JSON, unless `into` ends in `.geojson`."""
+    """Save an entry's file as `into`. A `path` is relative to `folder`.
+
+    A layer is saved as Esri JSON, unless `into` ends in `.geojson`.
+    """
 
     def write(response: requests.Response) -> None:
         with into.open("wb") as file:

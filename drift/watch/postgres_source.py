@@ -43,7 +43,7 @@ _READ_AS = {
 
 
 def matching_tables(variable: str, pattern: str) -> list[tuple[str, str]]:
-    """Each schema and table that the pattern names. With no dot in it, the schema is `public`."""
+    """Return each schema and table that matches. Without a dot, the schema is `public`."""
     pattern = pattern if "." in pattern else f"public.{pattern}"
     with _reading(variable) as cursor:
         tables = cursor.execute(_TABLES).fetchall()
@@ -51,7 +51,7 @@ def matching_tables(variable: str, pattern: str) -> list[tuple[str, str]]:
 
 
 def dump_table(variable: str, table: tuple[str, str], folder: Path) -> tuple[Path, tuple[str, ...]]:
-    """A file that `read_dump` reads, the same bytes for the same rows; and the primary key."""
+    """Write a file for `read_dump`, the same for the same rows. Return it and the primary key."""
     name = sql.Identifier(*table)
     with _reading(variable) as cursor:
         columns = cursor.execute(_COLUMNS, [name.as_string(cursor)]).fetchall()
@@ -78,7 +78,7 @@ def dump_table(variable: str, table: tuple[str, str], folder: Path) -> tuple[Pat
 
 @contextmanager
 def _reading(variable: str) -> Iterator[psycopg.Cursor]:
-    """A cursor in a read-only transaction that is never committed."""
+    """Yield a cursor in a read-only transaction that is never committed."""
     if not os.environ.get(variable):
         raise Unreachable(f"the variable {variable} is not set")
     try:

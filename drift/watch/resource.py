@@ -1,4 +1,4 @@
-"""What comes of looking for a resource: its bytes on disk, or the reason why not."""
+"""The results of fetching a target: a file on disk, no change, or a failure."""
 
 import errno
 import os
@@ -17,9 +17,9 @@ from ridescore_core import CannotRun, DataError, Unreachable, UserError, printab
 from table_io import DEFAULT_FORMAT, TABLE_SUFFIXES, Format
 
 MAX_BYTES = 500_000_000
-"""Of one file, one download, one table's rows, or all that an archive unpacks to."""
+"""The size limit of one file, one download, one table's rows, or all that an archive unpacks to."""
 MAX_ROWS = 50_000_000
-"""So high that `MAX_BYTES` binds first, unless the rows are packed tightly."""
+"""The row limit, so high that `MAX_BYTES` applies first unless the rows are packed tightly."""
 CHUNK = 1 << 20
 _READING = threading.Semaphore(os.cpu_count() or 1)
 
@@ -29,41 +29,43 @@ _EXHAUSTED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EMFILE
 
 @dataclass(frozen=True)
 class Resource(SourceMetadata):
+    """A fetched table: its file, and how to read it."""
+
     name: str
     path: Path
     reader: Reader
     format: Format = DEFAULT_FORMAT
     is_tentative: bool = False
-    """It has never been a table and nobody said that it is one, so it is no fault if it is not."""
+    """Whether it is a new link of unknown format, which is skipped if it holds no table."""
 
     def metadata(self, parser_version: str) -> CaptureMetadata:
-        said = {each.name: getattr(self, each.name) for each in fields(SourceMetadata)}
+        known = {each.name: getattr(self, each.name) for each in fields(SourceMetadata)}
         content = sha256_of(self.path)
-        return CaptureMetadata(content, self.reader, parser_version, self.format.settings, **said)
+        return CaptureMetadata(content, self.reader, parser_version, self.format.settings, **known)
 
 
 def resource_of(entry: Entry, name: str, path: Path = Path(), reader: Reader = "file") -> Resource:
-    """With its entry's settings."""
+    """Return a resource with its entry's settings."""
     key, location, series = entry.key, entry.location, entry.series
     return Resource(name, path, reader, entry.format, key=key, location=location, series=series)
 
 
 @dataclass(frozen=True)
 class Unchanged:
-    """A download that its server says is as it was, by the resources that it held."""
+    """The resources in a download which, by its server's word, has not changed."""
 
     names: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Failure:
-    """Of a resource, or of the entry or archive that holds some."""
+    """Why a resource, an entry or an archive could not be fetched or read."""
 
     name: str
     kind: NoticeKind
     detail: str
     gone: bool = False
-    """Its server says that there is no such thing, so it may turn up under another name."""
+    """Whether its server says that it does not exist, so that it may have moved."""
 
 
 Found = Resource | Unchanged | Failure
@@ -86,15 +88,15 @@ class LocalIOError(CannotRun):
 
 
 def failure(name: str, error: Exception) -> Failure:
-    """With a detail on one line, fit to store and to show. A fault of our own is raised."""
+    """Turn an error into a failure with a one-line detail. Raise it if this machine is at fault."""
     if isinstance(error, LocalIOError | SQLAlchemyError):
         raise error
     if isinstance(error, OSError) and error.errno in _EXHAUSTED:
         raise LocalIOError(error) from None
-    said = getattr(error, "strerror", None) or str(error)
+    text = getattr(error, "strerror", None) or str(error)
     if not isinstance(error, Unreachable | OSError | UserError):
-        said = f"it could not be read ({said or 'no cause was given'})"
-    detail = printable(" ".join(said.split()))[:_MAX_DETAIL]
+        text = f"it could not be read ({text or 'no cause was given'})"
+    detail = printable(" ".join(text.split()))[:_MAX_DETAIL]
     if isinstance(error, Unreachable | OSError):
         return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
     return Failure(name, "unreadable", detail)
@@ -102,7 +104,7 @@ def failure(name: str, error: Exception) -> Failure:
 
 @contextmanager
 def read_slot(path: Path) -> Iterator[None]:
-    """More threads may wait on the network than may read a table. No error names our copy."""
+    """Limit how many threads read a table at once, and keep our copy's path out of errors."""
     try:
         with _READING:
             yield
@@ -111,7 +113,7 @@ def read_slot(path: Path) -> Iterator[None]:
 
 
 def known_suffix(name: str) -> str:
-    """The ending, where it is that of a format that we read. Nothing else of a name is used."""
+    """Return a name's suffix if it is that of a format that we read, and otherwise ""."""
     suffix = PurePosixPath(name).suffix.lower()
     return suffix if suffix in TABLE_SUFFIXES else ""
 
@@ -122,7 +124,7 @@ def check_size(size: int) -> None:
 
 
 def save(chunks: Iterable[bytes], folder: Path, suffix: str = "") -> Path:
-    """Write to a file with a name of our own, counting the bytes that really come."""
+    """Write the chunks to a new private file, up to the size limit, and return its path."""
     path = folder / f"{uuid.uuid4().hex}{suffix}"
     path.touch(0o600)
     size = 0

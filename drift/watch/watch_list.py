@@ -25,7 +25,7 @@ class WatchList:
         return self._by_id.get(entry_id(resource))
 
     def policy_of(self, resource: str) -> Mapping[str, str]:
-        """The list's policy, but for the classes that the resource's own entry names."""
+        """Return the list's policy, overridden by that of the resource's entry."""
         entry = self.entry_of(resource)
         return {**self.policy, **(entry.policy if entry else {})}
 
@@ -34,7 +34,10 @@ class WatchList:
         return entry.owner if entry else None
 
     def actions_on(self, finding: Finding) -> dict[str, str]:
-        """For each of its classes. What was not seen or checked may hide a change of any class."""
+        """Return the action for each class of a finding.
+
+        What was not seen or checked may hide any change, so its default is the strictest action.
+        """
         policy = self.policy_of(finding.resource)
         default = ACTIONS[0] if finding.kind == "change" else strictest(policy.values())
         return {each: policy.get(each, default) for each in finding.classes}

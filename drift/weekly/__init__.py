@@ -1,1 +1,1 @@
-"""The weekly job: capture each resource, classify what is new, and report."""
+"""The weekly job, in three steps that run forward: `capture`, `update` and `report`."""

@@ -1,11 +1,13 @@
-"""A project's described assets as resources to capture: each as it was last materialized."""
+"""A project's described assets as targets to capture, each as it was last materialized."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from asset_checks import Datasets, Partition
+import dagster as dg
+
+from asset_checks import DescribedAssets, Partition, Storage
 from descriptions import DescriptionError
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.scope import OwnData
@@ -17,12 +19,14 @@ _IO_MANAGER = "dagster"
 
 
 def asset_targets(
-    project: Datasets,
-    code_versions: Mapping[str, str | None],
-    was_made: Callable[[str, Partition], bool],
-    own: OwnData,
+    context: dg.AssetExecutionContext, data: DescribedAssets, own: OwnData
 ) -> Iterator[Target]:
-    """`code_versions` has every dataset, with that of its last materialization where known."""
+    """Yield a target for each described asset, or for each of its partitions."""
+    keys = {name: spec.key for name, spec in data.specs.items()}
+    latest = context.instance.get_latest_materialization_code_versions(keys.values())
+    # Dagster stands the run's id in for a code version that was never declared.
+    code_versions = {n: s.code_version and latest.get(s.key) for n, s in data.specs.items()}
+    project = data.in_step(context)
 
     def fetch(
         name: str, dataset: str, partition: Partition, scratch: Path
@@ -30,7 +34,7 @@ def asset_targets(
         try:
             data = project.fetch(dataset, partition)
         except Unavailable as error:
-            if was_made(dataset, partition):
+            if Storage.of(context).has_made(keys[dataset], partition):
                 yield Failure(name, "unreachable", failure(name, error).detail)
             return
         key, format = tuple[str, ...](), DEFAULT_FORMAT

@@ -208,7 +208,7 @@ def _comparison(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftCon
 
 
 def _is_same_location(one: Capture, other: Capture) -> bool:
-    """Early captures have no address."""
+    """Return whether both came from one place. Early captures have no address."""
     addresses = {one.metadata.address, other.metadata.address} - {""}
     places = {(capture.resource, capture.metadata.location) for capture in (one, other)}
     return len(places) == 1 and len(addresses) <= 1
@@ -220,7 +220,7 @@ def _is_older(one: Capture, other: Capture) -> bool:
 
 
 def _is_partly_back(earlier: Comparison, new: SchemaSnapshot) -> bool:
-    """Whether a removed column or the number of rows has returned, if not as it was."""
+    """Return whether a removed column or the row count has returned, if not as it was."""
     diff = earlier.verdict.diff
     nearer = abs(new.rows - earlier.before.rows) < abs(new.rows - earlier.after.rows)
     return bool(diff.volume and nearer) or not new.by_name.keys().isdisjoint(diff.removed)
@@ -234,7 +234,10 @@ def _context(
     after: SchemaSnapshot,
     stale: bool,
 ) -> DriftContext:
-    """An entry that was pointed elsewhere is still its resource if it kept its rows or columns."""
+    """Return what the gates need to know beyond the two snapshots.
+
+    An entry that was pointed elsewhere is the same resource if it kept its rows or columns.
+    """
     old, new = base.metadata, capture.metadata
     is_same_name = base.resource == capture.resource
     same_resource = (
@@ -258,7 +261,7 @@ def _context(
 
 
 def _with_loss(losses: tuple[Loss, ...], base: Capture, pair: Comparison) -> tuple[Loss, ...]:
-    """Also where the loss is no finding, because the table is known to swing."""
+    """Add any lost rows or values to `losses`, even if no finding opens for them."""
     filled = pair.after.counts.filled
     drained = any(
         column.filled >= max(_MIN_VALUES, _DRAIN_FACTOR * filled[column.name])
@@ -275,7 +278,7 @@ def _with_loss(losses: tuple[Loss, ...], base: Capture, pair: Comparison) -> tup
 
 
 def _is_within(diff: Diff, reported: Diff) -> bool:
-    """Whether all its changes are among those that came to light while something was lost."""
+    """Return whether every change in `diff` has been reported already."""
 
     def changes(of: Diff) -> set[object]:
         return {
@@ -291,7 +294,7 @@ def _is_within(diff: Diff, reported: Diff) -> bool:
 
 
 def _lacking(full: SchemaSnapshot, other: SchemaSnapshot) -> Iterator[str | None]:
-    """What `other` has no more than half of: the rows, or else a column's values or variety."""
+    """Yield the columns whose values `other` has half or fewer of, or None for the rows."""
     if full.rows and 2 * other.rows <= full.rows:
         yield None
         return

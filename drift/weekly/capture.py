@@ -1,4 +1,4 @@
-"""The two steps of the weekly job."""
+"""Step 1 of the weekly job: capture every resource, and record which ones are missing."""
 
 import time
 from collections import Counter
@@ -28,7 +28,7 @@ _SECONDS_BETWEEN_PROGRESS = 2
 
 
 def capture_shard(location: HistoryLocation, scope: Scope, shard: Shard, log: LogFn) -> None:
-    """Capture a share of the watch list, for `capture_everything` to gather."""
+    """Capture one share of the watch list, and save its results for `capture_everything`."""
     with lock_history(location, shard.index) as engine:
         history = History(engine, scope.watched, location.folder)
         shard.save(
@@ -43,7 +43,10 @@ def capture_everything(
     log: LogFn,
     shards: Sequence[Shard] = (),
 ) -> Counter[str]:
-    """As `_record_run` counts. The watch list is captured here, unless `shards` have done so."""
+    """Capture the project's data, and the watch list unless `shards` have done so.
+
+    Return how many resources were `profiled`, `unchanged`, `failed` and `skipped`.
+    """
     own = [*scope.own.sources(log), *assets] if scope.own else []
     watch_list, counts = read_watch_list(scope.watch), Counter[str]()
     with lock_history(location) as engine:
@@ -84,6 +87,7 @@ def _capture_watch_list(
 def _capture_targets(
     capturer: Capturer, wanted: Sequence[Target | Failure], log: LogFn
 ) -> CaptureResults:
+    """Capture the targets side by side, and log the progress."""
     targets = [each for each in wanted if isinstance(each, Target)]
     results = CaptureResults(failures=[each for each in wanted if isinstance(each, Failure)])
     pool, last_logged = ThreadPoolExecutor(_THREADS), time.monotonic()
@@ -101,9 +105,9 @@ def _capture_targets(
 def _record_run(
     history: History, results: CaptureResults, locations: Mapping[str, str] | None
 ) -> Counter[str]:
-    """How many resources were `profiled`, `unchanged`, `failed` and `skipped`.
+    """Record a finished run with its notices, and return the count of resources by outcome.
 
-    `locations` is what each entry now points at, or None if the watch list is not whole.
+    `locations` is what each entry now points at, or None if the watch list has mistakes.
     """
     with history.engine.begin() as db:
         known, departed = latest_captures(db, history.name), departures(db, history.name)
@@ -120,10 +124,9 @@ def _absences(
     results: CaptureResults,
     locations: Mapping[str, str] | None,
 ) -> list[Notice]:
-    """Each failure, and each resource that has newly gone.
+    """Return a notice for each failure, and for each resource that has newly gone.
 
-    One whose entry, archive or database failed is not gone: nothing is known of it. Nor is one
-    whose entry may be among the mistakes of a watch list, for which `locations` is None.
+    A resource is not gone if its entry, archive or database failed, or if `locations` is None.
     """
     failed = {printable(each.name): each for each in results.failures}
     blocked = {name for name, each in failed.items() if each.kind != "vanished"}

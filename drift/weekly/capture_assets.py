@@ -1,17 +1,16 @@
 """The weekly job's first step in Dagster: `schema_snapshots`, and the shards that feed it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks import DescribedAssets, Storage, plain_failures
+from asset_checks import DescribedAssets, plain_failures
 from ridescore_core import CannotRun
 
 if TYPE_CHECKING:
-    from drift.watch.resource import Target
     from drift.weekly.scope import Scope
     from drift.weekly.shards import Shard
 
@@ -25,7 +24,7 @@ def capture_assets(
     shards: int | None,
     prefix: list[str],
 ) -> list[dg.AssetsDefinition]:
-    """The last of them is `schema_snapshots`."""
+    """Return the shards' assets, if there are any, and last `schema_snapshots`."""
     resources = data.resources if data else set()
     step = partial(
         dg.asset,
@@ -59,20 +58,6 @@ def capture_assets(
 
     shard_assets = list(map(shard_asset, indexes))
 
-    def assets(context: dg.AssetExecutionContext, scope: "Scope") -> Iterator["Target"]:
-        from drift.weekly.asset_targets import asset_targets
-
-        if data and scope.own:
-            keys = {name: spec.key for name, spec in data.specs.items()}
-            made_by = context.instance.get_latest_materialization_code_versions(keys.values())
-            # Dagster stands the run's id in for a code version that was never declared.
-            versions = {n: s.code_version and made_by.get(s.key) for n, s in data.specs.items()}
-
-            def was_made(name: str, partition: str | None) -> bool:
-                return Storage.of(context).has_made(keys[name], partition)
-
-            yield from asset_targets(data.in_step(context), versions, was_made, scope.own)
-
     @step(deps=shard_assets)
     def schema_snapshots(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """A bounded profile of each table that has changed: this project's own data as last
@@ -81,12 +66,14 @@ def capture_assets(
         It rests on no other asset, and so runs even while the build is broken.
         """
         from drift.store.history import HistoryLocation
+        from drift.weekly.asset_targets import asset_targets
         from drift.weekly.capture import capture_everything
 
         with plain_failures(context):
             scope, location = scope_of(context), HistoryLocation.from_environment()
             context.log.info(f"source: {scope.label}")
-            own, shares = assets(context, scope), [shard_of(context, i) for i in indexes]
+            own = asset_targets(context, data, scope.own) if data and scope.own else iter(())
+            shares = [shard_of(context, index) for index in indexes]
             counts = capture_everything(location, scope, own, context.log.info, shares)
         numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed", "skipped")}
         context.log.info(", ".join(f"{count:,} {name}" for name, count in numbers.items()))

@@ -21,13 +21,13 @@ from drift.weekly.shards import WHOLE, CaptureResults, Shard
 from ridescore_core import DataError, printable, sha256_of
 
 _KEPT_READERS = ("file", "source", "table")
-"""A dataset can be built again."""
+"""The readers whose files are kept. A dataset is not, since it can be built again."""
 _MAX_MESSAGE_LINES = 10
-"""The lines of a server's apology. What has more is a table."""
+"""Text with this many lines is taken for a table, and never for a server's error message."""
 
 
 class Capturer:
-    """One is shared by all the threads of a round, or of one shard of it."""
+    """Captures targets into one history. All the threads of a run or shard share one."""
 
     def __init__(self, history: History, shard: Shard = WHOLE) -> None:
         self.history = history
@@ -52,7 +52,7 @@ class Capturer:
             folder.mkdir(0o700, exist_ok=True)
 
     def run(self, target: Target) -> CaptureResults:
-        """Whatever goes wrong with a resource stays with it. Only our own faults end a run."""
+        """Fetch, profile and store a target. Only a fault of this machine is raised."""
         results, captured = CaptureResults(), []
         with tempfile.TemporaryDirectory(prefix=self._prefix, dir=self.history.scratch) as scratch:
             for each in self._fetched(target, Path(scratch)):
@@ -69,7 +69,7 @@ class Capturer:
                     else:
                         captured.append((name, metadata, snapshot))
                         results.found[name] = "profiled" if snapshot else "unchanged"
-        if results.failures:  # It has to come again, or what failed in it would be forgotten.
+        if results.failures:  # Fetch it again next time, or its failures would be forgotten.
             captured = [(n, replace(e, validators=NO_VALIDATORS), s) for n, e, s in captured]
         self._commit(captured)
         return results
@@ -91,7 +91,7 @@ class Capturer:
     def _capture(
         self, name: str, resource: Resource, scratch: Path
     ) -> tuple[CaptureMetadata, SchemaSnapshot | None]:
-        """With no snapshot where the last one stands."""
+        """Return the resource's metadata, and a new snapshot only if it has changed."""
         metadata = resource.metadata(self._versions[resource.reader])
         last, kept = self._known.get(name), self.history.kept / metadata.content
         is_changed = not last or last.metadata.profiled != metadata.profiled
@@ -120,16 +120,16 @@ class Capturer:
         return snapshot
 
     def _commit(self, captured: list[tuple[str, CaptureMetadata, SchemaSnapshot | None]]) -> None:
-        """All of a download's tables together, so that its validators speak for every one."""
-        news = [
+        """Store a download's tables in one transaction, since its validators cover them all."""
+        changed = [
             (name, metadata, snapshot)
             for name, metadata, snapshot in captured
             if snapshot or name in self._departed or self._known[name].metadata != metadata
         ]
-        if not news:
+        if not changed:
             return
         with self._writing, self.history.engine.begin() as db:
-            for name, metadata, snapshot in news:
+            for name, metadata, snapshot in changed:
                 if snapshot:
                     add_capture(db, self.history.name, name, metadata, snapshot)
                 else:
@@ -137,7 +137,7 @@ class Capturer:
 
 
 def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
-    """A server's apology reads as a header alone, or as text that its commas split unevenly."""
+    """Return whether it looks like an error message: a lone header, or a few uneven lines."""
     columns = snapshot.columns
     uneven = len(columns) < 2 or any(column.filled < snapshot.rows for column in columns)
     all_text = all(column.type == "string" or not column.filled for column in columns)
@@ -146,7 +146,7 @@ def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
 
 
 def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:
-    """Neither a column's name nor a value."""
+    """Return whether two snapshots have no column name and no value in common."""
     old, new = (
         {each for column in snapshot.columns for each in (column.name, *column.value_counts)}
         for snapshot in (before, after)
@@ -155,7 +155,7 @@ def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:
 
 
 def _own_copy(path: Path, metadata: CaptureMetadata, scratch: Path) -> Path:
-    """The bytes that were hashed, where their owner cannot rewrite them as we read."""
+    """Return a copy of the hashed bytes, which their owner cannot rewrite while we read."""
     if path.parent == scratch:
         return path
     copy = shutil.copyfile(path, scratch / f"copy{path.suffix}")

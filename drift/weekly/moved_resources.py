@@ -1,4 +1,4 @@
-"""Recognise a resource that has gone under the new name of one that has come."""
+"""Match a resource that has gone to a new one, which is the same table under another name."""
 
 import re
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ _CANDIDATES = 4
 """A new table is compared with so many by name and so many by content: the work stays linear."""
 _INDEXED_COLUMNS = 8
 _KEPT_COLUMNS = 0.5
-"""With fewer, a like name is a coincidence. Under the very same name, of the narrower table's."""
+"""The share of columns that a moved table keeps: of the narrower table, if the name is equal."""
 _SAME = 2
 _ENDING_OR_VERSION = re.compile(r"(\.[a-z]\w{1,6}){1,2}$|(?<![a-z])v\d+(?![a-z])", re.IGNORECASE)
 _UNIQUE_ID = re.compile(r"^[0-9a-f-]{32,}$")
@@ -30,7 +30,7 @@ _STOP_WORDS = {"data", "download", "export", "rows", "table", "sheet", "csv", "t
 
 
 class _Similarity(NamedTuple):
-    """Of two matches, the one that is greater in the earlier field is the better."""
+    """How alike two tables are. An earlier field outranks a later one."""
 
     same_link: bool
     same_rows: bool
@@ -41,7 +41,7 @@ class _Similarity(NamedTuple):
 
 @dataclass(frozen=True)
 class _Label:
-    """What a table is called, apart from what it holds."""
+    """The words and links by which a table is known, apart from its content."""
 
     name: frozenset[str]
     title: frozenset[str]
@@ -73,7 +73,7 @@ class _Label:
 def match_moved(
     gone: Mapping[str, Capture], new: Mapping[str, Capture], load: Callable[[str], SchemaSnapshot]
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Each new resource's one forerunner; and the matches of those for which that is in doubt.
+    """Return each moved resource's old name, and the candidates of those that are ambiguous.
 
     A pair is taken where each is the other's best match, and no other is as good.
     """
@@ -115,7 +115,7 @@ def _content_tokens(snapshot: SchemaSnapshot) -> set[Hashable]:
 def _similarity(
     was: _Label, now: _Label, old: SchemaSnapshot, new: SchemaSnapshot
 ) -> _Similarity | None:
-    """None unless it has the same link or rows, or a like name or title and most columns."""
+    """Return None unless they share a link or their rows, or a name and most columns."""
     same_link, same_rows = bool(was.links & now.links), have_same_rows(old, new)
     name, title = _alike(was.name, now.name), _alike(was.title, now.title)
     if not (same_link or same_rows):
@@ -140,10 +140,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _alike(one: frozenset[str], other: frozenset[str]) -> int:
-    """`_SAME` for the same words, and 1 where one has words added."""
+    """Return `_SAME` for the same words, 1 where one has words added, and otherwise 0."""
     return (one <= other) + (other <= one) if one and other else 0
 
 
 def _numbered_apart(one: frozenset[str], other: frozenset[str]) -> bool:
-    """As two parts of a series are, by their months or years."""
+    """Return whether each name has a number of its own, as two parts of a series do."""
     return all(any(map(str.isdigit, own)) for own in (one - other, other - one))

@@ -1,4 +1,4 @@
-"""What a run could not see, and the `unavailable` findings for what stays out of sight."""
+"""What a run could not see, and the `unavailable` findings for what stays unseen."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -21,7 +21,7 @@ _DOWN = "it could not be fetched or read in two runs in a row"
 
 @dataclass(frozen=True)
 class Availability:
-    """Of one history, as of its last run."""
+    """Which resources of a history were present, failed or gone in its last run."""
 
     present: Collection[str]
     """The known resources that have not departed."""
@@ -32,6 +32,7 @@ class Availability:
 
     @classmethod
     def read(cls, db: sa.Connection, history: str, watch_list: WatchList | None) -> Self:
+        """Read it from the history. `watch_list` is None for a project's own data."""
         departed, failed = departures(db, history), failures(db, history)
         present = resource_names(db, history) - departed.keys()
         recently = {
@@ -55,7 +56,7 @@ class Availability:
         return cls(present, failed, {c.resource: recently[c.id] for c in gone if is_missed(c)})
 
     def not_seen(self, unavailable: Collection[str]) -> list[str]:
-        """What failed, or each table in it; and what vanished, while `unavailable` names it."""
+        """Return the resources that failed, and those vanished that are in `unavailable`."""
         inside = [name for name in self.present if _ancestor_in(self.failed, name)]
         ancestors = {ancestor for name in inside for ancestor in parent_paths(name)}
         gone = [name for name in self.vanished if _ancestor_in(unavailable, name)]
@@ -97,7 +98,7 @@ def update_outages(db: sa.Connection, history: str, watch_list: WatchList | None
 
 
 def _by_entry(down: Mapping[str, str], present: Collection[str]) -> dict[str, str]:
-    """With an entry in the place of its resources, where it has several and none is in sight."""
+    """Replace an entry's resources by the entry, where it has several and all are down."""
     alive = {entry_id(name) for name in present if not _ancestor_in(down, name)}
     counts, grouped = Counter(map(entry_id, down)), dict(down)
     for name, detail in sorted(down.items()):

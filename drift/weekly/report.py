@@ -1,4 +1,4 @@
-"""What the history has to say, and what the policy makes of it."""
+"""Step 3 of the weekly job: report the findings under the policy, and let people resolve them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -24,16 +24,16 @@ from drift.store.notices import current_notices
 from drift.store.records import Finding, Notice
 from drift.summary import Summary, summarize
 from drift.watch.entries import ACTIONS, parent_paths
-from drift.watch.watch_list import WatchList, strictest
+from drift.watch.watch_list import WatchList, read_watch_list, strictest
 from drift.weekly.outages import Availability
-from drift.weekly.scope import Scope
+from drift.weekly.scope import Scope, with_watch_list
 from drift.weekly.update import Update
 from ridescore_core import CannotRun, printable
 
 
 @dataclass(frozen=True)
 class Selection:
-    """All that is given must hold."""
+    """A filter on findings. A finding must match every field that is given."""
 
     ids: Collection[str] = ()
     resource: str | None = None
@@ -50,18 +50,14 @@ class Selection:
 
 
 def resolve_findings(
-    location: HistoryLocation,
-    scope: Scope,
-    selection: Selection,
-    outcome: Resolution,
-    note: str | None,
+    scope: Scope, selection: Selection, outcome: Resolution, note: str | None
 ) -> list[Finding]:
-    """Close every open finding of the selection. A wrong id closes none."""
+    """Close the selection's open findings, and return them. A wrong id closes none."""
     if not (selection.ids or selection.resource or selection.classes):
         raise CannotRun("name the findings to resolve: by id, by resource or by class")
     ids = dict.fromkeys(printable(each.strip()).lower() for each in selection.ids)
     note = printable(note) if note else None
-    with open_history(location) as engine, engine.begin() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
         named = [_still_open(db, each) for each in ids] or open_findings(db, scope.histories)
         if not (chosen := list(filter(selection.has, named))):
             raise CannotRun("no open finding matches")
@@ -82,10 +78,12 @@ _NO_PAIR = Verdict(verdict="unexplained", reason="", gates_not_evaluated=(), dif
 
 @dataclass(frozen=True)
 class Report:
+    """The findings, notices and counts of the histories in a scope."""
+
     source: str
     summary: Summary
     findings: Sequence[Finding]
-    """The open ones, the strictest first."""
+    """The open findings, those with the strictest action first."""
     closed: Sequence[Finding]
     notices: Sequence[tuple[str, Notice]]
     not_seen: Sequence[str]
@@ -97,24 +95,24 @@ class Report:
     """Whether any run so far has had a pair to classify."""
     taken_back: Sequence[str] = ()
     unsent: Sequence[str] = ()
-    """Why someone could not be told."""
+    """A warning for each notification that could not be sent."""
 
     @property
     def precision(self) -> float | None:
-        """The share of the resolved findings that were the publisher's doing."""
+        """Return the share of the resolved findings that were the publisher's doing."""
         total = sum(self.resolved.values())
         return self.resolved["upstream"] / total if total else None
 
     @property
     def action(self) -> str:
-        """A watch list with a mistake fails: its policy cannot be said to hold."""
+        """Return the strictest action of any open finding, or `fail` for a faulty watch list."""
         if self.watch_list.mistakes:
             return "fail"
         return strictest(map(self.action_for, self.findings[:1]))
 
     @property
     def violations(self) -> list[Finding]:
-        """The findings on which the policy warns or fails."""
+        """Return the findings on which the policy warns or fails."""
         return [finding for finding in self.findings if self.action_for(finding) != ACTIONS[0]]
 
     def action_for(self, finding: Finding) -> str:
@@ -150,7 +148,7 @@ class Report:
         }
 
     def _finding_json(self, finding: Finding) -> dict[str, Any]:
-        """Every kind of finding has the keys of a verdict."""
+        """Return a finding as JSON, with the keys of a verdict whatever its kind."""
         verdict = finding.verdict or _NO_PAIR
         return {
             "id": finding.id,
@@ -170,7 +168,7 @@ class Report:
 def read_report(
     db: sa.Connection, scope: Scope, watch_list: WatchList, all_closed: bool = False
 ) -> Report:
-    """With the summary of all runs so far."""
+    """Read the report from the history, with the summary of all runs so far."""
     histories = scope.histories
     summary, closed = summary_of(db, histories), outcomes(db, histories)
     findings = open_findings(db, histories)
@@ -206,3 +204,10 @@ def report_run(
     with open_history(location) as engine, engine.connect() as db:
         report = read_report(db, scope, watch_list)
     return replace(report, summary=summarize(update.verdicts), taken_back=update.taken_back)
+
+
+def current_report(scope: Scope, all_closed: bool = False) -> Report:
+    """Return the report of all runs so far, without running the job."""
+    scope = with_watch_list(scope)
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
+        return read_report(db, scope, read_watch_list(scope.watch), all_closed)

@@ -1,4 +1,4 @@
-"""The weekly job's last step in Dagster: `drift_report`, its checks, and resolving findings."""
+"""The asset `drift_report`, which updates the baselines and reports, and the job that resolves."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -78,7 +78,7 @@ def report_asset(
             location, scope = HistoryLocation.from_environment(), scope_of(context)
             if asked := config.resolve:
                 selection = Selection(asked.ids, asked.resource, asked.classes)
-                closed = resolve_findings(location, scope, selection, asked.outcome, asked.note)
+                closed = resolve_findings(scope, selection, asked.outcome, asked.note)
                 context.log.info(f"Closed as {asked.outcome}: {', '.join(f.id for f in closed)}")
             watch_list = read_watch_list(scope.watch)
             update = update_baselines(location, scope, watch_list)
@@ -126,7 +126,7 @@ def _run_config(prefix: list[str], ids: list[str]) -> dict[str, Any]:
 
 
 def _launchpad(context: dg.AssetExecutionContext, prefix: list[str], finding: str) -> str | None:
-    """A run that a command started does not know the name of its code location."""
+    """Return the address that resolves a finding, or None in a run that a command started."""
     import yaml
 
     if not (origin := context.run.remote_job_origin):

@@ -1,4 +1,4 @@
-"""A report as Dagster shows it. Markdown has headings and bullets, as a table needs more room."""
+"""A report as Dagster metadata. Its Markdown uses lists, since a table needs more room."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any

@@ -13,9 +13,9 @@ from drift.weekly.report import Report
 from ridescore_core import and_more, counted, first_few, printable
 
 SHOWN = 50
-"""Findings that are shown in full. Each of the others gets one line."""
+"""The number of findings that are shown in full. Each of the others gets one line."""
 _NAMED = 3
-"""Of more things of one kind than this, only the first few are named."""
+"""The number of things that a line names before it only counts the rest."""
 _CLOSED_AS = {
     "taken_back": "the publisher took the change back",
     "returned": "the table returned",
@@ -30,17 +30,17 @@ def heading(finding: Finding) -> str:
 
 def facts(report: Report, finding: Finding) -> str:
     owner, closure = report.watch_list.owner_of(finding.resource), finding.closure
-    said = [f"opened {finding.opened}", *([f"owner {owner}"] if owner else [])]
+    parts = [f"opened {finding.opened}", *([f"owner {owner}"] if owner else [])]
     if closure:
         why = _CLOSED_AS.get(closure.outcome, f"resolved as {closure.outcome}")
-        said += [f"closed {closure.closed}", ": ".join(filter(None, [why, closure.note]))]
+        parts += [f"closed {closure.closed}", ": ".join(filter(None, [why, closure.note]))]
     elif (action := report.action_for(finding)) != ACTIONS[0]:
-        said.append(f"the policy is to {action}")
-    return "; ".join(said)
+        parts.append(f"the policy is to {action}")
+    return "; ".join(parts)
 
 
 def changes(report: Report, finding: Finding) -> list[str]:
-    """Every change, with those that break the policy first."""
+    """Return a line for each change of a finding, with those that break the policy first."""
     actions = report.watch_list.actions_on(finding)
 
     def action_on(change_class: str) -> str:
@@ -55,32 +55,32 @@ def changes(report: Report, finding: Finding) -> list[str]:
 
 
 def headline(report: Report) -> str:
-    """What is open and what was not seen come first, since they hold whatever else is new."""
-    summary, said = report.summary, []
+    """Return the report in brief: what is open, what was not seen, and what was compared."""
+    summary, parts = report.summary, []
     if report.watch_list.mistakes:
-        said.append(f"The watch list has {counted(len(report.watch_list.mistakes), 'mistake')}.")
+        parts.append(f"The watch list has {counted(len(report.watch_list.mistakes), 'mistake')}.")
     if report.findings:
         actions = Counter(map(report.action_for, report.violations))
         asked = ", and to ".join(f"{action} on {count:,}" for action, count in actions.items())
         policy = f": the policy is to {asked}" if asked else ""
-        said.append(f"{counted(len(report.findings), 'open finding')}{policy}.")
+        parts.append(f"{counted(len(report.findings), 'open finding')}{policy}.")
     if report.not_seen:
-        said.append(f"{counted(len(report.not_seen), 'resource')} not seen.")
+        parts.append(f"{counted(len(report.not_seen), 'resource')} not seen.")
     if summary.evaluated:
-        said.append(
+        parts.append(
             f"{counted(summary.evaluated, 'pair')} compared: {_counts(summary.by_verdict)}."
         )
     elif not report.has_compared:
-        said.append(
+        parts.append(
             "Nothing is comparable yet: a resource is compared once it has a second version."
         )
-    elif not said:
-        said.append("No resource has a new version to compare.")
-    return " ".join(said)
+    elif not parts:
+        parts.append("No resource has a new version to compare.")
+    return " ".join(parts)
 
 
 def policy_lines(report: Report, with_changes: bool = False) -> list[str]:
-    """Why the policy's check has its result."""
+    """Return the lines that explain the result of the policy's check."""
     if mistakes := list(report.watch_list.mistakes):
         if report.watch and not report.watch.exists():
             mistakes.append("Put it back, or name another. To watch nothing, run an empty list.")
@@ -95,7 +95,7 @@ def policy_lines(report: Report, with_changes: bool = False) -> list[str]:
 
 
 def coverage_lines(report: Report) -> list[str]:
-    """What was not looked at in full; nothing if all was."""
+    """Return the lines that name the resources which were not read in full."""
     gaps = {
         "not seen": report.not_seen,
         "read only in part": [n.resource for _, n in report.notices if n.kind == "truncated"],
@@ -108,7 +108,7 @@ def coverage_lines(report: Report) -> list[str]:
 
 
 def notice_lines(report: Report) -> Iterator[str]:
-    """Many notices of one kind are one line with a count."""
+    """Yield a line for each notice, or one line with a count for many of one kind."""
     by_kind: defaultdict[str, list[tuple[str, Notice]]] = defaultdict(list)
     for day, notice in report.notices:
         by_kind[notice.kind].append((day, notice))

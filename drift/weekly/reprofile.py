@@ -1,4 +1,4 @@
-"""A resource's bytes read into a snapshot: when it is captured, and again once our code changed."""
+"""Profile a resource's bytes: when it is captured, and again after our code has changed."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -22,13 +22,14 @@ _WHICH_TABLE = ("sheet", "layer")
 
 
 def parser_versions() -> dict[Reader, str]:
+    """Return the fingerprint of each reader's code."""
     files = code_fingerprint(read_file.__module__)
     tables = code_fingerprint(read_dump.__module__)
     return {"file": files, "dataset": files, "table": tables, "source": files}
 
 
 def profile(path: Path, metadata: CaptureMetadata, max_rows: int | None) -> SchemaSnapshot:
-    """The row cap is for other people's tables: our own sources and datasets are read in full."""
+    """Return a file's snapshot. `max_rows` applies to watched tables, and not to our own data."""
     format = Format.model_validate(metadata.format)
     if metadata.reader == "table":
         table, is_truncated = read_dump(path, max_rows)
@@ -107,7 +108,7 @@ def _read(
 
 
 def _as_schema_1_read_it(history: History, new: Capture, before: SchemaSnapshot) -> SchemaSnapshot:
-    """It kept no rows of a database, so the new ones are read as the old ones were."""
+    """Profile a database table as history schema 1 did, which kept no copy to read again."""
     rows = before.rows if before.provenance.is_truncated else None
     table, _ = read_dump(_kept(history, new), rows, exact=False)
     return take_snapshot(table, new.metadata.key, before.provenance)

@@ -18,7 +18,7 @@ Rebuild = Callable[[str, str], Table]
 
 @dataclass(frozen=True)
 class OwnData:
-    """A project's own data. Its described assets are captured with no more said than this."""
+    """How a project's own data is captured. The defaults cover its described assets."""
 
     history: str = ASSETS
     sources: Callable[[LogFn], Iterable[Target | Failure]] = lambda _: ()
@@ -30,6 +30,8 @@ class OwnData:
 
 @dataclass(frozen=True)
 class Scope:
+    """The watch list and the project's data that one run captures and reports on."""
+
     watch: Path | None
     own: OwnData | None = None
     label: str = "the watch list"
@@ -49,9 +51,9 @@ class Scope:
         return tuple(dict.fromkeys([*own, *self.also_report, self.watched]))
 
 
-def with_watch_list(location: HistoryLocation, scope: Scope) -> Scope:
+def with_watch_list(scope: Scope) -> Scope:
     """Give a scope without a watch list the last one used, so that its policy still applies."""
     if scope.watch or scope.name:
         return scope
-    with open_history(location) as engine, engine.connect() as db:
+    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
         return replace(scope, watch=last_watch_list(db, WATCHED))

@@ -12,13 +12,13 @@ _YEARS = range(1900, 2200)
 
 
 def order(name: str) -> tuple[list[int], list[int], str]:
-    """By the numbers and months in a name, years first: `9`, `10`; `dec-2025`, `jan-2026`."""
+    """Return a sort key by a name's year, then its numbers and months: `dec-2025`, `jan-2026`."""
     numbers = [int(word) for word in numbered_words(name) if word.isdecimal()]
     return [number for number in numbers if number in _YEARS][:1], numbers, name
 
 
 def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, str]:
-    """For each new part, in their order, the one before it; for a backfill, the first there is.
+    """Map each new part to the one before it, or a backfilled part to the first there is.
 
     Parts whose names differ only in their numbers go together, as an archive's `trips-01.csv` and
     `stations-01.csv` each follow their own. Other files of one archive are siblings, never paired.
@@ -44,7 +44,7 @@ def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, 
 
 
 def _series(part: Capture) -> tuple[str, ...]:
-    """An entry of the watch list, or an asset within its history."""
+    """Return the part's series: its entry in the watch list, or its asset."""
     return tuple(part.resource.split("/")[: 2 if part.metadata.reader == "dataset" else 1])
 
 
@@ -53,6 +53,6 @@ def _pattern(part: Capture) -> tuple[str, ...]:
 
 
 def _are_siblings(one: str, other: str) -> bool:
-    """Whether both lie in one archive or workbook."""
+    """Return whether both lie in one archive or workbook."""
     ancestor = re.match(r"[^/]+/.*?\.[a-zA-Z]\w*/", one)
     return bool(ancestor and other.startswith(ancestor[0]))

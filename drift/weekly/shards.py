@@ -1,4 +1,4 @@
-"""A share of the watch list that one process captures, and what it brings back."""
+"""A share of the watch list that one process captures, and the results that it hands on."""
 
 import time
 import zlib
@@ -15,6 +15,8 @@ _MAX_RUN_SECONDS = 6 * 24 * 3600
 
 @dataclass
 class CaptureResults:
+    """Which resources were captured, and which failed."""
+
     found: dict[str, str] = field(default_factory=dict)
     """For each resource, whether it was `profiled` or `unchanged`."""
     failures: list[Failure] = field(default_factory=list)
@@ -29,10 +31,10 @@ class Shard:
     index: int = 0
     count: int = 1
     run: str = ""
-    """Tells its haul from that of a run which overlaps it."""
+    """The run's id, which keeps its results apart from those of an overlapping run."""
 
     def takes(self, name: str) -> bool:
-        """By name alone, so that shards agree though each lists the entries for itself."""
+        """Return whether a target is this shard's. Only its name counts, so all shards agree."""
         return zlib.crc32(ascii(name).encode()) % self.count == self.index
 
     def save(self, results: CaptureResults, folder: Path) -> None:
@@ -48,7 +50,7 @@ class Shard:
         return msgspec.json.decode(self._file(folder).read_bytes(), type=CaptureResults)
 
     def clean_up(self, folder: Path) -> None:
-        """Its own haul, and any that a run which was killed has left."""
+        """Delete this shard's results, and any that a killed run left."""
         self._file(folder).unlink()
         for path in self._file(folder).parent.iterdir():
             if time.time() - path.stat().st_mtime > _MAX_RUN_SECONDS:

@@ -1,4 +1,4 @@
-"""Classify every capture that has no verdict yet, then drop the bytes that no one will need."""
+"""Step 2 of the weekly job: pass each new capture to the baseline's rules, and store the result."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -70,7 +70,7 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
 
     versions = parser_versions() if waiting else {}
     batch: dict[str, Transition] = {}
-    stuck: dict[str, Notice] = {}
+    postponed: dict[str, Notice] = {}
 
     def commit() -> None:
         with history.engine.begin() as db:
@@ -85,8 +85,8 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
         follows = name if name in states else parts.get(name) or moved.get(name, name)
         if follows in batch or len(batch) >= _BATCH:  # Its event reads the last one's finding.
             commit()
-        if why := stuck.get(name) or stuck.get(follows):
-            stuck[name] = replace(why, resource=name)
+        if why := postponed.get(name) or postponed.get(follows):
+            postponed[name] = replace(why, resource=name)
             continue
         state = states.get(follows, BaselineState())
         try:
@@ -98,17 +98,17 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
             transition = advance(state, replace(event, reprofiled=reprofiled))
         except Exception as error:  # It waits for the next run, and holds up no other resource.
             detail = f"it could not be compared: {failure(name, error).detail}"
-            stuck[name] = Notice(name, "unreadable", detail)
+            postponed[name] = Notice(name, "unreadable", detail)
         else:
-            news = [move_notices.pop(name)] if name in move_notices else []
-            batch[name] = replace(transition, notices=(*transition.notices, *news))
+            notices = [move_notices.pop(name)] if name in move_notices else []
+            batch[name] = replace(transition, notices=(*transition.notices, *notices))
             states[name] = transition.state
     commit()
     with history.engine.begin() as db:
-        add_notices(db, history.name, list(stuck.values()))
+        add_notices(db, history.name, list(postponed.values()))
     long_gone = departed.keys() - recently_gone.keys()
     needed = [c for name, s in states.items() if name not in long_gone for c in s.captures]
-    _keep_only(history.kept, needed + [c for c in waiting if c.resource in stuck])
+    _keep_only(history.kept, needed + [c for c in waiting if c.resource in postponed])
 
 
 def _event(
@@ -128,7 +128,7 @@ def _event(
 def _previous_parts(
     waiting: Sequence[Capture], states: Mapping[str, BaselineState], moved: Mapping[str, str]
 ) -> dict[str, str]:
-    """For each new part of a series, the part that it is compared with."""
+    """Return, for each new part of a series, the part that it is compared with."""
     latest = {name: s.baseline for name, s in states.items() if s.baseline}
     latest |= {capture.resource: capture for capture in waiting}
     parts = {name: capture for name, capture in latest.items() if capture.metadata.series}
@@ -142,7 +142,7 @@ def _find_moved(
     states: Mapping[str, BaselineState],
     gone: Mapping[str, Notice],
 ) -> tuple[dict[str, str], dict[str, Notice]]:
-    """For the new resources: whose history each continues, and what to say of it."""
+    """Return the old name of each new resource that has moved, and the notices about moves."""
     new = {c.resource: c for c in reversed(waiting) if c.resource not in states}
     last = {
         name: capture
@@ -153,14 +153,14 @@ def _find_moved(
         return {}, {}
     last, new = (dict(_undamaged(history, side)) for side in (last, new))
     sure, doubtful = match_moved(last, new, history.snapshot)
-    news = {}
+    notices = {}
     for name, old in sure.items():
         detail = f"it is {old} under a new name, and continues its history"
-        news[name] = Notice(name, "rekeyed", detail, gone[old].last_capture)
+        notices[name] = Notice(name, "rekeyed", detail, gone[old].last_capture)
     for name, several in doubtful.items():
         detail = f"it matches {', '.join(several)}, but not uniquely,"
-        news[name] = Notice(name, "ambiguous", f"{detail} so it starts a history of its own")
-    return sure, news
+        notices[name] = Notice(name, "ambiguous", f"{detail} so it starts a history of its own")
+    return sure, notices
 
 
 def _undamaged(history: History, captures: Mapping[str, Capture]) -> Iterator[tuple[str, Capture]]:

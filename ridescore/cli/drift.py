@@ -73,11 +73,9 @@ def report(
     source: str | None, resource: str | None, classes: tuple[str], resolved: bool, as_json: bool
 ) -> None:
     """Show the open findings, and the summary of all runs so far."""
-    from drift import HistoryLocation, Selection, open_history, read_report, read_watch_list
+    from drift import Selection, current_report
 
-    scope = _scope(source)
-    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
-        whole = read_report(db, scope, read_watch_list(scope.watch), all_closed=resolved)
+    whole = current_report(_scope(source), all_closed=resolved)
     _show(whole.only(Selection((), resource, classes)), as_json, resolved)
 
 
@@ -103,11 +101,10 @@ def resolve(
     source: str | None,
 ) -> None:
     """Close findings: those with these ids, or all that match the options."""
-    from drift import HistoryLocation, Selection, resolve_findings
+    from drift import Selection, resolve_findings
 
     scope, selection = _scope(source), Selection(ids, resource, classes)
-    location = HistoryLocation.from_environment()
-    for finding in resolve_findings(location, scope, selection, outcome, note):
+    for finding in resolve_findings(scope, selection, outcome, note):
         click.echo(f"Closed {finding.id} ({finding.resource}) as {outcome}.")
 
 
@@ -117,12 +114,10 @@ def resolve(
 @options.json_option
 def history(resource: str, source: str | None, as_json: bool) -> None:
     """Show one resource's captures, verdicts, notices and findings, oldest first."""
-    from drift import HistoryLocation, open_history, timeline
+    from drift import timeline
 
     histories, name = _scope(source).histories, printable(resource)
-    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
-        events = timeline(db, histories, name)
-    if not events:
+    if not (events := timeline(histories, name)):
         raise CannotRun(f"the history has no resource {name!r}; give its name as a report does")
     if as_json:
         options.echo_json({"resource": name, "events": list(map(asdict, events))})
@@ -135,10 +130,10 @@ def history(resource: str, source: str | None, as_json: bool) -> None:
 @command.command()
 def migrate() -> None:
     """Copy the data folder's SQLite history to RIDESCORE_DRIFT_DATABASE, if that has none yet."""
-    from drift import HistoryLocation, migrate_history
+    from drift import migrate_history
 
     _enter_project()
-    if captures := migrate_history(HistoryLocation.from_environment()):
+    if captures := migrate_history():
         click.echo(f"Copied the drift history: {counted(captures, 'capture')}.")
     else:
         click.echo("No drift history to copy: there is none here, or the database has its own.")
@@ -161,12 +156,9 @@ def _enter_project(module: str | None = None) -> Project | None:
 
 def _scope(source: str | None) -> "Scope":
     """Return the histories and the watch list that the commands on findings cover."""
-    from drift import HistoryLocation, with_watch_list
-
     if not source:
         _enter_project()
-    scope = builtin_project().drift_scope(source)
-    return with_watch_list(HistoryLocation.from_environment(), scope)
+    return builtin_project().drift_scope(source)
 
 
 def _show(report: "Report", as_json: bool, with_closed: bool = False) -> None:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from drift.watch import catalogue_targets, catalogues
+from drift.watch import catalogues, targets
 from drift.watch.distributions import Distribution, tables_among
 from tests.watch.portal_server import SEARCH
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped
@@ -49,12 +49,12 @@ def test_a_large_site_is_believed_about_its_uploads_but_each_is_asked_after_in_t
 ):
     def asked(weeks):
         today = SimpleNamespace(today=lambda: date(2020, 8, 3) + timedelta(weeks=weeks))
-        monkeypatch.setattr(catalogue_targets, "date", today)
+        monkeypatch.setattr(targets, "date", today)
         ckan.requests.clear()
         week()
         return {path[len("/files/")] for path, *_ in ckan.requests if path != SEARCH}
 
-    monkeypatch.setattr(catalogue_targets, "_ASKED_EACH_WEEK", 2)
+    monkeypatch.setattr(targets, "_ASKED_EACH_WEEK", 2)
     for name in "abcdef":
         ckan.table(name, csv(prices()), url_type="upload", last_modified="2020-06-01")
     ckan.table("g", csv(prices()), last_modified="2020-06-01")

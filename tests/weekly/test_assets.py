@@ -49,3 +49,26 @@ def test_a_file_is_read_with_its_descriptions_format(then):
         Path("fuel.csv").write_text(csv(frame) + "average,all,2.5,9\n")
         report = then(None, path="{name}.csv")
     assert "60 of 60 rows held a value, now 0" in report["findings"][0]["reason"]
+
+
+def test_two_jobs_in_one_project_each_report_and_resolve_their_own_findings():
+    def run(job, **options):
+        result = definitions.resolve_job_def(job).execute_in_process(**options)
+        node = "city__drift_report" if job.startswith("city") else "drift_report"
+        return result.output_for_node(node).as_json()
+
+    for name in "ab":
+        Path(f"{name}.yaml").write_text(f"resources: [{{id: {name}, path: {name}.csv}}]")
+    definitions = dg.Definitions.merge(
+        drift_definitions(watch="a.yaml"), drift_definitions(watch="b.yaml", name="city", shards=2)
+    )
+    dg.Definitions.validate_loadable(definitions)
+    for a, b in ((prices(), prices()), (WITHOUT_FUEL, prices().assign(brand="x"))):
+        Path("a.csv").write_text(csv(a))
+        Path("b.csv").write_text(csv(b))
+        reports = [run("weekly_drift"), run("city_weekly_drift")]
+    assert list(map(found, reports)) == [[("a", "removal")], [("b", "additive")]]
+    assert [report["notices"] for report in reports] == [[], []]
+    config = {"config": {"resolve": {"resource": "*", "outcome": "noise"}}}
+    resolved = run("city_resolve_findings", run_config={"ops": {"city__drift_report": config}})
+    assert (found(resolved), found(run("weekly_drift"))) == ([], [("a", "removal")])

@@ -86,3 +86,12 @@ def test_a_message_too_long_for_its_service_comes_in_parts(chat):
 
 def test_with_no_address_nothing_is_stored():
     assert (notify("News", {"key": ["why"]}), Path("data").exists()) == ([], False)
+
+
+@pytest.mark.parametrize("library", ["apprise", "urllib3.connectionpool"])
+def test_the_hosts_own_records_are_still_logged_after_sending(library, chat, caplog):
+    caplog.set_level(logging.DEBUG)
+    assert notify("News", {"key": ["why"]}) == []
+    logging.getLogger(library).debug("the host's record")
+    assert caplog.messages[-1:] == ["the host's record"]
+    assert "hunter2" not in caplog.text
