@@ -18,16 +18,20 @@ from table_io import Table, read_file
 
 
 def drift_scope(project: Project, day: date | None = None) -> Scope:
-    """Someone who has only written a watch list is not made to watch the sample too.
+    """Return what the weekly job covers: the project's data, if it is in use, and the watch list.
 
-    Unless a source is named, what is open on real data is always reported.
+    Unless a source is named, the open findings on real data are always reported.
     """
     project = project.watched()
     watch = project.settings.watch
     others = (ASSETS,) if project.settings.source else (ASSETS, REAL_NAME)
     if watch and not project.is_in_use:
         return Scope(watch, also_report=(*others, project.name))
-    steps = partial(_sources, project, day), partial(_stamped, project), partial(_rebuilt, project)
+    steps = (
+        partial(_sources, project, day),
+        partial(_with_stamp, project),
+        partial(_rebuilt, project),
+    )
     return Scope(watch, OwnData(project.name, *steps), project.label, also_report=others)
 
 
@@ -58,7 +62,7 @@ def _sources(project: Project, day: date | None, log: LogFn) -> Iterator[Target 
 def _source(
     name: str, snapshot: RawSnapshot, source: Source, as_file: bool, _: Path
 ) -> Iterator[Resource]:
-    """A format that we do not read has no columns to compare, and is only fetched."""
+    """Yield a raw source as a resource, unless it is in a format that we do not read."""
     path, entry = snapshot.path(source), source.entry
     try:
         if as_file and source.is_table:
@@ -70,15 +74,15 @@ def _source(
         yield Resource(name, path, "source", key=entry.key, published=day, format=entry.format)
 
 
-def _stamped(project: Project, dataset: Resource) -> Resource:
+def _with_stamp(project: Project, dataset: Resource) -> Resource:
     if not (stamp := read_stamp(dataset.path)):
         return replace(dataset, made_by=(None, None))
-    behind = (str(s.folder) for s in snapshots_in(project.snapshots) if s.date == stamp.snapshot)
+    folders = (str(s.folder) for s in snapshots_in(project.snapshots) if s.date == stamp.snapshot)
     return replace(
         dataset,
         published=_midnight(stamp.snapshot),
         # A stage with inputs that nothing recorded cannot be computed again as it was.
-        built_from=None if stamp.untracked_input else next(behind, None),
+        built_from=None if stamp.untracked_input else next(folders, None),
         made_by=(stamp.parser_version, stamp.normalization_version),
     )
 

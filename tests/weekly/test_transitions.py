@@ -9,10 +9,15 @@ import pytest
 from drift import Provenance, take_snapshot
 from drift.store.records import BaselineState, Capture, CaptureMetadata
 from drift.weekly.baseline import NewCapture, advance, to_reprofile
+from table_io import open_table
 from tests.weekly.weeks import prices
 
 FULL, GROWN, EMPTY = prices(), prices(rows=65), prices()[:0]
 NO_FUEL = GROWN.drop(columns="fuel")
+
+
+def snapshot_of(frame, parser="1"):
+    return take_snapshot(open_table(frame), (), Provenance(parser, "raw"))
 
 
 class Weeks:
@@ -23,7 +28,7 @@ class Weeks:
 
     def event(self, frame, parser="1", day=None, location="", **fields):
         run = next(self.runs)
-        snapshot = take_snapshot(frame, (), Provenance(parser, "raw"))
+        snapshot = snapshot_of(frame, parser)
         published = datetime(2025, 1, day or 10 + run, tzinfo=UTC)
         metadata = CaptureMetadata(
             snapshot.digest, "file", parser, published=published, location=location
@@ -120,11 +125,7 @@ def test_rows_that_return_are_compared_with_the_last_capture_that_had_them(weeks
 def test_after_a_change_of_our_code_both_tables_are_compared_as_read_today(weeks, today, kind):
     event = weeks.event(NO_FUEL, parser="2")
     assert list(to_reprofile(weeks.state, event)) == [weeks.state.baseline]
-    both = (
-        "the copy is lost"
-        if today is None
-        else (take_snapshot(FULL, (), Provenance()), take_snapshot(today, (), Provenance()))
-    )
+    both = "the copy is lost" if today is None else (snapshot_of(FULL), snapshot_of(today))
     assert outcome(advance(weeks.state, replace(event, reprofiled={1: both}))) == (2, kind)
 
 
