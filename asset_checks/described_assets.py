@@ -16,7 +16,7 @@ from asset_checks.dagster_metadata import described
 from asset_checks.hints import Hints
 from asset_checks.io_manager_loader import StepContext, Storage
 from asset_checks.ui_reload import is_ui
-from descriptions import description_path, nearest
+from descriptions import description_path, did_you_mean
 from ridescore_core import NextStep, Unavailable, UserError
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class DescribedAssets:
 
         def spec_of(name: str) -> dg.AssetSpec:
             if name not in self.specs:
-                raise Unavailable(f"{name} is no described asset{nearest(name, self.specs)}")
+                raise Unavailable(f"{name} is no described asset{did_you_mean(name, self.specs)}")
             return self.specs[name]
 
         def partitions(name: str) -> Sequence["Partition"]:

@@ -14,8 +14,8 @@ from descriptions import (
     Malformed,
     Names,
     Problem,
+    did_you_mean,
     model_problems,
-    nearest,
 )
 from ridescore_core import CannotRun
 
@@ -150,7 +150,7 @@ class Manifest(_Fields):
         """Return the names of the available datasets that the package includes."""
         names = list(available)
         problems = [
-            self.problem((field, index), f"{name!r} names no dataset{nearest(name, names)}")
+            self.problem((field, index), f"{name!r} names no dataset{did_you_mean(name, names)}")
             for field, listed in (("datasets", self.datasets), ("exclude", self.exclude))
             for index, name in enumerate(listed)
             if name not in names
@@ -171,9 +171,8 @@ class Manifest(_Fields):
         if not (settings := self.map):
             return
         if settings.dataset not in included:
-            message = (
-                f"{settings.dataset!r} is not in the package{nearest(settings.dataset, included)}"
-            )
+            hint = did_you_mean(settings.dataset, included)
+            message = f"{settings.dataset!r} is not in the package{hint}"
             yield self.problem(("map", "dataset"), message)
             return
         reachable = [included[settings.dataset]]
@@ -195,7 +194,7 @@ class Manifest(_Fields):
         for field_path, column in named:
             if column and column not in columns:
                 message = f"{column!r} names no column that a map can show"
-                yield self.problem(field_path, message + nearest(column, columns))
+                yield self.problem(field_path, message + did_you_mean(column, columns))
 
     def problem(self, field_path: FieldPath, message: str) -> Problem:
         return self._document.problem(field_path, message)

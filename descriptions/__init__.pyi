@@ -31,7 +31,7 @@ from .problems import DescriptionError as DescriptionError
 from .problems import Malformed as Malformed
 from .problems import Problem as Problem
 from .problems import Undescribed as Undescribed
-from .problems import nearest as nearest
+from .problems import did_you_mean as did_you_mean
 from .rules import CHECKS as CHECKS
 from .rules import Check as Check
 from .rules import ForeignKey as ForeignKey

@@ -5,7 +5,7 @@ from typing import Any
 
 from descriptions.document import Document
 from descriptions.model import VALUE_READERS
-from descriptions.problems import Problem, nearest
+from descriptions.problems import Problem, did_you_mean
 from descriptions.yaml_io.fields import FieldPath, entries, is_removed, mapping, names
 from table_io import COLUMN_TYPES, NUMERIC_TYPES
 
@@ -77,7 +77,7 @@ def _key_column_errors(
         elif name not in types:
             # Suggestions cost a pass over every column, so only the first names get one.
             early = sum(step for step in (*loc, index) if isinstance(step, int)) < 10
-            hint = nearest(name, types) if early else ""
+            hint = did_you_mean(name, types) if early else ""
             yield (*loc, index), f"{name!r} names no column{hint}"
         elif types[name] in ("geometry", "json"):
             yield (*loc, index), f"{name!r} is {types[name]}, which cannot identify a row"

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from descriptions.document import Document
 from descriptions.model import Description
-from descriptions.problems import Problem, nearest
+from descriptions.problems import Problem, did_you_mean
 from descriptions.yaml_io.fields import FieldPath, entries
 from table_io import COLUMN_TYPES, GEOMETRY_TYPES
 
@@ -66,7 +66,7 @@ def _to_problem(document: Document, model: type[BaseModel], error: ErrorDetails)
         return document.problem(loc, message, at_key=True)
     if kind == "extra_forbidden":
         known = _model_at(model, loc[:-1]).model_fields
-        hint = nearest(str(loc[-1]), known) or f"; the fields are {', '.join(known)}"
+        hint = did_you_mean(str(loc[-1]), known) or f"; the fields are {', '.join(known)}"
         return document.problem(loc, f"unknown field{hint}", at_key=True)
     if kind == "literal_error" and "type" in loc:
         return document.problem(loc, _unknown_type(str(error["input"]), loc[0] == "geometry"))
@@ -88,5 +88,5 @@ def _model_at(model: type[BaseModel], loc: FieldPath) -> type[BaseModel]:
 
 def _unknown_type(typed: str, of_geometry: bool) -> str:
     known = GEOMETRY_TYPES if of_geometry else COLUMN_TYPES
-    hint = nearest(_OTHER_TOOLS_TYPES.get(typed.lower(), typed), known)
+    hint = did_you_mean(_OTHER_TOOLS_TYPES.get(typed.lower(), typed), known)
     return f"unknown type {typed!r}" + (hint or f"; the types are {', '.join(known)}")

@@ -41,7 +41,7 @@ class Malformed(DescriptionError):
         return "\n".join(map(str, self.problems))
 
 
-def nearest(word: str, choices: Iterable[str]) -> str:
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return a `; did you mean ...?` ending for a message, or nothing if no choice is close."""
     folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word[:100].casefold(), folded, n=1)

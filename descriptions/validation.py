@@ -7,7 +7,7 @@ from descriptions.consistency import column_types, contradictions
 from descriptions.document import Document
 from descriptions.field_errors import field_problems
 from descriptions.markers import unwritten_fields
-from descriptions.problems import Malformed, Problem, nearest
+from descriptions.problems import Malformed, Problem, did_you_mean
 from descriptions.yaml_io.fields import as_bool, entries, names
 from table_io import COLUMN_TYPES, NUMERIC_TYPES
 
@@ -81,7 +81,7 @@ def _broken_references(
         if not isinstance(dataset, str):
             continue
         if dataset not in documents:
-            message = f"{dataset!r} names no described dataset{nearest(dataset, documents)}"
+            message = f"{dataset!r} names no described dataset{did_you_mean(dataset, documents)}"
             yield document.problem((*loc, "dataset"), message)
         elif columns and (other := documents[dataset]):
             key, other_types = names(other.fields.get("key")), column_types(other.fields)

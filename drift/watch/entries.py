@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from descriptions import Document, Malformed, Node, Problem, as_bool, as_fields, nearest, parse
+from descriptions import Document, Malformed, Node, Problem, as_bool, as_fields, did_you_mean, parse
 from drift.changes import FINDING_CLASSES
 from ridescore_core import is_web_address, public_url
 from table_io import DEFAULT_FORMAT, Format
@@ -109,7 +109,7 @@ class EntryReader:
             if (action := as_fields(value)) in ACTIONS:
                 policy[change_class] = action
             else:
-                hint = nearest(str(action), ACTIONS)
+                hint = did_you_mean(str(action), ACTIONS)
                 self._add_problem(
                     value, f"{change_class}: expected one of {', '.join(ACTIONS)}{hint}"
                 )
@@ -135,7 +135,7 @@ class EntryReader:
         for name, (key, value) in node.members.items():
             if name not in known:
                 shown = f" {name!r}" if re.fullmatch(r"[A-Za-z_ -]{1,20}", name) else ""
-                hint = nearest(name, known) or f"; the fields are {', '.join(known)}"
+                hint = did_you_mean(name, known) or f"; the fields are {', '.join(known)}"
                 self._add_problem(key, f"unknown field{shown}{hint}")
             elif as_fields(value) is not None:
                 found[name] = value.target or value

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from asset_checks import CodeLocation, Hints, find_code_location, load_definitions
-from descriptions import description_path, nearest
+from descriptions import description_path, did_you_mean
 from ridescore.cli.builtin import builtin_project
 from ridescore_core import CannotRun, NextStep, Unavailable, path_setting
 
@@ -79,7 +79,9 @@ class Project:
         if not self.described:
             raise CannotRun(f"{self.name} has no DescribedAssets among its definitions")
         if dataset not in self.described:
-            hint = nearest(dataset, self.described) or f"; they are {', '.join(self.described)}"
+            hint = (
+                did_you_mean(dataset, self.described) or f"; they are {', '.join(self.described)}"
+            )
             raise CannotRun(f"{dataset} is none of the described assets in {self.name}{hint}")
         (definitions, data), context = self.described[dataset], click.get_current_context()
         instance = context.with_resource(open_instance())
