@@ -32,7 +32,7 @@ class Storage:
         """Return the storage that a step of a run uses."""
         return cls(context.instance, context.job_def.resource_defs, context)
 
-    def has_made(self, key: dg.AssetKey, partition: str | None) -> bool:
+    def is_materialized(self, key: dg.AssetKey, partition: str | None) -> bool:
         """Return whether the instance has a materialization of the asset or its partition."""
         wanted = dg.AssetRecordsFilter(key, asset_partitions=[partition] if partition else None)
         return bool(self.instance.fetch_materializations(wanted, limit=1).records)
@@ -73,14 +73,14 @@ class Storage:
             try:
                 value = getattr(resources, manager).load_input(context)
             except FileNotFoundError:
-                if self.has_made(key, partition):
+                if self.is_materialized(key, partition):
                     raise
                 raise LookupError(_NOT_MATERIALIZED) from None
         if value is None:
             raise LookupError(_NO_VALUE)
         # A database answers for a partition that was never written with no rows, and no error.
         is_empty = hasattr(value, "__len__") and not len(value)
-        if partition and is_empty and not self.has_made(key, partition):
+        if partition and is_empty and not self.is_materialized(key, partition):
             raise LookupError(_NOT_MATERIALIZED)
         return value
 

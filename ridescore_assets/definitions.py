@@ -10,11 +10,11 @@ from asset_checks import DescribedAssets
 from data_package import Manifest, package_definitions
 from descriptions import description_path
 from drift import drift_definitions
-from ridescore_assets.graph.advice import advising, loaded_tags
-from ridescore_assets.graph.checked import built_file
+from ridescore_assets.graph.check_inputs import built_file
 from ridescore_assets.graph.datasets import dataset_asset, plausibility_check
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource, build_lock
+from ridescore_assets.graph.ui_hints import loaded_tags, with_reload_hint
 from ridescore_assets.project import HINTS
 from ridescore_assets.runner.plausibility import ROADS
 from ridescore_assets.runner.stage import all_stages
@@ -86,7 +86,7 @@ def _watched_file(name: str, context: dg.AssetExecutionContext) -> Path:
 def _plan(context: dg.AssetExecutionContext, plan: "Plan") -> "Plan":
     from ridescore_assets.graph.package import prepare_package
 
-    with advising(context):
+    with with_reload_hint(context):
         return prepare_package(context, plan)
 
 

@@ -34,7 +34,7 @@ def asset_targets(
         try:
             data = project.fetch(dataset, partition)
         except Unavailable as error:
-            if Storage.of(context).has_made(keys[dataset], partition):
+            if Storage.of(context).is_materialized(keys[dataset], partition):
                 yield Failure(name, "unreachable", failure(name, error).detail)
             return
         key, format = tuple[str, ...](), DEFAULT_FORMAT

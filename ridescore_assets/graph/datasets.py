@@ -8,11 +8,11 @@ import dagster as dg
 
 from asset_checks import plain_failures
 from descriptions import description_path
-from ridescore_assets.graph.advice import advising, reload_hint
-from ridescore_assets.graph.checked import built_file
+from ridescore_assets.graph.check_inputs import built_file
 from ridescore_assets.graph.lineage import column_lineage
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.graph.ui_hints import reload_hint, with_reload_hint
 from ridescore_assets.project import BUILD
 from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, normalization_version
@@ -44,7 +44,7 @@ def dataset_asset(
         from ridescore_assets.runner.untracked_inputs import untracked_input
 
         resource: ProjectResource = context.resources.project
-        with plain_failures(context), advising(context):
+        with plain_failures(context), with_reload_hint(context):
             project = resource.open()
             snapshot = project.selected_snapshot(resource.day())
             project.select(snapshot)
@@ -104,7 +104,7 @@ def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
         """No dataset is empty, few values were filled in, and few codes are unknown."""
         from ridescore_assets.runner.stamp import read_stamp
 
-        with plain_failures(context), advising(context):
+        with plain_failures(context), with_reload_hint(context):
             roads = built_file(ROADS, context)
             stamps = {
                 n: stamp for n in sorted(datasets) if (stamp := read_stamp(roads.with_stem(n)))

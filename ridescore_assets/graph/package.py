@@ -7,8 +7,8 @@ import dagster as dg
 
 from asset_checks import is_ui
 from data_package import Manifest, Plan, RawFile
-from ridescore_assets.graph.advice import reload_hint
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.graph.ui_hints import reload_hint
 from ridescore_assets.project import BUILD, DRIFT_RUN
 from ridescore_assets.runner.plausibility import ROADS, plausibility
 from ridescore_assets.runner.stage import Stage, all_stages, required_stages

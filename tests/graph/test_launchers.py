@@ -10,7 +10,7 @@ import dagster as dg
 import pytest
 
 from asset_checks.dagster_failures import step_failures
-from ridescore_assets.graph import advice
+from ridescore_assets.graph import ui_hints
 from tests.checkout import ROOT
 
 
@@ -37,15 +37,15 @@ def test_dagsters_commands_publish_from_the_source_in_their_config(city, monkeyp
 @pytest.mark.parametrize("asset", ["road_segment", "data_package"])
 def test_an_error_in_the_ui_names_a_job_and_no_command(city, launch, monkeypatch, asset):
     [(in_terminal, _)] = step_failures(launch(dg.AssetSelection.assets(asset).without_checks()))
-    monkeypatch.setattr(advice, "is_ui", lambda _: True)
+    monkeypatch.setattr("asset_checks.dagster_failures.is_ui", lambda _: True)
     [(in_ui, _)] = step_failures(launch(dg.AssetSelection.assets(asset).without_checks()))
     assert in_terminal.endswith("\nrun: ridescore build")
     assert in_ui.endswith("\nlaunch the job build")
 
 
 def test_a_stage_that_the_ui_has_not_loaded_brings_a_hint(city, launch, add_stage, monkeypatch):
-    loaded = set(advice.loaded_tags().values())
-    monkeypatch.setattr(advice, "loaded_states", lambda *_: loaded)
+    loaded = set(ui_hints.loaded_tags().values())
+    monkeypatch.setattr(ui_hints, "loaded_states", lambda *_: loaded)
 
     def shown():
         result = launch(dg.AssetSelection.assets("dc_snapshot", "crashes").without_checks())

@@ -5,15 +5,18 @@ from pathlib import Path
 import dagster as dg
 
 from asset_checks import StepContext
-from ridescore_assets.graph.advice import advising
 from ridescore_assets.graph.resources import ProjectResource
+from ridescore_assets.graph.ui_hints import with_reload_hint
 from ridescore_assets.project import BUILD
 from ridescore_core import Unavailable
 
 
 def built_file(name: str, context: StepContext | None) -> Path:
-    with advising(context):
-        if isinstance(context, dg.AssetCheckExecutionContext) and (folder := _checked_in(context)):
+    """Return a dataset's file for a check, another step or, with no context, a command."""
+    with with_reload_hint(context):
+        if isinstance(context, dg.AssetCheckExecutionContext) and (
+            folder := _materialized_folder(context)
+        ):
             if not (path := folder / f"{name}.parquet").is_file():
                 raise Unavailable(f"{name} is not built in {folder}", next_step=BUILD)
             return path
@@ -21,8 +24,8 @@ def built_file(name: str, context: StepContext | None) -> Path:
         return project.open().built_file(name)
 
 
-def _checked_in(context: dg.AssetCheckExecutionContext) -> Path | None:
-    """The folder of the checked asset's latest materialization, whichever source that was of."""
+def _materialized_folder(context: dg.AssetCheckExecutionContext) -> Path | None:
+    """Return the folder of the checked asset's latest materialization, from any source."""
     from ridescore_assets.runner.stamp import read_stamp
 
     key = next(iter(context.selected_asset_check_keys)).asset_key
