@@ -53,6 +53,8 @@ def run(source: str | None, run_date: str | None, module: str | None, as_json: b
     if job := next((each.get_job(JOB) for each in repositories if each.has_job(JOB)), None):
         with open_instance() as instance:
             result = run_quietly(job, instance)
+    elif named := [n for each in repositories for n in each.job_names if n.endswith(f"_{JOB}")]:
+        raise CannotRun(f"a weekly job that has a name is launched in Dagster: {', '.join(named)}")
     elif module:
         raise CannotRun(f"{module} has no drift_definitions among its definitions")
     else:

@@ -240,3 +240,17 @@ def test_a_users_check_keeps_its_name_and_both_checks_run(parks, name, inline):
     passed = {each.check_name: each.passed for each in result.get_asset_check_evaluations()}
     assert (len(passed), passed[name]) == (9, True)
     assert list(red(result)) == [("sites", "description_key" if name == "key" else "key", None)]
+
+
+def test_an_external_asset_is_read_through_its_io_manager(parks):
+    class Survey(dg.IOManager):
+        def handle_output(self, context, obj): ...
+
+        def load_input(self, context):
+            return pd.read_csv("survey/sites.csv")
+
+    data = DescribedAssets([dg.AssetSpec("sites").with_io_manager_key("survey")])
+    resources = dg.Definitions(resources={"survey": Survey()})
+    definitions = dg.Definitions.merge(data.definitions(), resources)
+    result = definitions.resolve_implicit_global_asset_job_def().execute_in_process()
+    assert (len(result.get_asset_check_evaluations()), red(result)) == (8, {})

@@ -103,3 +103,9 @@ def test_a_watch_list_alone_runs_in_a_project_with_no_weekly_job(parks, ridescor
     shutil.rmtree("descriptions")
     assert ridescore("drift", "run").exit_code == 0
     assert ridescore("drift", "history", "survey/sites.csv").exit_code == 0
+
+
+def test_another_job_is_not_run_in_place_of_a_named_one(parks, ridescore):
+    parks.edit("definitions.py", 'watch="watch.yaml"', 'name="city"')
+    result = ridescore("drift", "run")
+    assert (result.exit_code, "city_weekly_drift" in result.stderr) == (2, True)
