@@ -36,9 +36,9 @@ TO_NUMBERS: dict[str, Damage] = {
     "sign changed": lambda v, _: -v,
     "3 to 8 times larger": lambda v, random: v * random.uniform(3, 8, len(v)),
 }
-TO_PLACES: dict[str, Damage] = {
-    "axes swapped": lambda places, _: places[:, ::-1],
-    "moved by half a degree": lambda places, _: places + 0.5,
+TO_POINTS: dict[str, Damage] = {
+    "axes swapped": lambda points, _: points[:, ::-1],
+    "moved by half a degree": lambda points, _: points + 0.5,
 }
 FEWEST_VALUES = 5
 """Damage is planted in a column with at least this many different numbers."""
@@ -66,18 +66,20 @@ def planted(pair: Pair, random: np.random.Generator) -> Iterator[Planted]:
         values = [damage(as_floats(after[name]), random)]
         place = after.column_names.index(name)
         yield Planted(kind, name, before, after.set_column(place, name, values))
-    old, new = (places(table, pair.snapshots[0].key) for table in (before, after))
-    for kind, damage in TO_PLACES.items():
-        yield Planted(kind, "geometry", placed(before, old), placed(after, damage(new, random)))
+    old, new = (points_by_key(table, pair.snapshots[0].key) for table in (before, after))
+    for kind, damage in TO_POINTS.items():
+        yield Planted(
+            kind, "geometry", with_geometry(before, old), with_geometry(after, damage(new, random))
+        )
 
 
-def places(table: pa.Table, key: tuple[str, ...]) -> np.ndarray:
-    """The pairs have no geometry, so each key is given a point of its own within one degree."""
+def points_by_key(table: pa.Table, key: tuple[str, ...]) -> np.ndarray:
+    """Return a point for each key, within one degree, since the pairs have no geometry."""
     keys = np.array([zlib.crc32(repr(row).encode()) for row in table.select(key).to_pylist()])
     return np.column_stack([4 + keys % 2**16 / 2**16, 50 + keys // 2**16 / 2**16])
 
 
-def placed(table: pa.Table, at: np.ndarray) -> pa.Table:
+def with_geometry(table: pa.Table, at: np.ndarray) -> pa.Table:
     return table.append_column("geometry", pa.array(shapely.to_wkb(shapely.points(at))))
 
 
@@ -89,7 +91,7 @@ def is_found(case: Planted) -> bool:
 
 
 def is_held(before: pa.Table, after: pa.Table) -> bool:
-    """As datasets without a key."""
+    """Return whether a package would be held, taking both tables as datasets with no key."""
     packages = []
     for table in map(table_of, (before, after)):
         columns = [{"name": name, "type": table.type_of(name)} for name in table.schema.names]

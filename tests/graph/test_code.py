@@ -37,7 +37,7 @@ def checkout(tmp_path):
         ("stages/road_segment.py", "_M = 10", "_M = 12", "roads scores"),
         ("sources/crash_window.py", "YEARS = 5", "YEARS = 4", "crashes roads scores"),
         ("../table_io/readers/esri.py", '"NaN"', '"nan"', "parser"),
-        ("cli/build.py", '"ran"', '"run"', ""),
+        ("commands.py", '"ran"', '"run"', ""),
     ],
 )
 def test_a_fingerprint_moves_only_with_the_code_behind_it(checkout, file, old, new, moved):
