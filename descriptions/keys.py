@@ -1,19 +1,27 @@
-"""Suggest the key of a new description, which must be unique and never null in the whole table.
-
-Drift's `sampling_key` answers another question: which columns best pair up the rows of two
-snapshots. It accepts repeats and nulls, and ignores names, since columns get renamed.
-"""
+"""Suggest the key of a new description, which must be unique and never null in the whole table."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from descriptions.column_stats import ColumnStats
-from table_io import NUMERIC_TYPES, Table, duplicate_keys
+from table_io import (
+    NUMERIC_TYPES,
+    Hashes,
+    Table,
+    count_distinct,
+    duplicate_keys,
+    key_hashes,
+    search_key,
+)
 
 _KEY_TYPES = ("string", "int16", "int32", "int64", "decimal", "date", "time", "timestamp")
 _MAX_KEY_COLUMNS = 4
+_LEADING_COLUMNS = 6
+"""Tables put their key first, with at most a few of its attributes in between."""
+_FEW_VALUES = 20
 _MAX_TEXT_BYTES = 120
 _FIRST_ROWS = 10_000
 
@@ -39,12 +47,16 @@ def infer_key(table: Table, columns: Mapping[str, ColumnStats]) -> list[str]:
     if key := single(identifiers) or _minimal_key(table, identifiers) or single(serials):
         return key
     short = [c for c in others if c.longest <= _MAX_TEXT_BYTES]
-    # A number that happens never to repeat is more likely a measure than a part of the key.
-    leading = [
-        c.name
-        for c in short[:_MAX_KEY_COLUMNS]
-        if c.type not in NUMERIC_TYPES or not _is_unique(table, [c.name])
-    ]
+
+    def is_measure(position: int, column: ColumnStats) -> bool:
+        """Take a number for a measure if it never repeats, or comes late and has many values."""
+        if column.type not in NUMERIC_TYPES or column.name in identifiers:
+            return False
+        has_few_values = 0 < len(column.values or ()) <= _FEW_VALUES
+        is_late = position >= _MAX_KEY_COLUMNS
+        return (is_late and not has_few_values) or _is_unique(table, [column.name])
+
+    leading = [c.name for n, c in enumerate(short[:_LEADING_COLUMNS]) if not is_measure(n, c)]
     return (
         _minimal_key(table, leading)
         or single(c.name for c in short if c.type == "string")
@@ -53,15 +65,21 @@ def infer_key(table: Table, columns: Mapping[str, ColumnStats]) -> list[str]:
 
 
 def _minimal_key(table: Table, names: list[str]) -> list[str]:
-    """Return as few of the first columns as are unique together, preferring earlier ones."""
-    key = names[:_MAX_KEY_COLUMNS]
-    if not key or not _is_unique(table, key):
+    """Return a few of the first columns that are unique together, and of which none is spare."""
+    names = names[:_LEADING_COLUMNS]
+    if not names or not _is_unique(table, names):
         return []
-    for name in key[::-1]:
+
+    def row_hashes(columns: list[str]) -> Hashes:
+        return np.concatenate([key_hashes(batch) for batch in table.batches(columns)])
+
+    key = search_key(names, row_hashes)
+    # The more values a column has, the more likely it is to tell rows apart only by chance.
+    for name in sorted(key, key=lambda name: count_distinct(row_hashes([name])))[::-1]:
         rest = [other for other in key if other != name]
         if rest and _is_unique(table, rest):
             key = rest
-    return key
+    return key if len(key) <= _MAX_KEY_COLUMNS else []
 
 
 def _is_unique(table: Table, names: Sequence[str]) -> bool:

@@ -14,13 +14,12 @@ from drift.profiles.row_sample import (
     DistinctRows,
     RowSample,
     combine,
-    count_distinct,
     sampling_key,
     smallest_distinct,
 )
 from drift.profiles.value_formats import FORMATTED_NUMBER
 from drift.snapshot import ColumnProfile, Provenance, SchemaSnapshot
-from table_io import Table, hash_texts, mix
+from table_io import Table, count_distinct, hash_texts, mix
 
 ROW_HASHES = 32
 

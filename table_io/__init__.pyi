@@ -26,8 +26,10 @@ from .hashes import mix as mix
 from .hashes import shorten as shorten
 from .keys import ROW as ROW
 from .keys import complete_rows as complete_rows
+from .keys import count_distinct as count_distinct
 from .keys import duplicate_keys as duplicate_keys
 from .keys import key_hashes as key_hashes
+from .keys import search_key as search_key
 from .reader_warnings import print_assumptions as print_assumptions
 from .readers.archives import gzip_chunks as gzip_chunks
 from .readers.archives import member_chunks as member_chunks

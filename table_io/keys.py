@@ -1,10 +1,11 @@
-"""Find duplicate keys exactly, without holding every key in memory.
+"""Search for a key, and find duplicate keys exactly without holding every key in memory.
 
 A first pass keeps an 8-byte hash of each key. Only if hashes repeat does a second compare the keys
 behind them, so a collision costs a little time and never gives a wrong result.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,34 @@ from table_io.table import Table
 ROW = "row"
 
 _BUCKETS = 1 << 24
+_Column = TypeVar("_Column")
+
+
+def search_key(
+    candidates: Sequence[_Column],
+    row_hashes: Callable[[list[_Column]], Hashes],
+    unique_share: float = 1,
+    min_gain: float = 1,
+) -> list[_Column]:
+    """Add candidates to a key in their order, until it tells `unique_share` of the rows apart.
+
+    A candidate is passed over unless it multiplies the number of distinct keys by `min_gain`.
+    The result may fall short of that share, where the candidates run out.
+    """
+    key: list[_Column] = []
+    distinct = 1
+    for candidate in candidates:
+        hashes = row_hashes([*key, candidate])
+        with_candidate = count_distinct(hashes)
+        if with_candidate >= unique_share * len(hashes):
+            return [*key, candidate]
+        if with_candidate > distinct and with_candidate >= min_gain * distinct:
+            key, distinct = [*key, candidate], with_candidate
+    return key
+
+
+def count_distinct(hashes: Hashes) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(hashes)))) + bool(len(hashes))
 
 
 def complete_rows(table: Table, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:

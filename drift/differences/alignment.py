@@ -6,10 +6,10 @@ from heapq import nlargest
 
 import numpy as np
 
-from drift.profiles.row_sample import combine, count_distinct
+from drift.profiles.row_sample import combine
 from drift.profiles.value_formats import is_numeric
 from drift.snapshot import ColumnProfile, Floats, Positions, SchemaSnapshot
-from table_io import Hashes
+from table_io import Hashes, count_distinct
 
 FEWEST_ROWS = 3
 BEYOND_CHANCE = 2.5

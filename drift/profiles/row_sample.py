@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from drift.profiles.chunks import Encoded, as_floats, is_number, take_truncated
 from drift.profiles.geometry import boxes
 from drift.snapshot import Floats, Positions
-from table_io import Hashes, mix
+from table_io import Hashes, mix, search_key
 
 ROWS_BY_KEY = 192
 ROWS_BY_VALUE = 128
@@ -19,10 +19,6 @@ _ROWS_COUNTED = 4096
 """Up to this many different rows are counted exactly, and more to about one in a hundred."""
 _KEY_GAIN = 1.2
 """A column joins a composite key only if it tells this many times as many rows apart."""
-
-
-def count_distinct(hashes: Hashes) -> int:
-    return int(np.count_nonzero(np.diff(np.sort(hashes)))) + bool(len(hashes))
 
 
 def combine(columns: Sequence[Hashes]) -> Hashes:
@@ -43,14 +39,9 @@ def sampling_key(chunk: Sequence[Encoded]) -> list[int]:
     for i in order:
         if _unsteadiness(chunk[i]) == 0 and len(chunk[i].values) >= enough:
             return [i]
-    key: list[int] = []
-    distinct = 1
-    for i in order:
-        with_it = count_distinct(combine([chunk[j].cells for j in [*key, i]]))
-        if with_it >= min(_KEY_GAIN * distinct, enough):
-            key, distinct = [*key, i], with_it
-        if distinct >= enough:
-            break
+    key = search_key(
+        order, lambda some: combine([chunk[i].cells for i in some]), NEARLY_UNIQUE, _KEY_GAIN
+    )
     return key or [0]
 
 

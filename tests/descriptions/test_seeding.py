@@ -105,6 +105,16 @@ KEYS = {
         {"note": list("wxyz"), "route_id": [1, 1, 2, 2], "stop_id": [1, 2, 1, 2]},
         ("route_id", "stop_id"),
     ),
+    "composite with attributes in between": (
+        {
+            "coach": list("pqpp"),
+            "year": [1, 1, 2, 2],
+            "club": list("aaaa"),
+            "league": list("xxxx"),
+            "spell": [1, 2, 1, 2],
+        },
+        ("year", "spell"),
+    ),
     "name over a leading number": ({"people": [9, 4], "name": ["a", "b"]}, ("name",)),
     "a leading number at last": ({"year": [2020, 2021], "count": [9, 4]}, ("year",)),
     "no prose": ({"remark": ["a" * 200, "b"]}, ()),
