@@ -106,9 +106,9 @@ def _ckan(client: Client, query: str | None) -> Iterator[ListedDataset]:
 
 
 def _package(name: str, package: _Package, base: str, site: str) -> ListedDataset:
-    distributions = []
+    links = []
     for each in _objects(package.resources):
-        url, own_id = _link(each.get("url"), base), _text(each.get("id"))
+        url, own_id = _absolute_url(each.get("url"), base), _text(each.get("id"))
         formats = _texts(each, "format", "mimetype")
         is_stored = each.get("datastore_active") is True
         if is_stored and (each.get("url_type") == "datastore" or not is_web_address(url)):
@@ -116,8 +116,8 @@ def _package(name: str, package: _Package, base: str, site: str) -> ListedDatase
             formats = ("csv",)
         modified = _utc_time(each.get("last_modified"))
         title, is_upload = _text(each.get("name")), each.get("url_type") == "upload"
-        distributions.append(Distribution(_name(own_id), url, title, formats, modified, is_upload))
-    return ListedDataset(name, _text(package.title), _with_ids(distributions))
+        links.append(Distribution(_name(own_id), url, title, formats, modified, is_upload))
+    return ListedDataset(name, _text(package.title), _with_ids(links))
 
 
 def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
@@ -133,29 +133,24 @@ def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
     for name, record in zip(names, records, strict=True):
         if query and not {*name_words(query)} <= {*name_words(f"{record.title} {record.keyword}")}:
             continue
-        distributions = []
+        links = []
         for each in _objects(record.distribution):
             formats = _texts(each, "format", "mediaType")
-            url = _link(each.get("downloadURL") or each.get("accessURL"), client.home)
+            url = _absolute_url(each.get("downloadURL") or each.get("accessURL"), client.home)
             modified = _utc_time(each.get("modified") or record.modified)
             if not formats and "downloadURL" not in each:
                 formats = ("web page",)  # as an `accessURL` is, unless its ending says otherwise
-            distributions.append(Distribution("", url, _text(each.get("title")), formats, modified))
-        yield ListedDataset(name, _text(record.title), _with_ids(distributions))
+            links.append(Distribution("", url, _text(each.get("title")), formats, modified))
+        yield ListedDataset(name, _text(record.title), _with_ids(links))
 
 
-def _with_ids(distributions: list[Distribution]) -> list[Distribution]:
+def _with_ids(links: list[Distribution]) -> list[Distribution]:
     """Give each link without an id one from its title and format, which outlast its address."""
-    distributions = list(
-        {distribution.url: distribution for distribution in reversed(distributions)}.values()
-    )
-    ids = [o.id or _name(f"{'-'.join(o.subject)}.{o.format}".lstrip(".")) for o in distributions]
-    ids = _disambiguated(ids, [distribution.path for distribution in distributions])
-    ids = _disambiguated(ids, [distribution.url for distribution in distributions])
-    return [
-        replace(distribution, id=name)
-        for distribution, name in zip(distributions, ids, strict=True)
-    ]
+    links = list({link.url: link for link in reversed(links)}.values())
+    ids = [o.id or _name(f"{'-'.join(o.subject)}.{o.format}".lstrip(".")) for o in links]
+    ids = _disambiguated(ids, [link.path for link in links])
+    ids = _disambiguated(ids, [link.url for link in links])
+    return [replace(link, id=name) for link, name in zip(links, ids, strict=True)]
 
 
 def _disambiguated(names: list[str], marks: list[str]) -> list[str]:
@@ -202,7 +197,7 @@ def _texts(fields: dict[str, Any], *names: str) -> tuple[str, ...]:
     return tuple(filter(None, (_text(fields.get(name)) for name in names)))
 
 
-def _link(value: Any, base: str) -> str:
+def _absolute_url(value: Any, base: str) -> str:
     with suppress(ValueError):
         if (url := _text(value)).startswith("/"):
             return urljoin(base, url)

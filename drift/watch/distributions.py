@@ -101,48 +101,35 @@ class Distribution:
 class ListedDataset:
     name: str
     title: str
-    distributions: Sequence[Distribution]
+    links: Sequence[Distribution]
 
 
-def tables_among(distributions: Iterable[Distribution]) -> list[list[Distribution]]:
+def tables_among(links: Iterable[Distribution]) -> list[list[Distribution]]:
     """Group links by table, best format first. Two links of one format are two tables."""
-    links = {
-        distribution.url: distribution
-        for distribution in reversed(list(distributions))
-        if distribution.format
-    }
-    ranked = sorted(
-        links.values(),
-        key=lambda distribution: (
-            not distribution.match_keys,
-            _rank(distribution),
-            distribution.id,
-        ),
-    )
+    by_url = {link.url: link for link in reversed(list(links)) if link.format}
+    ranked = sorted(by_url.values(), key=lambda link: (not link.match_keys, _rank(link), link.id))
     tables: list[list[Distribution]] = []
     by_match_key: dict[tuple[object, ...], list[Distribution]] = {}
-    for distribution in ranked:
+    for link in ranked:
         same = [
-            by_match_key[match_key]
-            for match_key in distribution.match_keys
-            if match_key in by_match_key
+            by_match_key[match_key] for match_key in link.match_keys if match_key in by_match_key
         ]
         if (
-            not distribution.match_keys
+            not link.match_keys
         ):  # A bare "CSV" is the dataset itself, if that is one untitled table.
             untitled = [table for table in tables if not table[0].subject]
             same = untitled if len(untitled) == 1 else []
-        table = next((t for t in same if all(o.format != distribution.format for o in t)), None)
+        table = next((t for t in same if all(o.format != link.format for o in t)), None)
         if table is None:
             tables.append(table := [])
-        table.append(distribution)
-        for match_key in distribution.match_keys:
+        table.append(link)
+        for match_key in link.match_keys:
             by_match_key.setdefault(match_key, table)
     return [sorted(table, key=_rank) for table in tables]
 
 
-def _rank(distribution: Distribution) -> int:
-    return _RANKS.index(distribution.format)
+def _rank(link: Distribution) -> int:
+    return _RANKS.index(link.format)
 
 
 def _content_words(text: str) -> tuple[str, ...]:

@@ -110,16 +110,12 @@ def _catalogue_targets(entry: Entry, cache: DownloadCache) -> list[Target | Fail
     except Unreachable as error:
         wanted.append(failure(entry.id, error))
     client = replace(client, from_public_host=client.saw_public_host)
-    uploads = sum(
-        distribution.is_upload for dataset in datasets for distribution in dataset.distributions
-    )
+    uploads = sum(link.is_upload for dataset in datasets for link in dataset.links)
     recheck_weeks = min(max(uploads // _ASKED_EACH_WEEK, 1), _MAX_RECHECK_WEEKS)
     for dataset in {dataset.name: dataset for dataset in datasets}.values():
         fetcher = _DatasetFetcher(entry, dataset, client, cache, recheck_weeks)
-        for distributions in tables_among(dataset.distributions):
-            wanted.append(
-                Target(fetcher.name(distributions[0]), partial(fetcher.fetch, distributions))
-            )
+        for links in tables_among(dataset.links):
+            wanted.append(Target(fetcher.name(links[0]), partial(fetcher.fetch, links)))
     # An index that is being rebuilt lists nothing, too.
     return wanted or [Failure(entry.id, "unreachable", "the catalogue lists no table")]
 
@@ -135,33 +131,29 @@ class _DatasetFetcher:
     recheck_weeks: int
     """Every upload is requested once in this many weeks."""
 
-    def name(self, distribution: Distribution) -> str:
-        return f"{self.entry.id}/{self.dataset.name}/{distribution.id}"
+    def name(self, link: Distribution) -> str:
+        return f"{self.entry.id}/{self.dataset.name}/{link.id}"
 
-    def fetch(self, distributions: Sequence[Distribution], scratch: Path) -> Iterator[Found]:
+    def fetch(self, links: Sequence[Distribution], scratch: Path) -> Iterator[Found]:
         """Fetch the format that is watched already, or else the best that leads to a table."""
-        watched = [
-            distribution
-            for distribution in distributions
-            if self.cache.last(self.name(distribution))
-        ]
-        for distribution in watched:
-            yield from self._fetched(distribution, scratch, is_new=False)
+        watched = [link for link in links if self.cache.last(self.name(link))]
+        for link in watched:
+            yield from self._fetched(link, scratch, is_new=False)
         failures: list[Found] = []
-        for distribution in () if watched else distributions:
-            found = self._fetched(distribution, scratch, is_new=True)
+        for link in () if watched else links:
+            found = self._fetched(link, scratch, is_new=True)
             if not all(isinstance(each, Failure) for each in found):
                 yield from found
                 return
             failures = failures or found
         yield from failures
 
-    def _fetched(self, distribution: Distribution, scratch: Path, is_new: bool) -> list[Found]:
-        name = self.name(distribution)
-        if is_new and not is_web_address(distribution.url):
+    def _fetched(self, link: Distribution, scratch: Path, is_new: bool) -> list[Found]:
+        name = self.name(link)
+        if is_new and not is_web_address(link.url):
             return [Failure(name, "skipped", "its link is no http:// or https:// address")]
         try:
-            file = self._download(distribution, scratch)
+            file = self._download(link, scratch)
             if not isinstance(file, Resource):
                 return [file]
             if is_new and _is_a_page(file.path):
@@ -176,40 +168,32 @@ class _DatasetFetcher:
             for each in found
         ]
 
-    def _download(self, distribution: Distribution, scratch: Path) -> Resource | Unchanged:
-        file = self._file(distribution)
-        if distribution.format == LAYER:
-            return download_layer(
-                file, ArcGISLayer(self.client, distribution.url), self.cache, scratch
-            )
+    def _download(self, link: Distribution, scratch: Path) -> Resource | Unchanged:
+        file = self._file(link)
+        if link.format == LAYER:
+            return download_layer(file, ArcGISLayer(self.client, link.url), self.cache, scratch)
         is_due = (
             zlib.crc32(file.name.encode()) + date.today().toordinal() // 7
         ) % self.recheck_weeks == 0
-        unchanged = (
-            distribution.is_upload
-            and not is_due
-            and unchanged_by_date(file, distribution.url, self.cache)
-        )
-        return unchanged or download(file, self.client, distribution.url, self.cache, scratch)
+        unchanged = link.is_upload and not is_due and unchanged_by_date(file, link.url, self.cache)
+        return unchanged or download(file, self.client, link.url, self.cache, scratch)
 
-    def _file(self, distribution: Distribution) -> Resource:
-        last, address = self.cache.last(self.name(distribution)), address_of(distribution.url)
-        title = ": ".join(dict.fromkeys(filter(None, [self.dataset.title, distribution.title])))
+    def _file(self, link: Distribution) -> Resource:
+        last, address = self.cache.last(self.name(link)), address_of(link.url)
+        title = ": ".join(dict.fromkeys(filter(None, [self.dataset.title, link.title])))
         return replace(
-            resource_of(self.entry, self.name(distribution)),
-            published=distribution.modified,
+            resource_of(self.entry, self.name(link)),
+            published=link.modified,
             title=self.client.redact(title)[:_MAX_TITLE],
-            file_name=self.client.redact(distribution.file_name)[:_MAX_TITLE],
-            is_tentative=not last and distribution.format in ("json", UNKNOWN),
+            file_name=self.client.redact(link.file_name)[:_MAX_TITLE],
+            is_tentative=not last and link.format in ("json", UNKNOWN),
             is_sibling=bool(last and last.address != address and address in self._addresses),
         )
 
     @cached_property
     def _addresses(self) -> set[str]:
         """Return the addresses of the dataset's files at their last capture."""
-        lasts = (
-            self.cache.last(self.name(distribution)) for distribution in self.dataset.distributions
-        )
+        lasts = (self.cache.last(self.name(link)) for link in self.dataset.links)
         return {last.address for last in lasts if last}
 
 

@@ -31,9 +31,8 @@ def capture_shard(location: HistoryLocation, scope: Scope, shard: Shard, log: Lo
     """Capture one share of the watch list, and save its results for `capture_everything`."""
     with lock_history(location, shard.index) as engine:
         history = History(engine, scope.watched, location.folder)
-        shard.save(
-            _capture_watch_list(history, read_watch_list(scope.watch), shard, log), location.folder
-        )
+        results = _capture_watch_list(history, read_watch_list(scope.watch), shard, log)
+        shard.save(results, location.folder)
 
 
 def capture_everything(
@@ -149,7 +148,6 @@ def _absences(
         elif locations.get(entry_id(name)) == capture.metadata.location:
             notices.append(Notice(name, "vanished", "it is no longer there", capture.id))
         else:
-            notices.append(
-                Notice(name, "unwatched", "the watch list no longer names it", capture.id)
-            )
+            detail = "the watch list no longer names it"
+            notices.append(Notice(name, "unwatched", detail, capture.id))
     return notices

@@ -65,20 +65,16 @@ class Availability:
 
 def update_outages(db: sa.Connection, history: str, watch_list: WatchList | None) -> None:
     """Open a finding for what failed twice running or vanished, and close those that are over."""
-    availability, ongoing = Availability.read(db, history, watch_list), outages(db, history)
+    seen, ongoing = Availability.read(db, history, watch_list), outages(db, history)
     before, reported = failures(db, history, runs_ago=1), {each.resource for each in ongoing}
     down = {
-        name: f"{_DOWN}: {availability.failed[ancestor]}"
-        for name in (*availability.failed, *before)
-        if (ancestor := _ancestor_in(availability.failed, name)) and _ancestor_in(before, name)
+        name: f"{_DOWN}: {seen.failed[ancestor]}"
+        for name in (*seen.failed, *before)
+        if (ancestor := _ancestor_in(seen.failed, name)) and _ancestor_in(before, name)
     }
-    down |= {
-        n: _GONE
-        for n, recent in availability.vanished.items()
-        if recent or _ancestor_in(reported, n)
-    }
-    down = _by_entry(down, availability.present)
-    unseen = {*down, *availability.failed, *availability.vanished}
+    down |= {n: _GONE for n, recent in seen.vanished.items() if recent or _ancestor_in(reported, n)}
+    down = _by_entry(down, seen.present)
+    unseen = {*down, *seen.failed, *seen.vanished}
     for finding in ongoing:
         is_watched = not watch_list or watch_list.entry_of(finding.resource)
         # An entry with a mistake in it was not looked at.

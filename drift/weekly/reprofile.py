@@ -1,7 +1,7 @@
 """Profile a resource's bytes: when it is captured, and again after our code has changed."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drift.code_version import code_fingerprint
@@ -53,77 +53,64 @@ def profile(path: Path, metadata: CaptureMetadata, max_rows: int | None) -> Sche
     return take_snapshot(reading.table, metadata.key, provenance)
 
 
-def profile_again(
-    history: History,
-    old: Capture,
-    new: Capture,
-    versions: dict[Reader, str],
-    rebuild: Rebuild | None,
-) -> tuple[SchemaSnapshot, SchemaSnapshot] | str:
-    """Return snapshots of both captures as today's code reads them, or why it cannot."""
-    try:
-        return _both(history, old, new, versions, rebuild)
-    except Exception as error:
-        return failure(new.resource, error).detail
+@dataclass(frozen=True)
+class Reprofiler:
+    """Profiles two captures with today's code, so that only their publisher's changes differ."""
 
+    history: History
+    versions: dict[Reader, str]
+    rebuild: Rebuild | None
 
-def _both(
-    history: History,
-    old: Capture,
-    new: Capture,
-    versions: dict[Reader, str],
-    rebuild: Rebuild | None,
-) -> tuple[SchemaSnapshot, SchemaSnapshot]:
-    if new.metadata.reader == "dataset":
-        if new.metadata.built_from and old.metadata.built_from == new.metadata.built_from:
-            return (history.snapshot(new.snapshot),) * 2
-        return _rebuilt(rebuild, old), _rebuilt(rebuild, new)
-    is_kept = (history.kept / old.metadata.content).exists()
-    if new.metadata.reader == "table" and not is_kept:
-        before = history.snapshot(old.snapshot)
-        if not any(column.declared for column in before.columns):
-            return before, _as_schema_1_read_it(history, new, before)
-    which = {k: v for k, v in old.metadata.format.items() if k in _WHICH_TABLE}
-    settings = new.metadata.format | which
-    # A table that stays past the cap is compared at the cap.
-    rows = limits.MAX_ROWS if old.is_truncated and new.is_truncated else None
-    after = _read(history, versions, new, new.metadata, rows)
-    with suppress(DataError):  # Settings that were made for the new file may not fit the old.
-        return _read(history, versions, old, replace(old.metadata, format=settings), rows), after
-    return _read(history, versions, old, old.metadata, rows), after
+    def both(self, old: Capture, new: Capture) -> tuple[SchemaSnapshot, SchemaSnapshot] | str:
+        """Return snapshots of both captures as today's code reads them, or why it cannot."""
+        try:
+            return self._profile_both(old, new)
+        except Exception as error:
+            return failure(new.resource, error).detail
 
+    def _profile_both(self, old: Capture, new: Capture) -> tuple[SchemaSnapshot, SchemaSnapshot]:
+        if new.metadata.reader == "dataset":
+            if new.metadata.built_from and old.metadata.built_from == new.metadata.built_from:
+                return (self.history.snapshot(new.snapshot),) * 2
+            return self._rebuilt(old), self._rebuilt(new)
+        is_kept = (self.history.kept / old.metadata.content).exists()
+        if new.metadata.reader == "table" and not is_kept:
+            before = self.history.snapshot(old.snapshot)
+            if not any(column.declared for column in before.columns):
+                return before, self._as_schema_1_read_it(new, before)
+        which = {k: v for k, v in old.metadata.format.items() if k in _WHICH_TABLE}
+        settings = new.metadata.format | which
+        # A table that stays past the cap is compared at the cap.
+        rows = limits.MAX_ROWS if old.is_truncated and new.is_truncated else None
+        after = self._read(new, new.metadata, rows)
+        with suppress(DataError):  # Settings that were made for the new file may not fit the old.
+            return self._read(old, replace(old.metadata, format=settings), rows), after
+        return self._read(old, old.metadata, rows), after
 
-def _read(
-    history: History,
-    versions: dict[Reader, str],
-    capture: Capture,
-    metadata: CaptureMetadata,
-    rows: int | None,
-) -> SchemaSnapshot:
-    today = replace(metadata, parser_version=versions[metadata.reader])
-    if today == capture.metadata and capture.is_truncated == (rows is not None):
-        with suppress(DamagedRow):
-            return history.snapshot(capture.snapshot)
-    return profile(_kept(history, capture), today, rows)
+    def _read(
+        self, capture: Capture, metadata: CaptureMetadata, rows: int | None
+    ) -> SchemaSnapshot:
+        today = replace(metadata, parser_version=self.versions[metadata.reader])
+        if today == capture.metadata and capture.is_truncated == (rows is not None):
+            with suppress(DamagedRow):
+                return self.history.snapshot(capture.snapshot)
+        return profile(self._kept(capture), today, rows)
 
+    def _as_schema_1_read_it(self, new: Capture, before: SchemaSnapshot) -> SchemaSnapshot:
+        """Profile a database table as history schema 1 did, which kept no copy to read again."""
+        rows = before.rows if before.provenance.is_truncated else None
+        table, _ = read_dump(self._kept(new), rows, exact=False)
+        return take_snapshot(table, new.metadata.key, before.provenance)
 
-def _as_schema_1_read_it(history: History, new: Capture, before: SchemaSnapshot) -> SchemaSnapshot:
-    """Profile a database table as history schema 1 did, which kept no copy to read again."""
-    rows = before.rows if before.provenance.is_truncated else None
-    table, _ = read_dump(_kept(history, new), rows, exact=False)
-    return take_snapshot(table, new.metadata.key, before.provenance)
+    def _kept(self, capture: Capture) -> Path:
+        path = self.history.kept / capture.metadata.content
+        if not path.is_file() or sha256_of(path) != capture.metadata.content:
+            raise DataError("the earlier bytes are not in this data folder")
+        return path
 
-
-def _kept(history: History, capture: Capture) -> Path:
-    path = history.kept / capture.metadata.content
-    if not path.is_file() or sha256_of(path) != capture.metadata.content:
-        raise DataError("the earlier bytes are not in this data folder")
-    return path
-
-
-def _rebuilt(rebuild: Rebuild | None, capture: Capture) -> SchemaSnapshot:
-    if not (rebuild and capture.metadata.built_from):
-        raise DataError("the input that it was made from is not kept")
-    dataset = capture.resource.rpartition("/")[2]
-    table = rebuild(dataset, capture.metadata.built_from)
-    return take_snapshot(table, capture.metadata.key, Provenance())
+    def _rebuilt(self, capture: Capture) -> SchemaSnapshot:
+        if not (self.rebuild and capture.metadata.built_from):
+            raise DataError("the input that it was made from is not kept")
+        dataset = capture.resource.rpartition("/")[2]
+        table = self.rebuild(dataset, capture.metadata.built_from)
+        return take_snapshot(table, capture.metadata.key, Provenance())

@@ -17,7 +17,7 @@ from drift.watch.watch_list import WatchList
 from drift.weekly.baseline import NewCapture, advance, is_overdue, to_reprofile
 from drift.weekly.moved_resources import match_moved
 from drift.weekly.outages import update_outages
-from drift.weekly.reprofile import parser_versions, profile_again
+from drift.weekly.reprofile import Reprofiler, parser_versions
 from drift.weekly.scope import Rebuild, Scope
 from drift.weekly.series import parts_before
 
@@ -68,7 +68,7 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
     position = {name: number for number, name in enumerate(parts, 1)}
     waiting.sort(key=lambda capture: position.get(capture.resource, 0))
 
-    versions = parser_versions() if waiting else {}
+    reprofiler = Reprofiler(history, parser_versions() if waiting else {}, rebuild)
     batch: dict[str, Transition] = {}
     postponed: dict[str, Notice] = {}
 
@@ -92,8 +92,7 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
         try:
             event = _event(history, state, capture, run, follows == parts.get(name))
             reprofiled = {
-                old.id: profile_again(history, old, capture, versions, rebuild)
-                for old in to_reprofile(state, event)
+                old.id: reprofiler.both(old, capture) for old in to_reprofile(state, event)
             }
             transition = advance(state, replace(event, reprofiled=reprofiled))
         except Exception as error:  # It waits for the next run, and holds up no other resource.

@@ -231,7 +231,7 @@ def test_compare_loads_neither_dagster_nor_sqlalchemy():
     result = subprocess.run(
         [*command, "drift", "compare", "a.csv", "a.csv"], capture_output=True, text=True, check=True
     )
-    assert "drift.cascade" in result.stderr
+    assert "drift.snapshot" in result.stderr  # importtime omits what a lazy export loads itself
     assert not {"dagster", "sqlalchemy"} & set(result.stderr.split())
 
 

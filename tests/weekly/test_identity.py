@@ -35,7 +35,7 @@ def test_a_resource_long_gone_is_no_longer_news_and_keeps_no_bytes(exports, week
     (exports / "jan.csv").unlink()
     week()
     assert len(list(Path("data/drift/kept/watched").iterdir())) == 2
-    monkeypatch.setattr(notices, "REMEMBERED", timedelta(days=-1))
+    monkeypatch.setattr(notices, "RETENTION", timedelta(days=-1))
     assert noticed(week()) == {}
     assert len(list(Path("data/drift/kept/watched").iterdir())) == 1
 
@@ -137,7 +137,7 @@ def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
     week()
     compared, compare = [], moved_resources.have_same_rows
     monkeypatch.setattr(
-        moved_resources, "hold_same_rows", lambda *two: compared.append(1) or compare(*two)
+        moved_resources, "have_same_rows", lambda *two: compared.append(1) or compare(*two)
     )
     for n in range(20):
         Path(f"old{n}.csv").rename(f"new{n}.csv")
