@@ -33,7 +33,9 @@ def command(
     datasets = find_datasets(dataset, data, module, descriptions, build)
     datasets = replace(datasets, opened=print_assumptions)
     with ThreadPoolExecutor(1) as background:
-        if not module:  # pandera takes about as long to load as a million rows take to read.
+        # pandera takes about as long to load as a million rows take to read. It is not loaded
+        # beside a Dagster project's own code, whose imports could race with it.
+        if "dagster" not in sys.modules:
             background.submit(preload_pandera)
         found = datasets.check(dataset)
     passed = all(each.tolerated for each in found)
