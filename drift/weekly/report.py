@@ -19,7 +19,7 @@ from drift.store.findings import (
     open_findings,
     outcomes,
 )
-from drift.store.history import HistoryLocation, open_history
+from drift.store.history import HistoryLocation, lock_history, open_history
 from drift.store.notices import current_notices
 from drift.store.records import Finding, Notice
 from drift.summary import Summary, summarize
@@ -201,7 +201,7 @@ def report_run(
     location: HistoryLocation, scope: Scope, watch_list: WatchList, update: Update
 ) -> Report:
     """Return the report of one run, whose summary counts only that run's comparisons."""
-    with open_history(location) as engine, engine.connect() as db:
+    with lock_history(location) as engine, engine.connect() as db:
         report = read_report(db, scope, watch_list)
     return replace(report, summary=summarize(update.verdicts), taken_back=update.taken_back)
 
