@@ -9,8 +9,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from asset_checks.keys import duplicate_violations, is_comparable
-from asset_checks.references import Referenced, reference_violations
+from asset_checks.keys import Referenced, duplicate_violations, is_comparable, reference_violations
 from asset_checks.row_checks import row_checks
 from asset_checks.rows import row_violations, summarize
 from asset_checks.shape import shape_violations
@@ -82,10 +81,8 @@ def count_violations(
 
 def as_declared(table: Table) -> Table:
     """Cast each partly fitting column to its declared type, so that what fits is checked."""
-    as_declared = table.as_declared
-    return (
-        replace(table, schema=as_declared.schema, parts=as_declared.parts) if as_declared else table
-    )
+    cast = table.as_declared
+    return replace(table, schema=cast.schema, parts=cast.parts) if cast else table
 
 
 def _check(
@@ -121,12 +118,9 @@ def _apply_tolerances(found: list[Violation], rows: int) -> Iterator[Violation]:
     for each in found:
         offending[each.check, each.column, each.offence] += each.rows
     for each in found:
-        if not each.tolerance:
-            yield each
-            continue
-        within = offending[each.check, each.column, each.offence] <= allowance(each.tolerance, rows)
-        limit = (
-            f"{each.tolerance} of {rows:,}" if isinstance(each.tolerance, str) else each.tolerance
-        )
-        suffix = f"; {'within' if within else 'more than'} the tolerance of {limit}"
-        yield replace(each.with_suffix(suffix), tolerated=within)
+        if limit := each.tolerance:
+            within = offending[each.check, each.column, each.offence] <= allowance(limit, rows)
+            of_rows = f" of {rows:,}" if isinstance(limit, str) else ""
+            suffix = f"; {'within' if within else 'more than'} the tolerance of {limit}{of_rows}"
+            each = replace(each.with_suffix(suffix), tolerated=within)
+        yield each

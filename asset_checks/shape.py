@@ -15,17 +15,17 @@ def shape_violations(description: Description, table: Table) -> Iterator[Violati
     removed = {column.name for column in description.columns if column.removed}
     for name in table.schema.names:
         known = table.type_of(name) is not None
+        kind = table.type_of(name) or table.schema.field(name).type
         if name not in expected:
             why = "marked removed in" if name in removed else "not in"
-            message = f"+ {name} {_type_name(table, name)} (in the data, {why} the description)"
+            message = f"+ {name} {kind} (in the data, {why} the description)"
             yield Violation("columns", name, 0, [], message, fixable_by_describe=known)
         if not known:
             types = ", ".join(COLUMN_TYPES)
-            message = f"{name} is {_type_name(table, name)}, which no description can declare"
+            message = f"{name} is {kind}, which no description can declare"
             yield Violation("types", name, 0, [], f"{message}; the types are {types}")
         elif name in expected and not _has_type(table, expected[name]):
-            message = f"{name} is {_type_name(table, name)} in the data"
-            message += f", {expected[name].type} in the description"
+            message = f"{name} is {kind} in the data, {expected[name].type} in the description"
             yield Violation("types", name, 0, [], message, fixable_by_describe=True)
     present = set(table.schema.names)
     for name in expected:
@@ -34,7 +34,12 @@ def shape_violations(description: Description, table: Table) -> Iterator[Violati
             yield Violation("columns", name, 0, [], message, fixable_by_describe=True)
     for rule in rules_of(description):
         if isinstance(rule.constraint, GeometryType) and rule.columns[0] in table.geometry:
-            yield from _crs_violations(rule.columns[0], rule.constraint.crs, table)
+            name, declared = rule.columns[0], rule.constraint.crs
+            found = table.geometry[name]
+            if found is None or found not in (declared, crs_name(declared)):
+                has = f"the CRS {found}" if found else "an unknown CRS"
+                message = f"{name} has {has} in the data, {declared} in the description"
+                yield Violation("geometry", name, 0, [], message, fixable_by_describe=bool(found))
 
 
 def _has_type(table: Table, column: Column) -> bool:
@@ -44,15 +49,3 @@ def _has_type(table: Table, column: Column) -> bool:
         or table.schema.field(column.name).type == pa.null()
         or column.name in table.cast_failures
     )
-
-
-def _type_name(table: Table, name: str) -> str:
-    return table.type_of(name) or str(table.schema.field(name).type)
-
-
-def _crs_violations(name: str, declared: str, table: Table) -> Iterator[Violation]:
-    found = table.geometry[name]
-    if found is None or found not in (declared, crs_name(declared)):
-        message = f"{name} has {f'the CRS {found}' if found else 'an unknown CRS'}"
-        message += f" in the data, {declared} in the description"
-        yield Violation("geometry", name, 0, [], message, fixable_by_describe=bool(found))

@@ -35,10 +35,8 @@ class ColumnStats:
             return
         if self.type in NUMERIC_TYPES:
             ends = pc.min_max(present)
-            both = [
-                *_to_python(pa.array([ends["min"], ends["max"]], present.type)),
-                *(self.span or ()),
-            ]
+            both = _to_python(pa.array([ends["min"], ends["max"]], present.type))
+            both += self.span or ()
             self.span = min(both), max(both)
         if self.type == "string":
             self.longest = max(self.longest, pc.max(pc.binary_length(present)).as_py())

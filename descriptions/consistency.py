@@ -32,11 +32,10 @@ def _errors(fields: dict[str, Any]) -> _Errors:
     removed = {str(c.get("name")) for _, c in entries(fields, "columns") if is_removed(c)}
     yield from _key_column_errors(("key",), names(fields.get("key")), types, removed)
     for loc, reference in entries(fields, "references"):
-        if reference.get("columns") == []:
-            yield (*loc, "columns"), "names no column"
-        yield from _key_column_errors(
-            (*loc, "columns"), names(reference.get("columns")), types, removed
-        )
+        loc, columns = (*loc, "columns"), reference.get("columns")
+        if columns == []:
+            yield loc, "names no column"
+        yield from _key_column_errors(loc, names(columns), types, removed)
 
     geometry = mapping(fields.get("geometry"))
     if geometry.get("type") == []:
@@ -52,15 +51,9 @@ def _errors(fields: dict[str, Any]) -> _Errors:
         if kind not in COLUMN_TYPES or is_removed(column):
             continue
         if kind == "geometry" and "geometry" not in fields:
-            yield (
-                (*loc, "type"),
-                "needs the dataset's `geometry`, with its column, type and crs",
-            )
+            yield (*loc, "type"), "needs the dataset's `geometry`, with its column, type and crs"
         if "range" in column and kind not in NUMERIC_TYPES:
-            yield (
-                (*loc, "range"),
-                f"only a numeric column has a range, and this one is {kind}",
-            )
+            yield (*loc, "range"), f"only a numeric column has a range, and this one is {kind}"
         if isinstance(column.get("values"), dict):
             yield from _value_errors((*loc, "values"), column["values"], kind)
 

@@ -18,12 +18,8 @@ def unwritten_fields(fields: dict[str, Any]) -> Iterator[tuple[FieldPath, str]]:
     for loc, column in entries(fields, "columns"):
         if is_removed(column):
             continue
-        yield from _unwritten(
-            loc,
-            column,
-            required=("description",),
-            optional=("label", "unit", "source", "range"),
-        )
+        optional = ("label", "unit", "source", "range")
+        yield from _unwritten(loc, column, required=("description",), optional=optional)
         values = mapping(column.get("values"))
         yield from _unwritten((*loc, "values"), values, required=tuple(values))
 

@@ -12,14 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from descriptions.markers import TODO, unwritten_fields
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from descriptions.yaml_io.fields import display_name
-from table_io import (
-    DEFAULT_FORMAT,
-    GEOMETRY_TYPES,
-    Box,
-    ColumnType,
-    Format,
-    crs_name,
-)
+from table_io import DEFAULT_FORMAT, GEOMETRY_TYPES, Box, ColumnType, Format, crs_name
 
 GRAMMAR_VERSION = 2
 DATASET_NAME = r"^\w[\w.-]{0,99}$"

@@ -48,9 +48,7 @@ def _score(old: Column, new: ColumnStats, position: float) -> float:
     same_type = old.type == new.type
     if not same_type and not {old.type, new.type} <= set(NUMERIC_TYPES):
         return 0
-    shared = (
-        same_type and bool(new.values) and not (new.values or set()).isdisjoint(old.values or ())
-    )
+    shared = same_type and not set(old.values or ()).isdisjoint(new.values or ())
     low, high = old.bounds or (None, None)
     outside = new.span is not None and (
         (low is not None and new.span[1] < low) or (high is not None and new.span[0] > high)

@@ -1,6 +1,7 @@
 """How many offending rows a description lets pass: a count, or a share such as `0.5%`."""
 
 import re
+from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Annotated, Literal, get_args
 
@@ -19,14 +20,9 @@ def _tolerance(value: object) -> int | str:
     if _COUNT.fullmatch(text):
         return int(text)
     if (share := _SHARE.fullmatch(text)) and float(share[1]) <= 100:
-        return f"{_trimmed(share[1])}%" if float(share[1]) else 0
+        # Without needless zeros, a share has one spelling in a package's digest.
+        return f"{Decimal(share[1]).normalize(Context(prec=21)):f}%" if float(share[1]) else 0
     raise ValueError(f"{text!r} is neither a count of rows, such as 20, nor a share, such as 0.5%")
-
-
-def _trimmed(number: str) -> str:
-    """Strip needless zeros, so that a share has one spelling in a package's digest."""
-    whole, _, fraction = number.partition(".")
-    return f"{int(whole or 0)}.{fraction}".rstrip("0").rstrip(".")
 
 
 def _tolerance_by_check(value: object) -> object:

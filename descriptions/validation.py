@@ -36,12 +36,8 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
         documents[path.stem] = None
         try:
             document = Document.read(path)
-            problems += [
-                *field_problems(document),
-                *contradictions(document),
-                *_unwritten(document),
-            ]
-            problems += _unused_tolerances(document)
+            for find in (field_problems, contradictions, _unwritten, _unused_tolerances):
+                problems += find(document)
             documents[path.stem] = document
         except Malformed as error:
             problems += error.problems
@@ -52,9 +48,8 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
 
 def _unwritten(document: Document) -> Iterator[Problem]:
     if not document.fields.get("columns") and "geometry" not in document.fields:
-        yield document.problem(
-            ("columns",), "missing; `ridescore describe` writes them from the data"
-        )
+        message = "missing; `ridescore describe` writes them from the data"
+        yield document.problem(("columns",), message)
     for loc, message in unwritten_fields(document.fields):
         yield document.problem(loc, message)
 

@@ -8,15 +8,17 @@ from msgspec.structs import replace
 from drift import gates
 from drift.changes import ChangeClass, Diff
 from drift.diff import diff_snapshots
-from drift.diff_text import classed_lines, diff_in_brief, diff_lines
-from drift.gates import DriftContext, Gate, Undecided
+from drift.diff_text import classed_lines, diff_lines
+from drift.gates import DriftContext, Gate
 from drift.snapshot import SchemaSnapshot
+from ridescore_core import first_few
 
 VerdictKind = Literal["no_change", "exonerated", "unexplained"]
 
 RESHAPED, RESHAPED_BY_LOSS = 1 / 2, 2 / 3
 """The share of columns that must be gone for a reshape: with added columns, and without."""
 
+_CHANGES_IN_A_REASON = 5
 _COMPARABILITY = ("G0_identity", "G2_sibling")
 """These gates apply even to an empty diff, as "no change" means nothing for unlike tables."""
 
@@ -66,25 +68,26 @@ def classify_change(
     context = context or DriftContext()
     diff = diff_snapshots(before, after, context.thresholds)
     outcomes = gates.outcomes(before, after, context)
-    abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome is Undecided.ABSTAIN))
+    abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome.exonerates is None))
     unchanged = Verdict(
         verdict="no_change",
         reason="The columns, their types and what their values stand for are as they were.",
         gates_not_evaluated=abstained,
         diff=diff,
     )
-    for gate, outcome in outcomes.items():
-        if isinstance(outcome, str) and (gate in _COMPARABILITY or not diff.is_empty):
-            return replace(unchanged, verdict="exonerated", exonerated_by=gate, reason=outcome)
+    for gate, (exonerates, reason) in outcomes.items():
+        if exonerates and (gate in _COMPARABILITY or not diff.is_empty):
+            return replace(unchanged, verdict="exonerated", exonerated_by=gate, reason=reason)
     if diff.is_empty:
         return unchanged
     classes = _classes(diff, len(before.columns))
+    changes = "; ".join(first_few(diff_lines(diff), _CHANGES_IN_A_REASON))
     return replace(
         unchanged,
         verdict="unexplained",
         change_class=classes[0],
         change_classes=classes,
-        reason=f"No gate explains this away: {diff_in_brief(diff)}.",
+        reason=f"No gate explains this away: {changes}.",
     )
 
 

@@ -1,6 +1,7 @@
 """Compute the diff of two snapshots."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from descriptions import Match
 from drift.changes import Diff, TypeChange, ValueShift
@@ -28,7 +29,7 @@ def diff_snapshots(
     old, new = before.by_name, after.by_name
     alignment, signals = rename_signals(before, after, thresholds.series)
     matching = match_renames(signals, before, after)
-    renamed = {rename.before: rename.after for rename in matching.renames}
+    renamed = {rename.before: rename.after for rename in matching.renamed_candidates}
     removed = [name for name in old if name not in new]
     added = [name for name in new if name not in old]
     excluded = [name for name in removed if not is_identifiable(old[name], before.rows)]
@@ -39,18 +40,16 @@ def diff_snapshots(
     retyped, shifts = _column_changes(before, after, kept, alignment, thresholds)
     same_rows = alignment.corroborated and not thresholds.series
     # A table that was turned from long to wide has fewer rows, and lost nothing.
-    same_table = len(kept) + len(matching.hints) > len(old) / 2 or not after.rows
+    same_table = len(kept) + len(matching.rename_hints) > len(old) / 2 or not after.rows
     new_names = set(renamed.values())
-    return Diff(
+    return replace(
+        matching,
         added=tuple(name for name in added if name not in new_names),
         removed=tuple(name for name in removed if name not in renamed),
         type_changed=tuple(retyped),
-        renamed_candidates=matching.renames,
-        ambiguous_renames=matching.ambiguities,
         value_shifts=tuple(shifts),
         # With nothing on the other side, there was no matching to be kept out of.
         unidentifiable=tuple(excluded) if removed and added else (),
-        rename_hints=matching.hints,
         volume=volume_change(before, after, same_rows, thresholds) if same_table else None,
     )
 
@@ -68,10 +67,8 @@ def rename_signals(
         [column for column in added if is_identifiable(column, after.rows)],
     )
     alignment = align(before, after, kept + likely_renames)
-    if (
-        series and alignment.most_columns_changed
-    ):  # The rows only look alike, as two runs of one service do.
-        alignment = Alignment()
+    if series and alignment.most_columns_changed:
+        alignment = Alignment()  # The rows only look alike, as two runs of one service do.
     return alignment, signals_of(candidate_pairs(removed, added, alignment), before, after)
 
 
@@ -119,9 +116,7 @@ def _column_changes(
             shifts.append(shift)
         elif is_numeric(old.form):
             moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
-    joint_jumps = (
-        Thresholds.joint_jumps if alignment.most_columns_changed else thresholds.joint_jumps
-    )
-    if moved and sum(shift.kind == "level" for shift in shifts) >= joint_jumps:
+    limits = Thresholds() if alignment.most_columns_changed else thresholds
+    if moved and sum(shift.kind == "level" for shift in shifts) >= limits.joint_jumps:
         shifts = [shift for shift in shifts if shift.kind != "level"]
     return retyped, shifts

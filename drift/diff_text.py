@@ -4,9 +4,7 @@ import re
 
 from drift.changes import ChangeClass, Diff
 from drift.profiles import value_formats
-from ridescore_core import first_few
 
-_CHANGES_IN_A_REASON = 5
 _FORMS = {
     value_formats.NUMBER: "plain numbers",
     value_formats.FORMATTED_NUMBER: "numbers with separators or symbols (like 1,200 or 12%)",
@@ -46,10 +44,6 @@ def diff_lines(diff: Diff) -> list[str]:
     return [line for _, line in classed_lines(diff)]
 
 
-def diff_in_brief(diff: Diff) -> str:
-    return "; ".join(first_few(diff_lines(diff), _CHANGES_IN_A_REASON))
-
-
 def _in_words(written: str) -> str:
     """Replace the stored names of value formats with plain words. A type's name is unchanged."""
     return " and ".join(
@@ -63,10 +57,8 @@ def _in_words(written: str) -> str:
 def _example_date(form: str) -> str:
     """Return the last day of 2025 in the format's layout."""
     layout = form.removeprefix(value_formats.DATE).removesuffix(value_formats.MONTH_FIRST)
-    day_first, layout = (
-        layout.endswith(value_formats.DAY_FIRST),
-        layout.removesuffix(value_formats.DAY_FIRST),
-    )
+    day_first = layout.endswith(value_formats.DAY_FIRST)
+    layout = layout.removesuffix(value_formats.DAY_FIRST)
     if "Mon" in layout:
         parts = ["31", "25"]
     elif period := re.search("[qwh](?=NN)", layout):

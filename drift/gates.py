@@ -5,9 +5,8 @@ G5 and G6 judge single columns, in `drift.differences.renames`.
 
 from dataclasses import dataclass
 from datetime import datetime
-from enum import Enum
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from drift.diff import diff_snapshots
 from drift.snapshot import Counts, Provenance, SchemaSnapshot
@@ -46,13 +45,10 @@ class DriftContext:
         return Thresholds(past=self.past, series=self.series)
 
 
-class Undecided(Enum):
-    ABSTAIN = "the gate lacks its input"
-    FALL_THROUGH = "the gate has its input, and that explains nothing"
-
-
-Outcome = str | Undecided
-"""A gate's result. A string is the reason for which it exonerates."""
+class Outcome(NamedTuple):
+    exonerates: bool | None
+    """None if the gate abstains for lack of input, and False if its input explains nothing."""
+    reason: str = ""
 
 
 def outcomes(
@@ -64,11 +60,11 @@ def outcomes(
         _provenance_outcome, before.provenance, after.provenance, context.like_for_like
     )
     return {
-        "G0_identity": _outcome(
+        "G0_identity": Outcome(
             None if context.same_resource is None else not context.same_resource,
             "The two snapshots are not of the same resource.",
         ),
-        "G2_sibling": _outcome(
+        "G2_sibling": Outcome(
             context.siblings,
             "The two snapshots are siblings in one bundle, so neither is a version of the other.",
         ),
@@ -78,20 +74,14 @@ def outcomes(
         "G3_pipeline": provenance(
             "Our parser took another path", "layout_profile", "header_quality", "is_truncated"
         ),
-        "G4_freshness": _outcome(
+        "G4_freshness": Outcome(
             later < earlier if earlier and later else None,
             f"The later capture is a stale copy: published {later}, the earlier one {earlier}.",
         ),
-        "G7_persistence": _outcome(
+        "G7_persistence": Outcome(
             _is_reverted(before, after, context), "The next capture took the change back."
         ),
     }
-
-
-def _outcome(is_shown: bool | None, reason: str) -> Outcome:
-    if is_shown is None:
-        return Undecided.ABSTAIN
-    return reason if is_shown else Undecided.FALL_THROUGH
 
 
 def _is_reverted(
@@ -110,13 +100,13 @@ def _provenance_outcome(
 ) -> Outcome:
     """Exonerate if a known field changed. Otherwise abstain if any field is unknown."""
     if like_for_like:
-        return Undecided.FALL_THROUGH
+        return Outcome(False)
     pairs = [(field, getattr(before, field), getattr(after, field)) for field in fields]
     known = [(field, old, new) for field, old, new in pairs if _is_known(old) and _is_known(new)]
     moved = [f"{field} went from {old!r} to {new!r}" for field, old, new in known if old != new]
     if moved:
-        return f"{what} between the captures: {', '.join(moved)}."
-    return Undecided.FALL_THROUGH if known == pairs else Undecided.ABSTAIN
+        return Outcome(True, f"{what} between the captures: {', '.join(moved)}.")
+    return Outcome(False if known == pairs else None)
 
 
 def _is_known(value: object) -> bool:

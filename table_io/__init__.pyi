@@ -30,7 +30,6 @@ from .keys import count_distinct as count_distinct
 from .keys import duplicate_keys as duplicate_keys
 from .keys import key_hashes as key_hashes
 from .keys import search_key as search_key
-from .reader_warnings import print_assumptions as print_assumptions
 from .readers.archives import gzip_chunks as gzip_chunks
 from .readers.archives import member_chunks as member_chunks
 from .readers.archives import table_members as table_members
@@ -60,6 +59,7 @@ from .readers.text_file import file_chunks as file_chunks
 from .table import Part as Part
 from .table import Table as Table
 from .table import cast_failures_of as cast_failures_of
+from .table import print_assumptions as print_assumptions
 from .types import COLUMN_TYPES as COLUMN_TYPES
 from .types import GEOMETRY_TYPES as GEOMETRY_TYPES
 from .types import NUMERIC_TYPES as NUMERIC_TYPES

@@ -1,7 +1,6 @@
 """Concatenate the rows of several tables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
@@ -25,8 +24,8 @@ def concatenated(tables: Sequence[Table]) -> Table:
         if geometry.setdefault(name, crs) != crs:
             raise DataError(f"its parts have {name} in both {geometry[name]} and {crs}")
     parts = [partial(_widened, schema, table, part) for table in tables for part in table.parts]
-    whole = Table(schema, parts, geometry, all(table.exact_types for table in tables))
-    return replace(whole, assumed=tuple(dict.fromkeys(s for each in tables for s in each.assumed)))
+    assumed = tuple(dict.fromkeys(sentence for table in tables for sentence in table.assumed))
+    return Table(schema, parts, geometry, all(t.exact_types for t in tables), assumed=assumed)
 
 
 def _widened(

@@ -6,6 +6,7 @@ can change them under a stored snapshot. They are not cryptographic.
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from table_io.arrow_types import decimal_text
@@ -15,6 +16,7 @@ Hashes = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([(1 << 8 * n) - 1 for n in (8, 1, 2, 3, 4, 5, 6, 7)], np.uint64)
+_DIGITS_IN_A_FLOAT = 15
 _LONGEST_IDENTIFIER = 128
 """Texts that all have one length, up to this many bytes, take a faster path to the same hash."""
 
@@ -34,10 +36,11 @@ def hash_values(values: pa.Array) -> Hashes:
     """Return a hash for each number, timestamp or large string. None may be null."""
     if pa.types.is_large_string(values.type) or pa.types.is_large_binary(values.type):
         return _hash_bytes(values)
-    if pa.types.is_decimal(values.type):  # as the nearest float, while that tells integers apart
+    if pa.types.is_decimal(values.type):  # as its float, unless a float would lose digits
         text = decimal_text(values)
-        nearest = text.cast(pa.float64())
-        return np.where(np.abs(nearest.to_numpy()) < 2**53, hash_values(nearest), _hash_bytes(text))
+        digits = pc.binary_length(pc.replace_substring_regex(text, r"^[-0.]+|\.|0+$", ""))
+        as_float = hash_values(values.cast(pa.float64(), safe=False))
+        return np.where(digits.to_numpy() > _DIGITS_IN_A_FLOAT, _hash_bytes(text), as_float)
     if pa.types.is_time(values.type):
         values = values.cast(pa.time64("ns")).view(pa.int64())
     if pa.types.is_timestamp(values.type):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.arrow_types import comparable, without_minus_zero
+from table_io.arrow_types import comparable, decimal_text, without_minus_zero
 from table_io.hashes import Hashes, hash_values, mix
 from table_io.table import Table
 
@@ -67,7 +67,9 @@ def key_hashes(keys: pa.RecordBatch) -> Hashes:
     for values in keys.columns if keys.num_rows else ():
         if values.type in (pa.bool_(), pa.date32()):
             values = values.cast(pa.int32())
-        elif not (pa.types.is_primitive(values.type) or pa.types.is_decimal(values.type)):
+        elif pa.types.is_decimal(values.type):
+            values = decimal_text(values)
+        elif not pa.types.is_primitive(values.type):
             values = values.cast(pa.large_binary())
         hashes = mix(hashes + hash_values(values))
     return hashes

@@ -1,6 +1,7 @@
 """`Table`, the streamed Arrow data that checking, describing and profiling all work on."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Self
 
 import pyarrow as pa
 
+from ridescore_core import printable
 from table_io.arrow_types import column_type
 from table_io.format import DEFAULT_FORMAT, Format
 from table_io.types import ColumnType
@@ -81,9 +83,15 @@ class Table:
 
     def type_of(self, column: str) -> ColumnType | None:
         """Return the column's type in the grammar, or None if the grammar has none for it."""
-        return (
-            "geometry" if column in self.geometry else column_type(self.schema.field(column).type)
-        )
+        if column in self.geometry:
+            return "geometry"
+        return column_type(self.schema.field(column).type)
+
+
+def print_assumptions(table: Table) -> None:
+    """Print on standard error what the reader had to assume about the table's file."""
+    for sentence in table.assumed:
+        print(printable(f"assumed of {table.file}: {sentence}"), file=sys.stderr)
 
 
 def _geoarrow(crs: str | None) -> dict[str, str]:

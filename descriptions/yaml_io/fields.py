@@ -28,9 +28,8 @@ def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[FieldPath, dict
 
 def names(value: object) -> list[str]:
     """Return one name, or a list of them, as a list."""
-    return [
-        str(name) for name in (value if isinstance(value, list) else [value]) if name is not None
-    ]
+    listed = value if isinstance(value, list) else [value]
+    return [str(name) for name in listed if name is not None]
 
 
 def as_bool(value: object) -> bool | None:

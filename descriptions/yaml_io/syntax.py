@@ -149,11 +149,8 @@ def _compose(
         while not isinstance(inner := next(events), yaml.CollectionEndEvent):
             child = _compose(path, inner, events, anchors, level + 1)
             named = child.target or child
-            if (
-                node.is_mapping
-                and len(node.children) % 2 == 0
-                and (named.is_mapping or named.is_list)
-            ):
+            is_key = node.is_mapping and len(node.children) % 2 == 0
+            if is_key and (named.is_mapping or named.is_list):
                 raise Malformed(child.problem(path, "a field's name must be text; quote it"))
             node.children.append(child)
             node.size += child.size

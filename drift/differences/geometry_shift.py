@@ -30,22 +30,19 @@ def geometry_shift(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | Non
     distances = np.hypot(*(now - was).T)
     moved, placed = np.flatnonzero(distances > tolerance), int(np.isfinite(distances).sum())
     if thresholds.have_moved(len(moved), placed) and not thresholds.series:
-        example = f"one from {_format_point(was[moved[0]])} to {_format_point(now[moved[0]])}"
-        return ValueShift(
-            new.name, "moved", f"{len(moved) / placed:.0%} of its shapes moved, {example}"
-        )
+        example = f"one from {_point(was[moved[0]])} to {_point(now[moved[0]])}"
+        detail = f"{len(moved) / placed:.0%} of its shapes moved, {example}"
+        return ValueShift(new.name, "moved", detail)
     # Where rows cannot be paired, most of each side must lie clear of the other.
     (low, middle, high), (new_low, new_middle, new_high) = (
         np.nanquantile(column.centres, [0.05, 0.5, 0.95], axis=0) for column in (old, new)
     )
     reach = np.maximum(high - low, tolerance) / 2 if old.filled > 1 else tolerance
     if ((new_low > high + reach) | (new_high < low - reach)).any():
-        detail = (
-            f"its shapes lay around {_format_point(middle)}, now around {_format_point(new_middle)}"
-        )
+        detail = f"its shapes lay around {_point(middle)}, now around {_point(new_middle)}"
         return ValueShift(new.name, "moved", detail)
     return None
 
 
-def _format_point(point: Floats) -> str:
+def _point(point: Floats) -> str:
     return f"({' '.join(map(number, point))})"

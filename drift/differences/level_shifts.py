@@ -26,9 +26,8 @@ def sign_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
     signs = [np.sign(column.inner_quantiles) for column in (pair.old, pair.new)]
     one_signed = len(set(signs[0])) == 1
     if len(old) >= FEWEST_NUMBERS:
-        flipped = (old * new < 0) & (
-            one_signed | (np.abs(old + new) <= (1 - _NEARLY) * np.abs(old))
-        )
+        same_size = np.abs(old + new) <= (1 - _NEARLY) * np.abs(old)
+        flipped = (old * new < 0) & (one_signed | same_size)
         changed = thresholds.have_moved(int(flipped.sum()), len(old))
     else:
         enough = min(pair.old.filled, pair.new.filled) >= FEWEST_NUMBERS

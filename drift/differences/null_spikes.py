@@ -34,9 +34,8 @@ def null_spike(
         had, has = had if old.forms else 0, 0
     past = [counts.filled.get(old.name, 0) / max(counts.rows, 1) for counts in thresholds.past]
     shares = had / rows[0], has / rows[1]
-    if has_fallen(*shares, thresholds.spike_share, past) and _is_significant(
-        pair, shares, rows, thresholds
-    ):
+    fell = has_fallen(*shares, thresholds.spike_share, past)
+    if fell and _is_significant(pair, shares, rows, thresholds):
         detail = f"{had:,} of {rows[0]:,} rows held a value, now {has:,} of {rows[1]:,}"
         return ValueShift(new.name, "emptied", detail)
     return None
@@ -101,6 +100,5 @@ def _is_significant(
     found = len(pair.alignment.before) / max(len(pair.old.cells), len(pair.new.cells))
     mean = sum(shares) / 2
     by_chance = np.sqrt(2 * mean * (1 - mean) * (1 - found) / counted)
-    return (
-        thresholds.is_many(round(fall * counted), counted) and fall >= _STANDARD_ERRORS * by_chance
-    )
+    is_many = thresholds.is_many(round(fall * counted), counted)
+    return is_many and fall >= _STANDARD_ERRORS * by_chance

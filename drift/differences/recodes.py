@@ -127,11 +127,9 @@ def _codes_replaced(pair: ColumnPair) -> str | None:
     are_codes = all(
         c.step == 1 and _is_vocabulary(c.distinct, len(old)) for c in (pair.old, pair.new)
     )
-    if (
-        not are_codes
-        or pair.alignment.most_columns_changed
-        or np.abs([old, new]).max() > _LARGEST_CODE
-    ):
+    if not are_codes or pair.alignment.most_columns_changed:
+        return None
+    if np.abs([old, new]).max() > _LARGEST_CODE:
         return None
     by_offset = np.ptp(new - old) == 0 and new[0] > old[0]
     if by_offset or min(np.mean(old != new), pair.movement) < CODES_MOVED:

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from descriptions import Match, best_matches, name_words
-from drift.changes import Ambiguity, Rename, RenameHint
+from drift.changes import Ambiguity, Diff, Rename, RenameHint
 from drift.differences.column_pair import FEWEST_VALUES
 from drift.differences.signals import Signals, log_odds, reasons, similarity
 from drift.profiles.value_formats import is_date, is_numeric
@@ -25,13 +24,6 @@ SAME_LABELS = 0.8
 """The share of their labels that two columns of one vocabulary have in common."""
 
 
-@dataclass(frozen=True)
-class Matching:
-    renames: tuple[Rename, ...]
-    ambiguities: tuple[Ambiguity, ...]
-    hints: tuple[RenameHint, ...]
-
-
 def is_identifiable(column: ColumnProfile, rows: int) -> bool:
     """Whether a column has enough values to be matched at all, which is gate G5."""
     sparse = rows - column.filled > MAX_IDENTIFIABLE_NULL_FRAC * rows
@@ -40,8 +32,8 @@ def is_identifiable(column: ColumnProfile, rows: int) -> bool:
 
 def match_renames(
     signals: Mapping[Match, Signals], before: SchemaSnapshot, after: SchemaSnapshot
-) -> Matching:
-    """Sort matches into renames, ambiguities and hints. By G6, a rename must lead its rivals."""
+) -> Diff:
+    """Return a diff of the renames, ambiguities and hints. By G6, a rename leads its rivals."""
     olds, news = before.by_name, after.by_name
     scores: dict[Match, float] = {}
     same_labels: defaultdict[str, list[str]] = defaultdict(list)
@@ -65,13 +57,12 @@ def match_renames(
     for old, others in same_labels.items():
         if old not in settled and len(free := [new for new in others if new not in settled]) > 1:
             candidates.setdefault(old, free)
-    unsettled = {
-        match: evidence for match, evidence in signals.items() if settled.isdisjoint(match)
-    }
-    return Matching(
-        tuple(Rename(*match, round(scores[match], 3)) for match in renamed),
-        tuple(Ambiguity(old, tuple(others)) for old, others in candidates.items()),
-        _hints(unsettled),
+    odds = {match: log_odds(signals[match]) for match in filter(settled.isdisjoint, signals)}
+    hinted = best_matches({m: each for m, each in odds.items() if each > 0}, lambda _: HINT_LEAD)
+    return Diff(
+        renamed_candidates=tuple(Rename(*match, round(scores[match], 3)) for match in renamed),
+        ambiguous_renames=tuple(Ambiguity(old, tuple(each)) for old, each in candidates.items()),
+        rename_hints=tuple(RenameHint(*match, reasons(signals[match])) for match in hinted),
     )
 
 
@@ -84,11 +75,3 @@ def _have_same_labels(old: ColumnProfile, new: ColumnProfile) -> bool:
     mine, theirs = old.value_counts.keys(), new.value_counts.keys()
     are_labels = not is_numeric(old.form) and not is_date(old.form)
     return are_labels and len(mine & theirs) >= SAME_LABELS * len(mine | theirs)
-
-
-def _hints(signals: Mapping[Match, Signals]) -> tuple[RenameHint, ...]:
-    likely = {
-        match: odds for match, evidence in signals.items() if (odds := log_odds(evidence)) > 0
-    }
-    hinted = best_matches(likely, lambda _: HINT_LEAD)
-    return tuple(RenameHint(*match, reasons(signals[match])) for match in hinted)

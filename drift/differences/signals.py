@@ -61,10 +61,8 @@ def reasons(signals: Signals) -> str:
     phrases = [words for name, words in _IN_WORDS.items() if signals[name] >= _WORTH_SAYING]
     if signals["same_name"]:
         phrases = [words for words in phrases if words != _IN_WORDS["like_names"]]
-    return (
-        " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
-        or "nothing is as like it"
-    )
+    listed = " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
+    return listed or "nothing is as like it"
 
 
 def signals_of(
@@ -83,7 +81,7 @@ def signals_of(
     return found
 
 
-def _value_signals(pair: ColumnPair) -> Signals:
+def _pair_signals(pair: ColumnPair) -> Signals:
     old, new, same = pair.old, pair.new, pair.agreement
     correlation, few = max(pair.correlation, 0), 0.0
     if same is not None:
@@ -97,12 +95,17 @@ def _value_signals(pair: ColumnPair) -> Signals:
         same, correlated, differ = 0.0, 0.0, 1 - few
     if same < CONVERTED <= correlation and unit_factor(pair, same_population=False):
         same = CONVERTED
-    return {
+    signals = {
         "same_values": same,
         "correlated": max(correlated - same, 0),
         "same_few_values": few,
         "values_differ": min(differ, 1 - same),
+        "same_name": float(is_same_name(old.name, new.name)),
+        "like_names": name_similarity(old.name, new.name),
     }
+    if differ_in_number(old.name, new.name):  # This year's figure is much like last year's.
+        signals |= {"like_names": 0.0, "correlated": 0.0, "same_few_values": 0.0}
+    return signals
 
 
 def _size_similarity(old: ColumnProfile, new: ColumnProfile) -> float:
@@ -111,14 +114,3 @@ def _size_similarity(old: ColumnProfile, new: ColumnProfile) -> float:
         return float(is_date(old.form) and old.form == new.form)
     smaller, larger = sorted(float(np.abs(c.quantiles).mean()) for c in (old, new))
     return smaller / larger if larger else 0.0
-
-
-def _pair_signals(pair: ColumnPair) -> Signals:
-    old, new = pair.old.name, pair.new.name
-    signals = _value_signals(pair) | {
-        "same_name": float(is_same_name(old, new)),
-        "like_names": name_similarity(old, new),
-    }
-    if differ_in_number(old, new):  # This year's figure is much like last year's.
-        signals |= {"like_names": 0.0, "correlated": 0.0, "same_few_values": 0.0}
-    return signals

@@ -154,9 +154,8 @@ def _fits(old: Floats, new: Floats, factor: float, tolerance: float, pair: Colum
     fitting = np.abs(new - scaled) <= (tolerance + _EXACT) * np.abs(scaled) + rounding + was_rounded
     values_astray = 1 - len(np.unique(old[fitting])) / len(np.unique(old))
     precise = fitting[_is_precise(new, pair)]
-    if values_astray > _REFRESHED or any(
-        r.sum() < FITTING_SHARE * len(r) for r in (fitting, precise)
-    ):
+    rows_astray = any(rows.sum() < FITTING_SHARE * len(rows) for rows in (fitting, precise))
+    if values_astray > _REFRESHED or rows_astray:
         return False
     spread, expected = np.ptp(new[fitting]), np.ptp(scaled[fitting])
     return bool(spread and abs(spread - expected) <= (1 - FITTING_SHARE) * expected + 2 * rounding)

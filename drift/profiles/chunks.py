@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from drift.snapshot import Floats, Positions
-from table_io import Hashes, Table, comparable, decimal_text, decoded, hash_values
+from table_io import Hashes, Table, comparable, decoded, hash_values
 
 CHUNK_ROWS = 65_536
 CHUNK_BYTES = 16 * 2**20
 _LONGEST_KEPT = 1000
-_DIGITS_IN_A_FLOAT = 15
 
 
 @dataclass(frozen=True)
@@ -45,16 +44,6 @@ def is_number(kind: pa.DataType) -> bool:
 def as_floats(numbers: pa.Array) -> Floats:
     floats: Floats = numbers.cast(pa.float64(), safe=False).to_numpy()
     return floats
-
-
-def hashes_of(values: pa.Array) -> Hashes:
-    """Hash the values. A decimal hashes as its float does, unless a float would lose digits."""
-    if not pa.types.is_decimal(values.type):
-        return hash_values(values)
-    text = decimal_text(values)
-    digits = pc.binary_length(pc.replace_substring_regex(text, r"^[-0.]+|\.|0+$", ""))
-    floats = hash_values(pa.array(as_floats(values)))
-    return np.where(digits.to_numpy() > _DIGITS_IN_A_FLOAT, hash_values(text), floats)
 
 
 def take_truncated(array: pa.Array, rows: Positions) -> pa.Array:
@@ -117,6 +106,6 @@ def _encode(array: pa.Array) -> Encoded:
     values = encoded.dictionary
     codes = encoded.indices.fill_null(len(values)) if array.null_count else encoded.indices
     codes = codes.to_numpy().astype(np.intp)
-    hashes = hashes_of(values)
+    hashes = hash_values(values)
     counts = np.bincount(codes, minlength=len(values))[: len(values)]
     return Encoded(array, values, hashes, counts, np.append(hashes, np.uint64(0))[codes])

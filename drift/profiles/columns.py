@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from drift.profiles import value_formats
 from drift.profiles.categories import labels_to_keep
-from drift.profiles.chunks import Encoded, as_floats, hashes_of, is_number, take_truncated
-from drift.profiles.geometry import centres_and_size
+from drift.profiles.chunks import Encoded, as_floats, is_number, take_truncated
 from drift.snapshot import ColumnProfile, Floats
 from table_io import (
     Hashes,
@@ -77,7 +76,7 @@ class ColumnTally:
 
     def profile(self, sample: pa.Array, boxes: Floats | None, is_key: bool) -> ColumnProfile:
         """Return the profile, given the column's sampled values. Of a key, only hashes are kept."""
-        places, shape_size = (np.empty(0), 0.0) if boxes is None else centres_and_size(boxes)
+        places, shape_size = (np.empty(0), 0.0) if boxes is None else _centres_and_size(boxes)
         kind, distinct = sample.type, self._distinct()
         texts = _lower_case(self._values) if pa.types.is_large_string(kind) else []
         shares = self._forms(texts)
@@ -125,9 +124,8 @@ class ColumnTally:
         if self._type == "geometry":
             each = geometry_types(values).to_pylist()
         elif pa.types.is_timestamp(values.type):
-            each = [value_formats.DATE + "YYYY-NN-NN" + " hh:mm" * (self._type != "date")] * len(
-                values
-            )
+            layout = "YYYY-NN-NN" if self._type == "date" else "YYYY-NN-NN hh:mm"
+            each = [value_formats.DATE + layout] * len(values)
         elif pa.types.is_large_string(values.type):
             each = [value_formats.form_of(text) for text in texts]
         else:
@@ -175,12 +173,20 @@ def _cells_and_numbers(
         }
         cells[list(plain)] = hash_values(pa.array(plain.values(), pa.float64()))
     else:
-        cells[present] = hashes_of(values)
+        cells[present] = hash_values(values)
         if is_number(sample.type):
             numbers[present] = as_floats(values)
         elif pa.types.is_timestamp(sample.type):
             numbers[present] = 12 * pc.year(values).to_numpy() + pc.month(values).to_numpy()
     return cells, numbers
+
+
+def _centres_and_size(boxes: Floats) -> tuple[Floats, float]:
+    """Return the centre of each box, and the median diagonal."""
+    low, high = boxes[:, :2], boxes[:, 2:]
+    diagonals = np.hypot(*(high - low).T)
+    known = diagonals[np.isfinite(diagonals)]
+    return (low + high) / 2, float(np.median(known)) if len(known) else 0.0
 
 
 def _quantiles(points: Floats, weights: Floats, levels: Floats) -> Floats:

@@ -8,9 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from drift.profiles.chunks import Encoded, as_floats, is_number, take_truncated
-from drift.profiles.geometry import boxes
 from drift.snapshot import Floats, Positions
-from table_io import Hashes, mix, search_key
+from table_io import Hashes, mix, search_key, shapes_of
 
 ROWS_BY_KEY = 192
 ROWS_BY_VALUE = 128
@@ -73,12 +72,10 @@ class RowSample:
             np.minimum(smallest, column.cells - np.uint64(1), out=smallest)
         ranks = np.stack([combine([chunk[i].cells for i in self._key]), smallest, row_hashes])
         chosen = _choose(ranks, self._depth)
-        columns, ranks = (
-            [take_truncated(column.array, chosen) for column in chunk],
-            ranks[:, chosen],
-        )
+        columns = [take_truncated(column.array, chosen) for column in chunk]
+        ranks = ranks[:, chosen]
         for i, kept in self.boxes.items():
-            self.boxes[i] = np.vstack([kept, boxes(chunk[i].array.take(chosen))])
+            self.boxes[i] = np.vstack([kept, _boxes(chunk[i].array.take(chosen))])
         if self.columns:
             ranks = np.hstack([self._ranks, ranks])
             chosen = _choose(ranks, self._depth)
@@ -104,6 +101,16 @@ class DistinctRows:
 
     def among(self, rows: int) -> int:
         return round(rows / self._counts.mean()) if rows else 0
+
+
+def _boxes(wkb: pa.Array) -> Floats:
+    """Return each shape's bounding box, or NaN where there is no shape."""
+    import shapely  # Slow to import, and most tables have no geometry.
+
+    if not pa.types.is_large_binary(wkb.type):
+        return np.full((len(wkb), 4), np.nan)
+    bounds: Floats = shapely.bounds(shapes_of(wkb))
+    return np.where(np.isfinite(bounds), bounds, np.nan)
 
 
 def _choose(ranks: Hashes, depth: int) -> Positions:
