@@ -90,7 +90,7 @@ class DescribedAssets:
             asset_checks=[
                 dataset_checks(
                     spec,
-                    self._file(name),
+                    description_path(self.descriptions, name),
                     self.in_step,
                     keys,
                     self.resources,
@@ -171,11 +171,8 @@ class DescribedAssets:
             )
         return str(Path(path.replace("{name}", name)).absolute())
 
-    def _file(self, name: str) -> Path:
-        return description_path(self.descriptions, name)
-
     def _with_description(self, spec: dg.AssetSpec) -> dg.AssetSpec:
-        about = described(self._file(spec.key.path[-1]))
+        about = described(description_path(self.descriptions, spec.key.path[-1]))
         return spec.replace_attributes(
             description="\n\n".join(filter(None, [about["description"], spec.description])),
             metadata={**about["metadata"], **spec.metadata},

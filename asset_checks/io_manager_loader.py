@@ -57,8 +57,7 @@ class Storage:
         with dg.build_resources(needed, self.instance, config) as resources:
             common: dict[str, Any] = {
                 "asset_key": key,
-                "dagster_type": dagster_type
-                or dg.DagsterType(lambda _context, _value: True, "Unknown", typing_type=Any),
+                "dagster_type": dagster_type or _UNKNOWN_TYPE,
                 "log_manager": dg.DagsterLogManager.create([]),
                 "resource_config": getattr(resources, _CONFIG),
                 "resources": resources,

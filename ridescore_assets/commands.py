@@ -1,7 +1,7 @@
 """What RideScore DC adds to the `ridescore` command: `build`, its datasets and its weekly job.
 
-This module is the entry point that `ridescore.cli.builtin.BuiltinProject` describes. It is loaded
-by most commands, so each function imports its own libraries.
+This module is the entry point `builtin_project`, and the commands in `ridescore.cli` use its public
+names. Most of them load it, so each function imports its own libraries.
 """
 
 import json
@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+import asset_checks
+import data_package
+import drift
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
 from ridescore_core import CannotRun, NextStep, Unavailable
 
 if TYPE_CHECKING:
     import dagster as dg
-
-    from asset_checks import Datasets
-    from drift import Scope
 
 
 @click.command("build")
@@ -38,9 +38,6 @@ def build_command(
     source: str | None, run_date: str | None, force: bool, accept: str | None, as_json: bool
 ) -> None:
     """Build RideScore's datasets, and publish them if they pass."""
-    from asset_checks import step_failures
-    from data_package import held_in
-
     result = run_job("build", source, run_date, force, accept)
     made = {}
     for event in result.get_asset_materialization_events():
@@ -49,10 +46,10 @@ def build_command(
     package = made.get("data_package", {})
     packages = [metadata for metadata in made.values() if "digest" in metadata]
     datasets = {name: metadata for name, metadata in made.items() if "computed" in metadata}
-    failed = step_failures(result)
+    failed = asset_checks.step_failures(result)
     for message, _ in failed:
         click.echo(f"\n{message}", err=True)
-    if isinstance(held := held_in(result), dict):
+    if isinstance(held := data_package.held_in(result), dict):
         given = {"--source": source, "--run-date": run_date, "--accept": held["id"]}
         words = (word for option, value in given.items() if value for word in (option, value))
         click.echo(NextStep(f"ridescore build {shlex.join(words)}").render(), err=True)
@@ -72,6 +69,7 @@ def build_command(
 
 
 MODULE = "ridescore_assets.definitions"
+"""The commands recognize this project's own `pyproject.toml` by it."""
 COMMANDS = [build_command]
 
 
@@ -102,9 +100,8 @@ def built_files() -> dict[str, Path]:
     return {path.stem: path for path in folder.glob("[!.]*.parquet")}
 
 
-def datasets(dataset: str, descriptions: Path | None, build: bool) -> "Datasets":
+def datasets(dataset: str, descriptions: Path | None, build: bool) -> "asset_checks.Datasets":
     """Return the built datasets, after bringing `dataset` up to date if `build` is set."""
-    from asset_checks import Datasets
     from ridescore_assets.project import BUILD, HINTS, Project
     from ridescore_assets.runner.stage import stage_named
 
@@ -122,10 +119,10 @@ def datasets(dataset: str, descriptions: Path | None, build: bool) -> "Datasets"
         raise Unavailable(f"{dataset} is not built", next_step=step)
     hints = replace(HINTS, options=("--descriptions", str(descriptions)) if descriptions else ())
     folder = descriptions or project.settings.descriptions
-    return Datasets(folder, lambda name, _: project.built_file(name), lambda _: hints)
+    return asset_checks.Datasets(folder, lambda name, _: project.built_file(name), lambda _: hints)
 
 
-def drift_scope(source: str | None) -> "Scope":
+def drift_scope(source: str | None) -> "drift.Scope":
     """Return the histories and the watch list that a drift report covers."""
     from ridescore_assets.graph import watched
     from ridescore_assets.project import Project
@@ -141,7 +138,6 @@ def run_job(
     accept: str | None = None,
 ) -> "dg.ExecuteInProcessResult":
     """Run one of RideScore DC's jobs in this process."""
-    from asset_checks import open_instance, run_quietly
     from ridescore_assets.definitions import gather
     from ridescore_assets.project import data_lock
 
@@ -152,5 +148,5 @@ def run_job(
         "resources": {"project": {"config": project}},
         "ops": {asset: {"config": {"accept": accept}} for asset in settings.packages if accept},
     }
-    with open_instance() as instance:
-        return run_quietly(gather().resolve_job_def(name), instance, config)
+    with asset_checks.open_instance() as instance:
+        return asset_checks.run_quietly(gather().resolve_job_def(name), instance, config)

@@ -10,8 +10,7 @@ from asset_checks import DescribedAssets
 from data_package import Manifest, package_definitions
 from descriptions import description_path
 from drift import drift_definitions
-from ridescore_assets.graph.check_inputs import built_file
-from ridescore_assets.graph.datasets import dataset_asset, plausibility_check
+from ridescore_assets.graph.datasets import built_file, dataset_asset, plausibility_check
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource, build_lock
 from ridescore_assets.graph.ui_hints import loaded_tags, with_reload_hint

@@ -29,7 +29,11 @@ def test_no_code_or_template_outside_ridescore_assets_names_its_data():
 def imports_between_packages():
     for package in PACKAGES:
         for path in (ROOT / package).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_bytes())):
+            source = path.read_text(encoding="utf-8")
+            for other in {*re.findall(r"(?m)^import (\w+)$", source)} & {*PACKAGES}:
+                for name in re.findall(rf"(?<![.\w]){other}\.([a-zA-Z]\w*)", source):
+                    yield path, other, name
+            for node in ast.walk(ast.parse(source)):
                 if isinstance(node, ast.ImportFrom) and not node.level:
                     other = node.module.partition(".")[0]
                     if other != package and other in PACKAGES:

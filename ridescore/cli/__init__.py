@@ -1,4 +1,4 @@
-"""The `ridescore` command. Each subcommand is a module that loads its libraries when it runs."""
+"""The `ridescore` command. It starts quickly, since `package.name` is imported on first use."""
 
 import atexit
 import gc
@@ -7,8 +7,9 @@ import sys
 
 import click
 
-from ridescore.cli import check, describe, drift, load, publish, verify
-from ridescore.cli.builtin import builtin_project
+from ridescore.cli import check, describe, drift, publish
+from ridescore.cli.packages import load, verify
+from ridescore.cli.project import builtin_project
 from ridescore_core import CannotRun, UserError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -49,7 +50,7 @@ def _exit_with(error: UserError, as_json: bool) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[module.command for module in (check, describe, drift, load, publish, verify)],
+    commands=[check.command, describe.command, drift.command, publish.command, load, verify],
 )
 def main() -> None:
     """Publish data that explains itself, and notice when its sources change."""

@@ -7,7 +7,10 @@ from pathlib import Path
 
 import click
 
+import asset_checks
+import table_io
 from ridescore.cli import options
+from ridescore.cli.dataset_lookup import find_datasets
 
 
 @click.command("check")
@@ -26,22 +29,18 @@ def command(
     as_json: bool,
 ) -> None:
     """Check built data, or any file, against its description."""
-    from asset_checks import format_report, preload_pandera
-    from ridescore.cli.dataset_lookup import find_datasets
-    from table_io import print_assumptions
-
     datasets = find_datasets(dataset, data, module, descriptions, build)
-    datasets = replace(datasets, opened=print_assumptions)
+    datasets = replace(datasets, opened=table_io.print_assumptions)
     with ThreadPoolExecutor(1) as background:
         # pandera takes about as long to load as a million rows take to read. It is not loaded
         # beside a Dagster project's own code, whose imports could race with it.
         if "dagster" not in sys.modules:
-            background.submit(preload_pandera)
+            background.submit(asset_checks.preload_pandera)
         found = datasets.check(dataset)
     passed = all(each.tolerated for each in found)
     if as_json:
         listed = [each.as_json() for each in found]
         options.echo_json({"dataset": dataset, "passed": passed, "findings": listed})
     else:
-        click.echo(format_report(dataset, found, datasets.hints(dataset)))
+        click.echo(asset_checks.format_report(dataset, found, datasets.hints(dataset)))
     sys.exit(0 if passed else 1)

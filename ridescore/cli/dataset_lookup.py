@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import cast
 
 import click
 
-from asset_checks import Hints
-from ridescore.cli.builtin import builtin_project
-from ridescore.cli.project import find_project
+import asset_checks
+import table_io
+from ridescore.cli.project import builtin_project, find_project
 from ridescore_core import CannotRun, Unavailable, path_setting
-
-if TYPE_CHECKING:
-    from asset_checks import Datasets
 
 
 def find_datasets(
@@ -22,7 +19,7 @@ def find_datasets(
     descriptions: Path | None,
     build: bool,
     for_writing: bool = False,
-) -> "Datasets":
+) -> "asset_checks.Datasets":
     """Look in the file `data`, or else in the user's project, or else in the built-in one."""
     if data and (module or build):
         raise click.UsageError("--data excludes -m and --build")
@@ -44,7 +41,7 @@ def find_datasets(
         return project.datasets(dataset, build)
     if not descriptions and dataset in builtin.dataset_names():
         builtin.descriptions_folder(for_writing)  # It may refuse, before anything is built.
-    return builtin.datasets(dataset, descriptions, build)
+    return cast("asset_checks.Datasets", builtin.datasets(dataset, descriptions, build))
 
 
 def descriptions_folders(
@@ -78,25 +75,24 @@ def descriptions_folders(
 
 def datasets_in_files(
     files: Mapping[str, Path], descriptions: Path, options: tuple[str, ...]
-) -> "Datasets":
+) -> "asset_checks.Datasets":
     """Return a dataset for each file. `options` lead another command to the descriptions."""
-    from asset_checks import Datasets
 
     def fetch(name: str, _: object) -> Path:
         if name not in files:
             raise Unavailable(f"{name} has no data: it is not built, and no file is named for it")
         return files[name]
 
-    def hints(name: str) -> Hints:
-        return Hints(("--data", str(files[name]), *options) if name in files else None)
+    def hints(name: str) -> asset_checks.Hints:
+        return asset_checks.Hints(("--data", str(files[name]), *options) if name in files else None)
 
-    return Datasets(descriptions, fetch, hints)
+    return asset_checks.Datasets(descriptions, fetch, hints)
 
 
 def _files_beside(data: Path) -> dict[str, Path]:
     """Return what a reference can name: a built dataset, or else a file beside `data`."""
-    from table_io import is_named_as_table, stem_of
-
-    tables = [p for p in data.parent.glob("[!.]*") if is_named_as_table(p.name) or p.is_dir()]
+    paths = data.parent.glob("[!.]*")
+    tables = [path for path in paths if table_io.is_named_as_table(path.name) or path.is_dir()]
     tables.sort(key=lambda path: (path.suffix == data.suffix, bool(path.suffix)))
-    return {**{stem_of(path.name): path for path in tables}, **builtin_project().built_files()}
+    beside = {table_io.stem_of(path.name): path for path in tables}
+    return {**beside, **builtin_project().built_files()}

@@ -2,11 +2,12 @@
 
 import shlex
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+import asset_checks
 from descriptions import (
     Description,
     DescriptionError,
@@ -24,9 +25,6 @@ from ridescore.cli import options
 from ridescore.cli.dataset_lookup import descriptions_folders, find_datasets
 from ridescore_core import CannotRun, DataError, NextStep, atomic_file, printable
 from table_io import Format
-
-if TYPE_CHECKING:
-    from asset_checks import Datasets
 
 
 @click.command("describe")
@@ -82,7 +80,9 @@ def _validate(folder: Path) -> None:
     click.echo(f"every description is valid: {len(paths)} in {_relative(folder)}")
 
 
-def _describe(path: Path, datasets: "Datasets", format: Format, validation: NextStep) -> None:
+def _describe(
+    path: Path, datasets: "asset_checks.Datasets", format: Format, validation: NextStep
+) -> None:
     """Merge what the data shows into the description at `path`, and print what changed."""
     from descriptions import edit_document, merge_description, new_description
 
@@ -107,7 +107,7 @@ def _describe(path: Path, datasets: "Datasets", format: Format, validation: Next
     _print_indented(merged.changes)
     if table.assumed:
         click.echo("assumed:")
-        _print_indented(list(table.assumed))
+        _print_indented(table.assumed)
     concerns = [*merged.concerns, *map(str, contradictions(after)), *todo_lines(after.fields)]
     if concerns:
         click.echo("needs a person:")
@@ -128,7 +128,7 @@ def _save(document: Document) -> None:
             shutil.copymode(target, partial)
 
 
-def _print_indented(lines: list[str]) -> None:
+def _print_indented(lines: Iterable[str]) -> None:
     for line in lines:
         click.echo(f"  {printable(line)}")
 

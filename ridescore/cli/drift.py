@@ -3,18 +3,15 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import cast, get_args
 
 import click
 
-from drift import FINDING_CLASSES, RESOLUTION_HELP, Resolution
+import asset_checks
+import drift
 from ridescore.cli import drift_compare, options
-from ridescore.cli.builtin import builtin_project
-from ridescore.cli.project import Project, find_project
+from ridescore.cli.project import Project, builtin_project, find_project
 from ridescore_core import CannotRun, counted, path_setting, printable
-
-if TYPE_CHECKING:
-    from drift import Report, Scope
 
 _source_option = click.option("--source", metavar="S", help="As for `ridescore build`.")
 _resource_option = click.option(
@@ -23,7 +20,7 @@ _resource_option = click.option(
 _class_option = click.option(
     "--class",
     "classes",
-    type=click.Choice(FINDING_CLASSES),
+    type=click.Choice(drift.FINDING_CLASSES),
     multiple=True,
     help="Only findings of this class. It may be repeated.",
 )
@@ -41,27 +38,26 @@ def command() -> None:
 @options.json_option
 def run(source: str | None, run_date: str | None, module: str | None, as_json: bool) -> None:
     """Run the weekly job now. Exits with 1 if the policy fails, or the watch list has a mistake."""
-    from asset_checks import open_instance, run_quietly, step_failures
-    from drift import JOB, REPORT
-
     if module and (source or run_date):
         raise click.UsageError("-m excludes --source and --run-date")
     project = None if source or run_date else _enter_project(module)
     repositories = []
     if project and (module or not path_setting("RIDESCORE_WATCH")):
         repositories = [definitions.get_repository_def() for definitions in project.definitions]
-    if job := next((each.get_job(JOB) for each in repositories if each.has_job(JOB)), None):
-        with open_instance() as instance:
-            result = run_quietly(job, instance)
-    elif named := [n for each in repositories for n in each.job_names if n.endswith(f"_{JOB}")]:
+    jobs = [each.get_job(drift.JOB) for each in repositories if each.has_job(drift.JOB)]
+    named = [n for each in repositories for n in each.job_names if n.endswith(f"_{drift.JOB}")]
+    if jobs:
+        with asset_checks.open_instance() as instance:
+            result = asset_checks.run_quietly(jobs[0], instance)
+    elif named:
         raise CannotRun(f"a weekly job that has a name is launched in Dagster: {', '.join(named)}")
     elif module:
         raise CannotRun(f"{module} has no drift_definitions among its definitions")
     else:
-        result = builtin_project().run_job(JOB, source, run_date)
-    if not result.asset_materializations_for_node(REPORT):
-        raise CannotRun("\n".join(message for message, _ in step_failures(result)))
-    _show(result.output_for_node(REPORT), as_json)
+        result = builtin_project().run_job(drift.JOB, source, run_date)
+    if not result.asset_materializations_for_node(drift.REPORT):
+        raise CannotRun("\n".join(message for message, _ in asset_checks.step_failures(result)))
+    _show(result.output_for_node(drift.REPORT), as_json)
     sys.exit(0 if result.success else 1)
 
 
@@ -75,10 +71,8 @@ def report(
     source: str | None, resource: str | None, classes: tuple[str], resolved: bool, as_json: bool
 ) -> None:
     """Show the open findings, and the summary of all runs so far."""
-    from drift import Selection, current_report
-
-    whole = current_report(_scope(source), all_closed=resolved)
-    _show(whole.only(Selection((), resource, classes)), as_json, resolved)
+    whole = drift.current_report(_scope(source), all_closed=resolved)
+    _show(whole.only(drift.Selection((), resource, classes)), as_json, resolved)
 
 
 @command.command()
@@ -88,9 +82,9 @@ def report(
 @click.option(
     "--as",
     "outcome",
-    type=click.Choice(get_args(Resolution)),
+    type=click.Choice(get_args(drift.Resolution)),
     required=True,
-    help=RESOLUTION_HELP,
+    help=drift.RESOLUTION_HELP,
 )
 @click.option("--note", metavar="T", help="Kept in the history beside the outcome.")
 @_source_option
@@ -98,15 +92,13 @@ def resolve(
     ids: tuple[str],
     resource: str | None,
     classes: tuple[str],
-    outcome: Resolution,
+    outcome: drift.Resolution,
     note: str | None,
     source: str | None,
 ) -> None:
     """Close findings: those with these ids, or all that match the options."""
-    from drift import Selection, resolve_findings
-
-    scope, selection = _scope(source), Selection(ids, resource, classes)
-    for finding in resolve_findings(scope, selection, outcome, note):
+    scope, selection = _scope(source), drift.Selection(ids, resource, classes)
+    for finding in drift.resolve_findings(scope, selection, outcome, note):
         click.echo(f"Closed {finding.id} ({finding.resource}) as {outcome}.")
 
 
@@ -116,10 +108,8 @@ def resolve(
 @options.json_option
 def history(resource: str, source: str | None, as_json: bool) -> None:
     """Show one resource's captures, verdicts, notices and findings, oldest first."""
-    from drift import timeline
-
     histories, name = _scope(source).histories, printable(resource)
-    if not (events := timeline(histories, name)):
+    if not (events := drift.timeline(histories, name)):
         raise CannotRun(f"the history has no resource {name!r}; give its name as a report does")
     if as_json:
         options.echo_json({"resource": name, "events": list(map(asdict, events))})
@@ -132,10 +122,8 @@ def history(resource: str, source: str | None, as_json: bool) -> None:
 @command.command()
 def migrate() -> None:
     """Copy the data folder's SQLite history to RIDESCORE_DRIFT_DATABASE, if that has none yet."""
-    from drift import migrate_history
-
     _enter_project()
-    if captures := migrate_history():
+    if captures := drift.migrate_history():
         click.echo(f"Copied the drift history: {counted(captures, 'capture')}.")
     else:
         click.echo("No drift history to copy: there is none here, or the database has its own.")
@@ -156,19 +144,17 @@ def _enter_project(module: str | None = None) -> Project | None:
     return project
 
 
-def _scope(source: str | None) -> "Scope":
+def _scope(source: str | None) -> "drift.Scope":
     """Return the histories and the watch list that the commands on findings cover."""
     if not source:
         _enter_project()
-    return builtin_project().drift_scope(source)
+    return cast("drift.Scope", builtin_project().drift_scope(source))
 
 
-def _show(report: "Report", as_json: bool, with_closed: bool = False) -> None:
-    from drift import as_text
-
+def _show(report: "drift.Report", as_json: bool, with_closed: bool = False) -> None:
     if as_json:
         options.echo_json(report.as_json())
     else:
-        click.echo(as_text(report, with_closed))
+        click.echo(drift.as_text(report, with_closed))
     for warning in (*(report.watch_list.mistakes if as_json else ()), *report.unsent):
         click.echo(warning, err=True)

@@ -1,31 +1,30 @@
-"""The user's own Dagster project: the one that `-m` names, or the one that we are inside."""
+"""The projects that a command can work on: the user's own, and the built-in one."""
 
 import os
 import shlex
 from contextlib import chdir
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import click
 
-from asset_checks import CodeLocation, Hints, find_code_location, load_definitions
+import asset_checks
 from descriptions import description_path, did_you_mean
-from ridescore.cli.builtin import builtin_project
 from ridescore_core import CannotRun, NextStep, Unavailable, path_setting
 
 if TYPE_CHECKING:
     import dagster as dg
 
-    from asset_checks import Datasets, DescribedAssets, Partition
-
 
 @dataclass(frozen=True)
 class Project:
-    """A project whose definitions are loaded when they are first needed."""
+    """The user's Dagster project. Its definitions are loaded when they are first needed."""
 
-    location: CodeLocation
+    location: asset_checks.CodeLocation
     options: tuple[str, ...] = ()
     """The options that another command needs to find this project."""
 
@@ -42,17 +41,15 @@ class Project:
     def definitions(self) -> "list[dg.Definitions]":
         """The definitions of each of its modules."""
         with chdir(self.location.root):
-            return [load_definitions(module) for module in self.location.modules]
+            return [asset_checks.load_definitions(module) for module in self.location.modules]
 
     @cached_property
-    def described(self) -> "dict[str, tuple[dg.Definitions, DescribedAssets]]":
+    def described(self) -> "dict[str, tuple[dg.Definitions, asset_checks.DescribedAssets]]":
         """Each described asset by its name, with the definitions that it is in."""
-        from asset_checks import DescribedAssets
-
         return {
             name: (definitions, data)
             for definitions in self.definitions
-            for name, data in DescribedAssets.find_in(definitions).items()
+            for name, data in asset_checks.DescribedAssets.find_in(definitions).items()
         }
 
     def has_asset(self, name: str) -> bool:
@@ -72,10 +69,8 @@ class Project:
             os.environ["RIDESCORE_DATA"] = str(data)
         click.get_current_context().with_resource(chdir(self.location.root))
 
-    def datasets(self, dataset: str, build: bool) -> "Datasets":
+    def datasets(self, dataset: str, build: bool) -> "asset_checks.Datasets":
         """Return the described assets that `dataset` is among, materialized first if asked."""
-        from asset_checks import Storage, materialize_upstream, open_instance, referenced_by
-
         if not self.described:
             raise CannotRun(f"{self.name} has no DescribedAssets among its definitions")
         if dataset not in self.described:
@@ -84,17 +79,18 @@ class Project:
             )
             raise CannotRun(f"{dataset} is none of the described assets in {self.name}{hint}")
         (definitions, data), context = self.described[dataset], click.get_current_context()
-        instance = context.with_resource(open_instance())
+        instance = context.with_resource(asset_checks.open_instance())
         self.enter()
         keeps_runs = bool(os.environ.get("DAGSTER_HOME"))
         if build:
-            needed = {dataset, *referenced_by(description_path(data.descriptions, dataset))}
+            path = description_path(data.descriptions, dataset)
+            needed = {dataset, *asset_checks.referenced_by(path)}
             keys = [data.specs[name].key for name in needed & data.specs.keys()]
-            materialize_upstream(definitions, keys, instance)
+            asset_checks.materialize_upstream(definitions, keys, instance)
         resources = definitions.resolve_implicit_global_asset_job_def().resource_defs
-        stored = data.datasets(Storage(instance, resources))
+        stored = data.datasets(asset_checks.Storage(instance, resources))
 
-        def fetch(name: str, partition: "Partition") -> object:
+        def fetch(name: str, partition: "asset_checks.Partition") -> object:
             try:
                 return stored.fetch(name, partition)
             except Unavailable as error:
@@ -103,13 +99,26 @@ class Project:
                 step = NextStep(shlex.join(words))
                 raise Unavailable(error.message + note, next_step=step) from None
 
-        hints = Hints((*self.options, "--build") if build and not keeps_runs else self.options)
-        return replace(stored, fetch=fetch, hints=lambda _: hints)
+        options = (*self.options, "--build") if build and not keeps_runs else self.options
+        return replace(stored, fetch=fetch, hints=lambda _: asset_checks.Hints(options))
 
 
 def find_project(module: str | None) -> Project | None:
     """Return the project that `-m` names, or else that of the nearest `pyproject.toml`."""
     if module:
-        return Project(CodeLocation(Path.cwd(), (module,)), ("-m", module))
-    location = find_code_location()
+        return Project(asset_checks.CodeLocation(Path.cwd(), (module,)), ("-m", module))
+    location = asset_checks.find_code_location()
     return Project(location) if location else None
+
+
+@cache
+def builtin_project() -> ModuleType:
+    """Load the module that adds the shipped project's commands, datasets and weekly job.
+
+    That project is in the layer above this one, so it is reached through an entry point.
+    """
+    from importlib.metadata import distribution
+
+    for entry in distribution("ridescore").entry_points.select(name="builtin_project"):
+        return import_module(entry.module)
+    raise CannotRun("this installation of ridescore is out of date: install it again")

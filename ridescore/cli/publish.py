@@ -3,12 +3,16 @@
 import shlex
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
 
+import data_package
+import table_io
 from descriptions import description_files
 from ridescore.cli import options
+from ridescore.cli.dataset_lookup import datasets_in_files
 from ridescore_core import CannotRun, NextStep, UserError, path_setting
 
 
@@ -41,11 +45,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Publish plain files, if they agree with their descriptions."""
-    from data_package import Held, Manifest, Plan, publish_if_valid
-    from ridescore.cli.dataset_lookup import datasets_in_files
-    from table_io import print_assumptions
-
-    package = Manifest.read(manifest)
+    package = data_package.Manifest.read(manifest)
     folder = (
         descriptions or path_setting("RIDESCORE_DESCRIPTIONS") or _descriptions_beside(manifest)
     )
@@ -53,15 +53,15 @@ def command(
     files = {
         name: path for name, path in _files_in(data).items() if path.resolve() != into.resolve()
     }
-    plan = Plan(
+    plan = data_package.Plan(
         package, package.chosen(sorted({*described, *files})), into.resolve(), accept=accept
     )
     published, held, errors, status = None, None, [], 0
     try:
         datasets = datasets_in_files(files, folder, ("--descriptions", str(folder)))
-        datasets = replace(datasets, opened=print_assumptions)
-        published = publish_if_valid(plan, datasets, lambda line: click.echo(line, err=True))
-    except Held as error:
+        datasets = replace(datasets, opened=table_io.print_assumptions)
+        published = data_package.publish_if_valid(plan, datasets, partial(click.echo, err=True))
+    except data_package.Held as error:
         held, errors, status = error.hold, [str(error)], error.exit_status
     except UserError as error:
         errors, status = [str(error)], error.exit_status
@@ -93,11 +93,9 @@ def _descriptions_beside(manifest: Path) -> Path:
 
 def _files_in(folder: Path) -> dict[str, Path]:
     """Return every table in the folder by name, so that one with no description is noticed."""
-    from table_io import datasets_in
-
     if not folder.is_dir():
         raise CannotRun(f"{folder} is not a folder")
-    found = datasets_in(folder)
+    found = table_io.datasets_in(folder)
     for name, (first, *others) in found.items():
         if others:
             raise CannotRun(f"{first} and {others[0]} are both named for {name}")

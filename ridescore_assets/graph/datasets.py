@@ -1,4 +1,4 @@
-"""One asset for each stage, and the check that their source is plausible."""
+"""One asset for each stage, the file that a step reads of it, and the check of their source."""
 
 import warnings
 from collections.abc import Collection, Mapping
@@ -6,17 +6,16 @@ from pathlib import Path
 
 import dagster as dg
 
-from asset_checks import plain_failures
+from asset_checks import StepContext, plain_failures
 from descriptions import description_path
-from ridescore_assets.graph.check_inputs import built_file
 from ridescore_assets.graph.lineage import column_lineage
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.graph.ui_hints import reload_hint, with_reload_hint
 from ridescore_assets.project import BUILD
-from ridescore_assets.runner.plausibility import ROADS, plausibility
+from ridescore_assets.runner.plausibility import LIMITS, ROADS, plausibility_problems
 from ridescore_assets.runner.stage import Stage, normalization_version
-from ridescore_core import CannotRun, markdown_lines
+from ridescore_core import CannotRun, Unavailable, markdown_lines
 
 _DECIMALS = 4
 """The UI shows a share to a hundredth of a percent."""
@@ -111,11 +110,44 @@ def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
             }
             if ROADS not in stamps:
                 raise CannotRun(f"{ROADS} is not what its stage wrote", next_step=BUILD)
-        found = plausibility(stamps)
+        problems, facts = plausibility_problems(stamps), stamps[ROADS].facts
+        shares = {name: facts[name] for name in LIMITS if name in facts}
         return dg.AssetCheckResult(
-            passed=not found.problems,
-            description=markdown_lines(found.problems) or None,
-            metadata={"checked": dg.MetadataValue.path(roads), **_rounded(found.shares)},
+            passed=not problems,
+            description=markdown_lines(problems) or None,
+            metadata={"checked": dg.MetadataValue.path(roads), **_rounded(shares)},
         )
 
     return source_is_plausible
+
+
+def built_file(name: str, context: StepContext | None) -> Path:
+    """Return a dataset's file for a check, another step or, with no context, a command."""
+    with with_reload_hint(context):
+        if isinstance(context, dg.AssetCheckExecutionContext) and (
+            folder := _materialized_folder(context)
+        ):
+            if not (path := folder / f"{name}.parquet").is_file():
+                raise Unavailable(f"{name} is not built in {folder}", next_step=BUILD)
+            return path
+        project: ProjectResource = context.resources.project if context else ProjectResource()
+        return project.open().built_file(name)
+
+
+def _materialized_folder(context: dg.AssetCheckExecutionContext) -> Path | None:
+    """Return the folder of the latest materialization, which Dagster records the check against."""
+    from ridescore_assets.runner.stamp import read_stamp
+
+    key = next(iter(context.selected_asset_check_keys)).asset_key
+    event = context.instance.get_latest_materialization_event(key)
+    made = event and event.asset_materialization
+    if not made or "path" not in made.metadata:  # One that was reported by hand has none.
+        return None
+    path = Path(str(made.metadata["path"].value))
+    stamp = read_stamp(path)
+    if stamp and stamp.content != (made.tags or {}).get("dagster/data_version"):
+        raise Unavailable(
+            f"{path} was built again since this materialization, so no result would belong to it\n"
+            f"materialize {key.to_user_string()}, which checks it too"
+        )
+    return path.parent

@@ -10,7 +10,7 @@ from data_package import Manifest, Plan, RawFile
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.graph.ui_hints import reload_hint
 from ridescore_assets.project import BUILD, DRIFT_RUN
-from ridescore_assets.runner.plausibility import ROADS, plausibility
+from ridescore_assets.runner.plausibility import ROADS, plausibility_problems
 from ridescore_assets.runner.stage import Stage, all_stages, required_stages
 from ridescore_assets.runner.stamp import Stamp, input_hashes, read_stamp
 from ridescore_assets.settings import MAIN_PACKAGE
@@ -31,7 +31,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     if outdated := _outdated(stages, stamps, snapshot):
         objections.append(DataError("\n".join(outdated), next_step=BUILD))
     checked = {name: stamp for name, stamp in stamps.items() if name in (*plan.datasets, ROADS)}
-    if problems := plausibility(checked).problems:
+    if problems := plausibility_problems(checked):
         message = "\n  ".join(["the source looks broken", *problems])
         objections.append(DataError(message, next_step=DRIFT_RUN))
     if objections and is_ui(context) and (hint := reload_hint(context)):

@@ -1,7 +1,6 @@
 """Detect a broken source whose gaps were filled in, so that its scores would look fine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,25 +17,16 @@ LIMITS = {
 """The largest plausible share, and its wording, for each fact that `road_segment` reports."""
 
 
-@dataclass(frozen=True)
-class Plausibility:
-    shares: Mapping[str, float]
-    problems: tuple[str, ...]
-
-
-def plausibility(stamps: Mapping[str, "Stamp"]) -> Plausibility:
-    """Check that no dataset is empty, and that no share in `LIMITS` is exceeded."""
-    facts = stamps[ROADS].facts if ROADS in stamps else {}
-    shares = {name: facts[name] for name in LIMITS if name in facts}
+def plausibility_problems(stamps: Mapping[str, "Stamp"]) -> list[str]:
+    """Return a line for each dataset that is empty, and each share in `LIMITS` that is exceeded."""
     problems = [f"{dataset} is empty" for dataset, stamp in stamps.items() if not stamp.rows]
-    if ROADS in stamps:
-        problems += (
-            f"{ROADS} does not report the fact {name}, so its limit cannot be checked"
-            for name in LIMITS
-            if name not in facts
-        )
-    for name, share in shares.items():
-        limit, meaning = LIMITS[name]
-        if share > limit:
+    if ROADS not in stamps:
+        return problems
+    for name, (limit, meaning) in LIMITS.items():
+        if (share := stamps[ROADS].facts.get(name)) is None:
+            problems.append(
+                f"{ROADS} does not report the fact {name}, so its limit cannot be checked"
+            )
+        elif share > limit:
             problems.append(f"{share:.1%} {meaning} (at most {limit:.0%} may be)")
-    return Plausibility(shares, tuple(problems))
+    return problems

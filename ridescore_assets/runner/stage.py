@@ -152,7 +152,5 @@ def _from_signature(path: Path, build: ast.FunctionDef, known: Collection[str]) 
     )
     read = tuple(each.arg for each in parameters if each.arg in known)
     annotations = {each.arg: ast.unparse(each.annotation) for each in parameters if each.annotation}
-    path_parameters = tuple(
-        name for name, text in annotations.items() if re.search(r"\bPath\b", text)
-    )
-    return Stage(path, read, build.lineno, next(problems, None), path_parameters=path_parameters)
+    paths = tuple(name for name, text in annotations.items() if re.search(r"\bPath\b", text))
+    return Stage(path, read, build.lineno, next(problems, None), path_parameters=paths)

@@ -11,7 +11,7 @@ from drift import Entry, fetch_entry
 from ridescore_assets.settings import DC_SERVICES, Settings
 from ridescore_assets.sources.crash_window import first_day
 from ridescore_assets.sources.declared import Source
-from ridescore_assets.sources.raw_snapshot import Origin, write_fetch_log
+from ridescore_assets.sources.raw_snapshot import FileRecord, write_fetch_log
 from ridescore_core import atomic_folder, public_url
 
 
@@ -29,7 +29,8 @@ def fetch_into(
             fetch_entry(entry, source.folder, into / source.file, partial(progress, source.file))
             # A package states this, so it names no folder of the machine that built it.
             url = Path(entry.path).name if entry.path else public_url(entry.address or "")
-            origins[source.file] = Origin(url, datetime.now(UTC), source.request)
+            now = datetime.now(UTC).isoformat(timespec="seconds")
+            origins[source.file] = FileRecord(url, now, source.request)
         write_fetch_log(into, origins)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
 from functools import cache
 from pathlib import Path
 
@@ -23,22 +23,13 @@ _START_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Origin:
-    """Where and when a file was fetched."""
-
-    url: str
-    fetched_at: datetime
-    request: str | None = None
-
-
-@dataclass(frozen=True)
 class FileRecord:
-    """A file's entry in the fetch log."""
+    """A file's entry in the fetch log: where and when it was fetched, and its hash."""
 
-    sha256: str = ""
     url: str | None = None
     fetched_at: str | None = None
     request: str | None = None
+    sha256: str = ""
 
 
 @dataclass(frozen=True)
@@ -74,7 +65,7 @@ class RawSnapshot:
     def record(self, source: Source) -> FileRecord:
         """Return the file's hash, with its origin if the fetch log records that same hash."""
         path = self.path(source)
-        found = FileRecord(file_hash(path))
+        found = FileRecord(sha256=file_hash(path))
         logged = _fetch_log(path.with_name(FETCH_LOG)).get(source.file, found)
         return logged if logged.sha256 == found.sha256 else found
 
@@ -116,12 +107,12 @@ def _fetch_log(path: Path) -> dict[str, FileRecord]:
         raise DataError(f"{path} is damaged: {error}") from None
 
 
-def write_fetch_log(folder: Path, origins: Mapping[str, Origin]) -> None:
+def write_fetch_log(folder: Path, origins: Mapping[str, FileRecord]) -> None:
     """Record each file's address and time of fetching, beside its size and hash."""
     log = {
         name: {
             "url": origin.url,
-            "fetched_at": origin.fetched_at.isoformat(timespec="seconds"),
+            "fetched_at": origin.fetched_at,
             "bytes": (folder / name).stat().st_size,
             "sha256": sha256_of(folder / name),
             **({"request": origin.request} if origin.request else {}),

@@ -32,7 +32,7 @@ def test_a_package_verifies_in_every_form(ridescore, town, archive, served):
     zipped_again = shutil.make_archive("download", "zip", town.packages, "1.0.0")
     remote = ("latest.zip?key=1", "1.0.0", "1.0.0/", "1.0.0/datapackage.json")
     for place in (archive, zipped_again, *(f"{url}/{name}" for name in remote)):
-        assert "town 1.0.0 is sound" in ridescore("verify", place).output
+        assert "town 1.0.0 is valid" in ridescore("verify", place).output
     missing = ridescore("verify", f"{url}/2.0.0.zip?key=hunter2")
     assert (missing.exit_code, missing.output) == (
         2,

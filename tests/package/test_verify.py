@@ -26,7 +26,7 @@ class TestSoundPackages:
         for path in (copy, copy / "datapackage.json", tmp_path / "link"):
             result = ridescore("verify", path)
             assert result.exit_code == 0
-            assert "town 1.0.0 is sound" in result.output
+            assert "town 1.0.0 is valid" in result.output
 
     def test_the_current_folder_can_be_named(self, ridescore, package, monkeypatch):
         monkeypatch.chdir(package)

@@ -1,7 +1,7 @@
 """A made-up city in the real source formats, at any size. Each date gives an ordinary refresh."""
 
 from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime, time
+from datetime import date
 from pathlib import Path
 
 import msgspec
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ridescore_assets.sources.raw_snapshot import (
     SAMPLE_URL,
-    Origin,
+    FileRecord,
     RawSnapshot,
     write_fetch_log,
 )
@@ -48,7 +48,7 @@ def write_sample(
     with atomic_folder(folder / str(day)) as snapshot:
         for file, each in features.items():
             _write(snapshot / file, each)
-        origin = Origin(SAMPLE_URL, datetime.combine(day, time(), UTC))
+        origin = FileRecord(SAMPLE_URL, f"{day}T00:00:00+00:00")
         write_fetch_log(snapshot, dict.fromkeys(features, origin))
     return RawSnapshot(folder / str(day))
 

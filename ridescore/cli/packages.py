@@ -1,0 +1,57 @@
+"""`ridescore verify` and `ridescore load`: the commands that read a published package."""
+
+import click
+
+import data_package
+from ridescore_core import counted, printable
+
+
+@click.command()
+@click.argument("package")
+def verify(package: str) -> None:
+    """Check a package from its own files alone.
+
+    PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
+    """
+    descriptor = data_package.verify(package).descriptor
+    lines = [
+        f"{descriptor.name} {descriptor.version} is valid: every file matches its hash, "
+        "and the data agrees with its descriptions",
+        *(
+            f"  {resource.name}: {counted(resource.rows, 'row')}"
+            for resource in descriptor.resources
+        ),
+        f"  digest: {descriptor.digest}",
+        *(f"  a draft, because {reason}" for reason in descriptor.draft_because),
+        *(f"  tolerated in {r.name}: {line}" for r in descriptor.resources for line in r.tolerated),
+    ]
+    if descriptor.accepted:
+        lines += [f"  held, and then accepted: {reason}" for reason in descriptor.accepted.reasons]
+    if descriptor.made_up:
+        lines.append("  its data is made up")
+    click.echo("\n".join(map(printable, lines)))
+
+
+@click.command()
+@click.argument("package")
+@click.option("--database", required=True, metavar="URL", help="postgresql://user@host/name")
+@click.option("--schema", default="public", show_default=True, help="Created if it is missing.")
+@click.option("--dry-run", is_flag=True, help="Say what the load would change, and change nothing.")
+def load(package: str, database: str, schema: str, dry_run: bool) -> None:
+    """Verify a package, then load it into PostgreSQL with PostGIS.
+
+    PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
+    """
+    verified = data_package.verify(package)
+    loaded = data_package.load(verified, database, schema, dry_run)
+    descriptor = verified.descriptor
+    earlier = f"{loaded.before.package} {loaded.before.version}" if loaded.before else None
+    if loaded.written:
+        replacing = f", replacing {earlier}" if earlier else ""
+        verb = "would load" if dry_run else "loaded"
+        lines = [f"{verb} {descriptor.name} {descriptor.version} into schema {schema}{replacing}"]
+        lines += [f"  {line}" for line in loaded.changes.lines(descriptor)]
+        lines += ["This was a dry run: nothing was changed."] * dry_run
+    else:
+        lines = [f"nothing to do: this content is already loaded in schema {schema}, as {earlier}"]
+    click.echo("\n".join(map(printable, lines)))
