@@ -3,8 +3,8 @@ from .bundle import RawFile as RawFile
 from .definitions import held_in as held_in
 from .definitions import package_definitions as package_definitions
 from .gate import publish_if_valid as publish_if_valid
-from .hold import Held as Held
 from .manifest import Manifest as Manifest
 from .maps.preview import map_preview as map_preview
 from .postgres.loader import load as load
+from .refusals import Held as Held
 from .verifier import verify as verify

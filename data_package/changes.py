@@ -90,19 +90,15 @@ def _row_summary(rows: RowChanges) -> str:
     return f"{summary} ({columns})" if columns else summary
 
 
-def _has_same_input(before: Descriptor, plan: Plan) -> bool:
-    """Return whether the recorded raw files and their date are those of the last package."""
-    hashes = {source.hash for source in before.sources or () if source.hash}
-    same_files = hashes == {f"sha256:{file.sha256}" for file in plan.raw_files}
-    return same_files and (not hashes or before.as_of == plan.as_of)
-
-
 def _method_changes(name: str, before: Descriptor, plan: Plan) -> Iterator[Change]:
     """Yield a change of method if the code changed, or if facts changed while the input did not."""
     old = next(each for each in before.resources if each.name == name)
     new_code = bool(old.code and plan.code.get(name) and old.code != plan.code[name])
     edits = _edits(old.facts, plan.facts.get(name, {}))
-    if new_code or (edits and _has_same_input(before, plan)):
+    hashes = {source.hash for source in before.sources or () if source.hash}
+    same_files = hashes == {f"sha256:{file.sha256}" for file in plan.raw_files}
+    same_input = same_files and (not hashes or before.as_of == plan.as_of)
+    if new_code or (edits and same_input):
         causes = ["its code changed"] * new_code + [
             f"{e.field} {_before_and_after(e)}" for e in edits
         ]

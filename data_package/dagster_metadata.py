@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 
 from asset_checks import next_steps
-from data_package.withheld import FailedDataset, Reason, Withheld, reason_text
+from data_package.refusals import FailedDataset, Held, Reason, Withheld, reason_text
 from ridescore_core import UserError, markdown_list
 
 if TYPE_CHECKING:
@@ -54,8 +54,6 @@ def release_metadata(published: "Published", asset: str, origin: dict[str, str])
 
 def refusal_report(error: Exception, asset: str, in_ui: bool) -> tuple[str, dict[str, Any]]:
     """Return, in Markdown, why nothing was published, and the metadata of a hold."""
-    from data_package.hold import Held
-
     if not isinstance(error, Held):
         single = error if isinstance(error, UserError) else str(error)
         reasons = error.reasons if isinstance(error, Withheld) else [single]

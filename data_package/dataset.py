@@ -38,8 +38,6 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Dataset:
-    """A table with its description."""
-
     description: Description
     table: Table
 

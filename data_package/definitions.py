@@ -75,7 +75,8 @@ def package_definitions(
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         from data_package.bundle import Plan
-        from data_package.gate import publish_if_valid, require_publishable
+        from data_package.gate import check_datasets, publish_if_valid
+        from data_package.publisher import dry_run
 
         published, origin = None, {}
         with plain_failures(context):
@@ -94,7 +95,7 @@ def package_definitions(
                 if context.selected_asset_keys:
                     published = publish_if_valid(plan, data.in_step(context), context.log.info)
                 else:
-                    require_publishable(plan, data.in_step(context))
+                    dry_run(check_datasets(plan, data.in_step(context)))
             except (UserError, OSError) as error:
                 report, hold = refusal_report(error, name, is_ui(context))
                 if context.selected_asset_check_keys:

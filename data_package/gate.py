@@ -6,9 +6,8 @@ from dataclasses import replace
 from asset_checks import Datasets
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
-from data_package.hold import Held
-from data_package.publisher import Published, dry_run, publish
-from data_package.withheld import FailedDataset, Reason, Withheld
+from data_package.publisher import Published, publish
+from data_package.refusals import FailedDataset, Held, Reason, Withheld
 from drift import notify
 from ridescore_core import UserError
 
@@ -18,7 +17,7 @@ def publish_if_valid(plan: Plan, project: Datasets, log: Callable[[str], None]) 
 
     `log` gets a warning for each notification that could not be sent, which the next run sends.
     """
-    checked, notifications = _checked(plan, project), {}
+    checked, notifications = check_datasets(plan, project), {}
     try:
         return publish(checked)
     except Held as held:
@@ -29,12 +28,7 @@ def publish_if_valid(plan: Plan, project: Datasets, log: Callable[[str], None]) 
             log(warning)
 
 
-def require_publishable(plan: Plan, project: Datasets) -> None:
-    """Raise whatever would keep the package from being published."""
-    dry_run(_checked(plan, project))
-
-
-def _checked(plan: Plan, project: Datasets) -> CheckedData:
+def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
     """Check an in-memory copy of every dataset, and return that copy or raise `Withheld`."""
     project, tolerated = replace(project, in_memory=True), {}
     reasons: list[Reason] = []

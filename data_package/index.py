@@ -44,8 +44,6 @@ class Release(JsonModel):
 
 
 class Index(JsonModel):
-    """The content of `versions.json`."""
-
     name: str
     title: str
     description: str | None = None

@@ -12,15 +12,6 @@ from descriptions import Column
 
 
 @dataclass(frozen=True)
-class JoinedDataset:
-    """A dataset that is joined to the starting dataset, or the starting dataset itself."""
-
-    dataset: Dataset
-    positions: pa.Array
-    """For each row of the starting dataset, the index of its matching row here, or null."""
-
-
-@dataclass(frozen=True)
 class JoinedColumn:
     """A column of a joined dataset, with a value for each row of the starting dataset."""
 
@@ -28,28 +19,31 @@ class JoinedColumn:
     values: pa.ChunkedArray
 
 
-def joined_datasets(name: str, datasets: Mapping[str, Dataset]) -> Iterator[JoinedDataset]:
-    """Yield the dataset and all that it references, directly or not, the nearest first."""
-    queue = [JoinedDataset(datasets[name], pa.array(np.arange(len(datasets[name].rows))))]
-    for here in queue:
-        yield here
-        for reference in here.dataset.description.references:
+def joined_datasets(
+    name: str, datasets: Mapping[str, Dataset]
+) -> Iterator[tuple[Dataset, pa.Array]]:
+    """Yield the dataset and all that it references, directly or not, the nearest first.
+
+    With each comes, for every row of the first dataset, the index of its matching row, or null.
+    """
+    queue = [(datasets[name], pa.array(np.arange(len(datasets[name].rows))))]
+    for dataset, positions in queue:
+        yield dataset, positions
+        for reference in dataset.description.references:
             other = datasets.get(reference.dataset)
-            if other and all(each.dataset is not other for each in queue):
-                found = _positions(
-                    here.dataset.rows.select(reference.columns),
-                    other.rows.select(other.description.key),
-                )
-                queue.append(JoinedDataset(other, found.take(here.positions)))
+            if other and all(seen is not other for seen, _ in queue):
+                keys = other.rows.select(other.description.key)
+                found = _positions(dataset.rows.select(reference.columns), keys)
+                queue.append((other, found.take(positions)))
 
 
 def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, JoinedColumn]:
     """Return the joined datasets' non-geometry columns. If a name repeats, the nearest wins."""
     columns: dict[str, JoinedColumn] = {}
-    for each in joined_datasets(name, datasets):
-        for column in each.dataset.columns:
+    for dataset, positions in joined_datasets(name, datasets):
+        for column in dataset.columns:
             if column.name not in columns and column.type != "geometry":
-                values = each.dataset.rows[column.name].take(each.positions)
+                values = dataset.rows[column.name].take(positions)
                 columns[column.name] = JoinedColumn(column, values)
     return columns
 
@@ -59,9 +53,9 @@ def label_of(
 ) -> pa.ChunkedArray | None:
     """Return each row's map label, if the dataset or one that it references has that column."""
     if settings and settings.label:
-        for each in joined_datasets(name, datasets):
-            if settings.label in each.dataset.rows.column_names:
-                return each.dataset.rows[settings.label].take(each.positions)
+        for dataset, positions in joined_datasets(name, datasets):
+            if settings.label in dataset.rows.column_names:
+                return dataset.rows[settings.label].take(positions)
     return None
 
 

@@ -108,8 +108,6 @@ class FactLabel(_Fields):
 
 
 class Manifest(_Fields):
-    """The content of `package.yaml`."""
-
     name: Annotated[str, AfterValidator(_package_name)]
     title: str | None = None
     description: str | None = None

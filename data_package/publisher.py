@@ -1,5 +1,6 @@
 """Decide whether checked data is a new version, a draft, held or unchanged, and write it."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -14,12 +15,12 @@ from data_package.bundle import CheckedData, Plan
 from data_package.changes import changes_since
 from data_package.dataset import digest_of
 from data_package.descriptor import Descriptor, Hold
-from data_package.hold import Held, held_folder, hold_id
 from data_package.hold_rules import hold_reasons
 from data_package.index import Release
 from data_package.package import Package, checked_descriptor, read_descriptor
 from data_package.package_metadata import edited_metadata
 from data_package.packages_folder import open_newest, update_index_files
+from data_package.refusals import Held
 from data_package.remote_versions import sync_published_versions
 from data_package.row_diff import row_diffs_between
 from data_package.version import DRAFT, FIRST, Version
@@ -44,7 +45,6 @@ class Published:
 
     @property
     def version(self) -> str:
-        """The version, as `shape.values.description` or `draft`."""
         return self.descriptor.version
 
     @property
@@ -77,7 +77,7 @@ def publish(checked: CheckedData) -> Published:
             issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
             release = Release.of(published.descriptor, issued)
             update_index_files(packages, published.descriptor, [*releases, release])
-            shutil.rmtree(held_folder(packages), ignore_errors=True)
+            shutil.rmtree(_held_folder(packages), ignore_errors=True)
         elif newest:
             update_index_files(packages, newest.descriptor, releases)
     return published
@@ -118,9 +118,10 @@ def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo
         return replace(info, version=str(FIRST))
     before = newest.descriptor
     if reasons := hold_reasons(diffs):
-        hold = Hold(id=hold_id(before, info.digest), reasons=reasons)
+        content = hashlib.sha256(f"{before.digest} {info.digest}".encode()).hexdigest()
+        hold = Hold(id=f"h{content[:11]}", reasons=reasons)  # with a letter, YAML reads it as text
         if plan.accept != hold.id:
-            path = held_folder(plan.into) / hold.id
+            path = _held_folder(plan.into) / hold.id
             if not path.exists():
                 shutil.rmtree(path.parent, ignore_errors=True)
             because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
@@ -165,3 +166,8 @@ def _draft_reasons(checked: CheckedData, newest: Package | None) -> Iterator[str
     # A package that an earlier release dated in the future says nothing of what is older.
     if newest and as_of < (last := newest.descriptor).as_of <= today:
         yield f"the data of {as_of} is older than that of {last.version} ({last.as_of})"
+
+
+def _held_folder(packages: Path) -> Path:
+    """Return the hidden folder for held packages. It is outside the folder that gets uploaded."""
+    return packages.with_name(f".{packages.name}.held")

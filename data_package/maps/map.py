@@ -8,14 +8,17 @@ from typing import Any, Self
 import numpy as np
 import shapely
 
+from data_package.cell_text import distinct_texts
 from data_package.dataset import Dataset
+from data_package.joined import JoinedColumn, joined_columns, joined_datasets
+from data_package.manifest import MapSettings
 from data_package.maps.annotations import MapAnnotations
 from data_package.maps.features import Features
 from data_package.maps.legend import Legend, LegendClass, legend_of, meanings
-from data_package.maps.map_data import UNNAMED, MapData, labels_of
 from data_package.maps.png import DEFAULT_COLOUR, coloured_png, data_url
 from data_package.maps.projection import METRES_PER_DEGREE, Frame, PathKind, Paths
 
+UNNAMED = "(no name)"
 CONTEXT_COLOUR = "#c3c9d0"
 PIXELS = 1400
 """The picture's size, which is about twice that at which it is shown."""
@@ -34,46 +37,94 @@ _MIN_UNIT = 0.25 / METRES_PER_DEGREE
 
 @dataclass(frozen=True)
 class Map:
-    """The paths of a map, with their colours and the legend."""
+    """The mapped dataset, joined with its label, its colour and its geometries."""
 
-    map_data: MapData
-    legend: Legend
-    context: tuple[Dataset, ...]
-    """The package's other datasets with geometry, which are drawn faintly underneath."""
-    frame: Frame
-    paths: Paths
-    """The paths in drawing order. Those of the context have the geometry index -1."""
-    colour_indices: np.ndarray
-    """Each path's index in `colours`, whose last entry is for the context."""
+    dataset: Dataset
+    label: JoinedColumn | None
+    """The manifest's label column, or else the first column of the key."""
+    colour: JoinedColumn | None
+    shown: tuple[JoinedColumn, ...]
+    """The columns that a row shows under its label: the colour first, and the key last."""
+    joined: tuple[JoinedColumn, ...]
+    """The label, all of the dataset's own columns, and the others that are shown."""
+    features: Features
+    feature_of_row: np.ndarray
+    """Each row's index in `features`, or -1 if it has no geometry."""
+    other_features: tuple[Features, ...]
 
     @classmethod
-    def of(cls, map_data: MapData, features: Mapping[str, Features]) -> Self:
-        rows = len(map_data.feature_of_row)
-        one_colour = Legend((LegendClass("", DEFAULT_COLOUR),), np.zeros(rows, int))
-        legend = legend_of(map_data.colour) if map_data.colour else one_colour
-        context_class = len(legend.classes)
-        # A feature with several rows takes their lowest class, and one with none is context.
-        class_of_feature = np.full(len(map_data.features.shapes) + 1, context_class)
-        np.minimum.at(class_of_feature, map_data.feature_of_row, legend.class_of_row)
-        own = map_data.features.paths
-        with np.errstate(invalid="ignore"):
-            areas = shapely.area(map_data.features.shapes)[own.geometry_indices]
-        # Small polygons lie on large ones, and low classes on high ones.
-        own = own.take(np.lexsort((-class_of_feature[own.geometry_indices], -areas)))
-        context = [
-            other
-            for other in features.values()
-            if other is not map_data.features
-            and 0 < len(other.shapes) <= MAX_CONTEXT_ROWS
-            and own.on_earth
-            and other.paths.on_earth
-        ]
-        paths = own.over([_as_context(other.paths) for other in context])
-        datasets, colour_indices = (
-            tuple(other.dataset for other in context),
-            class_of_feature[paths.geometry_indices],
+    def of(
+        cls,
+        settings: MapSettings,
+        datasets: Mapping[str, Dataset],
+        features: Mapping[str, Features],
+    ) -> Self | None:
+        """Join the mapped dataset to its geometry. Returns None if no joined dataset has any."""
+        dataset, columns = datasets[settings.dataset], joined_columns(settings.dataset, datasets)
+        reached = joined_datasets(settings.dataset, datasets)
+        located = [(features[each.name], rows) for each, rows in reached if each.name in features]
+        if not located:
+            return None
+        drawn, positions = located[0]
+        key, own = dataset.description.key, dataset.rows.column_names
+        label = settings.label or next(iter(key), "")
+        others = [name for name in settings.show or own if name not in key]
+        shown = [name for name in (settings.colour, *others, *key) if name != label]
+
+        def named(*names: str | None) -> tuple[JoinedColumn, ...]:
+            return tuple(columns[name] for name in dict.fromkeys(names) if name in columns)
+
+        return cls(
+            dataset=dataset,
+            label=columns.get(label),
+            colour=columns.get(settings.colour or ""),
+            shown=named(*shown),
+            joined=named(label, *own, *shown),
+            features=drawn,
+            feature_of_row=positions.fill_null(-1).to_numpy(),
+            other_features=tuple(each for each in features.values() if each is not drawn),
         )
-        return cls(map_data, legend, datasets, Frame.around(own), paths, colour_indices)
+
+    @cached_property
+    def labels(self) -> tuple[list[str], np.ndarray]:
+        """The distinct labels, and each row's index among them."""
+        if self.label:
+            return distinct_texts(self.label.values, UNNAMED)
+        rows = np.arange(len(self.feature_of_row))
+        return [f"Row {n + 1}" for n in rows], rows
+
+    @cached_property
+    def legend(self) -> Legend:
+        if self.colour:
+            return legend_of(self.colour)
+        return Legend((LegendClass("", DEFAULT_COLOUR),), np.zeros(len(self.feature_of_row), int))
+
+    @cached_property
+    def context(self) -> list[Features]:
+        """The geometries of the package's other datasets, which are drawn faintly underneath."""
+        small = (each for each in self.other_features if 0 < len(each.shapes) <= MAX_CONTEXT_ROWS)
+        return [each for each in small if self.features.paths.on_earth and each.paths.on_earth]
+
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame.around(self.features.paths)
+
+    @cached_property
+    def paths(self) -> Paths:
+        """The paths in drawing order. Those of the context have the geometry index -1."""
+        own = self.features.paths
+        with np.errstate(invalid="ignore"):
+            areas = shapely.area(self.features.shapes)[own.geometry_indices]
+        # Small polygons lie on large ones, and low classes on high ones.
+        own = own.take(np.lexsort((-self._colour_indices(own), -areas)))
+        return own.over([_as_context(other.paths) for other in self.context])
+
+    def _colour_indices(self, paths: Paths) -> np.ndarray:
+        """Return each path's index in `colours`, whose last entry is for the context."""
+        # A feature with several rows takes their lowest class, and one with none is context.
+        class_of_feature = np.full(len(self.features.shapes) + 1, len(self.legend.classes))
+        np.minimum.at(class_of_feature, self.feature_of_row, self.legend.class_of_row)
+        return np.asarray(class_of_feature[paths.geometry_indices])
 
     @property
     def colours(self) -> list[str]:
@@ -81,26 +132,24 @@ class Map:
 
     @property
     def is_searchable(self) -> bool:
-        return 0 < len(self.map_data.feature_of_row) * (1 + len(self.map_data.shown)) <= MAX_CELLS
+        return 0 < len(self.feature_of_row) * (1 + len(self.shown)) <= MAX_CELLS
 
     @property
     def unplaced(self) -> int:
         """How many rows have no shape to draw."""
-        drawn = self.map_data.features.paths.geometry_indices
-        return int(np.isin(self.map_data.feature_of_row, drawn, invert=True).sum())
+        drawn = self.features.paths.geometry_indices
+        return int(np.isin(self.feature_of_row, drawn, invert=True).sum())
 
     @property
     def shares_features(self) -> bool:
         """Whether any geometry belongs to more than one row."""
-        features = self.map_data.feature_of_row
+        features = self.feature_of_row
         return bool(np.bincount(features[features >= 0]).max(initial=0) > 1)
 
-    @cached_property
-    def picture(self) -> str:
-        """The map as a PNG in a data URL."""
-        return data_url(
-            coloured_png(self.paths, self.colour_indices, self.colours, self.frame, PIXELS)
-        )
+    def picture(self, size: int = PIXELS) -> str:
+        """Return the map as a PNG in a data URL."""
+        colour_indices = self._colour_indices(self.paths)
+        return data_url(coloured_png(self.paths, colour_indices, self.colours, self.frame, size))
 
     @cached_property
     def annotations(self) -> MapAnnotations:
@@ -126,26 +175,26 @@ class Map:
             "colours": self.colours,
             "columns": [
                 {"label": c.label or c.name, "unit": c.unit, "meanings": meanings(c)}
-                for c in (each.column for each in self.map_data.shown)
+                for c in (each.column for each in self.shown)
             ],
             "unnamed": UNNAMED,
-            "featureOfRow": self.map_data.feature_of_row[order].tolist(),
+            "featureOfRow": self.feature_of_row[order].tolist(),
             "inkOfRow": self.legend.class_of_row[order].tolist(),
             "sizes": paths.sizes.tolist(),
             "kinds": paths.kinds.tolist(),
             "features": paths.geometry_indices.tolist(),
-            "inks": self.colour_indices.tolist(),
+            "inks": self._colour_indices(paths).tolist(),
             "steps": np.diff(points, axis=0, prepend=0).ravel().tolist(),
         }
 
     def _label_points(self) -> Iterator[tuple[np.ndarray, str]]:
         """Yield a point for each label, those with the most rows first."""
-        if len(self.map_data.feature_of_row) > MAX_ROWS_WITH_NAMES or not self.map_data.label:
+        if len(self.feature_of_row) > MAX_ROWS_WITH_NAMES or not self.label:
             return
-        labels, label_of_row = labels_of(self.map_data)
-        paths = self.map_data.features.paths
+        labels, label_of_row = self.labels
+        paths = self.features.paths
         for label in np.argsort(-np.bincount(label_of_row), kind="stable"):
-            features = self.map_data.feature_of_row[label_of_row == label]
+            features = self.feature_of_row[label_of_row == label]
             found = np.flatnonzero(np.isin(paths.geometry_indices, features))
             if len(found) and labels[label] != UNNAMED:
                 middle = paths.take(found[[len(found) // 2]])

@@ -10,8 +10,7 @@ from data_package.dataset import Dataset
 from data_package.manifest import Manifest
 from data_package.maps.features import features_in
 from data_package.maps.map import Map
-from data_package.maps.map_data import MapData
-from data_package.maps.png import coloured_png, data_url, plain_png, swatch_png
+from data_package.maps.png import data_url, plain_png, swatch_png
 from data_package.maps.projection import Paths
 from descriptions import Description
 from ridescore_core import UserError, markdown_text
@@ -29,12 +28,12 @@ def map_preview(name: str, table: Table, manifest: Path, load: LoadDataset) -> s
     """
     column, crs = next(iter(table.geometry.items()), ("", None))
     if crs and len(shapes := shapes_of(table.read([column])[column])):
-        return _image(plain_png(Paths.of(shapes, crs), _PIXELS), "Map")
+        return f"![Map]({data_url(plain_png(Paths.of(shapes, crs), _PIXELS))})"
     try:
         found = _manifest_map(name, Manifest.read(manifest), load)
+        return _with_legend(found) if found else None
     except (UserError, LookupError, ValueError, pa.ArrowException):
         return None  # The data or the YAML is at fault, and the checks report that.
-    return _with_legend(found) if found else None
 
 
 def _manifest_map(name: str, manifest: Manifest, load: LoadDataset) -> Map | None:
@@ -47,20 +46,13 @@ def _manifest_map(name: str, manifest: Manifest, load: LoadDataset) -> Map | Non
             return None
         datasets[needed] = Dataset(description, table)
         names += {each.dataset for each in description.references} - {*names}
-    features = features_in(datasets)
-    map_data = MapData.of(manifest.map, datasets, features)
-    return Map.of(map_data, features) if map_data else None
+    return Map.of(manifest.map, datasets, features_in(datasets))
 
 
 def _with_legend(found: Map) -> str:
-    png = coloured_png(found.paths, found.colour_indices, found.colours, found.frame, _PIXELS)
-    lines = [_image(png, "Map"), ""]
-    if colour := found.map_data.colour:
+    lines = [f"![Map]({found.picture(_PIXELS)})", ""]
+    if colour := found.colour:
         lines.append(f"{markdown_text(colour.column.label or colour.column.name)}:\n")
         for each in found.legend.classes:
-            lines.append(f"- {_image(swatch_png(each.colour))} {markdown_text(each.label)}")
+            lines.append(f"- ![]({data_url(swatch_png(each.colour))}) {markdown_text(each.label)}")
     return "\n".join(lines)
-
-
-def _image(png: bytes, alt: str = "") -> str:
-    return f"![{alt}]({data_url(png)})"

@@ -68,9 +68,7 @@ class Paths:
         shift = np.repeat(self.starts[indices] - (np.cumsum(sizes) - sizes), sizes)
         points = self.points[np.arange(len(shift)) + shift]
         kinds, geometry_indices = self.kinds[indices], self.geometry_indices[indices]
-        return replace(
-            self, points=points, sizes=sizes, kinds=kinds, geometry_indices=geometry_indices
-        )
+        return type(self)(points, sizes, kinds, geometry_indices, self.on_earth)
 
     def over(self, others: Sequence[Self]) -> Self:
         """Return the others' paths followed by these, so that these are drawn on top."""
@@ -78,9 +76,7 @@ class Paths:
             (each.points, each.sizes, each.kinds, each.geometry_indices) for each in (*others, self)
         ]
         points, sizes, kinds, geometry_indices = map(np.concatenate, zip(*layers, strict=True))
-        return replace(
-            self, points=points, sizes=sizes, kinds=kinds, geometry_indices=geometry_indices
-        )
+        return type(self)(points, sizes, kinds, geometry_indices, self.on_earth)
 
     def thinned(self, cell: float) -> Self:
         """Drop each point that is in the same grid cell as the one before it, except the ends."""

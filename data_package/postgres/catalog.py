@@ -21,16 +21,6 @@ class Access(NamedTuple):
     """Each grant's role and privilege, and whether it has the grant option."""
 
 
-class Cascade(NamedTuple):
-    """A foreign key that deletes or alters its own rows when the referenced row is deleted."""
-
-    name: str
-    table: str
-    """The name of the foreign key's own table, quoted for SQL."""
-    columns: list[str]
-    referenced: list[str]
-
-
 @dataclass(frozen=True)
 class Relation:
     """A table or view, which need not be there yet."""
@@ -103,17 +93,29 @@ class Relation:
             WHERE tgrelid = {oid} AND NOT tgisinternal
             ORDER BY 1""")
 
-    def cascades(self) -> list[Cascade]:
-        """Return the cascading foreign keys that reference this table."""
+    def cascades(self) -> list[tuple[Any, ...]]:
+        """Return each foreign key that deletes or alters its rows when one of ours is deleted.
+
+        Each has its name, its table, and the condition that joins that table as `own` to `ours`.
+        """
         query = """
             SELECT conname, conrelid::regclass::text,
-                   array_agg(own.attname::text), array_agg(ours.attname::text)
+                   string_agg(format('own.%I = ours.%I', own.attname, ours.attname), ' AND ')
             FROM pg_constraint CROSS JOIN unnest(conkey, confkey) pair(own_number, our_number)
             JOIN pg_attribute own ON (own.attrelid, own.attnum) = (conrelid, own_number)
             JOIN pg_attribute ours ON (ours.attrelid, ours.attnum) = (confrelid, our_number)
             WHERE confrelid = {oid} AND confdeltype IN ('c', 'n', 'd')
             GROUP BY 1, 2"""
-        return [Cascade(*row) for row in self.run(query)]
+        return self.run(query).fetchall()
+
+    def freeze_rows(self) -> None:
+        """Write the rows again, so that readers with older snapshots see them as they now stand."""
+        copying, name = self.database.cursor().copy, self.name
+        with copying(sql.SQL("COPY {} TO STDOUT (FORMAT binary)").format(name)) as copy:
+            rows = b"".join(copy)
+        self.run("TRUNCATE ONLY {table}")
+        with copying(sql.SQL("COPY {} FROM STDIN (FORMAT binary, FREEZE)").format(name)) as copy:
+            copy.write(rows)
 
     def _first_column(self, query: str, **named: object) -> list[str]:
         return [text for (text,) in self.run(query, **named)]

@@ -1,4 +1,4 @@
-"""Run one transaction on a PostgreSQL server, and turn its failures into plain errors."""
+"""Run one transaction on a PostgreSQL server with PostGIS, and turn failures into plain errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,9 @@ from ridescore_core import CannotRun, DataError, printable
 from table_io import database_url, psycopg_options
 
 Database = psycopg.Connection[tuple[Any, ...]]
+_POSTGIS_SCHEMA = (
+    "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'postgis'"
+)
 
 
 @contextmanager
@@ -26,6 +29,23 @@ def transaction(url: str) -> Iterator[Database]:
             raise CannotRun(f"lost the PostgreSQL server, so load again: {reason(error)}") from None
         error_class = DataError if isinstance(error, psycopg.DataError) else CannotRun
         raise error_class(f"the load failed and was rolled back: {reason(error)}") from None
+
+
+def require_postgis(database: Database) -> None:
+    """Enable PostGIS if need be, and put it on this transaction's search path."""
+    if not database.execute(_POSTGIS_SCHEMA).fetchone():
+        try:
+            database.execute("CREATE EXTENSION postgis")
+        except psycopg.Error as error:
+            raise CannotRun(
+                f"this database lacks PostGIS, and it could not be enabled: {reason(error)}\n"
+                "Install PostGIS on the server, and have a superuser run in this database: "
+                "CREATE EXTENSION postgis"
+            ) from None
+    database.execute(
+        "SELECT set_config('search_path', "
+        f"concat_ws(',', nullif(current_setting('search_path'), ''), ({_POSTGIS_SCHEMA})), true)"
+    )
 
 
 def reason(error: psycopg.Error) -> str:

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import pyarrow as pa
+import shapely
 from psycopg import sql
 from pydantic import BaseModel, ConfigDict
 
 from data_package.dataset import Dataset
 from data_package.postgres.connection import Database
-from data_package.postgres.postgis import geometry_type
-from descriptions import Column, ForeignKey, NotNull, strict_rules
+from descriptions import TODO, Column, ForeignKey, NotNull, strict_rules
 from ridescore_core import CannotRun, printable
+from table_io import shapes_of
 
 MAX_NAME_BYTES = 63
 
@@ -85,10 +86,31 @@ def names_sql(names: Iterable[str], *qualifier: str) -> sql.Composed:
 
 def _type(database: Database, dataset: Dataset, column: Column) -> str:
     if column.type == "geometry":
-        return geometry_type(database, dataset, column.name)
+        return _geometry_type(database, dataset, column.name)
     if column.type == "timestamp":
         return "timestamptz" if dataset.rows[column.name].type.tz else "timestamp"
     return _TYPES[column.type]
+
+
+def _geometry_type(database: Database, dataset: Dataset, column: str) -> str:
+    """Return a type such as `geometry(LineString, 4326)`. Mixed types give plain `Geometry`."""
+    described = dataset.geometry
+    types = described["types"] if described and described["column"] == column else []
+    kind = types[0] if len(types) == 1 and TODO not in types else "Geometry"
+    first = shapes_of(dataset.rows[column].drop_null()[:1])
+    dimensions = "Z" * int(shapely.has_z(first).any()) + "M" * int(shapely.has_m(first).any())
+    return f"geometry({kind}{dimensions}, {_srid(database, dataset, column)})"
+
+
+def _srid(database: Database, dataset: Dataset, column: str) -> int:
+    crs = dataset.table.geometry.get(column)
+    if crs is None:
+        return 0
+    query = "SELECT min(srid) FROM spatial_ref_sys WHERE auth_name || ':' || auth_srid = %s"
+    [(srid,)] = database.execute(query, [crs])
+    if srid is None:
+        raise CannotRun(f"PostGIS has no SRID for the CRS of {dataset.name}.{column}")
+    return int(srid)
 
 
 def _loss(dataset: Dataset, column: str) -> str | None:

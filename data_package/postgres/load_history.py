@@ -29,8 +29,6 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Load:
-    """The record of one load."""
-
     package: str
     version: str
     digest: str

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from data_package.descriptor import Descriptor
 from data_package.package import Package
 from data_package.postgres.catalog import Schema
-from data_package.postgres.connection import transaction
-from data_package.postgres.copy_stream import freeze_rows
+from data_package.postgres.connection import require_postgis, transaction
 from data_package.postgres.ddl import layout_of, require_whole_name
 from data_package.postgres.load_history import (
     LOAD_HISTORY,
@@ -15,7 +14,6 @@ from data_package.postgres.load_history import (
     other_digest,
     record_load,
 )
-from data_package.postgres.postgis import require_postgis
 from data_package.postgres.table import SqlTable
 from data_package.postgres.table_changes import TableChanges, replace_tables
 from data_package.version import DRAFT
@@ -67,7 +65,7 @@ def load(package: Package, url: str, schema_name: str, dry_run: bool = False) ->
         else:
             record_load(schema, descriptor, layouts)
             if changes.frozen:
-                freeze_rows(schema[LOAD_HISTORY])
+                schema[LOAD_HISTORY].freeze_rows()
     return Loaded(before, changes, written)
 
 

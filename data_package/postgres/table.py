@@ -5,18 +5,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import pyarrow as pa
+import pyarrow.csv
 from psycopg import sql
 
 from data_package.dataset import Dataset, Fields
 from data_package.postgres.catalog import OUR_PREFIX, Relation, Schema
-from data_package.postgres.copy_stream import copy_rows
 from data_package.postgres.ddl import TableLayout, names_sql
 from ridescore_core import CannotRun, printable
 
+ROWS_AT_ONCE = 4096
+
 
 class RowCounts(NamedTuple):
-    """The numbers of rows that were inserted, updated and deleted."""
-
     inserted: int = 0
     updated: int = 0
     deleted: int = 0
@@ -34,7 +35,7 @@ class SqlTable:
         """Create and fill the table, and then index it, which is the faster order."""
         self._run("CREATE TABLE {table} ({})", self.layout.columns_sql())
         self._set_required(self.layout.required, "SET")
-        copy_rows(self._table, self.dataset.rows, freeze=True)
+        _copy_rows(self._table, self.dataset.rows, freeze=True)
         if self.layout.key:
             self._run("ALTER TABLE {table} ADD PRIMARY KEY ({})", names_sql(self.layout.key))
         self._index_shapes(self.layout.types)
@@ -55,7 +56,7 @@ class SqlTable:
         # The server's errors then name the dataset, and a user's trigger never finds this table.
         incoming = Schema(self.schema.database, "pg_temp")[f"{self.dataset.name} (incoming)"]
         incoming.run("CREATE TABLE {table} ({})", self.layout.columns_sql())
-        copy_rows(incoming, self.dataset.rows)
+        _copy_rows(incoming, self.dataset.rows)
         row_counts = self._merge(incoming) if self.layout.key else self._refill(incoming)
         incoming.run("DROP TABLE {table}")
         return row_counts
@@ -64,7 +65,7 @@ class SqlTable:
         key, names = self.layout.key, self.layout.types
         parts = {
             "incoming": incoming.name,
-            "matches": _equal(names_sql(key, "ours"), names_sql(key, "new")),
+            "matches": sql.SQL("({}) = ({})").format(names_sql(key, "ours"), names_sql(key, "new")),
             "columns": names_sql(names),
             "old_values": names_sql(names, "ours"),
             "new_values": names_sql(names, "new"),
@@ -142,24 +143,17 @@ class SqlTable:
 
     def _delete(self, gone: sql.Composable) -> int:
         """Delete the rows that match, but refuse if that would cascade into a user's table."""
-        for cascade in self._table.cascades():
-            refers = _equal(
-                names_sql(cascade.columns, "own"), names_sql(cascade.referenced, "ours")
-            )
+        for name, table, refers in self._table.cascades():
             query = "SELECT FROM {} own JOIN {table} ours ON {} WHERE {} LIMIT 1"
-            if self._run(query, sql.SQL(cascade.table), refers, gone):
+            if self._run(query, sql.SQL(table), sql.SQL(refers), gone):
                 raise CannotRun(
                     printable(
-                        f"table {cascade.table} refers to rows that have left {self.dataset.name}, "
-                        f"and its foreign key {cascade.name} would delete or alter its own rows: "
+                        f"table {table} refers to rows that have left {self.dataset.name}, "
+                        f"and its foreign key {name} would delete or alter its own rows: "
                         "move or delete those rows and load again. Nothing was changed"
                     )
                 )
         return self._run("DELETE FROM {table} ours WHERE {}", gone)
-
-
-def _equal(left: sql.Composable, right: sql.Composable) -> sql.Composable:
-    return sql.SQL("({}) = ({})").format(left, right)
 
 
 def _new_name(kind: str) -> sql.Identifier:
@@ -174,3 +168,25 @@ def _comment(fields: Fields) -> str:
     ]
     lines += [f"{value}: {meaning}" for value, meaning in fields.get("values", {}).items()]
     return "\n".join(filter(None, lines))
+
+
+def _copy_rows(table: Relation, rows: pa.Table, freeze: bool = False) -> None:
+    """Copy rows into a table. `freeze` works only on a table created in this transaction.
+
+    A reader whose snapshot is older than a new table finds it empty, unless its rows are frozen.
+    """
+    command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv, FREEZE {})")
+    # Arrow quotes all text and writes a null as nothing, which is just how COPY tells them apart.
+    options = pyarrow.csv.WriteOptions(include_header=False)
+    names = rows.column_names
+    with table.database.cursor().copy(command.format(table.name, names_sql(names), freeze)) as copy:
+        for batch in rows.to_batches(ROWS_AT_ONCE):
+            columns = [_hex(c) if c.type == pa.large_binary() else c for c in batch.columns]
+            text = pa.BufferOutputStream()
+            pyarrow.csv.write_csv(pa.record_batch(columns, names), text, options)
+            copy.write(text.getvalue().to_pybytes())
+
+
+def _hex(wkb: pa.LargeBinaryArray) -> pa.Array:
+    """Encode WKB as hexadecimal text, which PostGIS reads and gives the column's SRID."""
+    return pa.array([value and value.hex() for value in wkb.to_pylist()], pa.string())

@@ -9,7 +9,6 @@ from psycopg import sql
 
 from data_package.descriptor import Descriptor
 from data_package.postgres.catalog import Relation, Schema
-from data_package.postgres.copy_stream import freeze_rows
 from data_package.postgres.ddl import TableLayout, names_sql
 from data_package.postgres.load_history import LOAD_HISTORY
 from data_package.postgres.table import RowCounts, SqlTable
@@ -112,7 +111,7 @@ def _freeze(schema: Schema, row_counts: Mapping[str, RowCounts], required: bool)
     _refuse_if_blocked(obstacles)
     for name in row_counts:
         if not dependents[name]:
-            freeze_rows(schema[name])
+            schema[name].freeze_rows()
     return True
 
 

@@ -57,14 +57,11 @@ def _commonest(distinct: pa.Array, counts: pa.Array) -> Chart:
     ranked = pa.table({"text": distinct, "count": counts})
     shown = MAX_BARS if len(ranked) <= MAX_BARS else MAX_BARS - 1
     top = ranked.sort_by([("count", "descending"), ("text", "ascending")]).slice(0, shown)
-    bars = [Bar(_clipped(row["text"]), row["count"]) for row in top.to_pylist()]
+    labels = [text if len(text) <= 60 else f"{text[:59]}…" for text in top["text"].to_pylist()]
+    bars = list(map(Bar, labels, top["count"].to_pylist()))
     if others := len(ranked) - len(top):
         bars.append(Bar(f"{others:,} others", rows - sum(bar.count for bar in bars)))
     return Chart(tuple(bars))
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= 60 else f"{text[:59]}…"
 
 
 def _histogram(values: pa.ChunkedArray) -> Chart:

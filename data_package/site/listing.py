@@ -6,7 +6,6 @@ A reader with no script looks names up in it, and the script reads its values fr
 import html
 import re
 import unicodedata
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -14,34 +13,19 @@ import pyarrow.compute as pc
 from markupsafe import Markup
 
 from data_package.cell_text import distinct_texts
-from data_package.maps.map_data import UNNAMED, MapData, labels_of
+from data_package.maps.map import UNNAMED, Map
 
 SECTION_ROWS = 250
 """A browser lays out only the sections that are open, and this many rows take it no time."""
 
 
-@dataclass(frozen=True)
-class Section:
-    """A collapsible part of the listing, with its first and last labels."""
-
-    first: str
-    last: str
-    rows: Markup
-
-
-@dataclass(frozen=True)
-class Listing:
-    order: np.ndarray
-    """The index of the dataset's row that each line shows."""
-    sections: tuple[Section, ...]
-
-
-def listing_of(map_data: MapData) -> Listing:
-    labels, label_of_row = labels_of(map_data)
+def listing_of(mapped: Map) -> tuple[np.ndarray, list[tuple[str, str, Markup]]]:
+    """Return the order of the rows, and each section's first label, last label and HTML."""
+    labels, label_of_row = mapped.labels
     ranks = np.argsort(sorted(range(len(labels)), key=lambda n: _alphabetical(labels[n])))
     order = np.argsort(ranks[label_of_row], kind="stable")
     columns = [("<tr><th>", labels, label_of_row)]
-    columns += [("<td>", *distinct_texts(each.values, "")) for each in map_data.shown]
+    columns += [("<td>", *distinct_texts(each.values, "")) for each in mapped.shown]
     cells = [
         pa.array([tag + html.escape(text) for text in texts], pa.string()).take(of_row[order])
         for tag, texts, of_row in columns
@@ -51,8 +35,8 @@ def listing_of(map_data: MapData) -> Listing:
     for start in range(0, len(order), SECTION_ROWS):
         first, last = label_of_row[order[start : start + SECTION_ROWS][[0, -1]]]
         rows = Markup("\n".join(lines[start : start + SECTION_ROWS]))
-        sections.append(Section(labels[first], labels[last], rows))
-    return Listing(order, tuple(sections))
+        sections.append((labels[first], labels[last], rows))
+    return order, sections
 
 
 def _alphabetical(label: str) -> tuple[bool, str]:

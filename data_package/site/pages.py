@@ -12,12 +12,11 @@ from data_package.manifest import Manifest
 from data_package.maps.features import features_in
 from data_package.maps.legend import meanings
 from data_package.maps.map import Map
-from data_package.maps.map_data import MapData
 from data_package.maps.png import data_url, plain_png
 from data_package.site.charts import chart_of
 from data_package.site.listing import listing_of
 from data_package.site.renderer import render
-from data_package.site.spreadsheets import write_spreadsheets
+from data_package.site.spreadsheets import write_joined_spreadsheet, write_spreadsheet
 from ridescore_core import write_if_changed
 
 MAP_PAGE = "map.html"
@@ -34,15 +33,15 @@ def write_pages(
     path_to_index: str,
 ) -> None:
     features = features_in(datasets)
-    map_data = MapData.of(manifest.map, datasets, features) if manifest.map else None
-    main_map = Map.of(map_data, features) if map_data else None
+    main_map = Map.of(manifest.map, datasets, features) if manifest.map else None
     values = {
         "package": package,
         "manifest": manifest,
         "datasets": datasets,
         "path_to_index": path_to_index,
         "map": main_map,
-        "spreadsheets": write_spreadsheets(folder, datasets, features, map_data),
+        "csv": {n: write_spreadsheet(folder, d, features.get(n)) for n, d in datasets.items()},
+        "joined_csv": write_joined_spreadsheet(folder, main_map, datasets) if main_map else [],
         "thumbnails": {
             name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
             for name, each in features.items()
@@ -53,8 +52,8 @@ def write_pages(
     for name in ("README.md", "index.html"):
         (folder / name).write_bytes(render(name, **values))
     if main_map and main_map.is_searchable:
-        page = render(MAP_PAGE, listing=listing_of(main_map.map_data), **values)
-        (folder / MAP_PAGE).write_bytes(page)
+        order, sections = listing_of(main_map)
+        (folder / MAP_PAGE).write_bytes(render(MAP_PAGE, order=order, sections=sections, **values))
 
 
 def write_index_pages(packages: Path, index: Index) -> None:

@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import pyarrow.csv
 from data_package.cell_text import plain_values
 from data_package.dataset import Dataset
 from data_package.maps.features import Features
-from data_package.maps.map_data import MapData
+from data_package.maps.map import Map
 
 FOLDER = "csv"
 MAX_ROWS = 1_000_000
@@ -27,35 +26,21 @@ and line break too.
 _BLANK_START = r"^([\t\r\n])"
 
 
-@dataclass(frozen=True)
-class Spreadsheets:
-    """The paths of the files, within the package."""
-
-    of_dataset: Mapping[str, list[str]]
-    joined: list[str]
+def write_spreadsheet(folder: Path, dataset: Dataset, features: Features | None) -> list[str]:
+    """Write one dataset, and return the paths of its files within the package."""
+    columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
+    return _write(folder, dataset.name, _table(columns, _points(dataset, features)))
 
 
-def write_spreadsheets(
-    folder: Path,
-    datasets: Mapping[str, Dataset],
-    features: Mapping[str, Features],
-    map_data: MapData | None,
-) -> Spreadsheets:
-    (folder / FOLDER).mkdir()
-    of_dataset = {}
-    for name, dataset in datasets.items():
-        columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
-        points = _points(dataset, features.get(name))
-        of_dataset[name] = _write(folder, name, _table(columns, points))
-    if not map_data:
-        return Spreadsheets(of_dataset, [])
-    columns = {each.column.name: each.values for each in map_data.joined}
+def write_joined_spreadsheet(folder: Path, mapped: Map, taken: Container[str]) -> list[str]:
+    """Write the rows that the map shows, under a name that is not taken, and return the paths."""
+    columns = {each.column.name: each.values for each in mapped.joined}
     points = {
-        axis: np.append(values, np.nan)[map_data.feature_of_row]
-        for axis, values in map_data.features.coordinates.items()
+        axis: np.append(values, np.nan)[mapped.feature_of_row]
+        for axis, values in mapped.features.coordinates.items()
     }
-    name = _unused_name(f"{map_data.dataset.name}-joined", datasets)
-    return Spreadsheets(of_dataset, _write(folder, name, _table(columns, points)))
+    name = _unused_name(f"{mapped.dataset.name}-joined", taken)
+    return _write(folder, name, _table(columns, points))
 
 
 def _points(dataset: Dataset, main: Features | None) -> dict[str, np.ndarray]:
@@ -92,6 +77,7 @@ def _escape_formulas(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.A
 
 
 def _write(folder: Path, name: str, table: pa.Table) -> list[str]:
+    (folder / FOLDER).mkdir(exist_ok=True)
     paths = []
     for part, start in enumerate(range(0, len(table) or 1, MAX_ROWS), 1):
         paths.append(f"{FOLDER}/{name}{f'~{part}' if start else ''}.csv")

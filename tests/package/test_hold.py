@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pytest
 
-from data_package.hold import Held
+from data_package.refusals import Held
 from data_package.verifier import verify
 from tests.package.town import column, files_of
 

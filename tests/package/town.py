@@ -13,10 +13,10 @@ import yaml
 
 from data_package.bundle import CheckedData, Plan, RawFile
 from data_package.dataset import Dataset
-from data_package.hold import Held
 from data_package.manifest import Manifest
 from data_package.package import hash_of
 from data_package.publisher import publish
+from data_package.refusals import Held
 from descriptions.document import Document
 from descriptions.files import read_description
 from table_io import open_table

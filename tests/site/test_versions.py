@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from data_package.hold import Held
+from data_package.refusals import Held
 from tests.package.town import column, files_of
 from tests.site.conftest import MARKUP
 

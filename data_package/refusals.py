@@ -1,10 +1,12 @@
-"""The error that the publishing gate raises, with its reasons as data."""
+"""The two ways in which a package is not published: it is withheld, or it is held."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from asset_checks import Hints, Violation, format_report
-from ridescore_core import DataError, UserError
+from data_package.descriptor import Descriptor, Hold
+from ridescore_core import DataError, UserError, printable
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,19 @@ def reason_text(reason: Reason, in_ui: bool) -> str:
     if isinstance(reason, FailedDataset):
         return format_report(reason.name, reason.violations, reason.hints)
     return reason if isinstance(reason, str) else reason.render(in_ui)
+
+
+class Held(DataError):
+    """The package passed its checks but looks damaged, and waits for a person to accept it."""
+
+    def __init__(self, newest: Descriptor, hold: Hold, path: Path, accept: str | None) -> None:
+        self.hold, self.path = hold, path
+        lines = [
+            f"{newest.name} is held as {hold.id}, and took no version. Since {newest.version}:",
+            *(f"  {printable(reason)}" for reason in hold.reasons),
+            f"Look at it in {path}",
+        ]
+        if accept:
+            lines.append(f"{printable(accept)} was accepted, but this content is not that.")
+        lines.append(f"If it is right, accept {hold.id} to release exactly this content.")
+        super().__init__("\n".join(lines))
