@@ -82,14 +82,12 @@ def write_history(file: str, weeks: str) -> None:
 
 
 def report_week() -> None:
-    from drift.store.history import HistoryLocation
-    from drift.watch.watch_list import WatchList
     from drift.weekly.report import report_run
     from drift.weekly.scope import Scope
     from drift.weekly.update import update_baselines
 
-    run = HistoryLocation.from_environment(), Scope(None), WatchList()
-    report = report_run(*run, update_baselines(*run))
+    scope = Scope(None)
+    report = report_run(scope, update_baselines(scope))
     assert report.summary.evaluated == len(report.findings) == CHANGED
 
 

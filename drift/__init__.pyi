@@ -35,6 +35,5 @@ from .weekly.report import resolve_findings as resolve_findings
 from .weekly.report_asset import REPORT as REPORT
 from .weekly.report_text import as_text as as_text
 from .weekly.scope import ASSETS as ASSETS
-from .weekly.scope import LogFn as LogFn
 from .weekly.scope import OwnData as OwnData
 from .weekly.scope import Scope as Scope

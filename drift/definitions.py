@@ -19,20 +19,9 @@ if TYPE_CHECKING:
 JOB = "weekly_drift"
 _DAYS_LOOKED_AT = (70, 5000)
 """Days of a schedule to search for its longest gap. Only a rare schedule needs the second."""
-
-
-class _Unstored(dg.IOManager):
-    """Stores nothing: the report goes to whoever started the run, and the history keeps it."""
-
-    def handle_output(self, context: dg.OutputContext, obj: object) -> None:
-        pass
-
-    def load_input(self, context: dg.InputContext) -> None:
-        pass
-
-
-_UNSTORED = _Unstored()
-"""Definitions can be merged only if a resource key stands for one object in all of them."""
+_UNSTORED = dg.IOManagerDefinition(lambda _: dg.InMemoryIOManager())  # type: ignore[no-untyped-call]
+"""The report goes to whoever started the run, and the history keeps it. All jobs share this one
+object, or their definitions could not be merged."""
 
 
 def drift_definitions(

@@ -125,13 +125,8 @@ class BaselineState:
     @property
     def captures(self) -> list[Capture]:
         """Return every capture that may still be compared."""
-        captures = [
-            self.baseline,
-            self.fallback,
-            self.stale,
-            *(loss.last_intact for loss in self.losses),
-        ]
-        return [capture for capture in captures if capture]
+        intact = (loss.last_intact for loss in self.losses)
+        return list(filter(None, [self.baseline, self.fallback, self.stale, *intact]))
 
 
 @dataclass(frozen=True)

@@ -28,22 +28,19 @@ class Event:
 def timeline(histories: Sequence[str], name: str) -> list[Event]:
     """Return a resource's captures, verdicts, notices and findings, oldest first."""
     with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
-        return sorted(_events(db, histories, name), key=lambda event: event.date)
-
-
-def _events(db: sa.Connection, histories: Sequence[str], name: str) -> list[Event]:
-    events = list(_captures(db, histories, name))
-    news = sa.select(notices, runs.c.at).join(runs).order_by(notices.c.id)
-    news = news.where(runs.c.history.in_(histories), notices.c.resource == name)
-    events += [Event(row.at[:10], row.kind, row.detail) for row in db.execute(news)]
-    for finding in (*reversed(closed_findings(db, histories)), *open_findings(db, histories)):
+        events = list(_captures(db, histories, name))
+        news = sa.select(notices, runs.c.at).join(runs).order_by(notices.c.id)
+        news = news.where(runs.c.history.in_(histories), notices.c.resource == name)
+        events += [Event(row.at[:10], row.kind, row.detail) for row in db.execute(news)]
+        findings = [*reversed(closed_findings(db, histories)), *open_findings(db, histories)]
+    for finding in findings:
         if finding.resource == name:
             classes = ", ".join(finding.classes)
             events.append(Event(finding.opened, "opened", f"{finding.id}: {classes}"))
             if closure := finding.closure:
                 why = ": ".join(filter(None, [f"{finding.id} as {closure.outcome}", closure.note]))
                 events.append(Event(closure.closed, "closed", why))
-    return events
+    return sorted(events, key=lambda event: event.date)
 
 
 def _captures(db: sa.Connection, histories: Sequence[str], name: str) -> Iterator[Event]:

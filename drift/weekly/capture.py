@@ -9,14 +9,14 @@ from functools import partial
 from itertools import chain
 
 from drift.store.captures import latest_captures
-from drift.store.history import History, HistoryLocation, lock_history
+from drift.store.history import History
 from drift.store.notices import add_run, departures
 from drift.store.records import Capture, Notice
 from drift.watch.entries import entry_id, parent_paths
 from drift.watch.entry_files import redact
 from drift.watch.resource import Failure, Target
 from drift.watch.targets import targets_of
-from drift.watch.watch_list import WatchList, read_watch_list
+from drift.watch.watch_list import WatchList
 from drift.weekly.capturer import Capturer
 from drift.weekly.scope import LogFn, Scope
 from drift.weekly.shards import WHOLE, CaptureResults, Shard
@@ -27,42 +27,35 @@ _THREADS = 16
 _SECONDS_BETWEEN_PROGRESS = 2
 
 
-def capture_shard(location: HistoryLocation, scope: Scope, shard: Shard, log: LogFn) -> None:
+def capture_shard(scope: Scope, shard: Shard, log: LogFn) -> None:
     """Capture one share of the watch list, and save its results for `capture_everything`."""
-    with lock_history(location, shard.index) as engine:
-        history = History(engine, scope.watched, location.folder)
-        results = _capture_watch_list(history, read_watch_list(scope.watch), shard, log)
-        shard.save(results, location.folder)
+    with scope.lock(shard.index) as watched:
+        shard.save(_capture_watch_list(watched, scope.watch_list, shard, log), watched.folder)
 
 
 def capture_everything(
-    location: HistoryLocation,
-    scope: Scope,
-    assets: Iterable[Target],
-    log: LogFn,
-    shards: Sequence[Shard] = (),
+    scope: Scope, assets: Iterable[Target], log: LogFn, shards: Sequence[Shard] = ()
 ) -> Counter[str]:
     """Capture the project's data, and the watch list unless `shards` have done so.
 
     Return how many resources were `profiled`, `unchanged`, `failed` and `skipped`.
     """
     own = [*scope.own.sources(log), *assets] if scope.own else []
-    watch_list, counts = read_watch_list(scope.watch), Counter[str]()
-    with lock_history(location) as engine:
+    watch_list, counts = scope.watch_list, Counter[str]()
+    with scope.lock() as watched:
         if scope.own:
-            history = History(engine, scope.own.history, location.folder)
+            history = replace(watched, name=scope.own.history)
             results = _capture_targets(Capturer(history), own, log)
             counts = _record_run(history, results, {history.name: ""})
-        history = History(engine, scope.watched, location.folder)
         results = (
-            CaptureResults() if shards else _capture_watch_list(history, watch_list, WHOLE, log)
+            CaptureResults() if shards else _capture_watch_list(watched, watch_list, WHOLE, log)
         )
         for shard in shards:
-            results.add(shard.load(location.folder))
+            results.add(shard.load(watched.folder))
         locations = {entry.id: entry.location for entry in watch_list.entries}
-        counts += _record_run(history, results, None if watch_list.mistakes else locations)
+        counts += _record_run(watched, results, None if watch_list.mistakes else locations)
         for shard in shards:
-            shard.clean_up(location.folder)
+            shard.clean_up(watched.folder)
     return counts
 
 

@@ -47,12 +47,10 @@ def capture_assets(
             description=f"One of {count} shares of the watch list, captured side by side.",
         )
         def shard(context: dg.AssetExecutionContext) -> None:
-            from drift.store.history import HistoryLocation
             from drift.weekly.capture import capture_shard
 
             with plain_failures(context):
-                location, share = HistoryLocation.from_environment(), shard_of(context, index)
-                capture_shard(location, scope_of(context), share, context.log.info)
+                capture_shard(scope_of(context), shard_of(context, index), context.log.info)
 
         return shard
 
@@ -65,16 +63,15 @@ def capture_assets(
 
         It rests on no other asset, and so runs even while the build is broken.
         """
-        from drift.store.history import HistoryLocation
         from drift.weekly.asset_targets import asset_targets
         from drift.weekly.capture import capture_everything
 
         with plain_failures(context):
-            scope, location = scope_of(context), HistoryLocation.from_environment()
+            scope = scope_of(context)
             context.log.info(f"source: {scope.label}")
             own = asset_targets(context, data, scope.own) if data and scope.own else iter(())
             shares = [shard_of(context, index) for index in indexes]
-            counts = capture_everything(location, scope, own, context.log.info, shares)
+            counts = capture_everything(scope, own, context.log.info, shares)
         numbers = {name: counts[name] for name in ("profiled", "unchanged", "failed", "skipped")}
         context.log.info(", ".join(f"{count:,} {name}" for name, count in numbers.items()))
         return dg.MaterializeResult(metadata={"source": scope.label, **numbers})

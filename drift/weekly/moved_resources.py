@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
@@ -16,7 +17,8 @@ from drift.identity import (
     smallest_hashes,
 )
 from drift.snapshot import SchemaSnapshot
-from drift.store.records import Capture
+from drift.store.history import History
+from drift.store.records import BaselineState, Capture, DamagedRow, Notice
 
 _CANDIDATES = 4
 """A new table is compared with so many by name and so many by content: the work stays linear."""
@@ -70,40 +72,68 @@ class _Label:
         return {*wholes, *self.links, *self.name, *self.title, *self.folders}
 
 
-def match_moved(
-    gone: Mapping[str, Capture], new: Mapping[str, Capture], load: Callable[[str], SchemaSnapshot]
-) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Return each moved resource's old name, and the candidates of those that are ambiguous.
+def find_moved(
+    history: History,
+    waiting: Sequence[Capture],
+    states: Mapping[str, BaselineState],
+    departures: Mapping[str, Notice],
+) -> tuple[dict[str, str], dict[str, Notice]]:
+    """Return the old name of each new resource that has moved, and the notices about moves.
 
     A pair is taken where each is the other's best match, and no other is as good.
     """
-    load = lru_cache(maxsize=10 * _CANDIDATES)(load)
+    new = {c.resource: c for c in reversed(waiting) if c.resource not in states}
+    gone = {
+        name: capture
+        for name, notice in departures.items()
+        if notice.kind != "rekeyed" and name in states and (capture := states[name].baseline)
+    }
+    matches = _matches(history, gone, new) if gone and new else {}
+    by_old: defaultdict[str, dict[str, _Similarity]] = defaultdict(dict)
+    for name, olds in matches.items():
+        for old, similarity in olds.items():
+            by_old[old][name] = similarity
+    chosen = {old: _best(names) for old, names in by_old.items()}
+    moved = {n: o for n, olds in matches.items() if (o := _best(olds)) and chosen[o] == n}
+    taken, notices = set(moved.values()), {}
+    for name, olds in matches.items():
+        if name in moved:
+            detail = f"it is {moved[name]} under a new name, and continues its history"
+            notices[name] = Notice(name, "rekeyed", detail, departures[moved[name]].last_capture)
+        elif several := sorted(olds.keys() - taken):
+            detail = f"it matches {', '.join(several)}, but not uniquely,"
+            notices[name] = Notice(name, "ambiguous", f"{detail} so it starts a history of its own")
+    return moved, notices
+
+
+def _matches(
+    history: History, gone: Mapping[str, Capture], new: Mapping[str, Capture]
+) -> dict[str, dict[str, _Similarity]]:
+    """Return, for each new table, the gone ones that it is like. A damaged one is like none."""
+    load = lru_cache(maxsize=10 * _CANDIDATES)(history.snapshot)
     index: defaultdict[Hashable, list[str]] = defaultdict(list)
-    labels = {name: _Label.of(capture) for name, capture in gone.items()}
+    labels: dict[str, _Label] = {}
     for name, capture in sorted(gone.items()):
-        for token in labels[name].tokens | _content_tokens(load(capture.snapshot)):
-            index[token].append(name)
+        with suppress(DamagedRow):
+            snapshot, labels[name] = load(capture.snapshot), _Label.of(capture)
+            for token in labels[name].tokens | _content_tokens(snapshot):
+                index[token].append(name)
 
     def candidates(tokens: set[Hashable]) -> set[str]:
         votes: Counter[str] = Counter()
         for names in filter(None, map(index.get, tokens)):
             for name in names[:_CANDIDATES]:
-                votes[name] += len(gone) // len(names)  # A rare clue weighs most.
+                votes[name] += len(labels) // len(names)  # A rare clue weighs most.
         return set(nlargest(_CANDIDATES, sorted(votes), key=votes.__getitem__))
 
     matches: dict[str, dict[str, _Similarity]] = {}
-    matches_by_old: defaultdict[str, dict[str, _Similarity]] = defaultdict(dict)
     for name, capture in new.items():
-        label, snapshot = _Label.of(capture), load(capture.snapshot)
-        for old in candidates(label.tokens) | candidates(_content_tokens(snapshot)):
-            if similarity := _similarity(labels[old], label, load(gone[old].snapshot), snapshot):
-                matches.setdefault(name, {})[old] = matches_by_old[old][name] = similarity
-
-    chosen = {old: _best(names) for old, names in matches_by_old.items()}
-    sure = {n: o for n, olds in matches.items() if (o := _best(olds)) and chosen[o] == n}
-    taken = set(sure.values())
-    doubtful = {name: sorted(olds.keys() - taken) for name, olds in matches.items()}
-    return sure, {name: olds for name, olds in doubtful.items() if olds and name not in sure}
+        with suppress(DamagedRow):
+            label, snapshot = _Label.of(capture), load(capture.snapshot)
+            for old in candidates(label.tokens) | candidates(_content_tokens(snapshot)):
+                if alike := _similarity(labels[old], label, load(gone[old].snapshot), snapshot):
+                    matches.setdefault(name, {})[old] = alike
+    return matches
 
 
 def _content_tokens(snapshot: SchemaSnapshot) -> set[Hashable]:

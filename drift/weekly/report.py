@@ -19,12 +19,11 @@ from drift.store.findings import (
     open_findings,
     outcomes,
 )
-from drift.store.history import HistoryLocation, lock_history, open_history
 from drift.store.notices import current_notices
 from drift.store.records import Finding, Notice
 from drift.summary import Summary, summarize
 from drift.watch.entries import ACTIONS, parent_paths
-from drift.watch.watch_list import WatchList, read_watch_list, strictest
+from drift.watch.watch_list import WatchList, strictest
 from drift.weekly.outages import Availability
 from drift.weekly.scope import Scope, with_watch_list
 from drift.weekly.update import Update
@@ -57,7 +56,7 @@ def resolve_findings(
         raise CannotRun("name the findings to resolve: by id, by resource or by class")
     ids = dict.fromkeys(printable(each.strip()).lower() for each in selection.ids)
     note = printable(note) if note else None
-    with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
+    with scope.transaction() as db:
         named = [_still_open(db, each) for each in ids] or open_findings(db, scope.histories)
         if not (chosen := list(filter(selection.has, named))):
             raise CannotRun("no open finding matches")
@@ -165,11 +164,9 @@ class Report:
         }
 
 
-def read_report(
-    db: sa.Connection, scope: Scope, watch_list: WatchList, all_closed: bool = False
-) -> Report:
+def read_report(db: sa.Connection, scope: Scope, all_closed: bool = False) -> Report:
     """Read the report from the history, with the summary of all runs so far."""
-    histories = scope.histories
+    histories, watch_list = scope.histories, scope.watch_list
     summary, closed = summary_of(db, histories), outcomes(db, histories)
     findings = open_findings(db, histories)
     unavailable = {finding.resource for finding in findings if finding.kind == "unavailable"}
@@ -197,17 +194,15 @@ def read_report(
     )
 
 
-def report_run(
-    location: HistoryLocation, scope: Scope, watch_list: WatchList, update: Update
-) -> Report:
+def report_run(scope: Scope, update: Update) -> Report:
     """Return the report of one run, whose summary counts only that run's comparisons."""
-    with lock_history(location) as engine, engine.connect() as db:
-        report = read_report(db, scope, watch_list)
+    with scope.lock() as history, history.engine.connect() as db:
+        report = read_report(db, scope)
     return replace(report, summary=summarize(update.verdicts), taken_back=update.taken_back)
 
 
 def current_report(scope: Scope, all_closed: bool = False) -> Report:
     """Return the report of all runs so far, without running the job."""
     scope = with_watch_list(scope)
-    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
-        return read_report(db, scope, read_watch_list(scope.watch), all_closed)
+    with scope.transaction() as db:
+        return read_report(db, scope, all_closed)

@@ -67,22 +67,18 @@ def report_asset(
 
         The numbers count the comparisons that are new in this run. The legend explains the words.
         """
-        from drift.store.history import HistoryLocation
-        from drift.watch.watch_list import read_watch_list
         from drift.weekly.report import Selection, report_run, resolve_findings
         from drift.weekly.report_metadata import findings_page, report_metadata
         from drift.weekly.report_text import SHOWN, coverage_lines, policy_lines, send_report
         from drift.weekly.update import update_baselines
 
         with plain_failures(context):
-            location, scope = HistoryLocation.from_environment(), scope_of(context)
+            scope = scope_of(context)
             if asked := config.resolve:
                 selection = Selection(asked.ids, asked.resource, asked.classes)
                 closed = resolve_findings(scope, selection, asked.outcome, asked.note)
                 context.log.info(f"Closed as {asked.outcome}: {', '.join(f.id for f in closed)}")
-            watch_list = read_watch_list(scope.watch)
-            update = update_baselines(location, scope, watch_list)
-            report = send_report(report_run(location, scope, watch_list, update))
+            report = send_report(report_run(scope, update_baselines(scope)))
         shown = [*report.findings[:SHOWN], *report.violations[:SHOWN]]
         links = {finding.id: _launchpad(context, prefix, finding.id) for finding in shown}
         for warning in report.unsent:

@@ -1,11 +1,22 @@
 """What one run of the weekly job looks at."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
-from drift.store.history import HistoryLocation, last_watch_list, open_history
+import sqlalchemy as sa
+
+from drift.store.history import (
+    History,
+    HistoryLocation,
+    last_watch_list,
+    lock_history,
+    open_history,
+)
 from drift.watch.resource import Failure, Resource, Target
+from drift.watch.watch_list import WatchList, read_watch_list
 from table_io import Table
 
 ASSETS, WATCHED = "assets", "watched"
@@ -39,6 +50,11 @@ class Scope:
     """Histories that this run adds nothing to, but whose open findings still count."""
     name: str = ""
     """The job's name, where a project has several. Each has histories of its own."""
+    location: HistoryLocation = field(default_factory=HistoryLocation.from_environment)
+
+    @cached_property
+    def watch_list(self) -> WatchList:
+        return read_watch_list(self.watch)
 
     @property
     def watched(self) -> str:
@@ -50,10 +66,21 @@ class Scope:
         own = [self.own.history] if self.own else []
         return tuple(dict.fromkeys([*own, *self.also_report, self.watched]))
 
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        with open_history(self.location) as engine, engine.begin() as db:
+            yield db
+
+    @contextmanager
+    def lock(self, shard: int | None = None) -> Iterator[History]:
+        """Yield the watch list's history, once any other run has finished its step."""
+        with lock_history(self.location, shard) as engine:
+            yield History(engine, self.watched, self.location.folder)
+
 
 def with_watch_list(scope: Scope) -> Scope:
     """Give a scope without a watch list the last one used, so that its policy still applies."""
     if scope.watch or scope.name:
         return scope
-    with open_history(HistoryLocation.from_environment()) as engine, engine.connect() as db:
+    with scope.transaction() as db:
         return replace(scope, watch=last_watch_list(db, WATCHED))

@@ -3,10 +3,10 @@
 import re
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from drift.identity import numbered_words
-from drift.store.records import Capture
+from drift.store.records import BaselineState, Capture
 
 _YEARS = range(1900, 2200)
 
@@ -17,23 +17,30 @@ def order(name: str) -> tuple[list[int], list[int], str]:
     return [number for number in numbers if number in _YEARS][:1], numbers, name
 
 
-def parts_before(known: Iterable[Capture], new: Iterable[Capture]) -> dict[str, str]:
+def previous_parts(
+    waiting: Iterable[Capture], states: Mapping[str, BaselineState], moved: Collection[str]
+) -> dict[str, str]:
     """Map each new part to the one before it, or a backfilled part to the first there is.
 
     Parts whose names differ only in their numbers go together, as an archive's `trips-01.csv` and
     `stations-01.csv` each follow their own. Other files of one archive are siblings, never paired.
     """
+    latest = {name: state.baseline for name, state in states.items() if state.baseline}
+    latest |= {capture.resource: capture for capture in waiting}
+    parts = {name: capture for name, capture in latest.items() if capture.metadata.series}
+    new = parts.keys() - {*states, *moved}
     groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
 
     def join(part: Capture) -> None:
         for group in _series(part), _pattern(part):
             insort(groups[group], part.resource, key=order)
 
-    for part in sorted(known, key=lambda part: order(part.resource)):
-        join(part)
+    for name in sorted(parts.keys() - new, key=order):
+        join(parts[name])
     found = {}
-    for part in sorted(new, key=lambda part: order(part.resource)):
-        name, alike = part.resource, groups[_pattern(part)]
+    for name in sorted(new, key=order):
+        part = parts[name]
+        alike = groups[_pattern(part)]
         for other in reversed(alike or groups[_series(part)]):
             if alike or not _are_siblings(name, other):
                 found[name] = other

@@ -1,25 +1,22 @@
 """Step 2 of the weekly job: pass each new capture to the baseline's rules, and store the result."""
 
-from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from drift.cascade import Verdict
 from drift.store.baselines import add_transitions, current_states, open_comparison
 from drift.store.captures import repeat_capture, unclassified_captures
-from drift.store.history import History, HistoryLocation, lock_history, remember_watch_list
+from drift.store.history import History, remember_watch_list
 from drift.store.notices import add_notices, count_runs, departures, failures
 from drift.store.records import BaselineState, Capture, DamagedRow, Notice, Transition
 from drift.watch.entries import parent_paths
 from drift.watch.resource import failure
-from drift.watch.watch_list import WatchList
 from drift.weekly.baseline import NewCapture, advance, is_overdue, to_reprofile
-from drift.weekly.moved_resources import match_moved
+from drift.weekly.moved_resources import find_moved
 from drift.weekly.outages import update_outages
 from drift.weekly.reprofile import Reprofiler, parser_versions
 from drift.weekly.scope import Rebuild, Scope
-from drift.weekly.series import parts_before
+from drift.weekly.series import previous_parts
 
 _BATCH = 200
 
@@ -33,14 +30,14 @@ class Update:
     """The ids of the findings that G7 cleared."""
 
 
-def update_baselines(location: HistoryLocation, scope: Scope, watch_list: WatchList) -> Update:
+def update_baselines(scope: Scope) -> Update:
     """Compare every new capture with its baseline, and open and close findings."""
-    update = Update()
-    with lock_history(location) as engine:
+    update, watch_list = Update(), scope.watch_list
+    with scope.lock() as watched:
         if own := scope.own:
-            update_history(History(engine, own.history, location.folder), update, own.rebuild)
-        update_history(History(engine, scope.watched, location.folder), update)
-        with engine.begin() as db:
+            update_history(replace(watched, name=own.history), update, own.rebuild)
+        update_history(watched, update)
+        with watched.engine.begin() as db:
             if scope.watch and scope.watch.exists() and not scope.name:
                 says_anything = watch_list.entries or watch_list.policy or watch_list.mistakes
                 remember_watch_list(db, scope.watch if says_anything else None)
@@ -62,8 +59,8 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
             if state.stale and is_overdue(state, run) and others.isdisjoint(parent_paths(name)):
                 waiting.append(repeat_capture(db, state.stale))
     recently_gone = {name: notice for name, (notice, recent) in departed.items() if recent}
-    moved, move_notices = _find_moved(history, waiting, states, recently_gone)
-    parts = _previous_parts(waiting, states, moved)
+    moved, move_notices = find_moved(history, waiting, states, recently_gone)
+    parts = previous_parts(waiting, states, moved)
     # Each new part comes after the part before it, as that is now.
     position = {name: number for number, name in enumerate(parts, 1)}
     waiting.sort(key=lambda capture: position.get(capture.resource, 0))
@@ -107,7 +104,11 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
         add_notices(db, history.name, list(postponed.values()))
     long_gone = departed.keys() - recently_gone.keys()
     needed = [c for name, s in states.items() if name not in long_gone for c in s.captures]
-    _keep_only(history.kept, needed + [c for c in waiting if c.resource in postponed])
+    needed += [capture for capture in waiting if capture.resource in postponed]
+    contents = {capture.metadata.content for capture in needed}
+    for path in history.kept.glob("*"):
+        if path.name not in contents:
+            path.unlink()
 
 
 def _event(
@@ -122,55 +123,3 @@ def _event(
         with history.engine.connect() as db:
             change = open_comparison(db, state.finding)
     return NewCapture(history.name, capture, run, snapshots, is_next_part, change)
-
-
-def _previous_parts(
-    waiting: Sequence[Capture], states: Mapping[str, BaselineState], moved: Mapping[str, str]
-) -> dict[str, str]:
-    """Return, for each new part of a series, the part that it is compared with."""
-    latest = {name: s.baseline for name, s in states.items() if s.baseline}
-    latest |= {capture.resource: capture for capture in waiting}
-    parts = {name: capture for name, capture in latest.items() if capture.metadata.series}
-    new = parts.keys() - states.keys() - moved.keys()
-    return parts_before((c for n, c in parts.items() if n not in new), map(parts.__getitem__, new))
-
-
-def _find_moved(
-    history: History,
-    waiting: Sequence[Capture],
-    states: Mapping[str, BaselineState],
-    gone: Mapping[str, Notice],
-) -> tuple[dict[str, str], dict[str, Notice]]:
-    """Return the old name of each new resource that has moved, and the notices about moves."""
-    new = {c.resource: c for c in reversed(waiting) if c.resource not in states}
-    last = {
-        name: capture
-        for name, notice in gone.items()
-        if notice.kind != "rekeyed" and name in states and (capture := states[name].baseline)
-    }
-    if not (new and last):
-        return {}, {}
-    last, new = (dict(_undamaged(history, side)) for side in (last, new))
-    sure, doubtful = match_moved(last, new, history.snapshot)
-    notices = {}
-    for name, old in sure.items():
-        detail = f"it is {old} under a new name, and continues its history"
-        notices[name] = Notice(name, "rekeyed", detail, gone[old].last_capture)
-    for name, several in doubtful.items():
-        detail = f"it matches {', '.join(several)}, but not uniquely,"
-        notices[name] = Notice(name, "ambiguous", f"{detail} so it starts a history of its own")
-    return sure, notices
-
-
-def _undamaged(history: History, captures: Mapping[str, Capture]) -> Iterator[tuple[str, Capture]]:
-    for name, capture in captures.items():
-        with suppress(DamagedRow):
-            history.snapshot(capture.snapshot)
-            yield name, capture
-
-
-def _keep_only(kept: Path, captures: Sequence[Capture]) -> None:
-    needed = {capture.metadata.content for capture in captures}
-    for path in kept.glob("*"):
-        if path.name not in needed:
-            path.unlink()

@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time
 from functools import partial
 from pathlib import Path
 
-from drift import ASSETS, Failure, LogFn, OwnData, Resource, Scope, Target, failure
+from drift import ASSETS, Failure, OwnData, Resource, Scope, Target, failure
 from ridescore_assets.project import REAL_NAME, Project
-from ridescore_assets.raw_data import ensure_snapshot, ensure_source
+from ridescore_assets.raw_data import LogFn, ensure_snapshot, ensure_source
 from ridescore_assets.runner.stage import all_stages
 from ridescore_assets.runner.stamp import read_stamp
 from ridescore_assets.sources.declared import Source, read_sources
@@ -27,12 +27,9 @@ def drift_scope(project: Project, day: date | None = None) -> Scope:
     others = (ASSETS,) if project.settings.source else (ASSETS, REAL_NAME)
     if watch and not project.is_in_use:
         return Scope(watch, also_report=(*others, project.name))
-    steps = (
-        partial(_sources, project, day),
-        partial(_with_stamp, project),
-        partial(_rebuilt, project),
-    )
-    return Scope(watch, OwnData(project.name, *steps), project.label, also_report=others)
+    sources = partial(_sources, project, day)
+    own = OwnData(project.name, sources, partial(_with_stamp, project), partial(_rebuilt, project))
+    return Scope(watch, own, project.label, also_report=others)
 
 
 def _sources(project: Project, day: date | None, log: LogFn) -> Iterator[Target | Failure]:

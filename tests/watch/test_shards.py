@@ -13,7 +13,6 @@ import pytest
 
 from drift import drift_definitions
 from drift.definitions import JOB
-from drift.store.history import HistoryLocation
 from drift.weekly.capture import capture_everything, capture_shard
 from drift.weekly.scope import Scope
 from drift.weekly.shards import Shard
@@ -79,14 +78,14 @@ def test_nothing_vanishes_for_want_of_a_shard_or_of_one_shards_listing(portal, w
         portal.table(f"t{n}", csv(prices(n)))
     watch({"id": "p", "catalog": portal.url})
     week()
-    place, scope = HistoryLocation.from_environment(), Scope(Path("watch.yaml"))
+    scope = Scope(Path("watch.yaml"))
     shards = [Shard(index, 2, "run") for index in range(2)]
-    capture_shard(place, scope, shards[0], print)
+    capture_shard(scope, shards[0], print)
     with pytest.raises(CannotRun, match="shard 1 has left nothing"):
-        capture_everything(place, scope, [], print, shards)
+        capture_everything(scope, [], print, shards)
     portal.faults[SEARCH] = lambda _: (500, {}, b"")
-    capture_shard(place, scope, shards[1], print)
-    capture_everything(place, scope, [], print, shards)
+    capture_shard(scope, shards[1], print)
+    capture_everything(scope, [], print, shards)
     assert noticed(classify()) == {"p": "unreachable"}
 
 

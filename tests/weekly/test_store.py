@@ -17,7 +17,6 @@ from drift.store.baselines import add_transitions, load_comparison
 from drift.store.captures import add_capture, latest_captures
 from drift.store.history import History, HistoryLocation, lock_history, open_history
 from drift.store.records import BaselineState, CaptureMetadata, Transition
-from drift.watch.watch_list import WatchList
 from drift.weekly.report import read_report
 from drift.weekly.reprofile import profile
 from drift.weekly.scope import WATCHED, Scope
@@ -93,7 +92,7 @@ def test_runs_at_once_share_the_pairs_out(then, tmp_path):
     ]
     with ThreadPoolExecutor() as pool:
         updates = list(
-            pool.map(lambda each: update_baselines(each, Scope(None), WatchList()), machines)
+            pool.map(lambda each: update_baselines(Scope(None, location=each)), machines)
         )
     assert sorted(len(update.verdicts) for update in updates) == [0, 0, 3]
 
@@ -134,7 +133,7 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
             update_history(history, Update())
             with engine.connect() as db:
                 latest_captures(db, WATCHED)
-                read_report(db, Scope(None), WatchList())
+                read_report(db, Scope(None))
         return len(counted)
 
     small = steps(resources=30, weeks=1)

@@ -9,8 +9,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from drift.store.history import HistoryLocation
-from drift.watch.watch_list import read_watch_list
 from drift.weekly.capture import capture_everything
 from drift.weekly.report import report_run
 from drift.weekly.report_text import send_report
@@ -69,14 +67,12 @@ def cleared(report):
 
 
 def capture():
-    return capture_everything(HistoryLocation.from_environment(), _scope(), [], lambda _: None)
+    return capture_everything(_scope(), [], lambda _: None)
 
 
 def classify():
-    location, scope = HistoryLocation.from_environment(), _scope()
-    watch_list = read_watch_list(scope.watch)
-    update = update_baselines(location, scope, watch_list)
-    return send_report(report_run(location, scope, watch_list, update)).as_json()
+    scope = _scope()
+    return send_report(report_run(scope, update_baselines(scope))).as_json()
 
 
 def _scope():
