@@ -9,8 +9,11 @@ from .concatenation import concatenated as concatenated
 from .crs import LON_LAT as LON_LAT
 from .crs import coordinate_limits as coordinate_limits
 from .crs import crs_name as crs_name
-from .databases import database_url as database_url
-from .databases import psycopg_options as psycopg_options
+from .databases.base import Database as Database
+from .databases.base import DatabaseTable as DatabaseTable
+from .databases.opening import open_database as open_database
+from .databases.urls import database_url as database_url
+from .databases.urls import psycopg_options as psycopg_options
 from .digest import content_digest as content_digest
 from .encoding import encoding_of as encoding_of
 from .encoding import marked_encoding as marked_encoding

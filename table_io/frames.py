@@ -51,26 +51,30 @@ def _from_pandas(frame: Any) -> Table:
     return Table.of(data.replace_schema_metadata(), geometry)
 
 
-def _from_arrow(data: pa.Table) -> Table:
-    """Convert an Arrow table, whose WKB columns are marked as in GeoParquet or GeoArrow."""
-    _refuse_duplicate_names(data.column_names)
-    geo = json.loads((data.schema.metadata or {}).get(b"geo", "{}")).get("columns", {})
+def geometry_columns(schema: pa.Schema) -> dict[str, str | None]:
+    """Return the CRS of each WKB column that is marked as in GeoParquet or GeoArrow."""
+    geo = json.loads((schema.metadata or {}).get(b"geo", "{}")).get("columns", {})
     geometry = {
         name: crs_name(column.get("crs", LON_LAT))
         for name, column in geo.items()
-        if name in data.column_names and column.get("encoding", "WKB") == "WKB"
+        if name in schema.names and column.get("encoding", "WKB") == "WKB"
     }
-    for field in data.schema:
+    for field in schema:
         marks = field.metadata or {}
         if marks.get(b"ARROW:extension:name") == b"geoarrow.wkb":
             about = json.loads(marks.get(b"ARROW:extension:metadata") or "{}")
             geometry[field.name] = crs_name(about.get("crs"))
+    return geometry
+
+
+def _from_arrow(data: pa.Table) -> Table:
+    _refuse_duplicate_names(data.column_names)
     plain = pa.schema(map(_without_views, data.schema))
     columns = [
         column if column.type == field.type else column.cast(field.type)
         for column, field in zip(data.columns, plain, strict=True)
     ]
-    return Table.of(pa.table(columns, data.column_names), geometry)
+    return Table.of(pa.table(columns, data.column_names), geometry_columns(data.schema))
 
 
 def _without_views(field: pa.Field) -> pa.Field:

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -64,13 +64,18 @@ class Table:
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         """Read the named columns, or all, into memory."""
-        fields = self.schema if columns is None else map(self.schema.field, columns)
-        return pa.Table.from_batches(self.batches(columns), pa.schema(fields))
+        chosen = self.schema if columns is None else map(self.schema.field, columns)
+        return pa.Table.from_batches(self.batches(columns), pa.schema(chosen))
 
-    def in_memory(self) -> Self:
+    def in_memory(self) -> "Table":
         """Return a copy in memory, which later changes to the file do not affect."""
         as_declared = self.as_declared and self.as_declared.in_memory()
-        return replace(self, parts=self.of(self.read()).parts, as_declared=as_declared)
+        return self.with_parts(Table.of(self.read()).parts, as_declared)
+
+    def with_parts(self, parts: Sequence[Part], as_declared: "Table | None" = None) -> "Table":
+        """Return a table like this one, whose rows come from `parts` and not from a database."""
+        kept = {each.name: getattr(self, each.name) for each in fields(Table)}
+        return replace(Table(**kept), parts=parts, as_declared=as_declared)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Export the table to any reader of Arrow, with geometry marked as GeoArrow."""

@@ -1,0 +1,80 @@
+"""A DuckDB file, which is open only while a query runs."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from ridescore_core import Unavailable
+from table_io.databases.base import Column, Database, Name
+from table_io.frames import geometry_columns
+
+LOCK_SECONDS = 60
+"""How long to wait for another process, such as a step that runs beside ours, to stop writing."""
+_BATCH_ROWS = 122_880
+_READ_AS_TEXT = ("ENUM", "UUID", "TIME WITH TIME ZONE")
+_SETTINGS = {"autoinstall_known_extensions": "false", "python_enable_replacements": "false"}
+
+
+@dataclass(frozen=True)
+class DuckDBFile(Database):
+    path: Path
+
+    def batches(self, sql: str, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+        with self._connection() as connection, connection.sql(sql).arrow(_BATCH_ROWS) as reader:
+            yield pa.RecordBatch.from_pylist([], schema or reader.schema)
+            for batch in reader:
+                yield batch.rename_columns(schema.names).cast(schema) if schema else batch
+
+    def table_names(self) -> list[tuple[str, str]]:
+        listed = "SELECT table_schema, table_name FROM information_schema.tables ORDER BY ALL"
+        with self._connection() as connection:
+            return connection.execute(listed).fetchall()
+
+    def _defaults(self) -> tuple[str, Sequence[str]]:
+        return self.path.stem, ["main"]
+
+    def _columns(self, name: Name) -> tuple[list[Column], dict[str, str | None]]:
+        with self._connection() as connection:
+            empty = connection.sql(f"FROM {self.quote(*name)} LIMIT 0")
+            schema, types = pa.table(empty).schema, list(map(str, empty.types))
+        columns = []
+        for field, declared in zip(schema, types, strict=True):
+            kind, sql = field.type, self.quote(field.name)
+            if declared == "JSON":
+                kind = pa.json_()
+            elif not pa.types.is_nested(kind) and declared.partition("(")[0] in _READ_AS_TEXT:
+                kind, sql = pa.string(), f"CAST({sql} AS VARCHAR)"
+            columns.append(Column(pa.field(field.name, kind), declared, sql))
+        return columns, geometry_columns(schema)
+
+    @contextmanager
+    def _connection(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Yield a private instance, whose settings cannot clash with the user's connections."""
+        if not self.path.is_file():
+            raise Unavailable(f"{self.path}: no such file")
+        with (
+            self._reporting(duckdb.Error, OSError, pa.ArrowException),
+            tempfile.TemporaryDirectory() as spill,
+            closing(duckdb.connect(config={**_SETTINGS, "temp_directory": spill})) as connection,
+        ):
+            self._attach(connection)
+            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            yield connection
+
+    def _attach(self, connection: duckdb.DuckDBPyConnection) -> None:
+        path, catalogue = str(self.path).replace("'", "''"), self.quote(self._defaults()[0])
+        deadline = time.monotonic() + LOCK_SECONDS
+        while True:
+            try:
+                connection.execute(f"ATTACH '{path}' AS {catalogue} (READ_ONLY); USE {catalogue}")
+                return
+            except duckdb.IOException as error:
+                if "lock" not in str(error).replace(path, "") or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.2)
