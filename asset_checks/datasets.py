@@ -21,7 +21,7 @@ from descriptions import (
     read_document,
 )
 from ridescore_core import DataError, Unavailable, first_few
-from table_io import Table, concatenated
+from table_io import DatabaseTable, Table, concatenated
 
 Partition = str | None
 """None stands for all of a dataset that has no partitions."""
@@ -46,6 +46,8 @@ class Datasets:
     _described: dict[str, Description] = field(default_factory=dict, init=False)
     _tables: dict[tuple[str, Partition], Table] = field(default_factory=dict, init=False)
     _wholes: dict[str, Table] = field(default_factory=dict, init=False)
+    _locations: dict[str, str] = field(default_factory=dict, init=False)
+    """Where each dataset that is a database table lies. That one table holds all its partitions."""
 
     def document(self, name: str) -> Document:
         """Return a dataset's description file, as it was written."""
@@ -74,6 +76,8 @@ class Datasets:
                 parts[partition] = self._open(description, partition)
             except Unavailable as error:
                 missing[partition] = error
+            if name in self._locations:
+                return {None: parts[partition]}
         if missing and (complete or not parts):
             raise _missing(name, missing)
         if not parts:
@@ -93,6 +97,8 @@ class Datasets:
     def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Violation]:
         """Return the violations in some partitions, or in all. `rows` always counts them all."""
         description = self.description(name)
+        if only and self._open(description, only[0]) and name in self._locations:
+            only = None
         parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
 
         def referenced(other: str) -> tuple[Description, Table]:
@@ -109,6 +115,8 @@ class Datasets:
 
     def describe_source(self, name: str, only: Sequence[Partition] | None = None) -> str:
         """Return where the data that `check` read came from: its file and its partitions."""
+        if name in self._locations:
+            return self._locations[name]
         read = [partition for each, partition in self._tables if each == name]
         first, *others = only or read
         file = self._tables[name, first].file
@@ -119,6 +127,7 @@ class Datasets:
 
     def _open(self, description: Description, partition: Partition) -> Table:
         name = description.dataset
+        partition = None if name in self._locations else partition
         if (name, partition) not in self._tables:
             data = self.fetch(name, partition)
             try:
@@ -127,6 +136,8 @@ class Datasets:
                 if isinstance(data, str | Path):
                     raise
                 raise DataError(f"{name} cannot be read: {error}") from None
+            if isinstance(table, DatabaseTable):
+                self._locations[name], partition = table.location, None
             self.opened(table)
             self._tables[name, partition] = table.in_memory() if self.in_memory else table
         return self._tables[name, partition]

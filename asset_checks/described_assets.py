@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from inspect import Parameter, signature
 from pathlib import Path
@@ -10,14 +11,15 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
+import table_io
 from asset_checks.code_location import find_code_location, launched_module
 from asset_checks.dagster_checks import dataset_checks
 from asset_checks.dagster_metadata import described
 from asset_checks.hints import Hints
-from asset_checks.io_manager_loader import StepContext, Storage
+from asset_checks.io_manager_loader import NoValue, StepContext, Storage
 from asset_checks.ui_reload import is_ui
 from descriptions import description_path, did_you_mean
-from ridescore_core import NextStep, Unavailable, UserError
+from ridescore_core import CannotRun, NextStep, Unavailable, UserError
 
 if TYPE_CHECKING:
     from asset_checks.datasets import Datasets, Partition
@@ -39,6 +41,8 @@ class DescribedAssets:
     - `load` takes an asset's name and returns a frame or a path. It is also given `partition` and
       `context` if it has parameters of those names. The context offers the `resources` that are
       named here, and is None when a command calls.
+    - `database` is the URL, or an `EnvVar` that holds it, of the database in which the assets that
+      hand Dagster no value have their tables. Each is found by `table_name`.
 
     Relative paths start from the working folder. `hints` replaces the commands that reports offer.
     """
@@ -50,6 +54,7 @@ class DescribedAssets:
         *,
         path: str | Path | Mapping[str, str | Path] | None = None,
         load: Callable[..., object] | None = None,
+        database: str | dg.EnvVar | None = None,
         resources: Iterable[str] = (),
         hints: Hints | None = None,
     ) -> None:
@@ -60,6 +65,7 @@ class DescribedAssets:
         self.specs: dict[str, dg.AssetSpec] = {}
         self._definitions: dict[str, dg.AssetsDefinition] = {}
         self._assets, self._load, self._hints = list(assets), load, hints
+        self._database = database
         for asset in self._assets:
             definition = (
                 dg.AssetsDefinition(specs=[asset]) if isinstance(asset, dg.AssetSpec) else asset
@@ -112,6 +118,12 @@ class DescribedAssets:
             if _OWNER in check.metadata
         }
 
+    def table_name(self, name: str) -> str | tuple[str, ...]:
+        """Return an asset's `dagster/table_name`, or else the last two parts of its key."""
+        spec = self.specs[name]
+        named = spec.metadata.get("dagster/table_name")
+        return getattr(named, "value", named) or tuple(spec.key.path[-2:])
+
     def in_step(self, context: StepContext) -> "Datasets":
         """Return the assets' data as a step of a run reads it."""
         return self.datasets(Storage.of(context))
@@ -138,6 +150,9 @@ class DescribedAssets:
                 if isinstance(data, str | Path):
                     Path(data).stat()
                 return data
+            except Unavailable as error:
+                error.next_step = error.next_step or _materialize_step(module, key, partition)
+                raise
             except UserError:
                 raise
             except Exception as error:  # Each IO manager has errors of its own.
@@ -156,7 +171,14 @@ class DescribedAssets:
             )
         if name in self._paths:
             return Path(self._paths[name].replace(_PARTITION, partition or ""))
-        return storage.value(self._definitions[name], self.specs[name].key, partition)
+        asset, spec = self._definitions[name], self.specs[name]
+        is_external = not asset.is_executable and "dagster/io_manager_key" not in spec.metadata
+        if self._database is None:
+            return storage.value(asset, spec.key, partition)
+        if not is_external:
+            with suppress(NoValue):
+                return storage.value(asset, spec.key, partition)
+        return _open_database(self._database).table(self.table_name(name))
 
     def _template(self, name: str, path: str) -> str:
         """Return an asset's absolute path, with only the partition left to fill in."""
@@ -177,6 +199,14 @@ class DescribedAssets:
             description="\n\n".join(filter(None, [about["description"], spec.description])),
             metadata={**about["metadata"], **spec.metadata},
         )
+
+
+def _open_database(url: str | dg.EnvVar) -> "table_io.Database":
+    if not isinstance(url, dg.EnvVar):
+        return table_io.open_database(url, "database=")
+    if not (value := url.get_value()):
+        raise CannotRun(f"the variable {url.env_var_name} is not set")
+    return table_io.open_database(value, url.env_var_name)
 
 
 def _call_load(load: Callable[..., object], name: str, offered: Mapping[str, object]) -> object:

@@ -13,10 +13,14 @@ import dagster as dg
 
 StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 
-_NO_VALUE = "it returns none; say where it writes, with path= or load="
+_NO_VALUE = "it returns none; say where it writes, with path=, load= or database="
 _NOT_MATERIALIZED = "it has not been materialized"
 _CONFIG = "resolved_config"
 _UNKNOWN_TYPE = dg.DagsterType(lambda _context, _value: True, "Unknown", typing_type=Any)
+
+
+class NoValue(LookupError):
+    """The asset hands Dagster no value, or none is stored and its definition promises none."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class Storage:
         output = asset.get_output_name_for_asset_key(key) if asset.is_executable else None
         dagster_type = asset.node_def.output_def_named(output).dagster_type if output else None
         if dagster_type and dagster_type.is_nothing:
-            raise LookupError(_NO_VALUE)
+            raise NoValue(_NO_VALUE)
         known = {**self.resources, **asset.resource_defs}
         needed = {name: known[name] for name in _with_requirements(manager, known)}
         # Some managers read their configuration from the context, so have Dagster resolve it.
@@ -74,9 +78,10 @@ class Storage:
             except FileNotFoundError:
                 if self.is_materialized(key, partition):
                     raise
-                raise LookupError(_NOT_MATERIALIZED) from None
+                is_promised = dagster_type and not dagster_type.is_any
+                raise (LookupError if is_promised else NoValue)(_NOT_MATERIALIZED) from None
         if value is None:
-            raise LookupError(_NO_VALUE)
+            raise NoValue(_NO_VALUE)
         # A database answers for a partition that was never written with no rows, and no error.
         is_empty = hasattr(value, "__len__") and not len(value)
         if partition and is_empty and not self.is_materialized(key, partition):

@@ -1,4 +1,4 @@
-"""Data in memory as a `Table`: a pandas, geopandas, polars or Arrow frame."""
+"""A pandas, geopandas, polars or Arrow frame, or any stream of Arrow, as a `Table`."""
 
 import json
 from collections import Counter
@@ -8,20 +8,22 @@ import pyarrow as pa
 
 from ridescore_core import DataError
 from table_io.crs import LON_LAT, crs_name
+from table_io.spool import spooled
 from table_io.table import Table
 
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
 def frame_table(frame: Any) -> Table:
-    if hasattr(frame, "collect"):  # a lazy frame of polars
-        frame = frame.collect()
+    kind = type(frame)  # A frame's own attributes include its columns.
+    if hasattr(kind, "collect"):  # a lazy frame of polars
+        return frame_table(frame.collect())
     try:
-        if hasattr(frame, "reset_index") and hasattr(frame, "columns"):
+        if hasattr(kind, "reset_index") and hasattr(kind, "columns"):
             return _from_pandas(frame)
-        if hasattr(frame, "__arrow_c_stream__") and not hasattr(frame, "dtype"):
-            return _from_arrow(pa.table(frame))
-    except (pa.ArrowException, ValueError, TypeError, OverflowError) as error:
+        if hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "dtype"):
+            return _from_arrow(frame)
+    except (pa.ArrowException, OSError, ValueError, TypeError, OverflowError) as error:
         raise DataError(": ".join(map(str, reversed(error.args)))) from None
     raise DataError(
         f"expected a file, or a pandas, geopandas, polars or Arrow frame, and got "
@@ -67,14 +69,16 @@ def geometry_columns(schema: pa.Schema) -> dict[str, str | None]:
     return geometry
 
 
-def _from_arrow(data: pa.Table) -> Table:
-    _refuse_duplicate_names(data.column_names)
-    plain = pa.schema(map(_without_views, data.schema))
-    columns = [
-        column if column.type == field.type else column.cast(field.type)
-        for column, field in zip(data.columns, plain, strict=True)
-    ]
-    return Table.of(pa.table(columns, data.column_names), geometry_columns(data.schema))
+def _from_arrow(data: Any) -> Table:
+    """Wrap a frame that is in memory. A stream may come only once, so it is kept on disk."""
+    with pa.RecordBatchReader.from_stream(data) as reader:
+        _refuse_duplicate_names(reader.schema.names)
+        schema = pa.schema(_without_views(pa.field(f.name, f.type)) for f in reader.schema)
+        batches = (batch.cast(schema) for batch in reader)
+        geometry = geometry_columns(reader.schema)
+        if hasattr(type(data), "slice"):  # Arrow's and polars' frames have it, and no stream can.
+            return Table.of(pa.Table.from_batches(batches, schema), geometry)
+        return Table(schema, spooled(schema, batches), geometry)
 
 
 def _without_views(field: pa.Field) -> pa.Field:

@@ -17,6 +17,8 @@ from ridescore.cli.dataset_lookup import find_datasets
 @click.argument("dataset")
 @options.build_option
 @options.data_option
+@options.database_option
+@options.table_option
 @options.module_option
 @options.descriptions_option
 @options.json_option
@@ -24,12 +26,14 @@ def command(
     dataset: str,
     build: bool,
     data: Path | None,
+    database: str | None,
+    table: str | None,
     module: str | None,
     descriptions: Path | None,
     as_json: bool,
 ) -> None:
-    """Check built data, or any file, against its description."""
-    datasets = find_datasets(dataset, data, module, descriptions, build)
+    """Check built data, a file or a database table against its description."""
+    datasets = find_datasets(dataset, data, module, descriptions, build, database, table)
     datasets = replace(datasets, opened=table_io.print_assumptions)
     with ThreadPoolExecutor(1) as background:
         # pandera takes about as long to load as a million rows take to read. It is not loaded

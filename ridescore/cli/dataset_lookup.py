@@ -1,6 +1,7 @@
 """Where a command finds a dataset's data and its description."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -18,16 +19,22 @@ def find_datasets(
     module: str | None,
     descriptions: Path | None,
     build: bool,
+    database: str | None = None,
+    table: str | None = None,
     for_writing: bool = False,
 ) -> "asset_checks.Datasets":
-    """Look in the file `data`, or else in the user's project, or else in the built-in one."""
+    """Look in the file or the database, or else in the user's project, or the built-in one."""
     if data and (module or build):
         raise click.UsageError("--data excludes -m and --build")
+    if database is not None:
+        if data or build:
+            raise click.UsageError("--database excludes --data and --build")
+        folder = _only_folder(module, descriptions, dataset, for_writing)
+        return _datasets_in_database(database, dataset, table, module, descriptions, folder)
+    if table:
+        raise click.UsageError("--table needs --database")
     if data:
-        folder, *others = descriptions_folders(None, descriptions, dataset, for_writing)
-        if others:
-            listed = ", ".join(map(str, [folder, *others]))
-            raise CannotRun(f"the project has descriptions in {listed}: give one as --descriptions")
+        folder = _only_folder(None, descriptions, dataset, for_writing)
         options = ("--descriptions", str(descriptions)) if descriptions else ()
         return datasets_in_files(_files_beside(data) | {dataset: data}, folder, options)
     project, builtin = find_project(module), builtin_project()
@@ -87,6 +94,52 @@ def datasets_in_files(
         return asset_checks.Hints(("--data", str(files[name]), *options) if name in files else None)
 
     return asset_checks.Datasets(descriptions, fetch, hints)
+
+
+def _only_folder(module: str | None, given: Path | None, dataset: str, for_writing: bool) -> Path:
+    if module and given:
+        raise click.UsageError("-m excludes --descriptions: the project names its own folder")
+    folder, *others = descriptions_folders(module, given, dataset, for_writing)
+    if others:
+        listed = ", ".join(map(str, [folder, *others]))
+        raise CannotRun(f"the project has descriptions in {listed}: give one as --descriptions")
+    return folder
+
+
+def _datasets_in_database(
+    url: str,
+    dataset: str,
+    table: str | None,
+    module: str | None,
+    descriptions: Path | None,
+    folder: Path,
+) -> "asset_checks.Datasets":
+    """Return a dataset for each table, which is found as the project's asset of its name is.
+
+    Without such an asset, a referenced table is first looked for in the schema of `dataset`.
+    """
+    database = table_io.open_database(url)
+    is_named = not module and (descriptions or path_setting("RIDESCORE_DESCRIPTIONS"))
+    project = None if is_named else find_project(module)
+    assets = project.described if project and not project.is_builtin else {}
+
+    def fetch(name: str, _: object) -> table_io.DatabaseTable:
+        if name == dataset and table:
+            return database.table(table)
+        if name in assets:
+            return database.table(assets[name][1].table_name(name))
+        if name != dataset:
+            with suppress(Unavailable):
+                return database.table((*fetch(dataset, None).name[:-1], name))
+        return database.table((name,))
+
+    def hints(name: str) -> asset_checks.Hints:
+        given: dict[str, object] = {"--database": database, "--table": name == dataset and table}
+        given |= {"-m": module, "--descriptions": descriptions}
+        words = (str(word) for option in given.items() if option[1] for word in option)
+        return asset_checks.Hints(tuple(words))
+
+    return asset_checks.Datasets(folder, fetch, hints)
 
 
 def _files_beside(data: Path) -> dict[str, Path]:

@@ -31,6 +31,8 @@ from table_io import Format
 @click.argument("dataset", required=False)
 @options.build_option
 @options.data_option
+@options.database_option
+@options.table_option
 @options.module_option
 @options.descriptions_option
 @options.format_option
@@ -41,6 +43,8 @@ def command(
     dataset: str | None,
     build: bool,
     data: Path | None,
+    database: str | None,
+    table: str | None,
     module: str | None,
     descriptions: Path | None,
     format: Format,
@@ -55,7 +59,9 @@ def command(
         for folder in descriptions_folders(module, descriptions):
             _validate(folder)
         return
-    datasets = find_datasets(dataset, data, module, descriptions, build, for_writing=True)
+    datasets = find_datasets(
+        dataset, data, module, descriptions, build, database, table, for_writing=True
+    )
     try:
         path = _relative(description_path(datasets.descriptions, dataset))
     except DescriptionError as error:

@@ -29,6 +29,12 @@ data_option = click.option(
     metavar="FILE",
     help="Read this file, not built data.",
 )
+database_option = click.option(
+    "--database", metavar="URL", help="Read a table of this database, such as duckdb:///wh.duckdb."
+)
+table_option = click.option(
+    "--table", metavar="SCHEMA.TABLE", help="Which table of the database. Default: the dataset's."
+)
 format_option = click.option(
     "--format",
     multiple=True,

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from ridescore_core import DataError
 from table_io.readers.context import ReadContext
-from table_io.readers.scratch import Scratch
 from table_io.readers.sniff import START_BYTES, is_named_as_table, is_prose, stem_of
+from table_io.scratch import Scratch
 
 SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 MAX_MEMBERS = 10_000

@@ -26,8 +26,8 @@ from table_io.readers.context import ReadContext, settings
 from table_io.readers.grid import Block, blocks_of, grid_cells
 from table_io.readers.layout import Head, Row, head_of
 from table_io.readers.prefetch import in_parallel
-from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8, line_at
+from table_io.scratch import Scratch
 
 _DELIMITERS = "\t;|,"
 """Of two that split a file equally well, the earlier wins: it is rarer inside values."""

@@ -27,8 +27,8 @@ from table_io.readers.features import feature_cells
 from table_io.readers.grid import blocks_of, grid_cells
 from table_io.readers.json_columns import columns_of, json_text
 from table_io.readers.layout import head_of
-from table_io.readers.scratch import Scratch
 from table_io.readers.text_file import as_utf8
+from table_io.scratch import Scratch
 
 _SLICE_SIZE = 2_000
 """Records are decoded this many at a time, as Python objects take far more memory than Arrow."""

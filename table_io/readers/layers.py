@@ -17,7 +17,7 @@ from table_io.readers.archives import with_companions
 from table_io.readers.cells import Cells
 from table_io.readers.context import ReadContext, settings
 from table_io.readers.features import feature_cells
-from table_io.readers.scratch import Scratch
+from table_io.scratch import Scratch
 
 _GEOMETRY_FIELDS = "table_name, column_name, geometry_type_name, srs_id, z, m"
 _ROW_ID_NAMES = ("fid", "ogc_fid")

@@ -19,9 +19,9 @@ from table_io.readers.delimited import delimited_cells
 from table_io.readers.discovery import files_of
 from table_io.readers.multi_file import combine_files
 from table_io.readers.parquet import open_parquet
-from table_io.readers.scratch import Scratch
 from table_io.readers.sniff import sniff_format
 from table_io.readers.type_inference import typed_table
+from table_io.scratch import Scratch
 from table_io.table import Table
 
 MAX_BYTES_IN_MEMORY = 2**31

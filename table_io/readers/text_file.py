@@ -9,7 +9,7 @@ from pathlib import Path
 from ridescore_core import DataError
 from table_io.encoding import encoding_of, marked_encoding
 from table_io.readers.context import ReadContext, settings
-from table_io.readers.scratch import Scratch
+from table_io.scratch import Scratch
 
 _CHUNK = 1 << 20
 _SAMPLE_BYTES = 1 << 20
