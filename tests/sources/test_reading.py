@@ -76,7 +76,7 @@ def test_a_file_saved_another_way_gives_the_same_data(city, clean, variant):
 
 
 def test_a_field_whose_kind_changes_far_down_the_file_is_read_whole(city, clean, monkeypatch):
-    monkeypatch.setattr(json_file, "_AT_ONCE", 7)
+    monkeypatch.setattr(json_file, "_SLICE_SIZE", 7)
 
     def later_as_text(document):
         for feature in document["features"][30:]:
