@@ -46,7 +46,7 @@ def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
         if rule.tolerance and rule.check != "references"  # whose label says it
     ]
     paragraphs = [_markdown(column.description or "")]
-    if column.values:
+    if column.values and any(column.values.values()):
         meanings = column.values.items()
         paragraphs.append(markdown_list(" ".join(f"{v}: {m}".split()) for v, m in meanings))
     if column.source:

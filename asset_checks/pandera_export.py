@@ -23,11 +23,15 @@ from descriptions import (
     Bound,
     Column,
     Description,
+    Expression,
     ForeignKey,
     GeometryType,
     InBox,
+    InPeriod,
     InRange,
     InSet,
+    Length,
+    Matches,
     NotNull,
     RowCount,
     Rule,
@@ -119,7 +123,9 @@ def _column_checks(rule: Rule, kind: ColumnType) -> list[pandera.Check]:
         case InBox(box):
             is_inside = partial(_is_inside, box)
             checks.append(pandera.Check(is_inside, name="extent", error=rule.offence))
-        case RowCount() | Unique() | ForeignKey():
+        case (
+            RowCount() | Unique() | ForeignKey() | Expression() | InPeriod() | Length() | Matches()
+        ):
             return []
         case _:
             assert_never(constraint)

@@ -14,11 +14,15 @@ from descriptions import (
     TODO,
     Column,
     Description,
+    Expression,
     ForeignKey,
     GeometryType,
     InBox,
+    InPeriod,
     InRange,
     InSet,
+    Length,
+    Matches,
     NotNull,
     RowCount,
     Rule,
@@ -112,7 +116,9 @@ def _bind(rule: Rule, column: Column, in_key: bool, table: Table) -> RowCheck | 
             in_crs = name not in table.geometry or table.geometry[name] == crs_name(geometry.crs)
             if has_shapes and in_crs:
                 return _box_check(rule, name, constraint)
-        case RowCount() | Unique() | ForeignKey():
+        case (
+            RowCount() | Unique() | ForeignKey() | Expression() | InPeriod() | Length() | Matches()
+        ):
             pass  # No row breaks these alone, so `checker` runs them on the whole table.
         case _:
             assert_never(constraint)

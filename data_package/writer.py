@@ -21,7 +21,7 @@ from data_package.package import hash_of
 from data_package.package_metadata import manifest_fields, sources
 from data_package.site.pages import write_pages
 from data_package.table_schema import table_schema
-from descriptions import GRAMMAR_VERSION, description_path
+from descriptions import description_path
 from table_io import write_parquet
 
 
@@ -52,7 +52,7 @@ def write_package(
         name=plan.manifest.name,
         **manifest_fields(plan.manifest),
         sources=sources(plan) or None,
-        grammar=GRAMMAR_VERSION,
+        grammar=2,
         profile=PROFILE,
         as_of=plan.as_of,
         resources=tuple(_add_dataset(folder, checked, name) for name in checked.datasets),

@@ -22,7 +22,6 @@ from .markers import todo_lines as todo_lines
 from .merge import merge_description as merge_description
 from .merge import new_description as new_description
 from .model import GRAMMAR_VERSION as GRAMMAR_VERSION
-from .model import Bound as Bound
 from .model import Column as Column
 from .model import Description as Description
 from .model import Names as Names
@@ -32,13 +31,18 @@ from .problems import Malformed as Malformed
 from .problems import Problem as Problem
 from .problems import Undescribed as Undescribed
 from .problems import did_you_mean as did_you_mean
+from .ranges import Bound as Bound
 from .rules import CHECKS as CHECKS
 from .rules import Check as Check
+from .rules import Expression as Expression
 from .rules import ForeignKey as ForeignKey
 from .rules import GeometryType as GeometryType
 from .rules import InBox as InBox
+from .rules import InPeriod as InPeriod
 from .rules import InRange as InRange
 from .rules import InSet as InSet
+from .rules import Length as Length
+from .rules import Matches as Matches
 from .rules import NotNull as NotNull
 from .rules import RowCount as RowCount
 from .rules import Rule as Rule

@@ -6,7 +6,9 @@ from typing import Any
 from descriptions.document import Document
 from descriptions.model import VALUE_READERS
 from descriptions.problems import Problem, did_you_mean
-from descriptions.yaml_io.fields import FieldPath, entries, is_removed, mapping, names
+from descriptions.ranges import TEMPORAL_TYPES
+from descriptions.rules import CHECKS
+from descriptions.yaml_io.fields import FieldPath, as_bool, entries, is_removed, mapping, names
 from table_io import COLUMN_TYPES, NUMERIC_TYPES
 
 _Errors = Iterator[tuple[FieldPath, str]]
@@ -37,6 +39,8 @@ def _errors(fields: dict[str, Any]) -> _Errors:
             yield loc, "names no column"
         yield from _key_column_errors(loc, names(columns), types, removed)
 
+    yield from _rule_errors(fields, types, removed)
+
     geometry = mapping(fields.get("geometry"))
     if geometry.get("type") == []:
         yield ("geometry", "type"), "permits nothing; name a type such as LineString"
@@ -52,10 +56,42 @@ def _errors(fields: dict[str, Any]) -> _Errors:
             continue
         if kind == "geometry" and "geometry" not in fields:
             yield (*loc, "type"), "needs the dataset's `geometry`, with its column, type and crs"
-        if "range" in column and kind not in NUMERIC_TYPES:
-            yield (*loc, "range"), f"only a numeric column has a range, and this one is {kind}"
-        if isinstance(column.get("values"), dict):
+        if "range" in column and kind not in (*NUMERIC_TYPES, *TEMPORAL_TYPES):
+            yield (*loc, "range"), f"only numbers, dates and times have a range, and this is {kind}"
+        for field in ("pattern", "length"):
+            if field in column and kind != "string":
+                yield (*loc, field), f"only a string column has a {field}, and this one is {kind}"
+        if as_bool(column.get("unique")) and kind in ("geometry", "json"):
+            yield (*loc, "unique"), f"a {kind} column cannot be unique"
+        if as_bool(column.get("optional")) and column.get("name") in names(fields.get("key")):
+            yield (*loc, "optional"), "a column of the key cannot be optional"
+        if isinstance(column.get("values"), dict | list):
             yield from _value_errors((*loc, "values"), column["values"], kind)
+
+
+def _rule_errors(fields: dict[str, Any], types: dict[str, str], removed: set[str]) -> _Errors:
+    seen = set()
+    for loc, rule in entries(fields, "rules"):
+        from descriptions.sql import parse_condition  # sqlglot is slow to import
+
+        name, sql, by = str(rule.get("name", loc)), rule.get("sql"), names(rule.get("by"))
+        if name in CHECKS:
+            yield (*loc, "name"), f"{name!r} is a built-in check; give the rule another name"
+        elif name in seen:
+            yield (*loc, "name"), f"repeated rule {name!r}"
+        seen.add(name)
+        yield from _key_column_errors((*loc, "by"), by, types, removed)
+        if not isinstance(sql, str):
+            continue
+        try:
+            condition = parse_condition(sql, dict.fromkeys(removed, "") | types)
+        except ValueError as error:
+            yield (*loc, "sql"), str(error)
+            continue
+        for column in removed.intersection(condition.columns):
+            yield (*loc, "sql"), f"{column!r} is marked removed"
+        if by and not condition.aggregated:
+            yield (*loc, "by"), "needs an aggregate in `sql`, such as sum(...) or count(*)"
 
 
 def _key_column_errors(
@@ -77,18 +113,20 @@ def _key_column_errors(
         seen.add(name)
 
 
-def _value_errors(loc: FieldPath, values: dict[str, Any], kind: str) -> _Errors:
+def _value_errors(loc: FieldPath, values: dict[str, Any] | list[Any], kind: str) -> _Errors:
     if kind not in VALUE_READERS:
         yield loc, f"a {kind} column cannot have values"
         return
     if not values:
         yield loc, "permits nothing; list the values or delete the field"
     spellings: dict[object, str] = {}
-    for text in values:
+    for index, text in enumerate(values):
+        place = (*loc, text if isinstance(values, dict) else index)
         try:
-            first = spellings.setdefault(VALUE_READERS[kind].validate_python(text), text)
+            value = VALUE_READERS[kind].validate_python(text)
         except ValueError:
-            yield (*loc, text), f"{text!r} is not a value of type {kind}"
-        else:
-            if first != text:
-                yield (*loc, text), f"repeats the value {first!r}"
+            yield place, f"{text!r} is not a value of type {kind}"
+            continue
+        if value in spellings:
+            yield place, f"repeats the value {spellings[value]!r}"
+        spellings.setdefault(value, text)

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from descriptions.model import Column, Description, Geometry, Reference
+from descriptions.model import Column, Description, Geometry, Reference, SqlRule
 from descriptions.problems import Malformed, Problem
 from descriptions.yaml_io.fields import FieldPath, display_name
 from descriptions.yaml_io.syntax import MAX_SIZE, Node, parse
@@ -14,11 +14,11 @@ from table_io import Format, encoding_of, marked_encoding
 
 _FIELDS = {
     name
-    for model in (Description, Format, Geometry, Reference, Column)
+    for model in (Description, Format, Geometry, Reference, Column, SqlRule)
     for name in model.model_fields
 }
 _NULLS = ("", "~", "null", "Null", "NULL")
-_NAME_FIELDS = ("name", "column", "dataset", "key[]", "columns[]")
+_NAME_FIELDS = ("name", "column", "dataset", "key[]", "columns[]", "to[]", "by[]", "values[]")
 """The fields and list items that hold a name, where `null` is a name like any other."""
 
 

@@ -21,7 +21,10 @@ def unwritten_fields(fields: dict[str, Any]) -> Iterator[tuple[FieldPath, str]]:
         optional = ("label", "unit", "source", "range")
         yield from _unwritten(loc, column, required=("description",), optional=optional)
         values = mapping(column.get("values"))
-        yield from _unwritten((*loc, "values"), values, required=tuple(values))
+        explained = tuple(value for value, meaning in values.items() if meaning is not None)
+        yield from _unwritten((*loc, "values"), values, required=explained)
+    for loc, rule in entries(fields, "rules"):
+        yield from _unwritten(loc, rule, required=("description",))
 
 
 def todo_lines(fields: dict[str, Any]) -> list[str]:

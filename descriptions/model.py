@@ -4,25 +4,31 @@ The model validates each field alone, and `consistency` checks that they agree w
 Docstrings here become the help that editors show through the JSON Schema.
 """
 
-import math
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationInfo,
+)
 
 from descriptions.markers import TODO, unwritten_fields
+from descriptions.ranges import TEMPORAL_TYPES, Bound, Moment, counts_of, read_box, read_range
 from descriptions.tolerances import TOLERABLE, ColumnTolerance, Tolerable, Tolerance
 from descriptions.yaml_io.fields import display_name
 from table_io import DEFAULT_FORMAT, GEOMETRY_TYPES, Box, ColumnType, Format, crs_name
 
-GRAMMAR_VERSION = 2
+GRAMMAR_VERSION = 3
 DATASET_NAME = r"^\w[\w.-]{0,99}$"
 """A dataset's name is also a file's name, so it can hold no folder."""
 
-Bound = int | float | None
 Value = str | bool | int | float
 
-
-_NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
 VALUE_READERS: dict[str, TypeAdapter[Any]] = {
     "string": TypeAdapter(str),
     "bool": TypeAdapter(bool),
@@ -40,44 +46,29 @@ def _one_or_many(value: object) -> object:
     return (value,) if isinstance(value, str) else value
 
 
-def _range(value: object) -> object:
-    if value is None or value == TODO:
-        return value
-    if not isinstance(value, list | tuple) or len(value) != 2:
-        raise ValueError("expected two ends, such as [0, 100], or [0, null] to leave one open")
-    if TODO in value:
-        return TODO
-    low, high = (None if end is None else _bound(end) for end in value)
-    if low is not None and high is not None and low > high:
-        raise ValueError(f"[{low}, {high}] is reversed; write [{high}, {low}]")
-    return low, high
-
-
-def _rows(value: object) -> object:
-    ends: Any = _range(value)
-    if ends == TODO or any(end and (end < 0 or end % 1) for end in ends or ()):
-        raise ValueError("expected whole numbers of rows, such as [1000, null]")
-    return ends
-
-
-def _box(value: object) -> object:
-    if value is None:
+def _range(value: object, column: ValidationInfo) -> object:
+    if "type" not in column.data:  # The ends cannot be read until the type is put right.
         return None
-    if not isinstance(value, list | tuple) or len(value) != 4 or None in value:
-        raise ValueError("expected four numbers: [west, south, east, north]")
-    west, south, east, north = box = tuple(map(_bound, value))
-    if west > east or south > north:
-        raise ValueError(f"{list(box)} is reversed; the order is [west, south, east, north]")
-    return box
+    return read_range(value, column.data["type"])
 
 
-def _bound(end: object) -> int | float:
+def _re2(pattern: str) -> str:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     try:
-        if math.isfinite(number := _NUMBER.validate_python(end)):
-            return number
-    except (ValueError, OverflowError):
-        pass
-    raise ValueError(f"{end!r} is not a number; write one such as 2.5, or null for an open end")
+        for form in (pattern, f"^(?:{pattern})$"):
+            pc.match_substring_regex(pa.array([""]), form)
+    except pa.ArrowInvalid as error:
+        why = str(error).removeprefix("Invalid regular expression: ")
+        raise ValueError(f"not a pattern in RE2's syntax: {why}") from None
+    return pattern
+
+
+def _check_name(name: str) -> str:
+    if not (name.isascii() and name.isidentifier() and len(name) <= 100):
+        raise ValueError("expected up to 100 letters, digits and '_', such as ends_after_start")
+    return name
 
 
 def _known_crs(crs: str) -> str:
@@ -86,7 +77,11 @@ def _known_crs(crs: str) -> str:
     return crs
 
 
-def _keys_as_text(values: object) -> object:
+def _meanings(values: object) -> object:
+    if isinstance(values, list | tuple):
+        if any(isinstance(value, list | dict | None) for value in values):
+            raise ValueError("expected a list such as [open, closed], or each as `value: meaning`")
+        values = dict.fromkeys(values)
     return {str(k): v for k, v in values.items()} if isinstance(values, dict) else values
 
 
@@ -94,6 +89,8 @@ DatasetName = Annotated[str, Field(pattern=DATASET_NAME)]
 Names = Annotated[
     tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
 ]
+_Scalar = str | float | bool
+_Counts = tuple[int | None, int | None] | None
 _GeometryType = Literal[(*GEOMETRY_TYPES, TODO)]  # type: ignore[valid-type]
 
 
@@ -106,10 +103,16 @@ class Column(_Frozen):
 
     name: str
     """The column's name, exactly as the data spells it."""
+    like: str | None = None
+    """Another column, as dataset.column, from which this one takes what it does not say."""
     type: ColumnType
     """The column's type."""
     nullable: bool = True
     """Whether a value may be missing."""
+    optional: bool = False
+    """Whether the whole column may be absent."""
+    unique: bool = False
+    """Whether no value may repeat. Nulls may."""
     label: str | None = None
     """A short name, for a legend or popup."""
     unit: str | None = None
@@ -118,24 +121,53 @@ class Column(_Frozen):
     """What the value means."""
     source: str | None = None
     """Where the value comes from: the field that is read, or how it is derived."""
-    values: Annotated[dict[str, str] | None, BeforeValidator(_keys_as_text)] = None
-    """The only values that the column may hold, each with its meaning."""
-    range: Annotated[tuple[Bound, Bound] | Literal["TODO"] | None, BeforeValidator(_range)] = None
-    """For a numeric column: [lowest, highest], both included. null leaves an end open."""
+    values: Annotated[
+        dict[str, str | None] | None,
+        BeforeValidator(_meanings, json_schema_input_type=dict[str, str] | list[_Scalar] | None),
+    ] = None
+    """The only values that the column may hold: a list, or each with its meaning."""
+    range: Annotated[
+        tuple[Bound | Moment, Bound | Moment] | Literal["TODO"] | None, BeforeValidator(_range)
+    ] = None
+    """For numbers, dates and times: [lowest, highest], both included. null leaves an end open."""
+    pattern: Annotated[str, AfterValidator(_re2)] | None = None
+    """For text: a regular expression, in RE2's syntax, that matches the whole of each value."""
+    length: Annotated[_Counts, BeforeValidator(counts_of("characters", "[1, 80]"))] = None
+    """For text: [fewest, most] characters. null leaves an end open."""
     tolerate: ColumnTolerance = None
-    """How many rows may break each of nullable, range and values: a count, or a share as 0.5%."""
+    """How many rows may break each of the column's rules: a count, or a share such as 0.5%."""
+    tags: Names = ()
+    """Words to find the column by, such as pii."""
+    meta: dict[str, Any] | None = None
+    """Anything else. It is kept, and never read."""
     removed: bool = False
     """The data no longer carries this column. It keeps its prose and stays out of packages."""
 
     @property
     def bounds(self) -> tuple[Bound, Bound] | None:
-        """The range that is enforced, which is None while the field says `TODO`."""
+        """The range of a numeric column, which is None while the field says `TODO`."""
+        return None if self.type in TEMPORAL_TYPES else self._ends
+
+    @property
+    def period(self) -> tuple[Moment, Moment] | None:
+        """The range of a column of dates or times."""
+        return self._ends if self.type in TEMPORAL_TYPES else None
+
+    @property
+    def _ends(self) -> tuple[Any, Any] | None:
         return self.range if isinstance(self.range, tuple) else None
 
     @property
     def tolerances(self) -> dict[Tolerable, Tolerance]:
         """The tolerance of each of the column's rules that has one, by the name of its check."""
-        stated = {"nulls": not self.nullable, "range": self.bounds, "values": self.values}
+        stated = {
+            "nulls": not self.nullable,
+            "range": self._ends,
+            "values": self.values,
+            "pattern": self.pattern is not None,
+            "length": self.length,
+            "unique": self.unique,
+        }
         given = self.tolerate
         each = given if isinstance(given, dict) else dict.fromkeys(TOLERABLE, given or 0)
         return {c: each[c] for c in TOLERABLE if stated[c] and each.get(c)}
@@ -160,19 +192,36 @@ class Geometry(_Frozen):
     """The permitted geometry type, or a list of them."""
     crs: Annotated[str, AfterValidator(_known_crs)]
     """The coordinate reference system: a code such as EPSG:4326, or WKT."""
-    bounds: Annotated[Box | None, BeforeValidator(_box)] = None
+    bounds: Annotated[Box | None, BeforeValidator(read_box)] = None
     """The box in which every shape lies, in the CRS's units: [west, south, east, north]."""
 
 
 class Reference(_Frozen):
-    """Columns whose values, nulls aside, are all found in another dataset's key."""
+    """Columns whose values, nulls aside, are all found in unique columns of another dataset."""
 
     columns: Names
-    """This dataset's columns, in the order of the other's key."""
+    """This dataset's columns, in the order of the other's key, or of `to`."""
     dataset: DatasetName
     """The other dataset."""
+    to: Names = ()
+    """The other dataset's columns, which must be unique there. By default, its key."""
     tolerate: Tolerance | None = None
     """How many rows may name nothing there: a count, or a share such as 0.5%."""
+
+
+class SqlRule(_Frozen):
+    """A condition in SQL that holds for each row, for each group, or for the whole dataset."""
+
+    name: Annotated[str, AfterValidator(_check_name)]
+    """The name of the rule's check: letters, digits and underscores."""
+    description: str | None = None
+    """What the rule says, in words."""
+    sql: str
+    """One expression in DuckDB's dialect over this dataset's columns. True and null pass."""
+    by: Names = ()
+    """The columns whose groups an aggregate is judged for. By default, the whole dataset."""
+    tolerate: Tolerance | None = None
+    """How many rows or groups may break the rule: a count, or a share such as 0.5%."""
 
 
 class Description(_Frozen):
@@ -180,29 +229,69 @@ class Description(_Frozen):
 
     dataset: DatasetName
     """The dataset's name, which is also this file's name."""
+    asset: str | None = None
+    """The asset's key, such as mart/permits. Needed only where two assets' keys end alike."""
     title: str | None = None
     """A short name for people."""
     description: str | None = None
     """What a row stands for, and why the dataset exists."""
+    owner: str | None = None
+    """Who answers for the dataset: an email address, or a team's name."""
+    tags: Names = ()
+    """Words to find the dataset by."""
+    meta: dict[str, Any] | None = None
+    """Anything else. It is kept, and never read."""
     format: Format = DEFAULT_FORMAT
     """How to read the dataset's file, where the file leaves that in doubt."""
     key: Names = ()
     """The columns that together identify a row."""
-    rows: Annotated[tuple[int | None, int | None] | None, BeforeValidator(_rows)] = None
+    rows: Annotated[_Counts, BeforeValidator(counts_of("rows", "[1000, null]"))] = None
     """How many rows the whole dataset has: [fewest, most]. null leaves an end open."""
     geometry: Geometry | None = None
     references: tuple[Reference, ...] = ()
     """How this dataset attaches to others."""
+    extra_columns: Literal["forbid", "allow"] = "forbid"
+    """With allow, columns that are not described pass the checks, and stay out of packages."""
     columns: tuple[Column, ...] = ()
     """One entry per column, in the data's order."""
+    rules: tuple[SqlRule, ...] = ()
+    """Conditions in SQL, each of which becomes a check."""
 
     @property
     def expected_columns(self) -> tuple[Column, ...]:
-        """The columns that the data must carry: none removed, and the geometry column too."""
+        """The columns that are not removed, and the geometry column. Some may be optional."""
         live = tuple(column for column in self.columns if not column.removed)
         if self.geometry is None or any(c.name == self.geometry.column for c in live):
             return live
         return (*live, Column(name=self.geometry.column, type="geometry"))
+
+    @property
+    def types(self) -> dict[str, str]:
+        """The type of each expected column, by its name."""
+        return {column.name: column.type for column in self.expected_columns}
+
+    def narrowed_to(self, present: Iterable[str]) -> Self:
+        """Return the description of data that has only these columns.
+
+        An absent optional column is dropped with its references, and is null in SQL rules.
+        """
+        absent = {c.name for c in self.expected_columns if c.optional}.difference(present)
+        if not absent:
+            return self
+        rules = []
+        for rule in self.rules:
+            from descriptions.sql import parse_condition
+
+            sql = parse_condition(rule.sql, self.types, absent).sql
+            by = tuple(name for name in rule.by if name not in absent)
+            rules.append(rule.model_copy(update={"sql": sql, "by": by}))
+        narrowed = {
+            "columns": tuple(c for c in self.columns if c.name not in absent),
+            "references": tuple(r for r in self.references if absent.isdisjoint(r.columns)),
+            "geometry": None if self.geometry and self.geometry.column in absent else self.geometry,
+            "rules": tuple(rules),
+        }
+        return self.model_copy(update=narrowed)
 
     def unwritten(self) -> list[str]:
         """Return the fields that are missing or still `TODO`, such as `speed_limit.unit`."""

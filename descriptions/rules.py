@@ -9,29 +9,31 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-from descriptions.model import GRAMMAR_VERSION, Bound, Column, Description, Geometry, Value
+from descriptions.model import GRAMMAR_VERSION, Column, Description, Geometry, Value
+from descriptions.ranges import Bound, Moment, period_text
 from descriptions.tolerances import Tolerance
 from ridescore_core import counted, format_value, span
 from table_io import Box, coordinate_limits, crs_name
 
-Check = Literal[
-    "columns", "types", "rows", "key", "nulls", "geometry", "range", "values", "references"
-]
+Check = str
+"""The name of a check: one of `CHECKS`, or that of a SQL rule."""
 CHECKS: dict[Check, str] = {
     "columns": "The data has every described column, and no other.",
     "types": "Each column has its described type.",
     "rows": "The whole dataset has as many rows as described.",
     "key": "The key is never null and never repeats.",
+    "unique": "No value repeats in a unique column.",
     "nulls": "Only nullable columns hold nulls.",
     "geometry": "Every shape has the described type and coordinate system, and is in bounds.",
-    "range": "Numbers stay inside their declared range.",
+    "range": "Numbers, dates and times stay inside their declared range.",
     "values": "Category columns hold only their declared values.",
+    "pattern": "Text matches its declared pattern.",
+    "length": "Text has its declared length.",
     "references": "Every reference names a row of the other dataset.",
 }
 """What each check asserts, in the order in which violations are reported."""
-_ONLY_WHERE_USED: tuple[Check, ...] = ("rows",)
+_ONLY_WHERE_USED: tuple[Check, ...] = ("rows", "unique", "pattern", "length")
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,10 @@ class Unique:
 
 @dataclass(frozen=True)
 class ForeignKey:
-    """The columns' values are found in the key of another dataset."""
+    """The columns' values are found in another dataset: in `to`, or else in its key."""
 
     dataset: str
+    to: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,39 @@ class InRange:
 
     low: Bound
     high: Bound
+
+
+@dataclass(frozen=True)
+class InPeriod:
+    """Dates or times lie between two ends, both included. None leaves an end open."""
+
+    low: Moment
+    high: Moment
+
+
+@dataclass(frozen=True)
+class Matches:
+    """The whole of each text matches a regular expression in RE2's syntax."""
+
+    pattern: str
+
+
+@dataclass(frozen=True)
+class Length:
+    """Each text has between so many characters. None leaves an end open."""
+
+    fewest: int | None
+    most: int | None
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A SQL condition is never false: for a row or, if `aggregated`, for a group of `by`."""
+
+    sql: str
+    """DuckDB's SQL, written out from a tree that `parse_condition` has allowed."""
+    by: tuple[str, ...] = ()
+    aggregated: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,7 +134,20 @@ class InBox:
     geometry: GeometryType
 
 
-Constraint = RowCount | Unique | ForeignKey | NotNull | InRange | InSet | GeometryType | InBox
+Constraint = (
+    RowCount
+    | Unique
+    | ForeignKey
+    | NotNull
+    | InRange
+    | InPeriod
+    | InSet
+    | Matches
+    | Length
+    | GeometryType
+    | InBox
+    | Expression
+)
 
 
 @dataclass(frozen=True)
@@ -124,16 +173,27 @@ def rules_of(description: Description, grammar: int = GRAMMAR_VERSION) -> list[R
         rules.append(Rule("key", description.key, Unique(), label="key"))
     for reference in description.references:
         other, tolerance = reference.dataset, reference.tolerate
-        offence = f"a value that is not a key of {other}"
-        label = f"references {other}" + (f", but for {tolerance}" if tolerance else "")
-        rules.append(
-            Rule("references", reference.columns, ForeignKey(other), offence, label, tolerance)
-        )
+        to, target = ", ".join(reference.to), ForeignKey(other, reference.to)
+        offence = f"a value that is not {f'in {to}' if to else 'a key'} of {other}"
+        label = f"references {other}" + (f" ({to})" if to else "")
+        label += f", but for {tolerance}" if tolerance else ""
+        rules.append(Rule("references", reference.columns, target, offence, label, tolerance))
     for column in description.expected_columns:
         rules += _column_rules(column, column.name in description.key)
     if description.geometry:
         rules += geometry_rules(description.geometry, grammar)
-    return rules
+    return [*rules, *_sql_rules(description)]
+
+
+def _sql_rules(description: Description) -> Iterator[Rule]:
+    for rule in description.rules:
+        from descriptions.sql import parse_condition  # sqlglot is slow to import
+
+        condition = parse_condition(rule.sql, description.types)
+        columns = tuple(dict.fromkeys([*rule.by, *condition.columns]))
+        expression = Expression(condition.sql, rule.by, condition.aggregated)
+        offence, label = f"values that break {rule.name}", f"rule: {rule.name}"
+        yield Rule(rule.name, columns, expression, offence, label, rule.tolerate or None)
 
 
 def _column_rules(column: Column, in_key: bool) -> Iterator[Rule]:
@@ -147,6 +207,19 @@ def _column_rules(column: Column, in_key: bool) -> Iterator[Rule]:
         offence = f"a value outside the range {format_value(column.bounds)}"
         label = f"range: {ends}" if (ends := span(column.bounds)) else ""
         yield Rule("range", name, InRange(*column.bounds), offence, label, tolerances.get("range"))
+    if column.period:
+        first, last = ("null" if end is None else end.isoformat() for end in column.period)
+        offence = f"a value outside the range [{first}, {last}]"
+        label = f"range: {ends}" if (ends := period_text(column.period)) else ""
+        yield Rule("range", name, InPeriod(*column.period), offence, label, tolerances.get("range"))
+    if (pattern := column.pattern) is not None:
+        offence, label = f"a value that does not match {pattern}", f"pattern: {pattern}"
+        yield Rule("pattern", name, Matches(pattern), offence, label, tolerances.get("pattern"))
+    if column.length and (ends := span(column.length)):
+        offence, label = f"a length outside {format_value(column.length)}", f"length: {ends}"
+        yield Rule("length", name, Length(*column.length), offence, label, tolerances.get("length"))
+    if column.unique:
+        yield Rule("unique", name, Unique(), "a repeated value", "unique", tolerances.get("unique"))
     if column.values and (permitted := column.permitted):
         listed = ", ".join(column.values)
         shortened = textwrap.shorten(listed, 120, placeholder=" ...")
@@ -198,4 +271,6 @@ def is_required(rules: Iterable[Rule]) -> bool:
 def checks_of(description: Description | None) -> dict[Check, str]:
     """Return a dataset's checks with what each asserts, also for an unreadable description."""
     used = {rule.check for rule in rules_of(description)} if description else set()
-    return {c: text for c, text in CHECKS.items() if c in used or c not in _ONLY_WHERE_USED}
+    checks = {c: text for c, text in CHECKS.items() if c in used or c not in _ONLY_WHERE_USED}
+    own = description.rules if description else ()
+    return checks | {rule.name: " ".join((rule.description or rule.sql).split()) for rule in own}

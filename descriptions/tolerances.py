@@ -7,10 +7,11 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator
 
-Tolerable = Literal["nulls", "range", "values"]
+Tolerable = Literal["nulls", "range", "values", "pattern", "length", "unique"]
 TOLERABLE: tuple[Tolerable, ...] = get_args(Tolerable)
 """The checks of a column that can have a tolerance."""
 
+_LISTED = f"{', '.join(TOLERABLE[:-1])} and {TOLERABLE[-1]}"
 _COUNT = re.compile(r"[0-9]{1,18}")
 _SHARE = re.compile(r"([0-9]{1,3}(\.[0-9]{0,18})?|\.[0-9]{1,18}) ?%")
 
@@ -28,7 +29,7 @@ def _tolerance(value: object) -> int | str:
 def _tolerance_by_check(value: object) -> object:
     if value is None or isinstance(value, dict):
         if unknown := [check for check in value or () if check not in TOLERABLE]:
-            raise ValueError(f"{unknown[0]!r} tolerates nothing; only nulls, range and values do")
+            raise ValueError(f"{unknown[0]!r} tolerates nothing; only {_LISTED} do")
         return value and {check: _tolerance(each) for check, each in value.items()}
     return _tolerance(value)
 

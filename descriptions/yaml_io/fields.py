@@ -19,7 +19,7 @@ def mapping(value: object) -> dict[str, Any]:
 
 
 def entries(fields: dict[str, Any], name: str) -> Iterator[tuple[FieldPath, dict[str, Any]]]:
-    """Yield each entry under `columns` or `references`, with its path."""
+    """Yield each entry under `columns`, `references` or `rules`, with its path."""
     items = fields.get(name)
     for index, item in enumerate(items if isinstance(items, list | tuple) else ()):
         if isinstance(item, dict):
@@ -46,8 +46,8 @@ def is_removed(column: dict[str, Any]) -> bool:
 def display_name(fields: dict[str, Any], loc: FieldPath) -> str:
     """Return a field's name for messages, such as `speed_limit.unit` or `geometry.crs`."""
     steps = [step for step in loc if isinstance(step, str)]
-    if loc[:1] == ("columns",) and len(loc) > 1:
-        name = mapping(fields["columns"][loc[1]]).get("name")
+    if len(loc) > 1 and loc[0] in ("columns", "rules"):
+        name = mapping(fields[str(loc[0])][loc[1]]).get("name")
         if isinstance(name, str):
             steps[0] = name
     return ".".join(step if step and step.isprintable() else repr(step) for step in steps)
