@@ -3,11 +3,13 @@ title: RideScore DC
 description: >
   How safe each street block in Washington, DC is to cycle, with the street and crash records behind
   the scores. The scores are RideScore DC's own work, and no rating by the District. They are derived
-  from data of the District Department of Transportation, published through Open Data DC.
+  from data of the District Department of Transportation and the Office of the Chief Technology
+  Officer, published through Open Data DC.
 publisher: {name: RideScore DC}
 licence: CC-BY-4.0
 sources:
   - title: District Department of Transportation
+  - title: Office of the Chief Technology Officer
   - title: Open Data DC
 map:
   dataset: ridescore_v1_scores

@@ -22,7 +22,7 @@ sources:
 
   - id: dc_boundary
     title: Washington DC boundary
-    credit: District Department of Transportation, through Open Data DC (CC BY 4.0)
+    credit: Office of the Chief Technology Officer, through Open Data DC (CC BY 4.0)
     arcgis: https://maps2.dcgis.dc.gov/dcgis/rest/services/DCGIS_DATA/Administrative_Other_Boundaries_WebMercator/MapServer/10
     file: dc_boundary.geojson
     required: true
