@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from drift.store import outbox
 from drift.store.outbox import notify
 from tests.loopback import LoopbackServer
 from tests.weekly.weeks import prices, put, watch
@@ -65,6 +66,20 @@ def test_what_failed_is_sent_later_to_those_alone_who_missed_it(chat, monkeypatc
     assert chat.got == [("/one", "why"), ("/hunter2", "why")]
     assert "hunter2" not in f"{warnings} {caplog.text}"
     assert b"hunter2" not in Path("data/drift/history.sqlite").read_bytes()
+
+
+def test_an_address_that_keeps_failing_gets_later_messages_and_its_retries_end(chat, monkeypatch):
+    def one_target_fails(address, title, body):
+        chat.got.append(body)
+        return "did not take a message"
+
+    monkeypatch.setattr(outbox, "send_notification", one_target_fails)
+    notify("News", {"first": ["first"]})
+    notify("News", {"second": ["second"]})
+    assert chat.got == ["first", "first", "second"]
+    said = [notify("News", {}) for _ in range(3)]
+    assert ["given up" in " ".join(warnings) for warnings in said] == [True, True, False]
+    assert sorted(chat.got) == ["first"] * 3 + ["second"] * 3
 
 
 @pytest.mark.parametrize(
