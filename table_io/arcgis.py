@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -15,7 +16,8 @@ import requests
 from ridescore_core import Client, TransientError, Unreachable, json_of
 
 PAGE_SIZE = 2_000
-_PAGES_WITHOUT_PROGRESS = 10
+_PAGES_WITHOUT_PROGRESS = 12
+"""Each such page halves the next request, and this many bring it down to one row."""
 _LAYER_KEYS = ("geometryType", "hasZ", "hasM", "fields")
 """The keys of a page that apply to all its features."""
 
@@ -40,15 +42,18 @@ class ArcGISLayer:
     def write(self, into: Path, progress: Progress) -> None:
         """Write the matching features as Esri JSON in EPSG:4326, one page at a time.
 
-        Esri JSON is asked for throughout, because layers with M values may refuse GeoJSON.
+        Rows that are added meanwhile are left out. Esri JSON is asked for throughout, because
+        layers with M values may refuse GeoJSON.
         """
         with _malformed_as_unreachable():
             for _ in range(2):  # The layer can be republished between two pages.
-                expected = int(self._request(returnCountOnly="true")["count"])
+                count = int(self._request(returnCountOnly="true")["count"])
+                id_field, ids = self._object_ids()
+                expected = max(count, len(ids))
                 header, rows = {"spatialReference": {"wkid": 4326}}, 0
                 with into.open("wb") as file:
                     file.write(b'{"features":[')
-                    for page, features in self._pages(expected):
+                    for page, features in self._pages(id_field, ids):
                         header |= {name: page[name] for name in _LAYER_KEYS if page.get(name)}
                         if features:
                             file.write(b"," * bool(rows) + msgspec.json.encode(features)[1:-1])
@@ -67,41 +72,42 @@ class ArcGISLayer:
                 return {}
             raise
 
-    @cached_property
-    def _id_field(self) -> str:
-        fields = self._description.get("fields") or []
-        typed = (each["name"] for each in fields if each.get("type") == "esriFieldTypeOID")
-        return str(self._description.get("objectIdField") or next(typed, "OBJECTID"))
+    def _object_ids(self) -> tuple[str, list[int]]:
+        """Return the name of the id field, and the ids of the matching rows in order."""
+        ids, where = set[int](), self.where
+        while True:
+            answer = self._request(returnIdsOnly="true", where=where)
+            id_field, new = (
+                answer["objectIdFieldName"],
+                {*map(int, answer["objectIds"] or ())} - ids,
+            )
+            ids |= new
+            if not (new and answer.get("exceededTransferLimit")):
+                return id_field, sorted(ids)
+            where = f"({self.where}) AND {id_field} > {max(ids)}"
 
-    def _pages(self, expected: int) -> Iterator[tuple[Json, list[Json]]]:
-        """Yield each page with its features, leaving out those that an earlier page had."""
+    def _pages(self, id_field: str, ids: list[int]) -> Iterator[tuple[Json, list[Json]]]:
+        """Yield each page with the next features of `ids`, until one of them cannot be had.
+
+        A page is a range of ids, since a server may ignore offsets without saying so.
+        """
         capabilities = self._description.get("advancedQueryCapabilities") or {}
-        seen: set[int] = set()
-        offset = stride = idle = 0
-        while idle < _PAGES_WITHOUT_PROGRESS and len(seen) <= expected:
-            paging: Json = {"resultOffset": offset, "resultRecordCount": PAGE_SIZE}
-            if capabilities.get("supportsPagination") is False:
-                later = f"({self.where}) AND {self._id_field} > {max(seen, default=-1)}"
-                paging = {"where": later}
-            page = self._request(outFields="*", outSR=4326, orderByFields=self._id_field, **paging)
+        order = {} if capabilities.get("supportsOrderBy") is False else {"orderByFields": id_field}
+        size = min(self._description.get("maxRecordCount") or PAGE_SIZE, PAGE_SIZE)
+        done = idle = 0
+        while idle < _PAGES_WITHOUT_PROGRESS:
+            where = self.where  # A layer without rows is still asked for its fields.
+            if wanted := ids[done : done + max(size >> idle, 1)]:
+                where = f"({where}) AND {id_field} > {wanted[0] - 1} AND {id_field} <= {wanted[-1]}"
+            page = self._request(where=where, outFields="*", outSR=4326, **order)
             if (code := (page.get("spatialReference") or {}).get("wkid", 4326)) != 4326:
                 raise Unreachable(f"it answered in coordinate system {int(code)}, not 4326")
-            rows = page["features"]
-            new = {number: row for row in rows if (number := self._id_of(row)) not in seen}
-            seen.update(new)
-            yield page, list(new.values())
-            if not page.get("exceededTransferLimit") and (len(seen) >= expected or not new):
-                break
-            idle = 0 if new else idle + 1
-            stride = max(stride, len(rows))
-            # An empty page is a hiccup or a stretch with no matches: ask again, then step over it.
-            offset += len(rows) or ((stride or PAGE_SIZE) if idle > 2 else 0)
-
-    def _id_of(self, feature: Json) -> int:
-        values = feature["attributes"]
-        if self._id_field in values:
-            return int(values[self._id_field])
-        return int({name.upper(): value for name, value in values.items()}[self._id_field.upper()])
+            rows = {_id_of(row, id_field): row for row in page["features"]}
+            features = [rows[number] for number in takewhile(rows.__contains__, wanted)]
+            yield page, features
+            done, idle = done + len(features), 0 if features else idle + 1
+            if done == len(ids):
+                return
 
     def _request(self, step: str = "/query", **parameters: Any) -> Json:
         def read(response: requests.Response) -> Json:
@@ -120,6 +126,13 @@ class ArcGISLayer:
         query = f"{parts.query}&{ours}".lstrip("&")
         asked = parts._replace(path=parts.path.rstrip("/") + step, query=query)
         return self.client.get(asked.geturl(), read)
+
+
+def _id_of(feature: Json, id_field: str) -> int:
+    values = feature["attributes"]
+    if id_field in values:
+        return int(values[id_field])
+    return int({name.upper(): value for name, value in values.items()}[id_field.upper()])
 
 
 @contextmanager

@@ -23,6 +23,11 @@ def as_esri(feature):
     return {"attributes": {"OBJECTID": 1, **feature["properties"]}, "geometry": geometry}
 
 
+def in_id_range(where, number):
+    bounds = re.findall(r"AND \w*ID (>|<=) (-?\d+)", where)
+    return all((number > int(bound)) == (operator == ">") for operator, bound in bounds)
+
+
 def matches(where, row):
     """Evaluate the few forms of SQL that a client may send."""
     hurt = re.findall(r"(\w+) > 0", where)
@@ -32,7 +37,7 @@ def matches(where, row):
         edge = datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp() * 1000
         if row["REPORTDATE"] is None or (row["REPORTDATE"] >= edge) != (operator == ">="):
             return False
-    return True
+    return in_id_range(where, row["OBJECTID"])
 
 
 class ArcGis(LoopbackServer):
@@ -60,13 +65,16 @@ class ArcGis(LoopbackServer):
         rows = [row for row in self.layers[path] if matches(query["where"], row["attributes"])]
         if query.get("returnCountOnly") == "true":
             return {"count": len(rows)}
+        if query.get("returnIdsOnly") == "true":
+            ids = [row["attributes"]["OBJECTID"] for row in rows]
+            return {"objectIdFieldName": "OBJECTID", "objectIds": ids or None}
         assert query["orderByFields"] == "OBJECTID"
-        start = int(query["resultOffset"])
+        rows.sort(key=lambda row: row["attributes"]["OBJECTID"])
         page = {
             "spatialReference": {"wkid": int(query.get("outSR", 102100))},
-            "features": rows[start : start + self.page_cap],
+            "features": rows[: self.page_cap],
         }
-        return page | ({"exceededTransferLimit": True} if start + self.page_cap < len(rows) else {})
+        return page | ({"exceededTransferLimit": True} if self.page_cap < len(rows) else {})
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -24,7 +24,7 @@ def city(tmp_path_factory):
 
 @pytest.fixture
 def server(city, monkeypatch):
-    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.0001)
     with ArcGis(city.folder) as server:
         monkeypatch.setenv("RIDESCORE_ARCGIS_URL", server.url)
         yield server
@@ -54,7 +54,8 @@ def test_a_fetch_builds_the_same_datasets_as_the_rows_it_was_served(server, city
 
 def test_only_cyclist_crashes_are_asked_for_with_a_day_to_spare(server):
     fetch()
-    [where] = {request["where"] for request in server.requests} - {"1=1"}
+    [where] = {each["where"] for each in server.requests if "returnCountOnly" in each} - {"1=1"}
+    assert all(where in each["where"] or "1=1" in each["where"] for each in server.requests)
     assert "FATAL_BICYCLIST > 0" in where
     assert f"REPORTDATE < DATE '{TODAY + timedelta(days=2)}'" in where
 
@@ -80,7 +81,7 @@ PASSING = {
 
 @pytest.mark.parametrize("fault", PASSING)
 def test_a_passing_fault_loses_no_row(server, city, fault):
-    server.faults[2] = PASSING[fault]
+    server.faults[3] = PASSING[fault]
     assert block_keys(fetch()) == block_keys(city)
 
 

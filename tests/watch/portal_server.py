@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.loopback import LoopbackServer
+from tests.sources.arcgis_server import in_id_range
 
 SEARCH = "/api/3/action/package_search"
 
@@ -83,17 +84,23 @@ class Portal(LoopbackServer):
 
     def _query(self, description, features, query):
         id_field = description["fields"][0]["name"]
+        rows = [f for f in features if in_id_range(query["where"], f["attributes"][id_field])]
         if "returnCountOnly" in query:
-            return {"count": len(features)}
-        pages = description.get("advancedQueryCapabilities", {}).get("supportsPagination", True)
-        if query["orderByFields"] != id_field or ("resultOffset" in query and not pages):
+            return {"count": len(rows)}
+        if "returnIdsOnly" in query:
+            ids = [row["attributes"][id_field] for row in reversed(rows)]
+            return {"objectIdFieldName": id_field, "objectIds": ids or None}
+        abilities = description.get("advancedQueryCapabilities", {})
+        sorts = abilities.get("supportsOrderBy", True)
+        if query.get("orderByFields") != (id_field if sorts else None) or (
+            "resultOffset" in query and abilities.get("supportsPagination") is False
+        ):
             return {"error": {"code": 400, "message": "Unable to complete operation."}}
-        start = int(query["resultOffset"]) if pages else max(int(query["where"].split(">")[1]), 0)
         return {
             "geometryType": "esriGeometryPoint",
             "spatialReference": {"wkid": 4326},
-            "features": features[start : start + self.page_cap],
-            "exceededTransferLimit": start + self.page_cap < len(features),
+            "features": (rows if sorts else rows[::-1])[: self.page_cap],
+            "exceededTransferLimit": self.page_cap < len(rows),
         }
 
     @contextmanager

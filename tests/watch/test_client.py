@@ -1,5 +1,6 @@
 """What we send, to whom and how often. Every server here is the test's own, on loopback."""
 
+import json
 import logging
 import subprocess
 import sys
@@ -220,13 +221,30 @@ class TestAskingFirst:
 class TestALayer:
     ROWS = prices(rows=8).to_dict("records")
 
-    @pytest.mark.parametrize("pages", [True, False])
-    def test_is_read_whole_by_its_own_id_field(self, pages, portal, week):
-        abilities = {"advancedQueryCapabilities": {"supportsPagination": pages}}
+    @pytest.mark.parametrize(
+        "says", [{}, {"supportsPagination": False}, {"supportsOrderBy": False}]
+    )
+    def test_is_read_whole_by_its_own_id_field(self, says, portal, week):
+        abilities = {"advancedQueryCapabilities": says}
         watch({"id": "a", "arcgis": portal.layer("/MapServer/3", self.ROWS, **abilities)})
         assert week()["captured"] == {"profiled": 1}
         portal.layer("/MapServer/3", [*self.ROWS[:-1], self.ROWS[-1] | {"new": 1}], **abilities)
         assert found(week()) == [("a", "additive")]
+
+    @pytest.mark.parametrize(
+        ("edit", "ids"),
+        [
+            (lambda rows: rows.append({"attributes": {"FID": len(rows) + 1}}), range(1, 9)),
+            (lambda rows: len(rows) == 8 and rows.pop(4), [1, 2, 3, 4, 6, 7, 8]),
+        ],
+    )
+    def test_that_is_edited_during_the_read_is_captured(self, edit, ids, portal, tmp_path):
+        entry = Entry("a", arcgis=portal.layer("/MapServer/3", self.ROWS))
+        _, rows = portal.layers["/MapServer/3"]
+        portal.faults["/MapServer/3/query"] = lambda q: "outFields" in q and edit(rows) and None
+        fetch_entry(entry, tmp_path, tmp_path / "a")
+        features = json.loads((tmp_path / "a").read_text())["features"]
+        assert [each["attributes"]["FID"] for each in features] == list(ids)
 
     def test_is_not_read_again_until_it_says_that_it_was_edited(self, portal, week):
         for edited, captured in [(1, "profiled"), (1, "unchanged"), (2, "profiled")]:
@@ -239,7 +257,5 @@ class TestALayer:
     def test_that_breaks_off_is_no_smaller_table(self, portal, week):
         watch({"id": "a", "arcgis": portal.layer("/MapServer/3", self.ROWS) + "?token=hunter2"})
         error = {"error": {"code": 498, "message": "Invalid token hunter2"}}
-        portal.faults["/MapServer/3/query"] = lambda query: (
-            query.get("resultOffset") == "3" and error
-        )
+        portal.faults["/MapServer/3/query"] = lambda query: "FID > 3 " in query["where"] and error
         assert week()["notices"][0]["detail"] == "error 498: Invalid token ***"
