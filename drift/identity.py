@@ -28,6 +28,16 @@ def have_same_rows(one: SchemaSnapshot, other: SchemaSnapshot) -> bool:
     return bool(both) and len(both.intersection(sample)) >= SHARED_ROWS * len(sample)
 
 
+def differ_only_in_width(old: SchemaSnapshot, new: SchemaSnapshot, pairs: Counterparts) -> bool:
+    """Whether one table is the other without some columns, even if its key is among those."""
+    narrower, wider = sorted([len(old.columns), len(new.columns)])
+    return (
+        len(pairs) == narrower < wider
+        and any(one.distinct > 1 and not one.is_serial for one, _ in pairs)
+        and all(one.value_counts == other.value_counts for one, other in pairs)
+    )
+
+
 def have_stable_rows(old: SchemaSnapshot, new: SchemaSnapshot) -> bool:
     """Whether their rows can be paired, and then agree in most columns."""
     return align(old, new, match_columns(old, new)).is_steady

@@ -17,11 +17,13 @@ from .formatting import format_value as format_value
 from .formatting import printable as printable
 from .formatting import span as span
 from .http.client import Client as Client
+from .http.client import Pending as Pending
 from .http.client import TransientError as TransientError
 from .http.client import Unreachable as Unreachable
 from .http.client import body_chunks as body_chunks
 from .http.client import http_date as http_date
 from .http.client import json_of as json_of
+from .http.client import wait_for_pending as wait_for_pending
 from .http.hosts import HOSTS as HOSTS
 from .http.urls import is_web_address as is_web_address
 from .http.urls import public_url as public_url

@@ -73,7 +73,7 @@ class CaptureMetadata(SourceMetadata):
 
 NoticeKind = Literal[
     "unreachable", "unreadable", "skipped", "truncated", "unsure", "unchecked",
-    "vanished", "unwatched", "split", "rekeyed", "ambiguous",
+    "vanished", "unwatched", "split", "rekeyed", "ambiguous", "duplicate",
 ]  # fmt: skip
 FAILURE_KINDS = ("unreachable", "unreadable")
 """The notices of a resource that could not be seen."""

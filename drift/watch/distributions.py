@@ -1,6 +1,7 @@
 """A catalogue's links, and which of them are one table in several formats."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -35,6 +36,9 @@ _NO_TABLE = frozenset(
 _FILLER = frozenset(name_words("data dataset download export file format rows query version as in"))
 _FILLER |= {word for names in _FORMATS.values() for word in names.split()} - {"tab", "comma"}
 _FILLER |= set(name_words("arcgis esri geoservice geoservices rest api zipped unnamed resource"))
+_PLAIN_TEXT = frozenset(name_words("text txt plain"))
+_VAGUE = _PLAIN_TEXT | set(name_words("application octet stream"))
+"""The words of a format that may or may not be a table's."""
 _A_LAYER = re.compile(r"/(Feature|Map)Server/\d+/?$", re.IGNORECASE)
 _A_SERVICE = re.compile(r"/(Feature|Map|Image)Server/?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<![0-9a-f])(?:19|20)\d\d(?![0-9a-f])")
@@ -53,6 +57,11 @@ class Distribution:
     modified: datetime | None = None
     is_upload: bool = False
     """Whether the site stores the file itself, and so renews `modified` when it is replaced."""
+    table: str = ""
+    """Which table of its dataset this is a format of, if the platform says."""
+    is_shared: bool = False
+    """Whether it is listed for several tables, so that nobody knows which one it holds."""
+    is_web_app: bool = False
 
     @cached_property
     def path(self) -> str:
@@ -79,8 +88,12 @@ class Distribution:
                 return None
             if name:
                 return name
-        is_unsaid = not set(name_words(" ".join(self.formats))) - {"application", "octet", "stream"}
+        is_unsaid = ending == "txt" or set(name_words(" ".join(self.formats).lower())) <= _VAGUE
         return UNKNOWN if is_unsaid and self.url else None
+
+    @property
+    def is_plain_text(self) -> bool:
+        return not _PLAIN_TEXT.isdisjoint(name_words(" ".join(self.formats).lower()))
 
     @cached_property
     def subject(self) -> tuple[str, ...]:
@@ -103,11 +116,23 @@ class ListedDataset:
     title: str
     links: Sequence[Distribution]
 
+    @cached_property
+    def layers(self) -> tuple[str, ...]:
+        return tuple(sorted(link.url for link in self.links if link.format == LAYER))
+
 
 def tables_among(links: Iterable[Distribution]) -> list[list[Distribution]]:
-    """Group links by table, best format first. Two links of one format are two tables."""
-    by_url = {link.url: link for link in reversed(list(links)) if link.format}
-    ranked = sorted(by_url.values(), key=lambda link: (not link.match_keys, _rank(link), link.id))
+    """Group links by table, best format first."""
+    by_table: defaultdict[str, list[Distribution]] = defaultdict(list)
+    for link in {link.url: link for link in reversed(list(links)) if link.format}.values():
+        by_table[link.table].append(link)
+    guessed = _guessed_tables(by_table.pop("", []))
+    return [sorted(table, key=_rank) for table in (*by_table.values(), *guessed)]
+
+
+def _guessed_tables(links: Iterable[Distribution]) -> list[list[Distribution]]:
+    """Group links by their titles and file names. Two links of one format are two tables."""
+    ranked = sorted(links, key=lambda link: (not link.match_keys, _rank(link)))
     tables: list[list[Distribution]] = []
     by_match_key: dict[tuple[object, ...], list[Distribution]] = {}
     for link in ranked:
@@ -125,11 +150,11 @@ def tables_among(links: Iterable[Distribution]) -> list[list[Distribution]]:
         table.append(link)
         for match_key in link.match_keys:
             by_match_key.setdefault(match_key, table)
-    return [sorted(table, key=_rank) for table in tables]
+    return tables
 
 
-def _rank(link: Distribution) -> int:
-    return _RANKS.index(link.format)
+def _rank(link: Distribution) -> tuple[int, str]:
+    return _RANKS.index(link.format), link.id
 
 
 def _content_words(text: str) -> tuple[str, ...]:

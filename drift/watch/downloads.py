@@ -74,7 +74,9 @@ def download(
     condition = {"If-None-Match": last.etag} if last.etag else {}
     if last.modified and not last.etag:
         condition = {"If-Modified-Since": last.modified}
-    while isinstance(answer := client.get(url, read, condition), str):
+    while isinstance(
+        answer := client.get_if_ready(url, read, condition, [304] if condition else []), str
+    ):
         # A server also says "not modified since" of a file that was replaced by an older one.
         date = last.modified if last.etag else answer or _date_at(client, url) or last.modified
         if unchanged and http_date(date) == http_date(last.modified):
@@ -118,7 +120,7 @@ def _cache_key(file: Resource, url: str) -> str:
 
 def _date_at(client: Client, url: str) -> str:
     with suppress(Unreachable):  # Not every server knows HEAD.
-        return client.get(url, lambda r: r.headers.get("Last-Modified", ""), method="HEAD")
+        return client.get_if_ready(url, lambda r: r.headers.get("Last-Modified", ""), method="HEAD")
     return ""
 
 

@@ -13,7 +13,15 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from drift.store.records import CaptureMetadata, NoticeKind, Reader, SourceMetadata
 from drift.watch.entries import Entry
-from ridescore_core import CannotRun, DataError, Unreachable, UserError, printable, sha256_of
+from ridescore_core import (
+    CannotRun,
+    DataError,
+    Pending,
+    Unreachable,
+    UserError,
+    printable,
+    sha256_of,
+)
 from table_io import DEFAULT_FORMAT, TABLE_SUFFIXES, Format
 
 MAX_BYTES = 500_000_000
@@ -66,6 +74,8 @@ class Failure:
     detail: str
     gone: bool = False
     """Whether its server says that it does not exist, so that it may have moved."""
+    retry_after: float | None = None
+    """Set if its server is still preparing it: the seconds that it asks for, or 0."""
 
 
 Found = Resource | Unchanged | Failure
@@ -77,6 +87,8 @@ class Target:
 
     name: str
     fetch: Callable[[Path], Iterable[Found]]
+    fetch_instead: Callable[[Path], Iterable[Found]] | None = None
+    """Another way to its table, for when its server never finishes preparing the download."""
 
 
 class LocalIOError(CannotRun):
@@ -97,6 +109,8 @@ def failure(name: str, error: Exception) -> Failure:
     if not isinstance(error, Unreachable | OSError | UserError):
         text = f"it could not be read ({text or 'no cause was given'})"
     detail = printable(" ".join(text.split()))[:_MAX_DETAIL]
+    if isinstance(error, Pending):
+        return Failure(name, "unreachable", detail, retry_after=error.retry_after)
     if isinstance(error, Unreachable | OSError):
         return Failure(name, "unreachable", detail, isinstance(error, Unreachable) and error.gone)
     return Failure(name, "unreadable", detail)

@@ -4,7 +4,8 @@ import glob
 import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property, partial
@@ -21,7 +22,7 @@ from drift.watch.downloads import (
     download_layer,
     unchanged_by_date,
 )
-from drift.watch.entries import Entry
+from drift.watch.entries import Entry, short_hash
 from drift.watch.entry_files import client_of, layer_of
 from drift.watch.postgres_source import dump_table, matching_tables
 from drift.watch.resource import (
@@ -35,10 +36,11 @@ from drift.watch.resource import (
     resource_of,
 )
 from ridescore_core import Client, DataError, Unreachable, expand_home, is_web_address
-from table_io import ArcGISLayer
+from table_io import ArcGISLayer, is_prose
 
 _A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
 _MAX_TITLE = 200
+_START_BYTES = 1 << 16
 _ASKED_EACH_WEEK, _MAX_RECHECK_WEEKS = 100, 10
 """An upload with an unchanged date is skipped. Since a file store can fail behind a good listing,
 this many uploads are still requested each week, and none waits more weeks than this."""
@@ -112,12 +114,31 @@ def _catalogue_targets(entry: Entry, cache: DownloadCache) -> list[Target | Fail
     client = replace(client, from_public_host=client.saw_public_host)
     uploads = sum(link.is_upload for dataset in datasets for link in dataset.links)
     recheck_weeks = min(max(uploads // _ASKED_EACH_WEEK, 1), _MAX_RECHECK_WEEKS)
-    for dataset in {dataset.name: dataset for dataset in datasets}.values():
-        fetcher = _DatasetFetcher(entry, dataset, client, cache, recheck_weeks)
-        for links in tables_among(dataset.links):
-            wanted.append(Target(fetcher.name(links[0]), partial(fetcher.fetch, links)))
+    namesakes: defaultdict[str, list[_DatasetFetcher]] = defaultdict(list)
+    for dataset in datasets:
+        namesakes[dataset.name].append(
+            _DatasetFetcher(entry, dataset, client, cache, recheck_weeks)
+        )
+    for fetchers in namesakes.values():
+        wanted += _namesake_targets(fetchers)
     # An index that is being rebuilt lists nothing, too.
     return wanted or [Failure(entry.id, "unreachable", "the catalogue lists no table")]
+
+
+def _namesake_targets(fetchers: Sequence["_DatasetFetcher"]) -> Iterator[Target | Failure]:
+    """Yield the targets of the datasets that have one name, each under a name of its own.
+
+    The dataset that has been captured under the plain name keeps it.
+    """
+    distinct = {fetcher.fingerprint: fetcher for fetcher in fetchers}
+    heir = next(
+        (each for each in distinct.values() if len(distinct) == 1 or each.was_captured), None
+    )
+    for fingerprint, fetcher in distinct.items():
+        name = fetcher.dataset.name if fetcher is heir else f"{fetcher.dataset.name}-{fingerprint}"
+        yield from replace(fetcher, dataset=replace(fetcher.dataset, name=name)).targets()
+        if not heir:
+            yield from fetcher.duplicates(link for link in fetcher.dataset.links if link.is_shared)
 
 
 @dataclass
@@ -134,15 +155,56 @@ class _DatasetFetcher:
     def name(self, link: Distribution) -> str:
         return f"{self.entry.id}/{self.dataset.name}/{link.id}"
 
+    @property
+    def fingerprint(self) -> str:
+        """Return a hash that tells the dataset from another with its identifier and title."""
+        tables = self.dataset.layers or sorted(o.url for o in self.dataset.links if o.format)
+        return short_hash(*tables)[:8]
+
+    @property
+    def was_captured(self) -> bool:
+        """Return whether the history holds one of the dataset's own links under its name."""
+        own = (
+            o.url
+            for o in self.dataset.links
+            if is_web_address(o.url) and o.format and not o.is_shared
+        )
+        return not self._addresses.isdisjoint(map(address_of, own))
+
+    def targets(self) -> Iterator[Target | Failure]:
+        """Yield a target for each table, and a notice for each duplicate in the history."""
+        yield from self.duplicates(link for link in self.dataset.links if link.is_shared)
+        usable = [
+            link
+            for link in self.dataset.links
+            if not link.is_shared and (not link.is_web_app or self._watched([link]))
+        ]
+        for links in tables_among(usable):
+            name = self.name(links[0])  # It decides the shard, so the history must not change it.
+            # Where the grouping is only a guess, all that is watched stays so.
+            if links[0].table and (watched := self._watched(links)):
+                yield from self.duplicates(watched[1:])
+                links = watched[:1]
+            layers = [] if self._watched(links) else [o for o in links if o.format == LAYER]
+            instead = partial(self.fetch, layers) if layers else None
+            yield Target(name, partial(self.fetch, links), instead)
+
+    def duplicates(self, links: Iterable[Distribution]) -> Iterator[Failure]:
+        for link in self._watched(links):
+            yield Failure(self.name(link), "duplicate", "its table is watched under another name")
+
+    def _watched(self, links: Iterable[Distribution]) -> list[Distribution]:
+        return [link for link in links if self.cache.last(self.name(link))]
+
     def fetch(self, links: Sequence[Distribution], scratch: Path) -> Iterator[Found]:
         """Fetch the format that is watched already, or else the best that leads to a table."""
-        watched = [link for link in links if self.cache.last(self.name(link))]
+        watched = self._watched(links)
         for link in watched:
             yield from self._fetched(link, scratch, is_new=False)
         failures: list[Found] = []
         for link in () if watched else links:
             found = self._fetched(link, scratch, is_new=True)
-            if not all(isinstance(each, Failure) for each in found):
+            if not all(isinstance(each, Failure) and each.retry_after is None for each in found):
                 yield from found
                 return
             failures = failures or found
@@ -156,7 +218,7 @@ class _DatasetFetcher:
             file = self._download(link, scratch)
             if not isinstance(file, Resource):
                 return [file]
-            if is_new and _is_a_page(file.path):
+            if is_new and _is_a_page(file.path, link):
                 return [Failure(name, "skipped", "its link leads to a page or a document")]
             found = list[Found](unpacked(file, scratch))
         except Exception as error:
@@ -197,6 +259,8 @@ class _DatasetFetcher:
         return {last.address for last in lasts if last}
 
 
-def _is_a_page(path: Path) -> bool:
+def _is_a_page(path: Path, link: Distribution) -> bool:
     with path.open("rb") as file:
-        return bool(_A_PAGE.match(file.read(1024)))
+        start = file.read(_START_BYTES)
+    is_text = link.format == UNKNOWN and (path.suffix == ".txt" or link.is_plain_text)
+    return bool(_A_PAGE.match(start)) or (is_text and is_prose("link.txt", start))

@@ -2,11 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 
 from drift.store.captures import latest_captures
 from drift.store.history import History
@@ -20,7 +20,7 @@ from drift.watch.watch_list import WatchList
 from drift.weekly.capturer import Capturer
 from drift.weekly.scope import LogFn, Scope
 from drift.weekly.shards import WHOLE, CaptureResults, Shard
-from ridescore_core import HOSTS, printable
+from ridescore_core import HOSTS, printable, wait_for_pending
 
 _THREADS = 16
 """Most threads wait: for a host, which takes only a few at once, or for a core to profile on."""
@@ -79,19 +79,45 @@ def _capture_watch_list(
 def _capture_targets(
     capturer: Capturer, wanted: Sequence[Target | Failure], log: LogFn
 ) -> CaptureResults:
-    """Capture the targets side by side, and log the progress."""
+    """Capture the targets, and come back to those that their servers are still preparing."""
     targets = [each for each in wanted if isinstance(each, Target)]
     results = CaptureResults(failures=[each for each in wanted if isinstance(each, Failure)])
+    for waits in count():
+        pending, pause = [], 0.0
+        for target, result in _side_by_side(capturer, targets, log):
+            if asked := [o.retry_after for o in result.failures if o.retry_after is not None]:
+                pending.append((target, result))
+                pause = max(pause, *asked)
+            else:
+                results.add(result)
+        if not (targets := [target for target, _ in pending]):
+            return results
+        log(f"{capturer.history.name}: waiting for {len(targets):,} that are being prepared")
+        if not wait_for_pending(waits, pause):
+            break
+    for target, result in pending:
+        if not target.fetch_instead:
+            results.add(result)
+    others = [Target(each.name, each.fetch_instead) for each in targets if each.fetch_instead]
+    for _, result in _side_by_side(capturer, others, log):
+        results.add(result)
+    return results
+
+
+def _side_by_side(
+    capturer: Capturer, targets: Sequence[Target], log: LogFn
+) -> Iterator[tuple[Target, CaptureResults]]:
+    """Yield each target with its results as it is captured, and log the progress."""
     pool, last_logged = ThreadPoolExecutor(_THREADS), time.monotonic()
     try:
-        for done, job in enumerate(as_completed(pool.submit(capturer.run, t) for t in targets), 1):
-            results.add(job.result())
+        jobs = {pool.submit(capturer.run, target): target for target in targets}
+        for done, job in enumerate(as_completed(jobs), 1):
+            yield jobs[job], job.result()
             if time.monotonic() - last_logged > _SECONDS_BETWEEN_PROGRESS or done == len(targets):
                 log(f"{capturer.history.name}: captured {done:,} of {len(targets):,}")
                 last_logged = time.monotonic()
     finally:
         pool.shutdown(cancel_futures=True)
-    return results
 
 
 def _record_run(
@@ -112,7 +138,7 @@ def _record_run(
 
 def _absences(
     known: Mapping[str, Capture],
-    departed: Collection[str],
+    departed: Mapping[str, tuple[Notice, bool]],
     results: CaptureResults,
     locations: Mapping[str, str] | None,
 ) -> list[Notice]:
@@ -122,6 +148,7 @@ def _absences(
     """
     failed = {printable(each.name): each for each in results.failures}
     blocked = {name for name, each in failed.items() if each.kind != "vanished"}
+    duplicates = {name: failed.pop(name) for name in blocked if failed[name].kind == "duplicate"}
     known_paths = {ancestor for name in known for ancestor in parent_paths(name)}
     notices = []
     for name, each in sorted(failed.items()):
@@ -130,6 +157,10 @@ def _absences(
             notices.append(Notice(name, each.kind, each.detail, known[name].id if gone else None))
         elif name not in known_paths:
             notices.append(Notice(name, "unreachable", each.detail))
+    ended = {name for name, (last, _) in departed.items() if last.kind in ("duplicate", "rekeyed")}
+    for name in sorted(known.keys() - ended):
+        if duplicate := next(filter(None, map(duplicates.get, parent_paths(name))), None):
+            notices.append(Notice(name, "duplicate", duplicate.detail, known[name].id))
     if locations is None:
         return notices
     split = {ancestor for name in results.found for ancestor in parent_paths(name)}

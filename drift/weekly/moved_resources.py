@@ -10,6 +10,7 @@ from heapq import nlargest
 from typing import NamedTuple, Self
 
 from drift.identity import (
+    differ_only_in_width,
     have_same_rows,
     match_columns,
     numbered_words,
@@ -86,7 +87,9 @@ def find_moved(
     gone = {
         name: capture
         for name, notice in departures.items()
-        if notice.kind != "rekeyed" and name in states and (capture := states[name].baseline)
+        if notice.kind not in ("rekeyed", "duplicate")
+        and name in states
+        and (capture := states[name].baseline)
     }
     matches = _matches(history, gone, new) if gone and new else {}
     by_old: defaultdict[str, dict[str, _Similarity]] = defaultdict(dict)
@@ -153,9 +156,12 @@ def _similarity(
         kept = len(pairs) / max((min if _SAME in (name, title) else max)(widths), 1)
         if kept < _KEPT_COLUMNS:
             return None
-        is_next_part = _numbered_apart(was.name, now.name) or _numbered_apart(was.title, now.title)
+        is_next_part = _are_parts(was.name, now.name) or _are_parts(was.title, now.title)
         is_named = title or (name and not _numbered_apart(was.title, now.title))
-        if not (is_named or (not is_next_part and rows_are_retained(pairs, min(widths)))):
+        same_rows = differ_only_in_width(old, new, pairs)
+        if not (
+            is_named or same_rows or (not is_next_part and rows_are_retained(pairs, min(widths)))
+        ):
             return None
     return _Similarity(same_link, same_rows, name, title, len(was.folders & now.folders))
 
@@ -172,6 +178,12 @@ def _words(text: str) -> frozenset[str]:
 def _alike(one: frozenset[str], other: frozenset[str]) -> int:
     """Return `_SAME` for the same words, 1 where one has words added, and otherwise 0."""
     return (one <= other) + (other <= one) if one and other else 0
+
+
+def _are_parts(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Return whether two names are numbered apart, and do not each have a word of their own."""
+    own_words = (any(not word.isdigit() for word in own) for own in (one - other, other - one))
+    return _numbered_apart(one, other) and not all(own_words)
 
 
 def _numbered_apart(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -3,7 +3,7 @@
 import re
 import time
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -33,8 +33,9 @@ MAX_JSON_BYTES = 300_000_000
 RETRIES = 4
 BACKOFF_SECONDS = 1.0
 LONGEST_WAIT_SECONDS = 300
-_RETRY_STATUSES = (202, 408, 429, 500, 502, 503, 504)
-"""ArcGIS answers 202 while it prepares a download."""
+_RETRY_STATUSES = (408, 429, 500, 502, 503, 504)
+_PENDING_WAITS = (1, 2, 4, 8, 15, 15, 15, 30, 30, *[60] * 13)
+"""The pauses, in units of `BACKOFF_SECONDS`, while a server prepares a download: 15 minutes."""
 
 _TOO_BUSY = (429, 503)
 """With these statuses, Retry-After applies to the whole host."""
@@ -61,6 +62,22 @@ class TransientError(Unreachable):
     """A failure that is worth retrying. A `read` callback raises it for an error sent as 200."""
 
 
+class Pending(Unreachable):
+    """The server is still preparing the download, as ArcGIS Hub does on demand."""
+
+    def __init__(self, retry_after: float) -> None:
+        super().__init__("HTTP 202 Accepted: its server has not finished preparing it")
+        self.retry_after = retry_after
+
+
+def wait_for_pending(waits_so_far: int, retry_after: float) -> bool:
+    """Sleep until a pending download is worth another request, or return False to give up."""
+    if waits_so_far >= len(_PENDING_WAITS):
+        return False
+    time.sleep(max(retry_after, BACKOFF_SECONDS * _PENDING_WAITS[waits_so_far]))
+    return True
+
+
 @dataclass
 class Client:
     home: str = field(repr=False)
@@ -78,11 +95,29 @@ class Client:
         url: str,
         read: Callable[[requests.Response], T],
         headers: Mapping[str, str] | None = None,
+        statuses: Collection[int] = (),
+    ) -> T:
+        """Do as `get_if_ready` does, but wait for a download that is being prepared."""
+        waits = 0
+        while True:
+            try:
+                return self.get_if_ready(url, read, headers, statuses)
+            except Pending as pending:
+                if not wait_for_pending(waits, pending.retry_after):
+                    raise
+            waits += 1
+
+    def get_if_ready(
+        self,
+        url: str,
+        read: Callable[[requests.Response], T],
+        headers: Mapping[str, str] | None = None,
+        statuses: Collection[int] = (),
         method: str = "GET",
     ) -> T:
         """Fetch the URL and return `read(response)`. A `TransientError` retries both.
 
-        `headers` make the request conditional, so with them `read` may be given a 304.
+        `read` is given a 200 or one of `statuses`. A 202 raises `Pending` at once.
         """
         host, attempt = _host(url), 0
         while True:
@@ -96,7 +131,9 @@ class Client:
                     if status in _RETRY_STATUSES:
                         raise TransientError(problem)
                     host.failures_in_a_row = 0
-                    if status != 200 and not (status == 304 and headers):
+                    if status == 202 and retry_after <= LONGEST_WAIT_SECONDS:
+                        raise Pending(retry_after)
+                    if status != 200 and status not in statuses:
                         raise Unreachable(problem, gone=status in (404, 410))
                     return read(response)
             except TransientError as error:

@@ -9,6 +9,7 @@ import pytest
 
 from drift.watch import catalogues, targets
 from drift.watch.distributions import Distribution, tables_among
+from ridescore_core import Client
 from tests.watch.portal_server import SEARCH
 from tests.weekly.weeks import cleared, csv, found, noticed, prices, watch, zipped
 
@@ -77,9 +78,41 @@ def test_a_query_narrows_it_whichever_of_its_addresses_is_given(place, ckan, wee
 
 
 @pytest.mark.parametrize(
+    ("page", "asked"),
+    [
+        ("/dataset/?q=c&sort=score+desc&page=2&_tags_limit=0", {"q": "c"}),
+        ("/dataset?tags=a+%22b&res_format=CSV", {"fq": r'tags:"a \"b" res_format:"CSV"'}),
+        (
+            "/organization/roads?q=c&ext_bbox=1",
+            {"q": "c", "ext_bbox": "1", "fq": 'organization:"roads"'},
+        ),
+        ("/dataset/c", {"fq": 'name:"c"'}),
+        ("/?key=secret", {"key": "secret"}),
+    ],
+)
+def test_a_pasted_page_is_searched_as_the_site_would(page, asked, ckan):
+    queries = []
+    ckan.faults[SEARCH] = queries.append
+    assert list(catalogues.list_datasets(Client(ckan.url + page), None))
+    assert queries[0] == asked | {"sort": "name asc", "rows": "500", "start": "0"}
+
+
+def test_a_text_upload_is_watched_if_it_holds_a_table_and_noticed_if_not(portal, week):
+    as_text = {"format": "TXT", "mimetype": "text/plain"}
+    portal.dataset("a", {"url": portal.file("/a.txt", csv(prices())), **as_text})
+    portal.dataset("b", {"url": portal.file("/b", "These are notes.\n" * 20), **as_text})
+    watch({"id": "p", "catalog": portal.url})
+    report = week()
+    assert (report["captured"]["profiled"], noticed(report)) == (1, {"p/b/r0": "skipped"})
+
+
+@pytest.mark.parametrize(
     ("answer", "said"),
     [
         ((500, {}, b""), "HTTP 500"),
+        ((400, {}, b'{"error": {"message": "Query is invalid"}}'), "HTTP 400: Query is invalid"),
+        ((409, {}, b'{"error": {"rows": ["Too many"]}}'), "HTTP 409: rows: Too many"),
+        ((400, {}, b"<html>"), "HTTP 400"),
         ((404, {}, b""), "expected a CKAN site"),
         ((200, {}, b"<html>Maintenance"), "not JSON"),
         ({"success": False, "error": {"message": "Solr is down"}}, "Solr is down"),

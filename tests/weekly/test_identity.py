@@ -191,6 +191,19 @@ def test_files_that_are_reorganised_and_refreshed_are_followed_by_name(week):
     assert {"out/foix_v2.csv", "out/2026-gap.csv"} <= {name for name, _ in found(report)}
 
 
+@pytest.mark.parametrize(
+    ("name", "rows", "added", "dropped"),
+    [("moved6", 60, 3, "fuel"), ("t6", 60, 0, "price"), ("moved6", 3000, 0, "station")],
+)
+def test_a_table_that_lost_a_column_is_followed_to_a_name_with_another_number(
+    name, rows, added, dropped, week
+):
+    new = prices(1, rows + added).drop(columns=dropped)
+    followed, report = moved(week, {"t0": prices(1, rows), "t1": prices(2, rows)}, {name: new})
+    assert followed == {name: "t0"}
+    assert dict(found(report)) == {f"out/{name}.csv": "removal", "out/t1.csv": "unavailable"}
+
+
 def test_a_table_is_followed_though_each_row_has_a_new_date_and_it_has_a_new_name(week):
     table = prices(rows=500)
     old, new = {"a": table.assign(seen="2026-01-05")}, {"b": table.assign(seen="2026-01-12")}
