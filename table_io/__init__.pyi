@@ -11,6 +11,7 @@ from .crs import coordinate_limits as coordinate_limits
 from .crs import crs_name as crs_name
 from .databases.base import Database as Database
 from .databases.base import DatabaseTable as DatabaseTable
+from .databases.dumps import read_dump as read_dump
 from .databases.opening import open_database as open_database
 from .databases.urls import database_url as database_url
 from .databases.urls import psycopg_options as psycopg_options
@@ -43,8 +44,6 @@ from .readers.datetimes import date_layout as date_layout
 from .readers.datetimes import day_comes_first as day_comes_first
 from .readers.datetimes import parse_month as parse_month
 from .readers.discovery import datasets_in as datasets_in
-from .readers.dumps import read_dump as read_dump
-from .readers.dumps import write_dump as write_dump
 from .readers.esri import as_geojson as as_geojson
 from .readers.numbers import number_style as number_style
 from .readers.numbers import parse_number as parse_number

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from table_io.types import ColumnType
 
+ANY_DECIMAL = pa.decimal256(76, 38)
+"""The type of a database's decimals where it states no precision."""
 _WIDER = {
     pa.string_view(): pa.large_string(),  # which few of Arrow's functions take
     pa.int8(): pa.int16(),

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from drift.watch.archives import unpacked
 from drift.watch.catalogues import list_datasets
+from drift.watch.database_source import dump_table, matching_tables
 from drift.watch.distributions import LAYER, UNKNOWN, Distribution, ListedDataset, tables_among
 from drift.watch.downloads import (
     DownloadCache,
@@ -24,7 +25,6 @@ from drift.watch.downloads import (
 )
 from drift.watch.entries import Entry, short_hash
 from drift.watch.entry_files import client_of, layer_of
-from drift.watch.postgres_source import dump_table, matching_tables
 from drift.watch.resource import (
     Failure,
     Found,

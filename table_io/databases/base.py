@@ -2,9 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from table_io.table import Table
 
 Name = tuple[str, ...]
 """A table's name after those of its schema and catalogue, where they are given."""
+Batches = Generator[pa.RecordBatch, None, None]
 
 _NAME_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
 
@@ -64,12 +66,16 @@ class Database(ABC):
         return self.shown_url
 
     @abstractmethod
-    def batches(self, sql: str, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+    def batches(self, sql: str, schema: pa.Schema | None = None) -> Batches:
         """Stream a query's rows in at least one batch, in the types of `schema` if it is given."""
 
     @abstractmethod
     def table_names(self) -> list[tuple[str, str]]:
         """Return the schema and the name of each table and view."""
+
+    @abstractmethod
+    def primary_key(self, name: Name) -> tuple[str, ...]:
+        """Return the columns of a table's primary key, if it has one."""
 
     @abstractmethod
     def _defaults(self) -> tuple[str, Sequence[str]]:
@@ -102,6 +108,35 @@ class Database(ABC):
         schema = pa.schema(column.field for column in listed)
         table = DatabaseTable(schema, [part], geometry, database=self, name=found, columns=columns)
         return table
+
+    def default_schema(self) -> str:
+        return next(iter(self._defaults()[1]), "")
+
+    def dump(
+        self, name: Name, key: Sequence[str], path: Path, rows: int, size: int, seconds: float
+    ) -> None:
+        """Write a table for `read_dump`, in an order that is the same for the same rows.
+
+        It is cut at a number of `rows` or a `size` in bytes. Only PostgreSQL keeps to `seconds`.
+        """
+        from table_io.databases.dumps import write_parquet_dump
+
+        table = self.table(name)
+        order = ", ".join(map(self.quote, key)) or self._order_of(table)
+        schema = pa.schema(
+            column.field.with_metadata({"declared": column.declared})
+            if table.type_of(name) in ("decimal", "timestamp", "json")
+            else column.field
+            for name, column in table.columns.items()
+        )
+        batches = self.batches(f"{table.select()} ORDER BY {order} LIMIT {rows}", schema)
+        with closing(batches):
+            write_parquet_dump(path, Table(schema, [lambda _: batches], table.geometry), size)
+
+    def _order_of(self, table: DatabaseTable) -> str:
+        """Return what to sort a table by when it has no key."""
+        kinds = map(table.type_of, table.columns)
+        return ", ".join(str(i) for i, kind in enumerate(kinds, 1) if kind != "json") or "1"
 
     def _find(self, name: Name) -> Name:
         """Return the one table that a name can mean. Case matters only where two differ by it."""

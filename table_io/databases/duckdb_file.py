@@ -4,14 +4,14 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from ridescore_core import Unavailable
-from table_io.databases.base import Column, Database, Name
+from table_io.databases.base import Batches, Column, Database, DatabaseTable, Name
 from table_io.frames import geometry_columns
 
 LOCK_SECONDS = 60
@@ -19,13 +19,20 @@ LOCK_SECONDS = 60
 _BATCH_ROWS = 122_880
 _READ_AS_TEXT = ("ENUM", "UUID", "TIME WITH TIME ZONE")
 _SETTINGS = {"autoinstall_known_extensions": "false", "python_enable_replacements": "false"}
+_STREAM_LIMITS = {"memory_limit": "512MB", "threads": "2"}
+"""Without them DuckDB keeps each block that it has read, up to most of the machine's memory."""
 
 
 @dataclass(frozen=True)
 class DuckDBFile(Database):
     path: Path
+    is_limited: bool = True
+    """Whether it keeps to the limits of a stream."""
 
-    def batches(self, sql: str, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+    def query(self, sql: str, schema: pa.Schema | None = None) -> pa.Table:
+        return Database.query(replace(self, is_limited=False), sql, schema)
+
+    def batches(self, sql: str, schema: pa.Schema | None = None) -> Batches:
         with self._connection() as connection, connection.sql(sql).arrow(_BATCH_ROWS) as reader:
             yield pa.RecordBatch.from_pylist([], schema or reader.schema)
             for batch in reader:
@@ -35,6 +42,14 @@ class DuckDBFile(Database):
         listed = "SELECT table_schema, table_name FROM information_schema.tables ORDER BY ALL"
         with self._connection() as connection:
             return connection.execute(listed).fetchall()
+
+    def primary_key(self, name: Name) -> tuple[str, ...]:
+        with self._connection() as connection:
+            columns = connection.sql(f"DESCRIBE {self.quote(*name)}").fetchall()
+        return tuple(column for column, _, _, key, *_ in columns if key == "PRI")
+
+    def _order_of(self, table: DatabaseTable) -> str:
+        return f"md5(CAST(row({', '.join(map(self.quote, table.columns))}) AS VARCHAR))"
 
     def _defaults(self) -> tuple[str, Sequence[str]]:
         return self.path.stem, ["main"]
@@ -58,10 +73,11 @@ class DuckDBFile(Database):
         """Yield a private instance, whose settings cannot clash with the user's connections."""
         if not self.path.is_file():
             raise Unavailable(f"{self.path}: no such file")
+        settings = _SETTINGS | (_STREAM_LIMITS if self.is_limited else {})
         with (
             self._reporting(duckdb.Error, OSError, pa.ArrowException),
             tempfile.TemporaryDirectory() as spill,
-            closing(duckdb.connect(config={**_SETTINGS, "temp_directory": spill})) as connection,
+            closing(duckdb.connect(config={**settings, "temp_directory": spill})) as connection,
         ):
             self._attach(connection)
             connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")

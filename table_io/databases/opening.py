@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
-from ridescore_core import CannotRun
+from ridescore_core import CannotRun, Unavailable
 from table_io.databases.base import Database
 
 _PLAIN_OPTIONS = ("host", "port", "user", "dbname", "sslmode", "warehouse", "role", "schema")
 """The options of a URL that are shown. Any other may be a secret."""
+_DIALECTS = {"awsathena": "athena", "mariadb": "mysql", "mssql": "tsql"}
+"""sqlglot's name for a dialect, where it is not SQLAlchemy's."""
 
 
 def open_database(text: str, setting: str = "--database") -> Database:
@@ -25,7 +27,8 @@ def open_database(text: str, setting: str = "--database") -> Database:
     url = database_url(text, setting)
     hidden = [key for key in url.query if key not in _PLAIN_OPTIONS]
     shown = url.difference_update_query(hidden)
-    secrets = (url.password, *(value for key in hidden for value in url.normalized_query[key]))
+    given = (url.password, *(value for key in hidden for value in url.normalized_query[key]))
+    secrets = tuple(filter(None, given))
     if url.get_backend_name() == "postgresql":
         from table_io.databases.postgres import Postgres
 
@@ -33,6 +36,24 @@ def open_database(text: str, setting: str = "--database") -> Database:
             str(shown.set(drivername="postgresql")),
             "postgres",
             psycopg_options(url),
-            secrets=tuple(filter(None, secrets)),
+            secrets=secrets,
         )
-    raise CannotRun(f"{setting} is not a duckdb:// or postgresql:// URL")
+
+    import sqlalchemy as sa
+    from sqlglot import Dialect
+
+    from table_io.databases.sqlalchemy_database import SQLAlchemyDatabase
+
+    backend = url.get_backend_name()
+    if not Dialect.get(dialect := _DIALECTS.get(backend, backend)):
+        raise CannotRun(f"{setting} is of a kind of database for which no SQL can be written")
+    if backend == "sqlite" and not Path(url.database or "").is_file():
+        raise Unavailable(f"{shown}: no such file")
+    try:
+        engine = sa.create_engine(url, poolclass=sa.NullPool)
+    except (sa.exc.NoSuchModuleError, ImportError) as error:
+        lacking = getattr(error, "name", None) or url.drivername
+        raise CannotRun(
+            f"{setting} needs a SQLAlchemy driver that is not installed: {lacking}"
+        ) from None
+    return SQLAlchemyDatabase(str(shown), dialect, engine, secrets=secrets)

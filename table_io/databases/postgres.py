@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import psycopg
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.databases.base import Column, Database, Name
-from table_io.databases.postgres_csv import ANY_DECIMAL, JSON, SHAPES, TYPES, parse_rows
+from table_io.arrow_types import ANY_DECIMAL
+from table_io.databases.base import Batches, Column, Database, Name
+from table_io.databases.postgres_csv import JSON, SHAPES, TYPES, parse_rows
 
 # Spelled out, so that no setting of a server or a role can pass for a change in the data.
 _SETTINGS = {"TimeZone": "UTC", "DateStyle": "ISO", "extra_float_digits": "1"}
@@ -28,6 +30,17 @@ _TYPE_NAMES = """
     FROM unnest(%s::oid[], %s::int[]) WITH ORDINALITY c (type, modifier, position)
     JOIN pg_type t ON t.oid = c.type ORDER BY c.position
 """
+_KEY = """
+    SELECT a.attname FROM pg_constraint k
+    JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = ANY (k.conkey)
+    WHERE k.conrelid = %s::regclass AND k.contype = 'p' ORDER BY a.attnum
+"""
+_IN_ARROWS_RANGE = "CASE WHEN {0} BETWEEN '0001-01-01' AND '9999-12-31 23:59:59' THEN {0} END"
+_DUMPED_AS = {
+    **dict.fromkeys(("date", "timestamp", "timestamptz"), _IN_ARROWS_RANGE),
+    "geometry": "{1}.ST_CurveToLine({0})",
+}
+"""By type: the SQL that dumps a column, from its name and the schema of its type."""
 
 
 class ResultColumn(NamedTuple):
@@ -43,9 +56,9 @@ class Postgres(Database):
     options: Mapping[str, Any] = field(repr=False)
     """The arguments of `psycopg.connect`."""
 
-    def batches(self, sql: str, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
-        with self.cursor() as cursor:
-            schema = schema or pa.schema(map(_field, result_columns(cursor, sql)))
+    def batches(self, sql: str, schema: pa.Schema | None = None) -> Batches:
+        with self._cursor() as cursor:
+            schema = schema or pa.schema(map(_field, _result_columns(cursor, sql)))
             yield pa.RecordBatch.from_pylist([], schema)
             parsed_as = {str(i): _parsed_as(kind) for i, kind in enumerate(schema.types)}
             with cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)") as rows:
@@ -53,11 +66,36 @@ class Postgres(Database):
                     yield pa.record_batch(list(map(_converted, batch, schema)), schema=schema)
 
     def table_names(self) -> list[tuple[str, str]]:
-        with self.cursor() as cursor:
+        with self._cursor() as cursor:
             return cursor.execute(_TABLES).fetchall()
 
+    def primary_key(self, name: Name) -> tuple[str, ...]:
+        with self._cursor() as cursor:
+            return tuple(column for (column,) in cursor.execute(_KEY, [self.quote(*name)]))
+
+    def default_schema(self) -> str:
+        return "public"  # whatever the role's search path, so that a history stays with its table
+
+    def dump(
+        self, name: Name, key: Sequence[str], path: Path, rows: int, size: int, seconds: float
+    ) -> None:
+        from table_io.databases.dumps import write_csv_dump
+
+        table = self.quote(*name)
+        order = ", ".join(self.quote("t", column) for column in key) or "md5(ROW(t.*)::text)"
+        with self._cursor(statement_timeout=f"{seconds * 1000:.0f}") as cursor:
+            columns = _result_columns(cursor, f"SELECT * FROM {table}")
+            values = ", ".join(
+                _DUMPED_AS.get(c.kind, "{0}").format(self.quote("t", c.name), c.type_schema)
+                for c in columns
+            )
+            query = f"SELECT {values} FROM {table} t ORDER BY {order} LIMIT {rows}"
+            with cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv)") as copied:
+                types = {column.name: (column.kind, column.declared) for column in columns}
+                write_csv_dump(path, types, map(bytes, copied), size)
+
     @contextmanager
-    def cursor(self, **settings: str) -> Iterator[psycopg.Cursor]:
+    def _cursor(self, **settings: str) -> Iterator[psycopg.Cursor]:
         with (
             self._reporting(psycopg.Error, pa.ArrowException),
             closing(psycopg.connect(**self.options)) as connection,
@@ -72,14 +110,14 @@ class Postgres(Database):
             yield cursor
 
     def _defaults(self) -> tuple[str, Sequence[str]]:
-        with self.cursor() as cursor:
+        with self._cursor() as cursor:
             (row,) = cursor.execute("SELECT current_database(), current_schemas(false)::text[]")
         return row
 
     def _columns(self, name: Name) -> tuple[list[Column], dict[str, str | None]]:
         columns, geometry, table = [], {}, self.quote(*name)
-        with self.cursor() as cursor:
-            for column in result_columns(cursor, f"SELECT * FROM {table}"):
+        with self._cursor() as cursor:
+            for column in _result_columns(cursor, f"SELECT * FROM {table}"):
                 sql, postgis = self.quote(column.name), column.type_schema
                 if column.kind in SHAPES:
                     srid = f"SELECT {postgis}.ST_SRID({sql}) FROM {table} WHERE {sql} IS NOT NULL"
@@ -95,7 +133,7 @@ class Postgres(Database):
         return columns, geometry
 
 
-def result_columns(cursor: psycopg.Cursor, sql: str) -> list[ResultColumn]:
+def _result_columns(cursor: psycopg.Cursor, sql: str) -> list[ResultColumn]:
     """Return the columns of a query's result, without running it."""
     result = cursor.execute(f"SELECT * FROM ({sql}) q LIMIT 0").pgresult
     assert result

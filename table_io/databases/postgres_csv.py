@@ -18,8 +18,6 @@ TYPES = {
 }
 """The Arrow type that each of these is parsed as."""
 TEXTS, SHAPES, JSON = ("text", "varchar", "bpchar"), ("geometry", "geography"), ("json", "jsonb")
-ANY_DECIMAL = pa.decimal256(76, 38)
-"""The type for a `numeric` that states no precision."""
 BLOCK = 4 << 20
 """The number of bytes that are parsed at once, unless a row is longer."""
 

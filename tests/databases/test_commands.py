@@ -47,7 +47,7 @@ def town(warehouse, tmp_path, monkeypatch):
 
 
 def run(definitions, **options):
-    with dg.instance_for_test() as instance:
+    with dg.DagsterInstance.ephemeral(tempdir=".") as instance:
         job = definitions.resolve_implicit_global_asset_job_def()
         return job.execute_in_process(instance=instance, **options)
 
@@ -101,7 +101,7 @@ def test_the_password_is_never_shown(town, is_up, ridescore, capfd):
         result.all_events,
         ridescore("check", "trees", "--database", url).output,
     ]
-    assert all("postgres:***@" in str(each) for each in shown)
+    assert all("127.0.0.1" in str(each) for each in shown)
     assert "hunter2" not in f"{shown}{capfd.readouterr()}"
 
 

@@ -1,7 +1,9 @@
 """A table in DuckDB or PostgreSQL, read as a `Table`."""
 
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -159,3 +161,18 @@ def test_a_duckdb_file_is_read_beside_the_users_own_reader(duck, tmp_path):
     duck.execute("CREATE TABLE t AS SELECT 1 AS n")
     with duckdb.connect(tmp_path / "wh.duckdb", read_only=True):
         assert len(open_database(duck.url).table("t").read()) == 1
+
+
+def test_another_database_is_read_through_its_sqlalchemy_driver(tmp_path):
+    url = f"sqlite:///{tmp_path}/wh.db"
+    with pytest.raises(Unavailable, match="no such file"):
+        open_database(url)
+    with closing(sqlite3.connect(tmp_path / "wh.db")) as connection:
+        connection.executescript("""CREATE TABLE t (n integer, "a%" text, day date, ok boolean);
+            INSERT INTO t VALUES (5000000000, ':x', '2020-01-02', 1), (null, null, null, null)""")
+    database = open_database(url)
+    first, nulls = database.table("t").read().to_pylist()
+    assert first == {"n": 5000000000, "a%": ":x", "day": date(2020, 1, 2), "ok": True}
+    assert set(nulls.values()) == {None}
+    with pytest.raises(CannotRun, match="readonly"):
+        database.query("DELETE FROM t")

@@ -1,4 +1,4 @@
-"""Watched PostgreSQL tables, on a real server."""
+"""Watched tables, in DuckDB and on a real PostgreSQL server."""
 
 from decimal import Decimal
 
@@ -6,8 +6,9 @@ import psycopg
 import pytest
 
 from drift import code_version
-from drift.watch import postgres_source, resource
-from table_io.readers.dumps import read_dump
+from drift.watch import database_source, resource
+from table_io.databases.dumps import read_dump
+from tests.databases.conftest import Warehouse
 from tests.services import free_port
 from tests.weekly.weeks import cleared, found, noticed, watch
 
@@ -111,7 +112,7 @@ def test_numeric_is_read_exactly(execute, tmp_path):
     exact = ["123456789012345678901234567890.000000000000000001", "-0.1", "0"]
     execute("CREATE TABLE raw.exact (n numeric PRIMARY KEY)")
     execute("INSERT INTO raw.exact SELECT unnest(%s::numeric[])", [[*exact, "NaN"]])
-    path, _ = postgres_source.dump_table("WAREHOUSE_URL", ("raw", "exact"), tmp_path)
+    path, _ = database_source.dump_table("WAREHOUSE_URL", ("raw", "exact"), tmp_path)
     assert read_dump(path, None)[0].read()["n"].to_pylist() == [*sorted(map(Decimal, exact)), None]
 
 
@@ -173,7 +174,7 @@ def test_reading_cannot_write(execute, week):
 
 
 def test_a_slow_table_times_out_alone(execute, week, monkeypatch):
-    monkeypatch.setattr(postgres_source, "STATEMENT_SECONDS", 1)
+    monkeypatch.setattr(database_source, "STATEMENT_SECONDS", 1)
     execute("CREATE VIEW raw.slow AS SELECT pg_sleep(60)::text AS slept")
     report = week()
     assert "statement timeout" in report["notices"][0]["detail"]
@@ -193,7 +194,7 @@ def test_a_renamed_table_continues_its_history_and_a_dropped_one_has_vanished(ex
     [
         ("", "WAREHOUSE_URL is not set"),
         ("hunter2", "not a database URL"),
-        ("mysql://me:hunter2@127.0.0.1:{}/x", "not a postgresql:// URL"),
+        ("mysql://me:hunter2@127.0.0.1:{}/x", "driver that is not installed"),
         ("postgresql://me:hunter2@127.0.0.1:{}/x", "Connection refused"),
         ("postgresql://me@127.0.0.1:{}/x?password=hunter2", "Connection refused"),
         ("postgresql://me:a@hunter2@127.0.0.1:{}/x", "%40"),
@@ -208,3 +209,36 @@ def test_a_database_out_of_reach_is_said_without_its_password_and_its_tables_hav
     assert noticed(report) == {"house": "unreachable"}
     assert detail in report["notices"][0]["detail"]
     assert "hunter2" not in str(report)
+
+
+@pytest.fixture
+def in_duckdb(tmp_path, monkeypatch):
+    warehouse = Warehouse(f"duckdb:///{tmp_path}/wh.duckdb")
+    monkeypatch.setenv("WAREHOUSE_URL", warehouse.url)
+    watch({"id": "house", "database_env": "WAREHOUSE_URL", "tables": "r*"})
+    warehouse.execute(f"CREATE TABLE roads AS SELECT *, '[1]'::json j FROM ({ROWS.format(50)} (n))")
+    return warehouse.execute
+
+
+@pytest.mark.parametrize(
+    ("change", "classes"),
+    [
+        ("CREATE OR REPLACE TABLE roads AS FROM roads ORDER BY id DESC", []),
+        ("ALTER TABLE roads DROP name", ["removal"]),
+        ("ALTER TABLE roads ALTER metres TYPE decimal(30, 2)", ["type_change"]),
+        ("UPDATE roads SET metres = metres * 1000", ["semantic"]),
+    ],
+)
+def test_a_duckdb_table_is_watched(change, classes, in_duckdb, week):
+    assert week()["captured"] == {"profiled": 1}
+    in_duckdb(change)
+    report = week()
+    assert found(report) == [("house/main.roads", each) for each in classes]
+    assert report["captured"] == {"profiled" if classes else "unchanged": 1}
+
+
+@pytest.mark.parametrize("limit", [{"MAX_ROWS": 20}, {"MAX_BYTES": 100}])
+def test_a_duckdb_table_past_a_limit_is_cut_and_says_so(limit, in_duckdb, week, monkeypatch):
+    monkeypatch.setattr("table_io.databases.duckdb_file._BATCH_ROWS", 30)
+    monkeypatch.setattr(resource, *limit.popitem())
+    assert noticed(week()) == {"house/main.roads": "truncated"}

@@ -1,4 +1,8 @@
-"""A dump of a PostgreSQL table: a line of JSON with its columns' types, then its rows as CSV."""
+"""A copy of a table, which the weekly job keeps and may profile again with later code.
+
+PostgreSQL's is a line of JSON with its columns' types, then its rows as CSV, as kept copies have
+always been. Any other database's is Parquet.
+"""
 
 import json
 import re
@@ -8,32 +12,20 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import shapely
-from pyarrow import csv
 
+from table_io.arrow_types import ANY_DECIMAL
+from table_io.databases.postgres_csv import BLOCK, JSON, SHAPES, TEXTS, TYPES, parse
 from table_io.table import Table
 
-_TYPES = {
-    "bool": pa.bool_(),
-    "date": pa.date32(),
-    "float4": pa.float32(),
-    "float8": pa.float64(),
-    "int2": pa.int16(),
-    "int4": pa.int32(),
-    "int8": pa.int64(),
-    "timestamp": pa.timestamp("us"),
-    "timestamptz": pa.timestamp("us", "UTC"),
-}
-_TEXTS, _SHAPES, _JSON = ("text", "varchar", "bpchar"), ("geometry", "geography"), ("json", "jsonb")
-_DECIMAL = pa.decimal256(76, 38)
 _IN_DECIMALS_RANGE = r"^(?P<digits>-?\d{1,38}(?:\.\d{1,38}|$))"
-_BLOCK = 4 << 20
-"""The number of bytes that are parsed at once, unless a row is longer."""
+_ABOUT = b"ridescore:dump"
 _OBJECTS_PER_BATCH, _USUAL = 1000, 0.9
 """A JSON column's type has the keys that this share of its objects hold, of those looked at."""
 
 
-def write_dump(
+def write_csv_dump(
     path: Path, types: Mapping[str, tuple[str, str]], rows: Iterable[bytes], max_bytes: int
 ) -> None:
     """Write rows up to `max_bytes`. `types` has each column's short and declared type names."""
@@ -53,6 +45,17 @@ def write_dump(
         file.write(header(is_cut, longest))
 
 
+def write_parquet_dump(path: Path, table: Table, max_bytes: int) -> None:
+    """Write batches until the file has `max_bytes`."""
+    is_cut = False
+    with path.open("wb") as file, pq.ParquetWriter(file, table.schema) as writer:
+        for batch in filter(len, table.batches()):
+            if is_cut := file.tell() > max_bytes:
+                break
+            writer.write_batch(batch)
+        writer.add_key_value_metadata({_ABOUT: json.dumps([is_cut, table.geometry])})
+
+
 def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Table, bool]:
     """Return the table, which is streamed, and whether it was truncated.
 
@@ -60,10 +63,12 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
     padding, and no column with a declared type.
     """
     with path.open("rb") as file:
+        if file.peek().startswith(b"PAR1"):
+            return _read_parquet_dump(path, max_rows)
         is_cut, _, types = json.loads(file.readline())
     kinds = {name: kind for name, (kind, _) in types.items()}
-    rows, srids = 0, {name: 0 for name, kind in kinds.items() if kind in _SHAPES}
-    keys = {name: Counter[str | None]() for name, kind in kinds.items() if kind in _JSON}
+    rows, srids = 0, {name: 0 for name, kind in kinds.items() if kind in SHAPES}
+    keys = {name: Counter[str | None]() for name, kind in kinds.items() if kind in JSON}
     for batch in _batches(path, kinds):
         rows += len(batch)
         for name, srid in srids.items():
@@ -73,7 +78,7 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
 
     def field(name: str) -> pa.Field:
         kind, declared = types[name]
-        empty = _converted(pa.array([], _TYPES.get(kind, pa.string())), kind, exact)
+        empty = _converted(pa.array([], TYPES.get(kind, pa.string())), kind, exact)
         declared = exact and _declared(kind, declared, keys.get(name, Counter()))
         return pa.field(name, empty.type, metadata={"declared": declared} if declared else None)
 
@@ -91,6 +96,22 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
     return Table(schema, [part], geometry), bool(is_cut) or rows > (max_rows or rows)
 
 
+def _read_parquet_dump(path: Path, max_rows: int | None) -> tuple[Table, bool]:
+    footer = pq.read_metadata(path)
+    is_cut, geometry = json.loads(footer.metadata[_ABOUT])
+
+    def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        left = footer.num_rows if max_rows is None else max_rows
+        with pq.ParquetFile(path, pre_buffer=False) as file:
+            for batch in file.iter_batches(columns=columns):
+                yield batch[:left]
+                if (left := left - len(batch)) <= 0:
+                    return
+
+    is_cut |= footer.num_rows > (max_rows or footer.num_rows)
+    return Table(pq.read_schema(path), [part], geometry), is_cut
+
+
 def _batches(path: Path, kinds: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
     with path.open("rb") as file:
         _, longest, _ = json.loads(file.readline())
@@ -98,26 +119,16 @@ def _batches(path: Path, kinds: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
     if not (longest and kinds):
         return
     with pa.OSFile(str(path)) as source:
-        yield from csv.open_csv(
-            source.get_stream(start, source.size() - start),
-            csv.ReadOptions(column_names=list(kinds), block_size=max(_BLOCK, 2 * longest)),
-            csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-            csv.ConvertOptions(
-                column_types={name: _TYPES.get(kind, pa.string()) for name, kind in kinds.items()},
-                true_values=["t"],
-                false_values=["f"],
-                null_values=[""],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
-        )
+        types = {name: TYPES.get(kind, pa.string()) for name, kind in kinds.items()}
+        rows = source.get_stream(start, source.size() - start)
+        yield from parse(rows, types, max(BLOCK, 2 * longest))
 
 
 def _converted(values: pa.Array, kind: str, exact: bool) -> pa.Array:
-    if kind in _SHAPES:
+    if kind in SHAPES:
         return pa.array(shapely.to_wkb(_shapes(values)), pa.binary())
     if kind == "numeric" and exact:  # What no decimal holds, such as NaN, is null.
-        return pc.struct_field(pc.extract_regex(values, _IN_DECIMALS_RANGE), 0).cast(_DECIMAL)
+        return pc.struct_field(pc.extract_regex(values, _IN_DECIMALS_RANGE), 0).cast(ANY_DECIMAL)
     if kind == "numeric":
         return values.cast(pa.float64())
     return pc.utf8_rtrim(values, " ") if kind == "bpchar" and exact else values
@@ -136,9 +147,9 @@ def _keys(values: pa.Array) -> Iterator[str | None]:
 
 def _declared(kind: str, declared: str, keys: Counter[str | None]) -> str | None:
     """Return the database's name for a type, if our own type does not identify it."""
-    if kind in _SHAPES or (kind in _TYPES and not kind.startswith("timestamp")):
+    if kind in SHAPES or (kind in TYPES and not kind.startswith("timestamp")):
         return None
-    if kind in _TEXTS:
+    if kind in TEXTS:
         return "text"
     usual = sorted(key for key, count in keys.items() if key and count >= _USUAL * keys[None])
     unqualified = re.sub(r"^.*\.", "", declared)  # Whether a schema is named depends on the role.
