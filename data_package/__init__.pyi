@@ -6,5 +6,8 @@ from .gate import publish_if_valid as publish_if_valid
 from .manifest import Manifest as Manifest
 from .maps.preview import map_preview as map_preview
 from .postgres.loader import load as load
+from .reader import read as read
 from .refusals import Held as Held
+from .stores.opening import resolve_location as resolve_location
 from .verifier import verify as verify
+from .withdrawal import withdraw as withdraw

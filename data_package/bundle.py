@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from pathlib import Path
 
 from data_package.dataset import Dataset
 from data_package.manifest import Manifest
+from data_package.stores.base import PathOrUrl
 from descriptions import Document
 from ridescore_core import UserError
 
@@ -30,7 +30,8 @@ class Plan:
 
     manifest: Manifest
     datasets: Sequence[str]
-    into: Path
+    into: PathOrUrl
+    """The packages folder: a path, or a bucket's URL."""
     as_of: date = field(default_factory=date.today)
     raw_files: Sequence[RawFile] = ()
     facts: Mapping[str, Mapping[str, int | float]] = field(default_factory=dict)

@@ -15,6 +15,7 @@ from data_package.dagster_metadata import (
     release_metadata,
 )
 from data_package.manifest import Manifest
+from data_package.stores.opening import resolve_location
 from ridescore_core import UserError
 
 if TYPE_CHECKING:
@@ -40,13 +41,13 @@ def package_definitions(
     resources: Iterable[str] = (),
     prepare: "Callable[[dg.AssetExecutionContext, Plan], Plan] | None" = None,
 ) -> dg.Definitions:
-    """Return an asset that checks the datasets and publishes them in the folder `into`.
+    """Return an asset that checks the datasets and publishes them in the folder or bucket `into`.
 
     It is called `name`: by default `data_package`, or `data_package_x` for a manifest `x.yaml`.
     `prepare` may change each run's plan, to add facts, raw files or objections. Its context offers
     the `resources` that are named here or in `data`.
     """
-    path, folder = Path(manifest).resolve(), Path(into).resolve()
+    path, folder = Path(manifest).resolve(), resolve_location(into)
     suffix = "" if path.stem == "package" else "_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII)
     name = name or f"data_package{suffix}"
     try:

@@ -4,12 +4,23 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Self
 
-from pydantic import Field, computed_field
+from pydantic import Field, ValidationError, computed_field
 
 from data_package.descriptor import Descriptor, Hash, JsonModel
+from data_package.stores.base import Store, display_name
 from data_package.version import NUMBERED, Version
+from ridescore_core import DataError, printable
 
 INDEX = "versions.json"
+LATEST_ARCHIVE = "latest.zip"
+MAX_INDEX_BYTES = 32 * 2**20
+UNKNOWN_DIGEST = f"sha256:{'0' * 64}"
+"""The digest of a version that was withdrawn when too little of it was there to tell."""
+
+
+class Withdrawal(JsonModel):
+    at: datetime
+    reason: str
 
 
 class Release(JsonModel):
@@ -22,6 +33,7 @@ class Release(JsonModel):
     digest: Hash
     reasons: tuple[str, ...]
     archive: str | None = Field(None, pattern=rf"^{NUMBERED}\.zip$")
+    withdrawn: Withdrawal | None = None
 
     @classmethod
     def of(cls, package: Descriptor, issued: datetime | None = None) -> Self:
@@ -50,16 +62,14 @@ class Index(JsonModel):
     publisher: str | None = None
     homepage: str | None = None
     made_up: bool = False
-    latest: str
+    latest: str | None = None
+    """The newest version that was not withdrawn."""
     versions: tuple[Release, ...] = Field(min_length=1)
     """All releases, the newest first."""
 
-    @property
-    def newest(self) -> Release:
-        return max(self.versions, key=lambda release: release.number)
-
     @classmethod
-    def of(cls, newest: Descriptor, releases: Iterable[Release]) -> Self:
+    def of(cls, newest: Descriptor) -> Self:
+        """Return an index of one package, with its title and publisher."""
         return cls(
             name=newest.name,
             title=newest.title,
@@ -68,5 +78,30 @@ class Index(JsonModel):
             homepage=newest.homepage,
             made_up=newest.made_up,
             latest=newest.version,
-            versions=tuple(sorted(releases, key=lambda release: release.number, reverse=True)),
+            versions=(Release.of(newest),),
         )
+
+    def listing(self, releases: Iterable[Release]) -> Self:
+        """Return this index with other releases."""
+        versions = tuple(sorted(releases, key=lambda release: release.number, reverse=True))
+        latest = next((each.version for each in versions if not each.withdrawn), None)
+        return self.model_copy(update={"versions": versions, "latest": latest})
+
+
+class Withdrawn(DataError):
+    """The version that was asked for has been withdrawn."""
+
+    def __init__(self, release: Release) -> None:
+        assert release.withdrawn
+        at, reason = release.withdrawn.at, printable(release.withdrawn.reason)
+        super().__init__(f"version {release.version} was withdrawn on {at:%Y-%m-%d}: {reason}")
+
+
+def read_index(store: Store) -> Index:
+    """Return a packages folder's index as it is stored, or raise `NotFound`."""
+    try:
+        return Index.model_validate_json(store.read(INDEX, MAX_INDEX_BYTES))
+    except ValidationError:
+        raise DataError(
+            f"{display_name(store.at(INDEX))} is damaged, or is no index of a package's versions"
+        ) from None

@@ -9,24 +9,27 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
-from filelock import FileLock
-
+from data_package.archive import write_archive
 from data_package.bundle import CheckedData, Plan
 from data_package.changes import changes_since
 from data_package.dataset import digest_of
 from data_package.descriptor import Descriptor, Hold
 from data_package.hold_rules import hold_reasons
 from data_package.index import Release
+from data_package.inventory import Inventory, take_inventory
 from data_package.package import Package, checked_descriptor, read_descriptor
 from data_package.package_metadata import edited_metadata
 from data_package.packages_folder import open_newest, update_index_files
 from data_package.refusals import Held
 from data_package.remote_versions import sync_published_versions
 from data_package.row_diff import row_diffs_between
-from data_package.version import DRAFT, FIRST, Version
+from data_package.stores.base import PathOrUrl, WritableStore
+from data_package.stores.folder import FolderStore
+from data_package.stores.opening import in_transaction, open_writable
+from data_package.version import DRAFT, next_version
 from data_package.writer import VersionInfo, write_package
 from descriptions import GRAMMAR_VERSION
-from ridescore_core import UserError, atomic_folder, first_few, printable
+from ridescore_core import DataError, UserError, first_few, printable
 
 UNWRITTEN_SHOWN = 5
 MAX_ZONE_OFFSET = timedelta(days=1)
@@ -38,7 +41,7 @@ class Published:
     """The outcome of publishing: the package that was written, or was already there."""
 
     descriptor: Descriptor
-    path: Path
+    path: PathOrUrl
     reasons: tuple[str, ...]
     """Why the version changed, stayed the same or was not issued."""
     written: bool
@@ -65,40 +68,54 @@ class Published:
 
 def publish(checked: CheckedData) -> Published:
     """Write the package unless nothing changed, and update the index. Raises `Held` for a hold."""
-    packages = checked.plan.into
-    with _locked(checked.plan) as (newest, releases):
-        info = _decide_version(checked, newest)
-        if newest and info.version == info.previous:
-            unmoved = (f"nothing changed since {info.previous}",)
-            published = Published(newest.descriptor, newest.folder, unmoved, False)
-        else:
-            published = _write(packages / info.version, checked, info)
-        if published.version != DRAFT:
-            issued = datetime.now(UTC).replace(microsecond=0) if published.written else None
-            release = Release.of(published.descriptor, issued)
-            update_index_files(packages, published.descriptor, [*releases, release])
-            shutil.rmtree(_held_folder(packages), ignore_errors=True)
-        elif newest:
-            update_index_files(packages, newest.descriptor, releases)
-    return published
+    store = open_writable(checked.plan.into)
+    return in_transaction(store, lambda: _publish(store, checked))
 
 
 def dry_run(checked: CheckedData) -> None:
     """Raise whatever `publish` would, without issuing a version."""
-    with _locked(checked.plan) as (newest, _):
-        _decide_version(checked, newest)
+    store = open_writable(checked.plan.into)
+
+    def decide() -> None:
+        with _history(store, checked.plan) as (newest, issued):
+            _decide_version(store, checked, newest, issued)
+
+    in_transaction(store, decide)
+
+
+def _publish(store: WritableStore, checked: CheckedData) -> Published:
+    with _history(store, checked.plan) as (newest, issued):
+        releases = list(issued.releases.values())
+        info = _decide_version(store, checked, newest, issued)
+        if newest and info.version == info.previous:
+            unmoved = (f"nothing changed since {info.previous}",)
+            published = Published(newest.descriptor, store.at(info.version), unmoved, False)
+        elif info.version == DRAFT:  # It is not for publication, so it never goes to a bucket.
+            published = _write(FolderStore(store.local), DRAFT, checked, info)
+        else:
+            published = _write(store, info.version, checked, info)
+            now = datetime.now(UTC).replace(microsecond=0)
+            releases.append(Release.of(published.descriptor, now))
+    update_index_files(store, releases)
+    if published.version != DRAFT:
+        shutil.rmtree(store.held, ignore_errors=True)
+    return published
 
 
 @contextmanager
-def _locked(plan: Plan) -> Iterator[tuple[Package | None, tuple[Release, ...]]]:
-    """Lock the packages folder, and yield its newest package and the published releases."""
-    plan.into.mkdir(parents=True, exist_ok=True)
-    with FileLock(plan.into.with_name(f".{plan.into.name}.lock")):
-        releases = sync_published_versions(plan.into, plan.manifest, plan.is_main)
-        yield open_newest(plan.into, plan.manifest.name), releases
+def _history(store: WritableStore, plan: Plan) -> Iterator[tuple[Package | None, Inventory]]:
+    """Yield the newest package that was not withdrawn, and all that was issued anywhere."""
+    elsewhere = sync_published_versions(store, plan)
+    issued = take_inventory(store).including(elsewhere)
+    if not issued.newest and issued.heading and issued.heading.name != plan.manifest.name:
+        raise DataError(f"{store} is for the package {issued.heading.name}")
+    with open_newest(store, issued.newest, plan.manifest.name) as newest:
+        yield newest, issued
 
 
-def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo:
+def _decide_version(
+    store: WritableStore, checked: CheckedData, newest: Package | None, issued: Inventory
+) -> VersionInfo:
     """Return the version that the data takes, which is the newest one's if nothing changed.
 
     A package that must be held is written to the held folder, and `Held` is raised.
@@ -114,38 +131,55 @@ def _decide_version(checked: CheckedData, newest: Package | None) -> VersionInfo
     )
     if info.draft_because:
         return info
-    if not newest:
-        return replace(info, version=str(FIRST))
-    before = newest.descriptor
-    if reasons := hold_reasons(diffs):
-        content = hashlib.sha256(f"{before.digest} {info.digest}".encode()).hexdigest()
+    before = newest.descriptor if newest else None
+    if reasons := (*hold_reasons(diffs), *_withdrawn_before(info.digest, before, issued)):
+        content = hashlib.sha256(f"{before and before.digest} {info.digest}".encode()).hexdigest()
         hold = Hold(id=f"h{content[:11]}", reasons=reasons)  # with a letter, YAML reads it as text
         if plan.accept != hold.id:
-            path = _held_folder(plan.into) / hold.id
-            if not path.exists():
-                shutil.rmtree(path.parent, ignore_errors=True)
+            if not (store.held / hold.id).exists():
+                shutil.rmtree(store.held, ignore_errors=True)
             because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
-            _write(path, checked, replace(info, draft_because=because))
-            raise Held(before, hold, path, plan.accept)
+            held = replace(info, draft_because=because)
+            _write(FolderStore(store.held), hold.id, checked, held, store.local)
+            raise Held(plan.manifest.name, info.previous, hold, store.held / hold.id, plan.accept)
         info = replace(info, accepted=hold)
-    version = Version.of(before.version).after({change.part for change in info.changes})
+    moved = {change.part for change in info.changes}
+    version = next_version(issued.newest, max(issued.numbers, default=None), moved)
     return replace(info, version=str(version))
 
 
-def _write(path: Path, checked: CheckedData, info: VersionInfo) -> Published:
-    """Write the package at `path`. A draft that is already there is replaced if it differs."""
-    written = not _is_written(path, checked.plan, info)
-    if written:
-        retired = path.with_name(".retired")
-        shutil.rmtree(retired, ignore_errors=True)
-        path.with_name(f"{path.name}.zip").unlink(missing_ok=True)  # of a package since deleted
-        with atomic_folder(path) as folder:
-            write_package(folder, checked, info, os.path.relpath(checked.plan.into, path))
-            if info.version == DRAFT and path.exists():
-                path.rename(retired)  # in one step, so that nobody meets half of the old draft
-        shutil.rmtree(retired, ignore_errors=True)
-    descriptor = read_descriptor(path)
-    return Published(descriptor, path, descriptor.reasons, written)
+def _withdrawn_before(digest: str, newest: Descriptor | None, issued: Inventory) -> list[str]:
+    """Return a reason to hold withdrawn content, which a scheduled run would bring back."""
+    if newest and newest.digest == digest:
+        return []
+    same = (each for each in issued.releases.values() if each.withdrawn and each.digest == digest)
+    return [f"this same content was withdrawn as {each.version}" for each in same]
+
+
+def _write(
+    store: WritableStore,
+    name: str,
+    checked: CheckedData,
+    info: VersionInfo,
+    packages: Path | None = None,
+) -> Published:
+    """Add the package to a store under `name`. A draft that is there is replaced if it differs.
+
+    `packages` is the folder with the index, if that is not the store itself.
+    """
+    path = store.local / name
+    written = info.version != DRAFT or not _is_written(path, checked.plan, info)
+    if not written:
+        descriptor = read_descriptor(path)
+    else:
+        with store.commit() as staged:
+            folder = staged / name
+            folder.mkdir()
+            write_package(folder, checked, info, os.path.relpath(packages or store.local, path))
+            descriptor = read_descriptor(folder)
+            if info.version != DRAFT:
+                write_archive(folder, staged / f"{name}.zip")
+    return Published(descriptor, store.at(name), descriptor.reasons, written)
 
 
 def _is_written(folder: Path, plan: Plan, info: VersionInfo) -> bool:
@@ -166,8 +200,3 @@ def _draft_reasons(checked: CheckedData, newest: Package | None) -> Iterator[str
     # A package that an earlier release dated in the future says nothing of what is older.
     if newest and as_of < (last := newest.descriptor).as_of <= today:
         yield f"the data of {as_of} is older than that of {last.version} ({last.as_of})"
-
-
-def _held_folder(packages: Path) -> Path:
-    """Return the hidden folder for held packages. It is outside the folder that gets uploaded."""
-    return packages.with_name(f".{packages.name}.held")

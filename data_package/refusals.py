@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asset_checks import Hints, Violation, format_report
-from data_package.descriptor import Descriptor, Hold
+from data_package.descriptor import Hold
 from ridescore_core import DataError, UserError, printable
 
 
@@ -43,10 +43,13 @@ def reason_text(reason: Reason, in_ui: bool) -> str:
 class Held(DataError):
     """The package passed its checks but looks damaged, and waits for a person to accept it."""
 
-    def __init__(self, newest: Descriptor, hold: Hold, path: Path, accept: str | None) -> None:
+    def __init__(
+        self, name: str, previous: str | None, hold: Hold, path: Path, accept: str | None
+    ) -> None:
         self.hold, self.path = hold, path
+        since = f" Since {previous}:" if previous else ""
         lines = [
-            f"{newest.name} is held as {hold.id}, and took no version. Since {newest.version}:",
+            f"{name} is held as {hold.id}, and took no version.{since}",
             *(f"  {printable(reason)}" for reason in hold.reasons),
             f"Look at it in {path}",
         ]

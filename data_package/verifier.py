@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from asset_checks import check_table, example_text
 from data_package.dataset import digest_of
 from data_package.descriptor import DESCRIPTOR
-from data_package.location import PathOrUrl, on_disk
+from data_package.location import on_disk
 from data_package.package import InvalidPackage, Package, open_package
+from data_package.stores.base import PathOrUrl
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
 from descriptions import Description
@@ -20,7 +21,7 @@ _IGNORED_FILES = re.compile(r"(.*/)?(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini
 def verify(path: PathOrUrl) -> Package:
     """Return the package if it is valid, and otherwise raise an error that lists its problems.
 
-    `path` is the path or web address of its folder, its descriptor or its archive.
+    `path` is the path, bucket URL or web address of its folder, its descriptor or its archive.
     """
     with on_disk(path) as folder:
         package = open_package(folder)

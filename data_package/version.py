@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 VersionPart = Literal["shape", "values", "description"]
 
@@ -39,6 +39,20 @@ class Version(NamedTuple):
 
 
 FIRST = Version(1, 0, 0)
+
+
+def next_version(
+    compared: Version | None, highest: Version | None, moved: Collection[VersionPart]
+) -> Version:
+    """Return the number of a package whose `moved` parts differ from the version `compared`.
+
+    `highest` is another number if later versions were withdrawn. The new number follows it, and
+    each part in which it differs moves too, so that equal parts still mean equal content.
+    """
+    if not (compared and highest):
+        return highest.after(["shape"]) if highest else FIRST
+    parts = zip(get_args(VersionPart), compared, highest, strict=True)
+    return highest.after({*moved, *(p for p, a, b in parts if a != b)}) if moved else compared
 
 
 def version_named(name: str) -> Version | None:

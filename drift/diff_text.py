@@ -44,6 +44,20 @@ def diff_lines(diff: Diff) -> list[str]:
     return [line for _, line in classed_lines(diff)]
 
 
+def value_free_lines(diff: Diff) -> list[str]:
+    """Return one line for each change, with only column names, kinds of change and row counts."""
+    volume = diff.volume
+    return [
+        *([f"{volume.before:,} rows became {volume.after:,}"] if volume else []),
+        *(f"removed {name!r}" for name in diff.removed),
+        *(f"renamed {each.before!r} to {each.after!r}" for each in diff.renamed_candidates),
+        *(f"ambiguous rename of {each.before!r}" for each in diff.ambiguous_renames),
+        *(f"retyped {each.column!r}" for each in diff.type_changed),
+        *(f"changed {each.column!r} ({each.kind})" for each in diff.value_shifts),
+        *(f"added {name!r}" for name in diff.added),
+    ]
+
+
 def _in_words(written: str) -> str:
     """Replace the stored names of value formats with plain words. A type's name is unchanged."""
     return " and ".join(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from asset_checks import DescribedAssets, pandera_schema
-    from data_package import package_definitions, verify
+    from data_package import package_definitions, read, verify
     from descriptions import read_description
     from drift import classify_change, drift_definitions, summarize, take_snapshot
     from table_io import open_table
@@ -17,6 +17,7 @@ __all__ = [
     "open_table",
     "package_definitions",
     "pandera_schema",
+    "read",
     "read_description",
     "summarize",
     "take_snapshot",

@@ -1,5 +1,6 @@
 from .atomic import atomic_file as atomic_file
 from .atomic import atomic_folder as atomic_folder
+from .atomic import flush_files as flush_files
 from .atomic import sha256_of as sha256_of
 from .atomic import write_if_changed as write_if_changed
 from .environment import data_folder as data_folder

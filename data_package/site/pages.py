@@ -17,7 +17,6 @@ from data_package.site.charts import chart_of
 from data_package.site.listing import listing_of
 from data_package.site.renderer import render
 from data_package.site.spreadsheets import write_joined_spreadsheet, write_spreadsheet
-from ridescore_core import write_if_changed
 
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
@@ -56,20 +55,21 @@ def write_pages(
         (folder / MAP_PAGE).write_bytes(render(MAP_PAGE, order=order, sections=sections, **values))
 
 
-def write_index_pages(packages: Path, index: Index) -> None:
-    """Write the list of versions, the redirect to the newest, and the feed."""
+def index_pages(index: Index, has_map: bool) -> dict[str, bytes]:
+    """Return the list of versions, the redirect to the newest, and the feed, by file name."""
     values = {
         "index": index,
-        "has_map": (packages / index.latest / MAP_PAGE).is_file(),
+        "has_map": has_map,
         "base": f"{index.homepage.rstrip('/')}/" if index.homepage else "",
         "timestamp": _timestamp,
+        "updated": max(map(_timestamp, index.versions)),
         "urn": lambda *parts: uuid5(NAMESPACE_URL, " ".join([index.name, *parts])).urn,
     }
-    for name, template in _INDEX_PAGES.items():
-        write_if_changed(packages / name, render(template, **values))
+    return {name: render(template, **values) for name, template in _INDEX_PAGES.items()}
 
 
 def _timestamp(release: Release) -> str:
-    """Return when a release was issued, or the date of its data if that was not recorded."""
+    """Return when a release was withdrawn or issued, or else the date of its data."""
     issued = release.issued or datetime.combine(release.as_of, time(), UTC)
-    return f"{issued.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    moment = release.withdrawn.at if release.withdrawn else issued
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -1,10 +1,11 @@
 """A report in plain words: the lines that a terminal, Dagster's pages and a message all share."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from drift.diff_text import classed_lines
+from drift.diff_text import classed_lines, value_free_lines
 from drift.store.outbox import notify
 from drift.store.records import Finding, Notice
 from drift.watch.entries import ACTIONS
@@ -122,9 +123,7 @@ def notice_lines(report: Report) -> Iterator[str]:
 
 def send_report(report: Report) -> Report:
     """Notify people of the findings that break the policy, and add any warnings to the report."""
-    news = {
-        f.id: [_title_line(report, f), _few(changes(report, f), "; ")] for f in report.violations
-    }
+    news = {finding.id: _notification(report, finding) for finding in report.violations}
     return replace(report, unsent=notify(f"Drift in {report.source}: new findings", news))
 
 
@@ -139,6 +138,13 @@ def as_text(report: Report, with_closed: bool = False) -> str:
         policy_lines(report) if report.action != ACTIONS[0] else [],
     ]
     return "\n\n".join(filter(None, ("\n".join(map(printable, block)) for block in blocks)))
+
+
+def _notification(report: Report, finding: Finding) -> list[str]:
+    """Return a finding's names and counts. Its evidence can quote cells, so it is left out."""
+    named = value_free_lines(finding.verdict.diff) if finding.verdict else []
+    look = f"For details, run: ridescore drift report --resource {shlex.quote(finding.resource)}"
+    return list(filter(None, [_title_line(report, finding), _few(named, "; "), look]))
 
 
 def _title_line(report: Report, finding: Finding) -> str:

@@ -8,7 +8,7 @@ import sys
 import click
 
 from ridescore.cli import check, describe, drift, publish
-from ridescore.cli.packages import load, verify
+from ridescore.cli.packages import load, verify, withdraw
 from ridescore.cli.project import builtin_project
 from ridescore_core import CannotRun, UserError
 
@@ -50,7 +50,15 @@ def _exit_with(error: UserError, as_json: bool) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[check.command, describe.command, drift.command, publish.command, load, verify],
+    commands=[
+        check.command,
+        describe.command,
+        drift.command,
+        publish.command,
+        load,
+        verify,
+        withdraw,
+    ],
 )
 def main() -> None:
     """Publish data that explains itself, and notice when its sources change."""

@@ -1,4 +1,4 @@
-"""`ridescore verify` and `ridescore load`: the commands that read a published package."""
+"""`ridescore verify`, `load` and `withdraw`: the commands for a published package."""
 
 import click
 
@@ -11,7 +11,7 @@ from ridescore_core import counted, printable
 def verify(package: str) -> None:
     """Check a package from its own files alone.
 
-    PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
+    PACKAGE is the path, URL or bucket URL of its archive, its folder or its datapackage.json.
     """
     descriptor = data_package.verify(package).descriptor
     lines = [
@@ -40,7 +40,7 @@ def verify(package: str) -> None:
 def load(package: str, database: str, schema: str, dry_run: bool) -> None:
     """Verify a package, then load it into PostgreSQL with PostGIS.
 
-    PACKAGE is the path or URL of its archive, its folder or its datapackage.json.
+    PACKAGE is the path, URL or bucket URL of its archive, its folder or its datapackage.json.
     """
     verified = data_package.verify(package)
     loaded = data_package.load(verified, database, schema, dry_run)
@@ -55,3 +55,15 @@ def load(package: str, database: str, schema: str, dry_run: bool) -> None:
     else:
         lines = [f"nothing to do: this content is already loaded in schema {schema}, as {earlier}"]
     click.echo("\n".join(map(printable, lines)))
+
+
+@click.command()
+@click.argument("version")
+@click.option("--into", required=True, metavar="PLACE", help="The folder or bucket of versions.")
+@click.option("--reason", required=True, metavar="TEXT", help="Why. Everyone can read this.")
+def withdraw(version: str, into: str, reason: str) -> None:
+    """Delete a version's data for good, and leave its number with the reason."""
+    warnings = data_package.withdraw(version, into, reason)
+    click.echo(f"withdrew {version}: its data, archive and pages are deleted")
+    for warning in warnings:
+        click.echo(f"warning: {warning}", err=True)

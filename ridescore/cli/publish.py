@@ -29,9 +29,8 @@ from ridescore_core import CannotRun, NextStep, UserError, path_setting
     "--into",
     default="packages",
     show_default=True,
-    type=click.Path(path_type=Path),
-    metavar="FOLDER",
-    help="The folder of versions.",
+    metavar="PLACE",
+    help="The folder of versions: a path, or an s3://, gs:// or az:// URL.",
 )
 @click.option("--accept", metavar="ID", help="Release the held package with this id.")
 @options.descriptions_option
@@ -39,7 +38,7 @@ from ridescore_core import CannotRun, NextStep, UserError, path_setting
 def command(
     manifest: Path,
     data: Path,
-    into: Path,
+    into: str,
     accept: str | None,
     descriptions: Path | None,
     as_json: bool,
@@ -50,11 +49,10 @@ def command(
         descriptions or path_setting("RIDESCORE_DESCRIPTIONS") or _descriptions_beside(manifest)
     )
     described = {path.stem for path in description_files(folder) if not path.samefile(manifest)}
-    files = {
-        name: path for name, path in _files_in(data).items() if path.resolve() != into.resolve()
-    }
+    place = data_package.resolve_location(into)
+    files = {name: path for name, path in _files_in(data).items() if path.resolve() != place}
     plan = data_package.Plan(
-        package, package.chosen(sorted({*described, *files})), into.resolve(), accept=accept
+        package, package.chosen(sorted({*described, *files})), place, accept=accept
     )
     published, held, errors, status = None, None, [], 0
     try:

@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
@@ -6,6 +7,7 @@ import psycopg
 import pytest
 
 from tests.loopback import LoopbackServer
+from tests.package.s3_server import S3Server
 from tests.package.town import Town
 
 
@@ -33,6 +35,18 @@ def served():
                 hosts.enter_context(LoopbackServer(partial(QuietHandler, directory=folder))).url
             )
         )
+
+
+@pytest.fixture
+def s3(monkeypatch):
+    """An empty bucket on a local server, which is the only one that a client can then reach."""
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    with S3Server() as server:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", server.endpoint)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+        yield server
 
 
 @pytest.fixture

@@ -2,12 +2,16 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 
 from data_package.publisher import publish
+from data_package.withdrawal import withdraw
 from ridescore_core.errors import CannotRun, DataError
 from ridescore_core.http import client
+from tests.loopback import LoopbackServer
+from tests.package.conftest import QuietHandler
 from tests.package.town import Town, files_of
 from tests.services import free_port
 
@@ -69,11 +73,74 @@ def test_a_version_that_a_stale_index_lacks_is_not_issued_again(town, machine, p
     assert versions(machine.packages) == ["1.3.0", "1.2.0", "1.1.0", "1.0.0"]
 
 
-def test_a_host_may_answer_with_a_page_where_it_has_no_file(machine, published, served):
-    (published / "1.2.0").mkdir()
-    (published / "1.2.0/datapackage.json").write_text("<!doctype html>")
-    machine.previous = served(published)
-    assert machine.publish().version == "1.2.0"
+@pytest.fixture
+def host(published, monkeypatch):
+    """A static host that gives `answers[path]` for a path, and `missing` where it has no file."""
+    monkeypatch.setattr(client, "RETRIES", 0)
+
+    class Handler(QuietHandler):
+        def do_GET(self):
+            is_there = (published / self.path.lstrip("/")).is_file()
+            status = server.answers.get(self.path, None if is_there else server.missing)
+            if not status:
+                return super().do_GET()
+            self.send_response(status)
+            self.end_headers()
+            return self.wfile.write(b"<!doctype html>")
+
+    with LoopbackServer(partial(Handler, directory=published)) as server:
+        server.answers, server.missing = {}, 404
+        yield server
+
+
+@pytest.fixture
+def stale(town, published):
+    """The index does not list 1.2.0, which is returned."""
+    index = (published / "versions.json").read_bytes()
+    town.keep_rows(0)
+    newest = town.publish().path
+    (published / "versions.json").write_bytes(index)
+    return newest
+
+
+@pytest.mark.parametrize("missing", [200, 403, 410])
+def test_a_host_may_have_its_own_answer_for_every_missing_file(machine, host, stale, missing):
+    machine.previous, host.missing = host.url, missing
+    assert machine.publish().version == "1.3.0"
+
+
+@pytest.mark.parametrize("status", [200, 401, 403, 429, 500, 503])
+def test_an_unclear_answer_is_not_absence(machine, host, stale, status):
+    machine.previous, host.answers = host.url, {"/1.2.0/datapackage.json": status}
+    with pytest.raises(CannotRun, match=r"(?s)1\.2\.0/datapackage.json.*none was issued"):
+        machine.publish()
+    assert not list(machine.packages.iterdir())
+
+
+@pytest.mark.parametrize("uploaded", ["1.2.0.zip", "1.2.0/README.md", "1.2.0/data/scores.parquet"])
+def test_a_half_uploaded_version_keeps_its_number(machine, place, published, stale, uploaded):
+    for path in (*stale.rglob("*"), published / "1.2.0.zip"):
+        if path.is_file() and path != published / uploaded:
+            path.unlink()
+    machine.previous = place
+    with pytest.raises(DataError, match=r"has part of version 1\.2\.0"):
+        machine.publish()
+    withdraw("1.2.0", published, "Its upload broke off.")
+    assert not (published / uploaded).exists()
+    assert machine.publish().version == "1.3.0"
+
+
+def test_a_withdrawal_elsewhere_is_followed_despite_a_stale_index(machine, place, published):
+    machine.previous = place
+    machine.keep_rows(0, 1)
+    machine.publish()
+    index = (published / "versions.json").read_bytes()
+    withdraw("1.1.0", published, "Private.")
+    (published / "versions.json").write_bytes(index)
+    machine.keep_rows(0)
+    assert machine.publish().descriptor.previous == "1.0.0"
+    assert versions(machine.packages) == ["1.2.0", "1.1.0", "1.0.0"]
+    assert not list(machine.packages.glob("1.1.0/data"))
 
 
 def test_a_damaged_package_stops_the_build(machine, place, published):
