@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from descriptions.model import Description
-from table_io import Table, crs_name, open_table
+from table_io import Table, binary_as_text, crs_name, open_table
 
 
 def open_described(data: object, description: Description) -> Table:
@@ -12,7 +12,12 @@ def open_described(data: object, description: Description) -> Table:
     if isinstance(data, Table) and data.file and not data.exact_types:
         format, data = data.format.with_settings(**format.settings), data.file
     columns = (*description.columns, *description.expected_columns)
-    table = open_table(data, {c.name: c.type for c in columns}, format, description.dataset)
+    types = {c.name: c.type for c in columns}
+    required = {c.name for c in columns if not c.nullable} | set(description.key)
+    table = open_table(data, types, format, description.dataset, required)
+    if table.file:  # Older writers of Parquet do not mark text as such.
+        names = (name for name in table.schema.names if name not in table.geometry)
+        table = binary_as_text(table, [n for n in names if types.get(n, "string") == "string"])
     geometry = description.geometry
     if geometry and geometry.column in table.from_wkt:  # WKT names no CRS
         crs = crs_name(geometry.crs) or table.geometry[geometry.column]

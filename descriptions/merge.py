@@ -15,6 +15,7 @@ from descriptions.renames import likely_renames
 from descriptions.rules import InBox, RowCount, geometry_rules
 from descriptions.seeds import are_labels, seed_column, seed_values, span_text
 from descriptions.tolerances import allowance
+from descriptions.yaml_io.renderer import Commented
 from ridescore_core import counted, format_value
 from table_io import (
     COLUMN_TYPES,
@@ -55,6 +56,7 @@ def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
     renames = likely_renames(before.columns, data)
 
     result = MergeResult(deepcopy(fields))
+    _merge_encoding(result, before, table)
     key = _merge_key(result, before, table, data, renames)
     geometry = _merge_geometry(result, before, table, data)
     _merge_columns(result, before, data, key, unlisted=geometry if before.geometry else None)
@@ -82,6 +84,20 @@ def _require_describable(dataset: str, table: Table) -> None:
             f"{dataset} cannot be described, since the grammar lacks a type:{''.join(lacking)}\n"
             f"drop or convert each; the types are {', '.join(COLUMN_TYPES)}"
         )
+
+
+def _merge_encoding(result: MergeResult, before: Description, table: Table) -> None:
+    """Ask a person to confirm an encoding that was guessed, and no longer once none is."""
+    format = result.fields.get("format") or {}
+    if guess := table.encoding_guess:
+        result.concerns.append(str(guess))
+        if not before.format.encoding:
+            result.fields["format"] = format | {"encoding": Commented(TODO, guess.readings())}
+    elif before.format.encoding == TODO:
+        del format["encoding"]
+        if not format:
+            del result.fields["format"]
+        result.changes.append("- format.encoding: the file needs none")
 
 
 def _merge_key(

@@ -48,10 +48,12 @@ from .readers.esri import as_geojson as as_geojson
 from .readers.numbers import number_style as number_style
 from .readers.numbers import parse_number as parse_number
 from .readers.opening import ReadResult as ReadResult
+from .readers.opening import encoding_guess as encoding_guess
 from .readers.opening import open_table as open_table
 from .readers.opening import read_file as read_file
 from .readers.opening import read_source as read_source
 from .readers.opening import tables_in as tables_in
+from .readers.parquet import binary_as_text as binary_as_text
 from .readers.parquet import open_parquet as open_parquet
 from .readers.sniff import TABLE_SUFFIXES as TABLE_SUFFIXES
 from .readers.sniff import is_named_as_table as is_named_as_table

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 _MARKS = {
     codecs.BOM_UTF8: "utf_8_sig",
@@ -12,6 +13,54 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf_16",
 }
 _WORD = re.compile(rb"[@-\xff][0-9@-\xff]*")
+_READINGS_SHOWN, _WORDS_SHOWN, _WORD_LENGTH = 5, 4, 20
+
+
+@dataclass(frozen=True)
+class EncodingGuess:
+    """Text that is not UTF-8 and states no encoding. As a string, it asks a person for one."""
+
+    line: int
+    """The first line that is not UTF-8."""
+    encoding: str
+    """The encoding that it was read in."""
+    sample: bytes = field(repr=False)
+    file: str = "the file"
+
+    def __str__(self) -> str:
+        return (
+            f"line {self.line} of {self.file} is not UTF-8, so its encoding is a guess; correct "
+            f"that line, or set `encoding` under `format` to the right one: {self.readings()}"
+        )
+
+    def words(self, encoding: str) -> str:
+        """Return a few decoded words by which a person can tell whether an encoding is right."""
+        text = self.sample.decode(encoding, "replace")
+        shown, seen = [], set(map(chr, range(128)))
+        for word in dict.fromkeys(re.findall(r"[\w\x80-\U0010ffff]+", text)):
+            if len(shown) < _WORDS_SHOWN and not seen.issuperset(word):
+                seen.update(word)
+                shown.append(repr(word[:_WORD_LENGTH]))
+        return ", ".join(shown)
+
+    def readings(self) -> str:
+        """Return the likeliest few encodings that read differently, each with its words."""
+        import chardet
+
+        era, words = chardet.EncodingEra, _words(self.sample)
+        found = chardet.detect_all(
+            words,
+            ignore_threshold=True,
+            encoding_era=era.MODERN_WEB | era.LEGACY_ISO | era.LEGACY_MAC | era.DOS,
+            max_bytes=len(words),
+            prefer_superset=True,
+            compat_names=False,
+        )
+        readings: dict[str, str] = {}
+        for name in filter(None, [self.encoding, *(each["encoding"] for each in found)]):
+            if len(readings) < _READINGS_SHOWN:
+                readings.setdefault(self.words(name), name.replace("mac-", "mac_"))
+        return "; ".join(f"{name} gives {shown}" for shown, name in readings.items())
 
 
 def marked_encoding(raw: bytes) -> str | None:
@@ -26,7 +75,7 @@ def encoding_of(raw: bytes, among: Iterable[str] | None = None) -> str:
 
     import chardet  # only now, since it takes longer to load than a description takes to check
 
-    words = b" ".join([b"", *_WORD.findall(raw), b""])
+    words = _words(raw)
     found = chardet.detect(
         words,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
@@ -36,3 +85,7 @@ def encoding_of(raw: bytes, among: Iterable[str] | None = None) -> str:
         compat_names=False,
     )
     return found["encoding"] or "utf-8"
+
+
+def _words(raw: bytes) -> bytes:
+    return b" ".join([b"", *_WORD.findall(raw), b""])

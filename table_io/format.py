@@ -6,9 +6,9 @@ Docstrings here become the help that editors show through the JSON Schema of a d
 import codecs
 import re
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ridescore_core import CannotRun
 
@@ -17,9 +17,12 @@ _ORDERS = {"dayfirst": "day-first", "dmy": "day-first", "monthfirst": "month-fir
 _ORDERS |= {"mdy": "month-first"}
 _DIRECTIVES = {"YYYY": "%Y", "YY": "%y", "MMM": "%b", "MM": "%m", "DD": "%d", "M": "%m", "D": "%d"}
 MAX_HEADER_ROWS = 20
+_UNCONFIRMED = "TODO"
 
 
 def _encoding(name: str) -> str:
+    if name == _UNCONFIRMED:
+        return name
     try:
         "a".encode(codecs.lookup(name).name)
     except (LookupError, ValueError):
@@ -47,6 +50,14 @@ def _dates(typed: str) -> str:
     return layout
 
 
+def _marks(typed: object) -> object:
+    marks = [typed] if isinstance(typed, str | int | float) else typed
+    return [str(mark).strip() for mark in marks] if isinstance(marks, list | tuple) else marks
+
+
+_Marks = Annotated[tuple[str, ...], BeforeValidator(_marks, json_schema_input_type=str | list[str])]
+
+
 class Format(BaseModel):
     """How to read the file. Give only what is in doubt."""
 
@@ -55,9 +66,15 @@ class Format(BaseModel):
     )
 
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
-    """The text's encoding, such as utf-8, cp1250 or shift_jis."""
+    """The text's encoding, such as utf-8, cp1250 or shift_jis. TODO leaves it to a guess."""
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     """The character between fields, or tab."""
+    quote: (
+        Annotated[Literal["none", '"'], BeforeValidator(lambda typed: str(typed).lower())] | None
+    ) = None
+    """none reads every quotation mark as part of its value."""
+    missing: _Marks | None = None
+    """The marks that stand for a missing value in any column, such as ["-", ":"]."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. The other of the two groups thousands."""
     dates: Annotated[str, AfterValidator(_dates)] | None = None
@@ -76,13 +93,15 @@ class Format(BaseModel):
     @classmethod
     def from_options(cls, options: Iterable[str]) -> Self:
         """Parse the `KEY=VALUE` pairs of a command's `--format` options."""
-        settings = {}
+        settings: dict[str, Any] = {}
         for option in options:
             key, has_value, value = option.partition("=")
             if not has_value or key not in cls.model_fields:
                 keys = ", ".join(cls.model_fields)
                 raise CannotRun(f"--format {option}: expected KEY=VALUE, with a key among {keys}")
-            settings[key] = value
+            settings[key] = (
+                [*settings.get(key, ()), *value.split(",")] if key == "missing" else value
+            )
         try:
             return cls.model_validate(settings)
         except ValidationError as error:
@@ -91,13 +110,18 @@ class Format(BaseModel):
             raise CannotRun(f"--format {fault['loc'][0]}: {why}") from None
 
     @property
-    def settings(self) -> dict[str, str | int]:
+    def settings(self) -> dict[str, Any]:
         """The settings that are given, as plain data that `Format.model_validate` accepts."""
-        return self.model_dump(exclude_none=True)
+        return self.model_dump(mode="json", exclude_none=True)
+
+    @property
+    def stated_encoding(self) -> str | None:
+        """The encoding, unless it is still to be confirmed."""
+        return None if self.encoding == _UNCONFIRMED else self.encoding
 
     def with_settings(self, **settings: str | int | None) -> Self:
         """Return a copy with these settings replaced."""
-        return self.model_copy(update=settings)
+        return self.model_validate(self.settings | settings)
 
 
 DEFAULT_FORMAT = Format()

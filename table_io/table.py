@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ridescore_core import printable
 from table_io.arrow_types import column_type
+from table_io.encoding import EncodingGuess
 from table_io.format import DEFAULT_FORMAT, Format
 from table_io.types import ColumnType
 
@@ -43,6 +44,8 @@ class Table:
     """The settings that it was opened with."""
     assumed: tuple[str, ...] = ()
     """What the reader assumed about the file, such as its encoding, in sentences for the user."""
+    encoding_guess: EncodingGuess | None = None
+    """The encoding, if it had to be guessed. No package may rest on that."""
 
     @classmethod
     def of(

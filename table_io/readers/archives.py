@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from ridescore_core import DataError
 from table_io.readers.context import ReadContext
-from table_io.readers.sniff import START_BYTES, is_named_as_table, is_prose, stem_of
+from table_io.readers.sniff import START_BYTES, is_documentation, is_named_as_table, stem_of
 from table_io.scratch import Scratch
 
 SHAPEFILE_SUFFIXES = (".shp", ".shx", ".dbf", ".prj", ".cpg")
@@ -59,7 +59,7 @@ def table_members(archive: zipfile.ZipFile) -> list[str]:
     def is_note(member: zipfile.ZipInfo) -> bool:
         try:
             with archive.open(member) as file:
-                return is_prose(member.filename, file.read(START_BYTES))
+                return is_documentation(member.filename, file.read(START_BYTES))
         except (*_DAMAGE, RuntimeError):  # which is said of this member alone, when it is read
             return False
 

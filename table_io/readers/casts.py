@@ -3,14 +3,14 @@
 import json
 import re
 from contextlib import suppress
-from itertools import filterfalse
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_io.arrow_types import comparable
 from table_io.readers import datetimes, numbers
-from table_io.readers.context import ReadContext
+from table_io.readers.context import ReadContext, settings
+from table_io.readers.layout import NO_VALUE
 from table_io.readers.locale_detection import Locale, missing_as_null
 from table_io.types import NUMERIC_TYPES, ColumnType
 
@@ -39,7 +39,7 @@ def suggested_type(name: str, written: pa.Array, locale: Locale) -> ColumnType |
             kind = "timestamp" if pc.match_substring(text, ":").true_count else "date"
     elif text_only and first.lower() in ("true", "false"):
         kind = "bool"
-    elif text_only and _NUMBER_LIKE.fullmatch(first):
+    elif text_only and (_NUMBER_LIKE.fullmatch(first) or NO_VALUE.fullmatch(first)):
         if (kind := _number_type(name, text, locale)) == "string":
             _note_non_number(name, text, locale.context)
         return kind
@@ -59,9 +59,11 @@ def _number_type(name: str, text: pa.Array, locale: Locale) -> ColumnType:
     candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
     if numbers.are_whole(plain):
         candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numbers.DECIMAL_DIGITS, 0)}
-    elif outgrows:
+    else:
         exact = pa.decimal128(numbers.DECIMAL_DIGITS, numbers.decimal_places(plain))
-        candidates = {"decimal": exact, **candidates}
+        candidates = (
+            {"decimal": exact, **candidates} if outgrows else {**candidates, "decimal": exact}
+        )
     fitting = (
         k
         for k, t in candidates.items()
@@ -72,10 +74,19 @@ def _number_type(name: str, text: pa.Array, locale: Locale) -> ColumnType:
 
 def _note_non_number(name: str, text: pa.Array, context: ReadContext) -> None:
     """Tell the user when a value such as `#REF!` or `<5` makes a column of numbers text."""
-    if not context.watching and name not in context.declared and numbers.are_mostly_numbers(text):
-        values = text.drop_null().unique().to_pylist()
-        if stray := next(filterfalse(_NUMBER_LIKE.fullmatch, values), None):
-            context.assume(f"the numbers in column {name!r} are text, since it holds {stray!r}")
+    if context.watching or context.declared.get(name) == "string":
+        return
+    values = text.drop_null().unique().to_pylist()
+    strays = [v for v in values if not (_NUMBER_LIKE.fullmatch(v) and v.strip(".,"))]
+    marks = [stray for stray in strays if NO_VALUE.fullmatch(stray) and stray[0] not in "<>#"]
+    if strays and (numbers.are_mostly_numbers(text) or marks == strays != values):
+        missing = settings(missing=[*(context.format.missing or ()), *marks])
+        advice = f"; if that is a missing value, set {missing} and the column's type" * (
+            marks == strays
+        )
+        context.assume(
+            f"the numbers in column {name!r} are text, since it holds {strays[0]!r}{advice}"
+        )
 
 
 def arrow_type(name: str, kind: ColumnType, locale: Locale) -> pa.DataType:

@@ -1,6 +1,6 @@
 """`ReadContext`: the options for reading one file, and the notes that its reader makes."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from ridescore_core import DataError
+from table_io.encoding import EncodingGuess
 from table_io.format import DEFAULT_FORMAT, Format
-from table_io.types import ColumnType
+from table_io.readers.layout import Row, kind_of_cell
+from table_io.types import NUMERIC_TYPES, ColumnType
 
 Declared = Mapping[str, ColumnType]
 
@@ -22,6 +24,8 @@ class ReadContext:
     format: Format = DEFAULT_FORMAT
     name: str = ""
     """The dataset's name, which chooses among a file's tables where `format` does not."""
+    required: Collection[str] = ()
+    """The described columns that cannot be null."""
     watching: bool = False
     """Whether the file is read for drift, so that a doubt is recorded and not raised."""
     verbatim: bool = False
@@ -31,6 +35,22 @@ class ReadContext:
     unsure: dict[str, None] = field(default_factory=dict)
     flags: set[str] = field(default_factory=set)
     """Flags for drift's gates on how the table was found, such as `title_skipped`."""
+    guesses: list[EncodingGuess] = field(default_factory=list)
+
+    def value_columns(self, names: Sequence[str]) -> list[int]:
+        """Return the positions of the columns that are described as numbers or dates."""
+        kinds = (*NUMERIC_TYPES, "date", "timestamp")
+        return [at for at, name in enumerate(names) if self.declared.get(name) in kinds]
+
+    def fits(self, names: Sequence[str], row: Row) -> bool:
+        """Whether there is a description, and the row has a value wherever that asks for one."""
+        cells = ["" if c in (self.format.missing or ()) else c for c in [*row, *[""] * len(names)]]
+        words = (cells[at] for at in self.value_columns(names) if kind_of_cell(cells[at]) == "word")
+        return (
+            not self.declared.keys().isdisjoint(names)
+            and all(cells[at] for at, name in enumerate(names) if name in self.required)
+            and all(any(map(str.isdigit, word)) and len(word.split()) < 4 for word in words)
+        )
 
     def assume(self, sentence: str) -> None:
         self.assumed[sentence] = None
@@ -80,7 +100,7 @@ def naming_file(path: Path) -> Iterator[None]:
         raise Unreadable(f"{path} cannot be read: {error}") from None
 
 
-def settings(**values: str | int) -> str:
+def settings(**values: object) -> str:
     """Format the settings as they are written in a description or a watch entry."""
     return "format: {" + ", ".join(f"{key}: {value!r}" for key, value in values.items()) + "}"
 

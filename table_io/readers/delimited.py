@@ -7,9 +7,9 @@ stray quote without a word, so the standard library parses a block that has eith
 import codecs
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
@@ -24,15 +24,15 @@ from ridescore_core import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.context import ReadContext, settings
 from table_io.readers.grid import Block, blocks_of, grid_cells
+from table_io.readers.header import spelled_header
 from table_io.readers.layout import Head, Row, head_of
 from table_io.readers.prefetch import in_parallel
+from table_io.readers.proposal import DELIMITERS, RARE_DELIMITERS, propose_delimiter
 from table_io.readers.text_file import as_utf8, line_at
 from table_io.scratch import Scratch
 
-_DELIMITERS = "\t;|,"
-"""Of two that split a file equally well, the earlier wins: it is rarer inside values."""
-_RARE_DELIMITERS = {"~": b"~", "^": b"^", " ": b"  "}
-"""Each maps to the bytes that suggest it. Aligned columns have several spaces, and words one."""
+_NO_DELIMITER = "\x1f"
+"""Reads each line as one value, since text does not hold it."""
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 40
 _END_BYTES = 1 << 16
@@ -45,29 +45,31 @@ _spec.loader.exec_module(_csv := module_from_spec(_spec))
 _csv.field_size_limit(2**31 - 1)
 
 
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    has_quotes: bool
+
+
 def delimited_cells(original: Path, context: ReadContext, scratch: Scratch) -> Cells:
     path = as_utf8(original, context, scratch)
-    delimiter, stamp = context.format.delimiter or _delimiter(path, context), _size_and_mtime(path)
-    with _opened(path) as file:
-        head = head_of(_rows(file, delimiter), context.format)
-
-    _check_last_line(path, head, delimiter, context)
+    dialect, stamp = _dialect(path, context), _size_and_mtime(path)
+    context = replace(context, format=context.format.with_settings(delimiter=dialect.delimiter))
+    _check_last_line(path, head := _head(path, dialect, context), dialect, context)
 
     # `scratch` is named so that a copy in it lasts for as long as its rows can be asked for.
     def blocks(skip: int, width: int, _: Scratch = scratch) -> Iterator[Block]:
         if _size_and_mtime(path) != stamp:
             raise DataError(f"{original} changed while it was being read")
         with _opened(path) as file:
-            list(islice(_rows(file, delimiter), skip))
-            parse = partial(_parsed, delimiter, width)
-            yield from chain.from_iterable(
-                in_parallel(parse, _split_blocks(file, delimiter, width))
-            )
+            list(islice(_rows(file, dialect), skip))
+            parse = partial(_parsed, dialect, width)
+            yield from chain.from_iterable(in_parallel(parse, _split_blocks(file, dialect, width)))
 
-    return grid_cells(head, blocks, context, delimiter)
+    return grid_cells(head, blocks, context, dialect.delimiter.replace(_NO_DELIMITER, ","))
 
 
-def _check_last_line(path: Path, head: Head, delimiter: str, context: ReadContext) -> None:
+def _check_last_line(path: Path, head: Head, dialect: _Dialect, context: ReadContext) -> None:
     """Raise a doubt if the file looks cut short: its only short row is last, with no line end."""
     *records, _ = [len(row) for row in head.values()][len(head) // 3 :] or [0]
     if context.format.footer_rows is not None or len(records) < 2 or len(set(records)) > 1:
@@ -75,7 +77,7 @@ def _check_last_line(path: Path, head: Head, delimiter: str, context: ReadContex
     with path.open("rb") as file:
         file.seek(max(0, (size := path.stat().st_size) - _END_BYTES))
         lines = file.read().decode(errors="replace").split("\n")[-2:]
-    *above, last = (_with_stray_quotes(line, delimiter) or [] for line in lines)
+    *above, last = (_with_stray_quotes(line, dialect.delimiter) or [] for line in lines)
     if (
         any(last)
         and lines[-1].count('"') % 2 == 0
@@ -83,8 +85,8 @@ def _check_last_line(path: Path, head: Head, delimiter: str, context: ReadContex
     ):
         context.doubt(
             f"line {line_at(path, size)} stops after {len(last)} of {records[0]} fields, as if the "
-            f"file were cut short; leave it out with {settings(footer_rows=1)}, "
-            f"or say that it is a record with {settings(footer_rows=0)}"
+            f"file were cut short; say that it is a record with {settings(footer_rows=0)}, "
+            f"or leave it out with {settings(footer_rows=1)}"
         )
 
 
@@ -99,39 +101,39 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def _delimiter(path: Path, context: ReadContext) -> str:
-    """Return the delimiter that splits the most rows into the same number of fields."""
+def _head(path: Path, dialect: _Dialect, context: ReadContext) -> Head:
+    with _opened(path) as file:
+        return head_of(_rows(file, dialect), context.format)
 
-    def score(widths: list[int]) -> float:
-        split = Counter(width for width in widths if width > 1)
-        # A line of prose or a list may hold any of them, but then the header does not.
-        is_rare = 3 * split.total() < len(widths) or (split.total() == 1 and widths[0] == 1)
-        return 0 if is_rare or not split else (split.total() + max(split.values())) / len(widths)
 
-    scores = {delimiter: score(_widths(path, delimiter)) for delimiter in _DELIMITERS}
-    if any(scores.values()):
-        return max(scores, key=scores.__getitem__)
+def _dialect(path: Path, context: ReadContext) -> _Dialect:
+    """Return the delimiter that is set, or that gives the described names, or else a proposal."""
+    dialect = partial(_Dialect, has_quotes=context.format.quote != "none")
+    if context.format.delimiter:
+        return dialect(context.format.delimiter)
+    most, best = 0, ""
+    for delimiter in [*DELIMITERS[::-1], *RARE_DELIMITERS] if context.declared else ():
+        with suppress(DataError):
+            count, format = spelled_header(
+                head := _head(path, dialect(delimiter), context), context
+            )
+            if count > most:
+                is_one_column = len(head.get(format.header_row or 1, ())) == 1
+                most, best = count, _NO_DELIMITER if is_one_column else delimiter
+        if most == len(context.declared):
+            break
     with _opened(path) as file:
         start = file.read(_END_BYTES)
-    for delimiter, sign in _RARE_DELIMITERS.items():
-        widths = _widths(path, delimiter)
-        if start.count(sign) >= len(widths) > 2 and 1 < widths[0] == min(widths) == max(widths):
-            context.doubt(
-                f"it seems to have {widths[0]} columns; say so with "
-                f"{settings(delimiter=delimiter.strip() or 'space')}, "
-                f"or that it has one with {settings(delimiter=',')}"
-            )
-            return delimiter
-    return ","
+    return dialect(best or propose_delimiter(lambda d: _widths(path, dialect(d)), start, context))
 
 
-def _widths(path: Path, delimiter: str) -> list[int]:
+def _widths(path: Path, dialect: _Dialect) -> list[int]:
     def is_comment(row: Row) -> bool:
-        return delimiter.join(row[:2]).startswith("# ") or row == ["#"]
+        return dialect.delimiter.join(row[:2]).startswith("# ") or row == ["#"]
 
     widths: list[int] = []
     with _opened(path) as file:
-        rows = (row for row in _rows(file, delimiter) if row and not is_comment(row))
+        rows = (row for row in _rows(file, dialect) if row and not is_comment(row))
         try:
             widths += map(len, islice(rows, _SAMPLE_ROWS))
         except DataError:
@@ -139,22 +141,22 @@ def _widths(path: Path, delimiter: str) -> list[int]:
     return widths
 
 
-def _split_blocks(file: BinaryIO, delimiter: str, width: int) -> Iterator[bytes | Block]:
+def _split_blocks(file: BinaryIO, dialect: _Dialect, width: int) -> Iterator[bytes | Block]:
     """Yield blocks of whole rows: as bytes, or parsed where quotes hide the ends of rows."""
     while block := _next_block(file):
-        if b'"' not in block or _is_well_quoted(block, delimiter):
+        if not (dialect.has_quotes and b'"' in block) or _is_well_quoted(block, dialect.delimiter):
             yield block
         else:
-            yield from blocks_of(_rows(file, delimiter, block), width)
+            yield from blocks_of(_rows(file, dialect, block), width)
 
 
-def _parsed(delimiter: str, width: int, block: bytes | Block) -> list[Block]:
+def _parsed(dialect: _Dialect, width: int, block: bytes | Block) -> list[Block]:
     if not isinstance(block, bytes):
         return [block]
-    if delimiter != " ":  # Arrow would find an empty field between two spaces.
+    if dialect.delimiter != " ":  # Arrow would find an empty field between two spaces.
         with suppress(pa.ArrowInvalid):
-            return [_parsed_by_arrow(block, delimiter)]
-    return list(blocks_of(_rows(io.BytesIO(block), delimiter), width))
+            return [_parsed_by_arrow(block, dialect)]
+    return list(blocks_of(_rows(io.BytesIO(block), dialect), width))
 
 
 def _next_block(file: BinaryIO) -> bytes:
@@ -169,10 +171,10 @@ def _next_block(file: BinaryIO) -> bytes:
     return b"".join(lines)
 
 
-def _parsed_by_arrow(block: bytes, delimiter: str) -> Block:
+def _parsed_by_arrow(block: bytes, dialect: _Dialect) -> Block:
     if b'"' in block and b"\r" in block:
         block = block.replace(b"\r\n", b"\n")
-    fields = len(next(filter(None, _rows(io.BytesIO(block), delimiter)), [""]))
+    fields = len(next(filter(None, _rows(io.BytesIO(block), dialect)), [""]))
     schema = text_schema([str(n) for n in range(fields)])
     table = pyarrow.csv.read_csv(
         pa.py_buffer(block),
@@ -180,7 +182,10 @@ def _parsed_by_arrow(block: bytes, delimiter: str) -> Block:
             use_threads=False, block_size=len(block) + 1, column_names=schema.names
         ),
         pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+            delimiter=dialect.delimiter,
+            quote_char=dialect.has_quotes and '"',
+            newlines_in_values=True,
+            ignore_empty_lines=False,
         ),
         pyarrow.csv.ConvertOptions(
             check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
@@ -200,7 +205,7 @@ def _is_well_quoted(block: bytes, delimiter: str) -> bool:
     )
 
 
-def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
+def _rows(file: BinaryIO, dialect: _Dialect, block: bytes = b"") -> Iterator[Row]:
     """Yield the rows from the file's position on, or only those that start in `block`."""
     start, taken = io.BytesIO(block), list[bytes]()
 
@@ -210,7 +215,13 @@ def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
             yield line.decode().replace("\r\n", "\n")
 
     # Strict, because a quote that is never closed would swallow the rows below it.
-    reader = _csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    delimiter, quoting = (
+        dialect.delimiter,
+        _csv.QUOTE_MINIMAL if dialect.has_quotes else _csv.QUOTE_NONE,
+    )
+    reader = _csv.reader(
+        lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+    )
     while not block or start.tell() < len(block):
         taken.clear()
         try:
@@ -221,7 +232,8 @@ def _rows(file: BinaryIO, delimiter: str, block: bytes = b"") -> Iterator[Row]:
             if len(taken) > 1 or (row := _with_stray_quotes(taken[0].decode(), delimiter)) is None:
                 at = file.tell() - (len(block) - start.tell()) - sum(map(len, taken))
                 raise DataError(
-                    f"line {line_at(Path(file.name), at)} opens a quote that is not closed"
+                    f"line {line_at(Path(file.name), at)} opens a quote that is not closed; "
+                    f"close it, or read quotes as plain text with {settings(quote='none')}"
                 ) from None
             yield row
 

@@ -5,9 +5,13 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from table_io.readers.sniff import START_BYTES, is_named_as_table, is_prose, stem_of
+from table_io.readers.sniff import START_BYTES, is_documentation, is_named_as_table, stem_of
 
-_PART = re.compile(r"(?i).*\.((geo)?parquet|[ct]sv(\.gz)?)")
+_PART = re.compile(r"(?i).*\.((geo)?parquet|[ct]sv(\.gz)?|xlsx?|ods)")
+_OTHER_DATA = re.compile(
+    r"(?i).*\.(feather|arrow|avro|orc|xlsb|dta|sav|sas7bdat|psv|tab|dat|bz2|xz|zst|7z|pq)|[^.]*\d[^.]*"
+)
+"""Files beside a folder's parts that hold rows too, and so are read or else refused by name."""
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -20,7 +24,7 @@ def files_of(path: Path) -> list[Path]:
         found = [
             each
             for each in path.rglob("*")
-            if _PART.fullmatch(each.name)
+            if (_PART.fullmatch(each.name) or _OTHER_DATA.fullmatch(each.name) or _is_table(each))
             and not any(part.startswith((".", "_", "~$")) for part in each.relative_to(path).parts)
         ]
     else:  # Unlike pathlib's, this glob passes over hidden files.
@@ -43,7 +47,11 @@ def datasets_in(folder: Path) -> dict[str, list[Path]]:
     """Return each dataset's name, with the files and the folders of parts that are named for it."""
     named: dict[str, list[Path]] = {}
     for path in sorted(folder.glob("[!.~]*")):
-        if files_of(path) if path.is_dir() else _is_table(path):
+        if (
+            any(_PART.fullmatch(f.name) for f in files_of(path))
+            if path.is_dir()
+            else _is_table(path)
+        ):
             named.setdefault(stem_of(path.name), []).append(path)
     return named
 
@@ -52,4 +60,4 @@ def _is_table(path: Path) -> bool:
     if not (is_named_as_table(path.name) and path.is_file()):
         return False
     with path.open("rb") as file:
-        return not is_prose(path.name, file.read(START_BYTES))
+        return not is_documentation(path.name, file.read(START_BYTES))

@@ -1,127 +1,146 @@
 """Find the totals and notes at the end of a table."""
 
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ridescore_core import counted
+from table_io.readers.cells import Stream
 from table_io.readers.context import ReadContext, settings
 from table_io.readers.layout import Row, filled, kind_of_cell
-from table_io.readers.numbers import parse_number
 
 FOOT_ROWS = 100
 """The number of last rows that are examined."""
 
 _TOTAL = re.compile(
-    r"(?i)\b(sub)?total[est]?\b|^(totaal|sum|summe|(ins)?gesamt|ensemble|celkem|razem|ogółem"
-    r"|összesen|ukupno|toplam|yhteensä|i alt|итого|всего|[合总総][計计]|합계):?$"
+    r"(?i)\W*(grand |sub-?)?(total(e?s?|t|i)( g[eé]n[eé]ral)?|totaal|sum(m[ae])?|ensemble|celkem"
+    r"|(ins)?gesamt(summe)?|razem|ogółem|összesen|ukupno|toplam|yhteensä|i alt|итого|всего"
+    r"|[合总総][計计]|합계)\W*"
 )
 _NOTE = re.compile(
     r"(?i)[#*†`©]+ ?\D|```|___|(data )?(sources?|notes?|notas?|fuente|fonte|quelle|bron) ?:"
 )
-_FEWEST_RECORDS = 4
-"""With fewer records than this, a column's usual patterns cannot be told."""
-_TOTAL_FACTOR = 1.5
-"""A total is this many times the largest number above. The next of a rising series seldom is."""
+_VALUE = re.compile(r"[-+\u2212$€£]?[.,]?\d")
+_ROUNDING = 5e-4
+"""A total may differ by this share from the sum of its rounded parts."""
 
 
-def footer_rows(numbers: Sequence[int], rows: Sequence[Row], context: ReadContext) -> int:
-    """Return how many of the last non-blank rows to drop. `numbers` are their row numbers."""
-    if context.format.footer_rows is not None:
-        return context.format.footer_rows
-    if len(rows) < 3 or len(rows[0]) < 2:
+def footer_rows(
+    last: pa.RecordBatch, names: Sequence[str], every: Stream, context: ReadContext
+) -> int:
+    """Return how many rows to drop. `last` has the last ones, with their numbers as a column."""
+    *columns, _, numbers = (column.to_pylist() for column in last.columns)
+    rows = [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
+    if len(rows) < 3 or len(names) < 2:
         return 0
-    start = None
+    start, is_sure = None, True
     for at in range(len(rows) - 1, 1, -1):
         row, above = rows[at], rows[:at]
-        is_set_off = numbers[at] > numbers[at - 1] + 1
-        if _is_no_record(row, above) or (
-            _is_single_cell(row, above) and (is_set_off or _has_new_pattern(row, above))
+        fits, is_lone = context.fits(names, row), _is_lone(row, above)
+        if (
+            _is_called_total(row, above, fits)
+            or _is_note(row, above, fits)
+            or (is_lone and not fits and numbers[at] > numbers[at - 1] + 1)
+            or _adds_up(last, at, every)
         ):
-            start = at
-        elif _may_be_record(row, above):
+            start, is_sure = at, True
+        elif is_lone and not fits and _has_new_pattern(row, above):
+            start, is_sure = at, len(max(row).split()) > 3
+        elif filled(row)[1:] and (
+            fits
+            or any(map(_VALUE.match, row))
+            or not any(map(_are_values, zip(*above, strict=True)))
+        ):
             break
     if start is None:
         return 0
     count, first = len(rows) - start, filled(rows[start])[0]
     is_apart = numbers[start] > numbers[start - 1] + 1
-    if (
-        is_apart
-        and _NOTE.match(first)
-        and all(_is_single_cell(row, rows[:start]) for row in rows[start:])
-    ):
+    if is_apart and _NOTE.match(first) and all(_is_lone(r, rows[:start]) for r in rows[start:]):
         context.assume(f"the notes from row {numbers[start]} on are skipped")
         return count
-    context.doubt(
-        f"row {numbers[start]}, with {first!r}, looks like totals or a note; leave out the last "
-        f"{counted(count, 'row')} with {settings(footer_rows=count)}, "
-        f"or say that all are records with {settings(footer_rows=0)}"
-    )
+    drop = f"leave out the last {counted(count, 'row')} with {settings(footer_rows=count)}"
+    keep = f"say that all are records with {settings(footer_rows=0)}"
+    advice = f"{drop}, or {keep}" if is_sure else f"{keep}, or {drop}"
+    context.doubt(f"row {numbers[start]}, with {first!r}, looks like totals or a note; {advice}")
     return 0
 
 
-def _is_single_cell(row: Row, above: Sequence[Row]) -> bool:
+def _is_lone(row: Row, above: Sequence[Row]) -> bool:
     """Whether the row has one filled cell, while most rows above have more."""
     return not filled(row)[1:] and 2 * sum(bool(filled(other)[1:]) for other in above) > len(above)
 
 
 def _has_new_pattern(row: Row, above: Sequence[Row]) -> bool:
-    """Whether the row's one cell is unlike any above it, as `1) Provisional` is among names."""
+    """Whether the row's one cell is unlike several above it, as `1) Provisional` is among names."""
     at = row.index(max(row))
-    forms = {_pattern(other[at]) for other in above if filled(other)[1:]}
-    return len(above) >= _FEWEST_RECORDS and _pattern(row[at]) not in forms
+    *forms, own = (
+        re.sub(r"[^\W\d]+", "a", re.sub(r"[-+]?\d[\d.,]*", "0", other[at]))
+        for other in [*(each for each in above if filled(each)[1:]), row]
+    )
+    return len(forms) > 3 and own not in forms
 
 
-def _pattern(cell: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"[-+]?\d[\d.,]*", "0", cell))
-
-
-def _may_be_record(row: Row, above: Sequence[Row]) -> bool:
-    """Whether the row has several cells, and a value in one of the value columns, if any."""
-    values = [row[at] for at in range(len(row)) if _are_values(filled([o[at] for o in above]))]
-    return bool(filled(row)[1:]) and (not values or any(map(_starts_as_value, values)))
-
-
-def _is_no_record(row: Row, above: Sequence[Row]) -> bool:
-    """Whether the row looks like totals or a note, or has words in the value columns."""
-    cells = [
-        (cell, [other[at] for other in above if kind_of_cell(other[at])])
-        for at, cell in enumerate(row)
-        if kind_of_cell(cell)
-    ]
-    if not cells:
+def _is_called_total(row: Row, above: Sequence[Row], fits: bool) -> bool:
+    """Whether the row's label is a word for total, which no record further up has."""
+    at = next((at for at, cell in enumerate(row) if kind_of_cell(cell) == "word"), 0)
+    words = [row[at]] if fits else [row[at], *row[at].split()[-1:]]
+    if not any(map(_TOTAL.fullmatch, words)):
         return False
-    (label, labels), *rest = cells
-    if _TOTAL.search(label) and not any(map(_TOTAL.search, labels)):
-        # "Total Wine" may well be a name, so a label that goes on needs numbers to bear it out.
-        if not _TOTAL.search(label.split()[-1]):
-            return _look_like_totals(rest)
-        is_bare = bool(rest) or not label.split()[1:]
-        return is_bare and all(kind_of_cell(cell) != "word" for cell, _ in rest)
-    lacks_label = not row[0] and all(other[0] for other in above)
-    is_of_all = label.lower().startswith("all ") and label not in labels
-    if (lacks_label or is_of_all) and _look_like_totals(cells):
-        return True
-    if _NOTE.match(label) and 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels):
-        return len(rest) < 2
-    return all(not _starts_as_value(cell) and _are_values(others) for cell, others in cells)
+    labels = [other[at] for other in above]
+    while labels and labels[-1] == row[at]:
+        labels.pop()
+    return bool(labels) and not any(
+        _TOTAL.fullmatch(w) for each in labels for w in [each, *each.split()]
+    )
 
 
-def _look_like_totals(cells: Iterable[tuple[str, list[str]]]) -> bool:
-    """Whether half of the numbers far exceed all those above them, as totals do."""
-    found = []
-    for cell, above in cells:
-        total, *parts = (
-            abs(parse_number(c.lower())) for c in [cell, *filter(_starts_as_value, above)]
-        )
-        if len(parts) > 2 and not math.isnan(total + sum(parts)):
-            found.append(total > _TOTAL_FACTOR * max(parts))
-    return 2 * sum(found) >= max(len(found), 1)
+def _is_note(row: Row, above: Sequence[Row], fits: bool) -> bool:
+    """Whether the row opens as a note does, or has nothing but words in columns of values."""
+    cells = [(c, filled([o[at] for o in above])) for at, c in enumerate(row) if kind_of_cell(c)]
+    if cells and _NOTE.match(cells[0][0]):
+        labels = cells[0][1]
+        is_rare = 2 * sum(bool(_NOTE.match(each)) for each in labels) < len(labels)
+        return is_rare and len(filled(row)) <= (1 if fits else 2)
+    return (
+        bool(cells) and not fits and all(not _VALUE.match(c) and _are_values(o) for c, o in cells)
+    )
+
+
+def _adds_up(last: pa.RecordBatch, at: int, every: Stream) -> bool:
+    """Whether half of a row's numbers are the sums of their columns, with either decimal mark."""
+    cells = {n: column[at].as_py() or "" for n, column in enumerate(last.columns[:-2])}
+    places = [n for n, cell in cells.items() if kind_of_cell(cell) in ("number", "year")]
+    if not places:
+        return False
+    shown = pa.concat_arrays([last[n][: at + 1] for n in places])
+    for mark in ".,":
+        table = _numbers(shown, mark).to_numpy().reshape(len(places), -1)
+        totals, parts = table[:, -1], table[:, :-1]
+        count = (parts != 0).sum(axis=1)
+        # Two small or round numbers, as in 10, 20 and 30, add up by chance.
+        is_telling = (count > 2) | ((totals >= 100) & (3 * parts.max(axis=1) != 2 * totals))
+        is_large = abs(totals) * (1 + _ROUNDING) >= abs(parts.sum(axis=1))
+        rivals = (is_large & is_telling & (count > 1)).nonzero()[0]
+        if 2 * len(rivals) < (needed := max(1, (totals != 0).sum())):
+            continue
+        sums = -table[rivals, -1]  # Only now is the whole table read again.
+        for *columns, _, numbers in (batch.columns for batch in every()):
+            rows = pc.less(numbers, last.columns[-1][at]).true_count
+            sums += [_numbers(columns[places[n]][:rows], mark).to_numpy().sum() for n in rivals]
+        if 2 * (abs(sums) <= _ROUNDING * abs(totals[rivals])).sum() >= needed:
+            return True
+    return False
+
+
+def _numbers(text: pa.Array, mark: str) -> pa.Array:
+    """Return the numbers without their separators and symbols, and 0 for anything else."""
+    digits = pc.replace_substring(pc.replace_substring_regex(text, rf"[^-\d{mark}]", ""), mark, ".")
+    is_number = pc.match_substring_regex(digits, r"^-?\d{1,30}(\.\d+)?$")
+    return pc.if_else(is_number, digits, None).cast(pa.float64()).fill_null(0)
 
 
 def _are_values(cells: Sequence[str]) -> bool:
-    return 2 * sum(map(_starts_as_value, cells)) > len(cells)
-
-
-def _starts_as_value(cell: str) -> bool:
-    return bool(re.match(r"[-+\u2212$€£]?[.,]?\d", cell))
+    return 2 * sum(bool(_VALUE.match(cell)) for cell in cells) > sum(map(bool, cells))

@@ -1,6 +1,5 @@
 """Turn rows of cells into columns of trimmed text, without the header and the footer."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import islice, pairwise, zip_longest
@@ -9,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from table_io.readers.cells import Cells, text_bytes, text_schema
+from ridescore_core import DataError, counted
+from table_io.readers.cells import Cells, Stream, text_bytes, text_schema
 from table_io.readers.context import ReadContext, settings
 from table_io.readers.footer import FOOT_ROWS, footer_rows
-from table_io.readers.header import Header, find_header
-from table_io.readers.layout import Head, Row, kind_of_cell
+from table_io.readers.header import Header, read_header, spelled_header
+from table_io.readers.layout import Head, Layout, Row, filled, is_remark, kind_of_cell
+from table_io.readers.proposal import doubt_row, is_units, propose_header
 
 Block = list[pa.Array]
 """Consecutive rows, blank ones included, as columns of text."""
@@ -26,16 +27,38 @@ _GAPS_SEEN, _TITLE_ROWS = 5, 5
 
 
 def grid_cells(head: Head, blocks: Blocks, context: ReadContext, delimiter: str = ",") -> Cells:
-    header = find_header(head, context)
-    schema = text_schema(names := _column_names(header, context))
+    if not head:
+        start = context.format.header_row
+        raise DataError(f"it is empty from row {start}" if start else "it is empty")
+    layout = Layout(head, context.format.missing or ())
+    spelled, format = spelled_header(head, context)
+    header = read_header(head, format if spelled else propose_header(layout, context), context)
+    schema = text_schema(names := header.names)
+    if spelled:
+        _check_neighbours(layout, format.header_row or 1, header, context)
+    values = (
+        context.value_columns(names)
+        if spelled
+        else [at for at in layout.value_columns if at < len(names)]
+    )
+    has_remarks = any(row[0].startswith("# ") for n, row in head.items() if n <= header.last_row)
+
+    def numbered() -> Iterator[pa.RecordBatch]:
+        for batch in _numbered(blocks(header.last_row, len(names)), header):
+            yield (
+                _without_remarks(batch, 0 in values, context)
+                if has_remarks or 0 in values
+                else batch
+            )
 
     def batches() -> Iterator[pa.RecordBatch]:
-        numbered = _numbered(blocks(header.last_row, len(names)), header)
-        for batch in _without_footer(numbered, context):
+        for batch in _without_footer(numbered, names, context):
             _check_rows(batch, header, context)
+            if len(values) > 1 and not context.declared and context.format.footer_rows is None:
+                _check_second_table(batch.select(values), batch.columns[-1].to_numpy(), context)
             yield pa.record_batch(batch.columns[:-2], schema=schema)
 
-    unnamed = {name for name, given in zip(names, header.names, strict=True) if not given}
+    unnamed = {name for name, given in zip(names, header.written, strict=True) if not given}
     unnamed -= set(context.declared)
     return Cells(schema, batches, {}, delimiter, True, frozenset(unnamed))
 
@@ -48,25 +71,33 @@ def blocks_of(rows: Iterable[Row], width: int) -> Iterator[Block]:
         yield [_without_empty(pa.array(column, pa.string())) for column in columns]
 
 
-def _column_names(header: Header, context: ReadContext) -> list[str]:
-    for name, count in Counter(filter(None, header.names)).items():
-        if count > 1:
-            context.doubt(
-                f"the header in row {header.last_row} names {name!r} {count} times; give each "
-                f"column its own name, or add the next row to it with {settings(header_rows=2)}"
-            )
-    names: dict[str, None] = {}
-    for position, name in enumerate(header.names, 1):
-        name = name or f"unnamed_{position}"
-        while name in names:
-            name = f"{name}_{position}"
-        names[name] = None
-    # A header is typed by hand, so its letter case counts only where it tells columns apart.
-    spellings = {name.casefold(): name for name in context.declared}
-    taken, asked = (Counter(map(str.casefold, each)) for each in (names, context.declared))
-    return [
-        spellings[f] if taken[f := name.casefold()] == asked[f] == 1 else name for name in names
-    ]
+def _check_neighbours(layout: Layout, first: int, header: Header, context: ReadContext) -> None:
+    """Raise a doubt if a record is just above a described header, or units are just below it."""
+    head, names, format = layout.head, header.names, context.format
+    values, above = context.value_columns(names), head.get(first - 1, [])
+    is_full = len(filled(above)) == len(names) > 1 and not is_remark(above)
+    if values and is_full and context.fits(names, above) and layout.is_record(first - 1):
+        context.doubt(
+            f"row {first - 1} fits the description, but is above the header; move the header up, "
+            f"or set header_row to {first} if the rows above it are no part of the table"
+        )
+    below = next((n for n in head if n > header.last_row), 0)
+    is_odd = below and not (format.header_rows or context.fits(names, head[below]))
+    if is_odd and values and is_units(layout, below, layout.value_columns):
+        doubt_row(layout, below, first, header.last_row, context)
+
+
+def _without_remarks(
+    batch: pa.RecordBatch, of_values: bool, context: ReadContext
+) -> pa.RecordBatch:
+    """Drop each `# remark` that stands alone in its row, or in a column of values."""
+    if batch.num_columns < 4 or not pc.starts_with(batch[0], "# ").true_count:
+        return batch
+    found = pc.match_substring_regex(batch[0], r"^# \D").fill_null(False)
+    found = pc.and_not(found, _any_filled([] if of_values else batch.columns[1:-2], len(batch)))
+    if found.true_count:
+        context.assume(f"remarks such as row {batch.columns[-1].filter(found)[0]} are skipped")
+    return batch.filter(pc.invert(found))
 
 
 def _numbered(blocks: Iterable[Block], header: Header) -> Iterator[pa.RecordBatch]:
@@ -105,10 +136,10 @@ def _without_empty(cells: pa.Array) -> pa.Array:
 
 
 def _without_footer(
-    batches: Iterator[pa.RecordBatch], context: ReadContext
+    numbered: Stream, names: list[str], context: ReadContext
 ) -> Iterator[pa.RecordBatch]:
     """Drop the footer. Each batch waits until the next is known to be long enough to contain it."""
-    if (last := next(batches, None)) is None:
+    if (last := next(batches := numbered(), None)) is None:
         return
     for batch in batches:
         if len(batch) < max(FOOT_ROWS, context.format.footer_rows or 0):
@@ -116,9 +147,11 @@ def _without_footer(
         else:
             yield last
             last = batch
-    *columns, _, numbers = (column[-FOOT_ROWS:].to_pylist() for column in last.columns)
-    rows = [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
-    if (kept := len(last) - footer_rows(numbers, rows, context)) > 0:
+    if (count := context.format.footer_rows) is None:
+        count = footer_rows(last[-FOOT_ROWS:], names, numbered, context)
+    elif count:
+        context.assume(f"footer_rows leaves out the last {counted(count, 'row')}")
+    if (kept := len(last) - count) > 0:
         yield last[:kept]
 
 
@@ -134,17 +167,11 @@ def _check_rows(batch: pa.RecordBatch, header: Header, context: ReadContext) -> 
             f"{len(columns)}; name every column, and put quotes around any value that holds the "
             "delimiter, or else set header_row, footer_rows or delimiter in format"
         )
-    named = [(column, name) for column, name in zip(columns, header.names, strict=True) if name]
+    named = [(column, name) for column, name in zip(columns, header.written, strict=True) if name]
     if len(named) > 1 and pc.equal(*named[0]).true_count:
         repeats = numbers.filter(reduce(pc.and_, (pc.equal(*pair) for pair in named)))
         if len(repeats):
             context.doubt(f"row {repeats[0]} repeats the header; delete that row")
-    if (
-        len(header.value_columns) > 1
-        and not context.declared
-        and context.format.footer_rows is None
-    ):
-        _check_second_table(batch.select(header.value_columns), numbers.to_numpy(), context)
 
 
 def _check_second_table(values: pa.RecordBatch, numbers: np.ndarray, context: ReadContext) -> None:
@@ -155,7 +182,7 @@ def _check_second_table(values: pa.RecordBatch, numbers: np.ndarray, context: Re
             kinds, kinds_below = ({kind_of_cell(c or "") for c in each} for each in (row, below))
             if kinds == {"word"} and len({*row}) == len(row) and "number" in kinds_below:
                 context.doubt(
-                    f"row {numbers[gap + at]} looks like the header of another table; read that "
-                    f"with {settings(header_row=int(numbers[gap + at]))}, leave it out with "
-                    f"footer_rows, or say that all are records with {settings(footer_rows=0)}"
+                    f"row {numbers[gap + at]} looks like the header of another table; say that "
+                    f"all are records with {settings(footer_rows=0)}, leave it out with "
+                    f"footer_rows, or read it with {settings(header_row=int(numbers[gap + at]))}"
                 )

@@ -27,6 +27,7 @@ from table_io.readers.features import feature_cells
 from table_io.readers.grid import blocks_of, grid_cells
 from table_io.readers.json_columns import columns_of, json_text
 from table_io.readers.layout import head_of
+from table_io.readers.numbers import float_keeps
 from table_io.readers.text_file import as_utf8
 from table_io.scratch import Scratch
 
@@ -90,7 +91,7 @@ def _document(data: bytes) -> Raw:
     with suppress(msgspec.DecodeError):
         return Raw(msgspec.json.encode(msgspec.json.Decoder(Raw).decode_lines(data)))
     # The standard library's parser takes the NaN that Python itself writes, and names the line.
-    decoder = json.JSONDecoder(parse_constant=_CONSTANTS.get)
+    decoder = json.JSONDecoder(parse_constant=_CONSTANTS.get, parse_float=Raw)
     text, values, at = data.decode(), [], 0
     while (at := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
         value, at = decoder.raw_decode(text, at)
@@ -271,5 +272,13 @@ def _decoder(kind: Any, context: ReadContext) -> Callable[[Raw], Any]:
     def exact(digits: str) -> float | Decimal:
         return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
 
-    hook = exact if "decimal" in context.declared.values() else float
+    def nearest(digits: str) -> float | Decimal:
+        is_usual = 1e-307 < abs(number := float(digits)) < 2**53 or digits in (
+            "0.0",
+            "1e999",
+            "-1e999",
+        )
+        return number if is_usual or float_keeps(digits, number) else Decimal(digits)
+
+    hook = exact if "decimal" in context.declared.values() else nearest
     return msgspec.json.Decoder(kind, float_hook=hook).decode

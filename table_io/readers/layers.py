@@ -41,7 +41,7 @@ def shapefile_cells(path: Path, context: ReadContext) -> Cells:
     with _linked(path, ".shp") as link:
         if lacking := [s for s in (".shx", ".dbf") if not link.with_suffix(s).exists()]:
             raise DataError(f"it is a shapefile without its {' and '.join(lacking)} file")
-        return _cells(link, context, encoding=context.format.encoding)
+        return _cells(link, context, encoding=context.format.stated_encoding)
 
 
 def _cells(link: Path, context: ReadContext, **options: object) -> Cells:

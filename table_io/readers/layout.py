@@ -15,6 +15,9 @@ MAX_COLUMNS = 20_000
 HEAD_ROWS = 100
 """The number of non-blank rows that are examined. Most of them will be records."""
 
+MOST_HEADER_ROWS = 6
+LONGEST_PREAMBLE = 30
+
 _MAX_COMMENTS = 1000
 """Up to this many `# comment` lines do not count toward `HEAD_ROWS`."""
 _MIN_ROWS = 8
@@ -26,8 +29,8 @@ _KINDS = re.compile(
     r"|(?P<date>\d{1,4}[-/]\d\d?([-/]\d{1,4})?([T ]\d.*)?|\d\d?\.\d\d?\.\d{4}( .*)?)"
     r"|(?P<number>[-+\u2212$€£]?[.,]?\d[\d.,: ]*([eE][-+]?\d+)?%?)"
 )
-_NO_VALUE = re.compile(
-    r"(?i)[.:*?…]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
+NO_VALUE = re.compile(
+    r"(?i)[-\u2013\u2014.:*?…#~/x]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
     r"|#[A-Z/0]+[!?]"
 )
 """Matches placeholders that a record may have in place of a number."""
@@ -69,8 +72,8 @@ def filled(row: Row) -> Row:
 class Layout:
     """Analyses a table's first rows. A value column has numbers or dates in the lower ones."""
 
-    def __init__(self, head: Head) -> None:
-        self.head = head
+    def __init__(self, head: Head, missing: Iterable[str] = ()) -> None:
+        self.head, self.missing = head, {*MISSING, *missing}
         self.rows = [n for n, row in head.items() if not is_remark(row)] or list(head)
         widths = sorted(width_of(head[n]) for n in self.rows)
         self.width = widths[2 * len(widths) // 3]
@@ -84,7 +87,7 @@ class Layout:
     def value_columns(self) -> dict[int, str]:
         columns = {}
         for at in range(self.width):
-            cells = filterfalse(_NO_VALUE.fullmatch, (cell_at(row, at) for row in self._lower))
+            cells = filterfalse(NO_VALUE.fullmatch, (cell_at(row, at) for row in self._lower))
             kinds = Counter(filter(None, map(kind_of_cell, cells)))
             if 2 * kinds["word"] < kinds.total():
                 columns[at] = max(("number", "year", "date"), key=kinds.__getitem__)
@@ -109,7 +112,9 @@ class Layout:
         """Whether the row has words in the value columns, apart from placeholders like `n.d.`."""
         row = self.head.get(number, [])
         words = {at: cell_at(row, at) for at in self.value_columns if cell_at(row, at)}
-        if self._agreement(number)[0] or set(words.values()) <= set(MISSING):
+        marks = {*words.values()} - self.missing
+        has_name = len(filled(row)) > len(words)
+        if self._agreement(number)[0] or all(has_name and NO_VALUE.fullmatch(m) for m in marks):
             return False
         records = dropwhile(lambda n: n <= number or not self._agreement(n)[0], self.head)
         return not any(cell_at(self.head[n], at) == w for n in records for at, w in words.items())
@@ -155,8 +160,12 @@ class Layout:
 
     def _labels(self, number: int) -> dict[int, str]:
         cells = {at: cell_at(self.head.get(number, []), at) for at in self.value_columns}
-        words = {at: cell for at, cell in cells.items() if kind_of_cell(cell) == "word"}
-        return {at: word for at, word in words.items() if not _NO_VALUE.fullmatch(word)}
+        words = {
+            at: cell
+            for at, cell in cells.items()
+            if kind_of_cell(cell) == "word" and cell not in self.missing
+        }
+        return {at: word for at, word in words.items() if not NO_VALUE.fullmatch(word)}
 
     def _column(self, at: int, first: int) -> Row:
         return [cell_at(row, at) for n, row in self.head.items() if n >= first]
@@ -170,25 +179,26 @@ class Layout:
             or len(filled(row)) > max(2, self.width / 2)
         )
 
-    def names(self, first: int, last: int) -> list[str]:
-        """Join these rows into column names. A group's name carries on until the next group's."""
-        rows = [self.head.get(n, []) for n in range(first, last + 1)]
-        names, above = [], [""] * len(rows)
-        for at in range(max(map(len, rows))):
-            own = [cell_at(row, at) for row in rows]
-            top = next((level for level, cell in enumerate(own) if cell), 0)
-            above = above[:top] + own[top:]
-            words = [word for word in above if word.strip(_DASHES)] if rows[1:] else above
-            names.append(" ".join(dict.fromkeys(words)))
-        return names
-
     def unnamed_count(self, first: int, last: int, columns: Iterable[int]) -> int:
         """Count the non-empty columns among these that the rows leave without a unique name."""
-        names = self.names(first, last)
+        names = joined_names(self.head, first, last)
         used = [
             cell_at(names, at) for at in columns if any(cell_at(row, at) for row in self._lower)
         ]
         return len(used) - len(set(filled(used)))
+
+
+def joined_names(head: Head, first: int, last: int) -> list[str]:
+    """Join these rows into column names. A group's name carries on until the next group's."""
+    if len(rows := [head.get(n, []) for n in range(first, last + 1)]) == 1:
+        return list(rows[0])
+    names, above = [], [""] * len(rows)
+    for at in range(max(map(len, rows))):
+        own = [cell_at(row, at) for row in rows]
+        top = next((level for level, cell in enumerate(own) if cell), 0)
+        above = above[:top] + own[top:]
+        names.append(" ".join(dict.fromkeys(word for word in above if word.strip(_DASHES))))
+    return names
 
 
 def is_remark(row: Row) -> bool:

@@ -1,7 +1,7 @@
 """Detect a file's decimal mark and date order, reading each column only as far as needed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 import pyarrow as pa
@@ -41,6 +41,8 @@ class Locale:
             return self.context.format.decimal
         ambiguous, sample = None, None
         for text in self._texts(name):
+            if self._has_lists(name, text) and self._shown_mark != ",":
+                return "."
             if mark := numbers.decimal_mark([text[:_SAMPLE_ROWS]]) or numbers.decimal_mark([text]):
                 return self._noted(mark)
             if not ambiguous and numbers.are_mostly_numbers(text):
@@ -51,11 +53,23 @@ class Locale:
             return "."
         if mark := self._mark_further_down:
             return self._noted(mark)
+        if name not in self.context.declared and not all(
+            map(numbers.are_numbers, self._texts(name))
+        ):
+            return "."  # It is text with either mark.
         self.context.doubt(
             f"{ambiguous!r} in column {name!r} may hold a decimal mark or a thousands separator; "
             f"give the decimal mark, as {settings(decimal='.')} or {settings(decimal=',')}"
         )
         return "," if ("," in ambiguous) != numbers.look_grouped(sample) else "."
+
+    def _has_lists(self, name: str, text: pa.Array) -> bool:
+        """Whether a few values such as `2,2`, among whole numbers and commas, may be lists."""
+        if self.cells.delimiter != "," or name in self.context.declared or self.context.watching:
+            return False
+        commas = pc.match_substring(text, ",")
+        is_rare = 0 < 3 * commas.true_count <= commas.false_count
+        return bool(is_rare and not pc.match_substring_regex(text, r"\.|,\d{3}").true_count)
 
     def _usual_mark(self, ambiguous: str, sample: pa.Array) -> Mark | None:
         """Return the mark that the other columns and the delimiter suggest, if they agree."""
@@ -80,7 +94,9 @@ class Locale:
         return numbers.decimal_mark(
             missing_as_null(batch[field.name])
             for field in batch.schema
-            if field.type == pa.string() and self.context.declared.get(field.name) != "string"
+            if field.type == pa.string()
+            and self.context.declared.get(field.name) != "string"
+            and not self._has_lists(field.name, batch[field.name])
         )
 
     def _noted(self, mark: Mark) -> Mark:
@@ -130,7 +146,7 @@ class Locale:
         )
 
 
-def missing_as_null(text: pa.Array) -> pa.Array:
-    """Replace each word that stands for a missing value, such as `NA`, with null."""
-    is_missing = pc.is_in(text, pa.array(MISSING))
-    return pc.if_else(is_missing, None, text) if is_missing.true_count else text
+def missing_as_null(values: pa.Array, marks: Sequence[str] = MISSING) -> pa.Array:
+    """Replace each mark that stands for a missing value, such as `NA`, with null."""
+    is_missing = pc.is_in(values.cast(pa.string()), pa.array(marks, pa.string()))
+    return pc.if_else(is_missing, None, values) if is_missing.true_count else values

@@ -27,8 +27,17 @@ def combine_files(
     columns = {file: {*part.schema.names, *values[file]} for file, part in parts.items()}
     (first, template), *_ = parts.items()
     for file, part in parts.items():
-        if type(part) is not type(template):
-            raise DataError(f"its parts {first} and {file} are in different formats")
+        if isinstance(part, Cells) and not part.text_only and len(parts) > 1:
+            raise DataError(
+                f"{file} cannot be a part of a table, as only Parquet, CSV and sheets can"
+            )
+        # A sheet's numbers have a decimal point, which the other part may use for thousands.
+        has_sheet = any(each.suffix.lower().startswith((".xls", ".ods")) for each in (file, first))
+        delimiters = {getattr(each, "delimiter", None) for each in (part, template)}
+        if type(part) is not type(template) or (has_sheet and len(delimiters) > 1):
+            raise DataError(
+                f"its parts {first} and {file} are in different formats; save them alike"
+            )
         if odd := columns[file] ^ columns[first]:
             raise DataError(f"only one of its parts {first} and {file} has a column {min(odd)!r}")
     schema = text_schema(list(values[first]))
@@ -44,8 +53,6 @@ def combine_files(
 
 def _cells(parts: Mapping[Path, Cells], keys: list[pa.RecordBatch]) -> Cells:
     template = next(iter(parts.values()))
-    if not all(part.text_only for part in parts.values()) and len(parts) > 1:
-        raise DataError("only Parquet and CSV files can be the parts of one table")
 
     def batches() -> Iterator[pa.RecordBatch]:
         for (file, part), key in zip(parts.items(), keys, strict=True):

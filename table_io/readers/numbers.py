@@ -7,6 +7,7 @@ estimates a single value such as `12%`, and stored drift snapshots depend on wha
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from typing import Literal
 
@@ -74,6 +75,11 @@ def are_mostly_numbers(text: pa.Array) -> bool:
     return bool(numbers.true_count > numbers.false_count)
 
 
+def are_numbers(text: pa.Array) -> bool:
+    """Whether every value is a number with one decimal mark or the other."""
+    return not _matches(text, f"{_numeral('.')}|{_numeral(',')}").false_count
+
+
 def first_ambiguous(text: pa.Array) -> str | None:
     """Return the first value such as `1.234`, whose size depends on the decimal mark."""
     found = text.filter(_matches(text, r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"))
@@ -98,6 +104,29 @@ def exceed_float_precision(text: pa.Array, mark: Mark) -> bool:
     return any(Decimal(repr(float(each))) != Decimal(each) for each in large.to_pylist())
 
 
+def float_keeps(written: str, number: float) -> bool:
+    """Whether a float gives back every digit that was written."""
+    with suppress(ArithmeticError):
+        exact = Decimal(written)
+        digits = len("".join(map(str, exact.as_tuple().digits)).rstrip("0")) or 1
+        return exact in (Decimal(f"{number:.{digits - 1}e}"), Decimal(repr(number)))
+    return False
+
+
+def _without_changed(text: pa.Array, floats: pa.Array) -> pa.Array:
+    """Replace with null each float that is so large or small that it became another number."""
+    limits = np.finfo(floats.type.to_pandas_dtype())
+    size, length = abs(floats.to_numpy(zero_copy_only=False)), np.diff(text_bytes(text)[0])
+    suspects = (size >= 2.0 ** (limits.nmant + 1)) & ((length > limits.precision) | np.isinf(size))
+    if (is_tiny := (size < limits.tiny) & (length > len("1e-9"))).any():
+        suspects[is_tiny] = _matches(text.filter(is_tiny), "[^eE]*[1-9].*")
+    if not suspects.any():
+        return floats
+    pairs = zip(text.filter(suspects).to_pylist(), floats.filter(suspects).to_pylist(), strict=True)
+    suspects[suspects.copy()] = [not float_keeps(*pair) for pair in pairs]
+    return pc.if_else(suspects, None, floats)
+
+
 def fast_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """Cast quickly if every number is written as a program writes it, or else return None."""
     bounds, data = text_bytes(text)
@@ -114,7 +143,8 @@ def fast_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
         if pa.types.is_integer(kind) and np.diff(bounds).max() > _DIGITS_IN_FLOAT:
             return None
         floats = text.cast(kind if pa.types.is_floating(kind) else pa.float64())
-        return None if pc.is_finite(floats).false_count else floats.cast(kind)
+        is_kept = _without_changed(text, floats).null_count == text.null_count
+        return floats.cast(kind) if is_kept and not pc.is_finite(floats).false_count else None
     except pa.ArrowInvalid:
         return None
 
@@ -141,9 +171,7 @@ def as_numbers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
         numerals = _without_exponents(numerals)
         form = rf"-?\d{{0,{kind.precision - kind.scale}}}(\.\d{{0,{kind.scale}}})?"
         return pc.if_else(_matches(numerals, form), numerals, None).cast(kind)
-    floats = numerals.cast(kind)
-    overflowed = pc.and_not(pc.is_inf(floats), pc.ascii_is_alpha(pc.ascii_ltrim(numerals, "-")))
-    return pc.if_else(overflowed, None, floats)
+    return _without_changed(numerals, numerals.cast(kind))
 
 
 def _as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
@@ -152,7 +180,7 @@ def _as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
     except pa.ArrowInvalid:
         digits = pc.replace_substring_regex(numerals, r"\.0*$", "")
     wide = pa.decimal128(19, 0)
-    floats = pc.if_else(_matches(digits, ".*[eE].*"), digits, None).cast(pa.float64())
+    floats = as_numbers(pc.if_else(_matches(digits, ".*[eE].*"), digits, None), pa.float64())
     is_whole = pc.and_(pc.equal(pc.floor(floats), floats), pc.less(pc.abs(floats), _EXACT_IN_FLOAT))
     whole = pc.coalesce(
         pc.if_else(_matches(digits, r"-?\d{1,19}"), digits, None).cast(wide),

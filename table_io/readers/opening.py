@@ -1,7 +1,7 @@
 """Open a file of any supported format, or a folder or pattern of parts, as a `Table`."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal
 import pyarrow as pa
 
 from ridescore_core import CannotRun, DataError
+from table_io.encoding import EncodingGuess
 from table_io.format import DEFAULT_FORMAT, Format
 from table_io.frames import frame_table
 from table_io.readers.archives import gzip_chunks, member_names, unzipped
@@ -19,7 +20,8 @@ from table_io.readers.delimited import delimited_cells
 from table_io.readers.discovery import files_of
 from table_io.readers.multi_file import combine_files
 from table_io.readers.parquet import open_parquet
-from table_io.readers.sniff import sniff_format
+from table_io.readers.sniff import FileFormat, sniff_format
+from table_io.readers.text_file import as_utf8
 from table_io.readers.type_inference import typed_table
 from table_io.scratch import Scratch
 from table_io.table import Table
@@ -40,17 +42,22 @@ class ReadResult:
 
 
 def open_table(
-    data: object, declared: Declared | None = None, format: Format | None = None, name: str = ""
+    data: object,
+    declared: Declared | None = None,
+    format: Format | None = None,
+    name: str = "",
+    required: Collection[str] = (),
 ) -> Table:
     """Open a path, or a pandas, geopandas, polars or Arrow frame. An ambiguous file is refused.
 
     Where the format has no exact types, a column takes its `declared` type if all its values fit.
     The dataset's `name` chooses among a file's sheets or layers, where `format` does not.
+    A last row that lacks a `required` column may be a note.
     """
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else frame_table(data)
     path, format = Path(data), Format.model_validate(format or DEFAULT_FORMAT)
-    return _table(path, ReadContext(declared or {}, format, name))
+    return _table(path, ReadContext(declared or {}, format, name, required))
 
 
 def read_source(path: Path, format: Format = DEFAULT_FORMAT) -> Table:
@@ -72,6 +79,16 @@ def read_file(
         capped is not None or "truncated" in context.flags,
         tuple(context.unsure),
     )
+
+
+def encoding_guess(path: Path, format: Format = DEFAULT_FORMAT) -> EncodingGuess | None:
+    """Return the guess that reading the file would make, if any, without parsing it."""
+    context, scratch = ReadContext(format=format, watching=True), Scratch()
+    with naming_file(path):
+        unpacked, kind = _unpacked(path, context, scratch)
+        if kind in ("csv", "json"):
+            as_utf8(unpacked, context, scratch)
+    return replace(context.guesses[0], file=str(path)) if context.guesses else None
 
 
 def tables_in(path: Path, format: Format = DEFAULT_FORMAT) -> dict[str, Format]:
@@ -100,23 +117,36 @@ def _table(path: Path, context: ReadContext) -> Table:
     if not (files := files_of(path)):
         why = "holds no Parquet or CSV file" if path.is_dir() else "no such file"
         raise CannotRun(f"{path}: {why}")
-    contents = {}
+    contents, guess = {}, None
     for file in files:
         with naming_file(file):
             contents[file] = _content(file, context, Scratch())
+        if context.guesses and not guess:
+            guess = replace(context.guesses[0], file=str(file))
     with naming_file(path):
         content = contents[path] if files == [path] else combine_files(path, contents, context)
         table = content if isinstance(content, Table) else typed_table(content, context)
-    return replace(table, file=path, format=context.format, assumed=tuple(context.assumed))
+    return replace(
+        table,
+        file=path,
+        format=context.format,
+        assumed=tuple(context.assumed),
+        encoding_guess=guess,
+    )
 
 
-def _content(path: Path, context: ReadContext, scratch: Scratch) -> Table | Cells:
-    original, kind = path, sniff_format(path)
-    if kind == "zip":
+def _unpacked(path: Path, context: ReadContext, scratch: Scratch) -> tuple[Path, FileFormat]:
+    if (kind := sniff_format(path)) == "zip":
         kind = sniff_format(path := unzipped(path, context, scratch))
-        context = replace(context, format=context.format.with_settings(layer=None))
     if kind == "gzip":
         kind = sniff_format(path := scratch.unpack(gzip_chunks(path), "gunzipped"))
+    return path, kind
+
+
+def _content(original: Path, context: ReadContext, scratch: Scratch) -> Table | Cells:
+    path, kind = _unpacked(original, context, scratch)
+    if path != original and sniff_format(original) == "zip":
+        context = replace(context, format=context.format.with_settings(layer=None))
     if kind == "csv":
         return delimited_cells(path, context, scratch)
     if kind == "parquet":

@@ -2,25 +2,29 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ridescore_core import CannotRun
 from table_io.crs import LON_LAT, crs_name
 from table_io.readers.context import Unreadable
 from table_io.readers.native_geometry import native_to_wkb
-from table_io.table import Table
+from table_io.table import Part, Table
 
 _BATCH_ROWS = 65_536
 _BUFFER_BYTES = 1 << 20
 # In nanoseconds, the default, an old file's 9999-12-31 overflows into 1816.
 _file = partial(pq.ParquetFile, arrow_extensions_enabled=False, coerce_int96_timestamp_unit="us")
+_USUAL_MICROSECONDS = 1 << 52
+"""Times within this span of 1970, 142 years, are hardly ever the result of an overflow."""
 
 
 def open_parquet(path: Path) -> Table:
@@ -40,6 +44,7 @@ def open_parquet(path: Path) -> Table:
         if count > 1:
             raise Unreadable(f"{path} cannot be read: it has {count} columns named {name!r}")
     native = {name: encoding for name, encoding in encodings.items() if encoding != "WKB"}
+    int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
     schema = pa.schema(
         pa.field(field.name, pa.binary() if field.name in native else field.type)
         for field in stored
@@ -48,6 +53,7 @@ def open_parquet(path: Path) -> Table:
 
     def row_group(index: int, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
         names = schema.names if columns is None else list(columns)
+        unverified = int96.intersection(names)
         with (
             _damage_reported(path),
             _file(
@@ -59,6 +65,14 @@ def open_parquet(path: Path) -> Table:
             ) as file,
         ):
             for batch in file.iter_batches(_BATCH_ROWS, [index], names):
+                for name in [n for n in unverified if _reach(batch[n]) > _USUAL_MICROSECONDS]:
+                    unverified.remove(name)
+                    with _file(path, coerce_int96_timestamp_unit="ms") as coarse:
+                        if _reach(coarse.read_row_group(index, [name])[name]) >= 2**63 // 1000:
+                            raise Unreadable(
+                                f"{path} cannot be read: column {name!r} has an INT96 timestamp "
+                                "that is too far from 1970 for any timestamp type"
+                            )
                 arrays = [
                     native_to_wkb(batch[name], native[name]) if name in native else batch[name]
                     for name in names
@@ -66,6 +80,28 @@ def open_parquet(path: Path) -> Table:
                 yield pa.record_batch(arrays, names=names)
 
     return Table(schema, [partial(row_group, i) for i in range(footer.num_row_groups)], geometry)
+
+
+def binary_as_text(table: Table, names: Iterable[str]) -> Table:
+    """Return the table with each of these columns as text, if it is binary and all UTF-8."""
+    schema = table.schema
+    for name in names:
+        if schema.field(name).type in (pa.binary(), pa.large_binary()):
+            with suppress(pa.ArrowInvalid):
+                texts = (batch[name].cast(pa.large_string()) for batch in table.batches([name]))
+                if not any(pc.match_substring(text, "\0").true_count for text in texts):
+                    schema = schema.set(schema.names.index(name), pa.field(name, pa.large_string()))
+
+    def part(own: Part, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        return (b.cast(pa.schema(map(schema.field, b.schema.names))) for b in own(columns))
+
+    parts = [partial(part, own) for own in table.parts]
+    return table if schema is table.schema else replace(table, schema=schema, parts=parts)
+
+
+def _reach(times: pa.Array) -> int:
+    """Return how far the farthest timestamp is from 1970, in its own unit."""
+    return max(abs(end or 0) for end in pc.min_max(times.cast(pa.int64())).as_py().values())
 
 
 def _own_geometry(footer: pq.FileMetaData) -> dict[str, str | None]:

@@ -57,6 +57,7 @@ _UNSUPPORTED = {
     "a SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
     "a Python pickle": rb"\x80[\x02-\x05]",
 }
+_DESCRIPTOR = re.compile(r"(?i)(data-?(package|resource)|metadata|schema|dialect)\.json$")
 _CONTROL = re.compile(rb"[\x01-\x08]")
 _FIELD_NAMES = re.compile(rb"[^\r\n]*[^\s,;|][,;|\t][^ \r\n]")
 
@@ -99,8 +100,11 @@ def is_named_as_table(name: str) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
 
 
-def is_prose(name: str, start: bytes) -> bool:
-    """Whether this is a `.txt` file that does not open with delimited fields, such as a README."""
+def is_documentation(name: str, start: bytes) -> bool:
+    """Whether this is a JSON descriptor, or a `.txt` file that does not open with fields."""
+    if name.lower().endswith(".json") and re.match(_BOM + rb"\{", start):
+        has_no_list = len(start) < START_BYTES and not re.search(rb"\[|\}\s*\{", start)
+        return has_no_list or bool(_DESCRIPTOR.search(name))
     lines = list(filter(bytes.strip, start.splitlines()))[:2]
     return name.lower().endswith(".txt") and not (lines and all(map(_FIELD_NAMES.match, lines)))
 

@@ -7,14 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from ridescore_core import DataError
-from table_io.encoding import encoding_of, marked_encoding
+from table_io.encoding import EncodingGuess, encoding_of, marked_encoding
 from table_io.readers.context import ReadContext, settings
 from table_io.scratch import Scratch
 
 _CHUNK = 1 << 20
 _SAMPLE_BYTES = 1 << 20
 """The encoding is detected from this many bytes of the chunks that are not ASCII."""
-_WORDS_SHOWN, _WORD_LENGTH = 5, 20
 # Some exports pad a value with NULs. These are what a crash leaves, or UTF-16, or no text at all.
 _NOT_PADDING = re.compile(rb"\n\0|\0{512}|\0[^\0]\0[^\0]\0")
 _LONE_RETURN = re.compile(rb"\r[^\n]")
@@ -24,27 +23,39 @@ _END_OF_FILE = "\x1a"
 
 def as_utf8(path: Path, context: ReadContext, scratch: Scratch) -> Path:
     """Return the file itself if it is clean UTF-8, or else a copy in UTF-8 with line feeds."""
-    encoding = marked_encoding(next(file_chunks(path), b"")) or context.format.encoding
+    encoding = marked_encoding(next(file_chunks(path), b"")) or context.format.stated_encoding
     is_wide = bool(encoding) and "\0" in "a".encode(encoding or "").decode("latin-1")
     sample, has_old_ends, position = bytearray(), False, 0
     for chunk in file_chunks(path):
         if not is_wide and b"\0" in chunk and (nuls := _NOT_PADDING.search(chunk)):
             line = line_at(path, position + nuls.end())
+            wide = "utf-16-le" if chunk[0] else "utf-16-be"
+            advice = f"; if it is UTF-16, say so with {settings(encoding=wide)}" * (line < 3)
             raise DataError(
-                f"it is damaged, or in no known format: line {line} holds NUL bytes, "
-                f"as text does only in an encoding such as {settings(encoding='utf-16-le')}"
+                f"it is damaged, or in no known format: line {line} holds NUL bytes{advice}"
             )
         position += len(chunk)
         has_old_ends |= b"\r" in chunk and bool(_LONE_RETURN.search(chunk))
         has_old_ends |= chunk.endswith(_END_OF_FILE.encode())
         if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
             sample += chunk
-    encoding = codecs.lookup(encoding or encoding_of(bytes(sample))).name
-    is_utf8 = encoding.startswith("utf-8")
-    if not (is_utf8 or context.format.encoding):
-        context.assume(f"the encoding is {encoding}{_sample_words(sample, encoding)}")
-    is_valid = (is_utf8 and not sample) or _decodes(path, encoding, context)
-    if is_utf8 and is_valid and not has_old_ends:
+    is_stated, encoding = bool(encoding), codecs.lookup(encoding or "utf-8").name
+    bad_line = _first_bad_line(path, encoding) if sample or is_wide else 0
+    if bad_line:
+        guess = EncodingGuess(
+            bad_line, codecs.lookup(encoding_of(bytes(sample))).name, bytes(sample)
+        )
+        if not is_stated:
+            encoding, bad_line = guess.encoding, _first_bad_line(path, guess.encoding)
+            context.guesses.append(guess)
+        if not (is_stated or encoding == "utf-8"):
+            context.assume(f"the encoding is {encoding}, which gives {guess.words(encoding)}")
+    if bad_line:
+        context.doubt(
+            f"line {bad_line} is not text in {encoding.removesuffix('-sig')}; correct it, or set "
+            f"`encoding` under `format` to the file's own: {guess.readings()}"
+        )
+    if encoding.startswith("utf-8") and not (bad_line or has_old_ends):
         return path
     with (
         path.open(encoding=encoding, errors="replace") as text,
@@ -55,14 +66,8 @@ def as_utf8(path: Path, context: ReadContext, scratch: Scratch) -> Path:
     return copy
 
 
-def _sample_words(sample: bytearray, encoding: str) -> str:
-    """Return a few decoded words by which a person can tell whether the encoding is right."""
-    words = dict.fromkeys(re.findall(r"[\w\x80-\U0010ffff]+", sample.decode(encoding, "ignore")))
-    shown = [repr(word[:_WORD_LENGTH]) for word in words if not word.isascii()][:_WORDS_SHOWN]
-    return f", which gives {', '.join(shown)}" if shown else ""
-
-
-def _decodes(path: Path, encoding: str, context: ReadContext) -> bool:
+def _first_bad_line(path: Path, encoding: str) -> int:
+    """Return the number of the first line that is not text in this encoding, or 0."""
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
         for chunk in file_chunks(path):
@@ -71,12 +76,8 @@ def _decodes(path: Path, encoding: str, context: ReadContext) -> bool:
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += error.object.count(b"\n", 0, error.start)
-        context.doubt(
-            f"line {line} is not text in {encoding.removesuffix('-sig')}; correct it, or give "
-            f"the file's own encoding, as in {settings(encoding='cp1250')}"
-        )
-        return False
-    return True
+        return line
+    return 0
 
 
 def line_at(path: Path, position: int) -> int:

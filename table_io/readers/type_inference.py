@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain, islice
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from table_io.arrow_types import column_type
 from table_io.crs import LON_LAT
@@ -19,26 +20,20 @@ from table_io.readers.context import ReadContext
 from table_io.readers.locale_detection import Locale, missing_as_null
 from table_io.readers.prefetch import in_parallel
 from table_io.table import Table, cast_failures_of
-from table_io.types import ColumnType
+from table_io.types import NUMERIC_TYPES, ColumnType
 
 MAX_CACHED_BYTES = 256 << 20
 """A table up to this size stays in memory. A larger one is parsed again each time."""
 _BATCHES_KEPT = 2
 """This many first batches are cached, since they settle most questions about a column."""
 
-_WIDENINGS: dict[frozenset[ColumnType], ColumnType] = {
-    frozenset(("int64", "float64")): "float64",
-    frozenset(("int64", "decimal")): "decimal",
-    frozenset(("float64", "decimal")): "decimal",
-    frozenset(("int64", "float64", "decimal")): "decimal",
-    frozenset(("date", "timestamp")): "timestamp",
-}
-
 _Types = Mapping[str, ColumnType | None]
 """Each column's type, or None for a text column that has no value."""
 
 
 def typed_table(cells: Cells, context: ReadContext) -> Table:
+    if marks := context.format.missing:
+        cells = replace(cells, batches=partial(_without_marks, cells.batches, marks))
     cells = replace(cells, batches=_cache_first_batches(cells.batches))
     locale = Locale(cells, context)
     castable = [
@@ -77,6 +72,17 @@ def typed_table(cells: Cells, context: ReadContext) -> Table:
     return replace(table, geometry=geometry, from_wkt=frozenset(from_wkt))
 
 
+def _without_marks(batches: Stream, marks: Sequence[str]) -> Iterator[pa.RecordBatch]:
+    for batch in batches():
+        arrays = [
+            missing_as_null(each, marks)
+            if column_type(each.type) in ("string", *NUMERIC_TYPES)
+            else each
+            for each in batch.columns
+        ]
+        yield pa.record_batch(arrays, schema=batch.schema)
+
+
 def _cache_first_batches(batches: Stream) -> Stream:
     """Return the stream with its first batches cached, so that they are parsed only once."""
     start = list(islice(opened := batches(), _BATCHES_KEPT))
@@ -99,23 +105,38 @@ def _infer_types(names: list[str], locale: Locale) -> _Types:
     found: dict[str, set[ColumnType]] = {
         name: set() for name in names if cells.schema.field(name).type == pa.string()
     }
-    has_words = set[str]()
+    has_words, has_long = set[str](), set[str]()
 
     def inspect(batch: pa.RecordBatch) -> None:
         for name, kinds in found.items():
             if "string" not in kinds and (kind := suggested_type(name, batch[name], locale)):
                 kinds.add(kind)
+                if (
+                    kind in ("int64", "decimal")
+                    and pc.max(pc.binary_length(batch[name])).as_py() > 15
+                ):
+                    has_long.add(name)
             if name in cells.unnamed and batch[name].null_count < len(batch):
                 has_words.add(name)
 
     for _ in in_parallel(inspect, cells.batches() if found else ()):
         pass
-    return {
-        name: _WIDENINGS.get(frozenset(kinds), "string")
-        if len(kinds) > 1
-        else next(iter(kinds), "string" if name in has_words else None)
-        for name, kinds in found.items()
-    }
+
+    def fits(name: str, kind: ColumnType) -> bool:
+        target = arrow_type(name, kind, locale)
+        failures = (cast_column(name, each, kind, target, locale)[1] for each in cells.column(name))
+        return all(each.null_count == len(each) for each in failures)
+
+    def widest(name: str, kinds: set[ColumnType]) -> ColumnType | None:
+        if len(kinds) < 2:
+            return next(iter(kinds), "string" if name in has_words else None)
+        if not kinds <= {"int64", "float64", "decimal"}:
+            return "timestamp" if kinds == {"date", "timestamp"} else "string"
+        if "decimal" not in kinds and (name not in has_long or fits(name, "float64")):
+            return "float64"
+        return "decimal" if fits(name, "decimal") else "string"
+
+    return {name: widest(name, kinds) for name, kinds in found.items()}
 
 
 def _table(

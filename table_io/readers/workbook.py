@@ -29,6 +29,7 @@ from table_io.readers.archives import member_chunks
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.context import ReadContext
 from table_io.readers.grid import Block, blocks_of, grid_cells
+from table_io.readers.header import spelled_header
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
 from table_io.readers.workbook_xml import other_paddings, refuse_sparse_ods, scan_sheet
 
@@ -72,7 +73,7 @@ def workbook_cells(path: Path, context: ReadContext) -> Cells:
     format = context.format
     with _opened(path) as book:
         name = context.choose(
-            "sheet", book.sheet_names, () if format.sheet else _tables(path, book)
+            "sheet", book.sheet_names, () if format.sheet else _tables(path, book, context)
         )
         sheet = _Sheet(path, book, name)
 
@@ -104,11 +105,11 @@ def _check_lost_zeros(path: Path, texts: pa.Table, context: ReadContext) -> None
 
 def table_sheets(path: Path) -> list[str]:
     with _opened(path) as book:
-        return _tables(path, book)
+        return _tables(path, book, ReadContext())
 
 
-def _tables(path: Path, book: CalamineWorkbook) -> list[str]:
-    """Return the visible sheets that hold a table, or failing those, all that are not empty."""
+def _tables(path: Path, book: CalamineWorkbook, context: ReadContext) -> list[str]:
+    """Return the visible sheets that spell the described names, or else that hold a table."""
     shown = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -120,7 +121,8 @@ def _tables(path: Path, book: CalamineWorkbook) -> list[str]:
     if not heads:
         raise DataError("it is empty")
     tables = [name for name, head in heads.items() if _is_table(name, head, set(shown) - {name})]
-    return tables or list(heads)
+    described = [name for name, head in heads.items() if spelled_header(head, context)[0]]
+    return [name for name in described if name in tables] or described or tables or list(heads)
 
 
 def _is_table(name: str, head: Head, other_sheets: set[str]) -> bool:

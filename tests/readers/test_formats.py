@@ -17,6 +17,7 @@ import pyogrio
 import pytest
 import shapely
 
+from descriptions import Description, open_described
 from ridescore_core.environment import expand_home
 from ridescore_core.errors import CannotRun, DataError
 from table_io.readers.opening import open_table, read_file
@@ -218,7 +219,8 @@ def test_every_real_file_passes_its_own_check_or_is_refused_by_column(
     assert paths
     for n, path in enumerate(paths):
         described = ridescore("describe", f"d{n}", "--data", path)
-        lacking = [name for name, kind in types(open_table(path)).items() if kind is None]
+        table = open_described(path, Description(dataset="d"))
+        lacking = [name for name, kind in types(table).items() if kind is None]
         if lacking:
             assert described.exit_code == 1, path
             assert lacking[0] in described.stderr, path

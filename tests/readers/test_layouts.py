@@ -170,6 +170,12 @@ DOUBTS = {
         {"header_rows": 0},
         9,
     ),
+    "totals under a name": (
+        f"town,people,area\n{RECORDS}Shire,102,72\n",
+        "row 14",
+        {"footer_rows": 1},
+        12,
+    ),
     "a note with no gap": (
         f"town,people,area\n{RECORDS}Figures may yet be revised,,\n",
         "row 14",
@@ -266,7 +272,7 @@ def test_rising_numbers_beside_a_word_name_classes():
 
 
 @pytest.mark.parametrize(
-    "last", ["Total Wine,5,2.5", "Town 12,,", "All Saints,5,2.5", ",15,12.5", "Shire,102,72"]
+    "last", ["Total Wine,5,2.5", "Town 12,,", "All Saints,5,2.5", ",15,12.5", "Shire,90,80"]
 )
 def test_an_odd_last_record_is_kept(last):
     assert len(read(f"town,people,area\n{RECORDS}{last}\n")) == 13
