@@ -36,7 +36,7 @@ class EncodingGuess:
     def words(self, encoding: str) -> str:
         """Return a few decoded words by which a person can tell whether an encoding is right."""
         text = self.sample.decode(encoding, "replace")
-        shown, seen = [], set(map(chr, range(128)))
+        shown, seen = list[str](), set(map(chr, range(128)))
         for word in dict.fromkeys(re.findall(r"[\w\x80-\U0010ffff]+", text)):
             if len(shown) < _WORDS_SHOWN and not seen.issuperset(word):
                 seen.update(word)
@@ -57,7 +57,11 @@ class EncodingGuess:
             compat_names=False,
         )
         readings: dict[str, str] = {}
-        for name in filter(None, [self.encoding, *(each["encoding"] for each in found)]):
+        # Where most accents are sound UTF-8, the rest are likelier to be stray bytes.
+        text = self.sample.decode(errors="replace")
+        is_damaged = len(re.findall("[^\0-\x7f]", text)) >= 2 * text.count("\ufffd")
+        names = ["utf-8" * is_damaged, self.encoding, *(each["encoding"] for each in found)]
+        for name in filter(None, names):
             if len(readings) < _READINGS_SHOWN:
                 readings.setdefault(self.words(name), name.replace("mac-", "mac_"))
         return "; ".join(f"{name} gives {shown}" for shown, name in readings.items())

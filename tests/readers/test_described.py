@@ -1,0 +1,283 @@
+"""A described file is read as it is described, and nothing is lost or guessed in silence."""
+
+import json
+import random
+import re
+import zipfile
+from decimal import Decimal
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import yaml
+
+from descriptions import Description, open_described
+from table_io import DataError, open_table, read_file, tables_in
+from table_io.format import Format
+from table_io.readers import delimited, type_inference
+
+FARMS = {"farm": "string", "cows": "int32"}
+HERDS = "farm,cows\nHill,31\nDale,47\nMoor,12\nFen,58\n"
+WHERE = ("t", "--data", "t.csv", "--descriptions", ".")
+
+
+def saved(text, name="t.csv", encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return Path(name)
+
+
+def read(text, declared=None, **settings):
+    return open_table(saved(text), declared, Format(**settings)).read().to_pydict()
+
+
+def workbook(name, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(name)
+
+
+class TestHeaderAndDelimiter:
+    @pytest.mark.parametrize("top", ["", "Yields\n", "By,us,here\nOn,5,May\n", "crop\n\n"])
+    @pytest.mark.parametrize("delimiter", ",;\t|~")
+    def test_the_row_that_spells_the_names_is_the_header(self, top, delimiter):
+        text = f"{top}CROP,2001,2002\nrye,1999,2010\noats,2020,1987\n".replace(",", delimiter)
+        table = read(text, {"crop": "string", "2001": "int16", "2002": "int16"})
+        assert table == {"crop": ["rye", "oats"], "2001": [1999, 2020], "2002": [2010, 1987]}
+
+    def test_several_rows_may_spell_them(self):
+        declared = dict.fromkeys(["farm", "Kept in", "Kept out"], "string")
+        assert read("farm,Kept,\n,in,out\nHill,a,b\n", declared)["Kept out"] == ["b"]
+
+    @pytest.mark.parametrize("mark", ",;|\t")
+    def test_one_described_column_is_never_split(self, mark):
+        cells = [f"x{mark}y", f"z{mark}w", f"u{mark}v"]
+        assert read("\n".join(["pair", *cells]), {"pair": "string"}) == {"pair": cells}
+
+    def test_a_record_above_the_header_is_not_dropped(self):
+        with pytest.raises(DataError, match="row 1 fits the description, but is above"):
+            read(f"Acre,9\n{HERDS}", FARMS)
+
+    def test_the_sheet_that_spells_the_names_is_read(self):
+        workbook("t.xlsx", a=[["barn", "m2"], ["x", 5]], b=[["farm", "cows"], ["Hill", 31]])
+        assert open_table("t.xlsx", FARMS).read().to_pydict() == {"farm": ["Hill"], "cows": [31]}
+
+    def test_a_file_with_no_header_keeps_its_short_rows_and_late_columns(self):
+        assert read("7,a\n8,b\n9,c,d\n", header_rows=0)["unnamed_1"] == [7, 8, 9]
+        assert read("1,a,\n" * 200 + "2,b,c\n", header_rows=0)["unnamed_3"][-1] == "c"
+
+
+class TestLastRow:
+    @pytest.mark.parametrize(
+        "last", ["All Hallows,900", "Total Farm,900", "Grange Total,9", ",900", "Croft,", "*Ley,3"]
+    )
+    def test_one_that_fits_is_a_record(self, last):
+        assert len(read(f"{HERDS}{last}\n", FARMS)["cows"]) == 5
+
+    @pytest.mark.parametrize("last", ["Wessex,148", ",148", "Total,1", "Grand total:,", "Summe,7"])
+    def test_one_that_adds_up_or_is_called_total_is_refused(self, last):
+        with pytest.raises(DataError, match=r"row 6.*footer_rows: 1"):
+            read(f"{HERDS}{last}\n", FARMS)
+
+    def test_sums_span_every_block(self, monkeypatch):
+        monkeypatch.setattr(delimited, "_BLOCK_BYTES", 2000)
+        rows = "farm;cows\n" + "Hill;1.500,5\n" * 1000
+        with pytest.raises(DataError, match="row 1002"):
+            read(f"{rows}Wessex;1.500.500\n")
+        assert len(read(f"{rows}Wessex;1.400.000\n")["cows"]) == 1001
+
+    def test_total_may_be_one_of_a_columns_values(self):
+        assert len(read("farm,cows\n" + "Hill,1\nTotal,5\n" * 3, FARMS)["cows"]) == 6
+
+    def test_one_that_lacks_a_required_value_may_be_a_note(self):
+        path = saved(f"{HERDS}\nCounted by hand\n")
+        with pytest.raises(DataError, match="footer_rows: 1"):
+            open_table(path, FARMS, required=["cows"])
+
+    def test_a_remark_among_numbers_is_skipped_and_said(self):
+        table = open_table(saved("n,farm\n1,Hill\n# sold, in May\n2,Dale\n3,Fen\n"))
+        assert table.read()["n"].to_pylist() == [1, 2, 3]
+        assert table.assumed == ("remarks such as row 3 are skipped",)
+
+
+def untidy_file(chance):
+    """Return the text of a table with some faults, and the first cell of each record."""
+    width, count = chance.randint(2, 5), chance.choice([3, 5, 12, 30])
+    names = ["farm", "cows", "hens", "pigs", "goats"][:width]
+    keys = [f"Farm {n}" for n in range(count)]
+    rows = [[key, *(str(chance.randint(1, 900)) for _ in names[1:])] for key in keys]
+    faults = chance.sample(
+        ["twice", "headless", "units", "title", "total", "note", "quote", "marks", "cut", "lone"], 2
+    )
+    sums = [str(sum(int(row[at]) for row in rows)) for at in range(1, width)]
+    if "twice" in faults:
+        names[-1] = chance.choice(names[:-1])
+    if "quote" in faults:
+        rows[chance.randrange(count)][-1] = '"7'
+    if "marks" in faults:
+        rows[0][1:] = [chance.choice(["**", "-", ":", "n.p."])] * (width - 1)
+    if "lone" in faults:
+        rows.append(["Farm (new)"])
+        keys.append("Farm (new)")
+    if "cut" in faults:
+        rows[-1] = rows[-1][:-1] or rows[-1]
+    top = [names, *[["", *["head"] * (width - 1)]] * ("units" in faults)]
+    if "headless" in faults and "marks" not in faults:
+        top = []
+    top = [["Livestock"], []] * ("title" in faults) + top
+    end = [["Total", *sums]] * ("total" in faults) + [[], ["Counted by hand"]] * ("note" in faults)
+    return "\n".join(map(chance.choice(",;\t").join, [*top, *rows, *end])), keys
+
+
+def test_following_each_first_advice_reads_the_file_with_no_record_lost():
+    chance, followed = random.Random(0), set()
+    for _ in range(300):
+        (text, keys), settings = untidy_file(chance), {}
+        for _ in range(4):
+            try:
+                table = read(text, **settings)
+                break
+            except DataError as error:
+                refusal = str(error)
+            advice = re.search(r"format: (\{.*?\})", refusal)
+            assert advice, (text, refusal)
+            settings |= yaml.safe_load(advice[1])
+        else:
+            pytest.fail(f"{settings} does not settle {refusal}:\n{text}")
+        assert set(keys) <= set(next(iter(table.values()))), (text, settings)
+        followed |= settings.keys()
+    assert followed >= {"header_rows", "footer_rows", "quote"}
+
+
+class TestOrdinaryFiles:
+    def test_lists_of_codes_are_text(self):
+        table = read('land,codes,n\na,012,2\nb,"124,036","2,3"\nc,250,2\nd,276,0\n')
+        assert (table["codes"][1], table["n"][1]) == ("124,036", "2,3")
+
+    def test_marks_may_fill_the_first_rows(self):
+        assert len(read("farm,a,b\nx,*,*\ny,*,*\n" + "z,1,2.5\n" * 9)["a"]) == 11
+
+    def test_a_first_record_may_count_up(self):
+        assert read("p,q,r\n1,2,3\n7,8,z\n")["p"] == [1, 7]
+
+    def test_a_header_with_gaps_is_named(self):
+        text = "farm,Herd,\n\n,then,now\nHill,big,small\n"
+        with pytest.raises(DataError, match="header_rows: 3"):
+            read(text)
+        assert read(text, header_rows=3)["Herd now"] == ["small"]
+
+    @pytest.mark.parametrize("rest", ["", "3\n"], ids=["regular", "ragged"])
+    def test_quoting_can_be_turned_off(self, rest):
+        assert read(f'n,a\n1,"x\n2,"y"\n{rest}', quote="none")["a"][:2] == ['"x', '"y"']
+
+    def test_missing_marks_are_null_in_any_column(self):
+        assert read("farm,cows\nNA,-\nHill,3\n", FARMS, missing=["-", "NA"]) == {
+            "farm": [None, "Hill"],
+            "cows": [None, 3],
+        }
+        path = saved('[{"cows": -9}, {"cows": 3}]', "t.json")
+        table = open_table(path, format=Format(missing=-9))
+        assert table.read()["cows"].to_pylist() == [None, 3]
+
+    def test_describe_suggests_missing_marks_and_writes_them_down(self, ridescore):
+        saved("farm,cows\nHill,:\nDale,-\nFen,3\n")
+        assert "format: {missing: [':', '-']}" in ridescore("describe", *WHERE).output
+        Path("t.yaml").unlink()
+        ridescore("describe", *WHERE, "--format", "missing=:", "--format", "missing=-")
+        assert yaml.safe_load(Path("t.yaml").read_text())["columns"][1]["type"] == "int64"
+        assert ridescore("check", *WHERE).exit_code == 0
+
+    def test_binary_parquet_that_is_utf8_is_text(self):
+        pq.write_table(pa.table({"a": ["Zoë".encode()], "b": [b"\xff"]}), "t.parquet")
+        table = open_described("t.parquet", Description(dataset="t"))
+        assert table.read().to_pydict() == {"a": ["Zoë"], "b": [b"\xff"]}
+
+    @pytest.mark.parametrize("name", ["datapackage.json", "t.csv-metadata.json"])
+    def test_a_descriptor_in_an_archive_is_no_table(self, name):
+        with zipfile.ZipFile("t.zip", "w") as archive:
+            archive.writestr("herds.csv", HERDS)
+            archive.writestr(name, json.dumps({"resources": [{"path": "herds.csv"}]}))
+            archive.writestr("about.json", '{"by": "us"}')
+        assert list(tables_in(Path("t.zip"))) == ["herds.csv"]
+
+
+class TestNothingChangesInSilence:
+    @pytest.mark.parametrize(
+        ("kind", "cell", "fits"),
+        [
+            ("float64", "9007199254740993", False),
+            ("float64", "-9007199254740993.0", False),
+            ("float64", "1e-400", False),
+            ("float32", "16777217", False),
+            ("float32", "1e-50", False),
+            ("int64", "1e-400", False),
+            ("int64", "1.0e-400", False),
+            ("float64", "9007199254740994", True),
+            ("float64", "9.9999999999999992e+22", True),
+            ("float64", "0.000e-400", True),
+            ("float32", "6.02214e23", True),
+        ],
+    )
+    def test_a_number_fits_only_if_it_stays_the_same(self, kind, cell, fits):
+        for path in (saved(f"a\n1\n{cell}\n"), saved(f'[{{"a": 1.0}}, {{"a": {cell}}}]', "t.json")):
+            assert (not open_table(path, {"a": kind}).cast_failures) == fits, path
+
+    def test_a_large_integer_survives_a_fraction_in_another_block(self, monkeypatch):
+        monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1000)
+        monkeypatch.setattr(type_inference, "MAX_CACHED_BYTES", 0)
+        for gap in (1, 2000):
+            table = read("a\n9007199254740993\n" + "1\n" * gap + "0.5\n" * 200)
+            assert table["a"][0] == Decimal(9007199254740993)
+
+    def test_every_table_in_a_folder_is_read_or_named(self):
+        Path("t").mkdir()
+        saved(HERDS, "t/1.csv")
+        saved("These are the herds.", "t/README.txt")
+        workbook("t/2.xlsx", herds=[["farm", "cows"], ["Ley", 5]])
+        assert open_table("t").read()["cows"].to_pylist() == [31, 47, 12, 58, 5]
+        for name, text in {"3.json": '[{"farm": "x", "cows": 1}]', "3.feather": "ARROW1"}.items():
+            other = saved(text, f"t/{name}")
+            with pytest.raises(DataError, match=name):
+                open_table("t")
+            other.unlink()
+
+    def test_an_int96_timestamp_that_overflows_is_refused(self, shared_data):
+        path = shared_data / "formats/parquet-testing/data/int96_from_spark.parquet"
+        with pytest.raises(DataError, match="'a' has an INT96 timestamp"):
+            open_table(path).read()
+
+
+class TestGuessedEncoding:
+    NAMES = "name,n\nAnn,1\nZoë,2\nRenée,3\n"
+
+    @pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
+    def test_describe_offers_readings_until_one_is_confirmed(self, ridescore, encoding):
+        saved(self.NAMES, encoding=encoding)
+        assert "line 3 of t.csv is not UTF-8" in ridescore("describe", *WHERE).output
+        assert re.search(f"encoding: TODO .*{encoding} gives 'Zoë'", Path("t.yaml").read_text())
+        assert "unchanged" in ridescore("describe", *WHERE).output
+        assert ridescore("check", *WHERE).exit_code == 0
+        assert (
+            "UTF-8" not in ridescore("describe", *WHERE, "--format", f"encoding={encoding}").output
+        )
+
+    def test_the_todo_goes_once_the_file_is_utf8(self, ridescore):
+        saved(self.NAMES, encoding="cp1252")
+        ridescore("describe", *WHERE)
+        saved(self.NAMES)
+        ridescore("describe", *WHERE)
+        assert "format" not in Path("t.yaml").read_text()
+
+    @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+    def test_utf8_and_a_byte_order_mark_are_no_guess(self, encoding):
+        assert open_table(saved(self.NAMES, encoding=encoding)).encoding_guess is None
+
+    def test_a_stray_byte_is_named_and_utf8_is_offered(self):
+        Path("t.csv").write_bytes(self.NAMES.encode() + b"Jos\xe9,4\n")
+        guess = read_file(Path("t.csv")).table.encoding_guess
+        assert (guess.line, guess.readings().split()[0]) == (5, "utf-8")
