@@ -18,7 +18,17 @@ _FIELDS = {
     for name in model.model_fields
 }
 _NULLS = ("", "~", "null", "Null", "NULL")
-_NAME_FIELDS = ("name", "column", "dataset", "key[]", "columns[]", "to[]", "by[]", "values[]")
+_NAME_FIELDS = (
+    "name",
+    "column",
+    "dataset",
+    "key[]",
+    "columns[]",
+    "to[]",
+    "by[]",
+    "values[]",
+    "missing[]",
+)
 """The fields and list items that hold a name, where `null` is a name like any other."""
 
 

@@ -14,6 +14,7 @@ _MARKER = re.compile(rf"\b{TODO}\b")
 def unwritten_fields(fields: dict[str, Any]) -> Iterator[tuple[FieldPath, str]]:
     """Yield each unwritten field with a message. Removed columns are skipped."""
     yield from _unwritten((), fields, required=("title", "description"))
+    yield from _unwritten(("format",), mapping(fields.get("format")), optional=("encoding",))
     yield from _unwritten(("geometry",), mapping(fields.get("geometry")), optional=("type", "crs"))
     for loc, column in entries(fields, "columns"):
         if is_removed(column):

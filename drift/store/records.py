@@ -60,7 +60,7 @@ class CaptureMetadata(SourceMetadata):
     """The SHA-256 of its bytes."""
     reader: Reader
     parser_version: str
-    format: dict[str, str | int] = field(default_factory=dict)
+    format: dict[str, str | int | list[str]] = field(default_factory=dict)
     """The `format` settings that it is read with."""
 
     @property

@@ -30,7 +30,7 @@ _KINDS = re.compile(
     r"|(?P<number>[-+\u2212$€£]?[.,]?\d[\d.,: ]*([eE][-+]?\d+)?%?)"
 )
 NO_VALUE = re.compile(
-    r"(?i)[-\u2013\u2014.:*?…#~/x]+|[<>].*|[(\[]\w[)\]]|n\W?[ad]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
+    r"(?i)[-\u2013\u2014.:*?…#~/x]+|[<>].*|[(\[]\w[)\]]|n\W?[adps]\.?|tb[acd]|unknown|missing|pending|suppressed|masked"
     r"|#[A-Z/0]+[!?]"
 )
 """Matches placeholders that a record may have in place of a number."""
@@ -103,7 +103,7 @@ class Layout:
             return False
         words = self._labels(number).items()
         strays = sum(word not in self._column(at, number + 1) for at, word in words)
-        if not strays:
+        if not strays or True in self.recurs_below(number):
             return True
         numbers = [float(c) for c in self.head[number] if re.fullmatch(r"\d+(\.\d+)?", c)]
         return agreeing >= _VALUES_PER_STRAY * strays and numbers != sorted(numbers)
@@ -114,7 +114,8 @@ class Layout:
         words = {at: cell_at(row, at) for at in self.value_columns if cell_at(row, at)}
         marks = {*words.values()} - self.missing
         has_name = len(filled(row)) > len(words)
-        if self._agreement(number)[0] or all(has_name and NO_VALUE.fullmatch(m) for m in marks):
+        is_mark = has_name and (len(marks) == 1 < len(words) or all(map(NO_VALUE.fullmatch, marks)))
+        if self._agreement(number)[0] or is_mark or not marks:
             return False
         records = dropwhile(lambda n: n <= number or not self._agreement(n)[0], self.head)
         return not any(cell_at(self.head[n], at) == w for n in records for at, w in words.items())

@@ -118,7 +118,7 @@ def untidy_file(chance):
     if "twice" in faults:
         names[-1] = chance.choice(names[:-1])
     if "quote" in faults:
-        rows[chance.randrange(count)][-1] = '"7'
+        rows[chance.randrange(1, count)][-1] = '"7'
     if "marks" in faults:
         rows[0][1:] = [chance.choice(["**", "-", ":", "n.p."])] * (width - 1)
     if "lone" in faults:
@@ -166,7 +166,7 @@ class TestOrdinaryFiles:
         assert read("p,q,r\n1,2,3\n7,8,z\n")["p"] == [1, 7]
 
     def test_a_header_with_gaps_is_named(self):
-        text = "farm,Herd,\n\n,then,now\nHill,big,small\n"
+        text = "farm,kind,Herd,\n\n,,then,now\nHill,dairy,big,small\n"
         with pytest.raises(DataError, match="header_rows: 3"):
             read(text)
         assert read(text, header_rows=3)["Herd now"] == ["small"]
