@@ -56,8 +56,8 @@ from .readers.opening import tables_in as tables_in
 from .readers.parquet import binary_as_text as binary_as_text
 from .readers.parquet import open_parquet as open_parquet
 from .readers.sniff import TABLE_SUFFIXES as TABLE_SUFFIXES
+from .readers.sniff import is_documentation as is_documentation
 from .readers.sniff import is_named_as_table as is_named_as_table
-from .readers.sniff import is_prose as is_prose
 from .readers.sniff import sniff_format as sniff_format
 from .readers.sniff import stem_of as stem_of
 from .readers.text_file import file_chunks as file_chunks

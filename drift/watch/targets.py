@@ -36,7 +36,7 @@ from drift.watch.resource import (
     resource_of,
 )
 from ridescore_core import Client, DataError, Unreachable, expand_home, is_web_address
-from table_io import ArcGISLayer, is_prose
+from table_io import ArcGISLayer, is_documentation
 
 _A_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*(<[!?a-z]|%PDF)", re.IGNORECASE)
 _MAX_TITLE = 200
@@ -263,4 +263,4 @@ def _is_a_page(path: Path, link: Distribution) -> bool:
     with path.open("rb") as file:
         start = file.read(_START_BYTES)
     is_text = link.format == UNKNOWN and (path.suffix == ".txt" or link.is_plain_text)
-    return bool(_A_PAGE.match(start)) or (is_text and is_prose("link.txt", start))
+    return bool(_A_PAGE.match(start)) or (is_text and is_documentation("link.txt", start))
