@@ -61,7 +61,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """The diagonal of the box around a typical sampled shape."""
     declared: str | None = None
     """A database's own name for the type, such as `numeric(18,6)`."""
-    is_documentation: bool = False
+    is_prose: bool = False
     """Whether most values are words without digits, which no id, code or stamp is."""
 
     @cached_property

@@ -39,7 +39,7 @@ def _evidence(pair: ColumnPair) -> str | None:
         return "its values changed their letter case"
     if old.filled < FEWEST_ROWS * old.distinct:
         # Ids are reassigned and stamps move on, so of such varied text only words can be recoded.
-        in_words = (old.is_documentation or new.is_documentation) and pair.alignment.corroborated
+        in_words = (old.is_prose or new.is_prose) and pair.alignment.corroborated
         rewritten = in_words and pair.overlap < 1 / 2 and _rows_relabelled(pair, 1 / 2)
         return "the text of most of its rows was replaced" if rewritten else None
     if is_numeric(old.form):

@@ -109,7 +109,7 @@ class ColumnTally:
             packed_places=_pack(places),
             shape_size=shape_size,
             declared=self._declared,
-            is_documentation=form == value_formats.TEXT and value_formats.are_prose(texts),
+            is_prose=form == value_formats.TEXT and value_formats.are_prose(texts),
         )
 
     def _distinct(self) -> int:
