@@ -37,16 +37,21 @@ def mark_shared_exports(datasets: Sequence[ListedDataset]) -> list[ListedDataset
     for dataset in datasets:
         for link in dataset.links:
             if link.table and link.format != LAYER and dataset.layers:
-                layers_of[link.url].add(dataset.layers)
+                layers_of[_export_of(link)].add(dataset.layers)
 
     def marked(dataset: ListedDataset) -> ListedDataset:
         links = [
-            replace(link, is_shared=True) if len(layers_of.get(link.url, ())) > 1 else link
+            replace(link, is_shared=True) if len(layers_of.get(_export_of(link), ())) > 1 else link
             for link in dataset.links
         ]
         return replace(dataset, links=links)
 
     return [marked(dataset) if dataset.layers else dataset for dataset in datasets]
+
+
+def _export_of(link: Distribution) -> str:
+    """Return an export's address without the coordinate system, which differs by layer."""
+    return re.sub(r"[?&](outSR|spatialRefId)=[^&]*", "", link.url)
 
 
 def _hub_links(links: Sequence[Distribution]) -> list[Distribution]:

@@ -128,15 +128,14 @@ def _catalogue_targets(entry: Entry, cache: DownloadCache) -> list[Target | Fail
 def _namesake_targets(fetchers: Sequence["_DatasetFetcher"]) -> Iterator[Target | Failure]:
     """Yield the targets of the datasets that have one name, each under a name of its own.
 
-    The dataset that has been captured under the plain name keeps it.
+    A dataset keeps the name under which it was captured, with or without its fingerprint.
     """
-    distinct = {fetcher.fingerprint: fetcher for fetcher in fetchers}
-    heir = next(
-        (each for each in distinct.values() if len(distinct) == 1 or each.was_captured), None
-    )
-    for fingerprint, fetcher in distinct.items():
-        name = fetcher.dataset.name if fetcher is heir else f"{fetcher.dataset.name}-{fingerprint}"
-        yield from replace(fetcher, dataset=replace(fetcher.dataset, name=name)).targets()
+    distinct = {f"{each.dataset.name}-{each.fingerprint}": each for each in fetchers}
+    plain = [o for name, o in distinct.items() if not o.cache.last(f"{o.entry.id}/{name}")]
+    heir = next((each for each in plain if len(distinct) == 1 or each.was_captured), None)
+    for name, fetcher in distinct.items():
+        renamed = replace(fetcher, dataset=replace(fetcher.dataset, name=name))
+        yield from (fetcher if fetcher is heir else renamed).targets()
         if not heir:
             yield from fetcher.duplicates(link for link in fetcher.dataset.links if link.is_shared)
 
@@ -164,12 +163,8 @@ class _DatasetFetcher:
     @property
     def was_captured(self) -> bool:
         """Return whether the history holds one of the dataset's own links under its name."""
-        own = (
-            o.url
-            for o in self.dataset.links
-            if is_web_address(o.url) and o.format and not o.is_shared
-        )
-        return not self._addresses.isdisjoint(map(address_of, own))
+        urls = (link.url for link in self.dataset.links if link.format and not link.is_shared)
+        return not self._addresses.isdisjoint(map(address_of, filter(is_web_address, urls)))
 
     def targets(self) -> Iterator[Target | Failure]:
         """Yield a target for each table, and a notice for each duplicate in the history."""

@@ -78,6 +78,8 @@ def test_a_socrata_map_is_watched_once_for_each_layer(site):
 
 def test_layers_with_one_identifier_title_and_export_are_each_read_from_their_service(site, week):
     site.records += [hub_layer(site, "fuel", seed) for seed in (1, 2, 2)]
+    for export in site.records[0]["distribution"][2:]:
+        export["accessURL"] += "?outSR=2965"
     assert week()["captured"] == {"profiled": 2}
     assert "/datasets/fuel.csv" not in site.downloads
     site.records.reverse()
@@ -92,6 +94,9 @@ def test_a_dataset_keeps_its_name_when_another_takes_its_identifier_and_title(si
     site.records += [hub_layer(site, "fuel", 2, export="other")]
     report = week()
     assert (report["captured"], noticed(report)) == ({"unchanged": 1, "profiled": 1}, {})
+    del site.records[:2]
+    report = week()
+    assert (report["captured"], noticed(report)) == ({"unchanged": 1}, {"p/fuel/csv": "vanished"})
 
 
 def test_duplicates_in_an_earlier_history_end_without_a_finding(site, week, monkeypatch):
