@@ -91,12 +91,14 @@ def test_layers_with_one_identifier_title_and_export_are_each_read_from_their_se
 def test_a_dataset_keeps_its_name_when_another_takes_its_identifier_and_title(site, week):
     site.records += [hub_layer(site, "fuel", 1), hub_layer(site, "fuel", 1)]
     week()
-    site.records += [hub_layer(site, "fuel", 2, export="other")]
+    site.records += [hub_layer(site, "fuel", 2, export="other")] * 2
     report = week()
     assert (report["captured"], noticed(report)) == ({"unchanged": 1, "profiled": 1}, {})
     del site.records[:2]
     report = week()
-    assert (report["captured"], noticed(report)) == ({"unchanged": 1}, {"p/fuel/csv": "vanished"})
+    assert (report["captured"], [*noticed(report).values()]) == ({"unchanged": 1}, ["vanished"])
+    del site.records[1]  # Its identifier is unique again, so its name loses its hashes.
+    assert noticed(week())["p/fuel/csv"] == "rekeyed"
 
 
 def test_duplicates_in_an_earlier_history_end_without_a_finding(site, week, monkeypatch):
