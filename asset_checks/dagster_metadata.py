@@ -1,5 +1,6 @@
 """A description as a Dagster asset's own description and column table."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from ridescore_core import markdown_list, markdown_text, span
 
 
 def described(path: str | Path) -> dict[str, Any]:
-    """Return the `description` and `metadata` arguments of an asset.
+    """Return the `description` and `metadata` arguments of an asset, and any `owners` and `tags`.
 
     A missing or malformed description does not stop the asset from loading: its checks fail.
     """
@@ -35,11 +36,26 @@ def described(path: str | Path) -> dict[str, Any]:
     return {
         "description": f"{title}. {_markdown(description.description or '')}",
         "metadata": {"dagster/column_schema": columns, **rows},
+        **({"owners": [_owner(description.owner)]} if description.owner else {}),
+        **({"tags": dict.fromkeys(map(_tag, description.tags), "")} if description.tags else {}),
     }
+
+
+def _owner(owner: str) -> str:
+    """Return an owner as Dagster takes one: an email address, or else a team."""
+    if address := re.search(r"[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]+\.[A-Za-z]{2,7}\b", owner):
+        return address[0]
+    return "team:" + re.sub(r"\W+", "_", owner.strip().removeprefix("team:") or "_", flags=re.ASCII)
+
+
+def _tag(tag: str) -> str:
+    """Return a tag in the characters, and within the length, that Dagster allows."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", tag)[:63] or "_"
 
 
 def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
     labels = [rule.label for rule in rules if rule.label]
+    labels += ["optional"] * column.optional
     labels += [
         f"{rule.check}: tolerates {rule.tolerance}"
         for rule in rules
@@ -57,10 +73,13 @@ def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
         description="\n\n".join(paragraphs),
         constraints=dg.TableColumnConstraints(
             nullable=not is_required(rules),
-            unique=any(r.constraint == Unique() and r.columns == (column.name,) for r in rules),
+            unique=any(
+                r.constraint == Unique() and r.columns == (column.name,) and not r.tolerance
+                for r in rules
+            ),
             other=labels,
         ),
-        tags={"unit": column.unit} if column.unit else None,
+        tags=dict.fromkeys(column.tags, "") | ({"unit": column.unit} if column.unit else {}),
     )
 
 

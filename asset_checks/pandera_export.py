@@ -15,8 +15,10 @@ from typing import Any, assert_never
 import pandas as pd
 import pandera.pandas as pandera
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandera.engines import pandas_engine
 
+from asset_checks.checker import check_table
 from asset_checks.predicates import IsBetween
 from descriptions import (
     TODO,
@@ -71,8 +73,8 @@ def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera
     by_column = rules_by_column(rules)
     return pandera.DataFrameSchema(
         {c.name: _column(c, by_column[c.name]) for c in description.expected_columns},
-        checks=list(_frame_checks(description.dataset, rules)),
-        strict=True,
+        checks=list(_frame_checks(description, rules)),
+        strict=description.extra_columns != "allow",
         unique_column_names=True,
         coerce=False,
         name=description.dataset,
@@ -81,12 +83,38 @@ def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera
     )
 
 
-def _frame_checks(dataset: str, rules: Sequence[Rule]) -> Iterator[pandera.Check]:
-    yield from (_KeyCheck(list(rule.columns)) for rule in rules if rule.constraint == Unique())
+def _frame_checks(description: Description, rules: Sequence[Rule]) -> Iterator[pandera.Check]:
+    yield from (
+        _KeyCheck(list(rule.columns))
+        for rule in rules
+        if rule.check == "key" and rule.constraint == Unique()
+    )
     for rule in rules:
         if isinstance(count := rule.constraint, RowCount):
             error = f"rows{count.fewest, count.most}"
-            yield pandera.Check(partial(_has_rows, dataset, count), name=rule.check, error=error)
+            yield pandera.Check(
+                partial(_has_rows, description.dataset, count), name=rule.check, error=error
+            )
+        elif isinstance(rule.constraint, Expression):
+            yield pandera.Check(
+                partial(_holds, description, rule), name=rule.check, error=rule.label
+            )
+
+
+def _holds(description: Description, rule: Rule, frame: pd.DataFrame) -> bool:
+    """Return whether a SQL rule holds, as `ridescore check` would judge it."""
+    own = tuple(each for each in description.rules if each.name == rule.check)
+    columns = tuple(
+        Column(name=c.name, type=c.type, optional=c.optional)
+        for c in description.expected_columns
+        if c.name in rule.columns
+    )
+    alone = Description(dataset=description.dataset, columns=columns, rules=own)
+    # A rule such as `count(*) > 0` names no column, but needs one to count the rows by.
+    names = [name for name in rule.columns if name in frame] or frame.columns[:1]
+    table = frame_table(frame[names].reset_index(drop=True))
+    found = check_table(alone, table, lambda _: (alone, table))
+    return all(each.tolerated for each in found if each.check == rule.check)
 
 
 def _column(column: Column, rules: Sequence[Rule]) -> pandera.Column:
@@ -100,6 +128,7 @@ def _column(column: Column, rules: Sequence[Rule]) -> pandera.Column:
         _DeclaredType(column.type),
         checks,
         nullable=nullable,
+        required=not column.optional,
         title=column.label,
         description=column.description,
         metadata=column.model_dump(include={"unit", "source"}, exclude_none=True) or None,
@@ -123,9 +152,12 @@ def _column_checks(rule: Rule, kind: ColumnType) -> list[pandera.Check]:
         case InBox(box):
             is_inside = partial(_is_inside, box)
             checks.append(pandera.Check(is_inside, name="extent", error=rule.offence))
-        case (
-            RowCount() | Unique() | ForeignKey() | Expression() | InPeriod() | Length() | Matches()
-        ):
+        case InPeriod() | Length() | Matches():
+            error = rule.label
+            checks.append(pandera.Check(partial(_passes, constraint), name=rule.check, error=error))
+        case Unique() if rule.check == "unique":
+            checks.append(_ValueCheck(_is_unique, name="unique", error="unique"))
+        case RowCount() | Unique() | ForeignKey() | Expression():
             return []
         case _:
             assert_never(constraint)
@@ -226,6 +258,25 @@ def _is_inside(box: Box, series: pd.Series) -> pd.Series | bool:
     inside = pd.Series(True, series.index)
     inside.iloc[vertices_outside(_values(series), box)[0]] = False
     return inside
+
+
+def _passes(constraint: InPeriod | Length | Matches, series: pd.Series) -> pd.Series:
+    """Test each value in Arrow, whose regular expressions are RE2's."""
+    values, ends = _values(series), list[Any]([None, None])
+    passed = pa.repeat(True, len(values))
+    if values.null_count == len(values):
+        pass  # Such a column may have no type.
+    elif isinstance(constraint, Matches):
+        passed = pc.match_substring_regex(values, f"^(?:{constraint.pattern})$")
+    elif isinstance(constraint, Length):
+        values, ends = pc.utf8_length(values), [constraint.fewest, constraint.most]
+    else:
+        ends = [constraint.low, constraint.high]
+        if pa.types.is_timestamp(values.type):  # in UTC, and in a unit that reaches every year
+            values = values.cast(pa.timestamp("us"), safe=False)
+    for compare, end in zip((pc.greater_equal, pc.less_equal), ends, strict=True):
+        passed = passed if end is None else pc.and_(passed, compare(values, end))
+    return pd.Series(passed.fill_null(True).to_numpy(zero_copy_only=False), series.index)
 
 
 def _is_not_nan(series: pd.Series) -> pd.Series:

@@ -13,7 +13,7 @@ from data_package.row_diff import RowDiff
 from data_package.version import VersionPart
 from ridescore_core import counted
 
-_TOO_LONG_FOR_A_LINE = ("description", "source", "values")
+_TOO_LONG_FOR_A_LINE = ("description", "source", "values", "rule ")
 
 
 def changes_since(
@@ -116,7 +116,7 @@ def _description_changes(old: Dataset, new: Dataset) -> Iterator[Change]:
         if edits := _edits(*pair):
             summary = ", ".join(edit.field for edit in edits)
             summary += f" of column {column} edited" if column else " edited"
-            if short := [edit for edit in edits if edit.field not in _TOO_LONG_FOR_A_LINE]:
+            if short := [edit for edit in edits if not edit.field.startswith(_TOO_LONG_FOR_A_LINE)]:
                 named = (f"{e.field} " * (len(edits) > 1) + _before_and_after(e) for e in short)
                 summary += f": {'; '.join(named)}"
             yield Change(

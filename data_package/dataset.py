@@ -30,6 +30,7 @@ _EMPTY_COLUMN_TYPES = {
 }
 
 _CODE = re.compile(r"\w+:\w+")
+_SQL_SPACE = re.compile(r"""('[^']*'|"[^"]*")|\s+""")
 _ZONED = "times with a zone"
 
 Fields = dict[str, Any]
@@ -43,7 +44,12 @@ class Dataset:
 
     @classmethod
     def of(cls, description: Description, table: Table) -> Self:
-        """Pair a table with its description. An untyped, all-null column gets its declared type."""
+        """Pair a table's described columns with their description.
+
+        An untyped, all-null column gets its declared type.
+        """
+        description = description.narrowed_to(table.schema.names)
+        table = table.projected([n for n in table.schema.names if n in description.types])
         data = table.read()
         for column in description.expected_columns:
             if data[column.name].type == pa.null():
@@ -109,7 +115,19 @@ class Dataset:
     @property
     def documented_fields(self) -> Fields:
         """The fields that describe the dataset as a whole."""
-        references = {(r.dataset, r.columns) for r in self.description.references}
+        references = {
+            (r.dataset, r.columns, r.to) if r.to else (r.dataset, r.columns)
+            for r in self.description.references
+        }
+        rules = {
+            f"rule {rule.name}": _without_nones(
+                description=unwrapped(rule.description),
+                sql=_SQL_SPACE.sub(lambda found: found[1] or " ", rule.sql.strip()),
+                by=sorted(rule.by) or None,
+                tolerate=rule.tolerate or None,
+            )
+            for rule in self.description.rules
+        }
         geometry = self.description.geometry
         tolerant = [r for r in self.description.references if r.tolerate]
         return _without_nones(
@@ -120,6 +138,10 @@ class Dataset:
             bounds=geometry and geometry.bounds,
             tolerate={f"{', '.join(r.columns)} in {r.dataset}": r.tolerate for r in tolerant}
             or None,
+            owner=unwrapped(self.description.owner),
+            tags=sorted(set(self.description.tags)) or None,
+            extra_columns="allow" if self.description.extra_columns == "allow" else None,
+            **rules,
         )
 
     @property
@@ -166,7 +188,12 @@ def documented_fields_of(column: Column) -> Fields:
         description=unwrapped(column.description),
         source=unwrapped(column.source),
         values=values or None,
-        range=bounds,
+        range=bounds or (column.period and [end and end.isoformat() for end in column.period]),
+        pattern=column.pattern,
+        length=column.length,
+        unique=column.unique or None,
+        optional=column.optional or None,
+        tags=sorted(set(column.tags)) or None,
         tolerate=column.tolerances or None,
     )
 

@@ -38,8 +38,12 @@ class Category(JsonModel):
 
 class Constraints(JsonModel):
     required: bool
-    minimum: int | float | None = None
-    maximum: int | float | None = None
+    unique: bool | None = None
+    minimum: int | float | str | None = None
+    maximum: int | float | str | None = None
+    min_length: int | None = Field(None, alias="minLength")
+    max_length: int | None = Field(None, alias="maxLength")
+    pattern: str | None = None
     enum: tuple[Value, ...] | None = None
 
 
@@ -60,6 +64,13 @@ class SchemaField(JsonModel):
     unit: str | None = Field(None, alias="ridescore:unit")
     source: str | None = Field(None, alias="ridescore:source")
     geometry: FieldGeometry | None = Field(None, alias="ridescore:geometry")
+    values: tuple[Category, ...] | None = Field(None, alias="ridescore:values")
+    tags: tuple[str, ...] | None = Field(None, alias="ridescore:tags")
+
+    @property
+    def listed(self) -> tuple[Category, ...]:
+        """The described values, whether or not the standard lets them be `categories`."""
+        return self.categories or self.values or ()
 
 
 class ForeignTarget(JsonModel):
@@ -72,11 +83,20 @@ class ForeignKey(JsonModel):
     reference: ForeignTarget
 
 
+class SchemaRule(JsonModel):
+    name: str
+    description: str | None = None
+    sql: str
+    by: tuple[str, ...] | None = None
+    tolerate: int | str | None = None
+
+
 class TableSchema(JsonModel):
     fields: tuple[SchemaField, ...]
     primary_key: tuple[str, ...] | None = Field(None, alias="primaryKey")
     foreign_keys: tuple[ForeignKey, ...] | None = Field(None, alias="foreignKeys")
     missing_values: tuple[str, ...] = Field(alias="missingValues")
+    rules: tuple[SchemaRule, ...] | None = Field(None, alias="ridescore:rules")
 
 
 class DatasetEntry(JsonModel):
@@ -215,13 +235,13 @@ class Descriptor(JsonModel):
         return self.files | {resource.path: resource.hash for resource in self.resources}
 
 
-def profile() -> dict[str, Any]:
+def profile(grammar: int = GRAMMAR_VERSION) -> dict[str, Any]:
     """Return the JSON Schema of our additions, which applies offline beside the standard's."""
     schema = Descriptor.model_json_schema(ref_template="#/definitions/{model}")
     schema["definitions"] = schema.pop("$defs")
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         **schema,
-        "title": f"Described data package, grammar {GRAMMAR_VERSION}",
+        "title": f"Described data package, grammar {grammar}",
         "description": f"What such a package must hold, in addition to {STANDARD}.",
     }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from asset_checks import Datasets
+from data_package.as_of import as_of
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
 from data_package.publisher import Published, publish
@@ -32,6 +33,10 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
     """Check an in-memory copy of every dataset, and return that copy or raise `Withheld`."""
     project, tolerated = replace(project, in_memory=True), {}
     reasons: list[Reason] = []
+    try:
+        plan = replace(plan, as_of=as_of(plan, project))
+    except UserError as error:
+        raise Withheld([error, *plan.objections]) from None
     for name in plan.datasets:
         try:
             violations = project.check(name)
@@ -41,7 +46,10 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
         except UserError as error:
             reasons.append(error)
     if not reasons:
-        described = {name: project.description(name) for name in plan.datasets}
+        described = {
+            name: project.description(name).narrowed_to(project.whole(name).schema.names)
+            for name in plan.datasets
+        }
         reasons += map(str, plan.manifest.problems_with(described))
     if reasons := [*reasons, *plan.objections]:
         raise Withheld(reasons)

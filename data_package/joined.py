@@ -32,7 +32,7 @@ def joined_datasets(
         for reference in dataset.description.references:
             other = datasets.get(reference.dataset)
             if other and all(seen is not other for seen, _ in queue):
-                keys = other.rows.select(other.description.key)
+                keys = other.rows.select(reference.to or other.description.key)
                 found = _positions(dataset.rows.select(reference.columns), keys)
                 queue.append((other, found.take(positions)))
 
@@ -66,4 +66,5 @@ def _positions(wanted: pa.Table, keys: pa.Table) -> pa.Array:
     both = pa.concat_tables(sides, promote_options="permissive")  # such as int32 with int64
     both = both.append_column("row", [np.r_[: len(wanted), : len(keys)]])
     pairs = both[: len(wanted)].join(both[len(wanted) :], names, right_suffix=" found")
-    return pairs.sort_by("row")["row found"].combine_chunks()
+    first = pairs.group_by("row").aggregate([("row found", "min")])  # `unique` may be tolerant
+    return first.sort_by("row")["row found_min"].combine_chunks()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -59,6 +60,15 @@ def _web_address(url: str) -> str:
     if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
         raise ValueError("expected an http:// or https:// address, with no login in it")
     return url
+
+
+def _date_or_column(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"[0-9./-]+", value):
+        try:
+            return date.fromisoformat(value)
+        except ValueError:
+            raise ValueError("expected a date such as 2000-01-31, or a column's name") from None
+    return value
 
 
 def _shorthand_for(field: str) -> BeforeValidator:
@@ -119,6 +129,8 @@ class Manifest(_Fields):
     sources: tuple[Annotated[Credit, _shorthand_for("title")], ...] = ()
     map: MapSettings | None = None
     facts: dict[str, Annotated[FactLabel, _shorthand_for("label")]] = {}
+    as_of: Annotated[date | str | None, BeforeValidator(_date_or_column)] = None
+    """The data's date, or the column whose latest value it is. By default, the day of the run."""
     made_up: bool = False
     """Whether the data is invented. Such a package says so, and never replaces real data."""
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from data_package.dataset import Dataset
 from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
-from descriptions import GRAMMAR_VERSION, Malformed, read_description
+from descriptions import GRAMMAR_VERSION, Malformed, read_packaged
 from ridescore_core import CannotRun, DataError, UserError, first_few, printable, sha256_of
 from table_io import open_parquet
 
@@ -146,11 +146,12 @@ def _file_problem(folder: Path, path: str) -> str | None:
 
 def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
     try:
-        description = read_description(folder / resource.description_file)
+        description = read_packaged(folder / resource.description_file)
         if description.dataset != resource.name:
             raise DataError(f"{resource.description_file} does not describe {resource.name}")
         # In memory, so that the rows that were verified are the rows that get loaded.
-        return Dataset(description, open_parquet(folder / resource.path).in_memory())
+        table = open_parquet(folder / resource.path).in_memory()
+        return Dataset(description.narrowed_to(table.schema.names), table)
     except Malformed as error:
         problems = [replace(each, path=Path(resource.description_file)) for each in error.problems]
         raise InvalidPackage(folder, list(map(str, problems))) from None

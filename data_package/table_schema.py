@@ -12,14 +12,19 @@ from data_package.descriptor import (
     ForeignKey,
     ForeignTarget,
     SchemaField,
+    SchemaRule,
     TableSchema,
 )
 from descriptions import (
     Bound,
     Column,
+    InPeriod,
     InRange,
     InSet,
+    Length,
+    Matches,
     Rule,
+    Unique,
     is_required,
     rules_by_column,
     strict_rules,
@@ -46,7 +51,7 @@ _TYPES: dict[ColumnType, str] = {
 _MISSING = ("", "nan", "NaN", "<NA>", "NaT")
 
 
-def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableSchema:
+def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset], grammar: int) -> TableSchema:
     """Return the schema. Its constraints hold for every row, so tolerant rules give none."""
     rules = strict_rules(dataset.description)
     by_column = rules_by_column(rules)
@@ -54,21 +59,29 @@ def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableSche
         ForeignKey(
             fields=rule.columns,
             reference=ForeignTarget(
-                resource=target.dataset, fields=datasets[target.dataset].description.key
+                resource=target.dataset,
+                fields=target.to or datasets[target.dataset].description.key,
             ),
         )
         for rule in rules
         if isinstance(target := rule.constraint, ForeignKeyRule)
     )
     return TableSchema(
-        fields=tuple(_field(column, by_column[column.name], dataset) for column in dataset.columns),
+        fields=tuple(
+            _field(column, by_column[column.name], dataset, grammar) for column in dataset.columns
+        ),
         primary_key=dataset.description.key or None,
         foreign_keys=foreign_keys or None,
         missing_values=_MISSING,
+        rules=tuple(
+            SchemaRule(**rule.model_dump(exclude_defaults=True))
+            for rule in dataset.description.rules
+        )
+        or None,
     )
 
 
-def _field(column: Column, rules: Sequence[Rule], dataset: Dataset) -> SchemaField:
+def _field(column: Column, rules: Sequence[Rule], dataset: Dataset, grammar: int) -> SchemaField:
     kind, fields = _TYPES[column.type], documented_fields_of(column)
     categories = tuple(
         Category(value=value, label=unwrapped(meaning))
@@ -76,14 +89,24 @@ def _field(column: Column, rules: Sequence[Rule], dataset: Dataset) -> SchemaFie
             column.permitted or (), (column.values or {}).values(), strict=True
         )
     )
+    # The standard's categories are text or integers, and every row has one. Readers of grammar 2
+    # refuse a package unless all described values are there.
+    is_standard = grammar < 3 or (
+        kind in ("string", "integer") and "values" not in column.tolerances
+    )
     geometry = dataset.geometry
+    zone = "Z" * (
+        column.type == "timestamp" and bool(dataset.table.schema.field(column.name).type.tz)
+    )
     return SchemaField(
         name=column.name,
         type=kind,
         title=fields.get("label"),
         description=fields.get("description"),
-        constraints=_constraints(rules, kind),
-        categories=categories or None,
+        constraints=_constraints(rules, kind, zone),
+        categories=categories if categories and is_standard else None,
+        values=categories if categories and not is_standard else None,
+        tags=fields.get("tags"),
         missing_values=() if kind == "string" else None,  # "" and "NaN" are text like any other
         stored_as=column.type,
         unit=fields.get("unit"),
@@ -94,13 +117,23 @@ def _field(column: Column, rules: Sequence[Rule], dataset: Dataset) -> SchemaFie
     )
 
 
-def _constraints(rules: Sequence[Rule], kind: str) -> Constraints:
+def _constraints(rules: Sequence[Rule], kind: str, zone: str) -> Constraints:
     stated: dict[str, Any] = {"required": is_required(rules)}
     for rule in rules:
         match rule.constraint:
             case InRange(low, high):
                 stated["minimum"] = _bound(low, kind, math.ceil)
                 stated["maximum"] = _bound(high, kind, math.floor)
+            case InPeriod(first, last):
+                for name, end in (("minimum", first), ("maximum", last)):
+                    stated[name] = None if end is None else end.isoformat() + zone
+            case Length(fewest, most):
+                stated |= {"min_length": fewest, "max_length": most}
+            case Matches(pattern) as matches if matches.is_portable:
+                # Validators anchor a pattern without grouping it.
+                stated["pattern"] = f"({pattern})" if "|" in pattern else pattern
+            case Unique() if rule.check == "unique":
+                stated["unique"] = True
             case InSet(values):
                 stated["enum"] = values
     return Constraints(**stated)

@@ -11,7 +11,7 @@ from data_package.package import InvalidPackage, Package, open_package
 from data_package.stores.base import PathOrUrl
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
-from descriptions import Description
+from descriptions import Description, grammar_of
 from table_io import Table
 
 # What file managers, macOS's archives and git leave in a folder without being asked.
@@ -75,12 +75,20 @@ def _descriptor_mismatches(package: Package) -> Iterator[str]:
         yield f"{DESCRIPTOR} disagrees with itself on whether the package is a draft"
     for resource in descriptor.resources:
         dataset = package.datasets[resource.name]
-        stated, derived = resource.table_schema, table_schema(dataset, package.datasets)
+        stated, derived = (
+            resource.table_schema,
+            table_schema(dataset, package.datasets, descriptor.grammar),
+        )
+        if grammar_of(dataset.description) > max(descriptor.grammar, 2):
+            yield f"{resource.name}: its description needs a later grammar than {DESCRIPTOR} gives"
+        for name in set(dataset.table.schema.names) - dataset.description.types.keys():
+            yield f"{resource.name}: the column {name} is not described"
         claims: dict[str, tuple[object, object]] = {
             "title": (resource.title, dataset.documented_fields.get("title")),
             "description": (resource.description, dataset.documented_fields.get("description")),
             "number of rows": (resource.rows, len(dataset.rows)),
             "key": (stated.primary_key, derived.primary_key),
+            "rules": (stated.rules, derived.rules),
             "references": (stated.foreign_keys, derived.foreign_keys),
             "columns": ([f.name for f in stated.fields], [f.name for f in derived.fields]),
         }

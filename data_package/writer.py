@@ -4,8 +4,6 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from data_package.bundle import CheckedData
 from data_package.descriptor import (
     DESCRIPTOR,
@@ -21,7 +19,7 @@ from data_package.package import hash_of
 from data_package.package_metadata import manifest_fields, sources
 from data_package.site.pages import write_pages
 from data_package.table_schema import table_schema
-from descriptions import description_path
+from descriptions import description_path, grammar_of, packaged_text
 from table_io import write_parquet
 
 
@@ -47,32 +45,35 @@ def write_package(
     plan = checked.plan
     (folder / "data").mkdir()
     (folder / "descriptions").mkdir()
+    grammar = max(grammar_of(dataset.description) for dataset in checked.datasets.values())
     descriptor = Descriptor(
         standard=STANDARD,
         name=plan.manifest.name,
         **manifest_fields(plan.manifest),
         sources=sources(plan) or None,
-        grammar=2,
+        grammar=grammar,
         profile=PROFILE,
         as_of=plan.as_of,
-        resources=tuple(_add_dataset(folder, checked, name) for name in checked.datasets),
+        resources=tuple(_add_dataset(folder, checked, name, grammar) for name in checked.datasets),
         files={},
         **vars(info),
     )
     write_pages(folder, descriptor, plan.manifest, checked.datasets, path_to_index)
-    (folder / PROFILE).write_bytes((json.dumps(profile(), indent=2) + "\n").encode())
+    (folder / PROFILE).write_bytes((json.dumps(profile(grammar), indent=2) + "\n").encode())
     written = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     files = {name: hash_of(folder / name) for name in sorted(written - descriptor.hashes.keys())}
     descriptor = descriptor.model_copy(update={"files": files})
     (folder / DESCRIPTOR).write_bytes(descriptor.as_json().encode())
 
 
-def _add_dataset(folder: Path, checked: CheckedData, name: str) -> DatasetEntry:
+def _add_dataset(folder: Path, checked: CheckedData, name: str, grammar: int) -> DatasetEntry:
     dataset = checked.datasets[name]
     data_file = f"data/{name}.parquet"
     description_file = description_path(Path("descriptions"), name)
     write_parquet(dataset.table, folder / data_file)
-    (folder / description_file).write_bytes(_description_text(checked, name))
+    (folder / description_file).write_bytes(
+        packaged_text(dataset.description, checked.documents[name])
+    )
     return DatasetEntry(
         name=name,
         title=dataset.documented_fields.get("title"),
@@ -87,17 +88,5 @@ def _add_dataset(folder: Path, checked: CheckedData, name: str) -> DatasetEntry:
         facts=dict(checked.plan.facts.get(name, {})),
         code=checked.plan.code.get(name),
         tolerated=tuple(checked.tolerated.get(name, ())),
-        table_schema=table_schema(dataset, checked.datasets),
+        table_schema=table_schema(dataset, checked.datasets, grammar),
     )
-
-
-def _description_text(checked: CheckedData, name: str) -> bytes:
-    """Return the author's own file, or a rewritten one if it lists removed columns."""
-    described = checked.datasets[name].description
-    live = tuple(column for column in described.columns if not column.removed)
-    if live == described.columns:
-        return checked.documents[name].to_bytes()
-    fields = described.model_copy(update={"columns": live}).model_dump(
-        mode="json", exclude_defaults=True
-    )
-    return yaml.safe_dump(fields, sort_keys=False, encoding="utf-8", width=100)

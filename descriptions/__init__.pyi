@@ -17,6 +17,7 @@ from .files import description_in as description_in
 from .files import description_path as description_path
 from .files import read_description as read_description
 from .files import read_document as read_document
+from .likes import resolve_likes as resolve_likes
 from .markers import TODO as TODO
 from .markers import todo_lines as todo_lines
 from .merge import merge_description as merge_description
@@ -26,12 +27,16 @@ from .model import Column as Column
 from .model import Description as Description
 from .model import Names as Names
 from .model import Value as Value
+from .packaged import grammar_of as grammar_of
+from .packaged import packaged_text as packaged_text
+from .packaged import read_packaged as read_packaged
 from .problems import DescriptionError as DescriptionError
 from .problems import Malformed as Malformed
 from .problems import Problem as Problem
 from .problems import Undescribed as Undescribed
 from .problems import did_you_mean as did_you_mean
 from .ranges import Bound as Bound
+from .ranges import period_text as period_text
 from .rules import CHECKS as CHECKS
 from .rules import Check as Check
 from .rules import Expression as Expression

@@ -57,7 +57,8 @@ def _errors(fields: dict[str, Any]) -> _Errors:
         if kind == "geometry" and "geometry" not in fields:
             yield (*loc, "type"), "needs the dataset's `geometry`, with its column, type and crs"
         if "range" in column and kind not in (*NUMERIC_TYPES, *TEMPORAL_TYPES):
-            yield (*loc, "range"), f"only numbers, dates and times have a range, and this is {kind}"
+            ranged = "a numeric column, or one of dates or times,"
+            yield (*loc, "range"), f"only {ranged} has a range, and this one is {kind}"
         for field in ("pattern", "length"):
             if field in column and kind != "string":
                 yield (*loc, field), f"only a string column has a {field}, and this one is {kind}"

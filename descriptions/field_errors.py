@@ -62,8 +62,10 @@ def field_problems(document: Document) -> Iterator[Problem]:
 def _to_problem(document: Document, model: type[BaseModel], error: ErrorDetails) -> Problem:
     loc, kind = error["loc"], error["type"]
     if kind == "extra_forbidden" and loc == ("tolerate",):
-        message = "belongs on a column or a reference; a key tolerates nothing"
+        message = "belongs on a column, a reference or a rule; a key tolerates nothing"
         return document.problem(loc, message, at_key=True)
+    if kind == "dict_type" and loc[-1] == "meta":
+        kind = "model_type"
     if kind == "extra_forbidden":
         known = _model_at(model, loc[:-1]).model_fields
         hint = did_you_mean(str(loc[-1]), known) or f"; the fields are {', '.join(known)}"

@@ -6,6 +6,7 @@ from pathlib import Path
 from descriptions.consistency import contradictions
 from descriptions.document import Document
 from descriptions.field_errors import NAME_RULE, field_problems
+from descriptions.likes import resolve_likes
 from descriptions.model import DATASET_NAME, Description
 from descriptions.problems import DescriptionError, Malformed, Undescribed
 
@@ -31,6 +32,7 @@ def read_document(path: Path) -> Document:
 
 def description_in(document: Document) -> Description:
     """Return the description in a document, or raise `Malformed` with every problem."""
+    document = resolve_likes(document)
     if problems := [*field_problems(document), *contradictions(document)]:
         raise Malformed(*problems)
     return Description.model_validate(document.fields)

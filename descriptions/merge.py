@@ -50,6 +50,9 @@ def new_description(dataset: str) -> dict[str, Any]:
 def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
     """Update a well-formed description, given as plain mappings, lists and text, from a table."""
     before = Description.model_validate(fields)
+    if before.extra_columns == "allow" and before.columns:
+        described = {column.name for column in (*before.columns, *before.expected_columns)}
+        table = table.projected([name for name in table.schema.names if name in described])
     _require_describable(before.dataset, table)
     max_values = MAX_NEW_VALUES + max((len(c.values or ()) for c in before.columns), default=0)
     data = column_stats(table, max_values)
@@ -142,7 +145,7 @@ def _merge_geometry(
     """Update the `geometry` block, and return the main geometry column if the data has one."""
     old = before.geometry
     if not table.geometry:
-        if old:
+        if old and before.narrowed_to(data).geometry:
             del result.fields["geometry"]
             result.changes.append(f"- geometry: the data no longer has any in {old.column}")
         return None
@@ -205,7 +208,7 @@ def _merge_columns(
         merged += [entry, *new_after.get(column.name, [])]
         if column.name in data:
             _update_column(result, entry, column, data[column.name])
-        elif not column.removed:
+        elif not (column.removed or column.optional):
             entry["removed"] = True
             result.changes.append(f"- {column.name} is marked removed: the data no longer has it")
     if merged:
@@ -260,7 +263,8 @@ def _add_values(result: MergeResult, entry: dict[str, Any], seen: ColumnStats) -
             "fix the data, or delete its `values`"
         )
     elif new:
-        entry["values"] |= seed_values(new)
+        listed, seeds = entry["values"], seed_values(new)
+        entry["values"] = [*listed, *seeds] if isinstance(listed, list) else listed | seeds
         result.changes.append(f"+ {seen.name}.values: {', '.join(map(repr, sorted(new)))}")
 
 

@@ -90,6 +90,7 @@ Names = Annotated[
     tuple[str, ...], BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
 ]
 _Scalar = str | float | bool
+_End = float | str | None
 _Counts = tuple[int | None, int | None] | None
 _GeometryType = Literal[(*GEOMETRY_TYPES, TODO)]  # type: ignore[valid-type]
 
@@ -127,7 +128,8 @@ class Column(_Frozen):
     ] = None
     """The only values that the column may hold: a list, or each with its meaning."""
     range: Annotated[
-        tuple[Bound | Moment, Bound | Moment] | Literal["TODO"] | None, BeforeValidator(_range)
+        tuple[Bound | Moment, Bound | Moment] | Literal["TODO"] | None,
+        BeforeValidator(_range, json_schema_input_type=tuple[_End, _End] | Literal["TODO"] | None),
     ] = None
     """For numbers, dates and times: [lowest, highest], both included. null leaves an end open."""
     pattern: Annotated[str, AfterValidator(_re2)] | None = None
@@ -257,6 +259,8 @@ class Description(_Frozen):
     rules: tuple[SqlRule, ...] = ()
     """Conditions in SQL, each of which becomes a check."""
 
+    _stated: "Description | None" = None
+
     @property
     def expected_columns(self) -> tuple[Column, ...]:
         """The columns that are not removed, and the geometry column. Some may be optional."""
@@ -278,20 +282,19 @@ class Description(_Frozen):
         absent = {c.name for c in self.expected_columns if c.optional}.difference(present)
         if not absent:
             return self
-        rules = []
-        for rule in self.rules:
-            from descriptions.sql import parse_condition
-
-            sql = parse_condition(rule.sql, self.types, absent).sql
-            by = tuple(name for name in rule.by if name not in absent)
-            rules.append(rule.model_copy(update={"sql": sql, "by": by}))
-        narrowed = {
+        fields = {
             "columns": tuple(c for c in self.columns if c.name not in absent),
             "references": tuple(r for r in self.references if absent.isdisjoint(r.columns)),
             "geometry": None if self.geometry and self.geometry.column in absent else self.geometry,
-            "rules": tuple(rules),
         }
-        return self.model_copy(update=narrowed)
+        narrowed = self.model_copy(update=fields)
+        narrowed._stated = self.stated
+        return narrowed
+
+    @property
+    def stated(self) -> "Description":
+        """The description as its file states it, before any `narrowed_to`."""
+        return self._stated or self
 
     def unwritten(self) -> list[str]:
         """Return the fields that are missing or still `TODO`, such as `speed_limit.unit`."""

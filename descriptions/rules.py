@@ -5,6 +5,7 @@ from `rules_of`. A new kind of rule is a constraint here. mypy then points to th
 pandera schema, which must evaluate every kind; the other outputs pass over what they cannot state.
 """
 
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -33,6 +34,12 @@ CHECKS: dict[Check, str] = {
     "references": "Every reference names a row of the other dataset.",
 }
 """What each check asserts, in the order in which violations are reported."""
+_ONLY_RE2 = re.compile(
+    r"""\\[^dws\W] | \(\? | \[[:.=] | \[\^?\] | [*+?}^$][?*+{] | \\[dws]-[^]]
+    | \[\^.*\\[dws] | \{(?!\d\d?(,\d?\d?)?\}) | (^|[(|])[{] | \[[^]]*(\[|-[^]]-|--)""",
+    re.VERBOSE,
+)
+"""Syntax that Table Schema's validators or PostgreSQL would refuse, or read more narrowly."""
 _ONLY_WHERE_USED: tuple[Check, ...] = ("rows", "unique", "pattern", "length")
 
 
@@ -91,6 +98,11 @@ class Matches:
     """The whole of each text matches a regular expression in RE2's syntax."""
 
     pattern: str
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether other kinds of regular expression accept all the text that RE2 does."""
+        return not _ONLY_RE2.search(self.pattern)
 
 
 @dataclass(frozen=True)
@@ -189,9 +201,11 @@ def _sql_rules(description: Description) -> Iterator[Rule]:
     for rule in description.rules:
         from descriptions.sql import parse_condition  # sqlglot is slow to import
 
-        condition = parse_condition(rule.sql, description.types)
-        columns = tuple(dict.fromkeys([*rule.by, *condition.columns]))
-        expression = Expression(condition.sql, rule.by, condition.aggregated)
+        stated, present = description.stated.types, description.types
+        condition = parse_condition(rule.sql, stated, absent=stated.keys() - present.keys())
+        by = tuple(name for name in rule.by if name in present)
+        columns = tuple(dict.fromkeys([*by, *condition.columns]))
+        expression = Expression(condition.sql, by, condition.aggregated)
         offence, label = f"values that break {rule.name}", f"rule: {rule.name}"
         yield Rule(rule.name, columns, expression, offence, label, rule.tolerate or None)
 

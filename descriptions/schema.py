@@ -12,6 +12,11 @@ def schema_text() -> str:
     schema = Description.model_json_schema()
     # YAML tools read a bare 2020 as a number where we keep its text; both are fine as a name.
     schema["$defs"]["Column"]["properties"]["name"]["type"] = ["string", "number", "boolean"]
+    # A column that is like another may take its type from there.
+    schema["$defs"]["Column"] |= {
+        "required": ["name"],
+        "anyOf": [{"required": ["type"]}, {"required": ["like"]}],
+    }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return json.dumps(dialect | schema, indent=2) + "\n"
 

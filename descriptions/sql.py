@@ -59,7 +59,6 @@ class Condition:
     """The expression in DuckDB's dialect, with each column quoted in its own spelling."""
     columns: tuple[str, ...]
     aggregated: bool
-    uses_current_date: bool
 
 
 def parse_condition(sql: str, types: Mapping[str, str], absent: Collection[str] = ()) -> Condition:
@@ -79,7 +78,6 @@ def parse_condition(sql: str, types: Mapping[str, str], absent: Collection[str] 
         tree.this.sql(_DIALECT, comments=False),
         tuple(dict.fromkeys(columns)),
         aggregated=tree.find(exp.AggFunc) is not None,
-        uses_current_date=tree.find(exp.CurrentDate) is not None,
     )
 
 

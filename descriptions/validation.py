@@ -6,6 +6,8 @@ from pathlib import Path
 from descriptions.consistency import column_types, contradictions
 from descriptions.document import Document
 from descriptions.field_errors import field_problems
+from descriptions.files import description_in
+from descriptions.likes import ResolvedDocument, resolve_likes
 from descriptions.markers import unwritten_fields
 from descriptions.problems import Malformed, Problem, did_you_mean
 from descriptions.yaml_io.fields import as_bool, entries, names
@@ -35,9 +37,10 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
             continue
         documents[path.stem] = None
         try:
-            document = Document.read(path)
+            document = resolve_likes(Document.read(path))
             for find in (field_problems, contradictions, _unwritten, _unused_tolerances):
                 problems += find(document)
+            problems += _mistyped_rules(document)
             documents[path.stem] = document
         except Malformed as error:
             problems += error.problems
@@ -54,16 +57,34 @@ def _unwritten(document: Document) -> Iterator[Problem]:
         yield document.problem(loc, message)
 
 
-def _unused_tolerances(document: Document) -> Iterator[Problem]:
+def _mistyped_rules(document: ResolvedDocument) -> Iterator[Problem]:
+    """Report the SQL rules that DuckDB cannot bind, once the description is well formed."""
+    if not document.fields.get("rules"):
+        return
+    from descriptions.sql import parse_condition, type_error
+
+    try:
+        description = description_in(document.source)
+    except Malformed:
+        return
+    types = description.types
+    for index, rule in enumerate(description.rules):
+        if error := type_error(parse_condition(rule.sql, types), rule.by, types):
+            yield document.problem(("rules", index, "sql"), error)
+
+
+def _unused_tolerances(document: ResolvedDocument) -> Iterator[Problem]:
     """Report each `tolerate` that applies to no rule, which its author cannot have meant."""
     key = names(document.fields.get("key"))
     for loc, column in entries(document.fields, "columns"):
-        if "tolerate" not in column or "range" in column or "values" in column:
+        inherited = document.inherited.get(str(column.get("name")), {})
+        has_rule = column.keys() & {"range", "values", "pattern", "length"}
+        if "tolerate" not in column.keys() - inherited or has_rule or as_bool(column.get("unique")):
             continue
         if column.get("name") in key:
             yield document.problem((*loc, "tolerate"), "a key tolerates nothing")
         elif as_bool(column.get("nullable")) is not False:
-            message = "has nothing to tolerate; it goes with `nullable: false`, `range` or `values`"
+            message = "has nothing to tolerate; it goes with `nullable: false`, `range` or the like"
             yield document.problem((*loc, "tolerate"), message)
 
 
@@ -79,9 +100,14 @@ def _broken_references(
             message = f"{dataset!r} names no described dataset{did_you_mean(dataset, documents)}"
             yield document.problem((*loc, "dataset"), message)
         elif columns and (other := documents[dataset]):
-            key, other_types = names(other.fields.get("key")), column_types(other.fields)
+            to, other_types = names(reference.get("to")), column_types(other.fields)
+            key = to or names(other.fields.get("key"))
+            if to and (error := _target_error(to, other)):
+                yield document.problem((*loc, "to"), error)
+                continue
             if len(key) != len(columns):
-                message = f"{columns} cannot match the key of {dataset}, which is {key}"
+                target = "`to`" if to else f"the key of {dataset}"
+                message = f"{columns} cannot match {target}, which is {key}"
                 yield document.problem((*loc, "columns"), message)
                 continue
             for index, (ours, theirs) in enumerate(zip(columns, key, strict=True)):
@@ -89,6 +115,25 @@ def _broken_references(
                 if not _comparable(*kinds):
                     message = f"{ours!r} is {kinds[0]}, but {theirs!r} in {dataset} is {kinds[1]}"
                     yield document.problem((*loc, "columns", index), message)
+
+
+def _target_error(to: list[str], other: Document) -> str | None:
+    """Return why these columns do not identify a row of the other dataset, if they do not."""
+    dataset, types = other.path.stem, column_types(other.fields)
+    for name in to:
+        if name not in types:
+            return f"{name!r} names no column of {dataset}{did_you_mean(name, types)}"
+    if len(set(to)) < len(to):
+        return f"{to} repeats a column"
+    unique = [names(other.fields.get("key"))]
+    unique += [
+        names(c.get("name"))
+        for _, c in entries(other.fields, "columns")
+        if as_bool(c.get("unique"))
+    ]
+    if any(columns and set(columns) <= set(to) for columns in unique):
+        return None
+    return f"{to} is not unique in {dataset}; name its key, or a column with `unique: true`"
 
 
 def _comparable(ours: str | None, theirs: str | None) -> bool:

@@ -80,6 +80,20 @@ class Table:
         kept = {each.name: getattr(self, each.name) for each in fields(Table)}
         return replace(Table(**kept), parts=parts, as_declared=as_declared)
 
+    def projected(self, names: Sequence[str]) -> "Table":
+        """Return the table with only the named columns."""
+        if list(names) == self.schema.names:
+            return self
+
+        def narrowed(part: Part) -> Part:
+            return lambda columns: part(names if columns is None else columns)
+
+        return replace(
+            self.with_parts([narrowed(part) for part in self.parts], self.as_declared),
+            schema=pa.schema(map(self.schema.field, names)),
+            geometry={name: crs for name, crs in self.geometry.items() if name in names},
+        )
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Export the table to any reader of Arrow, with geometry marked as GeoArrow."""
         schema = pa.schema(

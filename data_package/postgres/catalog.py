@@ -58,15 +58,15 @@ class Relation:
             grant = "GRANT {} ON {table} TO {}" + " WITH GRANT OPTION" * passes_on
             self.run(grant, sql.SQL(privilege), sql.SQL(role))
 
-    def drop_foreign_keys(self) -> None:
-        """Drop the foreign keys that we created on the table, and their indexes."""
+    def drop_constraints(self, kind: str) -> None:
+        """Drop each `reference` or each `rule` that we put on the table, with its index."""
         query = """
             SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)
             FROM pg_constraint WHERE conrelid = {oid} AND starts_with(conname, {link})
             UNION ALL SELECT 'DROP INDEX ' || indexrelid::regclass
             FROM pg_index JOIN pg_class c ON c.oid = indexrelid
-            WHERE indrelid = {oid} AND starts_with(relname, {link})"""
-        for statement in self._first_column(query, link=f"{OUR_PREFIX}reference:"):
+            WHERE indrelid = {oid} AND starts_with(relname, {link}) AND NOT indisunique"""
+        for statement in self._first_column(query, link=f"{OUR_PREFIX}{kind}:"):
             self.database.execute(sql.SQL(statement))
 
     def attachments(self) -> list[str]:

@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 
 import pyarrow as pa
 import shapely
@@ -12,7 +13,18 @@ from pydantic import BaseModel, ConfigDict
 
 from data_package.dataset import Dataset
 from data_package.postgres.connection import Database
-from descriptions import TODO, Column, ForeignKey, NotNull, strict_rules
+from descriptions import (
+    TODO,
+    Column,
+    ForeignKey,
+    InPeriod,
+    Length,
+    Matches,
+    NotNull,
+    Rule,
+    Unique,
+    strict_rules,
+)
 from ridescore_core import CannotRun, printable
 from table_io import shapes_of
 
@@ -31,6 +43,7 @@ _TYPES = {
     "time": "time",
     "json": "jsonb",
 }
+_Names = tuple[str, ...]
 
 
 class TableLayout(BaseModel):
@@ -41,8 +54,10 @@ class TableLayout(BaseModel):
     types: dict[str, str]
     key: tuple[str, ...]
     required: frozenset[str]
-    references: frozenset[tuple[tuple[str, ...], str]]
-    """Each foreign key's columns, and the table that it refers to."""
+    references: frozenset[tuple[_Names, str] | tuple[_Names, str, _Names]]
+    """Each foreign key's columns, the table that it refers to, and any columns but its key."""
+    constraints: frozenset[str] = frozenset()
+    """The SQL of each UNIQUE and CHECK constraint."""
 
     def extends(self, other: "TableLayout") -> bool:
         """Return whether the other's table becomes this one by gaining columns, if any."""
@@ -55,7 +70,7 @@ class TableLayout(BaseModel):
         )
 
 
-def layout_of(database: Database, dataset: Dataset) -> TableLayout:
+def layout_of(database: Database, dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableLayout:
     """Return the table's layout, or raise if PostgreSQL cannot store the dataset unaltered."""
     rules = strict_rules(dataset.description)
     for name in (dataset.name, *dataset.rows.column_names):
@@ -67,10 +82,43 @@ def layout_of(database: Database, dataset: Dataset) -> TableLayout:
         types={column.name: _type(database, dataset, column) for column in dataset.columns},
         key=dataset.description.key,
         required=frozenset(r.columns[0] for r in rules if r.constraint == NotNull()),
-        references=frozenset(
-            (r.columns, r.constraint.dataset) for r in rules if isinstance(r.constraint, ForeignKey)
-        ),
+        references=frozenset(_references(rules, datasets)),
+        constraints=frozenset(each.as_string() for rule in rules for each in _constraints(rule)),
     )
+
+
+def _references(
+    rules: Iterable[Rule], datasets: Mapping[str, Dataset]
+) -> Iterator[tuple[_Names, str] | tuple[_Names, str, _Names]]:
+    """Yield the foreign keys. PostgreSQL needs a unique constraint on just the target's columns."""
+    for rule in rules:
+        match rule.constraint:
+            case ForeignKey(other, ()):
+                yield rule.columns, other
+            case ForeignKey(other, to):
+                there = strict_rules(datasets[other].description)
+                if any(r.constraint == Unique() and set(r.columns) == set(to) for r in there):
+                    yield rule.columns, other, to
+
+
+def _constraints(rule: Rule) -> Iterator[sql.Composed]:
+    """Yield a rule as constraints, if it is one that PostgreSQL is sure to judge as we do."""
+    column = names_sql(rule.columns)
+    tests: dict[str, object] = {}
+    match rule.constraint:
+        case Unique() if rule.check == "unique":
+            yield sql.SQL("UNIQUE ({})").format(column)
+        case Length(fewest, most):
+            tests = {"char_length({}) >= {}": fewest, "char_length({}) <= {}": most}
+        case InPeriod(low, high):
+            # A timestamp column with no zone ignores the one that is given here.
+            ends = (f"{end}+00" if isinstance(end, datetime) else end for end in (low, high))
+            tests = dict(zip(("{} >= {}", "{} <= {}"), ends, strict=True))
+        case Matches(pattern) as matches if matches.is_portable:
+            tests = {"{} ~ {}": f"^(?:{pattern})$"}
+    for test, value in tests.items():
+        if value is not None:
+            yield sql.SQL("CHECK ({})").format(sql.SQL(test).format(column, value))
 
 
 def require_whole_name(name: str) -> None:

@@ -56,7 +56,7 @@ def load(package: Package, url: str, schema_name: str, dry_run: bool = False) ->
         if any(dataset.table.geometry for dataset in datasets.values()):
             require_postgis(database)
         schema.create_if_missing()
-        layouts = {name: layout_of(database, dataset) for name, dataset in datasets.items()}
+        layouts = {name: layout_of(database, each, datasets) for name, each in datasets.items()}
         tables = {name: SqlTable(schema, datasets[name], layouts[name]) for name in layouts}
         changes = replace_tables(schema, ours, tables)
         written = changes.has_changes or not (before and _is_recorded(descriptor, before))

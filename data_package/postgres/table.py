@@ -101,14 +101,21 @@ class SqlTable:
     def add_not_nulls(self, before: TableLayout) -> None:
         self._set_required(self.layout.required - before.required, "SET")
 
+    def add_constraints(self) -> None:
+        for constraint in sorted(self.layout.constraints):
+            self._run(
+                "ALTER TABLE {table} ADD CONSTRAINT {} {}", _new_name("rule"), sql.SQL(constraint)
+            )
+
     def add_foreign_keys(self) -> None:
         """Add the foreign keys as deferrable, so that later loads can update in any order."""
-        for columns, other in sorted(self.layout.references):
+        for columns, other, *to in sorted(self.layout.references):
             self._run(
-                "ALTER TABLE {table} ADD CONSTRAINT {} FOREIGN KEY ({}) REFERENCES {} DEFERRABLE",
+                "ALTER TABLE {table} ADD CONSTRAINT {} FOREIGN KEY ({}) REFERENCES {}{} DEFERRABLE",
                 _new_name("reference"),
                 names_sql(columns),
                 self.schema[other].name,
+                sql.SQL(" ({})").format(names_sql(to[0])) if to else sql.SQL(""),
             )
             if columns != self.layout.key[: len(columns)]:
                 index = _new_name("reference")
@@ -166,7 +173,10 @@ def _comment(fields: Fields) -> str:
     lines += [
         f"{field.title()}: {fields[field]}" for field in ("unit", "source") if field in fields
     ]
-    lines += [f"{value}: {meaning}" for value, meaning in fields.get("values", {}).items()]
+    lines += [
+        f"{value}: {meaning}" if meaning else value
+        for value, meaning in fields.get("values", {}).items()
+    ]
     return "\n".join(filter(None, lines))
 
 

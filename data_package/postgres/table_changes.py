@@ -1,7 +1,9 @@
 """Bring a schema's tables from the last load to a new package."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
 import psycopg
 import tenacity
@@ -57,16 +59,27 @@ def replace_tables(
     schema: Schema, before: Mapping[str, TableLayout], after: Mapping[str, SqlTable]
 ) -> TableChanges:
     """Update the rows of each table that keeps its key and columns, and recreate the others."""
-    database = schema.database
     altering = before != {name: table.layout for name, table in after.items()}
+    if not altering and any(layout.constraints for layout in before.values()):
+        # Where rows trade their unique values, the constraints must go while the rows change.
+        with suppress(psycopg.errors.UniqueViolation), schema.database.transaction():
+            return _replace_tables(schema, before, after, altering)
+        altering = True
+    return _replace_tables(schema, before, after, altering)
+
+
+def _replace_tables(
+    schema: Schema, before: Mapping[str, TableLayout], after: Mapping[str, SqlTable], altering: bool
+) -> TableChanges:
+    database = schema.database
     kept = [n for n in before if n in after and after[n].layout.extends(before[n])]
     created = [name for name in after if name not in kept]
     dropped = [name for name in before if name not in kept]
     added = {n: [c for c in after[n].layout.types if c not in before[n].types] for n in kept}
 
     views = _lock_out_readers(schema, before, dropped) if altering and before else []
-    for name in before if altering else ():
-        schema[name].drop_foreign_keys()
+    for kind, name in product(("reference", "rule"), before if altering else ()):
+        schema[name].drop_constraints(kind)
     access = {name: schema[name].access() for name in created if name in before}
     obstacles = {name: _attached(schema[name], before[name]) for name in dropped}
     for name in kept:
@@ -87,6 +100,8 @@ def replace_tables(
         after[name].add_not_nulls(before[name])
     is_new_shape = bool(created) or any(added.values())
     frozen = is_new_shape and _freeze(schema, row_counts, required=bool(created))
+    for table in after.values() if altering else ():
+        table.add_constraints()
     for table in after.values():
         if altering:
             table.add_foreign_keys()

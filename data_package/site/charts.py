@@ -32,14 +32,14 @@ class Chart:
 def chart_of(field: SchemaField, column: pa.ChunkedArray) -> Chart:
     """Return a bar chart of a column's categories or commonest values, or else a histogram."""
     values = column.drop_null()
-    if field.stored_as == "decimal" and not field.categories:
+    if field.stored_as == "decimal" and not field.listed:
         values = values.cast(pa.float64())
     counted = pc.value_counts(values)
     distinct, counts = counted.field("values"), counted.field("counts")
-    if field.categories:
-        permitted = pa.array([category.value for category in field.categories]).cast(values.type)
+    if field.listed:
+        permitted = pa.array([category.value for category in field.listed]).cast(values.type)
         found = counts.take(pc.index_in(permitted, distinct)).fill_null(0).to_pylist()
-        pairs = zip(field.categories, found, strict=True)
+        pairs = zip(field.listed, found, strict=True)
         return Chart(tuple(Bar(exact_text(c.value), count) for c, count in pairs))
     if field.stored_as in ("string", "json"):
         return _commonest(distinct, counts)

@@ -4,10 +4,11 @@ import re
 from contextlib import suppress
 
 from data_package.cell_text import rounded_text
-from data_package.descriptor import Descriptor, SchemaField
+from data_package.descriptor import Descriptor, SchemaField, SchemaRule
 from data_package.manifest import Manifest
 from data_package.version import DRAFT
-from descriptions import Column
+from descriptions import Column, period_text
+from ridescore_core import span
 
 _TYPE_NAMES = {
     "string": "text",
@@ -20,6 +21,14 @@ _TYPE_NAMES = {
     "json": "list or record",
     "geometry": "location",
 }
+_FAULTS = {
+    "nulls": "missing",
+    "range": "out of range",
+    "values": "with another value",
+    "pattern": "not matching the pattern",
+    "length": "of another length",
+    "unique": "repeated",
+}
 
 
 def type_name(field: SchemaField) -> str:
@@ -28,8 +37,30 @@ def type_name(field: SchemaField) -> str:
 
 def tolerances(column: Column) -> str:
     """Describe how many rows may break each of a column's rules."""
-    faults = {"nulls": "missing", "range": "out of range", "values": "with another value"}
-    return "; ".join(f"up to {limit} {faults[rule]}" for rule, limit in column.tolerances.items())
+    return "; ".join(f"up to {limit} {_FAULTS[rule]}" for rule, limit in column.tolerances.items())
+
+
+def range_text(column: Column) -> str:
+    return period_text(column.period) if column.period else span(column.bounds) or ""
+
+
+def column_rules(column: Column) -> dict[str, str]:
+    """Return what else a column's description states, by heading."""
+    length = span(column.length)
+    stated = {
+        "Pattern": column.pattern,
+        "Length": length and f"{length} characters",
+        "Unique": "No value repeats" if column.unique else None,
+        "Optional": "Other versions may lack this column" if column.optional else None,
+        "Tags": ", ".join(column.tags),
+    }
+    return {heading: text for heading, text in stated.items() if text}
+
+
+def rule_terms(rule: SchemaRule) -> str:
+    """Return the groups for which a SQL rule holds, and what it tolerates."""
+    groups = f", for each {', '.join(rule.by)}" if rule.by else ""
+    return groups + (f", with up to {rule.tolerate} breaking it" if rule.tolerate else "")
 
 
 def fact_label(manifest: Manifest, name: str) -> str:

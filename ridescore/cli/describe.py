@@ -90,17 +90,18 @@ def _describe(
     path: Path, datasets: "asset_checks.Datasets", format: Format, validation: NextStep
 ) -> None:
     """Merge what the data shows into the description at `path`, and print what changed."""
-    from descriptions import edit_document, merge_description, new_description
+    from descriptions import edit_document, merge_description, new_description, resolve_likes
 
     before = _current(path)
-    if before.fields and (problems := list(field_problems(before))):
+    resolved = resolve_likes(before)
+    if before.fields and (problems := list(field_problems(resolved))):
         raise Malformed(*problems)
-    fields = before.fields or new_description(path.stem)
+    fields = resolved.fields or new_description(path.stem)
     if format.settings:
         fields = fields | {"format": {**(fields.get("format") or {}), **format.settings}}
     table = datasets.whole(path.stem, Description.model_validate(fields))
     merged = merge_description(fields, table)
-    after = edit_document(before, merged.fields)
+    after = edit_document(before, resolved.without_inherited(merged.fields))
     if after.text != before.text:
         if _current(path) != before:
             raise CannotRun(f"{path} was edited while its data was being read; run this again")
@@ -114,6 +115,7 @@ def _describe(
     if table.assumed:
         click.echo("assumed:")
         _print_indented(table.assumed)
+    after = resolve_likes(after)
     concerns = [*merged.concerns, *map(str, contradictions(after)), *todo_lines(after.fields)]
     if concerns:
         click.echo("needs a person:")

@@ -1,0 +1,43 @@
+"""The date of a package's data, which is also the `current_date` of its rules."""
+
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from asset_checks import Datasets
+from data_package.bundle import Plan
+from descriptions import Malformed, did_you_mean
+from table_io import decoded
+
+
+def as_of(plan: Plan, project: Datasets) -> date:
+    """Return the manifest's date, the latest day in the column that it names, or else the plan's.
+
+    The column is `dataset.column`, or a name alone for that column of every dataset.
+    """
+    named = plan.manifest.as_of
+    if not isinstance(named, str):
+        return named or plan.as_of
+    dated = {
+        f"{name}.{column}": (name, column)
+        for name in plan.datasets
+        for column, kind in project.description(name).types.items()
+        if kind in ("date", "timestamp")
+    }
+    columns = [pair for full_name, pair in dated.items() if named in (full_name, pair[1])]
+    days = [day for name, column in columns for day in _latest_days(project, name, column)]
+    if days:
+        return max(days)
+    why = "holds no date" if columns else f"names no column of dates{did_you_mean(named, dated)}"
+    raise Malformed(plan.manifest.problem(("as_of",), f"{named!r} {why}"))
+
+
+def _latest_days(project: Datasets, name: str, column: str) -> list[date]:
+    """Return the latest day in each batch of a column. A timestamp's day is taken in UTC."""
+    table = project.whole(name)
+    if column not in table.schema.names or table.type_of(column) not in ("date", "timestamp"):
+        return []
+    ends = [pc.max(decoded(batch[column])) for batch in table.batches([column])]
+    seconds = (end.cast(pa.timestamp("s"), safe=False) for end in ends if end.is_valid)
+    return [each.as_py().date() for each in seconds]
