@@ -48,7 +48,8 @@ def suggested_type(name: str, written: pa.Array, locale: Locale) -> ColumnType |
 
 
 def _number_type(name: str, text: pa.Array, locale: Locale) -> ColumnType:
-    has_marks = numbers.has_marks(text)
+    if (has_marks := numbers.has_marks(text)) and locale.holds_lists(text):
+        return "string"
     mark = locale.decimal_mark(name) if has_marks else "."
     usual: ColumnType = "float64" if has_marks else "int64"
     outgrows = has_marks and numbers.exceed_float_precision(text, mark)

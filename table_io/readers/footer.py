@@ -33,17 +33,19 @@ def footer_rows(
     """Return how many rows to drop. `last` has the last ones, with their numbers as a column."""
     *columns, _, numbers = (column.to_pylist() for column in last.columns)
     rows = [[cell or "" for cell in row] for row in zip(*columns, strict=True)]
-    if len(rows) < 3 or len(names) < 2:
+    if len(names) < 2:
         return 0
     start, is_sure = None, True
-    for at in range(len(rows) - 1, 1, -1):
+    for at in range(len(rows) - 1, 0, -1):
         row, above = rows[at], rows[:at]
         fits, is_lone = context.fits(names, row), _is_lone(row, above)
-        if (
-            _is_called_total(row, above, fits)
-            or _is_note(row, above, fits)
-            or (is_lone and not fits and numbers[at] > numbers[at - 1] + 1)
-            or _adds_up(last, at, every)
+        if _is_called_total(row, above, fits) or (
+            at > 1
+            and (
+                _is_note(row, above, fits)
+                or (is_lone and not fits and numbers[at] > numbers[at - 1] + 1)
+                or _adds_up(last, at, every)
+            )
         ):
             start, is_sure = at, True
         elif is_lone and not fits and _has_new_pattern(row, above):

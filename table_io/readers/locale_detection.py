@@ -41,8 +41,6 @@ class Locale:
             return self.context.format.decimal
         ambiguous, sample = None, None
         for text in self._texts(name):
-            if self._has_lists(name, text) and self._shown_mark != ",":
-                return "."
             if mark := numbers.decimal_mark([text[:_SAMPLE_ROWS]]) or numbers.decimal_mark([text]):
                 return self._noted(mark)
             if not ambiguous and numbers.are_mostly_numbers(text):
@@ -63,13 +61,23 @@ class Locale:
         )
         return "," if ("," in ambiguous) != numbers.look_grouped(sample) else "."
 
-    def _has_lists(self, name: str, text: pa.Array) -> bool:
-        """Whether a few values such as `2,2`, among whole numbers and commas, may be lists."""
-        if self.cells.delimiter != "," or name in self.context.declared or self.context.watching:
-            return False
-        commas = pc.match_substring(text, ",")
-        is_rare = 0 < 3 * commas.true_count <= commas.false_count
-        return bool(is_rare and not pc.match_substring_regex(text, r"\.|,\d{3}").true_count)
+    def holds_lists(self, text: pa.Array) -> bool:
+        """Whether the few commas among a column's whole numbers part lists, as `2,2` shows."""
+        return _has_few_commas(text) and bool(self._list_columns) and self._shown_mark != ","
+
+    @cached_property
+    def _list_columns(self) -> set[str]:
+        if self.cells.delimiter != "," or self.context.format.decimal or self.context.watching:
+            return set()
+        batch = next(self.cells.batches())
+        texts = {f.name: batch[f.name] for f in batch.schema if f.type == pa.string()}
+        return {
+            name
+            for name, text in texts.items()
+            if self.context.declared.get(name, "string") == "string"
+            and _has_few_commas(text)
+            and pc.match_substring_regex(text, r"^\d+,\d\d?(,|$)").true_count
+        }
 
     def _usual_mark(self, ambiguous: str, sample: pa.Array) -> Mark | None:
         """Return the mark that the other columns and the delimiter suggest, if they agree."""
@@ -96,7 +104,7 @@ class Locale:
             for field in batch.schema
             if field.type == pa.string()
             and self.context.declared.get(field.name) != "string"
-            and not self._has_lists(field.name, batch[field.name])
+            and field.name not in self._list_columns
         )
 
     def _noted(self, mark: Mark) -> Mark:
@@ -144,6 +152,12 @@ class Locale:
         return (
             missing_as_null(text) for text in self.cells.column(name) if text.type == pa.string()
         )
+
+
+def _has_few_commas(text: pa.Array) -> bool:
+    commas = pc.match_substring(text, ",")
+    is_rare = 0 < 3 * commas.true_count <= commas.false_count
+    return is_rare and not pc.match_substring(text, ".").true_count
 
 
 def missing_as_null(values: pa.Array, marks: Sequence[str] = MISSING) -> pa.Array:

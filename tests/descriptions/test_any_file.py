@@ -27,6 +27,7 @@ def test_every_real_file_is_described_and_passes_or_is_refused_by_column_and_typ
             wrong[file.name] = described.output + checked.output
     # This one has a latitude of 100, as both commands say.
     assert wrong.pop("geospatial-with-nan.parquet").count("that EPSG:4326 cannot hold") == 2
+    assert "column 'a' has an INT96 timestamp" in wrong.pop("int96_from_spark.parquet")
     assert wrong == {}
     assert passed > len(files) / 2
 

@@ -118,7 +118,8 @@ def untidy_file(chance):
     if "twice" in faults:
         names[-1] = chance.choice(names[:-1])
     if "quote" in faults:
-        rows[chance.randrange(1, count)][-1] = '"7'
+        at = chance.randrange(count)
+        rows[at][0] = keys[at] = f'"{keys[at]}'
     if "marks" in faults:
         rows[0][1:] = [chance.choice(["**", "-", ":", "n.p."])] * (width - 1)
     if "lone" in faults:
@@ -155,8 +156,9 @@ def test_following_each_first_advice_reads_the_file_with_no_record_lost():
 
 
 class TestOrdinaryFiles:
-    def test_lists_of_codes_are_text(self):
-        table = read('land,codes,n\na,012,2\nb,"124,036","2,3"\nc,250,2\nd,276,0\n')
+    @pytest.mark.parametrize("code", ["012", "12"])
+    def test_lists_of_codes_are_text(self, code):
+        table = read(f'land,codes,n\na,{code},2\nb,"124,036","2,3"\nc,250,2\nd,276,0\n')
         assert (table["codes"][1], table["n"][1]) == ("124,036", "2,3")
 
     def test_marks_may_fill_the_first_rows(self):

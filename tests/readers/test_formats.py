@@ -221,7 +221,9 @@ def test_every_real_file_passes_its_own_check_or_is_refused_by_column(
         described = ridescore("describe", f"d{n}", "--data", path)
         table = open_described(path, Description(dataset="d"))
         lacking = [name for name, kind in types(table).items() if kind is None]
-        if lacking:
+        if path.name == "int96_from_spark.parquet":  # with a time that overflows
+            assert "INT96" in described.stderr
+        elif lacking:
             assert described.exit_code == 1, path
             assert lacking[0] in described.stderr, path
         else:
