@@ -8,7 +8,7 @@ import pandas as pd
 from asset_checks import check_table
 from data_package.archive import MAX_BYTES
 from data_package.descriptor import DESCRIPTOR
-from data_package.index import INDEX, Release, Withdrawn
+from data_package.index import INDEX, Index, Release, Withdrawn, read_index
 from data_package.inventory import take_inventory
 from data_package.location import named_as
 from data_package.package import (
@@ -20,7 +20,7 @@ from data_package.package import (
     read_descriptor,
 )
 from data_package.pandas_frames import table_frame
-from data_package.stores.base import PathOrUrl, Store
+from data_package.stores.base import NotFound, PathOrUrl, Store
 from data_package.stores.opening import open_store
 from descriptions import read_description
 from ridescore_core import CannotRun, printable
@@ -65,7 +65,10 @@ def read(place: PathOrUrl, dataset: str, version: str | None = None) -> pd.DataF
 
 def _release(store: Store, version: str | None) -> Release:
     """Return the named release, or the newest whole one that was not withdrawn."""
-    index = take_inventory(store).index
+    try:
+        index: Index | None = read_index(store)
+    except NotFound:  # The first release wrote no index.
+        index = take_inventory(store).index
     if not index:
         raise CannotRun(f"{store} has no versions: name the folder that has {INDEX}")
     wanted = version or index.latest or index.versions[0].version

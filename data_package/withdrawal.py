@@ -45,9 +45,8 @@ def _withdraw(store: WritableStore, version: str, reason: str) -> None:
     for folder in (store.held, store.local / DRAFT, store.local / CHANGES / DRAFT):
         if folder.exists():
             shutil.rmtree(folder)
-    kept = {str(number) for number in found.numbers if str(number) != version}
-    changes = (name for name in found.names if name.startswith(f"{CHANGES}/"))
-    store.delete(name for name in changes if name.split("/")[1] not in kept)
+    pages = {n: version_named(n.split("/")[1]) for n in found.names if n.startswith(f"{CHANGES}/")}
+    store.delete(name for name, number in pages.items() if number and number not in found.numbers)
     left = (name for name in found.names if name.startswith((f"{version}/", f"{version}.zip")))
     if not found.heading:  # There is no index to update, since no version was ever whole.
         store.delete(name for name in left if not name.endswith(TOMBSTONE))
@@ -63,7 +62,8 @@ def _remaining_copies(store: WritableStore, version: str) -> list[str]:
     if descriptor:
         rows = [change.rows for change in descriptor.changes if change.rows]
         groups = [group for each in rows for group in (each.removed, each.changed)]
-        if descriptor.previous != version or not any(g.rows or g.examples for g in groups):
+        groups += [each.added for each in rows if descriptor.accepted]  # Its reasons quote too.
+        if descriptor.previous != version or not any(group.examples for group in groups):
             return []
     quotes = "quotes" if descriptor else "could not be read here, and may quote"
     return [

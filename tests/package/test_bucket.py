@@ -8,8 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import dagster as dg
 import pytest
 
+from asset_checks import DescribedAssets
+from data_package import package_definitions
 from data_package.publisher import publish
 from data_package.refusals import Held
 from data_package.stores import bucket
@@ -74,6 +77,23 @@ def test_a_folder_moves_to_a_bucket_and_keeps_its_numbers(machine, s3, package):
     assert town.publish().version == "2.0.0"
     assert listed(s3) == ["2.0.0", "1.0.0"]
     assert_no_half_version(s3)
+
+
+def test_a_dagster_asset_publishes_to_the_bucket(machine, s3, tmp_path):
+    town = machine()
+    town.checked()
+    (tmp_path / "package.yaml").write_text(json.dumps(town.manifest))
+
+    @dg.asset
+    def scores():
+        return town.data["scores"]
+
+    data = DescribedAssets([scores], town.folder)
+    package = package_definitions(data, tmp_path / "package.yaml", into=s3.url)
+    result = dg.materialize([scores, *package.assets])
+    [made] = result.asset_materializations_for_node("data_package")
+    assert verify(made.metadata["path"].value).descriptor.version == "1.0.0"
+    assert listed(s3) == ["1.0.0"]
 
 
 def test_a_package_loads_from_a_bucket(machine, load):

@@ -108,3 +108,14 @@ def test_a_web_site_says_why_a_version_is_gone(town, package, withdraw, served, 
     url = served(town.packages)
     assert REASON in ridescore("verify", f"{url}/1.0.0.zip").output
     assert REASON in ridescore("load", f"{url}/1.0.0", "--database", "postgresql://").output
+
+
+def test_drafts_and_unfinished_versions_go_with_it(town, withdraw):
+    town.add_column("scores", "note", "string", ["x", SECRET, "z"])
+    town.publish()
+    town.descriptions["scores"]["title"] = "TODO"
+    publish_note(town, "redacted")
+    for left_by_a_kill in ("changes/1.1.0/index.html", ".partial/new/1.1.0/README.md"):
+        open_writable(town.packages).write(left_by_a_kill, SECRET.encode())
+    withdraw("1.0.0")
+    assert showing_secret({str(p): text for p, text in files_of(town.packages).items()}) == set()

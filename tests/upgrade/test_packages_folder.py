@@ -62,3 +62,14 @@ def test_a_grammar_2_archive_loads_with_its_types(ridescore, postgres_url):
     query = "SELECT count(*), min(opens)::text, pg_typeof(min(fee))::text FROM sites"
     with psycopg.connect(postgres_url) as connection:
         assert connection.execute(query).fetchone() == (120, "07:30:00", "numeric")
+
+
+def test_withdrawing_warns_if_the_next_version_quotes_it(home, ridescore, answer):
+    result = ridescore("withdraw", "1.0.0", "--into", "data/packages", "--reason", "Private.")
+    assert (result.exit_code, "1.1.0 quotes old values of 1.0.0" in result.output) == (0, True)
+
+    result = ridescore("withdraw", "1.0.0", "--into", PACKAGES, "--reason", "Private.")
+    assert (result.exit_code, "warning" in result.output) == (0, False)  # It only added rows.
+    assert not Path("own/.packages.held").exists()
+    assert ridescore("verify", PACKAGES / "1.1.0").exit_code == 0
+    assert answer(*PUBLISH, "--accept", home.held["held"]["id"])["version"] == "1.2.0"
