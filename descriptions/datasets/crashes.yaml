@@ -12,6 +12,12 @@ geometry:
   type: Point
   crs: EPSG:4326
   bounds: [-77.3, 38.7, -76.7, 39.1] # the District, with 10 km or more to spare
+rules:
+  - name: a_cyclist_was_hurt
+    description: Every crash injured or killed at least one cyclist.
+    sql: >
+      coalesce(major_injuries_bicyclist, 0) > 0 or coalesce(minor_injuries_bicyclist, 0) > 0
+      or coalesce(unknown_injuries_bicyclist, 0) > 0 or coalesce(fatal_bicyclist, 0) > 0
 columns:
   - name: crash_id
     type: string

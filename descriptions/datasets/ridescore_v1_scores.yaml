@@ -9,6 +9,19 @@ description: >
 key: [segment_id]
 references:
   - {columns: [segment_id], dataset: road_segment}
+rules:
+  - name: score_is_weighted_sum
+    description: >
+      The overall score is 60% of the stress component, 30% of the crash component and 10% of the
+      bike lane component, rounded to one decimal.
+    sql: abs(ridescore_v1 - (0.6 * s_lts + 0.3 * s_crash + 0.1 * s_facility)) < 0.0501
+  - name: stress_scores_agree
+    description: The stress component is the traffic stress score.
+    sql: s_lts = lts_score
+  - name: one_score_per_stress_level
+    description: Blocks with the same level of traffic stress have the same stress score.
+    sql: min(lts_score) = max(lts_score)
+    by: [lts_level]
 columns:
   - name: segment_id
     type: string

@@ -11,6 +11,16 @@ geometry:
   type: LineString
   crs: EPSG:4326
   bounds: [-77.3, 38.7, -76.7, 39.1] # the District, with 10 km or more to spare
+rules:
+  - name: severe_crashes_are_counted
+    description: A block has no more serious crashes, and no more fatal ones, than it has crashes.
+    sql: serious_injury_count_5yr <= crash_count_5yr and fatal_count_5yr <= crash_count_5yr
+  - name: published_lanes_are_kept
+    description: The lane count is the published one wherever that is known.
+    sql: num_lanes_raw < 0 or num_lanes = num_lanes_raw
+  - name: published_speed_is_kept
+    description: The speed limit is the published one wherever one is recorded.
+    sql: speed_limit_raw <= 0 or speed_limit = speed_limit_raw
 columns:
   - name: segment_id
     type: string
@@ -24,6 +34,7 @@ columns:
   - name: tile_id
     type: int32
     nullable: false
+    unique: true
     label: Row number
     description: >
       The block's position in this table, from 0, for map tiles that need a numeric id. It shifts
