@@ -17,6 +17,7 @@ from ridescore_assets.settings import MAIN_PACKAGE
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from ridescore_core import DataError
+from table_io import encoding_guess
 
 
 def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
@@ -38,6 +39,13 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
         objections.append(hint)
     source_names = {name for stage in stages.values() for name in stage.sources}
     sources = [source for name, source in declared_sources().items() if name in source_names]
+    tables = {n for stage in stages.values() for n in stage.sources if not stage.takes_path(n)}
+    objections += [
+        f"the source {source.entry.id} in sources.yaml: {guess}"
+        for source in sources
+        if source.entry.id in tables
+        and (guess := encoding_guess(snapshot.path(source), source.entry.format))
+    ]
     return replace(
         plan,
         manifest=_sample_manifest(plan.manifest, sources) if project.sample else plan.manifest,

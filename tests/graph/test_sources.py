@@ -118,6 +118,13 @@ def test_a_declared_look_up_file_runs_its_stage_only_when_it_changes(
     assert pd.read_parquet(home / "datasets/weighted.parquet")["w"][0] == 2
 
 
+def test_a_guessed_encoding_withholds_the_package(city, riders, declare, build):
+    Path("counts.csv").write_bytes(f"{COUNTS}Gare de Genève,7\n".encode("cp1252"))
+    assert "the source counts in sources.yaml: line 32 of" in build(status=1)["said"]
+    declare(ENTRY.replace("}", ", format: {encoding: cp1252}}"))
+    assert build()["version"] == "1.0.0"
+
+
 def test_a_build_says_what_it_assumed_of_a_source(city, riders, build):
     Path("counts.csv").write_text(f"Counts of 2026\n\n{COUNTS}")
     [assumed] = [line for line in build()["said"].splitlines() if line.startswith("assumed")]
