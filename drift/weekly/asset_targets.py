@@ -11,8 +11,8 @@ from asset_checks import DescribedAssets, Partition, Storage
 from descriptions import DescriptionError
 from drift.watch.resource import Failure, Resource, Target, failure
 from drift.weekly.scope import OwnData
-from ridescore_core import Unavailable
-from table_io import DEFAULT_FORMAT, open_table, write_parquet
+from ridescore_core import DataError, Unavailable, UserError
+from table_io import DEFAULT_FORMAT, DatabaseTable, open_table, write_parquet
 
 _IO_MANAGER = "dagster"
 """The parser version of a value that its IO manager read back."""
@@ -45,12 +45,28 @@ def asset_targets(
         else:
             write_parquet(open_table(data), path := scratch / "value.parquet")
             format = DEFAULT_FORMAT
-        made_by, series = (_IO_MANAGER, code_versions[dataset]), partition is not None
+        made_by = _IO_MANAGER, code_versions[dataset]
+        series = partition is not None and not isinstance(data, DatabaseTable)
         yield own.annotate(
             Resource(name, path, "dataset", key=key, format=format, made_by=made_by, series=series)
         )
 
+    def parts(dataset: str) -> dict[Partition, Partition]:
+        """Return what to name each target after, and the partition to fetch for it."""
+        listed = project.partitions(dataset)
+        if any(listed):  # One table of a database holds them all.
+            event = context.instance.get_latest_materialization_event(keys[dataset])
+            built = event and event.asset_materialization
+            probe = built.partition if built and built.partition in listed else listed[0]
+            try:
+                if isinstance(project.fetch(dataset, probe), DatabaseTable):
+                    return {None: probe}
+            except UserError as error:
+                if not isinstance(error, Unavailable | DataError):  # The database is down.
+                    return {None: probe}
+        return {partition: partition for partition in listed}
+
     for dataset in code_versions:
-        for partition in project.partitions(dataset):
-            name = "/".join(filter(None, [own.history, dataset, partition]))
+        for label, partition in parts(dataset).items():
+            name = "/".join(filter(None, [own.history, dataset, label]))
             yield Target(name, partial(fetch, name, dataset, partition))

@@ -50,7 +50,8 @@ def open_database(text: str, setting: str = "--database") -> Database:
     if backend == "sqlite" and not Path(url.database or "").is_file():
         raise Unavailable(f"{shown}: no such file")
     try:
-        engine = sa.create_engine(url, poolclass=sa.NullPool)
+        options = {"timezone": "UTC"} if backend == "trino" else {}
+        engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
     except (sa.exc.NoSuchModuleError, ImportError) as error:
         lacking = getattr(error, "name", None) or url.drivername
         raise CannotRun(

@@ -18,7 +18,6 @@ _SETUP = {
     "mysql": ("SET SESSION TRANSACTION READ ONLY", "SET time_zone = '+00:00'"),
     "snowflake": ("ALTER SESSION SET TIMEZONE = 'UTC'",),
     "sqlite": ("PRAGMA query_only = on",),
-    "trino": ("SET TIME ZONE 'UTC'",),
 }
 """What makes a session read-only and in UTC. Otherwise only SELECT is sent, and no COMMIT."""
 _TYPES = {
@@ -32,11 +31,12 @@ _TYPES = {
     sa.Time: pa.time64("us"),
     sa.String: pa.string(),
     sa.JSON: pa.json_(),
-    sa.ARRAY: pa.json_(),
     sa.LargeBinary: pa.binary(),
     sa.VARBINARY: pa.binary(),
 }
 """The first that matches is taken, so a subclass stands before its base."""
+_NESTED = ("ARRAY", "MAP", "OBJECT", "ROW", "STRUCT", "VARIANT")
+"""The names that drivers give to their own types for nested values."""
 _ONLY_64_BITS = ("sqlite", "bigquery", "oracle")
 """In these, INTEGER and REAL are as wide as any of their numbers."""
 
@@ -77,6 +77,16 @@ class SQLAlchemyDatabase(Database):
             name = tuple(map(self.engine.dialect.denormalize_name, name))
         return ".".join(exp.to_identifier(part, quoted=True).sql(self.dialect) for part in name)
 
+    def _find(self, name: Name) -> Name:
+        """Try the name as it is written first, since a warehouse lists its tables slowly."""
+        if len(name) < 3:
+            with self._connection() as connection:
+                inspector = sa.inspect(connection)
+                schema = name[0] if name[1:] else inspector.default_schema_name
+                if schema and inspector.has_table(name[-1], schema):
+                    return schema, name[-1]
+        return super()._find(name)
+
     def _defaults(self) -> tuple[str, Sequence[str]]:
         with self._connection() as connection:
             schema = sa.inspect(connection).default_schema_name
@@ -89,17 +99,21 @@ class SQLAlchemyDatabase(Database):
 
     def _column(self, name: str, declared: sa.types.TypeEngine[Any]) -> Column:
         sql = self.quote(name)
+        as_text = exp.cast(exp.Var(this=sql), "text").sql(self.dialect)
         kind = next((kind for base, kind in _TYPES.items() if isinstance(declared, base)), None)
         if self.dialect in _ONLY_64_BITS:
             kind = {pa.int32(): pa.int64(), pa.float32(): pa.float64()}.get(kind, kind)
         if isinstance(declared, sa.DateTime):
             kind = pa.timestamp("us", "UTC" if declared.timezone else None)
+        elif type(declared).__name__ in _NESTED:
+            kind = pa.json_()
+        elif isinstance(declared, sa.CHAR):  # without its padding, as PostgreSQL compares it
+            sql = f"RTRIM({as_text})"
         elif kind is None and isinstance(declared, sa.Numeric):
             digits = declared.precision or 0
             kind = pa.decimal128(digits, declared.scale or 0) if 0 < digits <= 38 else ANY_DECIMAL
         elif kind is None:
-            kind = pa.string()
-            sql = exp.cast(exp.column(name, quoted=True), "text").sql(self.dialect)
+            kind, sql = pa.string(), as_text
         return Column(pa.field(name, kind), repr(declared), sql)
 
     @contextmanager
