@@ -7,6 +7,7 @@ import pytest
 
 from asset_checks import DescribedAssets
 from drift import drift_definitions
+from tests.databases.conftest import Warehouse
 from tests.weekly.weeks import cleared, csv, found, prices
 
 WITHOUT_FUEL = prices().drop(columns="fuel")
@@ -72,3 +73,16 @@ def test_two_jobs_in_one_project_each_report_and_resolve_their_own_findings():
     config = {"config": {"resolve": {"resource": "*", "outcome": "noise"}}}
     resolved = run("city_resolve_findings", run_config={"ops": {"city__drift_report": config}})
     assert (found(resolved), found(run("weekly_drift"))) == ([], [("a", "removal")])
+
+
+def test_the_table_of_a_partitioned_asset_is_watched_whole(tmp_path):
+    warehouse = Warehouse(f"duckdb:///{tmp_path}/wh.duckdb")
+    warehouse.execute("CREATE TABLE fuel AS SELECT range AS n, 'x' AS brand FROM range(50)")
+    fuel = dg.AssetSpec("fuel", partitions_def=dg.StaticPartitionsDefinition(["a", "b"]))
+    data = DescribedAssets([fuel], descriptions=tmp_path, database=warehouse.url)
+    definitions = dg.Definitions.merge(data.definitions(), drift_definitions(data))
+    with dg.DagsterInstance.ephemeral() as instance:
+        for change in ("SELECT 1", "ALTER TABLE fuel DROP brand"):
+            warehouse.execute(change)
+            run = definitions.resolve_job_def("weekly_drift").execute_in_process(instance=instance)
+    assert found(run.output_for_node("drift_report").as_json()) == [("assets/fuel", "removal")]
