@@ -1,92 +1,117 @@
-"""Report the rows that share a key, and the references that name no row of the other dataset."""
+"""Find the rows that share a key, and bind the references to other datasets."""
 
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import accumulate
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from asset_checks.violations import MAX_EXAMPLES, Example, Violation, example
-from descriptions import Description, Rule
-from ridescore_core import Unavailable, UserError, counted, format_value
-from table_io import ROW, Hashes, Table, complete_rows, duplicate_keys
+from asset_checks.conditions import Condition, Lookup, require_comparable
+from asset_checks.inputs import stored_type, value
+from asset_checks.queries import Count, Queries, run_in_database
+from asset_checks.violations import MAX_EXAMPLES, Violation, example
+from descriptions import Description, ForeignKey, Rule
+from ridescore_core import Unavailable, counted, format_value
+from table_io import NUMERIC_TYPES, DatabaseTable, Hashes, Table, concatenated, duplicate_keys
 
 Referenced = Callable[[str], tuple[Description, Table]]
 """Opens a whole dataset by name. It raises `UserError` if it cannot."""
-
-
-def is_comparable(table: Table, columns: Sequence[str]) -> bool:
-    """Return whether the table has these columns, in types whose values can be compared."""
-    return all(name in table.schema.names and table.type_of(name) for name in columns)
 
 
 def duplicate_violations(
     rule: Rule, table: Table, hashes: list[Hashes] | None = None
 ) -> Iterator[Violation]:
     """Yield the violation of a `Unique` rule, if any. `hashes` are as for `duplicate_keys`."""
-    duplicates = duplicate_keys(table, rule.columns, hashes)
-    if not duplicates.num_rows:
-        return
-    first = duplicates.take(pc.bottom_k_unstable(duplicates["last"], MAX_EXAMPLES))
+    if isinstance(table, DatabaseTable):
+        first = _database_duplicates(rule, table)
+        if not first.num_rows:
+            return
+        rows, keys, last = int(first["n"][0].as_py()), first["k"][0].as_py(), [None] * len(first)
+    else:
+        duplicates = duplicate_keys(table, rule.columns, hashes)
+        if not duplicates.num_rows:
+            return
+        first = duplicates.take(pc.bottom_k_unstable(duplicates["last"], MAX_EXAMPLES))
+        rows, keys = pc.sum(duplicates["count"]).as_py(), len(duplicates)
+        last = first["last"].to_pylist()
     examples = []
-    for i, row in enumerate(first["last"].to_pylist()):
+    for i, row in enumerate(last):
         key = {name: first[position][i] for position, name in enumerate(rule.columns)}
         examples.append(example(row, key, [*key.values()]))
-    rows, names = pc.sum(duplicates["count"]).as_py(), ", ".join(rule.columns)
-    message = f"{names}: {counted(rows, 'row')} share {counted(len(duplicates), 'duplicate key')}"
-    yield Violation(rule.check, names, rows, examples, message)
+    shared = counted(keys, "duplicate key" if rule.check == "key" else "repeated value")
+    message = f"{', '.join(rule.columns)}: {counted(rows, 'row')} share {shared}"
+    yield replace(Violation.of_rows(rule, rows, examples), message=message)
 
 
-def reference_violations(
-    rule: Rule, dataset: str, table: Table, key: Sequence[str], referenced: Referenced
-) -> Iterator[Violation]:
-    """Yield the violation of a foreign key to `dataset`, if any. Examples show the row's `key`."""
-    try:
-        orphans = _orphans(rule.columns, table, *referenced(dataset))
-    except UserError as error:
-        names = ", ".join(rule.columns)
-        why = error.message.replace("\n", "; ")
-        message = f"{names}: not checked against {dataset}, because {why}"
-        yield Violation(rule.check, names, 0, [], message)
-        return
-    if len(orphans):
-        first = orphans.take(pc.bottom_k_unstable(orphans, MAX_EXAMPLES)).to_pylist()
-        yield Violation.of_rows(rule, len(orphans), [*_examples(table, first, key, rule.columns)])
+def _database_duplicates(rule: Rule, table: DatabaseTable) -> pa.Table:
+    """Return the first repeated keys, with the totals of their rows, `n`, and of keys, `k`."""
+    parts = [value(table, name) for name in rule.columns]
+    key, sources = ", ".join(part.alias for part in parts), {"s0": (table, parts)}
+    rows = "FROM s0 WHERE " + " AND ".join(f"{part.alias} IS NOT NULL" for part in parts)
+    if table.database.dialect == "duckdb":  # Hashes are compared in less time and memory than keys.
+        repeats = f"SELECT count(*) - count(DISTINCT hash({key})) {rows}"
+        if not run_in_database(repeats, sources)[0][0].as_py():
+            return pa.table({})
+    sql = f"""SELECT {key}, CAST(sum(count(*)) OVER () AS BIGINT) AS n, count(*) OVER () AS k
+        {rows} GROUP BY {key} HAVING count(*) > 1 ORDER BY {key} LIMIT {MAX_EXAMPLES}"""
+    return run_in_database(sql, sources)
 
 
-def _orphans(
-    columns: Sequence[str], table: Table, other: Description, target: Table
-) -> pa.ChunkedArray:
-    """Return the indices of the rows whose values in the columns are not in the target's key."""
-    if len(other.key) != len(columns):
+def duplicates_across(rule: Rule, parts: Mapping[str | None, Table]) -> Iterator[Violation]:
+    """Yield the violation of a `Unique` rule by all partitions, naming each with its own row."""
+    tables = [narrowed(table, rule.columns) for table in parts.values()]
+    table = concatenated(tables)
+    for found in duplicate_violations(rule, table):
+        sizes = (sum(map(len, each.batches())) for each in tables)
+        starts, names = list(accumulate(sizes, initial=0)), list(parts)
+        count, examples = Count(repeat_condition(rule, table, 0), found.rows, 0), []
+        for each in Queries(table).examples(count, rule.columns):
+            n = bisect(starts, each["row"] - 1) - 1
+            examples.append(each | {"row": each["row"] - starts[n], "partition": names[n]})
+        yield replace(found.with_suffix(" across partitions"), examples=examples)
+
+
+def narrowed(table: Table, columns: tuple[str, ...]) -> Table:
+    """Return a table of only those of the columns that it has, or else of its first."""
+    names = [name for name in columns if name in table.schema.names] or table.schema.names[:1]
+    parts = [lambda asked, part=part: part(asked or names) for part in table.parts]
+    return replace(
+        table.with_parts(parts),
+        schema=pa.schema(map(table.schema.field, names)),
+        geometry={name: crs for name, crs in table.geometry.items() if name in names},
+    )
+
+
+def repeat_condition(rule: Rule, table: Table, number: int) -> Condition:
+    """Return what is true of each row that breaks a `Unique` rule. `number` tells rules apart."""
+    key = tuple(value(table, name) for name in rule.columns)
+    lookup = Lookup(f"j{number}", table, key, key, only_repeated=True)
+    shown = tuple(each.alias for each in key)
+    return Condition(rule, f"{lookup.name}.k0 IS NOT NULL", key, shown, lookups=(lookup,))
+
+
+def reference_condition(rule: Rule, table: Table, referenced: Referenced, number: int) -> Condition:
+    """Bind a foreign key, or raise `UserError` with the reason that it cannot be checked."""
+    assert isinstance(rule.constraint, ForeignKey)
+    other, target = referenced(rule.constraint.dataset)
+    to = rule.constraint.to or other.key
+    if len(to) != len(rule.columns):
         raise Unavailable(f"the key there is {format_value(other.key)}")
-    for side, names, where in ((table, columns, "here"), (target, other.key, "there")):
-        for name in names:
-            if not is_comparable(side, [name]):
-                raise Unavailable(f"the data {where} has no usable column {name}")
-    ours, theirs = list(complete_rows(table, columns)), list(complete_rows(target, other.key))
-    if not ours:
-        return pa.chunked_array([], pa.int64())
-    rows = pa.Table.from_batches(ours)
-    if not theirs:
-        return rows[ROW]
-    keys = pa.Table.from_batches(theirs)
-    try:
-        common = pa.unify_schemas([rows.schema, keys.schema], promote_options="permissive")
-        rows, keys = rows.cast(common), keys.cast(common)
-    except pa.ArrowException:
-        here = ", ".join(str(table.type_of(name)) for name in columns)
-        there = ", ".join(str(target.type_of(name)) for name in other.key)
-        raise Unavailable(f"{here} cannot be compared with its key's {there}") from None
-    return rows.join(keys.drop_columns(ROW), common.names[1:], join_type="left anti")[ROW]
-
-
-def _examples(
-    table: Table, rows: Sequence[int], key: Sequence[str], columns: Sequence[str]
-) -> Iterator[Example]:
-    key = [name for name in key if name in table.schema.names]
-    start = 0
-    for batch in table.batches(list(dict.fromkeys([*key, *columns]))):
-        for i in (row - start for row in rows if 0 <= row - start < batch.num_rows):
-            yield example(start + i, {n: batch[n][i] for n in key}, [batch[n][i] for n in columns])
-        if (start := start + batch.num_rows) > rows[-1]:
-            return
+    require_comparable(table, rule.columns, "the data here")
+    require_comparable(target, to, "the data there")
+    ours = tuple(value(table, name) for name in rule.columns)
+    shown = tuple(each.alias for each in ours)
+    is_complete = " AND ".join(f"{alias} IS NOT NULL" for alias in shown)
+    sides = ((table, rule.columns), (target, to))
+    types = [[stored_type(side, name) for name in names] for side, names in sides]
+    if pa.null() in (*types[0], *types[1]):
+        return Condition(rule, is_complete, ours, shown)
+    kinds = [[str(side.type_of(name)) for name in names] for side, names in sides]
+    if any(a != b and not {a, b} <= set(NUMERIC_TYPES) for a, b in zip(*kinds, strict=True)):
+        here, there = map(", ".join, kinds)
+        raise Unavailable(f"{here} cannot be compared with its key's {there}")
+    lookup = Lookup(f"j{number}", target, tuple(value(target, name) for name in to), ours)
+    fault = f"{is_complete} AND {lookup.name}.k0 IS NULL"
+    return Condition(rule, fault, ours, shown, lookups=(lookup,))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from asset_checks.hints import Hints
-from asset_checks.violations import Example, Violation
+from asset_checks.violations import HIDDEN, Example, Violation
 from ridescore_core import printable
 
 
@@ -36,11 +36,13 @@ def next_steps(dataset: str, violations: Sequence[Violation], hints: Hints) -> l
 
 def example_text(example: Example) -> str:
     """Return an offending row as text, such as `row 7, segment_id 'a41': 140.0`."""
-    key = "".join(f", {name} {_shown(value)}" for name, value in example["key"].items())
+    where = [f"partition {example['partition']}"] if "partition" in example else []
+    where += [f"row {example['row']}"] if example["row"] else []
+    where += [f"{name} {_shown(value)}" for name, value in example["key"].items()]
     parts = list(example["key"].values())
     is_the_key = parts and parts in (example["value"], [example["value"]])
-    return f"row {example['row']}{key}" + ("" if is_the_key else f": {_shown(example['value'])}")
+    return ": ".join(filter(None, [", ".join(where), "" if is_the_key else _shown(example["value"])]))
 
 
 def _shown(value: object) -> str:
-    return "null" if value is None else repr(value)
+    return "null" if value is None else HIDDEN if value == HIDDEN else repr(value)

@@ -11,9 +11,12 @@ from table_io import COLUMN_TYPES, Table, crs_name
 
 def shape_violations(description: Description, table: Table) -> Iterator[Violation]:
     """Yield the ways in which the table's schema differs from the description."""
+    description = description.narrowed_to(table.schema.names)
     expected = {column.name: column for column in description.expected_columns}
     removed = {column.name for column in description.columns if column.removed}
     for name in table.schema.names:
+        if description.extra_columns == "allow" and name not in expected:
+            continue
         known = table.type_of(name) is not None
         kind = table.type_of(name) or table.schema.field(name).type
         if name not in expected:

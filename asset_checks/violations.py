@@ -1,22 +1,28 @@
 """What a check found: data that a caller can inspect, print or store."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Self
 
 import pyarrow as pa
 
-from descriptions import Check, Rule, Tolerance
+from descriptions import Check, Description, Expression, ForeignKey, Rule, Tolerance
 from ridescore_core import counted
 
 MAX_EXAMPLES = 5
 
+HIDDEN = "(hidden)"
+"""Stands for a value of a column that is tagged `pii`."""
+
 _MAX_CHARACTERS = 80
 
 Example = dict[str, Any]
-"""An offending row: its `row` from 1, its `key` by column, and the `value` at fault."""
+"""An offending row: its `row` from 1, its `key` by column, and the `value` at fault.
+
+`row` is None in a database and for a group. A key that repeats across partitions has `partition`.
+"""
 
 
 @dataclass(frozen=True)
@@ -26,16 +32,25 @@ class Violation:
     check: Check
     column: str | None
     rows: int
-    """How many rows offend, or 0 where the problem is not in particular rows."""
+    """How many rows or groups offend, or 0 where the problem is not in particular rows."""
     examples: Sequence[Example]
     message: str
     fixable_by_describe: bool = field(default=False, kw_only=True)
     """Whether `describe` would bring the description into line with the data."""
     tolerated: bool = field(default=False, kw_only=True)
     """Whether its rows are within the description's `tolerate`, so that it only warns."""
-    tolerance: Tolerance | None = field(default=None, kw_only=True)
-    offence: str = field(default="", kw_only=True)
-    """What each offending row has."""
+    rule: Rule | None = field(default=None, kw_only=True)
+    """The rule whose offenders it counts."""
+    groups: int | None = field(default=None, kw_only=True)
+    """How many groups were judged, where its offenders are groups."""
+    overlap: int = field(default=0, kw_only=True)
+    """What to take from the sum of its check's `rows`, so that no row counts twice."""
+    partition: str | None = field(default=None, kw_only=True)
+    """The partition that it was found in, or None if it is about the whole dataset."""
+
+    @property
+    def tolerance(self) -> Tolerance | None:
+        return self.rule.tolerance if self.rule else None
 
     @classmethod
     def of_rows(
@@ -43,16 +58,40 @@ class Violation:
     ) -> Self:
         """Return the violation of a rule by so many rows."""
         names = ", ".join(rule.columns)
+        message = f"{names or rule.check}: {counted(rows, 'row')} with {rule.offence}"
+        fixable = fixable_by_describe
         return cls(
-            rule.check,
-            names,
-            rows,
-            examples,
-            f"{names}: {counted(rows, 'row')} with {rule.offence}",
-            fixable_by_describe=fixable_by_describe,
-            tolerance=rule.tolerance,
-            offence=rule.offence,
+            rule.check, names or None, rows, examples, message, fixable_by_describe=fixable, rule=rule
         )
+
+    @classmethod
+    def of_groups(cls, rule: Rule, offenders: int, groups: int, examples: Sequence[Example]) -> Self:
+        """Return the violation of a SQL rule by so many groups, or by the whole dataset."""
+        assert isinstance(rule.constraint, Expression)
+        by, names = ", ".join(rule.constraint.by), ", ".join(rule.columns)
+        who = f"{counted(offenders, 'group')} by {by}" if by else "the dataset as a whole"
+        message = f"{names or rule.check}: {rule.check} is broken by {who}"
+        return cls(rule.check, names or None, offenders, examples, message, rule=rule, groups=groups)
+
+    @classmethod
+    def not_checked(cls, rule: Rule, cause: str) -> Self:
+        """Return the violation of a rule that could not be evaluated."""
+        names, what = ", ".join(rule.columns), rule.check
+        if isinstance(rule.constraint, ForeignKey):
+            what = rule.constraint.dataset
+        message = f"{names or what}: not checked against {what}, because {cause}"
+        return cls(rule.check, names or None, 0, [], message.replace("\n", "; "))
+
+    def without_values_of(self, private: Collection[str]) -> Self:
+        """Hide the values of these columns in the examples."""
+        hides_value = self.rule and any(name in private for name in self.rule.columns)
+        examples = [
+            each
+            | {"key": {n: HIDDEN if n in private else part for n, part in each["key"].items()}}
+            | ({"value": HIDDEN} if hides_value and each["value"] is not None else {})
+            for each in self.examples
+        ]
+        return replace(self, examples=examples)
 
     def with_suffix(self, suffix: str) -> Self:
         return replace(self, message=self.message + suffix)
@@ -68,11 +107,21 @@ class Violation:
         }
 
 
-def example(row: int, key: dict[str, pa.Scalar], values: Sequence[pa.Scalar]) -> Example:
+def offending_rows(found: Iterable[Violation]) -> int:
+    """Return how many distinct rows, or groups, are behind all the violations of one check."""
+    return sum(each.rows - each.overlap for each in found)
+
+
+def private_columns(description: Description) -> set[str]:
+    """Return the columns whose values no finding may show."""
+    return {c.name for c in description.columns if "pii" in map(str.lower, c.tags)}
+
+
+def example(row: int | None, key: dict[str, pa.Scalar], values: Sequence[pa.Scalar]) -> Example:
     """Return the example for the row at an index from 0. Several values are shown as a list."""
     shown = [_json_safe(value) for value in values]
     return {
-        "row": row + 1,
+        "row": None if row is None else row + 1,
         "key": {name: _json_safe(part) for name, part in key.items()},
         "value": shown[0] if len(shown) == 1 else shown,
     }
