@@ -17,7 +17,6 @@ from .in_process import run_quietly as run_quietly
 from .io_manager_loader import StepContext as StepContext
 from .io_manager_loader import Storage as Storage
 from .pandera_export import pandera_schema as pandera_schema
-from .predicates import preload_pandera as preload_pandera
 from .report import example_text as example_text
 from .report import format_report as format_report
 from .report import next_steps as next_steps
@@ -26,4 +25,5 @@ from .ui_reload import RELOAD as RELOAD
 from .ui_reload import is_ui as is_ui
 from .ui_reload import loaded_states as loaded_states
 from .ui_reload import state_of as state_of
+from .verdicts import preload_pandera as preload_pandera
 from .violations import Violation as Violation

@@ -7,9 +7,9 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 
 from asset_checks.conditions import is_comparable
+from asset_checks.evaluation import evaluate
 from asset_checks.keys import Referenced, duplicates_across, narrowed
 from asset_checks.shape import shape_violations
-from asset_checks.evaluation import evaluate
 from asset_checks.violations import Violation, private_columns
 from descriptions import (
     GRAMMAR_VERSION,
@@ -132,7 +132,9 @@ def _apply_tolerances(found: list[Violation], rows: int) -> Iterator[Violation]:
     for each in found:
         if each.rule and (limit := each.tolerance):
             total = rows if each.groups is None else each.groups
-            within = offending[each.check, each.column, each.rule.offence] <= allowance(limit, total)
+            within = offending[each.check, each.column, each.rule.offence] <= allowance(
+                limit, total
+            )
             of_total = f" of {total:,}" if isinstance(limit, str) else ""
             suffix = f"; {'within' if within else 'more than'} the tolerance of {limit}{of_total}"
             each = replace(each.with_suffix(suffix), tolerated=within)

@@ -159,7 +159,11 @@ def expression_condition(
     read = {name: value(table, name) for name in rule.columns}
     columns = {}
     for name, each in read.items():
-        kind, declared, stored = table.type_of(name), description.types[name], stored_type(table, name)
+        kind, declared, stored = (
+            table.type_of(name),
+            description.types[name],
+            stored_type(table, name),
+        )
         if stored == pa.null():
             columns[name] = f"CAST({each.alias} AS {_SQL_TYPES.get(declared, declared)})", stored
         elif kind == declared or {kind, declared} <= set(NUMERIC_TYPES):

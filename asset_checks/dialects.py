@@ -36,7 +36,7 @@ class Untranslatable(Exception):
 
 
 def literal(value: object) -> str:
-    """Return a value as SQL. A float is read from text, so that it is never a decimal on the way."""
+    """Return a value as SQL. A float is read from text, so that it is never a decimal."""
     match value:
         case str():
             return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"

@@ -130,7 +130,9 @@ def stream(table: Table, inputs: Sequence[Input]) -> pa.RecordBatchReader:
         start = 0
         for batch in table.batches(reads or table.schema.names[:1]):
             numbers = pa.array(np.arange(start, start := start + len(batch)))
-            yield pa.record_batch([numbers, *(each.compute(batch) for each in inputs)], schema=schema)
+            yield pa.record_batch(
+                [numbers, *(each.compute(batch) for each in inputs)], schema=schema
+            )
 
     return pa.RecordBatchReader.from_batches(schema, batches())
 

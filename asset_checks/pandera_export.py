@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandera.engines import pandas_engine
 
+from asset_checks.bounds import Number, stored_bounds
 from asset_checks.checker import check_table
-from asset_checks.predicates import IsBetween
 from descriptions import (
     TODO,
     Bound,
@@ -166,13 +166,13 @@ def _column_checks(rule: Rule, kind: ColumnType) -> list[pandera.Check]:
 
 def _range_checks(kind: ColumnType, low: Bound, high: Bound) -> Iterator[pandera.Check]:
     if kind == "decimal":
-        ends = IsBetween(Decimal(str(low or 0)), Decimal(str(high or 0)))
+        ends: tuple[Number, Number] = Decimal(str(low or 0)), Decimal(str(high or 0))
     else:
-        ends = IsBetween.for_type(pa.type_for_alias(kind), low, high)
+        ends = stored_bounds(pa.type_for_alias(kind), low, high)
     if low is not None:
-        yield _ValueCheck.greater_than_or_equal_to(ends.low)
+        yield _ValueCheck.greater_than_or_equal_to(ends[0])
     if high is not None:
-        yield _ValueCheck.less_than_or_equal_to(ends.high)
+        yield _ValueCheck.less_than_or_equal_to(ends[1])
 
 
 def _as_type(kind: ColumnType, values: Sequence[Value]) -> list[object]:

@@ -63,7 +63,9 @@ class Queries:
         sql = f"SELECT count(*) AS n, {', '.join(counts)} FROM ({rows}) AS flags"
         try:
             judged, *found = self._run(sql, conditions, in_database).to_pylist()[0].values()
-            return [Count(c, n, judged, in_database) for c, n in zip(conditions, found, strict=True)]
+            return [
+                Count(c, n, judged, in_database) for c, n in zip(conditions, found, strict=True)
+            ]
         except (QueryFailed, Untranslatable) as error:
             cause = str(error)
         suspects = [[each] for each in conditions if _may_fail(each)]

@@ -41,7 +41,9 @@ def example_text(example: Example) -> str:
     where += [f"{name} {_shown(value)}" for name, value in example["key"].items()]
     parts = list(example["key"].values())
     is_the_key = parts and parts in (example["value"], [example["value"]])
-    return ": ".join(filter(None, [", ".join(where), "" if is_the_key else _shown(example["value"])]))
+    return ": ".join(
+        filter(None, [", ".join(where), "" if is_the_key else _shown(example["value"])])
+    )
 
 
 def _shown(value: object) -> str:

@@ -61,17 +61,27 @@ class Violation:
         message = f"{names or rule.check}: {counted(rows, 'row')} with {rule.offence}"
         fixable = fixable_by_describe
         return cls(
-            rule.check, names or None, rows, examples, message, fixable_by_describe=fixable, rule=rule
+            rule.check,
+            names or None,
+            rows,
+            examples,
+            message,
+            fixable_by_describe=fixable,
+            rule=rule,
         )
 
     @classmethod
-    def of_groups(cls, rule: Rule, offenders: int, groups: int, examples: Sequence[Example]) -> Self:
+    def of_groups(
+        cls, rule: Rule, offenders: int, groups: int, examples: Sequence[Example]
+    ) -> Self:
         """Return the violation of a SQL rule by so many groups, or by the whole dataset."""
         assert isinstance(rule.constraint, Expression)
         by, names = ", ".join(rule.constraint.by), ", ".join(rule.columns)
         who = f"{counted(offenders, 'group')} by {by}" if by else "the dataset as a whole"
         message = f"{names or rule.check}: {rule.check} is broken by {who}"
-        return cls(rule.check, names or None, offenders, examples, message, rule=rule, groups=groups)
+        return cls(
+            rule.check, names or None, offenders, examples, message, rule=rule, groups=groups
+        )
 
     @classmethod
     def not_checked(cls, rule: Rule, cause: str) -> Self:

@@ -28,8 +28,6 @@ from .hashes import hash_texts as hash_texts
 from .hashes import hash_values as hash_values
 from .hashes import mix as mix
 from .hashes import shorten as shorten
-from .keys import ROW as ROW
-from .keys import complete_rows as complete_rows
 from .keys import count_distinct as count_distinct
 from .keys import duplicate_keys as duplicate_keys
 from .keys import key_hashes as key_hashes
@@ -70,7 +68,6 @@ from .types import GEOMETRY_TYPES as GEOMETRY_TYPES
 from .types import NUMERIC_TYPES as NUMERIC_TYPES
 from .types import Box as Box
 from .types import ColumnType as ColumnType
-from .wkb import distinct_geometry_types as distinct_geometry_types
 from .wkb import geometry_types as geometry_types
 from .wkb import shapes_of as shapes_of
 from .wkb import vertices_outside as vertices_outside

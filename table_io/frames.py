@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 import pyarrow as pa
@@ -14,13 +15,14 @@ from table_io.table import Table
 _VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 
 
-def frame_table(frame: Any) -> Table:
+def frame_table(frame: Any, numeric: Collection[str] = ()) -> Table:
+    """Return a frame as a table. A `numeric` column that mixes text with numbers becomes text."""
     kind = type(frame)  # A frame's own attributes include its columns.
     if hasattr(kind, "collect"):  # a lazy frame of polars
         return frame_table(frame.collect())
     try:
         if hasattr(kind, "reset_index") and hasattr(kind, "columns"):
-            return _from_pandas(frame)
+            return _from_pandas(frame, numeric)
         if hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "dtype"):
             return _from_arrow(frame)
     except (pa.ArrowException, OSError, ValueError, TypeError, OverflowError) as error:
@@ -31,7 +33,7 @@ def frame_table(frame: Any) -> Table:
     )
 
 
-def _from_pandas(frame: Any) -> Table:
+def _from_pandas(frame: Any, numeric: Collection[str]) -> Table:
     import geopandas as gpd
     import pandas as pd
 
@@ -41,6 +43,9 @@ def _from_pandas(frame: Any) -> Table:
     frame = pd.DataFrame(frame).reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
     frame = frame.rename(columns=str)
     frame.attrs = {}
+    for name in (each for each in numeric if each in frame and frame[each].dtype == object):
+        if any(isinstance(value, str) for value in frame[name]):
+            frame[name] = frame[name].astype("string")
     shapes = [name for name, kind in frame.dtypes.items() if kind.name == "geometry"]
     geometry = {}
     for name in sorted(shapes, key=lambda name: name != active):

@@ -26,14 +26,6 @@ def geometry_types(wkb: pa.Array) -> pa.Array:
     return pa.array(_NAMES).take(pa.array(_codes(wkb), mask=nulls))
 
 
-def distinct_geometry_types(wkb: pa.Array) -> list[str]:
-    """Return the distinct `geometry_types`, without building one for each row."""
-    data, ends = bytes_and_offsets(wkb.drop_null())
-    whole = np.diff(ends) >= _SHORTEST
-    codes = {_code(head) for head, _ in _group_by_header(data, ends[:-1][whole])}
-    return [_NAMES[code] for code in (codes if whole.all() else codes | {0})]
-
-
 def shapes_of(wkb: pa.Array | pa.ChunkedArray) -> NDArray[np.object_]:
     """Return shapely geometries, with None for a null, a damaged value or a curve."""
     import shapely  # Slow to import, and most tables have no geometry.

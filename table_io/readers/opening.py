@@ -12,12 +12,12 @@ import pyarrow as pa
 from ridescore_core import CannotRun, DataError
 from table_io.encoding import EncodingGuess
 from table_io.format import DEFAULT_FORMAT, Format
-from table_io.frames import frame_table
 from table_io.readers.archives import gzip_chunks, member_names, unzipped
 from table_io.readers.cells import Cells
 from table_io.readers.context import Declared, ReadContext, naming_file
 from table_io.readers.delimited import delimited_cells
 from table_io.readers.discovery import files_of
+from table_io.readers.frame_casts import open_frame
 from table_io.readers.multi_file import combine_files
 from table_io.readers.parquet import open_parquet
 from table_io.readers.sniff import FileFormat, sniff_format
@@ -55,7 +55,7 @@ def open_table(
     A last row that lacks a `required` column may be a note.
     """
     if not isinstance(data, str | os.PathLike):
-        return data if isinstance(data, Table) else frame_table(data)
+        return data if isinstance(data, Table) else open_frame(data, declared or {})
     path, format = Path(data), Format.model_validate(format or DEFAULT_FORMAT)
     return _table(path, ReadContext(declared or {}, format, name, required))
 

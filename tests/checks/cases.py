@@ -128,8 +128,12 @@ CASES = [
     sql("like", {"a": ["ab", "Ab"]}, 1, "a like 'a%'"),
     sql("case of letters", {"a": ["É", "é"]}, 1, "a = upper(a)", in_database=False),
     sql("rounding", {"a": [2.5, 2.4]}, 1, "round(a) = 3", in_database=False),
-    sql("a condition", {"a": ["x", "x", "y"], "b": [1, None, None]}, 1, "a <> 'x' or b is not null"),
-    sql("groups", {"y": [1, 1, 2, 3], "s": [0.5, 0.5, 0.9, 2]}, 2, "abs(sum(s) - 1) < 0.001", ["y"]),
+    sql(
+        "a condition", {"a": ["x", "x", "y"], "b": [1, None, None]}, 1, "a <> 'x' or b is not null"
+    ),
+    sql(
+        "groups", {"y": [1, 1, 2, 3], "s": [0.5, 0.5, 0.9, 2]}, 2, "abs(sum(s) - 1) < 0.001", ["y"]
+    ),
     sql("fresh", {"a": days(1, 3)}, 0, "max(a) >= current_date - 7"),
     sql("stale", {"a": days(1, 2)}, 1, "max(a) >= current_date - 7"),
     sql("a count", {"a": [1, 2]}, 1, "count(*) > 2"),

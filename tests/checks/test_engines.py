@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import shapely
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from asset_checks import check_table
@@ -64,7 +64,9 @@ def duck(tmp_path):
         named = (f"{c} AS {quoted(n)}" for c, n in zip(columns, data.column_names, strict=True))
         with closing(duckdb.connect(tmp_path / "wh.duckdb")) as connection:
             connection.register("given", data)
-            connection.execute(f"CREATE OR REPLACE TABLE {name} AS FROM given SELECT {','.join(named)}")
+            connection.execute(
+                f"CREATE OR REPLACE TABLE {name} AS FROM given SELECT {','.join(named)}"
+            )
         return open_database(f"duckdb:///{tmp_path}/wh.duckdb").table(name)
 
     return store
@@ -91,7 +93,9 @@ def postgres(postgres_url):
 def streamed(monkeypatch):
     """The columns whose rows have left a database."""
     columns, select = [], DatabaseTable.select
-    monkeypatch.setattr(DatabaseTable, "select", lambda t, c=None: columns.append(c) or select(t, c))
+    monkeypatch.setattr(
+        DatabaseTable, "select", lambda t, c=None: columns.append(c) or select(t, c)
+    )
     return columns
 
 
@@ -132,12 +136,13 @@ FIELDS = {
 }
 
 
-@settings(max_examples=8, derandomize=True, suppress_health_check=list(HealthCheck), deadline=None)
+@settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(*(v | v | st.none() for _, v, _ in COLUMNS.values())), min_size=3))
 def test_all_five_give_the_same_findings(frame, parquet, text_file, duck, postgres, rows):
     rows = [(1, 0.1, "a", "open", date(2024, 3, 1), Decimal(1)), *rows]
     columns = zip(COLUMNS.items(), zip(*rows, strict=True), strict=True)
     data = {name: pa.array(values, kind) for (name, (kind, *_)), values in columns}
+    data["line"] = list(range(len(rows)))  # A CSV file has no row of nothing but nulls.
     rules = {name: rule for name, (*_, rule) in COLUMNS.items()}
     case = Case("any", data, [], rules, FIELDS, {"id": [0, 1, 2, 3]})
     stores = (frame, parquet, text_file, duck, postgres)
@@ -165,7 +170,10 @@ def test_a_database_names_its_examples_by_key_and_a_file_may_be_referenced(duck,
         duck("t", pa.table(data)),
         lambda name: (describe(name, other, {}, key=["n"]), frame(name, pa.table(other))),
     )
-    assert [(each["key"], each["value"]) for each in found.examples] == [({"id": 3}, 7), ({"id": 1}, 8)]
+    assert [(each["key"], each["value"]) for each in found.examples] == [
+        ({"id": 3}, 7),
+        ({"id": 1}, 8),
+    ]
 
 
 SHAPES = ["POINT (1 1)", "POINT (1 2.5)", "POINT EMPTY", "LINESTRING (0 0, 9 9)", None]
@@ -183,5 +191,9 @@ def test_postgis_judges_shapes_as_a_file_does(postgis_url, streamed, kind):
     for table in (open_database(postgis_url).table("t"), Table.of(shapes, {"g": "EPSG:4326"})):
         found = check_table(description, table, None)
         shown = [(each.check, each.rows, each.examples[0]["value"]) for each in found]
-        assert shown == [("nulls", 1, None), ("geometry", 1, "LineString"), ("geometry", 1, "[1, 2.5]")]
+        assert shown == [
+            ("nulls", 1, None),
+            ("geometry", 1, "LineString"),
+            ("geometry", 1, "[1, 2.5]"),
+        ]
     assert not streamed

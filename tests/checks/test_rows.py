@@ -79,8 +79,7 @@ class TestExamples:
             {"row": n + 1, "key": {"id": f"k{n}"}, "value": n + 50} for n in range(51, 56)
         ]
 
-    def test_rows_are_numbered_across_chunks(self, check, monkeypatch):
-        monkeypatch.setattr("asset_checks.rows._CHUNK_BYTES", 1)
+    def test_rows_are_numbered_across_row_groups(self, check):
         [finding] = check({"a": [140.0, 1.0, 1.0] * 3}, {"a": SCORE}, row_group_size=2)
         assert [example["row"] for example in finding["examples"]] == [1, 4, 7]
 

@@ -16,7 +16,9 @@ from tests.checks.cases import describe
 
 
 def check(data, columns=None, **fields):
-    return check_table(describe("t", data, columns or {}, **fields), open_table(pa.table(data)), None)
+    return check_table(
+        describe("t", data, columns or {}, **fields), open_table(pa.table(data)), None
+    )
 
 
 def rules(**sql):
@@ -29,13 +31,15 @@ class TestLimits:
     )
     def test_the_database_reaches_no_file_or_setting(self, sql, tmp_path):
         (file := tmp_path / "file").write_text("ours")
-        with pytest.raises(QueryFailed, match="disabled|locked"):
+        with pytest.raises(QueryFailed, match=r"disabled|locked"):
             run_confined(sql.format(file=file), pa.table({"a": [1]}).to_reader(), 20)
         assert file.read_text() == "ours"
 
     def test_it_fetches_no_extension(self):
         sql = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%_known_extensions'"
-        assert run_confined(sql, pa.table({"a": [1]}).to_reader(), 20)[0].to_pylist() == ["false"] * 2
+        assert (
+            run_confined(sql, pa.table({"a": [1]}).to_reader(), 20)[0].to_pylist() == ["false"] * 2
+        )
 
     def test_a_slow_query_is_stopped_and_the_next_runs(self):
         endless = "SELECT sum(hash(range)) FROM range(1000000000000)"
@@ -92,9 +96,13 @@ class TestPartitions:
 
     @pytest.mark.parametrize(("total", "expected"), [(3, []), (1, ["holds"])])
     def test_an_aggregate_is_of_all_of_them(self, total, expected):
-        description = describe("t", {"id": [1], "n": [1]}, {}, rules=rules(holds=f"sum(n) = {total}"))
+        description = describe(
+            "t", {"id": [1], "n": [1]}, {}, rules=rules(holds=f"sum(n) = {total}")
+        )
         parts = self.parts([], mon=[1, 2], tue=[3])
-        found = check_parts(description, {"tue": parts["tue"]}, None, False, all_parts=lambda: parts)
+        found = check_parts(
+            description, {"tue": parts["tue"]}, None, False, all_parts=lambda: parts
+        )
         assert [each.check for each in found] == expected
 
 
