@@ -8,12 +8,8 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
-
-if TYPE_CHECKING:
-    from sqlglot.exp import Expr
 
 _SAME_EVERYWHERE = """Column Identifier Literal Boolean Null Paren And Or Not EQ NEQ GT GTE LT LTE
     Is NullSafeEQ NullSafeNEQ Between In Add Sub Mul Div Mod Neg Case If Coalesce Nullif Abs Sign
@@ -98,7 +94,7 @@ def bound_expression(
     return tree.sql("duckdb"), list(dict.fromkeys(e.sql("duckdb") for e in calls)), is_portable
 
 
-def _is_portable(node: "Expr") -> bool:
+def _is_portable(node: object) -> bool:
     from sqlglot import exp
 
     if isinstance(node, exp.Like):  # In PostgreSQL a backslash escapes.
