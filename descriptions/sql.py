@@ -126,7 +126,8 @@ def _allowed_tree(sql: str) -> exp.Paren:
             raise ValueError(too_deep)
         if not _is_allowed(node):
             text = node.sql(_DIALECT)[:60]
-            hint = did_you_mean(text.partition("(")[0], _function_names())
+            is_unknown = isinstance(node, exp.Anonymous)
+            hint = did_you_mean(node.name, _function_names()) if is_unknown else ""
             raise ValueError(f"{text} is not allowed in a rule{hint}")
     return tree
 
