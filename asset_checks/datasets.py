@@ -6,6 +6,7 @@ give one verdict on the same data.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from asset_checks.checker import as_declared, check_parts, count_violations
@@ -88,13 +89,20 @@ class Datasets:
         """Return all partitions that have data, as one table."""
         if name not in self._wholes:
             parts = self.parts(name, description, complete=False)
+            tables, description = list(parts.values()), description or self.description(name)
+            if tables[1:] and description.extra_columns == "allow" and description.columns:
+                # The partitions need not agree on the types of their other columns.
+                known = description.types
+                tables = [t.projected([n for n in t.schema.names if n in known]) for t in tables]
             try:
-                self._wholes[name] = concatenated(list(parts.values()))
+                self._wholes[name] = concatenated(tables)
             except DataError as error:
                 raise DataError(f"{name} cannot be read: {error}") from None
         return self._wholes[name]
 
-    def check(self, name: str, only: Sequence[Partition] | None = None) -> list[Violation]:
+    def check(
+        self, name: str, only: Sequence[Partition] | None = None, today: date | None = None
+    ) -> list[Violation]:
         """Return the violations in some partitions, or in all. `rows` always counts them all."""
         description = self.description(name)
         if only and self._open(description, only[0]) and name in self._locations:
@@ -105,7 +113,7 @@ class Datasets:
             table = self.whole(other)
             return self.description(other), as_declared(table) if other == name else table
 
-        found = check_parts(description, parts, referenced, whole=not only)
+        found = check_parts(description, parts, referenced, today=today, whole=not only)
         if only and description.rows:
             so_far = self.parts(name, complete=False)
             rows = sum(len(b) for t in so_far.values() for b in t.batches(t.schema.names[:1]))

@@ -1,6 +1,6 @@
 """The publishing gate, which checks every dataset afresh and trusts no earlier step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from asset_checks import Datasets
@@ -39,10 +39,11 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
         raise Withheld([error, *plan.objections]) from None
     for name in plan.datasets:
         try:
-            violations = project.check(name)
+            violations = project.check(name, today=plan.as_of)
             tolerated[name] = [each.message for each in violations if each.tolerated]
             if not all(each.tolerated for each in violations):
                 reasons.append(FailedDataset(name, violations, project.hints(name)))
+            reasons += _partly_absent(name, project)
         except UserError as error:
             reasons.append(error)
     if not reasons:
@@ -56,3 +57,15 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
     datasets = {name: Dataset.of(described[name], project.whole(name)) for name in described}
     documents = {name: project.document(name) for name in described}
     return CheckedData(plan, datasets, documents, tolerated)
+
+
+def _partly_absent(name: str, project: Datasets) -> Iterator[str]:
+    """Report each optional column that only some partitions have, if it may not hold nulls."""
+    schemas = [set(table.schema.names) for table in project.parts(name).values()]
+    for column in project.description(name).expected_columns:
+        lacking = sum(column.name not in names for names in schemas)
+        if column.optional and not column.nullable and 0 < lacking < len(schemas):
+            yield (
+                f"{name}.{column.name} is absent from {lacking:,} of {len(schemas):,} partitions,"
+                " so the package would hold nulls there: make it nullable, or fill it in"
+            )

@@ -62,7 +62,11 @@ def _failed_checks(package: Package) -> Iterator[str]:
 
     for name, dataset in package.datasets.items():
         found = check_table(
-            dataset.description, dataset.table, referenced, package.descriptor.grammar
+            dataset.description,
+            dataset.table,
+            referenced,
+            package.descriptor.grammar,
+            package.descriptor.as_of,
         )
         for finding in (each for each in found if not each.tolerated):
             yield f"{name}: {finding.check}: {finding.message}"

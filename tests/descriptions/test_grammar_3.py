@@ -184,6 +184,9 @@ def test_describe_keeps_and_respects_what_is_new(write, describe):
         ("type: string, pattern: 'a|b'", "", ["a", None], ["ab", "b"]),
         ("type: string, pattern: a, tolerate: 1", "", ["a", "b"], ["b", "b"]),
         ("type: string, length: [1, 2]", "", ["éé", None], ["", "a"]),
+        ("type: int64", rule("sql: x > id"), [2, 3], [2, 2]),
+        ("type: int64", rule("sql: count(*) = 1, by: x"), [2, 3], [2, 2]),
+        ("type: int64", rule("sql: x > id, tolerate: 1"), [2, 2], [1, 2]),
         ("type: string, unique: true", "", [None, None], ["a", "a"]),
         (
             "type: date, range: [2000-01-01, null]",

@@ -7,7 +7,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from asset_checks import Datasets, Hints
+from data_package.bundle import Plan
+from data_package.gate import check_datasets
+from data_package.manifest import Manifest
 from data_package.package import InvalidPackage
+from data_package.publisher import publish
+from data_package.refusals import Withheld
 from data_package.verifier import verify
 from tests.package.town import column, descriptor_of, edit_descriptor
 
@@ -122,3 +128,52 @@ def test_the_tables_hold_the_rules_and_follow_later_versions(coded, load, query)
     coded.set("streets", "paved_on", [date(1990, 1, 1), None, None])
     load()
     assert query("SELECT min(paved_on) FROM streets") == [(date(1990, 1, 1),)]
+
+
+PERMITS = """\
+dataset: permits
+title: Permits
+description: One row per permit.
+extra_columns: allow
+columns:
+  - {name: issued, type: date, description: Its day.}
+  - {name: fee, type: int64, description: Its fee., optional: true, nullable: false}
+rules:
+  - {name: fresh, description: One is recent., sql: max(issued) >= current_date - 7}
+  - {name: paid, description: It costs something., sql: fee > 0}
+"""
+ISSUED = {"issued": [date(2020, 1, 1), date(2020, 3, 1)]}
+
+
+def gate(folder, as_of, *partitions):
+    (folder / "permits.yaml").write_text(PERMITS)
+    tables = {str(n): pa.table(each) for n, each in enumerate(partitions)}
+    project = Datasets(folder, lambda _, n: tables[n], lambda _: Hints(), lambda _: list(tables))
+    manifest = Manifest(name="permits", publisher="The town", licence="CC0-1.0", as_of=as_of)
+    return check_datasets(Plan(manifest, ["permits"], folder / "packages"), project)
+
+
+@pytest.mark.parametrize(
+    ("as_of", "day"), [("2020-03-08", 8), ("issued", 1), ("permits.issued", 1)]
+)
+def test_current_date_is_the_packages_own_date(tmp_path, as_of, day):
+    package = publish(gate(tmp_path, as_of, ISSUED)).path
+    assert verify(package).descriptor.as_of == date(2020, 3, day)
+    edit_descriptor(package, lambda fields: fields.update({"ridescore:snapshot": "2020-03-09"}))
+    with pytest.raises(InvalidPackage, match="permits: fresh"):
+        verify(package)
+
+
+@pytest.mark.parametrize(
+    ("as_of", "why"), [("2020-03-09", "fresh"), (None, "fresh"), ("isued", "names no column")]
+)
+def test_stale_or_undated_data_is_withheld(tmp_path, as_of, why):
+    with pytest.raises(Withheld, match=why):
+        gate(tmp_path, as_of, ISSUED)
+
+
+def test_partitions_may_differ_in_extra_columns_but_not_in_required_ones(tmp_path):
+    checked = gate(tmp_path, "issued", ISSUED | {"x": [1, 2]}, ISSUED | {"x": ["a", "b"]})
+    assert checked.datasets["permits"].table.schema.names == ["issued"]
+    with pytest.raises(Withheld, match="fee is absent from 1 of 2 partitions"):
+        gate(tmp_path, "issued", ISSUED, ISSUED | {"fee": [1, 2]})
