@@ -39,8 +39,8 @@ class Datasets:
     """Returns a dataset's file or frame. It raises `Unavailable` where there is none."""
     hints: Callable[[str], Hints]
     partitions: Callable[[str], Sequence[Partition]] = lambda _: [None]
-    in_memory: bool = False
-    """Keep the data in memory, so that what was checked is what is then used."""
+    keep: Callable[[Table], Table] = lambda table: table
+    """May copy each part of the data, so that what was checked is what is then used."""
     opened: Callable[[Table], None] = lambda _: None
     """Is called with each part of the data as it is opened."""
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
@@ -147,7 +147,7 @@ class Datasets:
             if isinstance(table, DatabaseTable):
                 self._locations[name], partition = table.location, None
             self.opened(table)
-            self._tables[name, partition] = table.in_memory() if self.in_memory else table
+            self._tables[name, partition] = self.keep(table)
         return self._tables[name, partition]
 
 

@@ -17,7 +17,7 @@ import shapely
 
 from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
 from data_package.dataset import Dataset
-from data_package.hold_rules import hold_reasons
+from data_package.hold_rules import signs_of_damage
 from data_package.row_diff import row_diffs_between
 from descriptions.model import Description
 from drift.diff import diff_snapshots
@@ -97,7 +97,7 @@ def is_held(before: pa.Table, after: pa.Table) -> bool:
         columns = [{"name": name, "type": table.type_of(name)} for name in table.schema.names]
         description = Description.model_validate({"dataset": "table", "columns": columns})
         packages.append({"table": Dataset.of(description, table)})
-    return bool(hold_reasons(row_diffs_between(*packages)))
+    return bool(signs_of_damage(row_diffs_between(*packages)))
 
 
 def main() -> None:

@@ -12,8 +12,8 @@ from data_package.descriptor import DESCRIPTOR
 from data_package.package import InvalidPackage, NotAPackage, checked_descriptor, path_problem
 from ridescore_core import atomic_file
 
-MAX_BYTES = 8 * 2**30
-"""The limit on the unpacked size. A package is read into memory, so more is of no use."""
+MAX_BYTES = 256 * 2**30
+"""The limit on the unpacked size, which is several billion rows of a usual table."""
 MAX_FILES = 10_000
 """The limit on an archive's files. A package has about three for each dataset."""
 MAX_DEPTH = 16
@@ -27,14 +27,30 @@ _UNIX = 3
 def write_archive(folder: Path, path: Path) -> None:
     """Zip the files that the descriptor lists, in order, with no dates or owners.
 
-    They are not compressed, since each build of zlib may give other bytes.
+    All but Parquet, which is compressed already, are deflated. If `unpack` would then take the
+    archive for a zip bomb, as it may with a very repetitive CSV, none is.
     """
     names = sorted([DESCRIPTOR, *checked_descriptor(folder).hashes])
-    with atomic_file(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+    size = sum((folder / name).stat().st_size for name in names)
+    with atomic_file(path) as partial:
+        _zip(folder, names, partial, zipfile.ZIP_DEFLATED)
+        if size > _unpacked_limit(partial.stat().st_size):
+            _zip(folder, names, partial, zipfile.ZIP_STORED)
+
+
+def _zip(folder: Path, names: list[str], path: Path, compression: int) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
         for name in names:
             member = zipfile.ZipInfo(name)
             member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o644) << 16
-            archive.writestr(member, (folder / name).read_bytes())
+            member.compress_type = zipfile.ZIP_STORED if name.endswith(".parquet") else compression
+            member.file_size = (folder / name).stat().st_size  # by which it chooses ZIP64
+            with (folder / name).open("rb") as file, archive.open(member, "w") as packed:
+                shutil.copyfileobj(file, packed)
+
+
+def _unpacked_limit(packed: int) -> int:
+    return min(MAX_BYTES, max(SMALL_BYTES, MAX_GROWTH * packed))
 
 
 def unpack(path: Path, into: Path) -> Path:
@@ -71,7 +87,7 @@ def _problems(members: list[zipfile.ZipInfo], packed: int) -> Iterator[str]:
         yield f"its folders are nested more than {MAX_DEPTH} deep"
         return
     size = sum(member.file_size for member in members)
-    if size > (limit := min(MAX_BYTES, max(SMALL_BYTES, MAX_GROWTH * packed))):
+    if size > (limit := _unpacked_limit(packed)):
         yield f"it would unpack to {size >> 20:,} MiB, and its limit is {limit >> 20:,} MiB"
     names = Counter(PurePosixPath(member.filename) for member in members)
     names.update({folder for name in names for folder in name.parents})

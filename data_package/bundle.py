@@ -50,7 +50,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class CheckedData:
-    """A plan with its datasets, which have passed their checks and are in memory."""
+    """A plan with its datasets, which have passed their checks and are staged on disk."""
 
     plan: Plan
     datasets: Mapping[str, Dataset]

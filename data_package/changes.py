@@ -6,7 +6,6 @@ from typing import get_args
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset, Fields
 from data_package.descriptor import Change, Descriptor, Edit, RowChanges
-from data_package.joined import label_of
 from data_package.package import Package
 from data_package.package_metadata import edited_metadata
 from data_package.row_diff import RowDiff
@@ -23,7 +22,7 @@ def changes_since(
     changes: list[Change] = []
     for name in {**checked.datasets, **newest.datasets}:
         if diff := diffs.get(name):
-            if values := _value_change(diff, newest, checked):
+            if values := _value_change(diff):
                 changes += [*_method_changes(name, newest.descriptor, checked.plan), values]
             changes += [*_shape_changes(diff), *_description_changes(diff.old, diff.new)]
         else:
@@ -65,13 +64,10 @@ def _geometry_text(dataset: Dataset) -> str:
     return f"{main['column']} ({' or '.join(main['types'])}, {main['crs']})" if main else "none"
 
 
-def _value_change(diff: RowDiff, newest: Package, checked: CheckedData) -> Change | None:
+def _value_change(diff: RowDiff) -> Change | None:
     if diff.has_same_values:
         return None
-    name, settings = diff.new.name, checked.plan.manifest.map
-    rows = diff.row_changes(
-        *(label_of(name, side.datasets, settings) for side in (newest, checked))
-    )
+    name, rows = diff.new.name, diff.row_changes
     if rows.added.count or rows.removed.count or rows.changed.count:
         return Change(part="values", dataset=name, summary=_row_summary(rows), rows=rows)
     if any(_shape_changes(diff)):
@@ -126,10 +122,17 @@ def _description_changes(old: Dataset, new: Dataset) -> Iterator[Change]:
 
 def _edits(old: Mapping[str, object], new: Mapping[str, object]) -> tuple[Edit, ...]:
     return tuple(
-        Edit(field=field, old=_text(old.get(field)), new=_text(new.get(field)))
+        _edit(field, old.get(field), new.get(field))
         for field in {**new, **old}
         if old.get(field) != new.get(field)
     )
+
+
+def _edit(field: str, old: object, new: object) -> Edit:
+    """Return an edit with both its sides. Permitted values are data, so old ones are counted."""
+    if field == "values" and isinstance(old, dict):
+        return Edit(field=field, old=counted(len(old), "value"), new=_text(new))
+    return Edit(field=field, old=_text(old), new=_text(new))
 
 
 def _before_and_after(edit: Edit) -> str:

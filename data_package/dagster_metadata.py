@@ -62,7 +62,7 @@ def refusal_report(error: Exception, asset: str, in_ui: bool) -> tuple[str, dict
         lines = [line for reason in reasons for line in _summary(reason, in_ui)]
         return f"The package is withheld.\n\n{_listed(lines)}", {}
     report = (
-        f"The package is held.\n\n{_listed(error.hold.reasons)}\n\n"
+        f"The package is held.\n\n{_listed(error.details)}\n\n"
         "Look at it. If it is right, open the launchpad from the arrow beside Materialize, and"
         f" under `{asset}` set `accept: {error.hold.id}`."
     )

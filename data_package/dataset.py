@@ -10,15 +10,17 @@ import re
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from data_package.canonical import canonical_rows
+from data_package.sql import SqlRows
+from data_package.staging import StagedTable, staged
 from descriptions import Column, Description
-from table_io import Table, comparable, content_digest, crs_name, without_minus_zero
+from table_io import Table, content_digest, crs_name
 
 _EMPTY_COLUMN_TYPES = {
     "date": pa.date32(),
@@ -41,22 +43,30 @@ Fields = dict[str, Any]
 class Dataset:
     description: Description
     table: Table
+    recorded_digest: str | None = None
+    """The `values_digest`, where it is known and need not be computed again."""
 
     @classmethod
     def of(cls, description: Description, table: Table) -> Self:
-        """Pair a table's described columns with their description.
+        """Pair a table's described columns, staged, with their description.
 
         An untyped, all-null column gets its declared type.
         """
         description = description.narrowed_to(table.schema.names)
         table = table.projected([n for n in table.schema.names if n in description.types])
-        data = table.read()
-        for column in description.expected_columns:
-            if data[column.name].type == pa.null():
-                arrow_type = _EMPTY_COLUMN_TYPES.get(column.type) or pa.type_for_alias(column.type)
-                position = data.schema.get_field_index(column.name)
-                data = data.set_column(position, column.name, pa.nulls(len(data), arrow_type))
-        return cls(description, Table.of(data, table.geometry))
+        untyped = {
+            column.name: _EMPTY_COLUMN_TYPES.get(column.type) or pa.type_for_alias(column.type)
+            for column in description.expected_columns
+            if table.schema.field(column.name).type == pa.null()
+        }
+        if untyped:
+            typed = table.converted(
+                lambda name, values: (
+                    pa.nulls(len(values), untyped[name]) if name in untyped else values
+                )
+            )
+            table = replace(typed, geometry=table.geometry)
+        return cls(description, table if isinstance(table, StagedTable) else staged(table))
 
     @property
     def name(self) -> str:
@@ -69,17 +79,27 @@ class Dataset:
         return tuple(described[name] for name in self.table.schema.names if name in described)
 
     @cached_property
-    def rows(self) -> pa.Table:
-        """The described columns, each cast to the canonical Arrow type of its declared type."""
-        stored = self.table.read()
-        return pa.table({c.name: _canonical(stored[c.name], c) for c in self.columns})
+    def rows(self) -> Table:
+        """The described columns, each streamed in the canonical Arrow type of its declared type."""
+        return canonical_rows(self.table, self.columns)
+
+    @cached_property
+    def row_count(self) -> int:
+        return sum(map(len, self.table.batches(self.table.schema.names[:1])))
+
+    @cached_property
+    def sql(self) -> SqlRows:
+        return SqlRows.of(self.table, self.rows)
 
     @cached_property
     def values_digest(self) -> str:
         """A hash of the values that ignores the order of rows and columns."""
-        names = sorted(self.rows.column_names)
-        order = [(pc.field(name), "ascending") for name in self.description.key or names]
-        return content_digest(self.rows.select(names).sort_by(order))
+        if self.recorded_digest:
+            return self.recorded_digest
+        names = sorted(self.rows.schema.names)
+        batches = self.sql.sorted(names, by=self.description.key or names)
+        schema = self.rows.projected(names).schema
+        return content_digest(pa.RecordBatchReader.from_batches(schema, batches))
 
     @property
     def types(self) -> dict[str, str]:
@@ -105,11 +125,13 @@ class Dataset:
         main = self.geometry and self.geometry["column"]
         found = {}
         for column in self.columns:
-            values = self.rows[column.name]
             if column.type == "geometry" and column.name != main:
                 found[column.name] = _stable_crs_name(self.table.geometry.get(column.name))
-            elif column.type == "timestamp" and values.null_count < len(values):
-                found[column.name] = _ZONED if values.type.tz else "times with no zone"
+            elif column.type == "timestamp" and any(
+                batch[0].null_count < len(batch) for batch in self.table.batches([column.name])
+            ):
+                zone = self.rows.schema.field(column.name).type.tz
+                found[column.name] = _ZONED if zone else "times with no zone"
         return found
 
     @property
@@ -216,21 +238,3 @@ def _stable_crs_name(crs: str | None) -> str:
 
 def _without_nones(**fields: object) -> Fields:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _canonical(values: pa.ChunkedArray, column: Column) -> pa.ChunkedArray:
-    values = comparable(values)
-    match column.type:
-        case "string":
-            return values.cast(pa.large_string())
-        case "geometry":
-            return values.cast(pa.large_binary())
-        case "timestamp":
-            zone = values.type.tz and "UTC"
-            with suppress(pa.ArrowInvalid):  # microseconds reach every year, but may not be exact
-                return values.cast(pa.timestamp("us", zone))
-            return values.cast(pa.timestamp(values.type.unit, zone))
-        case "time":
-            with suppress(pa.ArrowInvalid):
-                return values.cast(pa.time64("us"))
-    return without_minus_zero(values)

@@ -113,6 +113,9 @@ class DatasetEntry(JsonModel):
     facts: dict[str, int | float] = Field(alias="ridescore:facts")
     code: str | None = Field(None, alias="ridescore:code")
     tolerated: tuple[str, ...] = Field((), alias="ridescore:tolerated")
+    # The digest of the values, under the hash of the file that gave it. It saves the next version
+    # from sorting this one again.
+    values: dict[str, str] = Field({}, alias="ridescore:values")
     table_schema: TableSchema = Field(alias="schema")
 
 
@@ -139,22 +142,10 @@ class SourceEntry(JsonModel):
     fetched_at: str | None = Field(None, alias="ridescore:fetched_at")
 
 
-class Cell(JsonModel):
-    column: str
-    old: str | None = None
-    new: str | None = None
-
-
-class Row(JsonModel):
-    key: str
-    label: str | None = None
-    cells: tuple[Cell, ...] = ()
-
-
 class RowGroup(JsonModel):
     count: int
-    examples: tuple[str, ...] = ()
-    rows: tuple[Row, ...] = ()
+    # The keys of some rows, which only packages of earlier releases have.
+    examples: tuple[str, ...] = Field((), exclude=True)
 
 
 class RowChanges(JsonModel):

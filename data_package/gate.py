@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+import pyarrow as pa
+
 from asset_checks import Datasets
 from data_package.as_of import as_of
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
 from data_package.publisher import Published, publish
 from data_package.refusals import FailedDataset, Held, Reason, Withheld
+from data_package.staging import exhaustion_reported, staged
 from drift import notify
 from ridescore_core import UserError
+from table_io import Table
 
 
 def publish_if_valid(plan: Plan, project: Datasets, log: Callable[[str], None]) -> Published:
@@ -20,18 +24,20 @@ def publish_if_valid(plan: Plan, project: Datasets, log: Callable[[str], None]) 
     """
     checked, notifications = check_datasets(plan, project), {}
     try:
-        return publish(checked)
+        with exhaustion_reported():
+            return publish(checked)
     except Held as held:
-        notifications[f"held {plan.manifest.name} {held.hold.id}"] = str(held).splitlines()
+        notifications[f"held {plan.manifest.name} {held.hold.id}"] = held.notification
         raise
     finally:
         for warning in notify(f"{plan.manifest.name}: a package is held", notifications):
             log(warning)
 
 
+@exhaustion_reported()
 def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
-    """Check an in-memory copy of every dataset, and return that copy or raise `Withheld`."""
-    project, tolerated = replace(project, in_memory=True), {}
+    """Stage every dataset to Parquet and check it, and return that copy or raise `Withheld`."""
+    project, tolerated = replace(project, keep=_staged_if_possible), {}
     reasons: list[Reason] = []
     try:
         plan = replace(plan, as_of=as_of(plan, project))
@@ -69,3 +75,11 @@ def _partly_absent(name: str, project: Datasets) -> Iterator[str]:
                 f"{name}.{column.name} is absent from {lacking:,} of {len(schemas):,} partitions,"
                 " so the package would hold nulls there: make it nullable, or fill it in"
             )
+
+
+def _staged_if_possible(table: Table) -> Table:
+    """Stage a table, unless it has values of a type that will fail its checks anyway."""
+    try:
+        return table if table.cast_failures else staged(table)
+    except pa.ArrowNotImplementedError:
+        return table

@@ -1,70 +1,91 @@
-"""Join a dataset to the datasets that it references, directly or through others."""
+"""Join some rows of a dataset to the datasets that it references, directly or through others."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
 from data_package.dataset import Dataset
-from data_package.manifest import MapSettings
-from descriptions import Column
+from data_package.sql import connect, for_sql
+from descriptions import Column, Reference
 
 
 @dataclass(frozen=True)
 class JoinedColumn:
-    """A column of a joined dataset, with a value for each row of the starting dataset."""
+    """A column of a joined dataset, with a value for each of the starting rows."""
 
     column: Column
     values: pa.ChunkedArray
 
 
-def joined_datasets(
-    name: str, datasets: Mapping[str, Dataset]
+def reachable(dataset: Dataset, datasets: Mapping[str, Dataset]) -> list[Dataset]:
+    """Return the dataset and all that it references, directly or not, the nearest first."""
+    return [dataset, *(other for _, _, other in _joins(dataset, datasets))]
+
+
+def referenced_rows(
+    dataset: Dataset, rows: pa.Table, datasets: Mapping[str, Dataset]
 ) -> Iterator[tuple[Dataset, pa.Array]]:
-    """Yield the dataset and all that it references, directly or not, the nearest first.
+    """Yield each dataset that `rows` lead to, with the position of each one's match, or null."""
+    positions: dict[str, pa.Array] = {}
+    for source, reference, other in _joins(dataset, datasets):
+        columns = list(reference.columns)
+        if source is dataset and set(columns) <= set(rows.column_names):
+            wanted = rows.select(columns)
+        elif source.name in positions:
+            wanted = source.rows.take(positions[source.name], columns)
+        else:
+            continue
+        positions[other.name] = _positions(wanted, other, reference.to or other.description.key)
+        yield other, positions[other.name]
 
-    With each comes, for every row of the first dataset, the index of its matching row, or null.
-    """
-    queue = [(datasets[name], pa.array(np.arange(len(datasets[name].rows))))]
-    for dataset, positions in queue:
-        yield dataset, positions
-        for reference in dataset.description.references:
+
+def joined_columns(
+    dataset: Dataset,
+    rows: pa.Table,
+    referenced: Iterable[tuple[Dataset, pa.Array]],
+    names: Sequence[str | None],
+) -> dict[str, JoinedColumn]:
+    """Return the named columns, other than geometry. If a name repeats, the nearest one wins."""
+    missing, found = set(names) - {None}, dict[str, JoinedColumn]()
+    sources = chain([(dataset, None)], referenced)
+    while missing and (source := next(sources, None)):
+        other, positions = source
+        columns = [c for c in other.columns if c.name in missing and c.type != "geometry"]
+        if not columns:
+            continue
+        values = (
+            rows if positions is None else other.rows.take(positions, [c.name for c in columns])
+        )
+        present = set(values.column_names)
+        found |= {c.name: JoinedColumn(c, values[c.name]) for c in columns if c.name in present}
+        missing -= {column.name for column in columns}
+    return found
+
+
+def _joins(
+    dataset: Dataset, datasets: Mapping[str, Dataset]
+) -> Iterator[tuple[Dataset, Reference, Dataset]]:
+    """Yield each reference that reaches another dataset, between its source and its target."""
+    queue = [dataset]
+    for source in queue:
+        for reference in source.description.references:
             other = datasets.get(reference.dataset)
-            if other and all(seen is not other for seen, _ in queue):
-                keys = other.rows.select(reference.to or other.description.key)
-                found = _positions(dataset.rows.select(reference.columns), keys)
-                queue.append((other, found.take(positions)))
+            if other and all(seen is not other for seen in queue):
+                queue.append(other)
+                yield source, reference, other
 
 
-def joined_columns(name: str, datasets: Mapping[str, Dataset]) -> dict[str, JoinedColumn]:
-    """Return the joined datasets' non-geometry columns. If a name repeats, the nearest wins."""
-    columns: dict[str, JoinedColumn] = {}
-    for dataset, positions in joined_datasets(name, datasets):
-        for column in dataset.columns:
-            if column.name not in columns and column.type != "geometry":
-                values = dataset.rows[column.name].take(positions)
-                columns[column.name] = JoinedColumn(column, values)
-    return columns
-
-
-def label_of(
-    name: str, datasets: Mapping[str, Dataset], settings: MapSettings | None
-) -> pa.ChunkedArray | None:
-    """Return each row's map label, if the dataset or one that it references has that column."""
-    if settings and settings.label:
-        for dataset, positions in joined_datasets(name, datasets):
-            if settings.label in dataset.rows.column_names:
-                return dataset.rows[settings.label].take(positions)
-    return None
-
-
-def _positions(wanted: pa.Table, keys: pa.Table) -> pa.Array:
-    """Return the index in `keys` of each row of `wanted`, or null where there is none."""
-    names = [str(n) for n in range(keys.num_columns)]
-    sides = [side.rename_columns(names) for side in (wanted, keys)]
-    both = pa.concat_tables(sides, promote_options="permissive")  # such as int32 with int64
-    both = both.append_column("row", [np.r_[: len(wanted), : len(keys)]])
-    pairs = both[: len(wanted)].join(both[len(wanted) :], names, right_suffix=" found")
-    first = pairs.group_by("row").aggregate([("row found", "min")])  # `unique` may be tolerant
-    return first.sort_by("row")["row found_min"].combine_chunks()
+def _positions(wanted: pa.Table, other: Dataset, key: Sequence[str]) -> pa.Array:
+    """Return the position in `other` of the row that has each wanted key, or null."""
+    aliases = {name: f"k{n}" for n, name in enumerate(key)}
+    keys = pa.table(list(map(for_sql, wanted.columns)), list(aliases.values()))
+    with connect() as database:
+        database.register("wanted", keys.append_column("n", [np.arange(len(keys))]))
+        found = database.sql(f"""
+            SELECT min(position) FROM wanted LEFT JOIN (
+                SELECT *, row_number() OVER () - 1 AS position FROM ({other.sql.select(aliases)})
+            ) USING ({", ".join(aliases.values())}) GROUP BY n ORDER BY n""")
+        return found.to_arrow_table()[0].combine_chunks()

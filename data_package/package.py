@@ -1,6 +1,7 @@
 """Open a package, without trusting its descriptor or its files."""
 
 import json
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -9,9 +10,10 @@ from pydantic import ValidationError
 
 from data_package.dataset import Dataset
 from data_package.descriptor import DESCRIPTOR, DatasetEntry, Descriptor
+from data_package.staging import StagedTable
 from descriptions import GRAMMAR_VERSION, Malformed, read_packaged
 from ridescore_core import CannotRun, DataError, UserError, first_few, printable, sha256_of
-from table_io import open_parquet
+from table_io import Scratch
 
 MAX_DESCRIPTOR_BYTES = 32 * 2**20
 MAX_PROBLEMS_SHOWN = 20
@@ -47,17 +49,21 @@ class InvalidPackage(PackageError, DataError):
 
 @dataclass(frozen=True)
 class Package:
-    """An opened package, with its datasets in memory."""
+    """An opened package, whose datasets are read from their files as they are needed."""
 
     folder: Path
     descriptor: Descriptor
     datasets: Mapping[str, Dataset]
 
 
-def open_package(folder: Path) -> Package:
-    """Read the package in a folder, once each listed file is found to match its hash."""
+def open_package(folder: Path, copy: bool = False) -> Package:
+    """Open the package in a folder, once each listed file is found to match its hash.
+
+    With `copy`, the data is read from private copies, so the folder may then change or go, and no
+    recorded digest is trusted.
+    """
     descriptor = checked_descriptor(folder)
-    datasets = {resource.name: _read_dataset(folder, resource) for resource in descriptor.resources}
+    datasets = {each.name: _open_dataset(folder, each, copy) for each in descriptor.resources}
     return Package(folder, descriptor, datasets)
 
 
@@ -144,14 +150,20 @@ def _file_problem(folder: Path, path: str) -> str | None:
     return None if (folder / path).is_file() else f"{path} is missing"
 
 
-def _read_dataset(folder: Path, resource: DatasetEntry) -> Dataset:
+def _open_dataset(folder: Path, resource: DatasetEntry, copy: bool) -> Dataset:
     try:
         description = read_packaged(folder / resource.description_file)
         if description.dataset != resource.name:
             raise DataError(f"{resource.description_file} does not describe {resource.name}")
-        # In memory, so that the rows that were verified are the rows that get loaded.
-        table = open_parquet(folder / resource.path).in_memory()
-        return Dataset(description.narrowed_to(table.schema.names), table)
+        table = StagedTable.open(folder / resource.path)
+        if copy:
+            scratch = Scratch()
+            parquet = shutil.copyfile(table.parquet, scratch.path(table.parquet.name))
+            if hash_of(parquet) != resource.hash:
+                raise DataError(f"{resource.path} changed while it was being read")
+            table = StagedTable.open(parquet, scratch)
+        description = description.narrowed_to(table.schema.names)
+        return Dataset(description, table, None if copy else resource.values.get(resource.hash))
     except Malformed as error:
         problems = [replace(each, path=Path(resource.description_file)) for each in error.problems]
         raise InvalidPackage(folder, list(map(str, problems))) from None

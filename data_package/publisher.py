@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -14,7 +14,7 @@ from data_package.bundle import CheckedData, Plan
 from data_package.changes import changes_since
 from data_package.dataset import digest_of
 from data_package.descriptor import Descriptor, Hold
-from data_package.hold_rules import hold_reasons
+from data_package.hold_rules import Sign, signs_of_damage
 from data_package.index import Release
 from data_package.inventory import Inventory, take_inventory
 from data_package.package import Package, checked_descriptor, read_descriptor
@@ -22,8 +22,9 @@ from data_package.package_metadata import edited_metadata
 from data_package.packages_folder import open_newest, update_index_files
 from data_package.refusals import Held
 from data_package.remote_versions import sync_published_versions
-from data_package.row_diff import row_diffs_between
-from data_package.stores.base import PathOrUrl, WritableStore
+from data_package.row_diff import RowDiff, row_diffs_between
+from data_package.site.changes_page import write_changes_page
+from data_package.stores.base import CHANGES, PathOrUrl, WritableStore
 from data_package.stores.folder import FolderStore
 from data_package.stores.opening import in_transaction, open_writable
 from data_package.version import DRAFT, next_version
@@ -78,7 +79,8 @@ def dry_run(checked: CheckedData) -> None:
 
     def decide() -> None:
         with _history(store, checked.plan) as (newest, issued):
-            _decide_version(store, checked, newest, issued)
+            diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
+            _decide_version(store, checked, newest, issued, diffs)
 
     in_transaction(store, decide)
 
@@ -86,14 +88,15 @@ def dry_run(checked: CheckedData) -> None:
 def _publish(store: WritableStore, checked: CheckedData) -> Published:
     with _history(store, checked.plan) as (newest, issued):
         releases = list(issued.releases.values())
-        info = _decide_version(store, checked, newest, issued)
+        diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
+        info = _decide_version(store, checked, newest, issued, diffs)
         if newest and info.version == info.previous:
             unmoved = (f"nothing changed since {info.previous}",)
             published = Published(newest.descriptor, store.at(info.version), unmoved, False)
         elif info.version == DRAFT:  # It is not for publication, so it never goes to a bucket.
-            published = _write(FolderStore(store.local), DRAFT, checked, info)
+            published = _write(FolderStore(store.local), DRAFT, checked, info, diffs)
         else:
-            published = _write(store, info.version, checked, info)
+            published = _write(store, info.version, checked, info, diffs)
             now = datetime.now(UTC).replace(microsecond=0)
             releases.append(Release.of(published.descriptor, now))
     update_index_files(store, releases)
@@ -114,14 +117,17 @@ def _history(store: WritableStore, plan: Plan) -> Iterator[tuple[Package | None,
 
 
 def _decide_version(
-    store: WritableStore, checked: CheckedData, newest: Package | None, issued: Inventory
+    store: WritableStore,
+    checked: CheckedData,
+    newest: Package | None,
+    issued: Inventory,
+    diffs: Mapping[str, RowDiff],
 ) -> VersionInfo:
     """Return the version that the data takes, which is the newest one's if nothing changed.
 
     A package that must be held is written to the held folder, and `Held` is raised.
     """
     plan = checked.plan
-    diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
     info = VersionInfo(
         version=DRAFT,
         digest=digest_of(plan.manifest.name, checked.datasets, GRAMMAR_VERSION),
@@ -132,7 +138,9 @@ def _decide_version(
     if info.draft_because:
         return info
     before = newest.descriptor if newest else None
-    if reasons := (*hold_reasons(diffs), *_withdrawn_before(info.digest, before, issued)):
+    repeats = (Sign(each, each) for each in _withdrawn_before(info.digest, before, issued))
+    if signs := (*signs_of_damage(diffs), *repeats):
+        reasons, details = zip(*signs, strict=True)
         content = hashlib.sha256(f"{before and before.digest} {info.digest}".encode()).hexdigest()
         hold = Hold(id=f"h{content[:11]}", reasons=reasons)  # with a letter, YAML reads it as text
         if plan.accept != hold.id:
@@ -140,8 +148,9 @@ def _decide_version(
                 shutil.rmtree(store.held, ignore_errors=True)
             because = tuple(f"it is held as {hold.id}: {reason}" for reason in reasons)
             held = replace(info, draft_because=because)
-            _write(FolderStore(store.held), hold.id, checked, held, store.local)
-            raise Held(plan.manifest.name, info.previous, hold, store.held / hold.id, plan.accept)
+            _write(FolderStore(store.held), hold.id, checked, held, diffs, store.local)
+            path = store.held / hold.id
+            raise Held(plan.manifest.name, info.previous, hold, details, path, plan.accept)
         info = replace(info, accepted=hold)
     moved = {change.part for change in info.changes}
     version = next_version(issued.newest, max(issued.numbers, default=None), moved)
@@ -161,6 +170,7 @@ def _write(
     name: str,
     checked: CheckedData,
     info: VersionInfo,
+    diffs: Mapping[str, RowDiff],
     packages: Path | None = None,
 ) -> Published:
     """Add the package to a store under `name`. A draft that is there is replaced if it differs.
@@ -175,8 +185,12 @@ def _write(
         with store.commit() as staged:
             folder = staged / name
             folder.mkdir()
-            write_package(folder, checked, info, os.path.relpath(packages or store.local, path))
+            write_package(
+                folder, checked, info, os.path.relpath(packages or store.local, path), name
+            )
             descriptor = read_descriptor(folder)
+            if info.previous:
+                write_changes_page(staged / CHANGES / name, descriptor, checked, diffs)
             if info.version != DRAFT:
                 write_archive(folder, staged / f"{name}.zip")
     return Published(descriptor, store.at(name), descriptor.reasons, written)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from asset_checks import Hints, Violation, format_report
 from data_package.descriptor import Hold
+from data_package.stores.base import CHANGES
 from ridescore_core import DataError, UserError, printable
 
 
@@ -44,16 +45,26 @@ class Held(DataError):
     """The package passed its checks but looks damaged, and waits for a person to accept it."""
 
     def __init__(
-        self, name: str, previous: str | None, hold: Hold, path: Path, accept: str | None
+        self,
+        name: str,
+        previous: str | None,
+        hold: Hold,
+        details: Sequence[str],
+        path: Path,
+        accept: str | None,
     ) -> None:
         self.hold, self.path = hold, path
+        self.details = details
+        """The reasons with the values that show them, which are never published or sent."""
         since = f" Since {previous}:" if previous else ""
-        lines = [
-            f"{name} is held as {hold.id}, and took no version.{since}",
-            *(f"  {printable(reason)}" for reason in hold.reasons),
-            f"Look at it in {path}",
-        ]
+        heading = f"{name} is held as {hold.id}, and took no version.{since}"
+        steps = [f"Look at it in {path}"]
+        if previous:
+            steps.append(f"Its changed rows are in {path.parent / CHANGES / path.name}")
         if accept:
-            lines.append(f"{printable(accept)} was accepted, but this content is not that.")
-        lines.append(f"If it is right, accept {hold.id} to release exactly this content.")
-        super().__init__("\n".join(lines))
+            steps.append(f"{printable(accept)} was accepted, but this content is not that.")
+        steps.append(f"If it is right, accept {hold.id} to release exactly this content.")
+        self.notification = [heading, *(f"  {printable(each)}" for each in hold.reasons), *steps]
+        """The message without any value from the data."""
+        shown = (f"  {printable(each)}" for each in details)
+        super().__init__("\n".join([heading, *shown, *steps]))

@@ -1,32 +1,20 @@
-"""Compare two versions of a dataset, to find the rows that were added, removed and changed."""
+"""The exact diff of two versions of a dataset: the rows that were added, removed and changed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import shapely
 
 from data_package.dataset import Dataset
-from data_package.descriptor import Cell, Row, RowChanges, RowGroup
-from table_io import decimal_text, shapes_of
+from data_package.descriptor import RowChanges, RowGroup
+from data_package.sql import Connection, connect, exact_text, literal, parquet_scan
+from table_io import Scratch
 
-EXAMPLES = 5
-ROWS_SHOWN = 50
-"""How many added, removed and changed rows are listed: enough for a week, and few for a page."""
-CHARACTERS_SHOWN = 200
-
-
-class Pairing(NamedTuple):
-    """The indices of added, removed and matched rows. Old row `was[i]` matches new row `now[i]`."""
-
-    added: np.ndarray
-    removed: np.ndarray
-    was: np.ndarray = np.empty(0, int)
-    now: np.ndarray = np.empty(0, int)
+CHANGES = ("added", "removed", "changed")
 
 
 @dataclass(frozen=True)
@@ -35,6 +23,29 @@ class RowDiff:
 
     old: Dataset
     new: Dataset
+    _scratch: Scratch = field(default_factory=Scratch, init=False)
+
+    @contextmanager
+    def database(self) -> Iterator[Connection]:
+        """Yield a DuckDB database with three views, whose columns are named by `aliases`.
+
+        `old` and `new` have every row and column of each version. `diff` has a row for each
+        difference: `change` is `added`, `removed` or `changed`, and a `compared` column `c1` is
+        there as `old_c1` and `new_c1`. With no key, a changed row counts as removed and added.
+        """
+        scan = parquet_scan(self._file)
+        with self._versions() as database:
+            database.execute(f"CREATE VIEW diff AS FROM {scan}")
+            yield database
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The name in SQL of each column of either version."""
+        return {name: f"c{n}" for n, name in enumerate(self.new.types | self.old.types)}
+
+    def differs(self, column: str) -> str:
+        """Return the condition on `diff` that a compared column's old and new values differ."""
+        return "{} IS DISTINCT FROM {}".format(*self._comparable(column))
 
     @property
     def has_same_values(self) -> bool:
@@ -48,83 +59,121 @@ class RowDiff:
     @cached_property
     def row_numbers(self) -> list[str]:
         """The columns outside the key that only number the rows, in both versions."""
-        return [
-            name
-            for name in self._same_type
-            if name not in self.new.description.key
-            and _sequence_start(self.old.rows[name])
-            == _sequence_start(self.new.rows[name])
-            in (0, 1)
+        key = self.new.description.key
+        whole = [
+            n for n, kind in self._same_type.items() if kind.startswith("int") and n not in key
         ]
+        was = _sequence_starts(self.old, whole)
+        return [n for n, start in _sequence_starts(self.new, list(was)).items() if start == was[n]]
 
     @cached_property
-    def comparable(self) -> tuple[pa.Table, pa.Table]:
-        """The old and new columns to compare, without row numbers or a changed time zone."""
-        old, new = {}, {}
-        for name in (each for each in self._same_type if each not in self.row_numbers):
-            was, now = self.old.rows[name], self.new.rows[name]
-            if was.type == now.type:
-                old[name], new[name] = was, now
-            elif not self.timezone_or_crs_change(name):  # Only the precision differs.
-                old[name], new[name] = _as_text(was), _as_text(now)
-        return pa.table(old), pa.table(new)
+    def compared(self) -> list[str]:
+        """The columns that kept their type and their time zone, without row numbers."""
+        return [
+            name
+            for name, kind in self._same_type.items()
+            if name not in self.row_numbers
+            and not (kind == "timestamp" and self.timezone_or_crs_change(name))
+        ]
 
     @cached_property
     def key(self) -> list[str]:
         """The key's columns if both versions have the same key, and otherwise an empty list."""
         key = self.new.description.key
-        is_kept = key == self.old.description.key and set(key) <= set(
-            self.comparable[1].column_names
-        )
+        is_kept = key == self.old.description.key and set(key) <= set(self.compared)
         return list(key) if is_kept else []
 
     @cached_property
-    def pairing(self) -> Pairing:
-        """The rows matched by key. With no key, a changed row counts as removed and added."""
-        old, new = self.comparable
-        if self.key:
-            return _by_key(old.select(self.key), new.select(self.key))
-        if old.num_columns:
-            return _by_content(old, new)
-        return Pairing(np.arange(len(self.new.rows)), np.arange(len(self.old.rows)))
-
-    def paired(self, column: str) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-        """Return a column's old and new values for the matched rows."""
-        old, new = self.comparable
-        return old[column].take(self.pairing.was), new[column].take(self.pairing.now)
+    def row_changes(self) -> RowChanges:
+        """How many rows were added, removed and changed, and how many changed in each column."""
+        by_column = ", ".join(f"count_if({self.differs(name)})::BIGINT" for name in self.compared)
+        with self.database() as database:
+            counts = dict(database.sql("SELECT change, count(*) FROM diff GROUP BY ALL").fetchall())
+            changed: dict[str, int] = {}
+            if "changed" in counts:
+                [row] = database.sql(
+                    f"SELECT {by_column} FROM diff WHERE change = 'changed'"
+                ).fetchall()
+                changed = {name: n for name, n in zip(self.compared, row, strict=True) if n}
+        groups = {each: RowGroup(count=counts.get(each, 0)) for each in CHANGES}
+        return RowChanges(**groups, changed_by_column=changed)
 
     @cached_property
-    def differences(self) -> dict[str, np.ndarray]:
-        """For each column that changed, a mask of the matched rows in which it did."""
-        masks = {name: _differs(*self.paired(name)) for name in self.comparable[1].column_names}
-        return {name: mask for name, mask in masks.items() if mask.any()}
+    def _file(self) -> Path:
+        """The rows of `diff`, which are computed once."""
+        path = self._scratch.path("diff.parquet")
+        query = self._by_key() if self.key else self._by_content()
+        with self._versions() as database:
+            database.execute("SET preserve_insertion_order = false")
+            database.execute(f"COPY ({query}) TO {literal(path)} (ROW_GROUP_SIZE_BYTES '32MB')")
+        return path
 
-    def row_changes(
-        self, old_labels: pa.ChunkedArray | None = None, new_labels: pa.ChunkedArray | None = None
-    ) -> RowChanges:
-        """Return the counts of added, removed and changed rows, with examples of each."""
-        (old, new), rows, differences = self.comparable, self.pairing, self.differences
-        changed = np.flatnonzero(np.any(list(differences.values()), axis=0))
-        cells = {
-            int(rows.now[n]): tuple(
-                Cell(column=c, old=_text(old[c], rows.was[n]), new=_text(new[c], rows.now[n]))
-                for c, differs in differences.items()
-                if differs[n]
+    @contextmanager
+    def _versions(self) -> Iterator[Connection]:
+        with connect() as database:
+            for view, side in (("old", self.old), ("new", self.new)):
+                aliases = {name: self.aliases[name] for name in side.rows.schema.names}
+                database.execute(f"CREATE VIEW {view} AS {side.sql.select(aliases)}")
+            yield database
+
+    def _by_key(self) -> str:
+        matches = ("{} = {}".format(*self._comparable(name)) for name in self.key)
+        # A list, since a chain of ORs is nested too deeply for a table of a thousand columns.
+        differences = ", ".join(map(self.differs, self.compared))
+        return f"""
+            SELECT CASE WHEN in_old IS NULL THEN 'added' WHEN in_new IS NULL THEN 'removed'
+                ELSE 'changed' END AS change, * EXCLUDE (in_old, in_new)
+            FROM ({self._side("old")}) FULL JOIN ({self._side("new")}) ON {" AND ".join(matches)}
+            WHERE in_old IS NULL OR in_new IS NULL OR greatest({differences})"""
+
+    def _by_content(self) -> str:
+        """Return the query that counts the copies of each distinct row in both versions."""
+        if not self.compared:
+            return "SELECT 'removed' AS change FROM old UNION ALL SELECT 'added' FROM new"
+        sides = zip(*map(self._comparable, self.compared), strict=True)
+        old, new = (", ".join(each) for each in sides)
+        aliases = [self.aliases[name] for name in self.compared]
+        values = ", ".join(
+            f"CASE WHEN {condition} THEN {self._restored(name, side)} END AS {view}_{alias}"
+            for view, side, condition in (
+                ("old", self.old, "surplus < 0"),
+                ("new", self.new, "surplus > 0"),
             )
-            for n in changed[:ROWS_SHOWN]
-        }
-        naming = self.key or new.column_names[:EXAMPLES]
-        return RowChanges(
-            added=_row_group(new.select(naming), rows.added, new_labels, {}),
-            removed=_row_group(old.select(naming), rows.removed, old_labels, {}),
-            changed=_row_group(new.select(naming), rows.now[changed], new_labels, cells),
-            changed_by_column={name: int(differs.sum()) for name, differs in differences.items()},
+            for name, alias in zip(self.compared, aliases, strict=True)
         )
+        return f"""
+            SELECT CASE WHEN surplus > 0 THEN 'added' ELSE 'removed' END AS change, {values}
+            FROM (
+                SELECT *, unnest(range(abs(surplus))) FROM (
+                    SELECT * EXCLUDE (sign), sum(sign)::BIGINT AS surplus
+                    FROM (SELECT -1, {old} FROM ({self._side("old")})
+                        UNION ALL SELECT 1, {new} FROM ({self._side("new")})
+                    ) AS sides(sign, {", ".join(aliases)})
+                    GROUP BY ALL HAVING surplus <> 0))"""
 
-    @property
-    def _same_type(self) -> list[str]:
+    def _side(self, view: str) -> str:
+        aliases = (self.aliases[name] for name in self.compared)
+        columns = ", ".join(f"{alias} AS {view}_{alias}" for alias in aliases)
+        return f"SELECT true AS in_{view}, {columns} FROM {view}"
+
+    def _comparable(self, column: str) -> tuple[str, str]:
+        """Return SQL for a column's old and new value, as text if their precisions differ."""
+        old, new = f"old_{self.aliases[column]}", f"new_{self.aliases[column]}"
+        was, now = _type(self.old, column), _type(self.new, column)
+        return (old, new) if was == now else (exact_text(old, was), exact_text(new, now))
+
+    def _restored(self, column: str, side: Dataset) -> str:
+        """Return SQL that undoes `_comparable` for one side of a grouped column."""
+        alias = self.aliases[column]
+        if _type(self.old, column) == _type(self.new, column):
+            return alias
+        view = "old" if side is self.old else "new"
+        return f"cast_to_type({alias}, (SELECT {alias} FROM {view} LIMIT 0))"
+
+    @cached_property
+    def _same_type(self) -> dict[str, str]:
         was = self.old.types
-        return [name for name, kind in self.new.types.items() if was.get(name) == kind]
+        return {name: kind for name, kind in self.new.types.items() if was.get(name) == kind}
 
 
 def row_diffs_between(
@@ -134,91 +183,20 @@ def row_diffs_between(
     return {name: RowDiff(before[name], new) for name, new in after.items() if name in before}
 
 
-def _sequence_start(values: pa.ChunkedArray) -> int | None:
-    """Return the first value if the column counts up by one, and otherwise None."""
-    if not pa.types.is_integer(values.type) or values.null_count or len(values) < 2:
-        return None
-    offsets = values.to_numpy() - np.arange(len(values))
-    return int(offsets[0]) if (offsets == offsets[0]).all() else None
+def _type(dataset: Dataset, column: str) -> pa.DataType:
+    return dataset.rows.schema.field(column).type
 
 
-def _by_key(before: pa.Table, after: pa.Table) -> Pairing:
-    old, new = _with_row_numbers(before, "old"), _with_row_numbers(after, "new")
-    key = old.column_names[:-1]
-    pairs = old.join(new, key, join_type="full outer").sort_by([(k, "ascending") for k in key])
-    kept = pairs.drop_null()
-    return Pairing(
-        added=pairs.filter(pairs["old"].is_null())["new"].to_numpy(),
-        removed=pairs.filter(pairs["new"].is_null())["old"].to_numpy(),
-        was=kept["old"].to_numpy(),
-        now=kept["new"].to_numpy(),
-    )
-
-
-def _by_content(before: pa.Table, after: pa.Table) -> Pairing:
-    both = _with_row_numbers(pa.concat_tables([before, after]), "row")
-    both = both.append_column("sign", [np.repeat([-1, 1], [len(before), len(after)])])
-    sums = [("sign", "sum"), ("row", "min"), ("row", "max")]
-    groups = both.group_by(both.column_names[:-2]).aggregate(sums).sort_by("row_min")
-    surplus = groups["sign_sum"].to_numpy()
-    return Pairing(
-        added=np.repeat(groups["row_max"].to_numpy() - len(before), surplus.clip(min=0)),
-        removed=np.repeat(groups["row_min"].to_numpy(), -surplus.clip(max=0)),
-    )
-
-
-def _row_group(
-    keys: pa.Table,
-    positions: np.ndarray,
-    labels: pa.ChunkedArray | None,
-    cells: Mapping[int, tuple[Cell, ...]],
-) -> RowGroup:
-    shown = tuple(
-        Row(
-            key=", ".join(filter(None, (_text(column, n) for column in keys.columns))),
-            label=None if labels is None else _text(labels, n),
-            cells=cells.get(n, ()),
-        )
-        for n in positions[:ROWS_SHOWN].tolist()
-    )
-    examples = tuple(row.key for row in shown[:EXAMPLES])
-    return RowGroup(count=len(positions), examples=examples, rows=shown)
-
-
-def _text(values: pa.ChunkedArray, position: int) -> str | None:
-    value = values[int(position)]
-    if not value.is_valid:
-        return None
-    if value.type == pa.large_binary():
-        return _describe_shape(*shapes_of(values.slice(position, 1)))
-    text: str = _as_text(values.slice(position, 1))[0].as_py()
-    return text if len(text) <= CHARACTERS_SHOWN else f"{text[:CHARACTERS_SHOWN]}..."
-
-
-def _as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Cast values to text, without trailing zeros in the fractions of decimals and times."""
-    if pa.types.is_decimal(values.type):
-        return decimal_text(values)
-    text = values.cast(pa.large_string())
-    if pa.types.is_temporal(values.type):
-        return pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0+)(Z?)$", r"\1\2")
-    return text
-
-
-def _describe_shape(shape: shapely.Geometry | None) -> str:
-    if shape is None or shape.is_empty:
-        return "a curved or damaged shape" if shape is None else "an empty shape"
-    count, centre = shapely.get_num_coordinates(shape), shape.centroid
-    points = f" of {count:,} points" if count > 1 else ""
-    return f"{shape.geom_type}{points} at {centre.x:.8g}, {centre.y:.8g}"
-
-
-def _with_row_numbers(table: pa.Table, tag: str) -> pa.Table:
-    """Add row numbers under `tag`, and number the other columns so that no name can clash."""
-    numbered = table.rename_columns([str(n) for n in range(table.num_columns)])
-    return numbered.append_column(tag, [np.arange(len(table))])
-
-
-def _differs(old: pa.ChunkedArray, new: pa.ChunkedArray) -> np.ndarray:
-    one_is_null = pc.xor(old.is_null(), new.is_null())
-    return np.asarray(pc.coalesce(pc.not_equal(old, new), one_is_null), dtype=bool)
+def _sequence_starts(dataset: Dataset, columns: list[str]) -> dict[str, int]:
+    """Return the first value of each of these columns that counts up by one from 0 or 1."""
+    starts, seen = [(name, start) for name in columns for start in (0, 1)], 0
+    for batch in dataset.rows.batches(columns) if columns else ():
+        rows = np.arange(seen, seen := seen + len(batch))
+        starts = [
+            (name, start)
+            for name, start in starts
+            if np.array_equal(batch[name].to_numpy(zero_copy_only=False), rows + start)
+        ]
+        if not starts:
+            break
+    return dict(starts) if seen > 1 else {}

@@ -8,6 +8,7 @@ from data_package.dataset import digest_of
 from data_package.descriptor import DESCRIPTOR
 from data_package.location import on_disk
 from data_package.package import InvalidPackage, Package, open_package
+from data_package.staging import exhaustion_reported
 from data_package.stores.base import PathOrUrl
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT
@@ -23,8 +24,8 @@ def verify(path: PathOrUrl) -> Package:
 
     `path` is the path, bucket URL or web address of its folder, its descriptor or its archive.
     """
-    with on_disk(path) as folder:
-        package = open_package(folder)
+    with exhaustion_reported(), on_disk(path) as folder:
+        package = open_package(folder, copy=True)
         # Each step relies on those before it: a schema is derived only from data that passed.
         for step in (_unlisted_files, _broken_references, _failed_checks, _descriptor_mismatches):
             if problems := list(step(package)):
@@ -87,10 +88,12 @@ def _descriptor_mismatches(package: Package) -> Iterator[str]:
             yield f"{resource.name}: its description needs a later grammar than {DESCRIPTOR} gives"
         for name in set(dataset.table.schema.names) - dataset.description.types.keys():
             yield f"{resource.name}: the column {name} is not described"
+        recorded = resource.values.get(resource.hash, dataset.values_digest)
         claims: dict[str, tuple[object, object]] = {
             "title": (resource.title, dataset.documented_fields.get("title")),
             "description": (resource.description, dataset.documented_fields.get("description")),
-            "number of rows": (resource.rows, len(dataset.rows)),
+            "number of rows": (resource.rows, dataset.row_count),
+            "values": (recorded, dataset.values_digest),
             "key": (stated.primary_key, derived.primary_key),
             "rules": (stated.rules, derived.rules),
             "references": (stated.foreign_keys, derived.foreign_keys),

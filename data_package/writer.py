@@ -1,6 +1,7 @@
 """Fill a folder with a package's files."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,9 +19,9 @@ from data_package.descriptor import (
 from data_package.package import hash_of
 from data_package.package_metadata import manifest_fields, sources
 from data_package.site.pages import write_pages
+from data_package.staging import StagedTable
 from data_package.table_schema import table_schema
 from descriptions import description_path, grammar_of, packaged_text
-from table_io import write_parquet
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,12 @@ class VersionInfo:
 
 
 def write_package(
-    folder: Path, checked: CheckedData, info: VersionInfo, path_to_index: str
+    folder: Path, checked: CheckedData, info: VersionInfo, path_to_index: str, name: str
 ) -> None:
     """Write a package's data, descriptions, pages and descriptor into an empty folder.
 
     `path_to_index` leads from the package's final path to the packages folder, for its links.
+    `name` is the last part of that path, which also names its page of changed rows.
     """
     plan = checked.plan
     (folder / "data").mkdir()
@@ -54,11 +56,11 @@ def write_package(
         grammar=grammar,
         profile=PROFILE,
         as_of=plan.as_of,
-        resources=tuple(_add_dataset(folder, checked, name, grammar) for name in checked.datasets),
+        resources=tuple(_add_dataset(folder, checked, each, grammar) for each in checked.datasets),
         files={},
         **vars(info),
     )
-    write_pages(folder, descriptor, plan.manifest, checked.datasets, path_to_index)
+    write_pages(folder, descriptor, plan.manifest, checked.datasets, path_to_index, name)
     (folder / PROFILE).write_bytes((json.dumps(profile(grammar), indent=2) + "\n").encode())
     written = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     files = {name: hash_of(folder / name) for name in sorted(written - descriptor.hashes.keys())}
@@ -70,7 +72,11 @@ def _add_dataset(folder: Path, checked: CheckedData, name: str, grammar: int) ->
     dataset = checked.datasets[name]
     data_file = f"data/{name}.parquet"
     description_file = description_path(Path("descriptions"), name)
-    write_parquet(dataset.table, folder / data_file)
+    assert isinstance(dataset.table, StagedTable)
+    try:
+        (folder / data_file).hardlink_to(dataset.table.parquet)
+    except OSError:  # It is staged on another file system.
+        shutil.copyfile(dataset.table.parquet, folder / data_file)
     (folder / description_file).write_bytes(
         packaged_text(dataset.description, checked.documents[name])
     )
@@ -82,8 +88,9 @@ def _add_dataset(folder: Path, checked: CheckedData, name: str, grammar: int) ->
         path=data_file,
         format="parquet",
         mediatype="application/vnd.apache.parquet",
-        hash=hash_of(folder / data_file),
-        rows=len(dataset.rows),
+        hash=(file_hash := hash_of(folder / data_file)),
+        values={file_hash: dataset.values_digest},
+        rows=dataset.row_count,
         description_file=description_file.as_posix(),
         facts=dict(checked.plan.facts.get(name, {})),
         code=checked.plan.code.get(name),

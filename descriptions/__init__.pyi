@@ -26,6 +26,7 @@ from .model import GRAMMAR_VERSION as GRAMMAR_VERSION
 from .model import Column as Column
 from .model import Description as Description
 from .model import Names as Names
+from .model import Reference as Reference
 from .model import Value as Value
 from .packaged import grammar_of as grammar_of
 from .packaged import packaged_text as packaged_text

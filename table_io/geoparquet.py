@@ -1,6 +1,10 @@
-"""Write a `Table` as Parquet, or as GeoParquet if it has geometry."""
+"""Stream a `Table` to Parquet, or to GeoParquet if it has geometry."""
 
+import base64
 import json
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +16,78 @@ from table_io.table import Table
 from table_io.wkb import geometry_types, shapes_of
 
 _GROUP_ROWS = 131_072
+_GROUP_BYTES = 64 * 2**20
+_DICTIONARY_BYTES = 128 * 2**10
+"""A column with more distinct values than fit in this is stored plainly, which is faster."""
 
 
 def write_parquet(table: Table, path: Path, metadata: dict[bytes, bytes] | None = None) -> None:
-    data, metadata = table.read(), dict(metadata or {})
-    if table.geometry:
-        columns = {name: _column(data[name], crs) for name, crs in table.geometry.items()}
-        geo = {"version": "1.0.0", "primary_column": next(iter(columns)), "columns": columns}
-        metadata[b"geo"] = json.dumps(geo).encode()
-    pq.write_table(data.replace_schema_metadata(metadata), path, row_group_size=_GROUP_ROWS)
+    """Write the table one row group at a time, without the metadata that it came with."""
+    schema = table.schema.remove_metadata()
+    extents = {name: _Extent() for name in table.geometry}
+    options = {"compression": "zstd", "dictionary_pagesize_limit": _DICTIONARY_BYTES}
+    with pq.ParquetWriter(path, schema, **options) as writer, ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(lambda: None)
+        for group in _row_groups(table.batches(), schema):
+            writing.result()
+            writing = thread.submit(writer.write_table, group)  # while the next one is read
+            for name, extent in extents.items():
+                extent.add(group[name])
+        writing.result()
+        metadata = dict(metadata or {})
+        if extents:
+            columns = {name: extents[name].metadata(crs) for name, crs in table.geometry.items()}
+            geo = {"version": "1.0.0", "primary_column": next(iter(columns)), "columns": columns}
+            metadata[b"geo"] = json.dumps(geo).encode()
+        # Arrow's readers take the metadata from the stored schema, so that is replaced too.
+        stored = base64.b64encode(schema.with_metadata(metadata).serialize())
+        writer.add_key_value_metadata(metadata | {b"ARROW:schema": stored})
 
 
-def _column(wkb: pa.ChunkedArray, crs: str | None) -> dict[str, Any]:
-    import pyproj
-    import shapely
+def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:
+    """Yield the rows in groups of `_GROUP_ROWS`, or of fewer once they take `_GROUP_BYTES`."""
+    held: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        rest = pa.record_batch(batch.columns, schema=schema)
+        while len(rest):
+            room = min(_GROUP_ROWS - rows, _GROUP_BYTES * len(rest) // (rest.nbytes or 1) + 1)
+            held.append(piece := rest.slice(0, room))
+            rows, size, rest = rows + len(piece), size + piece.nbytes, rest.slice(len(piece))
+            if rows == _GROUP_ROWS or size >= _GROUP_BYTES:
+                yield pa.Table.from_batches(held)
+                held, rows, size = [], 0, 0
+    if held:
+        yield pa.Table.from_batches(held)
 
-    values = wkb.drop_null().combine_chunks()
-    shapes = shapes_of(values)
-    kinds = zip(geometry_types(values).to_pylist(), shapely.has_z(shapes).tolist(), strict=True)
-    types = sorted(kind + " Z" * has_z for kind, has_z in set(kinds))
-    column = {
-        "encoding": "WKB",
-        "crs": crs and pyproj.CRS(crs).to_json_dict(),
-        "geometry_types": [] if "unreadable" in types else types,  # An empty list says "unknown".
-    }
-    boxes = shapely.bounds(shapes)
-    if len(boxes := boxes[np.isfinite(boxes).all(axis=1)]):
-        column["bbox"] = [*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist()]
-    return column
+
+@dataclass
+class _Extent:
+    """The geometry types and bounding boxes seen so far in one column."""
+
+    types: set[str] = field(default_factory=set)
+    corners: list[np.ndarray] = field(default_factory=list)
+
+    def add(self, wkb: pa.ChunkedArray) -> None:
+        import shapely
+
+        values = wkb.drop_null().combine_chunks()
+        shapes = shapes_of(values)
+        kinds = zip(geometry_types(values).to_pylist(), shapely.has_z(shapes).tolist(), strict=True)
+        self.types |= {kind + " Z" * has_z for kind, has_z in set(kinds)}
+        boxes = shapely.bounds(shapes)
+        if len(boxes := boxes[np.isfinite(boxes).all(axis=1)]):
+            self.corners += [boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)]
+
+    def metadata(self, crs: str | None) -> dict[str, Any]:
+        import pyproj
+
+        column = {
+            "encoding": "WKB",
+            "crs": crs and pyproj.CRS(crs).to_json_dict(),
+            # An empty list says "unknown".
+            "geometry_types": [] if "unreadable" in self.types else sorted(self.types),
+        }
+        if self.corners:
+            column["bbox"] = np.r_[np.min(self.corners, 0), np.max(self.corners, 0)].tolist()
+        return column

@@ -70,6 +70,34 @@ class Table:
         chosen = self.schema if columns is None else map(self.schema.field, columns)
         return pa.Table.from_batches(self.batches(columns), pa.schema(chosen))
 
+    def take(self, positions: pa.Array, columns: Sequence[str] | None = None) -> pa.Table:
+        """Read the rows at these positions into memory. A null position gives a row of nulls."""
+        import numpy as np
+        import pyarrow.compute as pc
+
+        wanted = np.unique(positions.drop_null().to_numpy())
+        batches, start, kept = self.batches(columns), 0, []
+        while len(wanted) and start <= wanted[-1] and (batch := next(batches, None)) is not None:
+            first, last = np.searchsorted(wanted, [start, start + len(batch)])
+            kept.append(batch.take(wanted[first:last] - start))
+            start += len(batch)
+        fields = self.schema if columns is None else map(self.schema.field, columns)
+        found = pa.Table.from_batches(kept, pa.schema(fields))
+        return found.take(pc.index_in(positions, pa.array(wanted)))
+
+    def converted(self, convert: Callable[[str, pa.Array], pa.Array]) -> "Table":
+        """Return a table that passes each column's name and values to `convert` as it is read."""
+
+        def converting(part: Part) -> Part:
+            return lambda columns: map(converted_batch, part(columns))
+
+        def converted_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
+            names = batch.schema.names
+            return pa.record_batch(list(map(convert, names, batch.columns)), names)
+
+        fields = ((f.name, convert(f.name, pa.nulls(0, f.type)).type) for f in self.schema)
+        return Table(pa.schema(fields), list(map(converting, self.parts)))
+
     def in_memory(self) -> "Table":
         """Return a copy in memory, which later changes to the file do not affect."""
         as_declared = self.as_declared and self.as_declared.in_memory()

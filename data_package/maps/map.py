@@ -6,14 +6,15 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pyarrow.compute as pc
 import shapely
 
 from data_package.cell_text import distinct_texts
 from data_package.dataset import Dataset
-from data_package.joined import JoinedColumn, joined_columns, joined_datasets
+from data_package.joined import JoinedColumn, joined_columns, reachable, referenced_rows
 from data_package.manifest import MapSettings
 from data_package.maps.annotations import MapAnnotations
-from data_package.maps.features import Features
+from data_package.maps.features import Features, sample_of
 from data_package.maps.legend import Legend, LegendClass, legend_of, meanings
 from data_package.maps.png import DEFAULT_COLOUR, coloured_png, data_url
 from data_package.maps.projection import METRES_PER_DEGREE, Frame, PathKind, Paths
@@ -51,6 +52,8 @@ class Map:
     feature_of_row: np.ndarray
     """Each row's index in `features`, or -1 if it has no geometry."""
     other_features: tuple[Features, ...]
+    step: int
+    """The map has one row in this many, which is 1 unless the dataset is too large."""
 
     @classmethod
     def of(
@@ -60,16 +63,25 @@ class Map:
         features: Mapping[str, Features],
     ) -> Self | None:
         """Join the mapped dataset to its geometry. Returns None if no joined dataset has any."""
-        dataset, columns = datasets[settings.dataset], joined_columns(settings.dataset, datasets)
-        reached = joined_datasets(settings.dataset, datasets)
-        located = [(features[each.name], rows) for each, rows in reached if each.name in features]
-        if not located:
+        dataset = datasets[settings.dataset]
+        located = (features.get(each.name) for each in reachable(dataset, datasets))
+        if not (drawn := next(filter(None, located), None)):
             return None
-        drawn, positions = located[0]
-        key, own = dataset.description.key, dataset.rows.column_names
+        # The rows may refer to no more shapes than there is room for.
+        room = len(drawn.positions)
+        is_sampled = room < drawn.dataset.row_count
+        step, own_rows = sample_of(dataset, -(-dataset.row_count // room) if is_sampled else 1)
+        key, own = dataset.description.key, dataset.rows.schema.names
+        rows = dataset.rows.take(own_rows)
+        referenced = list(referenced_rows(dataset, rows, datasets))
+        positions = next((at for each, at in referenced if each is drawn.dataset), own_rows)
+        others_drawn = tuple(each for each in features.values() if each is not drawn)
+        if (is_sampled or step > 1) and not positions.equals(drawn.positions):
+            drawn = replace(drawn, positions=positions.drop_null().unique())
         label = settings.label or next(iter(key), "")
         others = [name for name in settings.show or own if name not in key]
         shown = [name for name in (settings.colour, *others, *key) if name != label]
+        columns = joined_columns(dataset, rows, referenced, [label, *own, *shown])
 
         def named(*names: str | None) -> tuple[JoinedColumn, ...]:
             return tuple(columns[name] for name in dict.fromkeys(names) if name in columns)
@@ -81,8 +93,9 @@ class Map:
             shown=named(*shown),
             joined=named(label, *own, *shown),
             features=drawn,
-            feature_of_row=positions.fill_null(-1).to_numpy(),
-            other_features=tuple(each for each in features.values() if each is not drawn),
+            feature_of_row=pc.index_in(positions, drawn.positions).fill_null(-1).to_numpy(),
+            other_features=others_drawn,
+            step=step,
         )
 
     @cached_property
@@ -102,7 +115,9 @@ class Map:
     @cached_property
     def context(self) -> list[Features]:
         """The geometries of the package's other datasets, which are drawn faintly underneath."""
-        small = (each for each in self.other_features if 0 < len(each.shapes) <= MAX_CONTEXT_ROWS)
+        small = (
+            each for each in self.other_features if 0 < each.dataset.row_count <= MAX_CONTEXT_ROWS
+        )
         return [each for each in small if self.features.paths.on_earth and each.paths.on_earth]
 
     @cached_property
@@ -132,7 +147,7 @@ class Map:
 
     @property
     def is_searchable(self) -> bool:
-        return 0 < len(self.feature_of_row) * (1 + len(self.shown)) <= MAX_CELLS
+        return self.step == 1 and 0 < len(self.feature_of_row) * (1 + len(self.shown)) <= MAX_CELLS
 
     @property
     def unplaced(self) -> int:

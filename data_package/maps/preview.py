@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import duckdb
 import pyarrow as pa
 
 from asset_checks import shape_violations
@@ -32,7 +33,7 @@ def map_preview(name: str, table: Table, manifest: Path, load: LoadDataset) -> s
     try:
         found = _manifest_map(name, Manifest.read(manifest), load)
         return _with_legend(found) if found else None
-    except (UserError, LookupError, ValueError, pa.ArrowException):
+    except (UserError, LookupError, ValueError, pa.ArrowException, duckdb.Error):
         return None  # The data or the YAML is at fault, and the checks report that.
 
 

@@ -73,9 +73,9 @@ class TableLayout(BaseModel):
 def layout_of(database: Database, dataset: Dataset, datasets: Mapping[str, Dataset]) -> TableLayout:
     """Return the table's layout, or raise if PostgreSQL cannot store the dataset unaltered."""
     rules = strict_rules(dataset.description)
-    for name in (dataset.name, *dataset.rows.column_names):
+    for name in (dataset.name, *dataset.rows.schema.names):
         require_whole_name(name)
-    for name in dataset.rows.column_names:
+    for name in dataset.rows.schema.names:
         if loss := _loss(dataset, name):
             raise CannotRun(printable(f"{dataset.name}.{name} has {loss} and publish again"))
     return TableLayout(
@@ -136,7 +136,7 @@ def _type(database: Database, dataset: Dataset, column: Column) -> str:
     if column.type == "geometry":
         return _geometry_type(database, dataset, column.name)
     if column.type == "timestamp":
-        return "timestamptz" if dataset.rows[column.name].type.tz else "timestamp"
+        return "timestamptz" if dataset.rows.schema.field(column.name).type.tz else "timestamp"
     return _TYPES[column.type]
 
 
@@ -145,7 +145,8 @@ def _geometry_type(database: Database, dataset: Dataset, column: str) -> str:
     described = dataset.geometry
     types = described["types"] if described and described["column"] == column else []
     kind = types[0] if len(types) == 1 and TODO not in types else "Geometry"
-    first = shapes_of(dataset.rows[column].drop_null()[:1])
+    filled = (batch[0].drop_null() for batch in dataset.rows.batches([column]))
+    first = shapes_of(next(filter(len, filled), pa.array([], pa.large_binary()))[:1])
     dimensions = "Z" * int(shapely.has_z(first).any()) + "M" * int(shapely.has_m(first).any())
     return f"geometry({kind}{dimensions}, {_srid(database, dataset, column)})"
 
@@ -163,11 +164,13 @@ def _srid(database: Database, dataset: Dataset, column: str) -> int:
 
 def _loss(dataset: Dataset, column: str) -> str | None:
     """Say what PostgreSQL would silently alter in a column, and what to do about it."""
-    values = dataset.rows[column]
-    if getattr(values.type, "unit", None) == "ns":  # which `rows` keeps only where it must
+    if (
+        getattr(dataset.rows.schema.field(column).type, "unit", None) == "ns"
+    ):  # which `rows` keeps only where it must
         return "times finer than a microsecond, which PostgreSQL would round: round them yourself"
     if isinstance(dataset.table.schema.field(column).type, pa.JsonType):
-        for text in values.drop_null().unique().to_pylist():
+        batches = dataset.rows.batches([column])
+        for text in (t for each in batches for t in each[0].drop_null().unique().to_pylist()):
             if keys := _repeated_keys(text):
                 return f"JSON that repeats the key {keys[0]!r}, and jsonb keeps one: remove it"
     return None

@@ -16,6 +16,7 @@ from data_package.postgres.load_history import (
 )
 from data_package.postgres.table import SqlTable
 from data_package.postgres.table_changes import TableChanges, replace_tables
+from data_package.staging import exhaustion_reported
 from data_package.version import DRAFT
 from ridescore_core import CannotRun, DataError, printable
 
@@ -32,14 +33,17 @@ class Loaded:
     """False if the tables already had exactly this content."""
 
 
-def load(package: Package, url: str, schema_name: str, dry_run: bool = False) -> Loaded:
+def load(
+    package: Package, url: str, schema_name: str, dry_run: bool = False, replace: bool = False
+) -> Loaded:
     """Make the schema's tables match the package.
 
-    A dry run does all the same work, and so meets every obstacle, and then rolls it back.
+    A dry run does all the same work, and so meets every obstacle, and then rolls it back. Only
+    with `replace` does it take the place of a package that has another name.
     """
     require_whole_name(schema_name)
     descriptor, datasets = package.descriptor, package.datasets
-    with transaction(url) as database:
+    with exhaustion_reported(), transaction(url) as database:
         database.execute("SELECT pg_advisory_xact_lock(%s)", [_ONE_LOAD_AT_A_TIME])
         schema = Schema(database, schema_name)
         before = last_load(schema)
@@ -52,6 +56,16 @@ def load(package: Package, url: str, schema_name: str, dry_run: bool = False) ->
             )
         if before:
             _require_replaceable(descriptor, before, other_digest(schema, descriptor))
+            # Real data may always take the place of made-up data, which a sample names differently.
+            is_sample = before.made_up and not descriptor.made_up
+            if before.package != descriptor.name and not (replace or is_sample):
+                raise DataError(
+                    printable(
+                        f"schema {schema_name} holds {before.package} {before.version}, whose "
+                        f"tables {descriptor.name} would drop or overwrite"
+                    )
+                    + "\nNothing was changed. Use another --schema, or pass --replace."
+                )
 
         if any(dataset.table.geometry for dataset in datasets.values()):
             require_postgis(database)

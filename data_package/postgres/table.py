@@ -13,6 +13,7 @@ from data_package.dataset import Dataset, Fields
 from data_package.postgres.catalog import OUR_PREFIX, Relation, Schema
 from data_package.postgres.ddl import TableLayout, names_sql
 from ridescore_core import CannotRun, printable
+from table_io import Table
 
 ROWS_AT_ONCE = 4096
 
@@ -180,7 +181,7 @@ def _comment(fields: Fields) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _copy_rows(table: Relation, rows: pa.Table, freeze: bool = False) -> None:
+def _copy_rows(table: Relation, rows: Table, freeze: bool = False) -> None:
     """Copy rows into a table. `freeze` works only on a table created in this transaction.
 
     A reader whose snapshot is older than a new table finds it empty, unless its rows are frozen.
@@ -188,9 +189,12 @@ def _copy_rows(table: Relation, rows: pa.Table, freeze: bool = False) -> None:
     command = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv, FREEZE {})")
     # Arrow quotes all text and writes a null as nothing, which is just how COPY tells them apart.
     options = pyarrow.csv.WriteOptions(include_header=False)
-    names = rows.column_names
+    names = rows.schema.names
+    slices = (
+        b.slice(n, ROWS_AT_ONCE) for b in rows.batches() for n in range(0, len(b), ROWS_AT_ONCE)
+    )
     with table.database.cursor().copy(command.format(table.name, names_sql(names), freeze)) as copy:
-        for batch in rows.to_batches(ROWS_AT_ONCE):
+        for batch in slices:
             columns = [_hex(c) if c.type == pa.large_binary() else c for c in batch.columns]
             text = pa.BufferOutputStream()
             pyarrow.csv.write_csv(pa.record_batch(columns, names), text, options)

@@ -13,10 +13,10 @@ from data_package.maps.features import features_in
 from data_package.maps.legend import meanings
 from data_package.maps.map import Map
 from data_package.maps.png import data_url, plain_png
-from data_package.site.charts import chart_of
+from data_package.site.charts import charts_of
 from data_package.site.listing import listing_of
 from data_package.site.renderer import render
-from data_package.site.spreadsheets import write_joined_spreadsheet, write_spreadsheet
+from data_package.site.spreadsheets import unused_name, write_joined_spreadsheet, write_spreadsheet
 
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
@@ -30,22 +30,36 @@ def write_pages(
     manifest: Manifest,
     datasets: Mapping[str, Dataset],
     path_to_index: str,
+    folder_name: str,
 ) -> None:
     features = features_in(datasets)
     main_map = Map.of(manifest.map, datasets, features) if manifest.map else None
+    csv = {}
+    for name, dataset in datasets.items():
+        path, main = f"csv/{name}.csv", features[name].column if name in features else None
+        if write_spreadsheet(folder / path, dataset.rows, dataset.row_count, main):
+            csv[name] = path
+    joined_csv = None
+    if main_map:
+        path = f"csv/{unused_name(f'{main_map.dataset.name}-joined', datasets)}.csv"
+        joined_csv = path if write_joined_spreadsheet(folder / path, main_map) else None
     values = {
         "package": package,
         "manifest": manifest,
         "datasets": datasets,
         "path_to_index": path_to_index,
         "map": main_map,
-        "csv": {n: write_spreadsheet(folder, d, features.get(n)) for n, d in datasets.items()},
-        "joined_csv": write_joined_spreadsheet(folder, main_map, datasets) if main_map else [],
+        "changed_rows": f"../changes/{folder_name}/index.html",
+        "csv": csv,
+        "joined_csv": joined_csv,
         "thumbnails": {
             name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
             for name, each in features.items()
         },
-        "chart_of": chart_of,
+        "charts": {
+            each.name: charts_of(each.table_schema.fields, datasets[each.name])
+            for each in package.resources
+        },
         "meanings": meanings,
     }
     for name in ("README.md", "index.html"):

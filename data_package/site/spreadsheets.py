@@ -1,7 +1,8 @@
 """Write each dataset as CSV that spreadsheets open correctly, with no text run as a formula."""
 
 import codecs
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from data_package.cell_text import plain_values
-from data_package.dataset import Dataset
-from data_package.maps.features import Features
+from data_package.maps.features import coordinates_of
 from data_package.maps.map import Map
+from table_io import Table, shapes_of
 
-FOLDER = "csv"
-MAX_ROWS = 1_000_000
-"""The limit on one file's rows. A spreadsheet drops whatever comes after row 1,048,576."""
+MAX_ROWS = 1_048_575
+"""A spreadsheet drops whatever comes after this many rows and a header."""
+MAX_COLUMNS = 16_384
 _FORMULA = r'(^|[;\r\n])((?:[\p{Z}"]|[^\PC\r\n])*[-=+@\x{FF0D}\x{FF1D}\x{FF0B}\x{FF20}])'
 """Matches a sign that starts a formula, perhaps after blanks, wherever a cell can start.
 
@@ -26,37 +27,47 @@ and line break too.
 _BLANK_START = r"^([\t\r\n])"
 
 
-def write_spreadsheet(folder: Path, dataset: Dataset, features: Features | None) -> list[str]:
-    """Write one dataset, and return the paths of its files within the package."""
-    columns = {c.name: dataset.rows[c.name] for c in dataset.columns if c.type != "geometry"}
-    return _write(folder, dataset.name, _table(columns, _points(dataset, features)))
+def write_spreadsheet(path: Path, table: Table, rows: int, main: str | None = None) -> bool:
+    """Write a table of so many rows if a spreadsheet can open it, and return whether it can.
+
+    A shape would overflow its cell, so it is given as one point. The columns of that point are
+    named for their geometry column, unless that is the `main` one.
+    """
+
+    def sheets() -> Iterator[pa.Table]:
+        for batch in chain([table.schema.empty_table()], table.batches()):
+            columns = dict(zip(table.schema.names, batch.columns, strict=True))
+            points: dict[str, np.ndarray] = {}
+            for name in sorted(table.geometry, key=lambda each: each != main):
+                found = coordinates_of(shapes_of(columns.pop(name)), table.geometry[name] or "")
+                prefix = "" if name == main else f"{name}_"
+                points |= {prefix + axis: values for axis, values in found.items()}
+            yield _table(columns, points)
+
+    fits = rows <= MAX_ROWS and len(table.schema) + len(table.geometry) <= MAX_COLUMNS
+    if fits:
+        _write(path, sheets())
+    return fits
 
 
-def write_joined_spreadsheet(folder: Path, mapped: Map, taken: Container[str]) -> list[str]:
-    """Write the rows that the map shows, under a name that is not taken, and return the paths."""
-    columns = {each.column.name: each.values for each in mapped.joined}
-    points = {
-        axis: np.append(values, np.nan)[mapped.feature_of_row]
-        for axis, values in mapped.features.coordinates.items()
-    }
-    name = _unused_name(f"{mapped.dataset.name}-joined", taken)
-    return _write(folder, name, _table(columns, points))
-
-
-def _points(dataset: Dataset, main: Features | None) -> dict[str, np.ndarray]:
-    """Return the coordinates of one point on each shape, which would itself overflow a cell."""
-    points = dict(main.coordinates) if main else {}
-    for column, crs in dataset.table.geometry.items():
-        if not main or column != main.column:
-            other = Features(dataset, column, crs or "")
-            points |= {f"{column}_{axis}": values for axis, values in other.coordinates.items()}
-    return points
+def write_joined_spreadsheet(path: Path, mapped: Map) -> bool:
+    """Write the rows of the map if it shows them all, and return whether it does."""
+    fits = mapped.step == 1 and len(mapped.feature_of_row) <= MAX_ROWS
+    if fits:
+        columns = {each.column.name: each.values for each in mapped.joined}
+        coordinates = coordinates_of(mapped.features.shapes, mapped.features.crs)
+        points = {
+            axis: np.append(values, np.nan)[mapped.feature_of_row]
+            for axis, values in coordinates.items()
+        }
+        _write(path, [_table(columns, points)])
+    return fits
 
 
 def _table(columns: Mapping[str, pa.ChunkedArray], points: Mapping[str, np.ndarray]) -> pa.Table:
     cells = {name: _without_formulas(values) for name, values in columns.items()}
     for axis, values in points.items():
-        cells[_unused_name(axis, cells)] = pa.array(values, mask=~np.isfinite(values))
+        cells[unused_name(axis, cells)] = pa.array(values, mask=~np.isfinite(values))
     header = _escape_formulas(pa.array(list(cells), pa.string()))
     return pa.table(list(cells.values()), names=header.to_pylist())
 
@@ -76,17 +87,14 @@ def _escape_formulas(text: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.A
     return pc.replace_substring_regex(text, _BLANK_START, r"'\1")
 
 
-def _write(folder: Path, name: str, table: pa.Table) -> list[str]:
-    (folder / FOLDER).mkdir(exist_ok=True)
-    paths = []
-    for part, start in enumerate(range(0, len(table) or 1, MAX_ROWS), 1):
-        paths.append(f"{FOLDER}/{name}{f'~{part}' if start else ''}.csv")
-        with (folder / paths[-1]).open("wb") as file:
-            file.write(codecs.BOM_UTF8)  # or Excel garbles every accent
-            options = pyarrow.csv.WriteOptions(eol="\r\n")
-            pyarrow.csv.write_csv(table.slice(start, MAX_ROWS), file, options)
-    return paths
+def _write(path: Path, sheets: Iterable[pa.Table]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8)  # or Excel garbles every accent
+        for n, sheet in enumerate(sheets):
+            options = pyarrow.csv.WriteOptions(include_header=n == 0, eol="\r\n")
+            pyarrow.csv.write_csv(sheet, file, options)
 
 
-def _unused_name(name: str, taken: Container[str]) -> str:
-    return _unused_name(f"{name}_", taken) if name in taken else name
+def unused_name(name: str, taken: Container[str]) -> str:
+    return unused_name(f"{name}_", taken) if name in taken else name

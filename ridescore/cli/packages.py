@@ -37,13 +37,14 @@ def verify(package: str) -> None:
 @click.option("--database", required=True, metavar="URL", help="postgresql://user@host/name")
 @click.option("--schema", default="public", show_default=True, help="Created if it is missing.")
 @click.option("--dry-run", is_flag=True, help="Say what the load would change, and change nothing.")
-def load(package: str, database: str, schema: str, dry_run: bool) -> None:
+@click.option("--replace", is_flag=True, help="Drop a different package that the schema holds.")
+def load(package: str, database: str, schema: str, dry_run: bool, replace: bool) -> None:
     """Verify a package, then load it into PostgreSQL with PostGIS.
 
     PACKAGE is the path, URL or bucket URL of its archive, its folder or its datapackage.json.
     """
     verified = data_package.verify(package)
-    loaded = data_package.load(verified, database, schema, dry_run)
+    loaded = data_package.load(verified, database, schema, dry_run, replace)
     descriptor = verified.descriptor
     earlier = f"{loaded.before.package} {loaded.before.version}" if loaded.before else None
     if loaded.written:

@@ -132,7 +132,7 @@ def _row_numbers(stored: pa.Schema) -> set[str]:
 def _damage_reported(path: Path) -> Iterator[None]:
     try:
         yield
-    except PermissionError:
+    except (PermissionError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, AttributeError, TypeError, KeyError) as error:
         why = str(error).rpartition("Exception: ")[2].strip()

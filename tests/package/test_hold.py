@@ -39,7 +39,7 @@ def test_a_held_package_can_be_inspected_and_is_no_part_of_the_site(town, trees)
     assert "trees: 1,000 rows became 100" in error.hold.reasons[0]
     assert files_of(town.packages) == before
     inspected = verify(error.path)
-    assert (inspected.descriptor.version, len(inspected.datasets["trees"].rows)) == ("draft", 100)
+    assert (inspected.descriptor.version, inspected.datasets["trees"].row_count) == ("draft", 100)
     assert held(town).hold == error.hold
 
 

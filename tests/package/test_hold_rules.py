@@ -9,7 +9,7 @@ import pytest
 import shapely
 
 from data_package.dataset import Dataset
-from data_package.hold_rules import hold_reasons
+from data_package.hold_rules import signs_of_damage
 from data_package.row_diff import row_diffs_between
 from descriptions.model import Description
 from table_io.table import Table
@@ -50,7 +50,7 @@ def package(frame, key=("tag",), crs="EPSG:4326"):
 
 
 def damage_between(before, after):
-    return hold_reasons(row_diffs_between(before, after))
+    return tuple(sign.detail for sign in signs_of_damage(row_diffs_between(before, after)))
 
 
 def reasons(before, after, **how):

@@ -256,3 +256,12 @@ class TestRefusals:
         result = ridescore("load", package, "--database", url.format(free_port()))
         assert (result.exit_code, complaint in result.output) == (2, True)
         assert "hunter2" not in result.output
+
+
+def test_a_different_package_takes_a_schema_only_with_a_flag(town, load, query):
+    load()
+    town.manifest["name"], town.packages = "village", town.folder / "other"
+    del town.data["scores"]
+    assert "--replace" in load(status=1)
+    assert query("SELECT count(*) FROM scores") == [(3,)]
+    assert "scores: table dropped" in load(None, "--replace")

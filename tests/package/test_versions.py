@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from data_package import writer
 from data_package.dataset import Dataset
-from data_package.descriptor import Cell, Row
 from data_package.row_diff import RowDiff
 from data_package.verifier import verify
 from descriptions.model import Description
@@ -158,9 +157,10 @@ def test_a_decimals_scale_is_no_change_and_hides_none(town):
     town.set("scores", "fee", [Decimal("1.5"), Decimal(100), None], pa.decimal256(50, 9))
     assert not town.publish().written
     town.set("scores", "fee", [Decimal("1.500000001"), Decimal(100), None])
-    [change] = town.publish().descriptor.changes
-    [row] = change.rows.changed.rows
-    assert row.cells == (Cell(column="fee", old="1.5", new="1.500000001"),)
+    published = town.publish()
+    assert published.reasons == ("values: scores: 0 rows added, 0 removed, 1 changed (fee in 1)",)
+    page = (town.packages / "changes" / published.version / "index.html").read_text("utf-8")
+    assert "<del>1.5</del> → <ins>1.500000001</ins>" in page
 
 
 def test_the_newest_package_is_found_by_number(town, package):
@@ -196,8 +196,7 @@ class TestWhatChanged:
         descriptor = descriptor_of(published.path)
         assert descriptor["ridescore:previous"] == "1.0.0"
         rows = descriptor["ridescore:changes"][1]["rows"]
-        keys = [rows[what]["examples"] for what in ("added", "removed", "changed")]
-        assert keys == [["d"], ["c"], ["b"]]
+        assert [rows[what] for what in ("added", "removed", "changed")] == [{"count": 1}] * 3
 
     def test_columns_and_edited_fields_are_named_to_people(self, town, package):
         retype(town)
@@ -211,16 +210,6 @@ class TestWhatChanged:
             assert "column lit removed" in text
             assert "column trees added (int64)" in text
             assert re.search(r"(?s)\bm\b.{1,80}\bft\b", text)
-
-    def test_rows_are_shown_by_label_with_both_values(self, town):
-        town.manifest["map"]["label"] = "function"
-        town.publish()
-        town.set("scores", "ridescore_v1", [10.0, 85.5, 50.0])
-        town.set("streets", "geometry", [line(0), line(1), line(2)])
-        streets, scores = (c.rows.changed.rows for c in town.publish().descriptor.changes)
-        cell = Cell(column="ridescore_v1", old="90", new="85.5")
-        assert scores == (Row(key="b", label="main", cells=(cell,)),)
-        assert streets[0].cells[0].new == "LineString of 2 points at -76.98, 38.92"
 
     @pytest.mark.parametrize("key", [["id"], []])
     def test_a_column_that_only_numbers_the_rows_changes_none(self, town, key):
@@ -275,7 +264,7 @@ class TestWhatChanged:
 
     @given(st.dictionaries(st.integers(0, 6), cells), st.dictionaries(st.integers(0, 6), cells))
     def test_keyed_counts_match_a_plain_comparison(self, old, new):
-        rows = RowDiff(*(self.dataset(side.items(), "old") for side in (old, new))).row_changes()
+        rows = RowDiff(*(self.dataset(side.items(), "old") for side in (old, new))).row_changes
         assert rows.added.count == len(new.keys() - old.keys())
         assert rows.removed.count == len(old.keys() - new.keys())
         assert rows.changed.count == sum(old[k] != new[k] for k in old.keys() & new.keys())
@@ -283,7 +272,7 @@ class TestWhatChanged:
     def test_rows_without_a_key_are_matched_by_content(self):
         old = self.dataset([(1, None), (1, None), (2, 0.5)], ())
         new = self.dataset([(2, 0.5), (1, None), (3, 0.5), (3, 0.5)], ())
-        rows = RowDiff(old, new).row_changes()
+        rows = RowDiff(old, new).row_changes
         assert (rows.added.count, rows.removed.count) == (2, 1)
         assert old.values_digest == self.dataset([(2, 0.5), (1, None), (1, None)], ()).values_digest
 
@@ -369,4 +358,4 @@ def test_a_curve_in_a_second_geometry_is_published_as_it_is(town, curve):
     town.publish()
     town.set("streets", "kerb", [curve, line(1), None], pa.binary())
     streets = verify(town.publish().path).datasets["streets"]
-    assert streets.rows["kerb"].to_pylist() == [curve, line(1), None]
+    assert streets.rows.read()["kerb"].to_pylist() == [curve, line(1), None]

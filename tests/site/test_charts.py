@@ -4,15 +4,20 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from data_package.dataset import Dataset
 from data_package.descriptor import SchemaField
-from data_package.site.charts import chart_of
+from data_package.site.charts import charts_of
+from descriptions import Description
+from table_io import Table
 
 
 class TestCharts:
     @staticmethod
     def chart(values, kind="float64"):
         field = SchemaField(name="n", type="any", constraints={"required": False}, stored_as=kind)
-        return chart_of(field, pa.chunked_array([values]))
+        description = Description(dataset="d", columns=[{"name": "n", "type": kind}])
+        data = pa.table({"n": pa.chunked_array([values])})
+        return charts_of([field], Dataset.of(description, Table.of(data)))["n"][1]
 
     def test_whole_numbers_fall_evenly_into_bins(self):
         chart = self.chart(range(30))

@@ -6,7 +6,6 @@ from itertools import product
 import pyarrow as pa
 import pytest
 
-from data_package.site import spreadsheets
 from data_package.verifier import verify
 from tests.package.town import column, line
 
@@ -63,14 +62,6 @@ def test_every_other_geometry_column_comes_as_a_point_too(town):
     town.add_column("streets", "kerb", "geometry", [line(1), None, None])
     first = rows_of(town.publish().path, "streets")[0]
     assert (first["latitude"], first["kerb_latitude"]) == ("38.9", "38.91")
-
-
-def test_more_rows_than_a_sheet_holds_go_into_further_files(town, monkeypatch):
-    monkeypatch.setattr(spreadsheets, "MAX_ROWS", 2)
-    package = town.publish().path
-    parts = [[row["id"] for row in rows_of(package, name)] for name in ("scores", "scores~2")]
-    assert parts == [["a", "b"], ["c"]]
-    assert "CSV, part 2" in (package / "index.html").read_text("utf-8")
 
 
 def test_our_own_names_give_way_to_the_authors(town):

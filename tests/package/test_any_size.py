@@ -1,0 +1,137 @@
+"""Publishing streams its data, and gives the same results as it would from memory."""
+
+import errno
+import zipfile
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from data_package import archive, sql
+from data_package.dataset import Dataset
+from data_package.maps import features
+from data_package.site import spreadsheets
+from data_package.staging import exhaustion_reported
+from data_package.verifier import verify
+from descriptions import Description
+from ridescore_core import CannotRun
+from table_io import Table, content_digest, geoparquet
+from tests.package.town import column
+
+EDGES = [0, -1, 1_500, None, 2**63 - 1, 1_000, -(2**62), 0, 86_399]
+WIDE = [None if n is None else Decimal(n).scaleb(-3) for n in EDGES]
+TEXTS = ["", "é", "a\0b", None, "Z", "a", "😀", "a", "a "]
+FLOATS = [0.0, -0.0, float("nan"), None, float("inf"), -float("inf"), 0.1, -2.5, 0.0]
+SMALL = [0, 5, 100, None, 3, 1, 5, 127, 2]
+COLUMNS = {
+    "text": pa.array(TEXTS),
+    "view": pa.array(TEXTS, pa.string_view()),
+    "dictionary": pa.array(TEXTS).dictionary_encode(),
+    "bool": pa.array(SMALL).cast(pa.bool_()),
+    "int8": pa.array(SMALL, pa.int8()),
+    "int64": pa.array(EDGES),
+    "uint64": pa.array([2**64 - 1, *SMALL[1:]], pa.uint64()),
+    "float32": pa.array(FLOATS, pa.float32()),
+    "float64": pa.array(FLOATS),
+    "decimal": pa.array(WIDE, pa.decimal128(30, 9)),
+    "decimal256": pa.array(WIDE, pa.decimal256(60, 12)),
+    "date": pa.array([2**31 - 1, -800_000, *SMALL[2:]], pa.date32()),
+    "time": pa.array(SMALL, pa.time32("ms")),
+    "time_ns": pa.array(SMALL, pa.time64("ns")),
+    "whole_ns": pa.array([n and n * 1000 for n in SMALL], pa.timestamp("ns", "Asia/Tokyo")),
+    **{
+        f"{unit}_{zone}": pa.array(EDGES, pa.timestamp(unit, zone))
+        for unit in ("ms", "us", "ns")
+        for zone in (None, "UTC")
+    },
+    "list": pa.array([[n] for n in SMALL]),
+    "far_year": pa.array([[n] for n in (*SMALL[1:], 2**40 * 1000)], pa.list_(pa.timestamp("ms"))),
+    "repeating_map": pa.array(
+        [[("a", 1)]] * 8 + [[("a", 1), ("a", 2)]], pa.map_(pa.string(), pa.int64())
+    ),
+}
+# What the release that sorted in memory gave for each column alone.
+RELEASED = {
+    "text": "b05b6be3b1b7",
+    "view": "b05b6be3b1b7",
+    "dictionary": "b05b6be3b1b7",
+    "bool": "d0a6b61f6f41",
+    "int8": "41ac724266e7",
+    "int64": "7d6f6eed5aac",
+    "uint64": "ae0bbf2449dc",
+    "float32": "7b104396564e",
+    "float64": "f685370dcaee",
+    "decimal": "31181b3dd9c5",
+    "decimal256": "31181b3dd9c5",
+    "date": "92ea6b24109b",
+    "time": "c3aff9147767",
+    "time_ns": "41ac724266e7",
+    "whole_ns": "517d6aa318b0",
+    "ms_None": "b9dcf33caab1",
+    "ms_UTC": "b9dcf33caab1",
+    "us_None": "68cb60c5f48e",
+    "us_UTC": "68cb60c5f48e",
+    "ns_None": "88cf7da565d0",
+    "ns_UTC": "88cf7da565d0",
+    "list": "f190dbd7ba0d",
+    "far_year": "ca831bfa1c74",
+    "repeating_map": "180d19a5067c",
+}
+
+
+def dataset_of(values):
+    table = Table.of(pa.table({"v": values}))
+    description = Description(dataset="d", columns=[{"name": "v", "type": table.type_of("v")}])
+    return Dataset.of(description, table)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_every_type_keeps_its_released_digest(name, monkeypatch):
+    monkeypatch.setattr(geoparquet, "_GROUP_ROWS", 4)
+    assert dataset_of(COLUMNS[name]).values_digest[:12] == RELEASED[name]
+
+
+def test_a_digest_does_not_depend_on_batches():
+    table = pa.concat_tables([pa.table({n: COLUMNS[n] for n in ("text", "us_UTC", "bool")})] * 5)
+    assert {content_digest(table.to_reader(n)) for n in (1, 7, 9)} == {content_digest(table)}
+
+
+def test_a_dataset_too_large_for_a_spreadsheet_gets_no_csv(town, monkeypatch):
+    monkeypatch.setattr(spreadsheets, "MAX_ROWS", 2)
+    town.add_dataset("few", {"n": [4, 2]}, column("n", "int64"))
+    package = town.publish().path
+    assert [path.name for path in (package / "csv").iterdir()] == ["few.csv"]
+    assert "too large for a spreadsheet" in (package / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("mapped", ["scores", "streets"])
+def test_a_large_map_is_drawn_from_a_sample_and_says_so(town, monkeypatch, mapped):
+    monkeypatch.setattr(features, "MAX_ROWS", 2)
+    town.manifest["map"] = {"dataset": mapped}
+    package = town.publish().path
+    assert "one row in 2 is drawn" in (package / "index.html").read_text(encoding="utf-8")
+    assert not (package / "map.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("growth", "method"), [(100, zipfile.ZIP_DEFLATED), (1, zipfile.ZIP_STORED)]
+)
+def test_an_archive_is_compressed_as_far_as_it_still_verifies(town, monkeypatch, growth, method):
+    monkeypatch.setattr(archive, "SMALL_BYTES", 0)
+    monkeypatch.setattr(archive, "MAX_GROWTH", growth)
+    town.publish()
+    with zipfile.ZipFile(town.packages / "1.0.0.zip") as packed:
+        assert packed.getinfo("csv/streets.csv").compress_type == method
+    assert len(verify(town.packages / "1.0.0.zip").datasets["streets"].rows.read()) == 3
+
+
+def test_running_out_of_memory_is_a_plain_error(monkeypatch):
+    monkeypatch.setattr(sql, "MEMORY_LIMIT", "1MB")
+    with pytest.raises(CannotRun, match="not enough memory"), exhaustion_reported():
+        _ = dataset_of(pa.array(np.arange(300_000)[::-1])).values_digest
+
+
+def test_running_out_of_disk_is_a_plain_error():
+    with pytest.raises(CannotRun, match="disk is full"), exhaustion_reported():
+        raise OSError(errno.ENOSPC, "no room")
