@@ -50,6 +50,8 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
             if not all(each.tolerated for each in violations):
                 reasons.append(FailedDataset(name, violations, project.hints(name)))
             reasons += _partly_absent(name, project)
+            guesses = (table.encoding_guess for table in project.parts(name).values())
+            reasons += [f"{name}: {guess}" for guess in guesses if guess][:1]
         except UserError as error:
             reasons.append(error)
     if not reasons:

@@ -41,6 +41,16 @@ def test_a_package_carries_only_what_its_manifest_gives(publish, ridescore):
     assert ridescore("verify", published["package"]).exit_code == 0
 
 
+def test_a_guessed_encoding_withholds_the_package(parks, publish):
+    clean = Path("out/sites.csv").read_bytes()
+    Path("out/sites.csv").write_bytes(clean.replace(b"Park", b"P\xe2rk", 1))
+    [error] = publish(status=1)["errors"]
+    assert "line 2 of out/sites.csv is not UTF-8" in error
+    assert not list(Path().glob("packages/*/datapackage.json"))
+    parks.edit("descriptions/sites.yaml", "columns:", "format: {encoding: cp1252}\ncolumns:")
+    assert publish()["version"] == "1.0.0"
+
+
 def test_a_new_licence_is_a_new_version(parks, publish):
     assert publish()["version"] == publish()["version"] == "1.0.0"
     parks.edit("package.yaml", "CC0-1.0", "odbl-1.0")
