@@ -25,5 +25,5 @@ from .ui_reload import RELOAD as RELOAD
 from .ui_reload import is_ui as is_ui
 from .ui_reload import loaded_states as loaded_states
 from .ui_reload import state_of as state_of
-from .verdicts import preload_pandera as preload_pandera
+from .verdicts import loading_pandera as loading_pandera
 from .violations import Violation as Violation

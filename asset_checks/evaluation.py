@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
+from threading import Lock
 
 import pyarrow as pa
 
@@ -25,7 +26,7 @@ from asset_checks.verdicts import failures
 from asset_checks.violations import Example, Violation, private_columns
 from descriptions import Description, Expression, ForeignKey, NotNull, Rule, Unique
 from ridescore_core import UserError
-from table_io import DatabaseTable, Hashes, Part, Table, key_hashes
+from table_io import DatabaseTable, Hashes, Table, key_hashes
 
 _ROWS = Condition(Rule("rows", (), NotNull()), "FALSE", (), ())
 """No row breaks this. It is in the first scan, so that there is one to count the rows."""
@@ -98,26 +99,24 @@ def _read_once(
 
     Columns with no rule are decoded as well, so that no damaged file passes.
     """
-    hashes, cores = [list[Hashes]() for _ in unique], min(pa.cpu_count(), len(table.parts)) or 1
+    hashes, cores = [list[Hashes]() for _ in unique], pa.cpu_count()
+    queues = [(Lock(), table.with_parts(table.parts[n::cores]).batches()) for n in range(cores)]
 
-    def count(parts: Sequence[Part]) -> list[Count]:
-        own_hashes = [list[Hashes]() for _ in unique]
-
-        def read(_: object) -> Iterator[pa.RecordBatch]:
-            for batches in own_hashes:  # A scan that failed is run again.
-                batches.clear()
-            for batch in (batch for part in parts for batch in part(None)):
-                for rule, batches in zip(unique, own_hashes, strict=True):
-                    batches.append(key_hashes(batch.select(list(rule.columns))))
+    def batches(first: int) -> Iterator[pa.RecordBatch]:
+        """Yield a core's own batches, and then help with those of the others."""
+        for lock, queue in queues[first:] + queues[:first]:
+            while True:
+                with lock:
+                    if (batch := next(queue, None)) is None:
+                        break
+                for rule, found in zip(unique, hashes, strict=True):
+                    found.append(key_hashes(batch.select(list(rule.columns))))
                 yield batch
 
-        counts = Queries(table.with_parts([read])).count(conditions)
-        for batches, own in zip(hashes, own_hashes, strict=True):
-            batches += own
-            own.clear()
-        return counts
+    def count(core: int) -> list[Count]:
+        return Queries(table.with_parts([lambda _: batches(core)])).count(conditions)
 
-    shares = list(workers.map(count, [table.parts[n::cores] for n in range(cores)]))
+    shares = list(workers.map(count, range(cores)))
     totals = [
         same[0]._replace(
             offenders=sum(each.offenders for each in same), judged=sum(e.judged for e in same)

@@ -68,13 +68,13 @@ class Queries:
             ]
         except (QueryFailed, Untranslatable) as error:
             cause = str(error)
-        suspects = [[each] for each in conditions if _may_fail(each)]
+        suspects = [each for each in conditions if _may_fail(each, in_database)]
         if not suspects:
             raise CannotRun(cause)
         if len(conditions) == 1:
             failed = [Count(conditions[0], 0, 0, error=cause)]
             return self._scan(conditions, in_database=False) if in_database else failed
-        scans = [[each for each in conditions if not _may_fail(each)], *suspects]
+        scans = [[each for each in conditions if each not in suspects], *([c] for c in suspects)]
         return [count for scan in scans if scan for count in self._scan(scan, in_database)]
 
     def examples(self, count: Count, key: Sequence[str]) -> list[Example]:
@@ -172,5 +172,7 @@ def _is_foreign(condition: Condition) -> bool:
     return isinstance(condition.rule.constraint, Expression)
 
 
-def _may_fail(condition: Condition) -> bool:
-    return isinstance(condition.rule.constraint, Expression | Matches | ForeignKey)
+def _may_fail(condition: Condition, in_database: bool) -> bool:
+    """Return whether a failed query may be this condition's fault, and not the table's."""
+    kinds = (Expression, ForeignKey, Matches) if in_database else (Expression, ForeignKey)
+    return isinstance(condition.rule.constraint, kinds)

@@ -1,13 +1,40 @@
 """pandera's judgement of what the queries bring back."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pyarrow as pa
 
+_UNUSED = ("pandas", "polars", "hypothesis", "ibis", "dask", "modin", "pyspark")
+"""pandera or pyarrow import these if they can, which takes longer than checking a million rows."""
 
-def preload_pandera() -> None:
-    """Import the parts of pandera that it would otherwise load during the first check."""
-    failures([0])
+
+class _HideUnused:
+    """An import hook that makes those libraries seem not to be installed."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in _UNUSED:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+@contextmanager
+def loading_pandera() -> Iterator[None]:
+    """Load pandera, without the libraries that it does not need, while a command reads its data.
+
+    This does nothing beside a project's own code, which may import those or race with the import.
+    """
+    if "dagster" in sys.modules or "pandas" in sys.modules:
+        yield
+        return
+    sys.meta_path.insert(0, hook := _HideUnused())
+    try:
+        with ThreadPoolExecutor(1) as background:
+            background.submit(failures, [0])
+            yield
+    finally:
+        sys.meta_path.remove(hook)
 
 
 def failures(offenders: Sequence[int]) -> list[bool]:

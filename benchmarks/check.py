@@ -1,52 +1,82 @@
-"""`ridescore check` beside one DuckDB query, dataframely, and geopandas with pandera."""
+"""`ridescore check` on files and in databases, beside one hand-written query with the same rules.
 
+python -m benchmarks.check [files] [tenfold] [duckdb] [postgres]
+"""
+
+import inspect
 import json
+import subprocess
+import sys
+from contextlib import contextmanager
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import roads
 from benchmarks.measure import RIDESCORE, Cost, against, measure, side_by_side
+from tests.services import postgres_server
+
+TENFOLD = 10 * roads.ROWS
 
 
-def check(path: Path, status: int = 0) -> Cost:
-    description = roads.description(shapes=path.suffix == ".parquet")
-    path.with_name("roads.yaml").write_text(json.dumps(description))
-    settings = dict.fromkeys(("RIDESCORE_DESCRIPTIONS", "RIDESCORE_DATA"), str(path.parent))
-    return measure([RIDESCORE, "check", "roads", "--data", path], settings, status)
+def bare_python(folder: Path) -> Path:
+    """Return the Python of a new environment that holds only DuckDB, which starts faster there."""
+    subprocess.run([sys.executable, "-m", "venv", folder / "bare"], check=True)
+    python = folder / "bare/bin/python"
+    subprocess.run(
+        [python, "-m", "pip", "-q", "install", f"duckdb=={version('duckdb')}"], check=True
+    )
+    return python
 
 
-def compare(path: Path, *peers: str, **others: partial[Cost]) -> dict[str, Cost]:
-    print(f"\n{path.name}, {path.stat().st_size / 1e6:.0f} MB")
-    runs = {peer: partial(measure, roads.peer_command(path, peer)) for peer in peers}
-    return side_by_side(runs | {"ridescore": partial(check, path)} | others)
+def check(folder: Path, data: Path | str, status: int = 0) -> Cost:
+    description = roads.description(shapes=str(data).endswith(".parquet"))
+    (folder / "roads.yaml").write_text(json.dumps(description))
+    settings = dict.fromkeys(("RIDESCORE_DESCRIPTIONS", "RIDESCORE_DATA"), str(folder))
+    data = f"duckdb:///{data}" if str(data).endswith(".duckdb") else data
+    option = "--data" if isinstance(data, Path) else "--database"
+    return measure([RIDESCORE, "check", "roads", option, data], settings, status)
 
 
-def main() -> None:
+def compare(
+    python: Path, data: Path | str, aim: float, *peers: str, **others: partial[Cost]
+) -> dict[str, Cost]:
+    """Print each contender's cost, and our time against that of the first peer."""
+    print(f"\n{Path(data).name}")
+    runs = {
+        peer: partial(
+            measure, roads.peer_command(data, peer, python if peer == "duckdb" else sys.executable)
+        )
+        for peer in peers
+    }
+    costs = side_by_side(runs | {"ridescore": partial(check, python.parents[2], data)} | others)
+    against("time / the query's", costs["ridescore"].seconds / costs[peers[0]].seconds, aim)
+    return costs
+
+
+def main(parts: list[str]) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        failing = partial(check, roads.prepare(folder / "failing.parquet", failing=True), 1)
-        peers = "duckdb", "dataframely"
-        parquet = compare(
-            roads.prepare(folder / "roads.parquet"), *peers, "pandas", failing=failing
-        )
-        csv = compare(roads.prepare(folder / "roads.csv"), *peers)
-        tenfold = compare(roads.prepare(folder / "tenfold.parquet", 10 * roads.ROWS), "duckdb")
-
-    def ratio_to_duckdb(costs: dict[str, Cost]) -> float:
-        return costs["ridescore"].seconds / costs["duckdb"].seconds
-
-    ours = parquet["ridescore"]
-    print()
-    against("time / DuckDB's, Parquet", ratio_to_duckdb(parquet), 2)
-    against("time / DuckDB's, ten times the rows", ratio_to_duckdb(tenfold), 1.25)
-    against("time / DuckDB's, CSV", ratio_to_duckdb(csv), 2.5)
-    against("time / pandas'", ours.seconds / parquet["pandas"].seconds, 0.5)
-    against("memory / pandas'", ours.megabytes / parquet["pandas"].megabytes, 0.45)
-    against("time, every row failing / none", parquet["failing"].seconds / ours.seconds, 2)
-    extra_bytes = (tenfold["ridescore"].megabytes - ours.megabytes) * 2**20 / (9 * roads.ROWS)
-    against("bytes more per further row (key: 32)", extra_bytes, 32)
+        run = partial(compare, bare_python(folder))
+        if "files" in parts:
+            broken = roads.prepare(folder / "failing.parquet", failing=True)
+            file, peers = roads.prepare(folder / "roads.parquet"), ("duckdb", "dataframely")
+            costs = run(file, 2, *peers, "pandas", failing=partial(check, folder, broken, 1))
+            ours, pandas = costs["ridescore"], costs["pandas"]
+            against("time / pandas'", ours.seconds / pandas.seconds, 0.5)
+            against("memory / pandas'", ours.megabytes / pandas.megabytes, 0.45)
+            against("time, every row failing / none", costs["failing"].seconds / ours.seconds, 2)
+            run(roads.prepare(folder / "roads.csv"), 2, *peers)
+        if "tenfold" in parts:
+            run(roads.prepare(folder / "tenfold.parquet", TENFOLD), 1.25, "duckdb")
+        if "duckdb" in parts:
+            run(roads.prepare(folder / "tenfold.duckdb", TENFOLD), 1.5, "duckdb")
+        if "postgres" in parts:
+            with contextmanager(inspect.unwrap(postgres_server))() as server:
+                costs = run(roads.prepare(f"{server}/postgres", TENFOLD), 1.5, "postgres")
+            against("our process's MB", costs["ridescore"].megabytes, 300)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["files", "tenfold", "duckdb", "postgres"])

@@ -1,6 +1,6 @@
 """The road file's rules as other tools check them. Each exits with 1 if a rule is broken.
 
-    python -m benchmarks.peers duckdb|dataframely|pandas FILE
+    python -m benchmarks.peers duckdb|postgres|dataframely|pandas FILE_OR_URL
 
 They read only what their rules need, and none looks at coordinates, as `ridescore check` does.
 """
@@ -13,30 +13,44 @@ _LINESTRING = b"\x01\x02\x00\x00\x00"
 
 
 def _columns(path: str) -> list[tuple]:
-    return [each for each in COLUMNS if each[1] != "geometry" or not path.endswith(".csv")]
+    return [each for each in COLUMNS if each[1] != "geometry" or path.endswith(".parquet")]
 
 
-def duckdb(path: str) -> bool:
-    import duckdb
-
-    names = {"string": "varchar", "float64": "double"}
-    counts, types = ["count(segment_id) - count(DISTINCT segment_id)"], {}
-    for name, kind, nullable, rule in _columns(path):
-        types[name] = names.get(kind, kind)
+def _query(source: str, columns: list[tuple], is_line: str = "") -> str:
+    counts = ["count(segment_id) - count(DISTINCT segment_id)"]
+    for name, kind, nullable, rule in columns:
         faults = [] if nullable else [f"{name} IS NULL"]
         if isinstance(rule, tuple):
             faults.append(f"{name} NOT BETWEEN {rule[0]} AND {rule[1]}")
         elif rule:
             faults.append(f"{name} NOT IN {tuple(rule)}")
         elif kind == "geometry":
-            header = "".join(f"\\x{byte:02x}" for byte in _LINESTRING)
-            faults.append(f"{name}[1:5] <> '{header}'::blob")
-        counts += [f"count(*) FILTER ({fault})" for fault in faults]
+            faults.append(f"NOT {is_line}")
+        counts += [f"count(CASE WHEN {fault} THEN 1 END)" for fault in faults]
+    return f"SELECT {', '.join(counts)} FROM {source}"
+
+
+def duckdb(path: str) -> bool:
+    import duckdb
+
+    columns, source = _columns(path), "'" + path.replace("'", "''") + "'"
+    if path.endswith(".duckdb"):
+        database = duckdb.connect(path, read_only=True)
+        return not any(database.execute(_query("roads", columns)).fetchone())
+    if path.endswith(".csv"):
+        types = {name: kind.replace("float64", "double") for name, kind, *_ in columns}
+        source = f"read_csv({source}, columns = {types})"
+    header = "".join(f"\\x{byte:02x}" for byte in _LINESTRING)
     duckdb.execute("SET enable_geoparquet_conversion = false")
-    source = f"read_csv(?, columns = {types})" if path.endswith(".csv") else "read_parquet(?)"
-    # A path given as a parameter would make DuckDB load pandas.
-    source = source.replace("?", "'" + path.replace("'", "''") + "'")
-    return not any(duckdb.execute(f"SELECT {', '.join(counts)} FROM {source}").fetchone())
+    query = _query(source, columns, f"geometry[1:5] = '{header}'::blob")
+    return not any(duckdb.execute(query).fetchone())
+
+
+def postgres(url: str) -> bool:
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        return not any(connection.execute(_query("roads", _columns(url))).fetchone())
 
 
 def dataframely(path: str) -> bool:
@@ -83,5 +97,5 @@ def pandas(path: str) -> bool:
 
 
 if __name__ == "__main__":
-    peer = {each.__name__: each for each in (duckdb, dataframely, pandas)}[sys.argv[1]]
+    peer = {each.__name__: each for each in (duckdb, postgres, dataframely, pandas)}[sys.argv[1]]
     sys.exit(not peer(sys.argv[2]))

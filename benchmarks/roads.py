@@ -1,6 +1,6 @@
-"""A large road-like GeoParquet file, or its other columns as CSV, and its description.
+"""A large road-like GeoParquet file, or its other columns as CSV or a table, and its description.
 
-python -m benchmarks.roads FILE ROWS [--failing]
+python -m benchmarks.roads FILE_OR_URL ROWS [--failing]
 """
 
 import json
@@ -36,15 +36,17 @@ COLUMNS = [
 ]
 
 
-def prepare(path: Path, rows: int = ROWS, failing: bool = False) -> Path:
-    """Write the file from another process, which keeps this one small."""
+def prepare(path: Path | str, rows: int = ROWS, failing: bool = False) -> Path | str:
+    """Write the file or table from another process, which keeps this one small."""
     command = [sys.executable, "-m", "benchmarks.roads", path, str(rows)]
     subprocess.run([*command, *(["--failing"] if failing else [])], check=True)
     return path
 
 
-def peer_command(path: Path, peer: str = "pandas") -> list[str | Path]:
-    return [sys.executable, "-m", "benchmarks.peers", peer, path]
+def peer_command(
+    path: Path | str, peer: str = "pandas", python: Path | str = sys.executable
+) -> list[str | Path]:
+    return [python, "-m", "benchmarks.peers", peer, path]
 
 
 def description(shapes: bool = True) -> dict:
@@ -124,5 +126,35 @@ def _lines(random, rows: int, encoding: str):
     return native_to_wkb(pa.ListArray.from_arrays(np.r_[0, vertices.cumsum()], points), encoding)
 
 
+def _load(target: str, rows: int) -> None:
+    """Write the rows, less their geometry, to the table `roads` of a DuckDB file or PostgreSQL."""
+    import duckdb
+    import numpy as np
+    import psycopg
+    import pyarrow.csv
+
+    random, sizes = np.random.default_rng(0), np.diff([*range(0, rows, _ROW_GROUP), rows])
+    parts = (_roads(random, int(size), False).drop_columns("geometry") for size in sizes)
+    types = {"string": "text", "float64": "float8", "int16": "int2", "int32": "int4"}
+    columns = ", ".join(f"{name} {types.get(kind, kind)}" for name, kind, *_ in COLUMNS[:-1])
+    if target.endswith(".duckdb"):
+        with duckdb.connect(target) as database:
+            database.execute(f"CREATE TABLE roads ({columns})")
+            for part in parts:
+                database.from_arrow(part).insert_into("roads")
+        return
+    with psycopg.connect(target) as connection:
+        connection.execute(f"CREATE TABLE roads ({columns})")
+        with connection.cursor().copy("COPY roads FROM STDIN (FORMAT csv, FREEZE)") as copy:
+            for part in parts:
+                text = pyarrow.BufferOutputStream()
+                pyarrow.csv.write_csv(part, text, pyarrow.csv.WriteOptions(include_header=False))
+                copy.write(memoryview(text.getvalue()))
+        connection.execute("ANALYZE roads")
+
+
 if __name__ == "__main__":
-    _write(sys.argv[1], int(sys.argv[2]), "--failing" in sys.argv)
+    if sys.argv[1].endswith((".csv", ".parquet")):
+        _write(sys.argv[1], int(sys.argv[2]), "--failing" in sys.argv)
+    else:
+        _load(sys.argv[1], int(sys.argv[2]))

@@ -1,7 +1,6 @@
 """`ridescore check`: compare a dataset with its description."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,11 +34,7 @@ def command(
     """Check built data, a file or a database table against its description."""
     datasets = find_datasets(dataset, data, module, descriptions, build, database, table)
     datasets = replace(datasets, opened=table_io.print_assumptions)
-    with ThreadPoolExecutor(1) as background:
-        # pandera takes about as long to load as a million rows take to read. It is not loaded
-        # beside a Dagster project's own code, whose imports could race with it.
-        if "dagster" not in sys.modules:
-            background.submit(asset_checks.preload_pandera)
+    with asset_checks.loading_pandera():
         found = datasets.check(dataset)
     passed = all(each.tolerated for each in found)
     if as_json:

@@ -1,6 +1,8 @@
 """SQL rules, the limits on them, partitions, and private values."""
 
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pyarrow as pa
@@ -125,3 +127,17 @@ def test_text_among_a_frames_numbers_is_named_as_in_a_csv_file(values, tmp_path)
         found = check_table(description, open_described(data, description), None)
         shown = [(each.check, *map(example_text, each.examples)) for each in found]
         assert shown == [("types", "row 2: '6.8m'"), ("range", "row 3: 158.0")]
+
+
+def test_the_command_gives_its_verdict_without_loading_pandas(tmp_path):
+    (tmp_path / "t.csv").write_text("a,at\n1,2024-01-01 07:00\n9,2024-01-02 07:00\n")
+    columns = [{"name": "a", "type": "int64", "range": [0, 5]}, {"name": "at", "type": "timestamp"}]
+    document = {"dataset": "t", "key": "at", "columns": columns, "rules": rules(holds="a < 9")}
+    (tmp_path / "t.yaml").write_text(json.dumps(document))
+    code = """import atexit, sys; from ridescore.cli import main
+atexit.register(lambda: print("pandas" in sys.modules)); main()"""
+    command = [sys.executable, "-c", code, "check", "t", "--data", "t.csv", "--descriptions", "."]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (1, "")
+    assert result.stdout.count("row 2, at '2024-01-02T07:00:00': 9") == 2
+    assert result.stdout.endswith("False\n")
