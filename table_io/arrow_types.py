@@ -94,9 +94,9 @@ def _json_text(values: pa.Array) -> pa.Array:
     """Return the values as JSON text with sorted keys. Text that came as JSON is unchanged."""
     if isinstance(values.type, pa.JsonType):
         return values.cast(values.type.storage_type).cast(pa.large_string())
-    with suppress(OverflowError):
+    with suppress(OverflowError, ValueError):
         return _encode_json(values)
-    return _encode_json(values.cast(_temporal_as_text(values.type)))  # for years that Python lacks
+    return _encode_json(values.cast(_temporal_as_text(values.type)))  # for times that Python lacks
 
 
 def _encode_json(values: pa.Array) -> pa.Array:
