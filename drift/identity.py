@@ -5,10 +5,10 @@ from itertools import islice
 
 from descriptions import name_words, normalized_name
 from drift.differences.alignment import Counterparts, align
+from drift.profiles.estimates import MONTHS
 from drift.profiles.row_sample import ROWS_BY_KEY, combine
 from drift.profiling import ROW_HASHES
 from drift.snapshot import ColumnProfile, SchemaSnapshot
-from table_io import MONTHS
 
 SHARED_ROWS = 0.7
 """The share of all rows that two versions of a table have in common. A refresh keeps more."""

@@ -36,15 +36,8 @@ from .readers.archives import gzip_chunks as gzip_chunks
 from .readers.archives import member_chunks as member_chunks
 from .readers.archives import table_members as table_members
 from .readers.archives import with_companions as with_companions
-from .readers.datetimes import MONTH_NAME as MONTH_NAME
-from .readers.datetimes import MONTHS as MONTHS
-from .readers.datetimes import date_layout as date_layout
-from .readers.datetimes import day_comes_first as day_comes_first
-from .readers.datetimes import parse_month as parse_month
 from .readers.discovery import datasets_in as datasets_in
 from .readers.esri import as_geojson as as_geojson
-from .readers.numbers import number_style as number_style
-from .readers.numbers import parse_number as parse_number
 from .readers.opening import ReadResult as ReadResult
 from .readers.opening import encoding_guess as encoding_guess
 from .readers.opening import open_table as open_table

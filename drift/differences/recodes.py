@@ -10,9 +10,10 @@ from drift.differences.alignment import FEWEST_ROWS
 from drift.differences.column_pair import VARIED, ColumnPair
 from drift.differences.examples import typical_change
 from drift.profiles.categories import is_category
+from drift.profiles.estimates import MONTH_NAME
 from drift.profiles.value_formats import BOOLEAN, NUMBER, TEXT, is_numeric
 from drift.snapshot import ColumnProfile
-from table_io import MONTH_NAME, Hashes
+from table_io import Hashes
 
 RECODED_SHARE = 0.05
 """The share of a category's rows that must have lost their label. Of other text, it is half."""

@@ -9,19 +9,9 @@ import pyarrow.compute as pc
 from drift.profiles import value_formats
 from drift.profiles.categories import labels_to_keep
 from drift.profiles.chunks import Encoded, as_floats, is_number, take_truncated
+from drift.profiles.estimates import day_comes_first, parse_month, parse_number
 from drift.snapshot import ColumnProfile, Floats
-from table_io import (
-    Hashes,
-    Table,
-    day_comes_first,
-    decoded_type,
-    geometry_types,
-    hash_texts,
-    hash_values,
-    parse_month,
-    parse_number,
-    shorten,
-)
+from table_io import Hashes, Table, decoded_type, geometry_types, hash_texts, hash_values, shorten
 
 VALUES_KEPT = 96
 _QUANTILES = np.linspace(0, 1, 21)

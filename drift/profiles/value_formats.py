@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from drift.profiles.estimates import date_layout, number_style
 from drift.snapshot import Floats
-from table_io import date_layout, number_style
 
 NUMBER = "number"
 FORMATTED_NUMBER = "formatted number"

@@ -1,12 +1,10 @@
 """Parse dates, times and timestamps that are written as text.
 
-The casts take only what they can read without loss. `date_layout` and `parse_month` also take
-partial dates such as `2024-03`, and stored drift snapshots depend on what they return.
+The casts take only what they can read without loss.
 """
 
-import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time
 from functools import lru_cache
@@ -21,16 +19,6 @@ _LIKE_A_DAY = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\w{1,3}[-/. ]\w{1,3},?[-/. ]\d{4
 _UNAMBIGUOUS = ("%Y/%m/%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y")
 _DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y")
-_NAMES = "january february march april may june july august september october november december"
-MONTHS = {"sept": 9} | {
-    spelled: number for number, name in enumerate(_NAMES.split(), 1) for spelled in (name, name[:3])
-}
-MONTH_NAME = re.compile(rf"\b(?:{'|'.join(MONTHS)})\b")
-_TIME_SUFFIX = re.compile(r"[t ][0-9]{1,2}:[0-9]{2}.*")
-_LAYOUT = re.compile(
-    r"YYYY([-/.])NN(\1NN)?|NN([-/.])NN\3(YYYY|NN)|NN[-/]YYYY|YYYY[- ]?[qwmh]NN|qNN[- ]?YYYY"
-    r"|(NN[- ])?Mon([-., ]+(NN|YYYY)){1,2}|YYYY[- ]Mon([- ]NN)?"
-)
 
 
 def layouts_for(setting: str | None) -> Sequence[str]:
@@ -107,29 +95,3 @@ def _parsed(text: str, layout: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.strptime(text, layout)
     return None
-
-
-def date_layout(text: str) -> str | None:
-    """Return the layout of a lower-case date, such as `NN/NN/YYYY hh:mm`, or else None."""
-    day, has_time = _TIME_SUFFIX.subn("", text)
-    layout = re.sub("[0-9]{1,2}", "NN", re.sub("[0-9]{4}", "YYYY", MONTH_NAME.sub("Mon", day)))
-    return layout + " hh:mm" * has_time if _LAYOUT.fullmatch(layout) else None
-
-
-def day_comes_first(dates: Iterable[str]) -> bool | None:
-    """Whether dates such as 08/03/2020 start with the day; None where no value tells."""
-    starts = [match for text in dates if (match := re.match(r"(\d\d?)\D(\d\d?)\D", text))]
-    day_first, month_first = (any(int(s[place]) > 12 for s in starts) for place in (1, 2))
-    return None if day_first == month_first else day_first
-
-
-def parse_month(text: str, day_first: bool | None) -> float:
-    """Return a lower-case date's months since year 0, or NaN where it shows no month."""
-    if match := re.match(r"(\d{4})[-/.](\d\d?)", text):
-        return 12 * int(match[1]) + int(match[2])
-    if match := re.match(r"(\d\d?)\D(\d\d?)\D(\d{4}|\d\d)", text):
-        year = int(match[3]) + 2000 * (len(match[3]) == 2)
-        return 12 * year + int(match[2 if day_first else 1])
-    if (month := MONTH_NAME.search(text)) and (match := re.search(r"\d{4}", text)):
-        return 12 * int(match[0]) + MONTHS[month[0]]
-    return math.nan

@@ -1,11 +1,8 @@
 """Parse numbers that are written as text, with a decimal point or a decimal comma.
 
-The casts read a column with one decimal mark, and take only what loses nothing. `parse_number`
-estimates a single value such as `12%`, and stored drift snapshots depend on what it returns.
+The casts read a column with one decimal mark, and take only what loses nothing.
 """
 
-import math
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from decimal import Decimal
@@ -16,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from table_io.readers.cells import text_bytes
-from table_io.readers.datetimes import date_layout
 
 Mark = Literal[".", ","]
 
@@ -25,29 +21,6 @@ DECIMAL_DIGITS = 38
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. \u00a0\u202f]"}
 _EXACT_IN_FLOAT = 2.0**53
 _DIGITS_IN_FLOAT = 15
-_LONGEST_NUMBER = 64
-_PLAIN = re.compile(r"(?a)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
-_FORMATTED = re.compile(r"(?a)[-+(]?[$€£¥]? ?-?\d[\d.,' ]* ?([%$€£¥kmbt)]|bn)?")
-
-
-def number_style(text: str) -> Literal["plain", "formatted"] | None:
-    """Tell whether lower-case text is a bare number, one with separators or symbols, or neither."""
-    if len(text) > _LONGEST_NUMBER:
-        return None
-    if _PLAIN.fullmatch(text):
-        return "plain"
-    return "formatted" if _FORMATTED.fullmatch(text) and not date_layout(text) else None
-
-
-def parse_number(text: str) -> float:
-    """Return the value of `1,932.3`, `1.932,3 €` or `12%` without its unit, or else NaN."""
-    digits = re.sub(r"[^-\d.,e]", "", text) if number_style(text) else ""
-    if re.search(r",(\d{1,2}|\d{4,})$|\..*[.,]", digits):
-        digits = digits.replace(".", "").replace(",", ".")
-    try:
-        return float(digits.replace(",", ""))
-    except ValueError:
-        return math.nan
 
 
 def decimal_mark(columns: Iterable[pa.Array]) -> Mark | None:
