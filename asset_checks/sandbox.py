@@ -16,6 +16,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -136,8 +137,10 @@ def run_confined(sql: str, stream: pa.RecordBatchReader, seconds: float) -> pa.T
 
 def _serve() -> None:
     """Answer each query on standard input, until that is closed."""
-    with suppress(ValueError):  # A lower limit is in force already.
-        resource.setrlimit(resource.RLIMIT_DATA, (_PROCESS_MEMORY, _PROCESS_MEMORY))
+    _database(os.getpid())  # The libraries reserve address space, more on larger machines.
+    with suppress(OSError, ValueError):  # This is not Linux, or a lower limit is in force.
+        reserved = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_DATA, (reserved + _PROCESS_MEMORY,) * 2)
     while True:
         answer: pa.Table | str
         sql = pickle.load(sys.stdin.buffer)
