@@ -3,6 +3,7 @@ PORT ?= 3000
 VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= $(VENV)/lowest
+DBT ?= $(VENV)/dbt
 UV := $(BIN)/uv --quiet --system-certs
 COMPILE := $(UV) pip compile pyproject.toml --no-header --no-annotate
 
@@ -16,7 +17,7 @@ export RIDESCORE_DRIFT_DATABASE := $(value RIDESCORE_POSTGRES_URL)
 export DAGSTER_POSTGRES_URL := $(patsubst postgres://%,postgresql+psycopg2://%,$(patsubst postgresql://%,postgres://%,$(value RIDESCORE_POSTGRES_URL)))
 endif
 
-.PHONY: build test test-lowest ui lint install home requirements
+.PHONY: build test test-lowest test-dbt ui lint install home requirements
 
 build: home
 	$(BIN)/ridescore build
@@ -30,6 +31,9 @@ test: install
 test-lowest: install $(LOWEST)/installed
 	PINNED_BIN=$(abspath $(BIN)) $(LOWEST)/bin/pytest --numprocesses auto \
 	  $(wildcard $(addprefix tests/,lowest projects readers checks stages sources drift))
+
+test-dbt: $(DBT)/installed
+	$(DBT)/bin/pytest tests/projects/test_dbt.py
 
 lint: install
 	$(BIN)/ruff check .
@@ -59,6 +63,16 @@ $(LOWEST)/installed: $(VENV)/installed
 	echo dagster-duckdb-pandas | $(COMPILE) - --extra dev --python $(LOWEST) \
 	  --constraint $(LOWEST)/floors.txt --output-file $(LOWEST)/requirements.txt
 	$(UV) pip install --python $(LOWEST) --requirement $(LOWEST)/requirements.txt --editable .
+	touch $@
+
+# dbt would hold mypy and sqlglot back, so it has its own environment. From 1.12, dbt-core downloads
+# a binary from outside the package index as it installs.
+$(DBT)/installed: $(VENV)/installed
+	$(UV) venv --clear --python $(BIN)/python $(DBT)
+	cp requirements.txt $(DBT)/requirements.txt
+	printf '%s\n' dagster-dbt dbt-duckdb 'dbt-core>=1.10,<1.12' | $(COMPILE) - --extra dev \
+	  --python $(DBT) --output-file $(DBT)/requirements.txt
+	$(UV) pip install --python $(DBT) --requirement $(DBT)/requirements.txt --editable .
 	touch $@
 
 # After a change to the dependencies in pyproject.toml, this regenerates requirements.txt. It keeps

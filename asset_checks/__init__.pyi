@@ -1,3 +1,6 @@
+from .check_history import RECHECKED as RECHECKED
+from .check_history import RUN_LAST as RUN_LAST
+from .check_history import failed_checks as failed_checks
 from .checker import check_table as check_table
 from .code_location import CodeLocation as CodeLocation
 from .code_location import find_code_location as find_code_location
@@ -17,6 +20,7 @@ from .in_process import run_quietly as run_quietly
 from .io_manager_loader import StepContext as StepContext
 from .io_manager_loader import Storage as Storage
 from .pandera_export import pandera_schema as pandera_schema
+from .preview import preview_metadata as preview_metadata
 from .report import example_text as example_text
 from .report import format_report as format_report
 from .report import next_steps as next_steps
@@ -27,3 +31,4 @@ from .ui_reload import loaded_states as loaded_states
 from .ui_reload import state_of as state_of
 from .verdicts import loading_pandera as loading_pandera
 from .violations import Violation as Violation
+from .violations import private_columns as private_columns

@@ -1,32 +1,37 @@
-"""A description's rules as Dagster asset checks, one for each kind of rule."""
+"""A description's rules as Dagster asset checks: one for each kind, and one for each named rule."""
 
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from asset_checks.check_history import partitions_of_run, standing_failures
+from asset_checks.check_results import concerns, evaluation, latest_materialization, result_of
 from asset_checks.dagster_failures import error_text
 from asset_checks.hints import Hints
-from asset_checks.report import example_text, format_report
+from asset_checks.report import format_report
 from asset_checks.ui_reload import RELOAD, loaded_states, state_of
 from asset_checks.violations import Violation
 from descriptions import Check, Description, DescriptionError, checks_of, read_description
-from ridescore_core import Unavailable, UserError, markdown_lines, markdown_list, markdown_text
+from ridescore_core import Unavailable, UserError, markdown_text
 
 if TYPE_CHECKING:
-    from asset_checks.datasets import Datasets
+    from asset_checks.datasets import Datasets, Partition
+
+Context = dg.AssetCheckExecutionContext
 
 _PARTITIONED_DESCRIPTIONS: dict[Check, str] = {
     "key": "The key is never null and never repeats in a partition. The package, and this check"
     " when it is run for several partitions, also compare them with one another."
 }
 """Reading every other partition for each one would make a backfill take the square of its time."""
-_SHAPE_CHECKS = ("columns", "rows")
-"""The checks that count no offending rows."""
 _TAG = "ridescore/description"
+_DATA_VERSION = "dagster/data_version"
 
 
 def description_checks(
@@ -62,79 +67,196 @@ def description_checks(
 
         return Datasets(path.parent, fetch, hints)
 
-    siblings = {name: dg.AssetKey([*key.path[:-1], name]) for name in referenced_by(path)}
-    return dataset_checks(dg.AssetSpec(key), path, datasets, siblings, resources)
+    siblings = [dg.AssetKey([*key.path[:-1], name]) for name in sorted(referenced_by(path))]
+    return DatasetChecks(dg.AssetSpec(key), path, siblings).definitions(datasets, resources)[0]
 
 
-def dataset_checks(
-    asset: dg.AssetSpec,
-    path: Path,
-    open_datasets: Callable[[dg.AssetCheckExecutionContext], "Datasets"],
-    keys: Mapping[str, dg.AssetKey],
-    resources: set[str] | None,
-    taken: Collection[str] = (),
-    metadata: Mapping[str, object] | None = None,
-) -> dg.AssetChecksDefinition:
-    """Return an asset's non-blocking checks, which reread its description on each run.
+@dataclass
+class DatasetChecks:
+    """One asset's checks, which read its description again on each run."""
 
-    They wait for each asset among `keys` that the description references. `rows` is among them
-    only where the description claims it. `taken` names the asset's other checks.
-    """
-    name = path.stem
-    after = [keys[other] for other in sorted(referenced_by(path)) if other in keys]
-    loaded = state_of([path])
-    defined = checks_of(_if_readable(path))
-    if asset.partitions_def:
-        defined = defined | _PARTITIONED_DESCRIPTIONS
-    names = {check: _free_name(check, taken) for check in defined}
-    op_name = f"{asset.key.to_python_identifier()}_{_free_name('checks', taken)}"
+    asset: dg.AssetSpec
+    path: Path
+    referenced: Sequence[dg.AssetKey]
+    """The assets that the description references, which the checks wait for."""
+    taken: Collection[str] = ()
+    """The names of the asset's other checks."""
+    blocking: bool = False
+    is_circular: bool = False
+    """Whether a referenced asset waits for these checks, so that `references` must run apart."""
+    metadata: Mapping[str, object] | None = None
+    referrers: "list[DatasetChecks]" = field(default_factory=list)
+    """The checks of the datasets that reference this one."""
 
-    def checks(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        wanted = {key.name for key in context.selected_asset_check_keys}
-        selected = [check for check in defined if names[check] in wanted]
-        in_partitions = context.has_partition_key or context.has_partition_key_range
-        only = context.partition_keys if asset.partitions_def and in_partitions else None
-        datasets = open_datasets(context)
-        is_edited = state_of([path]) not in (loaded_states(context, _TAG) or {loaded})
-        common = {"reload": RELOAD} if is_edited else {}
-        try:
-            found = datasets.check(name, only)
-        except (UserError, OSError) as error:
-            text = error_text(error, context)
-            context.log.warning(text)
-            why = "\n\n".join(map(markdown_text, text.splitlines()))
-            for check in selected:
-                yield dg.AssetCheckResult(
-                    passed=False, check_name=names[check], description=why, metadata=common
+    @cached_property
+    def specs(self) -> dict[Check, dg.AssetCheckSpec]:
+        """The checks of the description as it was loaded."""
+        defined, specs = checks_of(_if_readable(self.path)), {}
+        if self.asset.partitions_def:
+            defined = defined | _PARTITIONED_DESCRIPTIONS
+        for check, text in defined.items():
+            is_apart = self.is_circular and check == "references"
+            with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+                specs[check] = dg.AssetCheckSpec(
+                    _free_name(check, self.taken),
+                    metadata=self.metadata,
+                    asset=self.asset.key,
+                    description=text,
+                    additional_deps=self.referenced if is_apart or not self.is_circular else (),
+                    partitions_def=self.asset.partitions_def,
+                    blocking=self.blocking and not is_apart,
                 )
-            return
+        return specs
+
+    def definitions(
+        self, open_datasets: Callable[[Context], "Datasets"], resources: set[str] | None
+    ) -> list[dg.AssetChecksDefinition]:
+        """Return the step that runs the checks, and a second if `references` must run apart."""
+        loaded = self._state()
+
+        def checks(context: Context) -> Iterator[Any]:
+            wanted = context.selected_asset_check_keys
+            selected = {check: spec for check, spec in self.specs.items() if spec.key in wanted}
+            is_edited = self._state() not in (loaded_states(context, _TAG) or {loaded})
+            yield from self._run(context, open_datasets, selected, is_edited)
+            for spec in selected.values():
+                yield dg.Output(None, spec.get_python_identifier())
+
+        steps = {"checks": dict(self.specs)}
+        if self.is_circular:
+            steps["reference_checks"] = {"references": steps["checks"].pop("references")}
+        prefix = self.asset.key.to_python_identifier().replace(".", "_")
+        with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+            return [
+                dg.multi_asset_check(
+                    name=f"{prefix}_{_free_name(step, self.taken)}",
+                    specs=list(specs.values()),
+                    can_subset=True,
+                    op_tags={_TAG: loaded},
+                    required_resource_keys=resources,
+                )(checks)
+                for step, specs in steps.items()
+            ]
+
+    def _state(self) -> str:
+        return state_of([self.path], list(checks_of(_if_readable(self.path))))
+
+    def _run(
+        self,
+        context: Context,
+        open_datasets: Callable[[Context], "Datasets"],
+        selected: Mapping[Check, dg.AssetCheckSpec],
+        is_edited: bool,
+    ) -> Iterator[dg.AssetCheckEvaluation | dg.AssetObservation]:
+        """Yield the results and previews, and correct any outdated failure of `references`."""
+        only = self._partitions_of_run(context)
+        before = [latest_materialization(context.instance, key) for key in self.referenced]
+        datasets = open_datasets(context)
+        yield from self._results(context, datasets, selected, only, is_edited)
+        if "columns" in selected:
+            yield from self._previews(context, datasets, only)
+        # A backfill runs an asset and those that it references apart, and in any order.
+        if before != [latest_materialization(context.instance, key) for key in self.referenced]:
+            yield from self._references_again(context, open_datasets(context))
+        in_run = context.job_def.asset_layer.asset_graph.asset_check_keys
+        for other in self.referrers:
+            if other.specs["references"].key not in in_run:
+                yield from other._references_again(context, datasets)
+            elif planned := other._partitions_of_run(context):
+                yield from other._references_again(context, datasets, but=planned)
+
+    def _partitions_of_run(self, context: Context) -> Sequence[str] | None:
+        """Return the asset's partitions that the run is for, or None if it names none."""
+        if not (scheme := self.asset.partitions_def):
+            return None
+        return partitions_of_run(context.instance, context.run, scheme)
+
+    def _results(
+        self,
+        context: Context,
+        datasets: "Datasets",
+        selected: Mapping[Check, dg.AssetCheckSpec],
+        only: "Sequence[Partition] | None",
+        is_edited: bool = False,
+    ) -> Iterator[dg.AssetCheckEvaluation]:
+        """Yield each check's result for each partition.
+
+        A run that names no partition checks all that have data, and has a result for the whole too.
+        """
+        name, common = self.path.stem, {"reload": RELOAD} if is_edited else {}
+        made = {
+            partition: latest_materialization(context.instance, self.asset.key, partition)
+            for partition in only or [*datasets.partitions(name), None]
+        }
+        errors: dict[Partition, Exception] = {}
+        found: list[Violation] = []
+        try:
+            checked = list(datasets.parts(name, complete=False, only=only))
+            if None in checked:  # One table holds every partition.
+                checked = [p for p in made if only or made[p] or not p]
+            for missing in (p for p in made if p and p not in checked and (only or made[p])):
+                try:
+                    datasets.parts(name, only=[missing])
+                except Unavailable as error:
+                    errors |= {missing: error} if only else {missing: error, None: error}
+            found = datasets.check(name, None if None in checked else checked)
+        except (UserError, OSError) as error:
+            checked, errors = [], dict.fromkeys(only or [None], error)
         if found:
             context.log.warning(format_report(name, found, datasets.hints(name)))
-        if is_edited and "rows" not in selected:  # It has no check of its own until the reload.
-            found = [replace(e, check="columns") if e.check == "rows" else e for e in found]
-        common = {"checked": datasets.describe_source(name, only), **common}
-        for check in selected:
-            yield _result(check, names[check], [v for v in found if v.check == check], common)
+        if is_edited:  # A new rule has no check of its own until the reload.
+            shown = {*selected, *checks_of(None)}
+            found = [v if v.check in shown else replace(v, check="columns") for v in found]
+        with_result = (p for p in made if p not in errors and (p in checked or not p))
+        own = {p: [v for v in found if concerns(v, p)] for p in with_result}
+        # Dagster shows a check's latest result first, so the partitions that fail come last.
+        for partition in sorted(own, key=lambda p: bool(own[p])):
+            source = datasets.describe_source(name, [partition] if partition else checked)
+            for check, spec in selected.items():
+                violations = [violation for violation in own[partition] if violation.check == check]
+                result = result_of(check, violations, {"checked": source, **common})
+                yield evaluation(spec, partition, made[partition], result)
+        texts = {partition: error_text(error, context) for partition, error in errors.items()}
+        for text in dict.fromkeys(texts.values()):
+            context.log.warning(text)
+        for partition, text in texts.items():
+            why = "\n\n".join(map(markdown_text, text.splitlines()))
+            result = {"passed": False, "description": why, "metadata": common}
+            for spec in selected.values():
+                yield evaluation(spec, partition, made[partition], result)
 
-    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
-        specs = [
-            dg.AssetCheckSpec(
-                names[check],
-                metadata=metadata,
-                asset=asset.key,
-                description=text,
-                additional_deps=after,
-                partitions_def=asset.partitions_def,
-            )
-            for check, text in defined.items()
-        ]
-        return dg.multi_asset_check(
-            name=op_name.replace(".", "_"),
-            specs=specs,
-            can_subset=True,
-            op_tags={_TAG: loaded},
-            required_resource_keys=resources,
-        )(checks)
+    def _previews(
+        self, context: Context, datasets: "Datasets", only: "Sequence[Partition] | None"
+    ) -> Iterator[dg.AssetObservation]:
+        """Yield each partition's row count and first rows, unless its materialization has both."""
+        from asset_checks.preview import preview_metadata
+
+        name, key = self.path.stem, self.asset.key
+        with suppress(UserError, OSError):  # The checks have said why the data cannot be read.
+            for partition, table in datasets.parts(name, complete=False, only=only).items():
+                last = context.instance.get_latest_data_version_record(key, None, partition)
+                event = last and (last.asset_materialization or last.asset_observation)
+                made = last and last.asset_materialization
+                if made and {"preview", "dagster/row_count"} <= made.metadata.keys():
+                    continue
+                # With another data version, the assets downstream would seem out of date.
+                tags = {
+                    k: v for k, v in ((event and event.tags) or {}).items() if k == _DATA_VERSION
+                }
+                metadata = preview_metadata(table, datasets.description(name), bool(partition))
+                yield dg.AssetObservation(key, partition=partition, metadata=metadata, tags=tags)
+
+    def _references_again(
+        self, context: Context, datasets: "Datasets", but: Collection[str] = ()
+    ) -> Iterator[dg.AssetCheckEvaluation]:
+        """Yield new results of `references` where it failed only for rows that are there now."""
+        spec = self.specs["references"]
+        failures = standing_failures(context.instance, spec.key, spec.partitions_def)
+        if failed := [partition for partition in failures if partition not in but]:
+            only = None if None in failed else failed
+            for result in self._results(context, datasets, {"references": spec}, only):
+                if result.passed or result.severity == dg.AssetCheckSeverity.WARN:
+                    yield result
 
 
 def _free_name(name: str, taken: Collection[str]) -> str:
@@ -153,30 +275,3 @@ def _if_readable(path: Path) -> Description | None:
         return read_description(path)
     except DescriptionError:
         return None
-
-
-def _result(
-    check: str, name: str, found: Sequence[Violation], common: Mapping[str, str]
-) -> dg.AssetCheckResult:
-    """Return a check's result: a summary as its description, and examples as its metadata."""
-    metadata: dict[str, int | str | dg.MarkdownMetadataValue] = dict(common)
-    if check not in _SHAPE_CHECKS:
-        metadata["offending rows"] = sum(each.rows for each in found)
-    if not found:
-        return dg.AssetCheckResult(passed=True, check_name=name, metadata=metadata)
-    found = sorted(found, key=lambda each: each.tolerated)
-    lines = []
-    for each in found:
-        lines += [_sentence(each), *(f"    {example_text(example)}" for example in each.examples)]
-    return dg.AssetCheckResult(
-        passed=False,
-        check_name=name,
-        severity=dg.AssetCheckSeverity.WARN if found[0].tolerated else dg.AssetCheckSeverity.ERROR,
-        description=markdown_lines([*map(_sentence, found)]),
-        metadata={"findings": dg.MetadataValue.md(markdown_list(lines)), **metadata},
-    )
-
-
-def _sentence(found: Violation) -> str:
-    """Return the message without the sign that leads a column's line in the terminal."""
-    return found.message[2:] if found.check == "columns" and found.column else found.message

@@ -15,11 +15,13 @@ from asset_checks.violations import Violation
 from descriptions import (
     Description,
     Document,
+    Expression,
     Undescribed,
     description_in,
     description_path,
     open_described,
     read_document,
+    rules_of,
 )
 from ridescore_core import DataError, Unavailable, first_few
 from table_io import DatabaseTable, Table, concatenated
@@ -43,6 +45,8 @@ class Datasets:
     """May copy each part of the data, so that what was checked is what is then used."""
     opened: Callable[[Table], None] = lambda _: None
     """Is called with each part of the data as it is opened."""
+    recorded_rows: Callable[[str, Partition], int | None] = lambda *_: None
+    """Returns a partition's number of rows, where that is known without reading it."""
     _documents: dict[str, Document] = field(default_factory=dict, init=False)
     _described: dict[str, Description] = field(default_factory=dict, init=False)
     _tables: dict[tuple[str, Partition], Table] = field(default_factory=dict, init=False)
@@ -67,12 +71,19 @@ class Datasets:
         return self._described[name]
 
     def parts(
-        self, name: str, description: Description | None = None, complete: bool = True
+        self,
+        name: str,
+        description: Description | None = None,
+        complete: bool = True,
+        only: Sequence[Partition] | None = None,
     ) -> Mapping[Partition, Table]:
-        """Return each partition's table. Unless `complete`, those with no data are left out."""
+        """Return the table of each partition, or of `only` some.
+
+        Unless `complete`, those with no data are left out.
+        """
         description = description or self.description(name)
         parts, missing = {}, {}
-        for partition in self.partitions(name):
+        for partition in only or self.partitions(name):
             try:
                 parts[partition] = self._open(description, partition)
             except Unavailable as error:
@@ -105,21 +116,40 @@ class Datasets:
     ) -> list[Violation]:
         """Return the violations in some partitions, or in all. `rows` always counts them all."""
         description = self.description(name)
-        if only and self._open(description, only[0]) and name in self._locations:
-            only = None
-        parts = {p: self._open(description, p) for p in only} if only else self.parts(name)
+        parts = self.parts(name, only=only)
+        is_whole = not only or None in parts or len(parts) == len(self.partitions(name))
 
         def referenced(other: str) -> tuple[Description, Table]:
             table = self.whole(other)
             return self.description(other), as_declared(table) if other == name else table
 
-        found = check_parts(description, parts, referenced, today=today, whole=not only)
-        if only and description.rows:
-            so_far = self.parts(name, complete=False)
-            rows = sum(len(b) for t in so_far.values() for b in t.batches(t.schema.names[:1]))
-            complete = len(so_far) == len(self.partitions(name))
-            found += count_violations(description, rows, complete)
+        def all_parts() -> Mapping[Partition, Table]:
+            """Return the partitions to compare with: all, unless each would be loaded whole."""
+            has_aggregates = any(
+                isinstance(rule.constraint, Expression) and rule.constraint.aggregated
+                for rule in rules_of(description)
+            )
+            is_columnar = all(table.file and table.exact_types for table in parts.values())
+            return self.parts(name, complete=False) if has_aggregates or is_columnar else parts
+
+        found = check_parts(
+            description, parts, referenced, is_whole, today=today, all_parts=all_parts
+        )
+        if not is_whole and description.rows:
+            counts = [self._rows(description, partition) for partition in self.partitions(name)]
+            found += count_violations(description, sum(filter(None, counts)), None not in counts)
         return found
+
+    def _rows(self, description: Description, partition: Partition) -> int | None:
+        """Return a partition's number of rows, or None if it has no data."""
+        name = description.dataset
+        is_open = (name, partition) in self._tables
+        if not is_open and (rows := self.recorded_rows(name, partition)) is not None:
+            return rows
+        try:
+            return count_rows(self._open(description, partition))
+        except Unavailable:
+            return None
 
     def describe_source(self, name: str, only: Sequence[Partition] | None = None) -> str:
         """Return where the data that `check` read came from: its file and its partitions."""
@@ -149,6 +179,13 @@ class Datasets:
             self.opened(table)
             self._tables[name, partition] = self.keep(table)
         return self._tables[name, partition]
+
+
+def count_rows(table: Table) -> int:
+    """Count a table's rows, in its database or by reading one column."""
+    if isinstance(table, DatabaseTable):
+        return int(table.database.query(f"SELECT count(*) FROM {table.quoted_name}")[0][0].as_py())
+    return sum(len(batch) for batch in table.batches(table.schema.names[:1]))
 
 
 def _missing(name: str, errors: Mapping[Partition, Unavailable]) -> Unavailable:

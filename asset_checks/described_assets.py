@@ -2,8 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from inspect import Parameter, signature
 from pathlib import Path
@@ -12,12 +14,15 @@ from typing import TYPE_CHECKING
 import dagster as dg
 
 import table_io
+from asset_checks.blocking import StepOrder
+from asset_checks.check_history import RECHECKED, recorded_rows
 from asset_checks.code_location import find_code_location, launched_module
-from asset_checks.dagster_checks import dataset_checks
+from asset_checks.dagster_checks import DatasetChecks, referenced_by
 from asset_checks.dagster_metadata import described
+from asset_checks.dataset_names import dataset_names
 from asset_checks.hints import Hints
 from asset_checks.io_manager_loader import NoValue, StepContext, Storage
-from asset_checks.ui_reload import is_ui
+from asset_checks.ui_reload import is_ui, state_of
 from descriptions import description_path, did_you_mean
 from ridescore_core import CannotRun, NextStep, Unavailable, UserError
 
@@ -27,12 +32,17 @@ if TYPE_CHECKING:
 _PARTITION = "{partition}"
 _OWNER = "ridescore/described_assets"
 """The metadata key under which each check carries its DescribedAssets, for the commands to find."""
+_RESOURCE = "described_assets_"
+"""The start of the key of a resource that does the same, where assets may have no checks."""
 
 
 class DescribedAssets:
     """Assets that take their metadata and checks from a folder of descriptions.
 
-    Each asset's description is the file in `descriptions` named after its key's last part.
+    Each asset's description is the file in `descriptions` whose `asset` is its key, or else the one
+    named after its key's last part. An asset with none fails its checks, unless `skip_undescribed`
+    leaves it alone. With `blocking`, for all datasets or those named, a failed check stops the
+    assets downstream.
 
     An asset's data is read through its own IO manager, unless one of these says otherwise:
 
@@ -57,6 +67,8 @@ class DescribedAssets:
         database: str | dg.EnvVar | None = None,
         resources: Iterable[str] = (),
         hints: Hints | None = None,
+        blocking: bool | Collection[str] = False,
+        skip_undescribed: bool = False,
     ) -> None:
         if path and load:
             raise dg.DagsterInvalidDefinitionError("DescribedAssets takes path or load, not both")
@@ -66,57 +78,96 @@ class DescribedAssets:
         self._definitions: dict[str, dg.AssetsDefinition] = {}
         self._assets, self._load, self._hints = list(assets), load, hints
         self._database = database
-        for asset in self._assets:
-            definition = (
-                dg.AssetsDefinition(specs=[asset]) if isinstance(asset, dg.AssetSpec) else asset
-            )
+        definitions = [
+            dg.AssetsDefinition(specs=[asset]) if isinstance(asset, dg.AssetSpec) else asset
+            for asset in self._assets
+        ]
+        keys = [spec.key for definition in definitions for spec in definition.specs]
+        self._names = dataset_names(keys, self.descriptions, skip_undescribed)
+        for definition in definitions:
             for spec in definition.specs:
-                self._definitions[spec.key.path[-1]] = definition
-                if (other := self.specs.setdefault(spec.key.path[-1], spec)) is not spec:
-                    raise dg.DagsterInvalidDefinitionError(
-                        f"{other.key.to_user_string()} and {spec.key.to_user_string()} would share"
-                        " one description: put them in a DescribedAssets each, with its own folder"
-                    )
+                name = self._names[spec.key]
+                self.specs[name], self._definitions[name] = spec, definition
         paths = (
             path if isinstance(path, Mapping) else dict.fromkeys(self.specs if path else (), path)
         )
-        self._paths = {name: self._template(name, str(each)) for name, each in paths.items()}
+        files = {file.stem for file in self.descriptions.glob("*.yaml")}
+        skipped = self.specs.keys() - files if skip_undescribed else set()
+        self._paths = {
+            name: self._template(name, str(each))
+            for name, each in paths.items()
+            if not (name in skipped and self.specs[name].partitions_def) or _PARTITION in str(each)
+        }
+        # The commands also reach the assets with no description, in order to write one.
+        self._with_undescribed = copy(self) if skip_undescribed else None
+        self.specs = {name: spec for name, spec in self.specs.items() if name not in skipped}
+        self._blocking = self._blocking_datasets(blocking)
 
     def definitions(self) -> dg.Definitions:
         """Return the assets with their descriptions' metadata and checks."""
-        keys = {name: spec.key for name, spec in self.specs.items()}
-        own_checks = {
-            check.key
-            for asset in self._assets
-            if isinstance(asset, dg.AssetsDefinition)
-            for check in asset.check_specs
+        paths = {name: description_path(self.descriptions, name) for name in self.specs}
+        referenced = {n: sorted(referenced_by(paths[n]) & paths.keys()) for n in paths}
+        keys = {self.specs[n].key: [self.specs[o].key for o in referenced[n]] for n in paths}
+        blocking = {self.specs[name].key for name in self._blocking}
+        order = StepOrder({id(d): d for d in self._definitions.values()}.values(), blocking, keys)
+        assets: list[dg.AssetsDefinition | dg.AssetSpec] = []
+        taken = defaultdict[dg.AssetKey, set[str]](set)
+        for asset in self._assets:
+            if isinstance(asset, dg.AssetSpec):
+                assets.append(self._with_description(asset))
+                continue
+            for check in asset.check_specs:
+                taken[check.asset_key].add(check.name)
+            is_described = any(key in keys for key in asset.keys)
+            assets += order.split(
+                asset.map_asset_specs(self._with_description) if is_described else asset
+            )
+        checks = {
+            name: DatasetChecks(
+                spec,
+                paths[name],
+                keys[spec.key],
+                taken[spec.key],
+                blocking=spec.key in blocking,
+                is_circular=spec.key in order.circular,
+                metadata={_OWNER: self, RECHECKED: True},
+            )
+            for name, spec in self.specs.items()
         }
+        for name, others in referenced.items():
+            for other in others:
+                checks[other].referrers.append(checks[name])
+        resources = {}
+        if everything := self._with_undescribed:
+            about = "Lets the ridescore commands find this project's assets."
+            resource = dg.ResourceDefinition.hardcoded_resource(everything, about)
+            resources[_RESOURCE + state_of([], sorted(everything.specs))[:6]] = resource
         return dg.Definitions(
-            assets=dg.map_asset_specs(self._with_description, self._assets),
+            assets=assets,
             asset_checks=[
-                dataset_checks(
-                    spec,
-                    description_path(self.descriptions, name),
-                    self.in_step,
-                    keys,
-                    self.resources,
-                    taken={check.name for check in own_checks if check.asset_key == spec.key},
-                    metadata={_OWNER: self},
-                )
-                for name, spec in self.specs.items()
+                step
+                for each in checks.values()
+                for step in each.definitions(self.in_step, self.resources)
             ],
+            resources=resources,
         )
 
     @staticmethod
     def find_in(definitions: dg.Definitions) -> "dict[str, DescribedAssets]":
-        """Return the name of each described asset in the definitions, and what describes it."""
-        return {
-            check.asset_key.path[-1]: check.metadata[_OWNER]
+        """Return each asset that has or may be given a description, and what describes it."""
+        found = [
+            check.metadata[_OWNER]
             for asset in (*(definitions.assets or ()), *(definitions.asset_checks or ()))
             if isinstance(asset, dg.AssetsDefinition)
             for check in asset.check_specs
             if _OWNER in check.metadata
-        }
+        ]
+        found += [
+            resource(None)
+            for key, resource in (definitions.resources or {}).items()
+            if key.startswith(_RESOURCE) and isinstance(resource, dg.ResourceDefinition)
+        ]
+        return {name: data for data in dict.fromkeys(found) for name in data.specs}
 
     def table_name(self, name: str) -> str | tuple[str, ...]:
         """Return an asset's `dagster/table_name`, or else the last two parts of its key."""
@@ -162,7 +213,13 @@ class DescribedAssets:
                 raise Unavailable(f"{name} has no data{where}: {cause}", next_step=step) from None
 
         hints = replace(self._hints or Hints(_options_for(module)), in_ui=is_ui(storage.context))
-        return Datasets(self.descriptions, fetch, lambda _: hints, partitions)
+        return Datasets(
+            self.descriptions,
+            fetch,
+            lambda _: hints,
+            partitions,
+            recorded_rows=lambda name, p: recorded_rows(storage.instance, spec_of(name).key, p),
+        )
 
     def _fetch(self, name: str, partition: "Partition", storage: Storage) -> object:
         if self._load:
@@ -193,11 +250,28 @@ class DescribedAssets:
             )
         return str(Path(path.replace("{name}", name)).absolute())
 
+    def _blocking_datasets(self, blocking: bool | Collection[str]) -> set[str]:
+        if isinstance(blocking, bool):
+            return set(self.specs if blocking else ())
+        names = {blocking} if isinstance(blocking, str) else set(blocking)
+        if unknown := min(names - self.specs.keys(), default=None):
+            hint = did_you_mean(unknown, self.specs)
+            raise dg.DagsterInvalidDefinitionError(
+                f"blocking names {unknown}, which is no described asset{hint}"
+            )
+        return names
+
     def _with_description(self, spec: dg.AssetSpec) -> dg.AssetSpec:
-        about = described(description_path(self.descriptions, spec.key.path[-1]))
+        """Return the spec with what its description says, which wins where they differ."""
+        if (name := self._names[spec.key]) not in self.specs:
+            return spec
+        about = described(description_path(self.descriptions, name))
+        spec = spec.merge_attributes(metadata=about["metadata"], tags=about.get("tags", {}))
+        own = spec.description or ""
+        is_repeated = " ".join(own.split()) in about["description"]
         return spec.replace_attributes(
-            description="\n\n".join(filter(None, [about["description"], spec.description])),
-            metadata={**about["metadata"], **spec.metadata},
+            description=about["description"] + ("" if is_repeated else f"\n\n{own}"),
+            owners=about.get("owners") or spec.owners,
         )
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from asset_checks import DescribedAssets, is_ui, plain_failures
+from asset_checks import RUN_LAST, DescribedAssets, failed_checks, is_ui, plain_failures
 from data_package.dagster_metadata import (
     asset_description,
     plan_metadata,
@@ -39,6 +40,7 @@ def package_definitions(
     name: str | None = None,
     group: str = "package",
     resources: Iterable[str] = (),
+    automation_condition: dg.AutomationCondition[dg.AssetKey] | None = None,
     prepare: "Callable[[dg.AssetExecutionContext, Plan], Plan] | None" = None,
 ) -> dg.Definitions:
     """Return an asset that checks the datasets and publishes them in the folder or bucket `into`.
@@ -62,6 +64,7 @@ def package_definitions(
         group_name=group,
         kinds={"parquet", "json"},
         skippable=True,
+        automation_condition=automation_condition,
     )
 
     @dg.multi_asset(
@@ -69,6 +72,7 @@ def package_definitions(
         specs=[spec],
         check_specs=[dg.AssetCheckSpec(CHECK, asset=name, description=_CHECK_DESCRIPTION)],
         can_subset=True,  # or no job could select all checks, or assets without theirs
+        op_tags=RUN_LAST,
         required_resource_keys={*data.resources, *resources},
         config_schema={"accept": dg.Field(str, default_value="", description=_ACCEPT_DESCRIPTION)},
     )
@@ -92,6 +96,8 @@ def package_definitions(
                     is_main=not suffix,
                 )
                 plan = prepare(context, plan) if prepare else plan
+                failed = failed_checks(context, {data.specs[each].key for each in plan.datasets})
+                plan = replace(plan, objections=[*plan.objections, *failed])
                 origin = plan_metadata(plan)
                 if context.selected_asset_keys:
                     published = publish_if_valid(plan, data.in_step(context), context.log.info)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from data_package import package_definitions, read, verify
     from descriptions import read_description
     from drift import classify_change, drift_definitions, summarize, take_snapshot
+    from ridescore.wiring import with_descriptions
     from table_io import open_table
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "summarize",
     "take_snapshot",
     "verify",
+    "with_descriptions",
 ]
 _PACKAGES = ("table_io", "descriptions", "asset_checks", "drift", "data_package")
 
@@ -30,4 +32,6 @@ def __getattr__(name: str) -> object:
     """Import an export on first use, so that the commands start without loading Dagster."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "with_descriptions":
+        return import_module("ridescore.wiring").with_descriptions
     return next(getattr(p, name) for p in map(import_module, _PACKAGES) if name in p.__all__)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from asset_checks import StepContext, plain_failures
+from asset_checks import RECHECKED, StepContext, plain_failures
 from descriptions import description_path
 from ridescore_assets.graph.lineage import column_lineage
 from ridescore_assets.graph.raw import dc_snapshot
@@ -98,6 +98,7 @@ def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:
         asset=ROADS,
         additional_deps=sorted({*datasets} - {ROADS}),
         required_resource_keys={"project"},
+        metadata={RECHECKED: True},
     )
     def source_is_plausible(context: dg.AssetCheckExecutionContext) -> dg.AssetCheckResult:
         """No dataset is empty, few values were filled in, and few codes are unknown."""

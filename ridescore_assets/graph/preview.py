@@ -5,12 +5,16 @@ from typing import Any
 
 import dagster as dg
 
+from asset_checks import preview_metadata, private_columns
 from data_package import map_preview
-from descriptions import Description, description_path, read_description
-from ridescore_core import markdown_table
+from descriptions import (
+    Description,
+    DescriptionError,
+    Undescribed,
+    description_path,
+    read_description,
+)
 from table_io import Table, open_parquet
-
-_ROWS = 5
 
 
 def preview(file: Path, descriptions: Path, manifest: Path) -> dict[str, Any]:
@@ -20,18 +24,15 @@ def preview(file: Path, descriptions: Path, manifest: Path) -> dict[str, Any]:
         description = read_description(description_path(descriptions, name))
         return description, open_parquet(file.with_stem(name))
 
-    table = open_parquet(file).in_memory()
-    data = table.read()
-    head = data.drop_columns(list(table.geometry)).slice(0, _ROWS)
-    rows = [list(map(_rounded, row.values())) for row in head.to_pylist()]
-    metadata = {
-        "dagster/row_count": data.num_rows,
-        "preview": dg.MetadataValue.md(markdown_table(head.column_names, rows)),
-    }
-    if picture := map_preview(file.stem, table, manifest, load):
+    table, description = open_parquet(file).in_memory(), None
+    try:
+        description, _ = load(file.stem)
+    except Undescribed:
+        pass
+    except DescriptionError:  # It may mark columns whose values must not be shown.
+        return {"dagster/row_count": table.read().num_rows}
+    metadata = preview_metadata(table, description)
+    is_private = description and private_columns(description)
+    if not is_private and (picture := map_preview(file.stem, table, manifest, load)):
         metadata["map"] = dg.MetadataValue.md(picture)
     return metadata
-
-
-def _rounded(value: object) -> object:
-    return f"{value:.8g}" if isinstance(value, float) else value

@@ -143,6 +143,17 @@ def test_the_package_alone_bundles_sound_outputs(city, home, launch):
     assert (home / "packages/1.0.0").is_dir()
 
 
+def test_the_packages_check_runs_alone_and_publishes_nothing(city, home, descriptions, launch):
+    launch(STAGES)
+    alone = dg.AssetSelection.checks_for_assets("data_package")
+    [sound] = launch(alone).get_asset_check_evaluations()
+    replace_in(descriptions / "road_segment.yaml", "range: [1, 70]", "range: [1, 2]")
+    [spoiled] = launch(alone).get_asset_check_evaluations()
+    assert (sound.passed, spoiled.passed) == (True, False)
+    assert "outside the range [1, 2]" in spoiled.description
+    assert not list(home.glob("packages/*"))
+
+
 def test_the_package_alone_refuses_outputs_that_fail_a_check(city, home, descriptions, launch):
     launch(STAGES)
     replace_in(descriptions / "road_segment.yaml", "range: [1, 70]", "range: [1, 10]")

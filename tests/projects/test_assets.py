@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from asset_checks import DescribedAssets
+from asset_checks import DescribedAssets, step_failures
 from asset_checks.code_location import load_definitions
 from asset_checks.dagster_checks import description_checks
 from asset_checks.dagster_metadata import described
@@ -135,7 +135,27 @@ def test_a_bad_january_is_not_hidden_by_a_good_february(parks):
 def test_a_key_must_hold_across_partitions(parks):
     parks.edit(FEBRUARY, "201,", "101,")
     assert parks.build() == {}
-    assert "2 rows share 1 duplicate key across partitions" in parks.publish()
+    withheld = parks.publish()
+    assert "2 rows share 1 duplicate key across partitions" in withheld
+    lines = [line for line in withheld.splitlines() if "101" in line]
+    assert [
+        (month in line, "row 1," in line) for month, line in zip(MONTHS, lines, strict=True)
+    ] == [(True, True)] * 2
+
+
+def test_text_among_a_frames_numbers_is_named_by_its_row_beside_a_number_out_of_range(parks):
+    parks.edit(JANUARY, "lime,8.8", "lime,6.8m")
+    parks.edit(JANUARY, "plane,12.1", "plane,158")
+    parks.launch("sites")
+    result = parks.launch("inspections", MONTHS[0])
+    assert result.success, step_failures(result)
+    results = result.get_asset_check_evaluations()
+    found = {
+        each.check_name: each.metadata["findings"].value for each in results if not each.passed
+    }
+    assert list(found) == ["types", "range"]
+    assert ("row 1," in found["types"], "6.8m" in found["types"]) == (True, True)
+    assert ("row 2," in found["range"], "158" in found["range"]) == (True, True)
 
 
 def test_missing_data_fails_the_checks_and_the_hints_lead_to_a_package(parks):
@@ -159,7 +179,7 @@ def test_a_parameter_of_load_keeps_its_own_default(parks):
 
 def test_an_asset_that_returns_nothing_is_told_how_to_name_its_file(parks):
     writing_files(parks, "")
-    assert "with path= or load=" in parks.build()["sites", "columns", None]
+    assert "with path=, load= or database=" in parks.build()["sites", "columns", None]
 
 
 def test_the_authors_loop_follows_its_hints(parks):
