@@ -24,9 +24,9 @@ class Locale:
 
     def grouping_metadata(self, name: str, kind: pa.DataType) -> dict[str, str] | None:
         """Return, as field metadata for drift, the share of numbers with thousands separators."""
-        if not (
-            self.context.watching and self.cells.text_only and column_type(kind) in NUMERIC_TYPES
-        ):
+        is_number = self.cells.text_only and column_type(kind) in NUMERIC_TYPES
+        is_from_text = is_number and self.cells.schema.field(name).type == pa.string()
+        if not (self.context.watching and is_from_text):
             return None
         text = missing_as_null(next(self.cells.column(name))[:_SAMPLE_ROWS])
         has_commas = numbers.has_marks(text) and self.decimal_mark(name) == ","
