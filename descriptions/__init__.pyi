@@ -38,7 +38,6 @@ from .problems import Undescribed as Undescribed
 from .problems import did_you_mean as did_you_mean
 from .ranges import Bound as Bound
 from .ranges import period_text as period_text
-from .rules import CHECKS as CHECKS
 from .rules import Check as Check
 from .rules import Expression as Expression
 from .rules import ForeignKey as ForeignKey
