@@ -40,7 +40,7 @@ def test_a_sound_source_passes_every_check_and_reports_its_shares(city):
     assert result.success
     assert not red(result)
     checks = {(e.asset_key.path[0], e.check_name): e for e in result.get_asset_check_evaluations()}
-    assert len(checks) == 3 * 8 + 2
+    assert len(checks) == 3 * 8 + 2 + 8  # the last: seven SQL rules and a unique column
     shares = checks["road_segment", "source_is_plausible"].metadata
     assert 0 < shares["speed_limits_filled_in"].value < 0.5
 
@@ -56,7 +56,10 @@ def test_a_score_of_140_withholds_the_package_and_leaves_every_output(city, home
     monkeypatch.setattr(ridescore_v1_scores, "build", one_too_high)
     result = run_job("build")
     assert "ridescore_v1" in assert_withheld(result, home)
-    assert list(red(result)) == [("ridescore_v1_scores", "range")]
+    assert set(red(result)) == {
+        ("ridescore_v1_scores", "range"),
+        ("ridescore_v1_scores", "score_is_weighted_sum"),
+    }
     shown = red(result)["ridescore_v1_scores", "range"].metadata["findings"].value
     assert "140" in shown
     assert pq.read_table(home / "datasets/road_segment.parquet")["segment_id"][3].as_py() in shown

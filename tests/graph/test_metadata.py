@@ -44,7 +44,7 @@ def test_a_description_becomes_its_assets_column_table():
     columns = {column.name: column for column in node.metadata["dagster/column_schema"].columns}
     speed = columns["speed_limit"]
     assert (speed.type, speed.tags, speed.constraints.nullable) == ("int16", {"unit": "mph"}, False)
-    assert speed.constraints.other == ["range: 1 to 70"]
+    assert speed.constraints.other == ["range: 1 to 70", "rule: published_speed_is_kept"]
     assert "DDOT roadway blocks" in speed.description
     assert "physical barrier" in columns["bike_facility_type"].description
 

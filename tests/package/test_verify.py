@@ -79,8 +79,8 @@ class TestFiles:
 
 class TestDescriptor:
     def test_a_newer_grammar_is_refused_before_anything_else(self, package, refusal):
-        (package / "datapackage.json").write_text('{"ridescore:grammar": 3}')
-        assert "grammar version 3, and this release reads up to version 2" in refusal()
+        (package / "datapackage.json").write_text('{"ridescore:grammar": 4}')
+        assert "grammar version 4, and this release reads up to version 3" in refusal()
 
     @pytest.mark.parametrize("text", [b"", b"[]", b"null", b"{}", b"\xff{", b"[" * 100_000])
     def test_one_that_is_not_ours_gets_a_message(self, package, refusal, text):
