@@ -4,10 +4,11 @@ A table in a database is queried there. A file or a frame is streamed through ou
 are the columns of any condition that a database cannot evaluate as DuckDB would.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -24,6 +25,8 @@ from table_io import DatabaseTable, Table
 RULE_SECONDS = 20.0
 _RULE_SECONDS_PER_ROW = 1e-5
 """A query with SQL rules may take this much longer for each row: about 100 times what they need."""
+_QUERIES_IN_ALL = 5
+"""All of a table's SQL rules together get the time of so many queries."""
 
 Sources = Mapping[str, tuple[Table, Sequence[Input]]]
 """What each name in a query stands for. `s0` is the table that is being checked."""
@@ -46,6 +49,7 @@ class Queries:
     table: Table
     rows: int = 0
     """How many rows it has, where that is known. It sets the time that SQL rules may take."""
+    _spent: list[float] = field(default_factory=list, init=False)
 
     def count(self, conditions: Iterable[Condition]) -> list[Count]:
         """Count each condition's offenders, in one scan for all that can share one."""
@@ -137,10 +141,15 @@ class Queries:
             except CannotRun as error:
                 raise QueryFailed(error.message) from None
         streams = {name: stream(*source) for name, source in sources.items()}
-        if any(map(_is_foreign, conditions)):
-            seconds = RULE_SECONDS + self.rows * _RULE_SECONDS_PER_ROW
+        if not any(map(_is_foreign, conditions)):
+            return run_here(sql, streams)
+        seconds, start = RULE_SECONDS + self.rows * _RULE_SECONDS_PER_ROW, time.monotonic()
+        if sum(self._spent) > _QUERIES_IN_ALL * seconds:
+            raise QueryFailed("the rules before it took all the time that is allowed")
+        try:
             return run_confined(sql, streams["s0"], seconds)
-        return run_here(sql, streams)
+        finally:
+            self._spent.append(time.monotonic() - start)
 
 
 def run_in_database(sql: str, sources: Sources) -> pa.Table:

@@ -55,6 +55,11 @@ class TestLimits:
         assert (bad.check, bad.rows, broken.check, broken.rows) == ("bad", 0, "broken", 1)
         assert "not checked against bad, because Conversion Error" in bad.message
 
+    def test_many_rules_share_one_allowance_of_time(self, monkeypatch):
+        monkeypatch.setattr("asset_checks.queries._QUERIES_IN_ALL", 0)
+        [found] = check({"a": [1]}, rules=rules(first="a = 1", second="sum(a) = 1"))
+        assert (found.check, "took all the time" in found.message) == ("second", True)
+
     def test_a_rule_on_a_missing_column_fails_unless_it_is_optional(self):
         for optional, expected in ((False, ["columns", "holds"]), (True, [])):
             columns = {"b": {"optional": optional}}
