@@ -43,6 +43,9 @@ def _manifest_map(name: str, manifest: Manifest, load: LoadDataset) -> Map | Non
     names, datasets = [name], {}
     for needed in names:
         description, table = load(needed)
+        description = description.narrowed_to(table.schema.names)
+        if any(set(each.columns) - set(table.schema.names) for each in description.references):
+            return None
         if any(each.check == "types" for each in shape_violations(description, table)):
             return None
         datasets[needed] = Dataset(description, table)
