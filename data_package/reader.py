@@ -19,12 +19,11 @@ from data_package.package import (
     path_problem,
     read_descriptor,
 )
-from data_package.pandas_frames import table_frame
 from data_package.stores.base import NotFound, PathOrUrl, Store
 from data_package.stores.opening import open_store
 from descriptions import read_description
 from ridescore_core import CannotRun, printable
-from table_io import open_parquet
+from table_io import open_parquet, table_frame
 
 
 def read(place: PathOrUrl, dataset: str, version: str | None = None) -> pd.DataFrame:
@@ -55,7 +54,9 @@ def read(place: PathOrUrl, dataset: str, version: str | None = None) -> pd.DataF
         description = read_description(folder / entry.description_file)
         table = open_parquet(folder / entry.path).in_memory()
         alone = description.model_copy(update={"references": ()})
-        found = check_table(alone, table, lambda _: (alone, table), descriptor.grammar)
+        found = check_table(
+            alone, table, lambda _: (alone, table), descriptor.grammar, descriptor.as_of
+        )
         if problems := [f"{dataset}: {each.message}" for each in found if not each.tolerated]:
             raise InvalidPackage(folder, problems)
     frame = table_frame(table)

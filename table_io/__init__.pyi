@@ -32,6 +32,7 @@ from .keys import count_distinct as count_distinct
 from .keys import duplicate_keys as duplicate_keys
 from .keys import key_hashes as key_hashes
 from .keys import search_key as search_key
+from .pandas_frames import table_frame as table_frame
 from .readers.archives import gzip_chunks as gzip_chunks
 from .readers.archives import member_chunks as member_chunks
 from .readers.archives import table_members as table_members

@@ -5,22 +5,18 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ridescore_assets.sources.fields import TEXT
 from ridescore_core import DataError
-from table_io import DEFAULT_FORMAT, LON_LAT, Format, Table, print_assumptions, read_source
-
-# Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
-# pandas 2 would hold text as objects, which have no type when all are null.
-_NULLABLE = {
-    pa.bool_(): pd.BooleanDtype(),
-    pa.int16(): pd.Int16Dtype(),
-    pa.int32(): pd.Int32Dtype(),
-    pa.int64(): pd.Int64Dtype(),
-    pa.string(): TEXT,
-    pa.large_string(): TEXT,
-}
+from table_io import (
+    DEFAULT_FORMAT,
+    LON_LAT,
+    Format,
+    Table,
+    print_assumptions,
+    read_source,
+    table_frame,
+)
 
 
 def source_frame(path: Path, format: Format = DEFAULT_FORMAT) -> pd.DataFrame:
@@ -42,8 +38,5 @@ def source_frame(path: Path, format: Format = DEFAULT_FORMAT) -> pd.DataFrame:
 
 
 def dataset_frame(table: Table) -> pd.DataFrame:
-    geometry = table.geometry
-    frame: pd.DataFrame = table.read().to_pandas(types_mapper=_NULLABLE.get).copy()
-    for name, crs in geometry.items():
-        frame[name] = gpd.GeoSeries.from_wkb(frame[name], crs=crs)
-    return gpd.GeoDataFrame(frame, geometry=next(iter(geometry))) if geometry else frame
+    # pandas 2 would hold text as objects, which have no type when all are null.
+    return table_frame(table, TEXT)

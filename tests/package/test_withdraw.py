@@ -110,6 +110,18 @@ def test_a_web_site_says_why_a_version_is_gone(town, package, withdraw, served, 
     assert REASON in ridescore("load", f"{url}/1.0.0", "--database", "postgresql://").output
 
 
+def test_an_older_version_leaves_the_next_ones_page_of_changes(town, files, withdraw, ridescore):
+    for note in ("y", SECRET, "redacted", "w"):
+        publish_note(town, note)
+    assert any(name.startswith("changes/1.2.0/") for name in showing_secret(files()))
+    assert "warning" not in withdraw("1.1.0")
+    assert showing_secret(files()) == set()
+    assert [name for name in files() if "changes/1.2.0" in name] == ["changes/1.2.0/index.html"]
+    assert b"1.1.0 was withdrawn" in files()["changes/1.2.0/index.html"]
+    assert b"redacted" in files()["changes/1.3.0/index.html"]
+    assert ridescore("verify", f"{town.packages}/1.2.0").exit_code == 0
+
+
 def test_drafts_and_unfinished_versions_go_with_it(town, withdraw):
     town.add_column("scores", "note", "string", ["x", SECRET, "z"])
     town.publish()

@@ -1,6 +1,8 @@
 """Notifications give names, counts and where to look, and no value from a cell."""
 
+import json
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -46,3 +48,19 @@ def test_a_finding_names_its_columns_and_quotes_no_cell(sent, week, ridescore):
     assert ("changed 'salary'" in message, "changed 'ward'" in message) == (True, True)
     assert cells_in(message) == []
     assert cells_in(ridescore(*message.rpartition("run: ridescore")[2].split()).output)
+
+
+def test_a_hold_names_its_columns_and_quotes_no_cell(sent, ridescore):
+    types = {"id": "string", "salary": "int64", "ward": "string"}
+    columns = [{"name": name, "type": kind, "description": "It."} for name, kind in types.items()]
+    about = {"dataset": "staff", "title": "Staff", "description": "All.", "key": ["id"]}
+    Path("files").mkdir()
+    Path("staff.yaml").write_text(json.dumps({**about, "columns": columns}))
+    Path("package.yaml").write_text("{name: pay, publisher: Us, licence: CC0-1.0}")
+    for frame in (staff(), damaged()):
+        frame.to_parquet("files/staff.parquet")
+        result = ridescore("publish", "package.yaml", "--data", "files")
+    assert (result.exit_code, bool(cells_in(result.output))) == (1, True)
+    (message,) = sent
+    assert all(word in message for word in ("pay is held", "salary", "ward", ".packages.held"))
+    assert cells_in(message) == []

@@ -4,7 +4,7 @@ import geopandas as gpd
 import pandas as pd
 import pyarrow as pa
 
-from table_io import Table
+from table_io.table import Table
 
 # Without these, pandas turns whole numbers into floats, and bools into objects, to hold a null.
 _NULLABLE = {
