@@ -84,7 +84,7 @@ def test_awkward_names_and_values_read_back_as_they_are_in_any_yaml_reader(
 
 
 def test_types_that_the_grammar_lacks_are_refused_by_column(describe, folder):
-    output = describe({"id": [1], "photo": [b"a"], "wait": [timedelta(1)]}, status=1)
+    output = describe({"id": [1], "photo": [b"\xff\xd8"], "wait": [timedelta(1)]}, status=1)
     assert all(word in output for word in ["'photo' is 'binary", "'wait' is 'duration", "json"])
     assert list(folder.iterdir()) == []
 
