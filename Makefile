@@ -4,6 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 LOWEST ?= $(VENV)/lowest
 DBT ?= $(VENV)/dbt
+TRINO ?= $(VENV)/trino
 UV := $(BIN)/uv --quiet --system-certs
 COMPILE := $(UV) pip compile pyproject.toml --no-header --no-annotate
 
@@ -17,7 +18,7 @@ export RIDESCORE_DRIFT_DATABASE := $(value RIDESCORE_POSTGRES_URL)
 export DAGSTER_POSTGRES_URL := $(patsubst postgres://%,postgresql+psycopg2://%,$(patsubst postgresql://%,postgres://%,$(value RIDESCORE_POSTGRES_URL)))
 endif
 
-.PHONY: build test test-lowest test-dbt ui lint install home requirements
+.PHONY: build test test-lowest test-dbt test-trino ui lint install home requirements
 
 build: home
 	$(BIN)/ridescore build
@@ -34,6 +35,15 @@ test-lowest: install $(LOWEST)/installed
 
 test-dbt: $(DBT)/installed
 	$(DBT)/bin/pytest tests/projects/test_dbt.py
+
+# The server needs Java 17, which is Debian's openjdk-17-jre-headless.
+test-trino: install $(TRINO)/installed
+	TRINO_HOME=$(abspath $(TRINO))/server/opt/trino-server \
+	  $(UV) run --no-project --python $(BIN)/python --with trino python -m pytest tests/trino
+
+$(TRINO)/installed: .ci/install_trino.py | install
+	$(UV) run --no-project --python $(BIN)/python --with py-rattler $< $(TRINO)
+	touch $@
 
 lint: install
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 import asset_checks
+import table_io
 from descriptions import (
     Description,
     DescriptionError,
@@ -100,6 +101,7 @@ def _describe(
     if format.settings:
         fields = fields | {"format": {**(fields.get("format") or {}), **format.settings}}
     table = datasets.whole(path.stem, Description.model_validate(fields))
+    table = table.copied() if isinstance(table, table_io.DatabaseTable) else table
     merged = merge_description(fields, table)
     after = edit_document(before, resolved.without_inherited(merged.fields))
     if after.text != before.text:

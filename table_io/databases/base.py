@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ridescore_core import CannotRun, Unavailable, first_few
+from table_io.spool import spooled
 from table_io.table import Table
 
 Name = tuple[str, ...]
@@ -44,6 +45,10 @@ class DatabaseTable(Table):
     def location(self) -> str:
         """Its name and its database, as they may be shown."""
         return f"{'.'.join(self.name)} in {self.database}"
+
+    def copied(self) -> Table:
+        """Read the rows once, into temporary files, for work that makes many passes over them."""
+        return self.with_parts(spooled(self.schema, self.batches()))
 
     def select(self, columns: Sequence[str] | None = None) -> str:
         """Return the query that gives the named columns, or all, in the types of `schema`."""
@@ -102,7 +107,7 @@ class Database(ABC):
         def part(names: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
             chosen = list(columns if names is None else dict.fromkeys(names or list(columns)[:1]))
             schema = pa.schema(columns[each].field for each in chosen)
-            for batch in self.batches(table.select(chosen), schema):
+            for batch in filter(len, self.batches(table.select(chosen), schema)):
                 yield batch if names is None else batch.select(list(names))
 
         schema = pa.schema(column.field for column in listed)

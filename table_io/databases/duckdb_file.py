@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from ridescore_core import Unavailable
+from ridescore_core import CannotRun, Unavailable
 from table_io.databases.base import Batches, Column, Database, DatabaseTable, Name
 from table_io.frames import geometry_columns
 
@@ -52,7 +52,8 @@ class DuckDBFile(Database):
         return f"md5(CAST(row({', '.join(map(self.quote, table.columns))}) AS VARCHAR))"
 
     def _defaults(self) -> tuple[str, Sequence[str]]:
-        return self.path.stem, ["main"]
+        name = self.path.name.lstrip(".").partition(".")[0]  # as DuckDB names it, and views too
+        return name + "_db" * (name in ("main", "memory", "system", "temp")), ["main"]
 
     def _columns(self, name: Name) -> tuple[list[Column], dict[str, str | None]]:
         with self._connection() as connection:
@@ -90,7 +91,12 @@ class DuckDBFile(Database):
             try:
                 connection.execute(f"ATTACH '{path}' AS {catalogue} (READ_ONLY); USE {catalogue}")
                 return
-            except duckdb.IOException as error:
-                if "lock" not in str(error).replace(path, "") or time.monotonic() > deadline:
+            except duckdb.Error as error:
+                cause = str(error).replace(str(self.path), "")
+                if "file handle conflict" in cause:
+                    raise CannotRun(
+                        f"{self} is open for writing in this process: close that connection first"
+                    ) from None
+                if "set lock" not in cause or time.monotonic() > deadline:
                     raise
                 time.sleep(0.2)

@@ -2,14 +2,19 @@
 
 import json
 import shlex
+import shutil
 import sys
+from decimal import Decimal
 from pathlib import Path
 
 import dagster as dg
 import pytest
+from dagster._core.remote_representation.external_data import RepositorySnap
 
 from asset_checks import DescribedAssets
 from asset_checks.code_location import load_definitions
+from ridescore import package_definitions, read
+from tests.checkout import ROOT, replace_in
 from tests.projects.conftest import hints, red
 from tests.services import free_port
 
@@ -89,6 +94,18 @@ def test_the_table_of_a_partitioned_asset_is_checked_once_and_whole(town):
     assert red(run(data.definitions(), partition_key="a")) == {}
 
 
+def test_a_package_holds_the_rows_of_its_tables(town):
+    town.execute("ALTER TABLE mart.sites ADD share numeric; UPDATE mart.sites SET share = 0.125")
+    share = "{name: share, type: decimal, description: Its share.}, "
+    Path("descriptions/sites.yaml").write_text(SITES.replace("columns: [", f"columns: [{share}"))
+    shutil.copy(ROOT / "examples/street_trees/package.yaml", ".")
+    replace_in(Path("package.yaml"), "inspections", "trees")
+    assets = [dg.AssetSpec(["mart", name]) for name in ("trees", "sites")]
+    data = DescribedAssets(assets, database=town.url)
+    run(dg.Definitions.merge(data.definitions(), package_definitions(data, into="packages")))
+    assert read("packages", "sites").to_dict("records") == [{"share": Decimal("0.125"), "site": 1}]
+
+
 @pytest.mark.parametrize("warehouse", ["postgres"], indirect=True)
 @pytest.mark.parametrize("is_up", [True, False])
 def test_the_password_is_never_shown(town, is_up, ridescore, capfd):
@@ -96,7 +113,9 @@ def test_the_password_is_never_shown(town, is_up, ridescore, capfd):
     url = url.replace("postgres@", "postgres:hunter2@")
     town.execute("ALTER TABLE mart.trees ADD extra int")
     assets = [dg.AssetSpec("trees"), dg.AssetSpec(["mart", "sites"])]
-    result = run(DescribedAssets(assets, database=url).definitions())
+    result = run(definitions := DescribedAssets(assets, database=url).definitions())
+    snapshot = RepositorySnap.from_def(definitions.get_repository_def())
+    assert "hunter2" not in dg.serialize_value(snapshot)
     shown = [
         result.all_events,
         ridescore("check", "trees", "--database", url).output,

@@ -33,7 +33,7 @@ VALUES = [
     ("date '2020-01-02'", "date", date(2020, 1, 2)),
     ("time '01:02:03.5'", "time", time(1, 2, 3, 500000)),
     ("timestamp '2020-01-02 03:04'", "timestamp", datetime(2020, 1, 2, 3, 4)),
-    ("timestamptz '2020-01-02 03:00+02'", "timestamp", datetime(2020, 1, 2, 1, tzinfo=UTC)),
+    ("timestamptz '2020-01-02 03:00:00+02'", "timestamp", datetime(2020, 1, 2, 1, tzinfo=UTC)),
     ("'[1]'::json", "json", "[1]"),
     ("'ab'::bytea", None, b"ab"),
 ]
@@ -82,7 +82,7 @@ def test_postgres_rows_come_in_blocks(postgres, monkeypatch):
     monkeypatch.setattr(postgres_csv, "BLOCK", 1000)
     postgres.execute("CREATE TABLE t AS SELECT generate_series(1, 2000) AS n")
     table = open_database(postgres.url).table("t")
-    assert max(map(len, table.batches())) < 500
+    assert all(0 < len(batch) < 500 for batch in table.batches())
     assert table.read()["n"].to_pylist() == list(range(1, 2001))
 
 
@@ -161,6 +161,8 @@ def test_a_duckdb_file_is_read_beside_the_users_own_reader(duck, tmp_path):
     duck.execute("CREATE TABLE t AS SELECT 1 AS n")
     with duckdb.connect(tmp_path / "wh.duckdb", read_only=True):
         assert len(open_database(duck.url).table("t").read()) == 1
+    with duckdb.connect(tmp_path / "wh.duckdb"), pytest.raises(CannotRun, match="close that"):
+        open_database(duck.url).table("t")
 
 
 def test_another_database_is_read_through_its_sqlalchemy_driver(tmp_path):
@@ -176,3 +178,18 @@ def test_another_database_is_read_through_its_sqlalchemy_driver(tmp_path):
     assert set(nulls.values()) == {None}
     with pytest.raises(CannotRun, match="readonly"):
         database.query("DELETE FROM t")
+
+
+@pytest.mark.parametrize("file", ["it's.v2.duckdb", "main.db"])
+def test_a_view_that_names_its_own_catalogue_is_read(file, tmp_path):
+    with duckdb.connect(tmp_path / file) as connection:
+        [(catalogue,)] = connection.sql("SELECT current_database()").fetchall()
+        connection.execute(f'CREATE TABLE t (n int); CREATE VIEW v AS FROM "{catalogue}".main.t')
+    assert open_database(f"duckdb:///{tmp_path / file}").table("v").read().column_names == ["n"]
+
+
+def test_a_query_that_fails_after_some_rows_is_an_error(warehouse):
+    warehouse.execute("""CREATE VIEW v AS SELECT CAST(CASE WHEN n < 20000 THEN '1' ELSE 'x' || n END
+        AS int) AS i FROM generate_series(1, 20000) s (n)""")
+    with pytest.raises(CannotRun, match="x20000"):
+        open_database(warehouse.url).table("v").read()
