@@ -85,6 +85,8 @@ def without_minus_zero(values: pa.Array) -> pa.Array:
 def decimal_text(values: pa.Array) -> pa.Array:
     """Return decimals as text that is the same at any scale: 1.50 is `1.5`, and 100 is `100`."""
     text = values.cast(pa.large_string())
+    if values.type.scale > 0:  # A zero, as 0E-38, would send them all the slow way.
+        text = pc.if_else(pc.starts_with(text, "0E"), "0.0", text)
     if pc.any(pc.match_substring(text, "E")).as_py():
         text = _text_array(values, [each and f"{Decimal(each):f}" for each in text.to_pylist()])
     return pc.utf8_rtrim(pc.utf8_rtrim(text, "0"), ".") if values.type.scale > 0 else text
