@@ -35,7 +35,8 @@ COLUMNS = {
 
 SQL = """
 import sys, duckdb
-duckdb.connect(config={"temp_directory": sys.argv[1]}).execute(sys.argv[2])
+database = duckdb.connect(config={"temp_directory": sys.argv[1]})
+database.execute("SET enable_progress_bar = false").execute(sys.argv[2])
 """
 PEER = """
     COPY (FROM '{new}' ORDER BY id) TO '{out}/sorted.parquet';

@@ -11,7 +11,6 @@ from .diff import diff_snapshots as diff_snapshots
 from .differences.examples import month as month
 from .gates import DriftContext as DriftContext
 from .profiles.categories import ROWS_PER_LABEL as ROWS_PER_LABEL
-from .profiles.chunks import is_number as is_number
 from .profiling import take_snapshot as take_snapshot
 from .snapshot import Provenance as Provenance
 from .snapshot import SchemaSnapshot as SchemaSnapshot

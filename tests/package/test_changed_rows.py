@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from data_package.site import changes_page
-from tests.package.town import column, line
+from tests.package.town import Town, column, line
 
 
 def page_of(town, published):
@@ -85,3 +85,23 @@ def test_only_values_differ_where_the_precision_changed_too(town, key, wider):
     rows = pq.read_table(page_of(town, town.publish())[0] / "scores.parquet")
     assert rows["old.share"].drop_null().to_pylist() == [Decimal("-0.25")]
     assert rows["new.share"].drop_null().to_pylist() == [Decimal("12.125")]
+
+
+def test_odd_names_no_rows_and_no_column_in_common_are_diffed(tmp_path):
+    town = Town(tmp_path / "it's [a]=b*")
+    names = ["a", "A", 'x"; --', "change"]
+    data = {name: [n, 7] for n, name in enumerate(names, 3)}
+    town.add_dataset("odd", data, *(column(name, "int64") for name in names))
+    town.add_dataset("retyped", {"n": [4, 2]}, column("n", "int64"))
+    town.publish()
+    town.keep_rows(0, 0)
+    town.data["streets"], town.data["scores"] = (town.data[n][:0] for n in ("streets", "scores"))
+    town.set("retyped", "n", ["4", "4"], pa.string())
+    town.entry("retyped", "n")["type"] = "string"
+    assert {
+        "values: odd: 1 row added, 1 removed, 0 changed",
+        "values: retyped: 2 rows added, 2 removed, 0 changed",
+        "values: streets: 0 rows added, 3 removed, 0 changed",
+    } <= set(town.publish().reasons)
+    town.data["odd"] = town.data["odd"][:0]
+    assert town.publish().version == "2.1.0"
