@@ -81,6 +81,12 @@ def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset], grammar: int
     )
 
 
+def has_nonstandard_values(column: Column) -> bool:
+    """Tell whether `values` are no categories, which are text or integers and cover every row."""
+    is_categorical = _TYPES[column.type] in ("string", "integer")
+    return bool(column.values) and (not is_categorical or "values" in column.tolerances)
+
+
 def _field(column: Column, rules: Sequence[Rule], dataset: Dataset, grammar: int) -> SchemaField:
     kind, fields = _TYPES[column.type], documented_fields_of(column)
     categories = tuple(
@@ -89,11 +95,8 @@ def _field(column: Column, rules: Sequence[Rule], dataset: Dataset, grammar: int
             column.permitted or (), (column.values or {}).values(), strict=True
         )
     )
-    # The standard's categories are text or integers, and every row has one. Readers of grammar 2
-    # refuse a package unless all described values are there.
-    is_standard = grammar < 3 or (
-        kind in ("string", "integer") and "values" not in column.tolerances
-    )
+    # Released packages of grammars 1 and 2 list every column's values as categories.
+    is_standard = grammar < 3 or not has_nonstandard_values(column)
     geometry = dataset.geometry
     zone = "Z" * (
         column.type == "timestamp" and bool(dataset.table.schema.field(column.name).type.tz)

@@ -20,7 +20,7 @@ from data_package.package import hash_of
 from data_package.package_metadata import manifest_fields, sources
 from data_package.site.pages import write_pages
 from data_package.staging import StagedTable
-from data_package.table_schema import table_schema
+from data_package.table_schema import has_nonstandard_values, table_schema
 from descriptions import description_path, grammar_of, packaged_text
 
 
@@ -48,6 +48,8 @@ def write_package(
     (folder / "data").mkdir()
     (folder / "descriptions").mkdir()
     grammar = max(grammar_of(dataset.description) for dataset in checked.datasets.values())
+    if any(has_nonstandard_values(c) for each in checked.datasets.values() for c in each.columns):
+        grammar = 3  # A reader of grammar 2 would look for these values under `categories`.
     descriptor = Descriptor(
         standard=STANDARD,
         name=plan.manifest.name,

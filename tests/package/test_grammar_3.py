@@ -89,6 +89,17 @@ def test_the_table_schema_and_pages_state_the_rules(coded):
     assert "It is &lt;b&gt;wide" in page
 
 
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [("function", {"tolerate": 1}), ("lit", {"values": {"true": "Y", "false": "N"}})],
+)
+def test_values_that_are_no_categories_need_grammar_3(town, name, edit):
+    town.entry("streets", name).update(edit)
+    package = town.publish().path
+    assert "categories" not in fields_of(package)[name]
+    assert verify(package).descriptor.grammar == 3
+
+
 def test_a_package_cannot_understate_its_grammar(town):
     town.descriptions["streets"]["owner"] = "Roads"
     package = town.publish().path

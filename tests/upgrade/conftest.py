@@ -10,6 +10,7 @@ import sqlite3
 import tarfile
 from contextlib import closing
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 import psycopg
@@ -63,6 +64,11 @@ def home(unpacked, tmp_path, monkeypatch):
             history.execute("UPDATE drift_watch_lists SET path = relocated(path)")
     if (manifest := tmp_path / "package.yaml").exists():
         monkeypatch.setenv("RIDESCORE_PACKAGE", str(manifest))
+    # The shipped credit has been corrected since, which would rightly issue a version.
+    sources = files("descriptions").joinpath("sources.yaml").read_text(encoding="utf-8")
+    credit = ("Office of the Chief Technology Officer", "District Department of Transportation")
+    (tmp_path / "sources.yaml").write_text(sources.replace(*credit), encoding="utf-8")
+    monkeypatch.setenv("RIDESCORE_SOURCES", str(tmp_path / "sources.yaml"))
     monkeypatch.setenv("RIDESCORE_DESCRIPTIONS", str(tmp_path / "descriptions"))
     return home
 
