@@ -166,8 +166,8 @@ def test_the_package_waits_for_a_slow_check_in_another_process(parks):
         "        time.sleep(0.2)\n"
         "    time.sleep(8)\n    return dg.AssetCheckResult(passed=False)\n\n"
         "executor = dg.multiprocess_executor.configured({'max_concurrent': 2})\n"
-        "given = dg.Definitions([sites], asset_checks=[slow], executor=executor)\n"
-        "defs = with_descriptions(given, package='package.yaml')\n"
+        "defs = dg.Definitions([sites], asset_checks=[slow], executor=executor)\n"
+        "defs = with_descriptions(defs, package='package.yaml')\n"
     )
     said = parks.run("dagster asset materialize -m definitions --select '*'", status=1)
     assert "sites: the check slow failed" in said
