@@ -6,7 +6,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from asset_checks import load_definitions, run_quietly
+from asset_checks import load_definitions, run_quietly, step_failures
 from tests.projects.conftest import red
 
 pytest.importorskip("dagster_dbt", reason="dbt needs other pins: `make test-dbt` runs this")
@@ -60,6 +60,7 @@ def test_a_bad_row_stops_the_next_model_and_a_failed_dbt_test_the_package(tmp_pa
         if rows:
             Path("orders.csv").write_text(f"id,amount\n{rows}")
         result = run_quietly(job, instance)
+        print(*step_failures(result))  # pytest shows this where the test fails.
         made = {event.asset_key.path[-1] for event in result.get_asset_materialization_events()}
         return made, [name for _, name, _ in red(result)]
 
