@@ -28,11 +28,13 @@ from .watch.resource import Resource as Resource
 from .watch.resource import Target as Target
 from .watch.resource import failure as failure
 from .weekly.report import Report as Report
-from .weekly.report import Selection as Selection
 from .weekly.report import current_report as current_report
-from .weekly.report import resolve_findings as resolve_findings
 from .weekly.report_asset import REPORT as REPORT
 from .weekly.report_text import as_text as as_text
 from .weekly.scope import ASSETS as ASSETS
 from .weekly.scope import OwnData as OwnData
 from .weekly.scope import Scope as Scope
+from .weekly.scope import named_scope as named_scope
+from .weekly.triage import Selection as Selection
+from .weekly.triage import reopen_findings as reopen_findings
+from .weekly.triage import resolve_findings as resolve_findings

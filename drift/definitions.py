@@ -11,7 +11,8 @@ import dagster as dg
 
 from asset_checks import DescribedAssets
 from drift.weekly.capture_assets import capture_assets
-from drift.weekly.report_asset import report_asset, resolve_job
+from drift.weekly.report_asset import report_asset
+from drift.weekly.resolve_job import resolve_job
 
 if TYPE_CHECKING:
     from drift.weekly.scope import Scope
@@ -72,7 +73,7 @@ def drift_definitions(
     )
     return dg.Definitions(
         steps,
-        jobs=[job, resolve_job(prefix)],
+        jobs=[job, resolve_job(scope_of, resources, prefix)],
         schedules=[schedule],
         resources={"unstored": _UNSTORED},
     )

@@ -1,7 +1,7 @@
 """Count a batch of verdicts by gate and class, for tuning the cascade."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, get_args
 
 import msgspec
@@ -41,6 +41,17 @@ def summarize(verdicts: Iterable[Verdict]) -> Summary:
         columns_excluded_by_g5=sum(len(v.diff.unidentifiable) for v in batch),
         ambiguities_by_g6=sum(len(v.diff.ambiguous_renames) for v in batch),
     )
+
+
+def deciding_verdict(verdicts: Sequence[Verdict], has_finding: bool) -> Verdict:
+    """Return the one verdict that counts for a version, which may have been compared twice.
+
+    A version that opened a finding is unexplained, whatever a gate made of part of its change.
+    """
+    first, last = verdicts[0], verdicts[-1]
+    if has_finding:
+        return msgspec.structs.replace(last, verdict="unexplained", exonerated_by=None)
+    return first if last.verdict == "no_change" else last
 
 
 def _count(names: object, seen: Iterable[str | None]) -> dict[str, int]:

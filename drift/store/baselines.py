@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -13,7 +14,7 @@ from drift.gates import DriftContext
 from drift.snapshot import Counts
 from drift.store.captures import add_snapshot, captures_by_id, load_snapshot, newest
 from drift.store.database import decoded, encoded
-from drift.store.findings import add_finding, close_finding
+from drift.store.findings import IS_CLOSED_BY, add_finding, close_finding
 from drift.store.notices import add_notices
 from drift.store.records import BaselineState, Capture, Comparison, DamagedRow, Loss, Transition
 from drift.store.schema import (
@@ -25,7 +26,7 @@ from drift.store.schema import (
     summary_counts,
     verdicts,
 )
-from drift.summary import Summary, summarize
+from drift.summary import Summary, deciding_verdict, summarize
 
 
 class _Stored(msgspec.Struct, omit_defaults=True):
@@ -99,7 +100,7 @@ def add_transitions(db: sa.Connection, history: str, transitions: Sequence[Trans
                 added.append(cleared.verdict)
                 withdrawn.append(earlier.verdict)
         rows = [_add_comparison(db, capture.id, pair) for pair in transition.comparisons]
-        added += [pair.verdict for pair in transition.comparisons]
+        added += filter(None, [transition.verdict])
         if transition.finding:
             add_finding(db, history, transition.finding, rows[-1] if rows else None)
     if added:
@@ -109,7 +110,7 @@ def add_transitions(db: sa.Connection, history: str, transitions: Sequence[Trans
 
 def open_comparison(db: sa.Connection, finding: str) -> Comparison | None:
     """Return the comparison behind a finding, or None if that is closed or damaged."""
-    query = sa.select(findings.c.verdict_id).outerjoin(closures)
+    query = sa.select(findings.c.verdict_id).outerjoin_from(findings, closures, IS_CLOSED_BY)
     row = db.scalar(query.where(findings.c.id == finding, closures.c.finding_id.is_(None)))
     try:
         return load_comparison(db, row) if row else None
@@ -141,12 +142,19 @@ def summary_of(db: sa.Connection, histories: Sequence[str]) -> Summary:
 
 
 def _latest_verdicts(db: sa.Connection, histories: Sequence[str]) -> Iterator[Verdict]:
-    withdrawn = sa.select(findings.c.verdict_id).join(closures).filter_by(outcome=_TAKEN_BACK)
-    query = sa.select(verdicts.c.body).select_from(verdicts.join(captures).join(resources))
-    query = query.where(resources.c.history.in_(histories), verdicts.c.id.not_in(withdrawn))
-    for body in db.scalars(query):
-        with suppress(DamagedRow):
-            yield decoded(body, Verdict)
+    """Yield one verdict for each capture, with G7's in place of each that it took back."""
+    query = sa.select(verdicts, findings.c.id.label("finding"), closures.c.outcome).select_from(
+        verdicts.join(captures)
+        .join(resources)
+        .outerjoin(findings)
+        .outerjoin(closures, IS_CLOSED_BY)
+    )
+    rows = db.execute(query.where(resources.c.history.in_(histories)).order_by(verdicts.c.id))
+    for _, (*earlier, last) in groupby(rows, lambda row: (row.capture_id, row.following)):
+        if last.outcome != _TAKEN_BACK:
+            with suppress(DamagedRow):
+                each = [decoded(row.body, Verdict) for row in (*earlier, last)]
+                yield deciding_verdict(each, bool(last.finding))
 
 
 def _add_comparison(db: sa.Connection, capture_id: int, pair: Comparison) -> int:

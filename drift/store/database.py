@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from filelock import FileLock
 from sqlalchemy.dialects import postgresql, sqlite
 
-from drift.store.migrations import from_schema_1
+from drift.store.migrations import from_schema_1, from_schema_2
 from drift.store.records import DamagedRow
 from drift.store.schema import SCHEMA_VERSION, metadata, versions
 
@@ -85,6 +85,8 @@ def _prepare(db: sa.Connection, may_create: bool) -> None:
     if found != SCHEMA_VERSION:
         if found == 1:
             from_schema_1(db)
+        elif found == 2:
+            from_schema_2(db)
         metadata.create_all(db)
         db.execute(versions.insert(), {"version": SCHEMA_VERSION})
 

@@ -1,7 +1,7 @@
 """Store findings, which are open until resolved, cleared by G7, or their table returns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +10,18 @@ import sqlalchemy as sa
 from drift.cascade import Verdict
 from drift.store.database import decoded, insert_new
 from drift.store.records import Closure, DamagedRow, Finding
-from drift.store.schema import closures, findings, returns, verdicts
+from drift.store.schema import closures, findings, reopenings, returns, verdicts
 
+_IS_UNDONE = (reopenings.c.finding_id == closures.c.finding_id) & (
+    reopenings.c.number == closures.c.number
+)
+IS_CLOSED_BY = (closures.c.finding_id == findings.c.id) & ~sa.exists().where(_IS_UNDONE).correlate(
+    closures
+)
+"""The condition that joins a finding to the closure that is in force."""
 _FINDINGS = sa.select(
     findings, verdicts.c.body, closures.c.outcome, closures.c.note, closures.c.at.label("closed")
-).select_from(findings.outerjoin(verdicts).outerjoin(closures))
+).select_from(findings.outerjoin(verdicts).outerjoin(closures, IS_CLOSED_BY))
 
 
 def add_finding(db: sa.Connection, history: str, new: Finding, verdict: int | None = None) -> None:
@@ -24,7 +31,49 @@ def add_finding(db: sa.Connection, history: str, new: Finding, verdict: int | No
 
 def close_finding(db: sa.Connection, finding: str, outcome: str, note: str | None = None) -> bool:
     """Close a finding, and return False if it was already closed."""
-    return insert_new(db, closures, finding_id=finding, outcome=outcome, note=note)
+    number = _times_reopened(db, finding)
+    return insert_new(db, closures, finding_id=finding, number=number, outcome=outcome, note=note)
+
+
+def reopen_finding(db: sa.Connection, finding: str, note: str | None) -> None:
+    """Undo the closure of a finding that is closed."""
+    last = db.scalar(sa.select(sa.func.max(closures.c.number)).filter_by(finding_id=finding))
+    insert_new(db, reopenings, finding_id=finding, number=last, note=note)
+
+
+def _times_reopened(db: sa.Connection, finding: str) -> int:
+    query = sa.select(sa.func.count()).where(reopenings.c.finding_id == finding)
+    return db.execute(query).scalar_one()
+
+
+def has_returned(db: sa.Connection, finding: str) -> bool:
+    """Return whether the outage behind a finding is over."""
+    return db.execute(returns.select().filter_by(finding_id=finding)).first() is not None
+
+
+def closings(db: sa.Connection, finding: str) -> Sequence[sa.Row[Any]]:
+    """Return each closure of a finding in order, with its `reopened` time and `why` if undone."""
+    undoing = reopenings.c.at.label("reopened"), reopenings.c.note.label("why")
+    query = sa.select(closures, *undoing).outerjoin_from(closures, reopenings, _IS_UNDONE)
+    query = query.where(closures.c.finding_id == finding)
+    return db.execute(query.order_by(closures.c.number)).all()
+
+
+def findings_of(db: sa.Connection, ids: Collection[str]) -> list[Finding]:
+    """Return the findings with these ids, newest first."""
+    query = _FINDINGS.where(findings.c.id.in_(ids))
+    return list(map(_finding, db.execute(query.order_by(findings.c.at.desc(), findings.c.id))))
+
+
+def finding_states(db: sa.Connection, history: str) -> dict[str, dict[str, int | None]]:
+    """Map each resource to its findings' ids, each with its closure's number or None if open."""
+    query = sa.select(findings.c.resource, findings.c.id, closures.c.number)
+    query = query.outerjoin_from(findings, closures, IS_CLOSED_BY)
+    query = query.where(findings.c.history == history)
+    states: dict[str, dict[str, int | None]] = {}
+    for resource, finding, number in db.execute(query.order_by(findings.c.id)):
+        states.setdefault(resource, {})[finding] = number
+    return states
 
 
 def load_finding(db: sa.Connection, finding: str) -> Finding | None:
@@ -51,7 +100,8 @@ def closed_findings(
 
 def outcomes(db: sa.Connection, histories: Sequence[str]) -> Counter[str]:
     """Return how many findings were closed with each outcome."""
-    query = sa.select(closures.c.outcome, sa.func.count()).join(findings)
+    query = sa.select(closures.c.outcome, sa.func.count())
+    query = query.join_from(findings, closures, IS_CLOSED_BY)
     query = query.where(findings.c.history.in_(histories)).group_by(closures.c.outcome)
     return Counter(dict(db.execute(query).all()))
 

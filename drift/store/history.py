@@ -128,18 +128,20 @@ def _make_private(*paths: Path) -> None:
 
 def last_watch_list(db: sa.Connection, history: str) -> Path | None:
     """Return the path of the last watch list. Schema 1 kept none: it is then `watch.yaml`."""
-    if row := _last(db):
+    if row := _last(db, history):
         return Path(row.path) if row.path else None
     watched = db.scalar(sa.select(resources.c.id).filter_by(history=history).limit(1))
-    return Path("watch.yaml").resolve() if watched else None
+    return Path("watch.yaml").resolve() if watched and history == "watched" else None
 
 
-def remember_watch_list(db: sa.Connection, path: Path | None) -> None:
+def remember_watch_list(db: sa.Connection, history: str, path: Path | None) -> None:
     text = path and str(path)
-    if _last(db) != (text,):
-        db.execute(watch_lists.insert(), {"path": text})
+    if _last(db, history) != (text,):
+        db.execute(watch_lists.insert(), {"history": history, "path": text})
 
 
-def _last(db: sa.Connection) -> sa.Row[str | None] | None:
-    query = sa.select(watch_lists.c.path).order_by(watch_lists.c.id.desc())
+def _last(db: sa.Connection, history: str) -> sa.Row[str | None] | None:
+    query = (
+        sa.select(watch_lists.c.path).filter_by(history=history).order_by(watch_lists.c.id.desc())
+    )
     return db.execute(query.limit(1)).first()

@@ -10,7 +10,7 @@ _ROWS_AT_ONCE = 500
 
 
 def from_schema_1(db: sa.Connection) -> None:
-    """Migrate to schema 2: findings gain a kind, and a baseline state becomes one JSON value.
+    """Migrate schema 1: findings gain a kind, and a baseline state becomes one JSON value.
 
     SQLite cannot alter a column, so those tables are made anew.
     """
@@ -42,6 +42,18 @@ def from_schema_1(db: sa.Connection) -> None:
         if kept:
             db.execute(table.insert(), kept)
     db.exec_driver_sql("ALTER TABLE drift_captures ADD COLUMN unsure TEXT")
+
+
+def from_schema_2(db: sa.Connection) -> None:
+    """Migrate schema 2: a finding can be closed more than once, and each job has a watch list."""
+    kept = [dict(row) for row in db.exec_driver_sql("SELECT * FROM drift_closures").mappings()]
+    closures.drop(db)
+    closures.create(db)
+    if kept:
+        db.execute(closures.insert(), kept)
+    db.exec_driver_sql(
+        "ALTER TABLE drift_watch_lists ADD COLUMN history TEXT NOT NULL DEFAULT 'watched'"
+    )
 
 
 def copy_history(source: sa.Engine, target: sa.Engine) -> int:

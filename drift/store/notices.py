@@ -1,6 +1,7 @@
-"""Store the runs, and the notices of each."""
+"""Store the runs, and the result and the notices of each."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from drift.store.captures import newest
-from drift.store.records import FAILURE_KINDS, Notice
-from drift.store.schema import captures, notices, resources, runs, time_ago
+from drift.store.database import decoded, encoded
+from drift.store.records import FAILURE_KINDS, DamagedRow, Notice, RunResult
+from drift.store.schema import captures, notices, resources, run_results, runs, time_ago
 
 RETENTION = timedelta(weeks=5)
 """How long a departed resource is reported, keeps its bytes, and can be found under a new name."""
@@ -19,6 +21,18 @@ def add_run(db: sa.Connection, history: str, new: Sequence[Notice]) -> None:
     """Record a finished run with its notices. A run that broke off is never recorded."""
     db.execute(runs.insert(), {"history": history})
     add_notices(db, history, new)
+
+
+def add_result(db: sa.Connection, history: str, result: RunResult) -> None:
+    db.execute(run_results.insert(), {"history": history, "body": encoded(result)})
+
+
+def last_result(db: sa.Connection, history: str) -> RunResult | None:
+    """Return the result of the last run, or None if there is none or it is damaged."""
+    query = sa.select(run_results.c.body).filter_by(history=history)
+    with suppress(DamagedRow):
+        return decoded(db.scalar(query.order_by(run_results.c.id.desc()).limit(1)), RunResult)
+    return None
 
 
 def add_notices(db: sa.Connection, history: str, new: Sequence[Notice]) -> None:

@@ -11,6 +11,7 @@ import msgspec
 from drift.cascade import Verdict
 from drift.gates import DriftContext
 from drift.snapshot import Counts, SchemaSnapshot
+from drift.summary import Summary, deciding_verdict
 from ridescore_core import DataError
 
 Reader = Literal["file", "table", "source", "dataset"]
@@ -189,6 +190,24 @@ class Transition:
     taken_back: tuple[str, Comparison] | None = None
     """An earlier finding, and its pair as G7 cleared it."""
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Return the verdict under which the capture is counted, if it was compared."""
+        verdicts = [pair.verdict for pair in self.comparisons]
+        return deciding_verdict(verdicts, bool(self.finding)) if verdicts else None
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """What the comparisons of one run came to. It is stored: a new field needs a default."""
+
+    number: int
+    """How many runs the history had had by then."""
+    date: str
+    summary: Summary
+    exonerated: dict[str, list[str]]
+    """The resources that each gate cleared."""
 
 
 class DamagedRow(DataError):

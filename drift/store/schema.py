@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 
 metadata = sa.MetaData()
 
@@ -97,7 +97,19 @@ closures = sa.Table(
     "drift_closures",
     metadata,
     _link("finding_id", "findings.id", primary_key=True),
+    # How often the finding had been reopened by then.
+    sa.Column("number", sa.Integer, primary_key=True, default=0),
     _text("outcome"),
+    _text("note", nullable=True),
+    _at(),
+)
+
+# Each row undoes the closure that has the same key.
+reopenings = sa.Table(
+    "drift_reopenings",
+    metadata,
+    _link("finding_id", "findings.id", primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
     _text("note", nullable=True),
     _at(),
 )
@@ -109,6 +121,9 @@ returns = sa.Table("drift_returns", metadata, _link("finding_id", "findings.id",
 summary_counts = sa.Table("drift_tallies", metadata, _id(), _text("history"), _text("counts"))
 
 runs = sa.Table("drift_rounds", metadata, _id(), _text("history"), _at())
+
+# What the comparisons of each run came to, for the reports that are made until the next run.
+run_results = sa.Table("drift_run_results", metadata, _id(), _text("history"), _text("body"))
 
 notices = sa.Table(
     "drift_notices",
@@ -122,7 +137,13 @@ notices = sa.Table(
 )
 
 # The path of the watch list, each time that it changes. None for a list with nothing in it.
-watch_lists = sa.Table("drift_watch_lists", metadata, _id(), _text("path", nullable=True))
+watch_lists = sa.Table(
+    "drift_watch_lists",
+    metadata,
+    _id(),
+    _text("path", nullable=True),
+    sa.Column("history", sa.Text, nullable=False, server_default="watched"),
+)
 
 messages = sa.Table("drift_messages", metadata, _id(), _text("title"), _text("body"))
 

@@ -9,9 +9,9 @@ from drift.cascade import Verdict
 from drift.diff_text import diff_lines
 from drift.store.captures import load_snapshot
 from drift.store.database import decoded
-from drift.store.findings import closed_findings, open_findings
+from drift.store.findings import closings, finding_states, findings_of
 from drift.store.history import HistoryLocation, open_history
-from drift.store.records import DamagedRow
+from drift.store.records import DamagedRow, Finding
 from drift.store.schema import captures, notices, resources, runs, verdicts
 from ridescore_core import counted
 
@@ -20,7 +20,7 @@ from ridescore_core import counted
 class Event:
     date: str
     kind: str
-    """`captured`, a verdict, a notice's kind, `opened`, `closed` or `damaged`."""
+    """`captured`, a verdict, a notice's kind, `opened`, `closed`, `reopened` or `damaged`."""
     detail: str
     changes: Sequence[str] = ()
 
@@ -32,15 +32,21 @@ def timeline(histories: Sequence[str], name: str) -> list[Event]:
         news = sa.select(notices, runs.c.at).join(runs).order_by(notices.c.id)
         news = news.where(runs.c.history.in_(histories), notices.c.resource == name)
         events += [Event(row.at[:10], row.kind, row.detail) for row in db.execute(news)]
-        findings = [*reversed(closed_findings(db, histories)), *open_findings(db, histories)]
-    for finding in findings:
-        if finding.resource == name:
-            classes = ", ".join(finding.classes)
-            events.append(Event(finding.opened, "opened", f"{finding.id}: {classes}"))
-            if closure := finding.closure:
-                why = ": ".join(filter(None, [f"{finding.id} as {closure.outcome}", closure.note]))
-                events.append(Event(closure.closed, "closed", why))
+        ids = [each for history in histories for each in finding_states(db, history).get(name, ())]
+        for finding in reversed(findings_of(db, ids)):
+            events += _finding_events(db, finding)
     return sorted(events, key=lambda event: event.date)
+
+
+def _finding_events(db: sa.Connection, finding: Finding) -> Iterator[Event]:
+    def noted(text: str, note: str | None) -> str:
+        return f"{text}: {note}" if note else text
+
+    yield Event(finding.opened, "opened", f"{finding.id}: {', '.join(finding.classes)}")
+    for row in closings(db, finding.id):
+        yield Event(row.at[:10], "closed", noted(f"{finding.id} as {row.outcome}", row.note))
+        if row.reopened:
+            yield Event(row.reopened[:10], "reopened", noted(finding.id, row.why))
 
 
 def _captures(db: sa.Connection, histories: Sequence[str], name: str) -> Iterator[Event]:

@@ -29,6 +29,10 @@ class Availability:
     """Resources, or the entries and archives that hold them, each with the reason."""
     vanished: Mapping[str, bool]
     """The resources that are still wanted, each with whether it vanished recently."""
+    unwatched: Collection[str] = ()
+    """The resources that have left the watch list."""
+    hidden: Collection[str] = ()
+    """The resources that were passed over, since their entries have mistakes."""
 
     @classmethod
     def read(cls, db: sa.Connection, history: str, watch_list: WatchList | None) -> Self:
@@ -53,14 +57,38 @@ class Availability:
             is_outgrown = order(newest_parts.get(entry_id(name), name)) > order(name)
             return bool(entry and entry.location == capture.metadata.location and not is_outgrown)
 
-        return cls(present, failed, {c.resource: recently[c.id] for c in gone if is_missed(c)})
+        vanished = {c.resource: recently[c.id] for c in gone if is_missed(c)}
+        if not watch_list:
+            return cls(present, failed, vanished)
+        kinds = {name: notice.kind for name, (notice, _) in departed.items()}
+        unwatched = {name for name, kind in kinds.items() if kind == "unwatched"}
+        unlisted = {name for name in (*present, *departed) if not watch_list.entry_of(name)}
+        if watch_list.mistakes:
+            return cls(present, failed, vanished, unwatched, unlisted & present)
+        unwatched |= {name for name in unlisted if kinds.get(name) != "rekeyed"}
+        unwatched |= {
+            capture.resource
+            for capture in gone
+            if (entry := watch_list.entry_of(capture.resource))
+            and entry.location != capture.metadata.location
+        }
+        return cls(present, failed, vanished, unwatched)
 
     def not_seen(self, unavailable: Collection[str]) -> list[str]:
-        """Return the resources that failed, and those vanished that are in `unavailable`."""
+        """Return the resources that are wanted, and that failed, vanished or were passed over.
+
+        Catalogues and folders drop tables for good. So where its entry has other tables, one that
+        vanished long ago counts only while it is in `unavailable`, the open findings' resources.
+        """
+        alive = set(map(entry_id, self.present))
+        gone = [
+            name
+            for name, recent in self.vanished.items()
+            if recent or entry_id(name) not in alive or _ancestor_in(unavailable, name)
+        ]
         inside = [name for name in self.present if _ancestor_in(self.failed, name)]
         ancestors = {ancestor for name in inside for ancestor in parent_paths(name)}
-        gone = [name for name in self.vanished if _ancestor_in(unavailable, name)]
-        return sorted({*inside, *(self.failed.keys() - ancestors), *gone})
+        return sorted({*inside, *(self.failed.keys() - ancestors), *gone, *self.hidden})
 
 
 def update_outages(db: sa.Connection, history: str, watch_list: WatchList | None) -> None:
@@ -81,7 +109,8 @@ def update_outages(db: sa.Connection, history: str, watch_list: WatchList | None
         if not _ancestor_in(unseen, finding.resource) and (
             is_watched or not (watch_list and watch_list.mistakes)
         ):
-            end_outage(db, finding.id, "returned" if is_watched else "unwatched")
+            is_back = is_watched and finding.resource not in seen.unwatched
+            end_outage(db, finding.id, "returned" if is_back else "unwatched")
             reported.discard(finding.resource)
     run = count_runs(db, history)
     known = latest_captures(db, history) if down.keys() - reported else {}

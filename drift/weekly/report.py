@@ -1,76 +1,33 @@
-"""Step 3 of the weekly job: report the findings under the policy, and let people resolve them."""
+"""Step 3 of the weekly job: report the findings under the policy."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from fnmatch import fnmatchcase
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, get_args
 
+import msgspec
 import sqlalchemy as sa
 
 from drift.cascade import Verdict
 from drift.changes import Diff, Resolution
 from drift.store.baselines import summary_of
 from drift.store.captures import reading_notices
-from drift.store.findings import (
-    close_finding,
-    closed_findings,
-    load_finding,
-    open_findings,
-    outcomes,
-)
-from drift.store.notices import current_notices
-from drift.store.records import Finding, Notice
+from drift.store.findings import closed_findings, open_findings, outcomes
+from drift.store.notices import add_result, count_runs, current_notices, last_result
+from drift.store.records import Finding, Notice, RunResult
 from drift.summary import Summary, summarize
-from drift.watch.entries import ACTIONS, parent_paths
+from drift.watch.entries import ACTIONS
 from drift.watch.watch_list import WatchList, strictest
 from drift.weekly.outages import Availability
 from drift.weekly.scope import Scope, with_watch_list
+from drift.weekly.triage import Selection
 from drift.weekly.update import Update
-from ridescore_core import CannotRun, printable
 
-
-@dataclass(frozen=True)
-class Selection:
-    """A filter on findings. A finding must match every field that is given."""
-
-    ids: Collection[str] = ()
-    resource: str | None = None
-    """A glob, or the name of a resource or of what holds it."""
-    classes: Collection[str] = ()
-
-    def has_resource(self, name: str) -> bool:
-        pattern = self.resource or "*"
-        return any(each == pattern or fnmatchcase(each, pattern) for each in parent_paths(name))
-
-    def has(self, finding: Finding) -> bool:
-        has_class = not self.classes or any(each in self.classes for each in finding.classes)
-        return has_class and self.has_resource(finding.resource)
-
-
-def resolve_findings(
-    scope: Scope, selection: Selection, outcome: Resolution, note: str | None
-) -> list[Finding]:
-    """Close the selection's open findings, and return them. A wrong id closes none."""
-    if not (selection.ids or selection.resource or selection.classes):
-        raise CannotRun("name the findings to resolve: by id, by resource or by class")
-    ids = dict.fromkeys(printable(each.strip()).lower() for each in selection.ids)
-    note = printable(note) if note else None
-    with scope.transaction() as db:
-        named = [_still_open(db, each) for each in ids] or open_findings(db, scope.histories)
-        if not (chosen := list(filter(selection.has, named))):
-            raise CannotRun("no open finding matches")
-        return [each for each in chosen if close_finding(db, each.id, outcome, note)]
-
-
-def _still_open(db: sa.Connection, name: str) -> Finding:
-    if not (finding := load_finding(db, name)):
-        raise CannotRun(f"there is no finding {name!r}")
-    if finding.closure:
-        raise CannotRun(f"{name} is already closed, as {finding.closure.outcome}")
-    return finding
-
-
+_WORST_FIRST = (
+    *("reshape", "unavailable", "removal", "volume", "semantic", "type_change", "rename"),
+    *("unchecked", "additive"),
+)
 _RECENTLY_CLOSED = 20
 _NO_PAIR = Verdict(verdict="unexplained", reason="", gates_not_evaluated=(), diff=Diff())
 
@@ -82,8 +39,10 @@ class Report:
     source: str
     summary: Summary
     findings: Sequence[Finding]
-    """The open findings, those with the strictest action first."""
+    """The open findings, by the strictest action and then by the worst class."""
     closed: Sequence[Finding]
+    closed_left_out: int
+    """How many findings closed earlier than those in `closed`."""
     notices: Sequence[tuple[str, Notice]]
     not_seen: Sequence[str]
     """The resources that the last run wanted, and could not look at."""
@@ -92,6 +51,11 @@ class Report:
     watch_list: WatchList
     has_compared: bool
     """Whether any run so far has had a pair to classify."""
+    unwatched: Collection[str]
+    """The resources that have left the watch list, and so its policy."""
+    last_run: RunResult | None
+    is_new_run: bool = False
+    """Whether this is the first report of the last run."""
     taken_back: Sequence[str] = ()
     unsent: Sequence[str] = ()
     """A warning for each notification that could not be sent."""
@@ -115,7 +79,13 @@ class Report:
         return [finding for finding in self.findings if self.action_for(finding) != ACTIONS[0]]
 
     def action_for(self, finding: Finding) -> str:
-        return self.watch_list.action_for(finding)
+        is_watched = finding.resource not in self.unwatched
+        return self.watch_list.action_for(finding) if is_watched else ACTIONS[0]
+
+    def rank(self, finding: Finding) -> tuple[int, int]:
+        """Return a sort key that puts the worst finding first."""
+        worst = min(map(_WORST_FIRST.index, finding.classes))
+        return -ACTIONS.index(self.action_for(finding)), worst
 
     def only(self, selection: Selection) -> Self:
         notices = [each for each in self.notices if selection.has_resource(each[1].resource)]
@@ -133,6 +103,8 @@ class Report:
             "summary": self.summary.as_json() | {"not_seen": len(self.not_seen)},
             "findings": list(map(self._finding_json, self.findings)),
             "closed": list(map(self._finding_json, self.closed)),
+            "closed_left_out": self.closed_left_out,
+            "exonerated": self.last_run.exonerated if self.last_run else {},
             "taken_back": list(self.taken_back),
             "notices": [
                 {"resource": each.resource, "kind": each.kind, "detail": each.detail, "date": day}
@@ -170,35 +142,57 @@ def read_report(db: sa.Connection, scope: Scope, all_closed: bool = False) -> Re
     summary, closed = summary_of(db, histories), outcomes(db, histories)
     findings = open_findings(db, histories)
     unavailable = {finding.resource for finding in findings if finding.kind == "unavailable"}
-    notices, not_seen = [], []
+    notices, not_seen, unwatched = [], [], set[str]()
     for history in histories:
         availability = Availability.read(
             db, history, watch_list if history == scope.watched else None
         )
         not_seen += availability.not_seen(unavailable)
+        unwatched.update(availability.unwatched)
         notices += current_notices(db, history)
         notices += [
             n for n in reading_notices(db, history) if n[1].resource in availability.present
         ]
-    return Report(
+    shown = closed_findings(db, histories, None if all_closed else _RECENTLY_CLOSED)
+    report = Report(
         source=scope.label,
         summary=summary,
-        findings=sorted(findings, key=lambda f: -ACTIONS.index(watch_list.action_for(f))),
-        closed=closed_findings(db, histories, None if all_closed else _RECENTLY_CLOSED),
+        findings=findings,
+        closed=shown,
+        closed_left_out=closed.total() - len(shown),
         notices=notices,
         not_seen=not_seen,
         resolved={outcome: closed[outcome] for outcome in get_args(Resolution)},
         watch=scope.watch,
         watch_list=watch_list,
         has_compared=summary.evaluated > 0,
+        unwatched=unwatched,
+        last_run=last_result(db, scope.watched),
     )
+    return replace(report, findings=sorted(findings, key=report.rank))
 
 
-def report_run(scope: Scope, update: Update) -> Report:
-    """Return the report of one run, whose summary counts only that run's comparisons."""
-    with scope.lock() as history, history.engine.connect() as db:
-        report = read_report(db, scope)
-    return replace(report, summary=summarize(update.verdicts), taken_back=update.taken_back)
+def report_run(scope: Scope, update: Update | None = None) -> Report:
+    """Return the report of the last run, whose summary counts only that run's comparisons.
+
+    An update is stored as a run's result, unless nothing was captured since the last one.
+    """
+    with scope.lock() as history, history.engine.begin() as db:
+        report, number = read_report(db, scope), count_runs(db, scope.watched)
+        last = report.last_run
+        if update and (update.verdicts or number != (last.number if last else 0)):
+            add_result(db, scope.watched, last := _result(update, number))
+            report = replace(report, last_run=last, is_new_run=True, taken_back=update.taken_back)
+    return replace(report, summary=last.summary if last else summarize([]))
+
+
+def _result(update: Update, number: int) -> RunResult:
+    """Count a run's verdicts. G7 clears earlier pairs, so it adds only to its own gate's count."""
+    summary = summarize(update.verdicts)
+    exonerated = {gate: sorted(names) for gate, names in sorted(update.exonerated.items())}
+    by_gate = summary.exonerated_by_gate | {gate: len(names) for gate, names in exonerated.items()}
+    summary = msgspec.structs.replace(summary, exonerated_by_gate=by_gate)
+    return RunResult(number, datetime.now(UTC).date().isoformat(), summary, exonerated)
 
 
 def current_report(scope: Scope, all_closed: bool = False) -> Report:

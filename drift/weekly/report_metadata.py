@@ -7,11 +7,10 @@ import dagster as dg
 
 from drift.store.records import Finding
 from drift.weekly import report_text as words
+from drift.weekly.links import Links
 from drift.weekly.report import Report
-from ridescore_core import markdown_list, markdown_text
-
-Links = Mapping[str, str | None]
-"""By the id of an open finding, the address of the page that resolves it."""
+from drift.weekly.report_asset import COVERAGE_CHECK, POLICY_CHECK
+from ridescore_core import counted, markdown_lines, markdown_list, markdown_text
 
 _COUNTED = {
     "by_verdict": "verdict",
@@ -31,7 +30,7 @@ What no gate explains is **unexplained**, and stays an open **finding** until it
 - **G3** Our reader took another path through the file.
 - **G4** It is a stale copy, older than the last.
 - **G5** and **G6** keep a column out of rename matching: too few values, or several matches.
-- **G7** The next version took the change back.
+- **G7** The next version took the change back. It clears a pair that an earlier run compared.
 
 ### Classes
 - **reshape** Most columns are gone.
@@ -49,7 +48,8 @@ What no gate explains is **unexplained**, and stays an open **finding** until it
 """
 
 
-def report_metadata(report: Report, how_to_resolve: str, links: Links) -> dict[str, Any]:
+def report_metadata(report: Report, links: Links) -> dict[str, Any]:
+    """Return the page of a report. Only a run's first report has numbers that Dagster plots."""
     numbers: dict[str, float] = {
         "open_findings": len(report.findings),
         "not_seen": len(report.not_seen),
@@ -59,35 +59,94 @@ def report_metadata(report: Report, how_to_resolve: str, links: Links) -> dict[s
             numbers |= {f"{_COUNTED[name]}/{each}": count for each, count in counts.items()}
         else:
             numbers[name] = counts
-    numbers["taken_back_by_g7"] = len(report.taken_back)
     if report.precision is not None:
         numbers["precision"] = round(report.precision, 2)
+    run, worst = report.last_run, report.findings[:1]
     return {
         "summary": words.headline(report),
+        **({"worst_finding": words.heading(worst[0])} if worst else {}),
         "findings": findings_page(report, report.findings, links),
-        **({"to_resolve": how_to_resolve} if report.findings else {}),
-        "closed_findings": findings_page(report, report.closed, links),
+        **({"to_resolve": links.how_to_resolve} if worst else {}),
+        "closed_findings": findings_page(report, report.closed, links, report.closed_left_out),
+        "exonerated_tables": _lists(run.exonerated if run else {}, links),
+        "tables_not_seen": _lists(words.coverage_gaps(report), links),
         "notices": _page([markdown_list([*words.notice_lines(report), *report.unsent])]),
+        "every_table": dg.MetadataValue.url(links.all_tables),
         "legend": dg.MetadataValue.md(_LEGEND),
         "source": report.source,
-        **numbers,
+        "counts_are_of": f"the run of {run.date}" if run else "no run yet",
+        **{name: n if report.is_new_run else str(n) for name, n in numbers.items()},
     }
 
 
+def check_results(report: Report, links: Links) -> list[dg.AssetCheckResult]:
+    """Return the results of the coverage check and of the policy's check, in that order."""
+    severity, gaps = (
+        dg.AssetCheckSeverity,
+        words.coverage_lines(report, "all are listed under 'tables'"),
+    )
+    if report.watch_list.mistakes:
+        gaps += ["The watch list has mistakes, which may hide tables.", *report.watch_list.mistakes]
+    if not (report.last_run or report.has_compared or gaps):
+        gaps = ["No run has looked at the tables yet."]
+
+    def number(count: int) -> int | str:
+        return count if report.is_new_run else str(count)
+
+    coverage = dg.AssetCheckResult(
+        check_name=COVERAGE_CHECK,
+        passed=not gaps,
+        severity=severity.WARN,
+        description=markdown_lines(gaps) or "Every resource was seen.",
+        metadata={
+            "tables": _lists(words.coverage_gaps(report), links),
+            "not_seen": number(len(report.not_seen)),
+        },
+    )
+    policy = dg.AssetCheckResult(
+        check_name=POLICY_CHECK,
+        passed=report.action == "report",
+        severity=severity.ERROR if report.action == "fail" else severity.WARN,
+        description=markdown_lines(words.policy_lines(report, with_changes=True)),
+        metadata={
+            "findings": findings_page(report, report.violations, links),
+            "breaking_the_policy": number(len(report.violations)),
+        },
+    )
+    return [coverage, policy]
+
+
 def findings_page(
-    report: Report, findings: Sequence[Finding], links: Links
+    report: Report, findings: Sequence[Finding], links: Links, left_out: int = 0
 ) -> dg.MetadataValue[str]:
+    """Return the first findings in full, a line for each other, and where those left out are."""
     lines = []
+    if left_out:
+        lines += [
+            f"Not shown: {counted(left_out, 'earlier finding')}. Each is on the page of"
+            f" [its table]({links.all_tables}), and in `ridescore drift report --resolved`.\n"
+        ]
     for finding in findings[: words.SHOWN]:
-        address = links.get(finding.id)
-        resolve = f" · [Resolve]({address})" if address else ""
+        facts = markdown_text(words.facts(report, finding))
         lines += [f"#### {markdown_text(words.heading(finding))}", ""]
-        lines += [f"`{finding.id}` · {markdown_text(words.facts(report, finding))}{resolve}", ""]
+        lines += [" · ".join([f"`{finding.id}`", facts, *links.of_finding(finding)]), ""]
         lines += [markdown_list(words.changes(report, finding)), ""]
     if others := findings[words.SHOWN :]:
-        lines += [f"#### {len(others):,} more", ""]
-        lines += [markdown_list(f"{each.id} {words.heading(each)}" for each in others)]
+        lines += [f"#### {len(others):,} more, each in full on the page of its table", ""]
+        lines += [f"- `{f.id}` {links.to_table(f.resource, words.heading(f))}" for f in others]
     return _page(lines)
+
+
+def _lists(tables: Mapping[str, Sequence[str]], links: Links) -> dg.MetadataValue[str]:
+    """Return each heading with a link to each of its tables."""
+    return _page(
+        line
+        for heading, names in tables.items()
+        for line in (
+            f"#### {markdown_text(heading)}",
+            *(f"- {links.to_table(n, n)}" for n in names),
+        )
+    )
 
 
 def _page(lines: Iterable[str]) -> dg.MetadataValue[str]:

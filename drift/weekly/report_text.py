@@ -16,7 +16,10 @@ from ridescore_core import and_more, counted, first_few, printable
 SHOWN = 50
 """The number of findings that are shown in full. Each of the others gets one line."""
 _NAMED = 3
-"""The number of things that a line names before it only counts the rest."""
+"""The number of findings, or of a finding's changes, that a brief message names."""
+_LISTED = 10
+"""The number of resources of one kind that a terminal lists before it only counts the rest."""
+_IN_JSON = "--json lists them all"
 _CLOSED_AS = {
     "taken_back": "the publisher took the change back",
     "returned": "the table returned",
@@ -35,6 +38,8 @@ def facts(report: Report, finding: Finding) -> str:
     if closure:
         why = _CLOSED_AS.get(closure.outcome, f"resolved as {closure.outcome}")
         parts += [f"closed {closure.closed}", ": ".join(filter(None, [why, closure.note]))]
+    elif finding.resource in report.unwatched:
+        parts.append(f"{_CLOSED_AS['unwatched']}, so no policy applies")
     elif (action := report.action_for(finding)) != ACTIONS[0]:
         parts.append(f"the policy is to {action}")
     return "; ".join(parts)
@@ -77,6 +82,8 @@ def headline(report: Report) -> str:
         )
     elif not parts:
         parts.append("No resource has a new version to compare.")
+    if report.taken_back:
+        parts.append(f"G7 cleared {counted(len(report.taken_back), 'earlier finding')}.")
     return " ".join(parts)
 
 
@@ -86,37 +93,44 @@ def policy_lines(report: Report, with_changes: bool = False) -> list[str]:
         if report.watch and not report.watch.exists():
             mistakes.append("Put it back, or name another. To watch nothing, run an empty list.")
         return ["The watch list cannot be read in full, so its policy may not hold.", *mistakes]
+    if not report.findings:
+        return ["No finding is open."]
     if not (violations := report.violations):
-        return [f"{counted(len(report.findings), 'open finding')}; the policy is only to report."]
+        return [f"{counted(len(report.findings), 'open finding')}, and none breaks the policy."]
     lines = []
     for each in violations[:_NAMED]:
         lines.append(f"The policy is to {report.action_for(each)} on {each.id}, {heading(each)}.")
         lines += (f"  {change}" for change in changes(report, each) if with_changes)
-    return [*lines, *and_more(len(violations) - _NAMED)]
+    rest = and_more(len(violations) - _NAMED)
+    return [*lines, *(f"{more}, listed with the findings" for more in rest)]
 
 
-def coverage_lines(report: Report) -> list[str]:
-    """Return the lines that name the resources which were not read in full."""
+def coverage_gaps(report: Report) -> dict[str, Sequence[str]]:
+    """Return the resources which were not read in full, by what kept them from it."""
     gaps = {
         "not seen": report.not_seen,
         "read only in part": [n.resource for _, n in report.notices if n.kind == "truncated"],
     }
+    return {gap: names for gap, names in gaps.items() if names}
+
+
+def coverage_lines(report: Report, rest: str) -> list[str]:
+    """Return lines that name a few resources of each gap. `rest` says where the others are."""
     return [
-        f"{counted(len(names), 'resource')} {gap}: {_few(names)}."
-        for gap, names in gaps.items()
-        if names
+        f"{counted(len(names), 'resource')} {gap}: {_few(names, rest)}."
+        for gap, names in coverage_gaps(report).items()
     ]
 
 
-def notice_lines(report: Report) -> Iterator[str]:
-    """Yield a line for each notice, or one line with a count for many of one kind."""
+def notice_lines(report: Report, most: int | None = None) -> Iterator[str]:
+    """Yield a line for each notice, or one line with a count for more than `most` of one kind."""
     by_kind: defaultdict[str, list[tuple[str, Notice]]] = defaultdict(list)
     for day, notice in report.notices:
         by_kind[notice.kind].append((day, notice))
     for kind, notices in by_kind.items():
         lines = [f"{notice.resource}: {notice.detail} ({day})" for day, notice in notices]
-        if len(lines) > _NAMED:
-            yield f"{kind}: {counted(len(lines), 'resource')}, such as {lines[0]}"
+        if most and len(lines) > most:
+            yield f"{kind}: {counted(len(lines), 'resource')} ({_IN_JSON}), such as {lines[0]}"
         else:
             yield from (f"{kind}: {line}" for line in lines)
 
@@ -133,7 +147,7 @@ def as_text(report: Report, with_closed: bool = False) -> str:
         ["To close some: ridescore drift resolve ID... --as upstream|ours|noise"]
         * bool(report.findings),
         _findings(report, report.closed, "closed") if with_closed else [],
-        notice_lines(report),
+        [*notice_lines(report, _LISTED), *coverage_lines(report, _IN_JSON)],
         _summary(report),
         policy_lines(report) if report.action != ACTIONS[0] else [],
     ]
@@ -144,7 +158,9 @@ def _notification(report: Report, finding: Finding) -> list[str]:
     """Return a finding's names and counts. Its evidence can quote cells, so it is left out."""
     named = value_free_lines(finding.verdict.diff) if finding.verdict else []
     look = f"For details, run: ridescore drift report --resource {shlex.quote(finding.resource)}"
-    return list(filter(None, [_title_line(report, finding), _few(named, "; "), look]))
+    return list(
+        filter(None, [_title_line(report, finding), "; ".join(first_few(named, _NAMED)), look])
+    )
 
 
 def _title_line(report: Report, finding: Finding) -> str:
@@ -173,8 +189,8 @@ def _summary(report: Report) -> Iterator[str]:
             f"  rename matching: G5 left out {counted(summary.columns_excluded_by_g5, 'column')},"
             f" G6 found {summary.ambiguities_by_g6:,} ambiguous"
         )
-    if report.taken_back:
-        yield f"G7 cleared {counted(len(report.taken_back), 'finding')}: the change was taken back."
+    for gate, names in report.last_run.exonerated.items() if report.last_run else ():
+        yield f"In the last run, {gate} cleared {_few(names, _IN_JSON)}."
     if report.precision is not None:
         yield f"Precision: {report.precision:.0%} upstream. Resolved: {_counts(report.resolved)}."
 
@@ -183,5 +199,5 @@ def _counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
 
 
-def _few(things: Sequence[str], between: str = ", ") -> str:
-    return between.join(first_few(things, _NAMED))
+def _few(names: Sequence[str], rest: str) -> str:
+    return ", ".join(first_few(names, _LISTED)) + (f" ({rest})" if names[_LISTED:] else "")

@@ -15,8 +15,10 @@ from drift.store.history import (
     lock_history,
     open_history,
 )
+from drift.store.notices import count_runs
 from drift.watch.resource import Failure, Resource, Target
 from drift.watch.watch_list import WatchList, read_watch_list
+from ridescore_core import CannotRun
 from table_io import Table
 
 ASSETS, WATCHED = "assets", "watched"
@@ -80,7 +82,16 @@ class Scope:
 
 def with_watch_list(scope: Scope) -> Scope:
     """Give a scope without a watch list the last one used, so that its policy still applies."""
-    if scope.watch or scope.name:
+    if scope.watch:
         return scope
     with scope.transaction() as db:
-        return replace(scope, watch=last_watch_list(db, WATCHED))
+        return replace(scope, watch=last_watch_list(db, scope.watched))
+
+
+def named_scope(name: str) -> Scope:
+    """Return the histories of the weekly job that was made with this name."""
+    scope = Scope(None, label=f"the job named {name}", also_report=(f"{name}_{ASSETS}",), name=name)
+    with scope.transaction() as db:
+        if not count_runs(db, scope.watched):
+            raise CannotRun(f"no weekly job named {name!r} has run with this history")
+    return scope

@@ -28,6 +28,18 @@ class Update:
     verdicts: list[Verdict] = field(default_factory=list)
     taken_back: list[str] = field(default_factory=list)
     """The ids of the findings that G7 cleared."""
+    exonerated: dict[str, list[str]] = field(default_factory=dict)
+    """The resources that each gate cleared."""
+
+    def add(self, transition: Transition) -> None:
+        verdicts = [transition.verdict] if transition.verdict else []
+        self.verdicts += verdicts
+        if transition.taken_back:
+            finding, cleared = transition.taken_back
+            self.taken_back.append(finding)
+            verdicts.append(cleared.verdict)
+        for gate in filter(None, (verdict.exonerated_by for verdict in verdicts)):
+            self.exonerated.setdefault(gate, []).append(transition.capture.resource)
 
 
 def update_baselines(scope: Scope) -> Update:
@@ -38,9 +50,9 @@ def update_baselines(scope: Scope) -> Update:
             update_history(replace(watched, name=own.history), update, own.rebuild)
         update_history(watched, update)
         with watched.engine.begin() as db:
-            if scope.watch and scope.watch.exists() and not scope.name:
+            if scope.watch and scope.watch.exists():
                 says_anything = watch_list.entries or watch_list.policy or watch_list.mistakes
-                remember_watch_list(db, scope.watch if says_anything else None)
+                remember_watch_list(db, scope.watched, scope.watch if says_anything else None)
             if own:
                 update_outages(db, own.history, None)
             update_outages(db, scope.watched, watch_list)
@@ -73,8 +85,7 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
         with history.engine.begin() as db:
             add_transitions(db, history.name, list(batch.values()))
         for transition in batch.values():
-            update.verdicts += [pair.verdict for pair in transition.comparisons]
-            update.taken_back += transition.taken_back[:1] if transition.taken_back else []
+            update.add(transition)
         batch.clear()
 
     for capture in waiting:

@@ -109,3 +109,11 @@ def test_another_job_is_not_run_in_place_of_a_named_one(parks, ridescore):
     parks.edit("definitions.py", 'watch="watch.yaml"', 'name="city"')
     result = ridescore("drift", "run")
     assert (result.exit_code, "city_weekly_drift" in result.stderr) == (2, True)
+
+
+def test_the_commands_reach_a_named_job(parks, ridescore):
+    parks.edit("definitions.py", 'watch="watch.yaml"', 'watch="watch.yaml", name="city"')
+    assert ridescore("drift", "run", "--name", "city").exit_code == 0
+    assert "watch.yaml" in ridescore("drift", "report", "--name", "city").stdout
+    assert ridescore("drift", "history", "survey/sites.csv", "--name", "city").exit_code == 0
+    assert "no weekly job named" in ridescore("drift", "report", "--name", "town").stderr

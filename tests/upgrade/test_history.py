@@ -128,6 +128,11 @@ def test_an_old_finding_is_resolved_by_its_id(said, ridescore, answer):
     report = answer("drift", "report")
     assert set(ids(report)) == set(others)
     assert report["resolved"]["upstream"] == old["resolved"]["upstream"] + 1
+    for closed in report["closed"]:
+        if closed["outcome"] in report["resolved"]:
+            assert ridescore("drift", "reopen", closed["id"]).exit_code == 0
+    reopened = answer("drift", "report")
+    assert len(ids(reopened)) == len(others) + sum(report["resolved"].values())
 
 
 def test_an_old_sqlite_history_migrates_to_postgresql(

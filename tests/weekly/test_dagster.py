@@ -144,7 +144,7 @@ class TestOurOwnEdits:
             )
         edit_rows(next_week(city), ROADS, renamed("ROUTENAME", "STREETNAME"))
         report = self.drift_run(checkout)
-        assert (cleared(report), found(report)) == ({"G1": 3}, [(f"{SAMPLE}/{ROADS}", "rename")])
+        assert (cleared(report), found(report)) == ({"G1": 2}, [(f"{SAMPLE}/{ROADS}", "rename")])
         assert report["findings"][0]["diff"]["added"] == []
 
 

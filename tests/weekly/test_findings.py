@@ -48,6 +48,31 @@ def test_resolving_closes_it_once_and_gives_the_precision(finding, then, ridesco
     assert "Precision: 50%" in ridescore("drift", "report").stdout
 
 
+def test_a_reopened_finding_is_as_if_never_resolved(finding, then, ridescore, report):
+    def reopen():
+        return ridescore("drift", "reopen", finding["id"], "--note", "Too soon.")
+
+    assert "already open" in reopen().stderr
+    for outcome in ("noise", "ours"):
+        ridescore("drift", "resolve", finding["id"], "--as", outcome)
+        assert (report()["findings"], sum(report()["resolved"].values())) == ([], 1)
+        assert reopen().exit_code == 0
+        assert (report()["findings"], report()["precision"]) == ([finding], None)
+    assert ridescore("drift", "history", "a").stdout.count("Too soon.") == 2
+    assert then(prices())["taken_back"] == [finding["id"]]
+    assert "closed by itself" in reopen().stderr
+
+
+def test_a_table_with_a_finding_is_not_also_counted_as_exonerated(then, week, report):
+    then(prices())
+    put("other.csv", prices(1, rows=20).add_prefix("other_").assign(a="a", b=1.5)[["a", "b"]])
+    watch({"id": "a", "path": "other.csv"})
+    run = week()
+    assert (found(run), cleared(run), run["exonerated"]) == ([("a", "unchecked")], {}, {})
+    assert run["summary"]["evaluated"] == run["summary"]["actionable"] == 1
+    assert report()["summary"] == run["summary"]
+
+
 def test_resolving_an_unknown_id_says_so(ridescore):
     result = ridescore("drift", "resolve", "nothing", "--as", "ours")
     assert (result.exit_code, "no finding 'nothing'" in result.stderr) == (2, True)
@@ -57,7 +82,8 @@ def test_g7_clears_it_when_the_next_capture_takes_the_change_back(finding, then,
     back = then(prices(rows=70))
     assert (back["findings"], back["taken_back"]) == ([], [finding["id"]])
     assert back["summary"]["evaluated"] == back["summary"]["by_verdict"]["no_change"] == 1
-    assert cleared(report()) == {"G7": 1}
+    assert cleared(back) == cleared(report()) == {"G7": 1}
+    assert back["exonerated"] == report()["exonerated"] == {"G7_persistence": ["a"]}
     assert report()["summary"]["by_verdict"] == {"no_change": 1, "exonerated": 1, "unexplained": 0}
     assert report()["precision"] is None
     (again,) = then(WITHOUT_FUEL)["findings"]

@@ -53,7 +53,7 @@ def test_a_resolved_outage_is_not_raised_again_until_the_next(folder, week, ride
     (folder / "0.csv").rename("away")
     (finding,) = week()["findings"]
     ridescore("drift", "resolve", finding["id"], "--as", "upstream")
-    assert (week()["findings"], week()["not_seen"]) == ([], [])
+    assert (week()["findings"], week()["not_seen"]) == ([], ["out/0.csv"])
     Path("away").rename(folder / "0.csv")
     week()
     (folder / "0.csv").unlink()
@@ -80,13 +80,33 @@ def test_an_entrys_own_policy_and_owner_count(folder, week):
 def test_a_check_warns_from_the_first_run(publisher):
     def red_checks():
         job = drift_definitions(watch="watch.yaml").resolve_job_def("weekly_drift")
-        results = job.execute_in_process().get_asset_check_evaluations()
+        results = job.execute_in_process(raise_on_error=False).get_asset_check_evaluations()
         return [(each.severity.value, each.description) for each in results if not each.passed]
 
     watch({"id": "a", "url": publisher.serve("/a.csv", status=404)})
     assert red_checks() == [("WARN", "1 resource not seen: a.")]
     publisher.serve("/a.csv", csv(prices()))
     assert red_checks() == []
+    watch({"id": "a", "ulr": publisher.url})
+    (_, coverage), _ = red_checks()
+    assert ("1 resource not seen: a." in coverage, "has mistakes" in coverage) == (True, True)
+
+
+@pytest.mark.parametrize("entries", [[], [{"id": "out", "path": "out/[12].csv"}]])
+def test_no_policy_applies_while_a_table_is_off_the_list(entries, folder, week):
+    put("out/0.csv", prices(0).rename(columns={"price": "cost"}))
+    assert week()["policy"] == "fail"
+    watch(*entries, rename="fail")
+    assert (found(report := week()), report["policy"]) == ([("out/0.csv", "rename")], "report")
+    watch({"id": "out", "path": "out/*.csv"}, rename="fail")
+    assert week()["policy"] == "fail"
+
+
+def test_a_typo_in_an_entry_does_not_lift_the_policy(folder, week):
+    put("out/0.csv", prices(0).rename(columns={"price": "cost"}))
+    week()
+    watch({"id": "out", "pth": "out/*.csv"}, rename="fail")
+    assert [each["policy"] for each in week()["findings"]] == ["fail"]
 
 
 def test_a_run_from_another_folder_keeps_the_policy(folder, ridescore, report, tmp_path):

@@ -142,11 +142,11 @@ def test_a_reports_queries_grow_with_the_resources_and_not_with_the_weeks(tmp_pa
 
 
 def test_a_history_from_a_later_release_is_refused(either_store, ridescore):
-    assert rows(schema.versions) == [(2,)]
+    assert rows(schema.versions) == [(3,)]
     with open_history(HistoryLocation.from_environment()) as engine, engine.begin() as db:
-        db.execute(schema.versions.insert(), {"version": 3})
+        db.execute(schema.versions.insert(), {"version": 4})
     result = ridescore("drift", "report")
-    assert (result.exit_code, "schema version 3" in result.stderr) == (2, True)
+    assert (result.exit_code, "schema version 4" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -239,7 +239,7 @@ def test_a_damaged_tally_leaves_the_summary_right(then, report):
     "column",
     [
         "snapshots.body", "captures.evidence", "verdicts.body", "verdicts.context",
-        "standings.body", "tallies.counts",
+        "standings.body", "tallies.counts", "run_results.body",
     ],
 )  # fmt: skip
 def test_damaged_rows_stop_no_run_and_hide_no_change(column, week, ridescore):

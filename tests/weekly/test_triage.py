@@ -1,7 +1,9 @@
 """Reading a report of many findings, and resolving them."""
 
 import json
+from pathlib import Path
 
+import dagster as dg
 import pytest
 
 from drift import drift_definitions
@@ -77,20 +79,97 @@ def test_every_change_is_listed_and_those_that_break_the_policy_come_first(week,
     assert "renamed" in changes[30:]
 
 
-def test_resolving_in_dagster_brings_the_report_and_its_check_up_to_date(ids):
-    def resolve(**selection):
-        config = {"resolve": {**selection, "outcome": "upstream", "note": "Asked."}}
-        job = drift_definitions(watch="watch.yaml").resolve_job_def("resolve_findings")
-        result = job.execute_in_process(
-            {"ops": {"drift_report": {"config": config}}}, raise_on_error=False
-        )
-        (made,) = result.asset_materializations_for_node("drift_report")
-        (check,) = (each for each in result.get_asset_check_evaluations() if each.blocking)
-        return {name: each.value for name, each in made.metadata.items()}, check
+def test_a_class_resolves_only_findings_with_no_other_class(week, report, ridescore):
+    put("b/1.csv", prices().drop(columns="fuel").assign(x="x", y=1.5))
+    before = week()["findings"]
+    tried = ridescore("drift", "resolve", "--class", "additive", "--dry-run").stdout
+    assert (tried.count("Would close"), "Left open: 1 finding" in tried) == (2, True)
+    assert report()["findings"] == before
+    ridescore("drift", "resolve", "--class", "additive", "--as", "noise")
+    assert sorted(found(report())) == [("a/1.csv", "removal"), ("b/1.csv", "removal")]
+    ridescore("drift", "resolve", "--class", "additive", "--class", "removal", "--as", "noise")
+    assert report()["findings"] == []
 
-    metadata, check = resolve(resource="b")
-    assert metadata["summary"] == "2 open findings: the policy is to fail on 1."
-    assert (check.passed, "removed 'fuel'" in check.description) == (False, True)
-    metadata, check = resolve(ids=ids[:1])
-    assert (check.passed, metadata["open_findings"]) == (True, 1)
-    assert all(each in metadata["closed_findings"] for each in (ids[0], "upstream: Asked."))
+
+class TestInDagster:
+    @pytest.fixture(autouse=True)
+    def instance(self, tmp_path):
+        (tmp_path / "dagster").mkdir()
+        self.definitions = drift_definitions(watch="watch.yaml")
+        with dg.DagsterInstance.local_temp(str(tmp_path / "dagster")) as self.instance:
+            yield
+
+    def run(self, job, selection=None, **form):
+        return self.definitions.resolve_job_def(job).execute_in_process(
+            {"ops": {"drift_report": {"config": form}}} if form else None,
+            instance=self.instance,
+            asset_selection=selection,
+            raise_on_error=False,
+        )
+
+    def page(self):
+        event = self.instance.get_latest_materialization_event(dg.AssetKey("drift_report"))
+        return {name: each.value for name, each in event.asset_materialization.metadata.items()}
+
+    def story(self, table):
+        key = dg.AssetKey(["watched", *table.split("/")])
+        records = self.instance.fetch_observations(key, limit=9, ascending=True).records
+        return [{k: v.value for k, v in r.asset_observation.metadata.items()} for r in records]
+
+    def test_resolving_succeeds_and_renews_the_report_and_its_check(self, ids):
+        def triage(**form):
+            result = self.run("resolve_findings", **form)
+            assert result.success
+            _, policy = result.get_asset_check_evaluations()
+            return policy
+
+        check = triage(resolve={"resource": "b", "outcome": "upstream"})
+        assert self.page()["summary"].startswith("2 open findings: the policy is to fail on 1.")
+        assert (check.passed, "removed 'fuel'" in check.description) == (False, True)
+        check = triage(resolve={"ids": ids[:1], "outcome": "upstream", "note": "Asked."})
+        assert (check.passed, self.page()["open_findings"]) == (True, "1")
+        assert all(each in self.page()["closed_findings"] for each in (ids[0], "upstream: Asked."))
+        assert not triage(reopen={"ids": ids[:1]}).passed
+
+    def test_a_faulty_or_dry_form_closes_nothing(self, ids, report):
+        for form, message in [
+            ({"ids": ids}, "give the outcome"),
+            ({"classes": ["additive", "aditive"], "outcome": "ours"}, "'aditive' is no class"),
+        ]:
+            (event,) = self.run("resolve_findings", resolve=form).get_step_failure_events()
+            assert message in event.step_failure_data.user_failure_data.description
+        form = {"ids": ids, "outcome": "ours", "dry_run": True}
+        assert self.run("resolve_findings", resolve=form).success
+        assert found(report()) == ALL
+
+    def test_only_a_weekly_run_adds_a_point_and_its_counts_stay(self):
+        put("a/1.csv", prices())
+        self.run("weekly_drift")
+        counts = {name: n for name, n in self.page().items() if isinstance(n, int)}
+        assert counts["exonerated/G7_persistence"] == 1
+        assert "[a/1.csv](/assets/watched/a/1.csv)" in self.page()["exonerated_tables"]
+        for job, selection in ("resolve_findings", None), ("weekly_drift", ["drift_report"]):
+            assert self.run(job, selection and [dg.AssetKey(selection)]).success
+            assert not [n for n in self.page().values() if isinstance(n, int | float)]
+            assert {name: int(self.page()[name]) for name in counts} == counts
+
+    def test_a_table_is_observed_when_there_is_news_of_it(self, ids):
+        self.run("weekly_drift")
+        put("a/2.csv", prices(rows=70).assign(x="x"))
+        self.run("weekly_drift")
+        self.run("resolve_findings", resolve={"ids": ids[:1], "outcome": "ours"})
+        assert [(s["rows"], s["columns"]) for s in self.story("a/2.csv")] == [(60, 5), (70, 5)]
+        opened, closed = self.story("a/1.csv")
+        assert (ids[0] in opened["findings"], ids[0] in closed["closed_findings"]) == (True, True)
+        assert len(self.story("b/1.csv")) == 1
+
+    def test_a_list_that_is_cut_says_where_the_rest_is(self, week, ridescore, monkeypatch):
+        monkeypatch.setattr("drift.weekly.report._RECENTLY_CLOSED", 2)
+        ridescore("drift", "resolve", "--resource", "*", "--as", "ours")
+        for n in range(12):
+            Path(f"b/down{n}.csv").write_text("<html>")
+        coverage, _ = self.run("weekly_drift").get_asset_check_evaluations()
+        assert "and 2 more (all are listed under 'tables')" in coverage.description
+        for text in coverage.metadata["tables"].value, self.page()["notices"]:
+            assert all(f"down{n}.csv" in text for n in range(12))
+        assert self.page()["closed_findings"].startswith("Not shown: 1 earlier finding.")
