@@ -26,7 +26,8 @@ class Links:
     @classmethod
     def of_run(cls, run: dg.DagsterRun, prefix: list[str]) -> Self:
         origin = run.remote_job_origin
-        return cls(prefix, origin and origin.repository_origin.code_location_origin.location_name)
+        place = origin.repository_origin.code_location_origin if origin else None
+        return cls(prefix, place.location_name if place else None)
 
     def table_key(self, resource: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, _TABLES, *resource.split("/")])
@@ -45,9 +46,9 @@ class Links:
         )
 
     def to_table(self, resource: str, text: str) -> str:
-        """Return a Markdown link to a table's page."""
+        """Return a Markdown link to a table's events, since Dagster's overview shows none."""
         path = "/".join(quote(part, safe="") for part in self.table_key(resource).path)
-        return f"[{markdown_text(text)}](/assets/{path})"
+        return f"[{markdown_text(text)}](/assets/{path}?view=events)"
 
     def of_finding(self, finding: Finding) -> list[str]:
         """Return links to the form that resolves or reopens a finding, and to its table."""

@@ -121,11 +121,6 @@ def findings_page(
 ) -> dg.MetadataValue[str]:
     """Return the first findings in full, a line for each other, and where those left out are."""
     lines = []
-    if left_out:
-        lines += [
-            f"Not shown: {counted(left_out, 'earlier finding')}. Each is on the page of"
-            f" [its table]({links.all_tables}), and in `ridescore drift report --resolved`.\n"
-        ]
     for finding in findings[: words.SHOWN]:
         facts = markdown_text(words.facts(report, finding))
         lines += [f"#### {markdown_text(words.heading(finding))}", ""]
@@ -134,6 +129,14 @@ def findings_page(
     if others := findings[words.SHOWN :]:
         lines += [f"#### {len(others):,} more, each in full on the page of its table", ""]
         lines += [f"- `{f.id}` {links.to_table(f.resource, words.heading(f))}" for f in others]
+    # Dagster opens a long page at its end, so that is where these are seen.
+    if findings[1:] and not (worst := findings[0]).closure:
+        lines += ["", f"**The worst is at the top:** {markdown_text(words.heading(worst))}"]
+    if left_out:
+        lines += [
+            f"\nNot shown: {counted(left_out, 'earlier finding')}. Each is on the page of"
+            f" [its table]({links.all_tables}), and in `ridescore drift report --resolved`."
+        ]
     return _page(lines)
 
 

@@ -23,19 +23,21 @@ if TYPE_CHECKING:
 
 
 class _Choice(dg.Config):
-    ids: list[str] = Field([], description="The findings' ids.")
-    note: str = Field("", description="Kept in the history.")
-    dry_run: bool = Field(False, description="Only log what would change.")
+    ids: list[str] = Field(default=[], description="The findings' ids.")
+    note: str = Field(default="", description="Kept in the history.")
+    dry_run: bool = Field(default=False, description="Only log what would change.")
 
 
 class ResolveConfig(_Choice):
     """Findings to close. All that is given must hold of each."""
 
-    resource: str = Field("", description="A resource's name, or a pattern such as portal/*.")
-    classes: list[str] = Field(
-        [], description=f"Findings with no class but these: {', '.join(FINDING_CLASSES)}."
+    resource: str = Field(
+        default="", description="A resource's name, or a pattern such as portal/*."
     )
-    outcome: str = Field("", description=f"upstream, ours or noise. {RESOLUTION_HELP}")
+    classes: list[str] = Field(
+        default=[], description=f"Findings with no class but these: {', '.join(FINDING_CLASSES)}."
+    )
+    outcome: str = Field(default="", description=f"upstream, ours or noise. {RESOLUTION_HELP}")
 
 
 class ReopenConfig(_Choice):
@@ -62,8 +64,8 @@ def resolve_job(
         from drift.weekly.table_pages import observe_tables
 
         links = Links.of_run(context.run, prefix)
-        with plain_failures(context):
-            scope = scope_of(dg.AssetExecutionContext(context))
+        with plain_failures(as_asset := dg.AssetExecutionContext(context)):
+            scope = scope_of(as_asset)
             parent = context.instance.get_run_by_id(context.run.parent_run_id or "")
             if parent and parent.is_success and parent.run_config == context.run.run_config:
                 context.log.info("The run that this repeats has done what the form asks.")

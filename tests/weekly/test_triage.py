@@ -147,7 +147,7 @@ class TestInDagster:
         self.run("weekly_drift")
         counts = {name: n for name, n in self.page().items() if isinstance(n, int)}
         assert counts["exonerated/G7_persistence"] == 1
-        assert "[a/1.csv](/assets/watched/a/1.csv)" in self.page()["exonerated_tables"]
+        assert "[a/1.csv](/assets/watched/a/1.csv?view=events)" in self.page()["exonerated_tables"]
         for job, selection in ("resolve_findings", None), ("weekly_drift", ["drift_report"]):
             assert self.run(job, selection and [dg.AssetKey(selection)]).success
             assert not [n for n in self.page().values() if isinstance(n, int | float)]
@@ -172,4 +172,4 @@ class TestInDagster:
         assert "and 2 more (all are listed under 'tables')" in coverage.description
         for text in coverage.metadata["tables"].value, self.page()["notices"]:
             assert all(f"down{n}.csv" in text for n in range(12))
-        assert self.page()["closed_findings"].startswith("Not shown: 1 earlier finding.")
+        assert "Not shown: 1 earlier finding." in self.page()["closed_findings"]
