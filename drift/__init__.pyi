@@ -27,9 +27,9 @@ from .watch.resource import Failure as Failure
 from .watch.resource import Resource as Resource
 from .watch.resource import Target as Target
 from .watch.resource import failure as failure
+from .weekly.names import REPORT as REPORT
 from .weekly.report import Report as Report
 from .weekly.report import current_report as current_report
-from .weekly.report_asset import REPORT as REPORT
 from .weekly.report_text import as_text as as_text
 from .weekly.scope import ASSETS as ASSETS
 from .weekly.scope import OwnData as OwnData

@@ -83,6 +83,13 @@ def captures_by_id(db: sa.Connection, ids: Iterable[int]) -> dict[int, Capture]:
     return {capture.id: capture for capture in found}
 
 
+def recent_versions(db: sa.Connection, resource_id: int, most: int) -> list[tuple[str, str]]:
+    """Return the date and the snapshot's digest of a resource's last captures, newest first."""
+    query = sa.select(captures.c.at, captures.c.snapshot).filter_by(resource_id=resource_id)
+    rows = db.execute(query.order_by(captures.c.id.desc()).limit(most))
+    return [(at[:10], digest) for at, digest in rows]
+
+
 def reading_notices(db: sa.Connection, history: str) -> Iterator[tuple[str, Notice]]:
     """Yield a dated notice for each resource whose last reading was truncated or unsure."""
     query = _latest(history).add_columns(captures.c.at, captures.c.unsure)

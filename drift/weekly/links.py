@@ -9,7 +9,7 @@ import dagster as dg
 
 from drift.changes import Resolution
 from drift.store.records import Finding
-from drift.weekly.report_asset import REPORT, RESOLVE_JOB
+from drift.weekly.names import REPORT, RESOLVE_JOB
 from ridescore_core import markdown_text
 
 _TABLES = "watched"

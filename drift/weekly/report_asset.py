@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 
 from asset_checks import plain_failures
+from drift.weekly.names import COVERAGE_CHECK, POLICY_CHECK, REPORT
 
 if TYPE_CHECKING:
     from drift.weekly.scope import Scope
-
-REPORT, RESOLVE_JOB = "drift_report", "resolve_findings"
-POLICY_CHECK, COVERAGE_CHECK = "open_findings_are_within_policy", "every_resource_was_seen"
 
 
 def report_asset(

@@ -8,8 +8,8 @@ import dagster as dg
 from drift.store.records import Finding
 from drift.weekly import report_text as words
 from drift.weekly.links import Links
+from drift.weekly.names import COVERAGE_CHECK, POLICY_CHECK
 from drift.weekly.report import Report
-from drift.weekly.report_asset import COVERAGE_CHECK, POLICY_CHECK
 from ridescore_core import counted, markdown_lines, markdown_list, markdown_text
 
 _COUNTED = {

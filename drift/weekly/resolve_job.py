@@ -15,7 +15,7 @@ from pydantic import Field
 
 from asset_checks import plain_failures
 from drift.changes import FINDING_CLASSES, RESOLUTION_HELP
-from drift.weekly.report_asset import REPORT, RESOLVE_JOB
+from drift.weekly.names import REPORT, RESOLVE_JOB
 from ridescore_core import CannotRun
 
 if TYPE_CHECKING:

@@ -4,13 +4,12 @@ import json
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import dagster as dg
 import sqlalchemy as sa
 
-from drift.store.captures import latest_captures, load_snapshot
+from drift.store.captures import latest_captures, load_snapshot, recent_versions
 from drift.store.findings import finding_states, findings_of
 from drift.store.notices import departures
 from drift.store.records import Capture, DamagedRow
@@ -19,6 +18,10 @@ from drift.weekly.links import Links
 from drift.weekly.report import Report
 from drift.weekly.report_metadata import findings_page
 from drift.weekly.scope import Scope
+from ridescore_core import markdown_table
+
+_VERSIONS = 10
+"""The number of captures whose sizes an observation lists."""
 
 
 def observe_tables(
@@ -49,7 +52,7 @@ def observe_tables(
                 "findings": findings_page(report, still_open, links),
                 "closed_findings": findings_page(report, closed, links),
                 "open_findings": len(still_open),
-                **_shape(db, capture),
+                **(_shape(db, capture) if capture else {}),
                 "whole_history": f"ridescore drift history {options}{shlex.quote(name)}",
             }
             title = capture and capture.metadata.title
@@ -79,14 +82,23 @@ def _tables(
         yield name, captures.get(name), states, "; ".join([gone.get(name, "watched"), *news])
 
 
-def _shape(db: sa.Connection, capture: Capture | None) -> dict[str, Any]:
-    """Return the metadata of a capture's rows and columns, unless its snapshot is damaged."""
-    with suppress(DamagedRow):
-        if table := capture and load_snapshot(db, capture.snapshot):
-            columns = [dg.TableColumn(column.name, column.type) for column in table.columns]
-            return {
-                "rows": table.rows,
-                "columns": len(columns),
-                "dagster/column_schema": dg.TableSchema(columns),
-            }
-    return {}
+def _shape(db: sa.Connection, capture: Capture) -> dict[str, Any]:
+    """Return the metadata of a table's rows and columns, unless a snapshot is damaged.
+
+    The sizes are listed, since Dagster plots nothing for an asset that has no definition.
+    """
+    versions = recent_versions(db, capture.resource_id, _VERSIONS + 1)
+    try:
+        tables = [(day, load_snapshot(db, digest)) for day, digest in versions[:_VERSIONS]]
+    except DamagedRow:
+        return {}
+    sizes = [(day, f"{table.rows:,}", len(table.columns)) for day, table in tables]
+    rest = "\n\nFor earlier ones, see `whole_history`." if versions[_VERSIONS:] else ""
+    _, latest = tables[0]
+    columns = [dg.TableColumn(column.name, column.type) for column in latest.columns]
+    return {
+        "rows": latest.rows,
+        "columns": len(columns),
+        "over_time": dg.MetadataValue.md(markdown_table(["date", "rows", "columns"], sizes) + rest),
+        "dagster/column_schema": dg.TableSchema(columns),
+    }

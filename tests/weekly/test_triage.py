@@ -1,6 +1,7 @@
 """Reading a report of many findings, and resolving them."""
 
 import json
+import re
 from pathlib import Path
 
 import dagster as dg
@@ -159,6 +160,7 @@ class TestInDagster:
         self.run("weekly_drift")
         self.run("resolve_findings", resolve={"ids": ids[:1], "outcome": "ours"})
         assert [(s["rows"], s["columns"]) for s in self.story("a/2.csv")] == [(60, 5), (70, 5)]
+        assert re.findall(r"(\d+) \| 5", self.story("a/2.csv")[-1]["over_time"]) == ["70", "60"]
         opened, closed = self.story("a/1.csv")
         assert (ids[0] in opened["findings"], ids[0] in closed["closed_findings"]) == (True, True)
         assert len(self.story("b/1.csv")) == 1
