@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from descriptions.column_stats import ColumnStats
 from table_io import (
@@ -12,7 +12,6 @@ from table_io import (
     Hashes,
     Table,
     count_distinct,
-    duplicate_keys,
     key_hashes,
     search_key,
 )
@@ -69,13 +68,9 @@ def _minimal_key(table: Table, names: list[str]) -> list[str]:
     names = names[:_LEADING_COLUMNS]
     if not names or not _is_unique(table, names):
         return []
-
-    def row_hashes(columns: list[str]) -> Hashes:
-        return np.concatenate([key_hashes(batch) for batch in table.batches(columns)])
-
-    key = search_key(names, row_hashes)
+    key = search_key(names, partial(_row_hashes, table))
     # The more values a column has, the more likely it is to tell rows apart only by chance.
-    for name in sorted(key, key=lambda name: count_distinct(row_hashes([name])))[::-1]:
+    for name in sorted(key, key=lambda name: count_distinct(_row_hashes(table, [name])))[::-1]:
         rest = [other for other in key if other != name]
         if rest and _is_unique(table, rest):
             key = rest
@@ -84,8 +79,15 @@ def _minimal_key(table: Table, names: list[str]) -> list[str]:
 
 def _is_unique(table: Table, names: Sequence[str]) -> bool:
     """Test the first rows before the rest, since most candidates already repeat there."""
+
+    def are_distinct(hashes: Hashes) -> bool:
+        return count_distinct(hashes) == len(hashes)
+
     first = next(table.batches(names), None)
-    return first is None or not any(
-        duplicate_keys(rows, names).num_rows
-        for rows in (Table.of(pa.table(first[:_FIRST_ROWS])), table)
+    return first is None or (
+        are_distinct(key_hashes(first[:_FIRST_ROWS])) and are_distinct(_row_hashes(table, names))
     )
+
+
+def _row_hashes(table: Table, names: Sequence[str]) -> Hashes:
+    return np.concatenate([key_hashes(batch) for batch in table.batches(names)])
