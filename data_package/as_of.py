@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from asset_checks import Datasets
 from data_package.bundle import Plan
+from data_package.manifest import Manifest
 from descriptions import Malformed, did_you_mean
 from table_io import decoded
 
@@ -16,7 +17,7 @@ def as_of(plan: Plan, project: Datasets) -> date:
 
     The column is `dataset.column`, or a name alone for that column of every dataset.
     """
-    named = plan.manifest.as_of
+    named = plan.manifest.dated_by
     if not isinstance(named, str):
         return named or plan.as_of
     dated = {
@@ -31,6 +32,11 @@ def as_of(plan: Plan, project: Datasets) -> date:
         return max(days)
     why = "holds no date" if columns else f"names no column of dates{did_you_mean(named, dated)}"
     raise Malformed(plan.manifest.problem(("as_of",), f"{named!r} {why}"))
+
+
+def date_source(manifest: Manifest) -> str | None:
+    """Return the column or file that dates the package, or None if its run does."""
+    return "package.yaml" if isinstance(manifest.dated_by, date) else manifest.dated_by
 
 
 def _latest_days(project: Datasets, name: str, column: str) -> list[date]:

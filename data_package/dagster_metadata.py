@@ -34,7 +34,7 @@ def plan_metadata(plan: "Plan") -> dict[str, str]:
     """Return the source and date of the data, which every outcome of a run shows."""
     credited = ", ".join(each.title for each in plan.manifest.sources)
     source = plan.origin or credited or f"the assets {', '.join(plan.datasets)}"
-    as_of = plan.manifest.as_of or plan.as_of
+    as_of = plan.manifest.dated_by or plan.as_of
     dated = f"the latest {as_of}" if isinstance(as_of, str) else str(as_of)
     return {"source": source, "snapshot date": dated}
 

@@ -5,11 +5,14 @@ that was ever published: a field that is added later needs a default, or a new g
 Class names and class docstrings would be written into the profile, and so into every package.
 """
 
+import re
 from datetime import date
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from data_package.coverage import Box
 from data_package.version import DRAFT, NUMBERED, VersionPart
 from descriptions import GRAMMAR_VERSION, Value
 from table_io import ColumnType
@@ -186,6 +189,8 @@ class Descriptor(JsonModel):
     title: str
     description: str | None = None
     homepage: str | None = None
+    identifier: str | None = Field(None, alias="id")
+    keywords: tuple[str, ...] | None = None
     version: str = Field(pattern=f"^({DRAFT}|{NUMBERED})$")
     licenses: tuple[Licence, ...] = Field(min_length=1)
     contributors: tuple[Contributor, ...] | None = None
@@ -195,6 +200,10 @@ class Descriptor(JsonModel):
     digest: Hash = Field(alias="ridescore:digest")
     made_up: bool = Field(alias="ridescore:sample")
     as_of: date = Field(alias="ridescore:snapshot")
+    date_source: str | None = Field(None, alias="ridescore:dated_by")
+    frequency: str | None = Field(None, alias="ridescore:frequency")
+    spatial: str | Box | None = Field(None, alias="ridescore:spatial")
+    temporal: str | None = Field(None, alias="ridescore:temporal")
     draft_because: tuple[str, ...] = Field(alias="ridescore:draft_because")
     previous: str | None = Field(None, alias="ridescore:previous")
     changes: tuple[Change, ...] = Field(alias="ridescore:changes")
@@ -203,6 +212,22 @@ class Descriptor(JsonModel):
     accepted: Hold | None = Field(None, alias="ridescore:accepted")
     files: dict[str, Hash] = Field(alias="ridescore:files")
     resources: tuple[DatasetEntry, ...] = Field(min_length=1)
+
+    @property
+    def marked_title(self) -> str:
+        return marked(self.title, self.made_up, self.version == DRAFT)
+
+    @property
+    def identifier_text(self) -> str | None:
+        """The identifier, which is given as a URL if it is a DOI."""
+        doi = re.fullmatch(r"(?:doi: ?)?(10\.\d{4,}/\S+)", self.identifier or "", re.IGNORECASE)
+        return f"https://doi.org/{quote(doi[1], safe='/():;')}" if doi else self.identifier
+
+    def url(self, path: str) -> str | None:
+        """Return the web address of a path in the packages folder, if this is published at one."""
+        if not self.homepage or self.version == DRAFT:
+            return None
+        return quote(self.homepage.rstrip("/"), safe=":/%[]~+,=") + f"/{quote(path)}"
 
     @property
     def publisher(self) -> Contributor | None:
@@ -224,6 +249,12 @@ class Descriptor(JsonModel):
     def hashes(self) -> dict[str, str]:
         """The hash of every file in the package but the descriptor itself, by path."""
         return self.files | {resource.path: resource.hash for resource in self.resources}
+
+
+def marked(title: str, made_up: bool, is_draft: bool = False) -> str:
+    """Return a title that says, once, if its package is a draft or its data is made up."""
+    marks = ["draft"] * is_draft + ["made-up data"] * (made_up and "made-up data" not in title)
+    return f"{title} ({', '.join(marks)})" if marks else title
 
 
 def profile(grammar: int = GRAMMAR_VERSION) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import Field, ValidationError, computed_field
 
-from data_package.descriptor import Descriptor, Hash, JsonModel
+from data_package.descriptor import Descriptor, Hash, JsonModel, marked
 from data_package.stores.base import Store, display_name
 from data_package.version import NUMBERED, Version
 from ridescore_core import DataError, printable
@@ -32,6 +32,8 @@ class Release(JsonModel):
     """When the version was issued. The package itself is reproducible, so it has no such time."""
     digest: Hash
     reasons: tuple[str, ...]
+    made_up: bool | None = None
+    """Earlier releases said this only of the index as a whole."""
     archive: str | None = Field(None, pattern=rf"^{NUMBERED}\.zip$")
     withdrawn: Withdrawal | None = None
 
@@ -43,6 +45,7 @@ class Release(JsonModel):
             issued=issued,
             digest=package.digest,
             reasons=package.reasons,
+            made_up=package.made_up,
         )
 
     @computed_field  # type: ignore[prop-decorator]
@@ -80,6 +83,11 @@ class Index(JsonModel):
             latest=newest.version,
             versions=(Release.of(newest),),
         )
+
+    def marked_title(self, release: Release | None = None) -> str:
+        """Return the title, which says so if the release, by default the newest, is made up."""
+        stated = release and release.made_up
+        return marked(self.title, self.made_up if stated is None else stated)
 
     def listing(self, releases: Iterable[Release]) -> Self:
         """Return this index with other releases."""

@@ -8,6 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
 
+from data_package.coverage import Frequency, Period, Place
 from descriptions import (
     Description,
     Document,
@@ -71,6 +72,14 @@ def _date_or_column(value: object) -> object:
     return value
 
 
+def _keywords(given: object) -> object:
+    """Return a list of keywords as text, each once. One string is split at its commas."""
+    words = given.split(",") if isinstance(given, str) else given
+    if isinstance(words, list | tuple) and all(isinstance(w, str | int | date) for w in words):
+        return tuple(dict.fromkeys(filter(None, (" ".join(str(w).split()) for w in words))))
+    raise ValueError("expected a list of words, such as [trees, parks]")
+
+
 def _shorthand_for(field: str) -> BeforeValidator:
     """Return a validator that reads a plain string as a mapping with this one field."""
     return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
@@ -129,12 +138,24 @@ class Manifest(_Fields):
     sources: tuple[Annotated[Credit, _shorthand_for("title")], ...] = ()
     map: MapSettings | None = None
     facts: dict[str, Annotated[FactLabel, _shorthand_for("label")]] = {}
+    keywords: Annotated[tuple[str, ...], BeforeValidator(_keywords)] = ()
+    identifier: Text | None = None
+    """A lasting name for the package as a whole, such as a DOI."""
+    frequency: Frequency | None = None
+    spatial: Place | None = None
+    temporal: Period | None = None
     as_of: Annotated[date | str | None, BeforeValidator(_date_or_column)] = None
-    """The data's date, or the column whose latest value it is. By default, the day of the run."""
+    """The data's date, or the column whose latest value it is."""
     made_up: bool = False
     """Whether the data is invented. Such a package says so, and never replaces real data."""
 
     _document: Document = PrivateAttr(Document(Path("package.yaml")))
+
+    @property
+    def dated_by(self) -> date | str | None:
+        """`as_of`, or else the end of `temporal` if that is past. Otherwise the run dates it."""
+        end = self.temporal and self.temporal[1]
+        return self.as_of or (end if end and end < date.today() else None)
 
     @classmethod
     def read(cls, path: Path) -> Self:

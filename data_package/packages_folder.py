@@ -66,7 +66,9 @@ def update_index_files(store: WritableStore, others: Sequence[Release] = ()) -> 
             store.copy(f"{index.latest}.zip", LATEST_ARCHIVE)
         else:
             store.delete([LATEST_ARCHIVE])
-        for name, page in index_pages(index, f"{index.latest}/{MAP_PAGE}" in found.names).items():
+        newest = descriptor_in(store, index.latest) if index.latest else None
+        has_map = f"{index.latest}/{MAP_PAGE}" in found.names
+        for name, page in index_pages(index, newest, has_map).items():
             store.write(name, page)
         store.write(INDEX, index.as_json().encode())
         for release in index.versions:

@@ -10,10 +10,11 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from data_package.archive import write_archive
+from data_package.as_of import date_source
 from data_package.bundle import CheckedData, Plan
 from data_package.changes import changes_since
 from data_package.dataset import digest_of
-from data_package.descriptor import Descriptor, Hold
+from data_package.descriptor import Change, Descriptor, Hold
 from data_package.hold_rules import Sign, signs_of_damage
 from data_package.index import Release
 from data_package.inventory import Inventory, take_inventory
@@ -128,12 +129,13 @@ def _decide_version(
     A package that must be held is written to the held folder, and `Held` is raised.
     """
     plan = checked.plan
+    digest = digest_of(plan.manifest.name, checked.datasets, GRAMMAR_VERSION)
     info = VersionInfo(
         version=DRAFT,
-        digest=digest_of(plan.manifest.name, checked.datasets, GRAMMAR_VERSION),
-        draft_because=tuple(_draft_reasons(checked, newest)),
+        digest=digest,
+        draft_because=tuple(_draft_reasons(checked, newest, digest)),
         previous=newest.descriptor.version if newest else None,
-        changes=changes_since(newest, checked, diffs) if newest else (),
+        changes=(changes_since(newest, checked, diffs) or _redated(newest, plan)) if newest else (),
     )
     if info.draft_because:
         return info
@@ -155,6 +157,15 @@ def _decide_version(
     moved = {change.part for change in info.changes}
     version = next_version(issued.newest, max(issued.numbers, default=None), moved)
     return replace(info, version=str(version))
+
+
+def _redated(newest: Package, plan: Plan) -> tuple[Change, ...]:
+    """Return the change that `package.yaml` makes if it gives the same data another date."""
+    before = newest.descriptor
+    if plan.manifest.dated_by is None or plan.as_of == before.as_of:
+        return ()
+    summary = f"as_of edited: was {before.as_of}, is now {plan.as_of}"
+    return (Change(part="description", dataset=before.name, summary=summary),)
 
 
 def _withdrawn_before(digest: str, newest: Descriptor | None, issued: Inventory) -> list[str]:
@@ -204,13 +215,16 @@ def _is_written(folder: Path, plan: Plan, info: VersionInfo) -> bool:
     return False
 
 
-def _draft_reasons(checked: CheckedData, newest: Package | None) -> Iterator[str]:
+def _draft_reasons(checked: CheckedData, newest: Package | None, digest: str) -> Iterator[str]:
     for name, dataset in checked.datasets.items():
         if unwritten := dataset.description.unwritten():
             yield f"{name} still has a TODO in {', '.join(first_few(unwritten, UNWRITTEN_SHOWN))}"
     as_of, today = checked.plan.as_of, date.today()
     if as_of > today + MAX_ZONE_OFFSET:
         yield f"the data is dated {as_of}, which is in the future"
+    if not newest or (last := newest.descriptor).date_source != date_source(checked.plan.manifest):
+        return  # Dates that were found in different ways do not say which data is older.
+    is_correction = last.date_source and last.digest == digest
     # A package that an earlier release dated in the future says nothing of what is older.
-    if newest and as_of < (last := newest.descriptor).as_of <= today:
+    if as_of < last.as_of <= today and not is_correction:
         yield f"the data of {as_of} is older than that of {last.version} ({last.as_of})"

@@ -2,10 +2,13 @@
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from data_package.bundle import CheckedData
+from data_package.as_of import date_source
+from data_package.bundle import CheckedData, Plan
+from data_package.dataset import Dataset
 from data_package.descriptor import (
     DESCRIPTOR,
     PROFILE,
@@ -22,6 +25,7 @@ from data_package.site.pages import write_pages
 from data_package.staging import StagedTable
 from data_package.table_schema import has_nonstandard_values, table_schema
 from descriptions import description_path, grammar_of, packaged_text
+from table_io import annotate_parquet
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,10 @@ def write_package(
         grammar=grammar,
         profile=PROFILE,
         as_of=plan.as_of,
-        resources=tuple(_add_dataset(folder, checked, each, grammar) for each in checked.datasets),
+        date_source=date_source(plan.manifest),
+        resources=tuple(
+            _add_dataset(folder, checked, each, info.version, grammar) for each in checked.datasets
+        ),
         files={},
         **vars(info),
     )
@@ -70,15 +77,13 @@ def write_package(
     (folder / DESCRIPTOR).write_bytes(descriptor.as_json().encode())
 
 
-def _add_dataset(folder: Path, checked: CheckedData, name: str, grammar: int) -> DatasetEntry:
+def _add_dataset(
+    folder: Path, checked: CheckedData, name: str, version: str, grammar: int
+) -> DatasetEntry:
     dataset = checked.datasets[name]
     data_file = f"data/{name}.parquet"
     description_file = description_path(Path("descriptions"), name)
-    assert isinstance(dataset.table, StagedTable)
-    try:
-        (folder / data_file).hardlink_to(dataset.table.parquet)
-    except OSError:  # It is staged on another file system.
-        shutil.copyfile(dataset.table.parquet, folder / data_file)
+    _add_parquet(folder / data_file, dataset, checked.plan, version)
     (folder / description_file).write_bytes(
         packaged_text(dataset.description, checked.documents[name])
     )
@@ -99,3 +104,28 @@ def _add_dataset(folder: Path, checked: CheckedData, name: str, grammar: int) ->
         tolerated=tuple(checked.tolerated.get(name, ())),
         table_schema=table_schema(dataset, checked.datasets, grammar),
     )
+
+
+def _add_parquet(path: Path, dataset: Dataset, plan: Plan, version: str) -> None:
+    """Put the staged file in the package, with a footer that says what it and its columns are."""
+    assert isinstance(dataset.table, StagedTable)
+    staged = dataset.table.parquet
+    if staged.stat().st_nlink == 1:  # Otherwise another package has it, whose footer must stay.
+        with suppress(OSError):  # It is staged on another file system.
+            path.hardlink_to(staged)
+    if not path.exists():
+        shutil.copyfile(staged, path)
+    columns = {
+        name: {key: fields[key] for key in ("label", "description", "unit") if key in fields}
+        for name, fields in dataset.documented_columns.items()
+    }
+    about = {
+        "package": plan.manifest.name,
+        "version": version,
+        "dataset": dataset.name,
+        "as_of": str(plan.as_of),
+        "made_up": json.dumps(plan.manifest.made_up),
+        # Readers other than Arrow's see no metadata on a column.
+        "columns": json.dumps(columns, ensure_ascii=False, sort_keys=True),
+    }
+    annotate_parquet(path, {f"ridescore:{key}": text for key, text in about.items()}, columns)

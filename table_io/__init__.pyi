@@ -22,6 +22,7 @@ from .errors import DataError as DataError
 from .format import DEFAULT_FORMAT as DEFAULT_FORMAT
 from .format import Format as Format
 from .frames import frame_table as frame_table
+from .geoparquet import annotate_parquet as annotate_parquet
 from .geoparquet import write_parquet as write_parquet
 from .hashes import Hashes as Hashes
 from .hashes import hash_texts as hash_texts

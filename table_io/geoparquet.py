@@ -2,7 +2,8 @@
 
 import base64
 import json
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ import pyarrow.parquet as pq
 from table_io.table import Table
 from table_io.wkb import geometry_types, shapes_of
 
+_TRAILER_BYTES = 8
+"""After the footer come its length and the mark PAR1, with which a file also starts."""
 _GROUP_ROWS = 131_072
 _GROUP_BYTES = 64 * 2**20
 _DICTIONARY_BYTES = 128 * 2**10
@@ -42,6 +45,28 @@ def write_parquet(table: Table, path: Path, metadata: dict[bytes, bytes] | None 
         # Arrow's readers take the metadata from the stored schema, so that is replaced too.
         stored = base64.b64encode(schema.with_metadata(metadata).serialize())
         writer.add_key_value_metadata(metadata | {b"ARROW:schema": stored})
+
+
+def annotate_parquet(
+    path: Path, metadata: Mapping[str, str], columns: Mapping[str, Mapping[str, str]]
+) -> None:
+    """Add metadata to a file from `write_parquet`, and set that of its columns.
+
+    Only the footer is written again, so this takes no longer for a large file.
+    """
+    old = pq.read_metadata(path)
+    stored = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(old.metadata[b"ARROW:schema"])))
+    fields = [each.with_metadata(columns.get(each.name, {})) for each in stored]
+    added = {key.encode(): value.encode() for key, value in metadata.items()}
+    empty, footer = pa.BufferOutputStream(), pa.BufferOutputStream()
+    pq.ParquetWriter(empty, pa.schema(fields, (stored.metadata or {}) | added)).close()
+    new = pq.read_metadata(pa.BufferReader(empty.getvalue()))
+    new.append_row_groups(old)
+    new.write_metadata_file(footer)
+    with path.open("r+b") as file:
+        file.seek(-(old.serialized_size + _TRAILER_BYTES), os.SEEK_END)
+        file.write(footer.getvalue()[len(b"PAR1") :])
+        file.truncate()
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.Table]:

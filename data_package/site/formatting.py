@@ -4,7 +4,8 @@ import re
 from contextlib import suppress
 
 from data_package.cell_text import rounded_text
-from data_package.descriptor import Descriptor, SchemaField, SchemaRule
+from data_package.coverage import FREQUENCIES
+from data_package.descriptor import Descriptor, SchemaField, SchemaRule, marked
 from data_package.manifest import Manifest
 from data_package.version import DRAFT
 from descriptions import Column, period_text
@@ -96,13 +97,26 @@ def citation(package: Descriptor) -> str:
     version = "unpublished draft" if is_draft else f"version {package.version}"
     parts = [
         f"{package.publisher.title} ({package.as_of.year})",
-        f"{package.title}, {version} [data set]",
+        f"{marked(package.title, package.made_up)}, {version} [data set]",
         f"Data as of {package.as_of}",
         f"Licence: {', '.join(licence.name for licence in package.licenses)}",
     ]
     if supplied := credits(package):
         parts.append(f"Made from data of: {'; '.join(supplied)}")
     text = " ".join(re.sub(r"\.?$", ".", part, count=1) for part in parts)
-    if package.homepage and not is_draft:
-        text += f" {package.homepage.rstrip('/')}/{package.version}/"
-    return text
+    addresses = () if is_draft else (package.identifier_text, package.url(f"{package.version}/"))
+    return " ".join(filter(None, (text, *addresses)))
+
+
+def coverage(package: Descriptor) -> dict[str, str]:
+    """Return what `package.yaml` says of the data's place, period and so on, by heading."""
+    place, words = package.spatial, {code: word for word, code in FREQUENCIES.items()}
+    if isinstance(place, tuple):
+        place = "west {}, south {}, east {}, north {}".format(*place)
+    stated = {
+        "Place": place,
+        "Period": (package.temporal or "").replace("/..", " onward").replace("/", " to "),
+        "Updates": words.get(package.frequency or "", package.frequency),
+        "Keywords": ", ".join(package.keywords or ()),
+    }
+    return {heading: text for heading, text in stated.items() if text}

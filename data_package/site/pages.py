@@ -13,14 +13,26 @@ from data_package.maps.features import features_in
 from data_package.maps.legend import meanings
 from data_package.maps.map import Map
 from data_package.maps.png import data_url, plain_png
+from data_package.site.catalogues import CATALOGUE, catalogue, dataset_markup
 from data_package.site.charts import charts_of
 from data_package.site.listing import listing_of
 from data_package.site.renderer import render
-from data_package.site.spreadsheets import unused_name, write_joined_spreadsheet, write_spreadsheet
+from data_package.site.snippets import opening_lines
+from data_package.site.spreadsheets import (
+    csv_path,
+    unused_name,
+    write_joined_spreadsheet,
+    write_spreadsheet,
+)
 
 MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
-_INDEX_PAGES = {"index.html": "front.html", "latest.html": "latest.html", "feed.xml": "feed.xml"}
+_INDEX_PAGES = {
+    "index.html": "front.html",
+    "latest.html": "latest.html",
+    "feed.xml": "feed.xml",
+    "versions.css": "versions.css",
+}
 """The template of each index page, by file name."""
 
 
@@ -36,12 +48,12 @@ def write_pages(
     main_map = Map.of(manifest.map, datasets, features) if manifest.map else None
     csv = {}
     for name, dataset in datasets.items():
-        path, main = f"csv/{name}.csv", features[name].column if name in features else None
+        path, main = csv_path(package, name), features[name].column if name in features else None
         if write_spreadsheet(folder / path, dataset.rows, dataset.row_count, main):
             csv[name] = path
     joined_csv = None
     if main_map:
-        path = f"csv/{unused_name(f'{main_map.dataset.name}-joined', datasets)}.csv"
+        path = csv_path(package, unused_name(f"{main_map.dataset.name}-joined", datasets))
         joined_csv = path if write_joined_spreadsheet(folder / path, main_map) else None
     values = {
         "package": package,
@@ -52,6 +64,8 @@ def write_pages(
         "changed_rows": f"../changes/{folder_name}/index.html",
         "csv": csv,
         "joined_csv": joined_csv,
+        "markup": None if package.draft_because else dataset_markup(package, csv.values()),
+        "opening_lines": opening_lines,
         "thumbnails": {
             name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
             for name, each in features.items()
@@ -69,8 +83,8 @@ def write_pages(
         (folder / MAP_PAGE).write_bytes(render(MAP_PAGE, order=order, sections=sections, **values))
 
 
-def index_pages(index: Index, has_map: bool) -> dict[str, bytes]:
-    """Return the list of versions, the redirect to the newest, and the feed, by file name."""
+def index_pages(index: Index, newest: Descriptor | None, has_map: bool) -> dict[str, bytes]:
+    """Return the list of versions and the other files that describe the whole folder, by name."""
     values = {
         "index": index,
         "has_map": has_map,
@@ -79,7 +93,8 @@ def index_pages(index: Index, has_map: bool) -> dict[str, bytes]:
         "updated": max(map(_timestamp, index.versions)),
         "urn": lambda *parts: uuid5(NAMESPACE_URL, " ".join([index.name, *parts])).urn,
     }
-    return {name: render(template, **values) for name, template in _INDEX_PAGES.items()}
+    pages = {name: render(template, **values) for name, template in _INDEX_PAGES.items()}
+    return pages | {CATALOGUE: catalogue(index, newest)}
 
 
 def _timestamp(release: Release) -> str:

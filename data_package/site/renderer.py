@@ -16,7 +16,7 @@ from data_package.site import formatting
 from ridescore_core import counted, markdown_text, printable, span
 
 
-class _Link(str):
+class _Verbatim(str):
     """Markdown that needs no escaping."""
 
 
@@ -43,7 +43,8 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
         "grouped": "{:,}".format,
         "paragraphs": paragraphs,
         "printable": printable,
-        "link": lambda address: _Link(f"<{quote(address, safe=':/%')}>"),
+        "link": lambda address: _Verbatim(f"<{quote(address, safe=':/%')}>"),
+        "verbatim": _Verbatim,
         "script_hash": _script_hash,
         "script_data": _script_data,
     }
@@ -51,7 +52,7 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
 
 
 def _markdown(value: object) -> str:
-    if isinstance(value, _Link):
+    if isinstance(value, _Verbatim):
         return value
     return "" if value is None else markdown_text(value)
 

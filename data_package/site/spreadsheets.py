@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from data_package.cell_text import plain_values
+from data_package.descriptor import Descriptor
 from data_package.maps.features import coordinates_of
 from data_package.maps.map import Map
 from table_io import Table, shapes_of
@@ -25,6 +26,15 @@ A spreadsheet that expects semicolons ignores our quotes, and so starts a cell a
 and line break too.
 """
 _BLANK_START = r"^([\t\r\n])"
+
+
+def csv_name(package: Descriptor, stem: str) -> str:
+    """Return a file name with the version and marks, for which a CSV has no other place."""
+    return f"{stem}-{package.version}{'-made-up' * package.made_up}.csv"
+
+
+def csv_path(package: Descriptor, stem: str) -> str:
+    return f"csv/{csv_name(package, stem)}"
 
 
 def write_spreadsheet(path: Path, table: Table, rows: int, main: str | None = None) -> bool:

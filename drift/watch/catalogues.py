@@ -245,7 +245,7 @@ def _texts(fields: dict[str, Any], *names: str) -> tuple[str, ...]:
 
 def _absolute_url(value: Any, base: str) -> str:
     with suppress(ValueError):
-        if (url := text_of(value)).startswith("/"):
+        if (url := text_of(value)).startswith(("/", "./", "../")):
             return urljoin(base, url)
     return url
 

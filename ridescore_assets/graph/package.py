@@ -83,6 +83,8 @@ def _sample_manifest(real: Manifest, sources: Sequence[Source]) -> Manifest:
         " in the form of the real datasets, and say nothing about any real place.",
         licence="CC0-1.0" if is_all_made_up else real.licence.model_dump(),
         url=None,
+        identifier=None,
+        spatial=None,
         sources=(),
         made_up=True,
     )

@@ -101,7 +101,7 @@ def test_a_dataset_too_large_for_a_spreadsheet_gets_no_csv(town, monkeypatch):
     monkeypatch.setattr(spreadsheets, "MAX_ROWS", 2)
     town.add_dataset("few", {"n": [4, 2]}, column("n", "int64"))
     package = town.publish().path
-    assert [path.name for path in (package / "csv").iterdir()] == ["few.csv"]
+    assert [path.name for path in (package / "csv").iterdir()] == ["few-1.0.0.csv"]
     assert "too large for a spreadsheet" in (package / "index.html").read_text(encoding="utf-8")
 
 
@@ -122,7 +122,7 @@ def test_an_archive_is_compressed_as_far_as_it_still_verifies(town, monkeypatch,
     monkeypatch.setattr(archive, "MAX_GROWTH", growth)
     town.publish()
     with zipfile.ZipFile(town.packages / "1.0.0.zip") as packed:
-        assert packed.getinfo("csv/streets.csv").compress_type == method
+        assert packed.getinfo("csv/streets-1.0.0.csv").compress_type == method
     assert len(verify(town.packages / "1.0.0.zip").datasets["streets"].rows.read()) == 3
 
 

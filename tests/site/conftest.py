@@ -21,7 +21,12 @@ def visit(browser):
         page.on("pageerror", complaints.append)
         page.on(
             "request",
-            lambda r: r.is_navigation_request() or r.url[:5] == "data:" or complaints.append(r.url),
+            lambda r: (
+                r.is_navigation_request()
+                or r.url[:5] == "data:"
+                or (r.url[:5] == "file:" and r.url.endswith("/versions.css"))
+                or complaints.append(r.url)
+            ),
         )
         page.goto(path.as_uri())
         return page

@@ -11,13 +11,15 @@ from tests.package.town import column, line
 
 
 def rows_of(package, name):
-    with (package / "csv" / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (package / "csv" / f"{name}-{package.name}.csv").open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
         return list(csv.DictReader(file))
 
 
 def test_a_dataset_comes_with_its_accents_and_a_point_for_its_shape(named):
     package = named.publish().path
-    assert (package / "csv/streets.csv").read_bytes().startswith(b'\xef\xbb\xbf"id"')
+    assert (package / "csv/streets-1.0.0.csv").read_bytes().startswith(b'\xef\xbb\xbf"id"')
     first, second, third = rows_of(package, "streets")
     assert first == {
         "id": "a", "function": "local", "lanes": "1", "width": "7.5", "lit": "true",
@@ -51,7 +53,9 @@ def test_nor_does_any_where_a_spreadsheet_splits_on_semicolons(town, delimiter):
     texts = ["".join(text) for text in product('a;\n\r" =', repeat=4)]
     data = {"n;=1": range(len(texts)), "text": texts}
     town.add_dataset("notes", data, column("n;=1", "int64"), column("text", "string"))
-    with (town.publish().path / "csv/notes.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (town.publish().path / "csv/notes-1.0.0.csv").open(
+        encoding="utf-8-sig", newline=""
+    ) as file:
         rows = list(csv.reader(file, delimiter=delimiter))
     assert [cell for row in rows for cell in row if cell.lstrip().startswith("=")] == []
     if delimiter == ",":
