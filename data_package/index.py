@@ -86,7 +86,7 @@ class Index(JsonModel):
 
     def marked_title(self, release: Release | None = None) -> str:
         """Return the title, which says so if the release, by default the newest, is made up."""
-        stated = release and release.made_up
+        stated = release.made_up if release else None
         return marked(self.title, self.made_up if stated is None else stated)
 
     def listing(self, releases: Iterable[Release]) -> Self:

@@ -115,7 +115,7 @@ def _add_parquet(path: Path, dataset: Dataset, plan: Plan, version: str) -> None
             path.hardlink_to(staged)
     if not path.exists():
         shutil.copyfile(staged, path)
-    columns = {
+    columns: dict[str, dict[str, str]] = {
         name: {key: fields[key] for key in ("label", "description", "unit") if key in fields}
         for name, fields in dataset.documented_columns.items()
     }
