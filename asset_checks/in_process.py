@@ -54,11 +54,17 @@ def open_instance() -> dg.DagsterInstance:
 
 
 def materialize_upstream(
-    definitions: dg.Definitions, keys: list[dg.AssetKey], instance: dg.DagsterInstance
+    definitions: dg.Definitions,
+    keys: list[dg.AssetKey],
+    instance: dg.DagsterInstance,
+    built: set[dg.AssetKey],
 ) -> None:
-    """Materialize every partition of these assets and of those upstream, with no checks."""
+    """Materialize every partition of these assets and of those upstream, with no checks.
+
+    Those in `built` are left out, and the others are added to it.
+    """
     graph = definitions.resolve_asset_graph()
-    needed = dg.AssetSelection.assets(*keys).upstream().resolve(graph)
+    needed = dg.AssetSelection.assets(*keys).upstream().resolve(graph) - built
     for key in graph.toposorted_asset_keys:
         if key not in needed or not (node := graph.get(key)).is_materializable:
             continue
@@ -70,3 +76,4 @@ def materialize_upstream(
             print(f"building {key.to_user_string()} {partition or ''}".rstrip(), file=sys.stderr)
             if failed := step_failures(run_quietly(resolved, instance, partition=partition)):
                 raise CannotRun("\n".join(message for message, _ in failed))
+        built.add(key)

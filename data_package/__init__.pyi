@@ -9,5 +9,6 @@ from .postgres.loader import load as load
 from .reader import read as read
 from .refusals import Held as Held
 from .stores.opening import resolve_location as resolve_location
+from .table_schema import table_schemas as table_schemas
 from .verifier import verify as verify
 from .withdrawal import withdraw as withdraw

@@ -108,13 +108,7 @@ class Dataset:
     @property
     def geometry(self) -> Fields | None:
         """The name, geometry types and CRS of the main geometry column, if there is one."""
-        geometry = self.description.geometry
-        if geometry is None:
-            return None
-        name = crs_name(geometry.crs) or ""
-        # A CRS with no code stays as written, since each release of PROJ words its WKT anew.
-        crs = name if _CODE.fullmatch(name) else unwrapped(geometry.crs)
-        return {"column": geometry.column, "types": sorted(set(geometry.type)), "crs": crs}
+        return geometry_of(self.description)
 
     @cached_property
     def timezone_or_crs(self) -> dict[str, str]:
@@ -195,6 +189,17 @@ def digest_of(package_name: str, datasets: Mapping[str, Dataset], grammar: int) 
         content[name] = [*parts, unusual] if unusual and grammar > 1 else parts
     text = json.dumps([package_name, content], sort_keys=True)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
+
+
+def geometry_of(description: Description) -> Fields | None:
+    """Return the name, geometry types and CRS of the main geometry column, if there is one."""
+    geometry = description.geometry
+    if geometry is None:
+        return None
+    name = crs_name(geometry.crs) or ""
+    # A CRS with no code stays as written, since each release of PROJ words its WKT anew.
+    crs = name if _CODE.fullmatch(name) else unwrapped(geometry.crs)
+    return {"column": geometry.column, "types": sorted(set(geometry.type)), "crs": crs}
 
 
 def documented_fields_of(column: Column) -> Fields:

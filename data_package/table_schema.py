@@ -1,10 +1,10 @@
 """A dataset's description as a Table Schema, from which a website can draw a legend or popup."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from data_package.dataset import Dataset, documented_fields_of, unwrapped
+from data_package.dataset import Dataset, Fields, documented_fields_of, geometry_of, unwrapped
 from data_package.descriptor import (
     Category,
     Constraints,
@@ -16,13 +16,18 @@ from data_package.descriptor import (
     TableSchema,
 )
 from descriptions import (
+    GRAMMAR_VERSION,
     Bound,
     Column,
+    Description,
+    Expression,
+    InBox,
     InPeriod,
     InRange,
     InSet,
     Length,
     Matches,
+    RowCount,
     Rule,
     Unique,
     is_required,
@@ -52,15 +57,54 @@ _MISSING = ("", "nan", "NaN", "<NA>", "NaT")
 
 
 def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset], grammar: int) -> TableSchema:
+    """Return the schema of a package's Parquet file."""
+    description, types = dataset.description, dataset.table.schema
+    keys = {name: each.description.key for name, each in datasets.items()}
+    zoned = {c.name for c in dataset.columns if getattr(types.field(c.name).type, "tz", None)}
+    return _schema(description, dataset.columns, keys, zoned, grammar)
+
+
+def table_schemas(
+    descriptions: Sequence[Description], keys: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, Any], list[tuple[str, Rule]]]:
+    """Return a Data Package that describes CSV files, and the strict rules that it cannot state."""
+    resources, left = [], []
+    for description in descriptions:
+        name = description.dataset
+        prose = {"title": description.title, "description": description.description}
+        prose = {field: unwrapped(text) for field, text in prose.items() if text}
+        model = _schema(description, description.expected_columns, keys, (), GRAMMAR_VERSION)
+        schema: dict[str, Any] = prose | model.model_dump(
+            mode="json", exclude_none=True, exclude={"fields": {"__all__": {"missing_values"}}}
+        )
+        schema["missingValues"] = ["", *(description.format.missing or ())]
+        for key in schema.get("foreignKeys", ()):
+            if key["reference"]["resource"] == name:
+                key["reference"]["resource"] = ""
+        resources.append({"name": name, "path": f"{name}.csv", **prose, "schema": schema})
+        for rule in strict_rules(description):
+            is_foreign = isinstance(rule.constraint, Matches) and not rule.constraint.is_portable
+            if is_foreign or isinstance(rule.constraint, RowCount | InBox | Expression):
+                left.append((name, rule))
+    return {"resources": resources}, left
+
+
+def _schema(
+    description: Description,
+    columns: Sequence[Column],
+    keys: Mapping[str, Sequence[str]],
+    zoned: Collection[str],
+    grammar: int,
+) -> TableSchema:
     """Return the schema. Its constraints hold for every row, so tolerant rules give none."""
-    rules = strict_rules(dataset.description)
-    by_column = rules_by_column(rules)
+    rules = strict_rules(description)
+    by_column, geometry = rules_by_column(rules), geometry_of(description)
     foreign_keys = tuple(
         ForeignKey(
             fields=rule.columns,
             reference=ForeignTarget(
                 resource=target.dataset,
-                fields=target.to or datasets[target.dataset].description.key,
+                fields=target.to or tuple(keys[target.dataset]),
             ),
         )
         for rule in rules
@@ -68,14 +112,14 @@ def table_schema(dataset: Dataset, datasets: Mapping[str, Dataset], grammar: int
     )
     return TableSchema(
         fields=tuple(
-            _field(column, by_column[column.name], dataset, grammar) for column in dataset.columns
+            _field(c, by_column[c.name], geometry, "Z" * (c.name in zoned), grammar)
+            for c in columns
         ),
-        primary_key=dataset.description.key or None,
+        primary_key=description.key or None,
         foreign_keys=foreign_keys or None,
         missing_values=_MISSING,
         rules=tuple(
-            SchemaRule(**rule.model_dump(exclude_defaults=True))
-            for rule in dataset.description.rules
+            SchemaRule(**rule.model_dump(exclude_defaults=True)) for rule in description.rules
         )
         or None,
     )
@@ -87,7 +131,9 @@ def has_nonstandard_values(column: Column) -> bool:
     return bool(column.values) and (not is_categorical or "values" in column.tolerances)
 
 
-def _field(column: Column, rules: Sequence[Rule], dataset: Dataset, grammar: int) -> SchemaField:
+def _field(
+    column: Column, rules: Sequence[Rule], geometry: Fields | None, zone: str, grammar: int
+) -> SchemaField:
     kind, fields = _TYPES[column.type], documented_fields_of(column)
     categories = tuple(
         Category(value=value, label=unwrapped(meaning))
@@ -97,10 +143,6 @@ def _field(column: Column, rules: Sequence[Rule], dataset: Dataset, grammar: int
     )
     # Released packages of grammars 1 and 2 list every column's values as categories.
     is_standard = grammar < 3 or not has_nonstandard_values(column)
-    geometry = dataset.geometry
-    zone = "Z" * (
-        column.type == "timestamp" and bool(dataset.table.schema.field(column.name).type.tz)
-    )
     return SchemaField(
         name=column.name,
         type=kind,

@@ -16,7 +16,9 @@ _Errors = Iterator[tuple[FieldPath, str]]
 
 def contradictions(document: Document) -> Iterator[Problem]:
     """Return a problem for each field that contradicts another, such as a key of no column."""
-    return (document.problem(loc, message) for loc, message in _errors(document.fields))
+    return (
+        document.problem(loc, message) for loc, message in contradicting_fields(document.fields)
+    )
 
 
 def column_types(fields: dict[str, Any]) -> dict[str, str]:
@@ -29,7 +31,8 @@ def column_types(fields: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _errors(fields: dict[str, Any]) -> _Errors:
+def contradicting_fields(fields: dict[str, Any]) -> _Errors:
+    """Yield the place of each field that contradicts another, with a message."""
     types = column_types(fields)
     removed = {str(c.get("name")) for _, c in entries(fields, "columns") if is_removed(c)}
     yield from _key_column_errors(("key",), names(fields.get("key")), types, removed)

@@ -6,6 +6,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
+from pydantic import BaseModel
+
 from descriptions.column_stats import ColumnStats, column_stats
 from descriptions.keys import infer_key
 from descriptions.markers import TODO
@@ -29,8 +31,6 @@ from table_io import (
 
 MAX_NEW_VALUES = 100
 
-_ORDER = list(Description.model_fields)
-
 
 @dataclass
 class MergeResult:
@@ -40,11 +40,18 @@ class MergeResult:
     changes: list[str] = field(default_factory=list)
     concerns: list[str] = field(default_factory=list)
     """What `describe` left unchanged or cannot be sure of, for a person to settle."""
+    stats: dict[str, ColumnStats] | None = None
+    """What each column of the data holds. None where no data was read."""
 
 
 def new_description(dataset: str) -> dict[str, Any]:
     """Return the fields that a new description starts with."""
     return {"dataset": dataset, "title": TODO, "description": TODO}
+
+
+def in_order(fields: dict[str, Any], model: type[BaseModel] = Description) -> dict[str, Any]:
+    """Return the fields in the order in which the model declares them."""
+    return {name: fields[name] for name in model.model_fields if name in fields}
 
 
 def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
@@ -58,7 +65,7 @@ def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
     data = column_stats(table, max_values)
     renames = likely_renames(before.columns, data)
 
-    result = MergeResult(deepcopy(fields))
+    result = MergeResult(deepcopy(fields), stats=data)
     _merge_encoding(result, before, table)
     key = _merge_key(result, before, table, data, renames)
     geometry = _merge_geometry(result, before, table, data)
@@ -70,7 +77,7 @@ def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
         f"{old} looks renamed to {new}: if so, move its prose over and delete its entry"
         for old, new in renames.items()
     ]
-    result.fields = {name: result.fields[name] for name in _ORDER if name in result.fields}
+    result.fields = in_order(result.fields)
     return result
 
 

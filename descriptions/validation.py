@@ -49,11 +49,11 @@ def validate(paths: Sequence[Path]) -> list[Problem]:
     return sorted(problems)
 
 
-def _unwritten(document: Document) -> Iterator[Problem]:
+def _unwritten(document: ResolvedDocument) -> Iterator[Problem]:
     if not document.fields.get("columns") and "geometry" not in document.fields:
         message = "missing; `ridescore describe` writes them from the data"
         yield document.problem(("columns",), message)
-    for loc, message in unwritten_fields(document.fields):
+    for loc, message in unwritten_fields(document.fields, document.inherited):
         yield document.problem(loc, message)
 
 

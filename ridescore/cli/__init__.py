@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from ridescore.cli import check, describe, drift, publish
+from ridescore.cli import check, describe, drift, export, publish
 from ridescore.cli.packages import load, verify, withdraw
 from ridescore.cli.project import builtin_project
 from ridescore_core import CannotRun, UserError
@@ -54,6 +54,7 @@ def _exit_with(error: UserError, as_json: bool) -> None:
         check.command,
         describe.command,
         drift.command,
+        export.command,
         publish.command,
         load,
         verify,

@@ -1,16 +1,19 @@
 """Where a command finds a dataset's data and its description."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import click
 
 import asset_checks
 import table_io
-from ridescore.cli.project import builtin_project, find_project
+from ridescore.cli.project import Project, builtin_project, find_project
 from ridescore_core import CannotRun, Unavailable, path_setting
+
+if TYPE_CHECKING:
+    from descriptions import Seed
 
 
 def find_datasets(
@@ -29,12 +32,12 @@ def find_datasets(
     if database is not None:
         if data or build:
             raise click.UsageError("--database excludes --data and --build")
-        folder = _only_folder(module, descriptions, dataset, for_writing)
+        folder = only_folder(module, descriptions, dataset, for_writing)
         return _datasets_in_database(database, dataset, table, module, descriptions, folder)
     if table:
         raise click.UsageError("--table needs --database")
     if data:
-        folder = _only_folder(None, descriptions, dataset, for_writing)
+        folder = only_folder(None, descriptions, dataset, for_writing)
         options = ("--descriptions", str(descriptions)) if descriptions else ()
         return datasets_in_files(_files_beside(data) | {dataset: data}, folder, options)
     project, builtin = find_project(module), builtin_project()
@@ -49,6 +52,51 @@ def find_datasets(
     if not descriptions and dataset in builtin.dataset_names():
         builtin.descriptions_folder(for_writing)  # It may refuse, before anything is built.
     return cast("asset_checks.Datasets", builtin.datasets(dataset, descriptions, build))
+
+
+def all_datasets(
+    data: Path | None,
+    module: str | None,
+    descriptions: Path | None,
+    build: bool,
+    database: str | None,
+) -> "tuple[list[str], Callable[[str], asset_checks.Datasets]]":
+    """Return the names of a folder's tables, or else of the project's assets, and their look-up."""
+    if data and (module or database):
+        raise click.UsageError("--data excludes -m and --database")
+    if data:
+        if not (found := table_io.datasets_in(data) if data.is_dir() else {}):
+            raise CannotRun(f"{data} is no folder of tables")
+        folder = only_folder(None, descriptions, None, for_writing=True)
+        return sorted(found), lambda n: datasets_in_files({n: only_file(n, found[n])}, folder, ())
+    project = find_project(module)
+    if not project:
+        raise CannotRun("there is no Dagster project here: give -m MODULE, or --data FOLDER")
+    names = builtin_project().dataset_names() if project.is_builtin else project.described
+    if not names:
+        raise CannotRun(f"{project.name} has no asset that is wired with `with_descriptions`")
+    where = None, module, descriptions, build, database
+    return sorted(names), lambda name: find_datasets(name, *where, for_writing=True)
+
+
+def only_file(dataset: str, paths: Sequence[Path]) -> Path:
+    """Return the file that is named for a dataset, and refuse to choose between two."""
+    if paths[1:]:
+        raise CannotRun(f"{paths[0]} and {paths[1]} are both named for {dataset}")
+    return paths[0]
+
+
+def find_seeds(module: str | None, descriptions: Path | None) -> "Mapping[str, Seed]":
+    """Return what the assets of the user's project say of themselves."""
+    project = _own_project(module, descriptions)
+    return project.seeds if project else {}
+
+
+def _own_project(module: str | None, descriptions: Path | None) -> Project | None:
+    """Return the user's project, unless they named a folder of descriptions to do without it."""
+    is_named = not module and (descriptions or path_setting("RIDESCORE_DESCRIPTIONS"))
+    project = None if is_named else find_project(module)
+    return None if project and project.is_builtin else project
 
 
 def descriptions_folders(
@@ -96,7 +144,10 @@ def datasets_in_files(
     return asset_checks.Datasets(descriptions, fetch, hints)
 
 
-def _only_folder(module: str | None, given: Path | None, dataset: str, for_writing: bool) -> Path:
+def only_folder(
+    module: str | None, given: Path | None, dataset: str | None, for_writing: bool
+) -> Path:
+    """Return the one folder of descriptions that a command works in."""
     if module and given:
         raise click.UsageError("-m excludes --descriptions: the project names its own folder")
     folder, *others = descriptions_folders(module, given, dataset, for_writing)
@@ -119,9 +170,8 @@ def _datasets_in_database(
     Without such an asset, a referenced table is first looked for in the schema of `dataset`.
     """
     database = table_io.open_database(url)
-    is_named = not module and (descriptions or path_setting("RIDESCORE_DESCRIPTIONS"))
-    project = None if is_named else find_project(module)
-    assets = project.described if project and not project.is_builtin else {}
+    project = _own_project(module, descriptions)
+    assets = project.described if project else {}
 
     def fetch(name: str, _: object) -> table_io.DatabaseTable:
         if name == dataset and table:

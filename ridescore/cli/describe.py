@@ -1,9 +1,12 @@
-"""`ridescore describe`: create or merge a description, or validate them all."""
+"""`ridescore describe`: create or merge descriptions, or validate them all."""
 
 import shlex
-import shutil
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,23 +16,38 @@ from descriptions import (
     Description,
     DescriptionError,
     Document,
-    Malformed,
-    contradictions,
     description_files,
     description_path,
-    editor_comment,
-    field_problems,
-    todo_lines,
+    read_description,
     validate,
 )
 from ridescore.cli import options
-from ridescore.cli.dataset_lookup import descriptions_folders, find_datasets
-from ridescore_core import CannotRun, DataError, NextStep, atomic_file, printable
+from ridescore.cli.dataset_lookup import (
+    all_datasets,
+    descriptions_folders,
+    find_datasets,
+    find_seeds,
+    only_folder,
+)
+from ridescore_core import CannotRun, DataError, NextStep, UserError, counted, printable
 from table_io import Format
+
+if TYPE_CHECKING:
+    from descriptions import Draft
 
 
 @click.command("describe")
 @click.argument("dataset", required=False)
+@click.option(
+    "--all", "every", is_flag=True, help="Describe every asset, or every table in --data FOLDER."
+)
+@click.option(
+    "--from",
+    "schema",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Start from a Table Schema, a Data Package, an ODCS contract or dbt's manifest.json.",
+)
 @options.build_option
 @options.data_option
 @options.database_option
@@ -42,6 +60,8 @@ from table_io import Format
 )
 def command(
     dataset: str | None,
+    every: bool,
+    schema: Path | None,
     build: bool,
     data: Path | None,
     database: str | None,
@@ -51,26 +71,52 @@ def command(
     format: Format,
     only_validate: bool,
 ) -> None:
-    """Start or update DATASET's description from its data."""
+    """Start or update DATASET's description, from its data or from another tool's schema."""
     if build + only_validate + (data is not None) > 1:
         raise click.UsageError("--build, --data and --validate exclude one another")
-    if only_validate == (dataset is not None):
-        raise click.UsageError("give either a DATASET, or --validate to check all descriptions")
-    if dataset is None:
+    if only_validate == (dataset is not None or every or schema is not None):
+        raise click.UsageError("give either a DATASET, --all or --from, or else --validate")
+    if every and (dataset or table):
+        raise click.UsageError("--all excludes a DATASET and --table")
+    if only_validate:
         for folder in descriptions_folders(module, descriptions):
             _validate(folder)
         return
-    datasets = find_datasets(
-        dataset, data, module, descriptions, build, database, table, for_writing=True
-    )
-    try:
-        path = _relative(description_path(datasets.descriptions, dataset))
-    except DescriptionError as error:
-        raise CannotRun(error) from None
+    from descriptions import Draft, read_seeds
+
+    reads_data = not schema or bool(build or data or database or table)
+    if reads_data and dataset is None and not every:
+        raise click.UsageError("to read data too, give --from a DATASET or --all")
+    seeds = {seed.dataset: seed for seed in read_seeds(schema, dataset)} if schema else {}
+
+    find: Callable[[str], asset_checks.Datasets]
+    if every and reads_data:
+        names, find = all_datasets(data, module, descriptions, build, database)
+    else:
+        names = list(seeds) if dataset is None else [dataset]
+        where = data, module, descriptions, build, database, table
+        find = lambda name: find_datasets(name, *where, for_writing=True)  # noqa: E731
+
+    def draft(name: str) -> Draft:
+        if not reads_data:
+            path = _path(only_folder(module, descriptions, name, for_writing=True), name)
+            if not (seeds[name].columns or path.exists()):
+                why = seeds[name].skipped_lines() or ["it lists no columns"]
+                raise _NothingToDescribe("; ".join(why))
+            return Draft.of(path, format, None, seeds[name])
+        datasets = find(name)
+        path = _path(datasets.descriptions, name)
+        seed = (seeds if schema or data else find_seeds(module, descriptions)).get(name)
+        return Draft.of(path, format, partial(_read, datasets), seed, bool(schema))
+
     given = {"-m": module, "--descriptions": descriptions}
     words = [word for option, value in given.items() if value for word in (option, str(value))]
     validation = NextStep(shlex.join(["ridescore", "describe", "--validate", *words]))
-    _describe(path, datasets, format, validation)
+    _describe(names, draft, validation, is_one=dataset is not None, is_import=bool(schema))
+
+
+class _NothingToDescribe(DataError):
+    """A schema names a table and none of its columns, which is no fault among other tables."""
 
 
 def _validate(folder: Path) -> None:
@@ -88,54 +134,87 @@ def _validate(folder: Path) -> None:
 
 
 def _describe(
-    path: Path, datasets: "asset_checks.Datasets", format: Format, validation: NextStep
+    names: list[str],
+    draft_of: "Callable[[str], Draft]",
+    validation: NextStep,
+    is_one: bool,
+    is_import: bool,
 ) -> None:
-    """Merge what the data shows into the description at `path`, and print what changed."""
-    from descriptions import edit_document, merge_description, new_description, resolve_likes
+    """Update each description and print what changed. One that fails does not stop the others."""
+    from descriptions import link_drafts
 
-    before = _current(path)
-    resolved = resolve_likes(before)
-    if before.fields and (problems := list(field_problems(resolved))):
-        raise Malformed(*problems)
-    fields = resolved.fields or new_description(path.stem)
-    if format.settings:
-        fields = fields | {"format": {**(fields.get("format") or {}), **format.settings}}
-    table = datasets.whole(path.stem, Description.model_validate(fields))
-    table = table.copied() if isinstance(table, table_io.DatabaseTable) else table
-    merged = merge_description(fields, table)
-    after = edit_document(before, resolved.without_inherited(merged.fields))
-    if after.text != before.text:
-        if _current(path) != before:
-            raise CannotRun(f"{path} was edited while its data was being read; run this again")
-        _save(after)
+    failures: dict[str, int] = {}
 
+    @contextmanager
+    def apart(name: str) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, OSError) as error:
+            if is_one:
+                raise
+            click.echo(f"{printable(name)}: not described: {error}", err=True)
+            if not isinstance(error, _NothingToDescribe):
+                failures[name] = getattr(error, "exit_status", CannotRun.exit_status)
+
+    drafts, saved, is_unfinished = [], [], False
+    for name in names:
+        with apart(name):
+            drafts.append(draft_of(name))
+    for folder in () if is_one else {draft.path.parent for draft in drafts}:
+        together = [draft for draft in drafts if draft.path.parent == folder]
+        link_drafts(together, _others_in(folder, {draft.name for draft in together}))
+    for draft in drafts:
+        with apart(draft.name):
+            saved.append((draft, draft.save()))
+    for draft, document in saved:
+        with apart(draft.name):
+            is_unfinished |= _report(draft, document, is_import)
+    if is_unfinished:
+        click.echo(f"then {validation.render()}")
+    if failures or not saved:
+        click.echo(f"described {len(saved)} of {counted(len(names), 'dataset')}", err=True)
+        sys.exit(max(failures.values(), default=DataError.exit_status))
+
+
+def _path(folder: Path, dataset: str) -> Path:
+    try:
+        return _relative(description_path(folder, dataset))
+    except DescriptionError as error:
+        raise CannotRun(error) from None
+
+
+def _read(datasets: "asset_checks.Datasets", description: Description) -> "table_io.Table":
+    table = datasets.whole(description.dataset, description)
+    return table.copied() if isinstance(table, table_io.DatabaseTable) else table
+
+
+def _others_in(folder: Path, names: set[str]) -> list[Description]:
+    """Return the folder's other descriptions that can be read."""
+    others = []
+    for path in description_files(folder) if folder.is_dir() else ():
+        with suppress(DescriptionError):
+            others += [] if path.stem in names else [read_description(path)]
+    return others
+
+
+def _report(draft: "Draft", after: Document, is_import: bool) -> bool:
+    """Print what happened to a description, and return whether a person has more to do."""
+    before, concerns = draft.before, draft.concerns(after)
     outcome = (
         "created" if not before.fields else "updated" if after.text != before.text else "unchanged"
     )
-    click.echo(f"{path.stem}: {outcome} {path}")
-    _print_indented(merged.changes)
-    if table.assumed:
-        click.echo("assumed:")
-        _print_indented(table.assumed)
-    after = resolve_likes(after)
-    concerns = [*merged.concerns, *map(str, contradictions(after)), *todo_lines(after.fields)]
-    if concerns:
-        click.echo("needs a person:")
-        _print_indented(concerns)
-        click.echo(f"then {validation.render()}")
-
-
-def _current(path: Path) -> Document:
-    """Return the description on disk, or an empty one."""
-    return Document.read(path) if path.exists() else Document(path, editor_comment(path.parent))
-
-
-def _save(document: Document) -> None:
-    target = document.path.resolve()  # so that a link is written through, not replaced
-    with atomic_file(target) as partial:
-        partial.write_bytes(document.to_bytes())
-        if target.exists():
-            shutil.copymode(target, partial)
+    click.echo(f"{draft.name}: {outcome} {draft.path}")
+    _print_indented(draft.result.changes)
+    sections = {
+        "assumed": draft.table.assumed if draft.table else (),
+        "not carried over": draft.seed.skipped_lines() if is_import or not before.fields else (),
+        "needs a person": concerns,
+    }
+    for heading, lines in sections.items():
+        if lines:
+            click.echo(f"{heading}:")
+            _print_indented(lines)
+    return bool(concerns)
 
 
 def _print_indented(lines: Iterable[str]) -> None:

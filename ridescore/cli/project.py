@@ -3,12 +3,12 @@
 import os
 import shlex
 from contextlib import chdir
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -19,6 +19,8 @@ from ridescore_core import CannotRun, NextStep, Unavailable, path_setting
 if TYPE_CHECKING:
     import dagster as dg
 
+    from descriptions import Seed
+
 
 @dataclass(frozen=True)
 class Project:
@@ -27,6 +29,7 @@ class Project:
     location: asset_checks.CodeLocation
     options: tuple[str, ...] = ()
     """The options that another command needs to find this project."""
+    _built: "set[dg.AssetKey]" = field(default_factory=set, init=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -51,6 +54,17 @@ class Project:
             for definitions in self.definitions
             for name, data in asset_checks.DescribedAssets.find_in(definitions).items()
         }
+
+    @cached_property
+    def seeds(self) -> "dict[str, Seed]":
+        """What each asset says of itself, for `describe` to start from."""
+        from ridescore.cli.asset_seeds import asset_seeds
+
+        return asset_seeds({name: data for name, (_, data) in self.described.items()})
+
+    @cached_property
+    def _instance(self) -> "dg.DagsterInstance":
+        return click.get_current_context().with_resource(asset_checks.open_instance())
 
     def has_asset(self, name: str) -> bool:
         """Whether any asset has this name, described or not."""
@@ -79,14 +93,14 @@ class Project:
             )
             raise CannotRun(f"{dataset} is none of the described assets in {self.name}{hint}")
         (definitions, data), context = self.described[dataset], click.get_current_context()
-        instance = context.with_resource(asset_checks.open_instance())
+        instance = self._instance
         self.enter()
         keeps_runs = bool(os.environ.get("DAGSTER_HOME"))
         if build:
             path = description_path(data.descriptions, dataset)
             needed = {dataset, *asset_checks.referenced_by(path)}
             keys = [data.specs[name].key for name in needed & data.specs.keys()]
-            asset_checks.materialize_upstream(definitions, keys, instance)
+            asset_checks.materialize_upstream(definitions, keys, instance, self._built)
         resources = definitions.resolve_implicit_global_asset_job_def().resource_defs
         stored = data.datasets(asset_checks.Storage(instance, resources))
 
@@ -104,7 +118,17 @@ class Project:
 
 
 def find_project(module: str | None) -> Project | None:
-    """Return the project that `-m` names, or else that of the nearest `pyproject.toml`."""
+    """Return the project that `-m` names, or else that of the nearest `pyproject.toml`.
+
+    A command gets the same one each time, and so loads its definitions only once.
+    """
+    meta = click.get_current_context().meta
+    if (key := f"{__name__}:{module}") not in meta:
+        meta[key] = _new_project(module)
+    return cast(Project | None, meta[key])
+
+
+def _new_project(module: str | None) -> Project | None:
     if module:
         return Project(asset_checks.CodeLocation(Path.cwd(), (module,)), ("-m", module))
     location = asset_checks.find_code_location()

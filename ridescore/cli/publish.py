@@ -12,7 +12,7 @@ import data_package
 import table_io
 from descriptions import description_files
 from ridescore.cli import options
-from ridescore.cli.dataset_lookup import datasets_in_files
+from ridescore.cli.dataset_lookup import datasets_in_files, only_file
 from ridescore_core import CannotRun, NextStep, UserError, path_setting
 
 
@@ -93,8 +93,4 @@ def _files_in(folder: Path) -> dict[str, Path]:
     """Return every table in the folder by name, so that one with no description is noticed."""
     if not folder.is_dir():
         raise CannotRun(f"{folder} is not a folder")
-    found = table_io.datasets_in(folder)
-    for name, (first, *others) in found.items():
-        if others:
-            raise CannotRun(f"{first} and {others[0]} are both named for {name}")
-    return {name: paths[0] for name, paths in found.items()}
+    return {name: only_file(name, paths) for name, paths in table_io.datasets_in(folder).items()}

@@ -1,0 +1,1 @@
+"""Other tools' schemas: each is read as seeds, and some are written from descriptions."""
