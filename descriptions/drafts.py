@@ -15,7 +15,7 @@ from descriptions.filling import fill_description
 from descriptions.likes import ResolvedDocument, resolve_likes
 from descriptions.markers import todo_lines
 from descriptions.merge import MergeResult, in_order, merge_description, new_description
-from descriptions.model import Description
+from descriptions.model import Column, Description
 from descriptions.problems import Malformed
 from descriptions.schema import editor_comment
 from descriptions.standards.seed import Seed
@@ -83,6 +83,8 @@ class Draft:
     def save(self) -> Document:
         """Write the changes into the file, if there are any, and return what it then holds."""
         before, fields = self.before.source, in_order(self.result.fields)
+        if "columns" in fields:
+            fields["columns"] = [in_order(column, Column) for column in fields["columns"]]
         after = edit_document(before, self.before.without_inherited(fields))
         if after.text == before.text:
             return after

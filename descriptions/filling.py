@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from descriptions.consistency import contradicting_fields
 from descriptions.markers import TODO
-from descriptions.merge import MergeResult, in_order
+from descriptions.merge import MergeResult
 from descriptions.model import Column, Description
 from descriptions.standards.seed import Fields, Seed
 from descriptions.yaml_io.renderer import Commented, as_read_back
@@ -92,8 +92,6 @@ def _fill_column(
             value = _with_numbers(value)
         if _try(entry, field, value, alone, seed) and written:
             result.changes.append(f"+ {name}.{field}")
-    for field in in_order(entry, Column):
-        entry[field] = entry.pop(field)
 
 
 def _try(target: Fields, name: str, value: Any, whole: Fields, seed: Seed) -> bool:

@@ -63,6 +63,12 @@ def infer_key(table: Table, columns: Mapping[str, ColumnStats]) -> list[str]:
     )
 
 
+def unique_identifiers(table: Table, columns: Iterable[ColumnStats]) -> list[str]:
+    """Return the text columns that are named like identifiers, and could each be the key."""
+    full = (c.name for c in columns if c.type == "string" and c.filled and not c.nulls)
+    return [name for name in full if _IDENTIFIER.search(name) and _is_unique(table, [name])]
+
+
 def _minimal_key(table: Table, names: list[str]) -> list[str]:
     """Return a few of the first columns that are unique together, and of which none is spare."""
     names = names[:_LEADING_COLUMNS]

@@ -1,15 +1,18 @@
 """Link the new columns of datasets that are described together, by `like` and by references."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
 from descriptions.column_stats import ColumnStats
 from descriptions.drafts import Draft
+from descriptions.keys import unique_identifiers
 from descriptions.markers import TODO
 from descriptions.model import Column, Description
 from descriptions.yaml_io.renderer import as_read_back
@@ -21,86 +24,116 @@ _GENERIC_NAMES = ("id", "key", "code", "name", "uuid", "index")
 _OWN_FIELDS = ("name", "like", "nullable", "optional", "unique")
 
 
-def link_drafts(drafts: Sequence[Draft], others: Sequence[Description]) -> None:
-    """Add references and `like` to the drafts. `others` are the rest of their folder."""
-    described = {d.name: Description.model_validate(as_read_back(d.result.fields)) for d in drafts}
-    _suggest_references(drafts, described)
-    _write_likes(drafts, {other.dataset: other for other in others} | described)
+@dataclass
+class _Target:
+    """Unique columns that other datasets could refer to."""
 
+    draft: Draft
+    table: Table
+    description: Description
+    columns: tuple[str, ...]
 
-def _suggest_references(drafts: Sequence[Draft], described: Mapping[str, Description]) -> None:
-    tables = {draft.name: draft.table for draft in drafts if draft.table}
+    @cached_property
+    def hashes(self) -> Hashes:
+        return np.sort(np.concatenate([np.empty(0, np.uint64), *_hashes(self.table, self.columns)]))
 
-    @cache
-    def key_of(dataset: str) -> Hashes:
-        hashes = _hashes(tables[dataset], described[dataset].key)
-        return np.sort(np.concatenate([np.empty(0, np.uint64), *hashes]))
-
-    def count_found(dataset: str, columns: Sequence[str], other: str) -> int:
-        """Count the other's keys that the columns hold, or return 0 if they hold anything else."""
-        key = key_of(other)
-        is_used = np.zeros(len(key), bool)
-        for hashes in _hashes(tables[dataset], columns) if len(key) else ():
-            positions = np.searchsorted(key, hashes) % len(key)
-            if (key[positions] != hashes).any():
+    def count_used(self, table: Table, columns: Sequence[str]) -> int:
+        """Count its values that a table's columns hold, or return 0 if they hold any other."""
+        is_used = np.zeros(len(self.hashes), bool)
+        for hashes in _hashes(table, columns) if len(is_used) else ():
+            positions = np.searchsorted(self.hashes, hashes) % len(is_used)
+            if (self.hashes[positions] != hashes).any():
                 return 0
             is_used[positions] = True
         return int(is_used.sum())
 
+
+def link_drafts(drafts: Sequence[Draft], others: Sequence[Description]) -> None:
+    """Add references and `like` to the drafts. `others` are the rest of their folder."""
+    targets = [target for draft in drafts for target in _targets(draft)]
     for draft in drafts:
-        own = described[draft.name]
-        taken = [set(reference.columns) for reference in own.references]
-        candidates = [
-            (named, columns, other)
-            for other in tables
-            if other != draft.name and draft.table
-            for columns, named in _candidates(draft, own, described[other])
-        ]
-        # The best name wins, and then the fullest list.
-        candidates.sort(key=lambda each: (-each[0], -len(key_of(each[2]))))
-        for named, columns, other in candidates:
-            found = 0 if set(columns) in taken else count_found(draft.name, columns, other)
-            is_twin = columns == own.key and found == len(key_of(other))
-            if found >= (1 if named else _CONVINCING_TEXTS) and not is_twin:
-                taken.append(set(columns))
-                reference = {"columns": list(columns), "dataset": other}
-                draft.result.fields.setdefault("references", []).append(reference)
-                draft.result.concerns.append(
-                    f"every {', '.join(columns)} is a key of {other}: "
-                    "delete that reference unless it always will be"
-                )
+        _suggest_references(draft, targets)
+    _write_likes(drafts, {each.dataset: each for each in (*others, *map(_description, drafts))})
+
+
+def _description(draft: Draft) -> Description:
+    return Description.model_validate(as_read_back(draft.result.fields))
+
+
+def _targets(draft: Draft) -> Iterator[_Target]:
+    """Yield a dataset's key, its unique columns, and its new identifiers that do not repeat."""
+    if not (draft.table and (stats := draft.result.stats)):
+        return
+    own = _description(draft)
+    new = unique_identifiers(draft.table, (stats[n] for n in draft.new_columns if n in stats))
+    unique = [(name,) for name in (*(c.name for c in own.columns if c.unique), *new)]
+    for columns in dict.fromkeys([own.key, *unique]):
+        if columns and set(columns) <= stats.keys():
+            yield _Target(draft, draft.table, own, columns)
+
+
+def _suggest_references(draft: Draft, targets: Sequence[_Target]) -> None:
+    if not (draft.table and (stats := draft.result.stats)):
+        return
+    own = _description(draft)
+    new = {name: _kind(stats[name].type) for name in draft.new_columns if name in stats}
+    taken = [set(reference.columns) for reference in own.references]
+    candidates = [
+        (fit, columns, target)
+        for target in targets
+        if target.draft is not draft
+        for columns, fit in _candidates(new, own.key, target)
+    ]
+    # The best name wins, and then the fullest list.
+    candidates.sort(key=lambda each: (-each[0], -len(each[2].hashes)))
+    for fit, columns, target in candidates:
+        used = 0 if set(columns) in taken else target.count_used(draft.table, columns)
+        is_copy = used == len(target.hashes) == stats[columns[0]].filled
+        if used < (1 if fit else _CONVINCING_TEXTS) or is_copy:
+            continue
+        taken.append(set(columns))
+        other = target.draft
+        reference = {"columns": list(columns), "dataset": other.name}
+        if target.columns != target.description.key:
+            reference["to"] = list(target.columns)
+            for entry in other.result.fields["columns"]:
+                entry |= {"unique": True} if (entry["name"],) == target.columns else {}
+        draft.result.fields.setdefault("references", []).append(reference)
+        draft.result.concerns.append(
+            f"every {', '.join(columns)} is found in {other.name}: "
+            "delete that reference unless it always will be"
+        )
 
 
 def _candidates(
-    draft: Draft, own: Description, other: Description
+    new: Mapping[str, str], own_key: tuple[str, ...], target: _Target
 ) -> Iterator[tuple[tuple[str, ...], int]]:
-    """Yield the new columns that could hold the other's key, and how well they are named for it."""
-    kinds, theirs = (
-        {name: re.sub(r"^int\d+", "int", kind) for name, kind in each.types.items()}
-        for each in (own, other)
-    )
-    new = {name: kinds[name] for name in draft.new_columns if name in kinds}
-    if not other.key or not set(other.key) <= theirs.keys():
+    """Yield the new columns that could refer to a target, with how well their names fit it."""
+    types = target.description.types
+    theirs = {name: _kind(types[name]) for name in target.columns}
+    if target.columns[1:]:
+        if theirs.items() <= new.items() and theirs.keys() != set(own_key):
+            yield target.columns, 1
         return
-    if other.key[1:]:
-        is_shared = all(new.get(name) == theirs[name] for name in other.key)
-        if is_shared and set(other.key) != set(own.key):
-            yield other.key, 1
-        return
-    key, plural = _letters(other.key[0]), _letters(other.dataset)
+    [(key, kind)], plural = theirs.items(), _letters(target.draft.name)
     tables = {plural, plural.removesuffix("s"), plural.removesuffix("es")}
     tables.add(re.sub("ies$", "y", plural))
+    key = _letters(key)
     endings = tuple(table + end for table in tables for end in (key, "id") if table)
-    for name, kind in new.items():
-        if kind != theirs[other.key[0]] or kind not in ("int", "string"):
-            continue
+    for name in new if kind in ("int", "string") else ():
         letters = _letters(name)
+        if new[name] != kind:
+            continue
         if letters.endswith(endings) or (letters in tables and kind == "string"):
             yield (name,), 2
-        elif letters.endswith(key) and key not in _GENERIC_NAMES:
+        elif key not in _GENERIC_NAMES and (letters == key or (key[3:] and letters.endswith(key))):
             yield (name,), 1
-        elif kind == "string" and (name,) != own.key:
+        elif kind == "string" and (name,) != own_key:
             yield (name,), 0
+
+
+def _kind(column_type: str) -> str:
+    return "int" if column_type.startswith("int") else column_type
 
 
 def _letters(name: str) -> str:
@@ -126,16 +159,16 @@ def _write_likes(drafts: Sequence[Draft], described: Mapping[str, Description]) 
             if not (column.like or column.removed or is_own or column.type == "geometry"):
                 namesakes[column.name, column.type].append((dataset, column))
 
-    def rank(namesake: tuple[str, Column]) -> tuple[bool, bool, bool, int, int]:
+    def rank(namesake: tuple[str, Column]) -> tuple[bool, bool, bool, int, float]:
         """Put first the column that is the best one to explain."""
         dataset, column = namesake
         key = described[dataset].key
         return (
             column.description in (None, TODO),
             (dataset, column.name) in new,
-            key != (column.name,),
-            len(key) if column.name in key else len(described[dataset].columns) + 100,
+            key != (column.name,) and not column.unique,
             -len(column.values or ()),
+            len(key) if column.name in key else math.inf,
         )
 
     entries = {(d.name, c["name"]): c for d in drafts for c in d.result.fields.get("columns", ())}
@@ -152,9 +185,9 @@ def _write_likes(drafts: Sequence[Draft], described: Mapping[str, Description]) 
                 origins.append((dataset, column))
                 continue
             entry, seeded = entries[dataset, name], by_name[dataset].seed.columns.get(name, {})
-            kept = {k: v for k, v in entry.items() if k in _OWN_FIELDS or k in seeded}
-            entry.clear()
-            entry |= {"name": name, "like": f"{origin}.{name}"} | kept
+            for field in entry.keys() - {*_OWN_FIELDS, *seeded}:
+                del entry[field]
+            entry["like"] = f"{origin}.{name}"
             likes[dataset].append(entry["like"])
     for dataset, taken in likes.items():
         by_name[dataset].result.concerns.append(
