@@ -21,6 +21,7 @@ class Cells:
     batches: Stream
     geometry: Mapping[str, str | None] = field(default_factory=dict)
     delimiter: str = ","
+    """Hints at the decimal mark: where commas part fields, one in a number groups thousands."""
     text_only: bool = True
     """False if the format has its own numbers and booleans, so that text is never read as one."""
     unnamed: frozenset[str] = frozenset()
@@ -32,7 +33,7 @@ class Cells:
     def of(cls, columns: Mapping[str, pa.ChunkedArray], geometry: Mapping[str, str | None]) -> Self:
         """Wrap columns that are in memory, some of which already have types."""
         data = pa.table(columns).combine_chunks()
-        return cls(data.schema, lambda: iter(data.to_batches()), geometry, text_only=False)
+        return cls(data.schema, lambda: iter(data.to_batches()), geometry, "", text_only=False)
 
     def column(self, name: str) -> Iterator[pa.Array]:
         return (batch[name] for batch in self.batches())

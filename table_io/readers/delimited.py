@@ -66,7 +66,11 @@ def delimited_cells(original: Path, context: ReadContext, scratch: Scratch) -> C
             parse = partial(_parsed, dialect, width)
             yield from chain.from_iterable(in_parallel(parse, _split_blocks(file, dialect, width)))
 
-    return grid_cells(head, blocks, context, dialect.delimiter.replace(_NO_DELIMITER, ","))
+    has_commas = any(
+        "," in row[0] for row in head.values()
+    )  # In a lone column, they may be decimal.
+    is_plain = dialect.delimiter == _NO_DELIMITER and not has_commas
+    return grid_cells(head, blocks, context, "," if is_plain else dialect.delimiter)
 
 
 def _check_last_line(path: Path, head: Head, dialect: _Dialect, context: ReadContext) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,6 +26,8 @@ _NOTE = re.compile(
 _VALUE = re.compile(r"[-+\u2212$€£]?[.,]?\d")
 _ROUNDING = 5e-4
 """A total may differ by this share from the sum of its rounded parts."""
+_TELLING_SUM = 100
+"""One column that adds up to this much shows a total, though the others hold rates."""
 
 
 def footer_rows(
@@ -112,29 +115,43 @@ def _is_note(row: Row, above: Sequence[Row], fits: bool) -> bool:
 
 
 def _adds_up(last: pa.RecordBatch, at: int, every: Stream) -> bool:
-    """Whether half of a row's numbers are the sums of their columns, with either decimal mark."""
-    cells = {n: column[at].as_py() or "" for n, column in enumerate(last.columns[:-2])}
-    places = [n for n, cell in cells.items() if kind_of_cell(cell) in ("number", "year")]
-    if not places:
+    """Whether a row has more of its columns' sums than chance explains, by either decimal mark."""
+    row = [column[at].as_py() or "" for column in last.columns[:-2]]
+    kinds = list(map(kind_of_cell, row))
+    if not (places := [n for n, kind in enumerate(kinds) if kind in ("number", "year")]):
         return False
+    has_label = "word" in kinds or None in kinds
+    digits = np.array([len(re.sub(r"^[\D0]*|\D", "", row[n])) for n in places])
     shown = pa.concat_arrays([last[n][: at + 1] for n in places])
     for mark in ".,":
         table = _numbers(shown, mark).to_numpy().reshape(len(places), -1)
         totals, parts = table[:, -1], table[:, :-1]
-        count = (parts != 0).sum(axis=1)
-        # Two small or round numbers, as in 10, 20 and 30, add up by chance.
-        is_telling = (count > 2) | ((totals >= 100) & (3 * parts.max(axis=1) != 2 * totals))
+        count, largest = (parts != 0).sum(axis=1), parts.max(axis=1)
+        # Chance explains 1, 2, 3, 6, as it does 100, 200, 300 and 50, 50, 100.
+        is_round = (count == 2) & ((3 * largest == 2 * totals) | (2 * largest == totals))
+        is_strong = (count > 2) & (totals >= _TELLING_SUM) & (parts.min(axis=1) >= 0)
         is_large = abs(totals) * (1 + _ROUNDING) >= abs(parts.sum(axis=1))
-        rivals = (is_large & is_telling & (count > 1)).nonzero()[0]
-        if 2 * len(rivals) < (needed := max(1, (totals != 0).sum())):
-            continue
-        sums = -table[rivals, -1]  # Only now is the whole table read again.
-        for *columns, _, numbers in (batch.columns for batch in every()):
-            rows = pc.less(numbers, last.columns[-1][at]).true_count
-            sums += [_numbers(columns[places[n]][:rows], mark).to_numpy().sum() for n in rivals]
-        if 2 * (abs(sums) <= _ROUNDING * abs(totals[rivals])).sum() >= needed:
+        sums = np.flatnonzero(is_large & (count > 1) & (totals != 0) & ~is_round)
+        for is_verified in (False, True):  # The whole table is read again only if that may decide.
+            if is_verified:
+                rest = totals[sums] - _sums([places[n] for n in sums], last, at, every, mark)
+                sums = sums[abs(rest) <= _ROUNDING * abs(totals[sums])]
+            is_most = has_label and 2 * len(sums) >= np.count_nonzero(totals)
+            is_long = digits[sums].sum() > (1 if (count[sums] > 2).any() else 2)
+            if not (is_strong[sums].any() or (is_most and is_long)):
+                break
+        else:
             return True
     return False
+
+
+def _sums(places: list[int], last: pa.RecordBatch, at: int, every: Stream, mark: str) -> np.ndarray:
+    """Return the sums of these columns over all the table's rows above `last[at]`."""
+    sums = np.zeros(len(places))
+    for *columns, _, numbers in (batch.columns for batch in every()):
+        rows = pc.less(numbers, last.columns[-1][at]).true_count
+        sums += [_numbers(columns[n][:rows], mark).to_numpy().sum() for n in places]
+    return sums
 
 
 def _numbers(text: pa.Array, mark: str) -> pa.Array:

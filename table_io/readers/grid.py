@@ -41,15 +41,12 @@ def grid_cells(head: Head, blocks: Blocks, context: ReadContext, delimiter: str 
         if spelled
         else [at for at in layout.value_columns if at < len(names)]
     )
-    has_remarks = any(row[0].startswith("# ") for n, row in head.items() if n <= header.last_row)
+    apart = (row for n, row in head.items() if n <= header.last_row or len(row) == 1)
+    has_remarks = 0 in values or any(row[0].startswith("# ") for row in apart)
 
     def numbered() -> Iterator[pa.RecordBatch]:
         for batch in _numbered(blocks(header.last_row, len(names)), header):
-            yield (
-                _without_remarks(batch, 0 in values, context)
-                if has_remarks or 0 in values
-                else batch
-            )
+            yield _without_remarks(batch, 0 in values, context) if has_remarks else batch
 
     def batches() -> Iterator[pa.RecordBatch]:
         for batch in _without_footer(numbered, names, context):

@@ -6,7 +6,7 @@ GDAL would guess at types, and its guesses would be held against the file.
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 from msgspec import Raw
 
@@ -34,6 +35,7 @@ from table_io.scratch import Scratch
 _SLICE_SIZE = 2_000
 """Records are decoded this many at a time, as Python objects take far more memory than Arrow."""
 _DEEPEST_KEY = 3
+_EXTREME_NUMBER = r"[^\d.]\d{16,}[.eE]|\d[eE](\+?\d|-\d{3})|0{99}"
 _CONSTANTS = {"NaN": None, "Infinity": Raw(b"1e999"), "-Infinity": Raw(b"-1e999")}
 
 _TOTALS = ("total", "count", "total_count", "totalCount", "nhits")
@@ -114,10 +116,7 @@ def _cells(document: Raw, path: Path, context: ReadContext) -> Cells:
             items = [document]
         else:
             items, names = _records_in(members, context)
-    if list(map(_first_byte, items[:3])) == [
-        b"{",
-        b"[",
-    ]:  # what an API says of its page, then the page
+    if list(map(_first_byte, items[:3])) == [b"{", b"["]:  # An API describes its page first.
         context.assume("the records are those of the inner list")
         about, items = _members(items[0]), _items(items[1])
         _check_paging(about, len(items), context)
@@ -125,8 +124,7 @@ def _cells(document: Raw, path: Path, context: ReadContext) -> Cells:
         return _rows(items, names, context)
     if first and _is_feature(_members(first)):
         return _features(_Layer(items), context)
-    decode = _decoder(dict[str, Any], context)
-    columns = columns_of(([decode(item) for item in part] for part in _slices(items)), context)
+    columns = columns_of(_decoded(items, dict[str, Any], context), context)
     nothing = {name: pa.chunked_array([], pa.string()) for name in context.declared if not items}
     return Cells.of(columns or nothing, {})
 
@@ -192,8 +190,8 @@ def _lists(members: _Members, keys: tuple[str, ...] = ()) -> Iterator[tuple[str,
 
 def _rows(items: list[Raw], names: list[list[str]], context: ReadContext) -> Cells:
     """Read lists of cells. The first is the header, unless the document names the columns."""
-    decode = _decoder(list[Any], context)
-    rows = [[json_text(cell) or "" for cell in decode(item)] for item in items]
+    parts = _decoded(items, list[Any], context)
+    rows = [[json_text(cell) or "" for cell in row] for part in parts for row in part]
     if header := next((each for each in names if len(each) == len(rows[0]) and all(each)), None):
         rows = [header, *rows]
         context = replace(context, format=context.format.with_settings(header_row=1, header_rows=1))
@@ -206,12 +204,11 @@ def _features(layer: _Layer, context: ReadContext) -> Cells:
     if layer.exceeded_transfer_limit or flags.get("exceededTransferLimit"):
         context.flags.add("truncated")
         context.doubt("it is only one page of its layer (exceededTransferLimit is set)")
-    decode, shapes, ids = _decoder(_Feature, context), [], list[dict[str, Any]]()
+    shapes, ids = [], list[dict[str, Any]]()
     is_esri = bool(layer.fields and layer.features) and b'"attributes"' in bytes(layer.features[0])
 
     def attributes() -> Iterator[list[dict[str, Any]]]:
-        for part in _slices(layer.features):
-            features = list(map(decode, part))
+        for features in _decoded(layer.features, _Feature, context):
             shapes.append(_wkb([bytes(each.geometry) for each in features], bool(layer.has_z)))
             ids.extend({"id": each.id} for each in features if "id" in context.declared)
             yield [each.properties or each.attributes or {} for each in features]
@@ -264,21 +261,19 @@ def _crs(layer: _Layer) -> str | None:
     return crs_name(layer.crs) if layer.crs else LON_LAT
 
 
-def _slices(items: Sequence[Raw]) -> Iterator[Sequence[Raw]]:
-    return (items[start : start + _SLICE_SIZE] for start in range(0, len(items), _SLICE_SIZE))
+def _decoded(items: Sequence[Raw], kind: Any, context: ReadContext) -> Iterator[list[Any]]:
+    """Yield the items in slices, with a `Decimal` for a number that a float would change."""
+    is_exact = "decimal" in context.declared.values()
 
+    def number(digits: str) -> float | Decimal:
+        value = float(digits)
+        if is_exact:
+            return value if Decimal(repr(value)) == Decimal(digits) else Decimal(digits)
+        is_usual = 1e-307 < abs(value) < 2**53 or digits in ("0.0", "1e999", "-1e999")
+        return value if is_usual or float_keeps(digits, value) else Decimal(digits)
 
-def _decoder(kind: Any, context: ReadContext) -> Callable[[Raw], Any]:
-    def exact(digits: str) -> float | Decimal:
-        return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
-
-    def nearest(digits: str) -> float | Decimal:
-        is_usual = 1e-307 < abs(number := float(digits)) < 2**53 or digits in (
-            "0.0",
-            "1e999",
-            "-1e999",
-        )
-        return number if is_usual or float_keeps(digits, number) else Decimal(digits)
-
-    hook = exact if "decimal" in context.declared.values() else nearest
-    return msgspec.json.Decoder(kind, float_hook=hook).decode
+    for start in range(0, len(items), _SLICE_SIZE):
+        part = items[start : start + _SLICE_SIZE]
+        extreme = pc.match_substring_regex(pa.array([b",".join(part)]), _EXTREME_NUMBER)
+        hook = number if is_exact or extreme.true_count else None  # The hook is slow.
+        yield list(map(msgspec.json.Decoder(kind, float_hook=hook).decode, part))

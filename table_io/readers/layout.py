@@ -135,9 +135,13 @@ class Layout:
         """Return, for each column of repeating text, whether the row's cell recurs below it."""
         found = []
         for at in set(range(self.width)) - set(self.value_columns):
-            own, *below = (re.sub(r"\d+", "0", cell) for cell in self._column(at, number))
+            cells = self._column(at, number)
+            own, *below = (re.sub(r"\d+", "0", cell) for cell in cells)
             if own and len(below := filled(below)) >= max(_MIN_ROWS, 3 * len(set(below))):
                 found.append(own in below)
+            # A first column is left out, since a list of fields may have a `name` under `name`.
+            elif own and at and len(self.head) <= _MIN_ROWS and cells[0] in cells[1:]:
+                found.append(True)
         return found
 
     def last_labels(self, below: int) -> int | None:

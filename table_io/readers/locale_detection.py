@@ -45,7 +45,7 @@ class Locale:
                 return self._noted(mark)
             if not ambiguous and numbers.are_mostly_numbers(text):
                 ambiguous, sample = numbers.first_ambiguous(text), text
-            if ambiguous and (mark := self._usual_mark(ambiguous, sample)):
+            if ambiguous and (mark := self._usual_mark(name, ambiguous, sample)):
                 return self._noted(mark)
         if not ambiguous:
             return "."
@@ -79,13 +79,15 @@ class Locale:
             and pc.match_substring_regex(text, r"^\d+,\d\d?(,|$)").true_count
         }
 
-    def _usual_mark(self, ambiguous: str, sample: pa.Array) -> Mark | None:
+    def _usual_mark(self, name: str, ambiguous: str, sample: pa.Array) -> Mark | None:
         """Return the mark that the other columns and the delimiter suggest, if they agree."""
         # Semicolons go with either mark, and so does a comma in a number among tabs.
         delimiter = self.cells.delimiter
         if delimiter == "," or (delimiter != ";" and "." in ambiguous):
-            is_grouped = "." in ambiguous and not self._shown_mark and numbers.look_grouped(sample)
-            return None if self._shown_mark == "," or is_grouped else "."
+            if "." in ambiguous and not self._shown_mark:
+                is_whole = "int" in self.context.declared.get(name, "") and ".000" in ambiguous
+                return None if is_whole or numbers.look_grouped(sample) else "."
+            return None if self._shown_mark == "," else "."
         return self._shown_mark
 
     @cached_property

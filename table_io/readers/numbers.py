@@ -21,22 +21,36 @@ DECIMAL_DIGITS = 38
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. \u00a0\u202f]"}
 _EXACT_IN_FLOAT = 2.0**53
 _DIGITS_IN_FLOAT = 15
+_AMBIGUOUS = r"[-+\x{2212}]?[1-9]\d{0,2}[%s]\d{3}"
+_AMBIGUOUS_PER_SHORT = 20
+"""Of numbers that are rounded to three places, about one in ten has fewer."""
 
 
 def decimal_mark(columns: Iterable[pa.Array]) -> Mark | None:
     """Return the decimal mark that most of the unambiguous numbers use, or None for a tie."""
-    votes = 0
-    for text in columns:
-        if has_marks(text) and are_mostly_numbers(text):
-            point, comma = (_matches(text, _numeral(mark)) for mark in (".", ","))
-            marked = pc.match_substring_regex(text, "[.,]")
-            votes += pc.and_(pc.and_not(point, comma), marked).true_count
-            only_comma = pc.and_(pc.and_not(comma, point), marked)
-            # Unless smaller numbers are beside it, 1.339.843 may be a code or a mangled decimal.
-            if comma.false_count or pc.min(pc.count_substring(text, ".")).as_py() > 1:
-                only_comma = pc.and_(only_comma, pc.match_substring(text, ","))
-            votes -= only_comma.true_count
+    votes = sum(_votes(text) for text in columns if has_marks(text) and are_mostly_numbers(text))
     return None if votes == 0 else "." if votes > 0 else ","
+
+
+def _votes(text: pa.Array) -> int:
+    """Count the numbers that only a decimal point explains, less those that only a comma does."""
+    point, comma = (_matches(text, _numeral(mark)) for mark in (".", ","))
+    only_point, only_comma = pc.and_not(point, comma), pc.and_not(comma, point)
+    # Unless smaller numbers are beside it, 1.339.843 may be a code or a mangled decimal.
+    is_code = comma.false_count or pc.min(pc.count_substring(text, ".")).as_py() > 1
+    shown = {
+        ".": text.filter(pc.and_(only_point, pc.match_substring_regex(text, "[.,]"))),
+        ",": text.filter(
+            pc.and_(only_comma, pc.match_substring_regex(text, "," if is_code else "[.,]"))
+        ),
+    }
+    for mark, other in (".,", ",."):
+        # A stray 1,5 among many such as 1.250 is likelier a slip, and must not rescale them.
+        if len(shown[mark]) and not _matches(shown[mark], r".*[.,]\d{3}(\D.*)?").true_count:
+            alike, unlike = (_matches(text, _AMBIGUOUS % m).true_count for m in (mark, other))
+            if len(shown[mark]) < unlike + alike // _AMBIGUOUS_PER_SHORT:
+                shown[mark] = text[:0]
+    return len(shown["."]) - len(shown[","])
 
 
 def has_marks(text: pa.Array) -> bool:
@@ -55,7 +69,7 @@ def are_numbers(text: pa.Array) -> bool:
 
 def first_ambiguous(text: pa.Array) -> str | None:
     """Return the first value such as `1.234`, whose size depends on the decimal mark."""
-    found = text.filter(_matches(text, r"[-+\x{2212}]?[1-9]\d{0,2}[.,]\d{3}"))
+    found = text.filter(_matches(text, _AMBIGUOUS % ".,"))
     return found[0].as_py() if len(found) else None
 
 

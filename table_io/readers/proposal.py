@@ -54,10 +54,10 @@ def propose_header(layout: Layout, context: ReadContext) -> Format:
     """Return the format with `header_row` and `header_rows` filled in."""
     format = context.format
     if 0 in (format.header_row, format.header_rows):
-        first = _first_record(layout) if format.header_row is None else format.header_row
+        first = _first_record(layout, context) if format.header_row is None else format.header_row
         return format.with_settings(header_row=first, header_rows=0)
     if not (at := format.header_row or _header_row(layout, context)):
-        return format.with_settings(header_row=_first_record(layout), header_rows=0)
+        return format.with_settings(header_row=_first_record(layout, context), header_rows=0)
     first, last = _extent(layout, at, format)
     if not format.header_rows:
         _check_below_header(layout, first, last, context)
@@ -66,15 +66,21 @@ def propose_header(layout: Layout, context: ReadContext) -> Format:
     )
 
 
-def _first_record(layout: Layout) -> int:
+def _first_record(layout: Layout, context: ReadContext) -> int:
     """Return the first row of a table with no header, below any remarks and titles."""
-
-    def is_title(number: int) -> bool:
-        row = layout.head[number]
-        is_apart = len(row) == 1 or number + 1 not in layout.head or 0 in layout.value_columns
-        return is_apart and width_of(row) == 1 < layout.width and kind_of_cell(row[0]) == "word"
-
-    return next((n for n in layout.rows if not is_title(n)), layout.rows[0])
+    for number, row in layout.head.items():
+        if number not in layout.rows and (row[0].startswith("#") or not layout.is_record(number)):
+            continue
+        if not (width_of(row) == 1 < layout.width and kind_of_cell(row[0]) == "word"):
+            return number
+        if number + 1 in layout.head and 0 not in layout.value_columns:
+            if len(row) > 1:
+                return number
+            context.doubt(
+                f"row {number} may be a record or a title; keep it with "
+                f"{settings(header_row=number)}, or skip it with {settings(header_row=number + 1)}"
+            )
+    return layout.rows[0]
 
 
 def _choice(first: int, second: int) -> str:

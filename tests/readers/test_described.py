@@ -71,6 +71,17 @@ class TestHeaderAndDelimiter:
         assert read("7,a\n8,b\n9,c,d\n", header_rows=0)["unnamed_1"] == [7, 8, 9]
         assert read("1,a,\n" * 200 + "2,b,c\n", header_rows=0)["unnamed_3"][-1] == "c"
 
+    def test_a_file_with_no_header_keeps_an_odd_first_record(self):
+        assert read("Ley:,5\nHill,7\nFen,3\n", FARMS, header_rows=0)["cows"] == [5, 7, 3]
+        with pytest.raises(DataError, match="row 1 may be a record or a title"):
+            read("Ley\nHill,7\nFen,3\n", header_rows=0)
+        assert len(read("Ley\nHill,7\nFen,3\n", FARMS, header_rows=0, header_row=1)["cows"]) == 3
+
+    def test_a_first_row_of_words_that_recur_is_no_header(self):
+        with pytest.raises(DataError, match="header_rows: 0"):
+            read("Hill,dairy\nFen,dairy\nLey,beef\n")
+        assert read("name,type\nid,number\nname,text\n")["name"] == ["id", "name"]
+
 
 class TestLastRow:
     @pytest.mark.parametrize(
@@ -83,6 +94,29 @@ class TestLastRow:
     def test_one_that_adds_up_or_is_called_total_is_refused(self, last):
         with pytest.raises(DataError, match=r"row 6.*footer_rows: 1"):
             read(f"{HERDS}{last}\n", FARMS)
+
+    @pytest.mark.parametrize(
+        "cows",
+        ["1 2 3", "0 0 0 0", "1 1 1 3", "1 2 3 6", "4 -4 2 -2 0", "50 50 100", "200 400 600"],
+    )
+    def test_small_or_round_numbers_add_up_by_chance(self, cows):
+        rows = "".join(f"Hill,{n}\n" for n in cows.split())
+        assert len(read(f"farm,cows\n{rows}", FARMS)["cows"]) == len(cows.split())
+
+    def test_a_day_is_no_label_of_a_total(self):
+        rows = "".join(f"2024-05-0{day},{n}\n" for day, n in enumerate([11, 23, 30, 64], 1))
+        assert len(read(f"day,cows\n{rows}")["cows"]) == 4
+
+    @pytest.mark.parametrize(
+        "rows",
+        [
+            "Hill,6,1,2\nFen,7,3,9\nWessex,13,4,11",
+            "a,41,1.5,2\nb,72,3.5,9\nc,33,3,8\nWessex,146,2.7,6",
+        ],
+    )
+    def test_several_small_sums_or_one_large_sum_show_a_total(self, rows):
+        with pytest.raises(DataError, match="'Wessex', looks like totals"):
+            read(f"farm,cows,hens,pigs\n{rows}\n")
 
     def test_sums_span_every_block(self, monkeypatch):
         monkeypatch.setattr(delimited, "_BLOCK_BYTES", 2000)
@@ -103,6 +137,7 @@ class TestLastRow:
         table = open_table(saved("n,farm\n1,Hill\n# sold, in May\n2,Dale\n3,Fen\n"))
         assert table.read()["n"].to_pylist() == [1, 2, 3]
         assert table.assumed == ("remarks such as row 3 are skipped",)
+        assert read("farm,cows\nHill,1\n# sold\nDale,2\n", FARMS)["cows"] == [1, 2]
 
 
 def untidy_file(chance):
@@ -228,6 +263,32 @@ class TestNothingChangesInSilence:
     def test_a_number_fits_only_if_it_stays_the_same(self, kind, cell, fits):
         for path in (saved(f"a\n1\n{cell}\n"), saved(f'[{{"a": 1.0}}, {{"a": {cell}}}]', "t.json")):
             assert (not open_table(path, {"a": kind}).cast_failures) == fits, path
+
+    @pytest.mark.parametrize(
+        ("delimiter", "usual", "stray"),
+        [
+            (",", "1.250", "1,5"),
+            (";", "1.250", "1,5"),
+            (",", "1,250", "1,5"),
+            (";", "1,250", "0.5"),
+        ],
+    )
+    def test_a_stray_number_does_not_rescale_its_column(self, delimiter, usual, stray):
+        rows = "".join(f'Hill{delimiter}"{cell}"\n' for cell in [usual] * 50 + [stray])
+        path = saved(f"farm{delimiter}milk\n{rows}")
+        if delimiter == ",":
+            assert open_table(path, {"milk": "float64"}).cast_failures == {"milk": stray}
+        else:
+            with pytest.raises(DataError, match="give the decimal mark"):
+                open_table(path, {"milk": "float64"})
+
+    @pytest.mark.parametrize(
+        ("text", "kind"),
+        [("n\n1,250\n", "float64"), ('[{"n": "1,250"}]', "float64"), ("a,n\nx,2.000\n", "int32")],
+    )
+    def test_a_number_that_nothing_settles_is_refused(self, text, kind):
+        with pytest.raises(DataError, match="give the decimal mark"):
+            read(text, {"n": kind})
 
     def test_a_large_integer_survives_a_fraction_in_another_block(self, monkeypatch):
         monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1000)
