@@ -39,7 +39,7 @@ class Report:
     source: str
     summary: Summary
     findings: Sequence[Finding]
-    """The open findings, by the strictest action and then by the worst class."""
+    """The open findings, those with the strictest action first."""
     closed: Sequence[Finding]
     closed_left_out: int
     """How many findings closed earlier than those in `closed`."""
@@ -169,7 +169,7 @@ def read_report(db: sa.Connection, scope: Scope, all_closed: bool = False) -> Re
         unwatched=unwatched,
         last_run=last_result(db, scope.watched),
     )
-    return replace(report, findings=sorted(findings, key=report.rank))
+    return replace(report, findings=sorted(findings, key=lambda each: report.rank(each)[0]))
 
 
 def report_run(scope: Scope, update: Update | None = None) -> Report:

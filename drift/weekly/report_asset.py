@@ -46,6 +46,7 @@ def report_asset(
         """The changes that nothing on our side explains, open until someone resolves them.
 
         The numbers count the comparisons of the last weekly run. The legend explains the words.
+        For one table, search the Catalog for its name, and open its Events tab.
         """
         from drift.weekly.links import Links
         from drift.weekly.report import report_run

@@ -61,11 +61,11 @@ def report_metadata(report: Report, links: Links) -> dict[str, Any]:
             numbers[name] = counts
     if report.precision is not None:
         numbers["precision"] = round(report.precision, 2)
-    run, worst = report.last_run, report.findings[:1]
+    run, worst = report.last_run, sorted(report.findings, key=report.rank)
     return {
         "summary": words.headline(report),
         **({"worst_finding": words.heading(worst[0])} if worst else {}),
-        "findings": findings_page(report, report.findings, links),
+        "findings": findings_page(report, worst, links),
         **({"to_resolve": links.how_to_resolve} if worst else {}),
         "closed_findings": findings_page(report, report.closed, links, report.closed_left_out),
         "exonerated_tables": _lists(run.exonerated if run else {}, links),
@@ -109,7 +109,7 @@ def check_results(report: Report, links: Links) -> list[dg.AssetCheckResult]:
         severity=severity.ERROR if report.action == "fail" else severity.WARN,
         description=markdown_lines(words.policy_lines(report, with_changes=True)),
         metadata={
-            "findings": findings_page(report, report.violations, links),
+            "findings": findings_page(report, sorted(report.violations, key=report.rank), links),
             "breaking_the_policy": number(len(report.violations)),
         },
     )

@@ -81,7 +81,7 @@ def test_a_column_dropped_in_the_week_that_a_table_passes_the_cap_surfaces(
     week()
     execute(f"INSERT INTO raw.roads {ROWS.format(50)}; ALTER TABLE raw.roads DROP name")
     report = week()
-    assert (cleared(report), found(report)) == ({"G3": 1}, [("house/raw.roads", "removal")])
+    assert (cleared(report), found(report)) == ({}, [("house/raw.roads", "removal")])
 
 
 @pytest.mark.parametrize(

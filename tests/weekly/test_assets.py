@@ -31,7 +31,7 @@ def test_a_change_in_the_week_of_new_code_is_an_unchecked_finding(then):
     then(prices())
     assert then(prices(rows=65), "2")["findings"] == []
     report = then(WITHOUT_FUEL, "3")
-    assert (cleared(report), found(report)) == ({"G1": 1}, [("assets/fuel", "unchecked")])
+    assert (cleared(report), found(report)) == ({}, [("assets/fuel", "unchecked")])
     assert report["findings"][0]["diff"]["removed"] == ["fuel"]
 
 

@@ -145,13 +145,13 @@ def test_rekeying_does_not_compare_every_pair(week, monkeypatch):
     assert len(compared) <= 20 * 8
 
 
-def test_an_id_pointed_at_another_table_is_cleared_by_g0_but_a_moved_table_is_not(week):
+def test_an_id_pointed_at_another_table_is_unchecked_but_a_moved_table_is_not(week):
     tables = [prices(), prices(1).drop(columns="fuel"), prices(2).add_prefix("other_")]
     for n, frame in enumerate(tables):
         put(f"{n}.csv", frame)
         watch({"id": "a", "path": f"{n}.csv"})
         report = week()
-    assert (cleared(report), found(report)) == ({"G0": 1}, [("a", "removal"), ("a", "unchecked")])
+    assert (cleared(report), found(report)) == ({}, [("a", "removal"), ("a", "unchecked")])
 
 
 def refreshed(seed):

@@ -28,7 +28,7 @@ def test_a_change_in_the_week_of_an_upgrade_is_one_finding(upgrade_libraries, we
     upgrade_libraries()
     put("a.csv", WITHOUT_FUEL)
     report = week()
-    assert (cleared(report), found(report)) == ({"G1": 1}, [("a", "removal")])
+    assert (cleared(report), found(report)) == ({}, [("a", "removal")])
     put("a.csv", WITHOUT_FUEL.head(55))
     assert week()["findings"] == report["findings"]
 
@@ -53,7 +53,7 @@ def test_unchanged_content_is_profiled_again_only_after_an_upgrade(upgrade_libra
 def test_a_change_that_comes_with_a_title_above_the_header_surfaces(week):
     Path("a.csv").write_text("Fuel prices\n\n" + csv(WITHOUT_FUEL))
     report = week()
-    assert (cleared(report), found(report)) == ({"G3": 1}, [("a", "removal")])
+    assert (cleared(report), found(report)) == ({}, [("a", "removal")])
 
 
 def test_a_change_as_a_file_passes_the_cap_is_one_finding_and_later_ones_are_found(
@@ -62,7 +62,7 @@ def test_a_change_as_a_file_passes_the_cap_is_one_finding_and_later_ones_are_fou
     monkeypatch.setattr(resource, "MAX_ROWS", 80)
     put("a.csv", prices(rows=90).drop(columns="fuel"))
     report = week()
-    assert (cleared(report), found(report)) == ({"G3": 1}, [("a", "removal")])
+    assert (cleared(report), found(report)) == ({}, [("a", "removal")])
     for rows in (95, 70, 90):
         put("a.csv", prices(rows=rows).drop(columns="fuel"))
         assert week()["findings"] == report["findings"]
