@@ -19,7 +19,8 @@ def test_every_page_fits_a_phone_and_keeps_text_as_text(marked_up, visit):
         page = visit(path)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.locator("b, .column i, img[src=x], a[href^=http]").count() == 0
-        assert page.locator("script").count() == (2 if path.name == "map.html" else 0)
+        scripts = page.locator("script:not([type='application/ld+json'])")
+        assert scripts.count() == (2 if path.name == "map.html" else 0)
         assert page.locator("h1").inner_text() == MARKUP
 
 
