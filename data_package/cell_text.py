@@ -7,6 +7,9 @@ import pyarrow.compute as pc
 from descriptions import Value
 from table_io import decimal_text
 
+MAX_CHARACTERS = 2_000
+"""A page shows this much of a cell."""
+
 
 def exact_text(value: Value) -> str:
     """Format a value without rounding, as a description would spell it."""
@@ -43,10 +46,32 @@ def plain_values(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_temporal(kind) else text
 
 
-def distinct_texts(values: pa.ChunkedArray, missing: str) -> tuple[list[str], np.ndarray]:
+def cell_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return each value as a page shows it, unrounded and with its zone. A missing one is empty."""
+    plain = plain_values(values)
+    text = (pc.if_else(plain, "yes", "no") if plain.type == pa.bool_() else plain).cast(
+        pa.large_string()
+    )
+    if pa.types.is_timestamp(values.type) and values.type.tz:
+        text = _suffixed(text, " UTC")
+    if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_CHARACTERS:
+        start = _suffixed(pc.utf8_slice_codeunits(text, 0, MAX_CHARACTERS), "…")
+        text = pc.if_else(pc.greater(pc.utf8_length(text), MAX_CHARACTERS), start, text)
+    return text.fill_null("")
+
+
+def distinct_texts(
+    values: pa.ChunkedArray, missing: str, exact: bool
+) -> tuple[list[str], np.ndarray]:
     """Return the distinct values as text, and each row's index among them."""
-    encoded = plain_values(values).combine_chunks().dictionary_encode("encode")
+    is_rounded = pa.types.is_floating(values.type) and not exact
+    cells = values if is_rounded else cell_texts(values)
+    encoded = cells.combine_chunks().dictionary_encode("encode")
     texts = [
         missing if v in (None, "") else readable_text(v) for v in encoded.dictionary.to_pylist()
     ]
     return texts, encoded.indices.to_numpy()
+
+
+def _suffixed(text: pa.ChunkedArray, suffix: str) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(text, pa.scalar(suffix, text.type), pa.scalar("", text.type))

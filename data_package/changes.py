@@ -7,7 +7,7 @@ from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset, Fields
 from data_package.descriptor import Change, Descriptor, Edit, RowChanges
 from data_package.package import Package
-from data_package.package_metadata import edited_metadata
+from data_package.package_metadata import edited_metadata, manifest_fields
 from data_package.row_diff import RowDiff
 from data_package.version import VersionPart
 from ridescore_core import counted
@@ -23,14 +23,12 @@ def changes_since(
     for name in {**checked.datasets, **newest.datasets}:
         if diff := diffs.get(name):
             if values := _value_change(diff):
-                changes += [*_method_changes(name, newest.descriptor, checked.plan), values]
+                changes += _with_causes(values, newest.descriptor, checked.plan)
             changes += [*_shape_changes(diff), *_description_changes(diff.old, diff.new)]
         else:
             summary = "dataset added" if name in checked.datasets else "dataset removed"
             changes.append(Change(part="shape", dataset=name, summary=summary))
-    if fields := edited_metadata(newest.descriptor, checked.plan):
-        summary = f"{', '.join(fields)} edited"
-        changes.append(Change(part="description", dataset=newest.descriptor.name, summary=summary))
+    changes += _metadata_changes(newest.descriptor, checked.plan)
     return tuple(
         sorted(changes, key=lambda each: (get_args(VersionPart).index(each.part), not each.method))
     )
@@ -86,8 +84,12 @@ def _row_summary(rows: RowChanges) -> str:
     return f"{summary} ({columns})" if columns else summary
 
 
-def _method_changes(name: str, before: Descriptor, plan: Plan) -> Iterator[Change]:
-    """Yield a change of method if the code changed, or if facts changed while the input did not."""
+def _with_causes(values: Change, before: Descriptor, plan: Plan) -> list[Change]:
+    """Return a change of values with the facts that changed, or after a change of method.
+
+    The method changed if the code did, or if facts changed while the input did not.
+    """
+    name = values.dataset
     old = next(each for each in before.resources if each.name == name)
     new_code = bool(old.code and plan.code.get(name) and old.code != plan.code[name])
     edits = _edits(old.facts, plan.facts.get(name, {}))
@@ -99,7 +101,25 @@ def _method_changes(name: str, before: Descriptor, plan: Plan) -> Iterator[Chang
             f"{e.field} {_before_and_after(e)}" for e in edits
         ]
         summary = f"a change of method: {'; '.join(causes)}"
-        yield Change(part="values", dataset=name, summary=summary, edits=edits, method=True)
+        method = Change(part="values", dataset=name, summary=summary, edits=edits, method=True)
+        return [method, values]
+    return [values.model_copy(update={"edits": edits})]
+
+
+def _metadata_changes(before: Descriptor, plan: Plan) -> Iterator[Change]:
+    fields = edited_metadata(before, plan)
+    if "licenses" in fields:
+        sides = before.licenses[0], manifest_fields(plan.manifest)["licenses"][0]
+        is_renamed = sides[0].name != sides[1].name
+        old, new = (
+            each.name if is_renamed else ", ".join(each.model_dump(exclude_none=True).values())
+            for each in sides
+        )
+        edit = Edit(field="licence", old=old, new=new)
+        summary = f"licence edited: {_before_and_after(edit)}"
+        yield Change(part="description", dataset=before.name, summary=summary, edits=(edit,))
+    if others := [each for each in fields if each != "licenses"]:
+        yield Change(part="description", dataset=before.name, summary=f"{', '.join(others)} edited")
 
 
 def _description_changes(old: Dataset, new: Dataset) -> Iterator[Change]:

@@ -6,7 +6,15 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    PrivateAttr,
+)
 
 from data_package.coverage import Frequency, Period, Place
 from descriptions import (
@@ -20,6 +28,7 @@ from descriptions import (
     model_problems,
 )
 from ridescore_core import CannotRun
+from table_io import NUMERIC_TYPES
 
 _CC, _ODC = "https://creativecommons.org", "https://opendatacommons.org/licenses"
 _LICENCES = {
@@ -118,6 +127,10 @@ class MapSettings(_Fields):
     label: str | None = None
     show: Names = ()
     """The columns that a row shows besides those two. By default, all of the dataset's own."""
+    parts: dict[str, Annotated[FiniteFloat | str, Field(union_mode="left_to_right")]] = {}
+    """The columns that add up to `colour`, each with its weight or the fact that records it."""
+    assumed: dict[str, str] = {}
+    """For a column with filled-in values, the column that has them as they were recorded."""
 
 
 class FactLabel(_Fields):
@@ -213,19 +226,39 @@ class Manifest(_Fields):
         if not any(each.geometry for each in reachable):
             message = f"neither {settings.dataset} nor a dataset that it references has geometry"
             yield self.problem(("map", "dataset"), message)
-        columns = [
-            c.name for each in reachable for c in each.expected_columns if c.type != "geometry"
-        ]
+        types = {c.name: c.type for each in reversed(reachable) for c in each.expected_columns}
+        columns = [name for name, kind in types.items() if kind != "geometry"]
         removed = [c.name for each in reachable for c in each.columns if c.removed]
         named: list[tuple[FieldPath, str | None]] = [
             (("map", "colour"), settings.colour),
             (("map", "label"), settings.label),
             *((("map", "show", n), c) for n, c in enumerate(settings.show) if c not in removed),
+            *((("map", "parts", c), c) for c in settings.parts if c not in removed),
+            *(
+                (("map", "assumed", pair[0]), c)
+                for pair in settings.assumed.items()
+                for c in pair
+                if c not in removed
+            ),
         ]
         for field_path, column in named:
             if column and column not in columns:
                 message = f"{column!r} names no column that a map can show"
                 yield self.problem(field_path, message + did_you_mean(column, columns))
+        yield from self._problems_of_parts(settings, types)
+
+    def _problems_of_parts(
+        self, settings: MapSettings, types: Mapping[str, str]
+    ) -> Iterator[Problem]:
+        if settings.parts and types.get(settings.colour or "") not in NUMERIC_TYPES:
+            yield self.problem(("map", "parts"), "they add up to `colour`, which must be a number")
+        for name, weight in settings.parts.items():
+            if name in types and types[name] not in NUMERIC_TYPES:
+                yield self.problem(("map", "parts", name), f"{name!r} is not a column of numbers")
+            if isinstance(weight, str) and weight not in self.facts:
+                hint = did_you_mean(weight, self.facts)
+                message = f"{weight!r} is neither a number nor listed under `facts`{hint}"
+                yield self.problem(("map", "parts", name), message)
 
     def problem(self, field_path: FieldPath, message: str) -> Problem:
         return self._document.problem(field_path, message)

@@ -9,7 +9,7 @@ from data_package.index import INDEX, LATEST_ARCHIVE, Index, Release, Withdrawn
 from data_package.inventory import TOMBSTONE, Inventory, descriptor_in, take_inventory
 from data_package.location import named_as, on_disk
 from data_package.package import Package, PackageError, WrongPackage, open_package
-from data_package.site.pages import MAP_PAGE, index_pages
+from data_package.site.pages import index_pages
 from data_package.site.renderer import render
 from data_package.stores.base import CHANGES, NotFound, WritableStore
 from data_package.verifier import require_matching_digest
@@ -67,8 +67,7 @@ def update_index_files(store: WritableStore, others: Sequence[Release] = ()) -> 
         else:
             store.delete([LATEST_ARCHIVE])
         newest = descriptor_in(store, index.latest) if index.latest else None
-        has_map = f"{index.latest}/{MAP_PAGE}" in found.names
-        for name, page in index_pages(index, newest, has_map).items():
+        for name, page in index_pages(index, newest).items():
             store.write(name, page)
         store.write(INDEX, index.as_json().encode())
         for release in index.versions:

@@ -201,7 +201,7 @@ def _write(
             )
             descriptor = read_descriptor(folder)
             if info.previous:
-                write_changes_page(staged / CHANGES / name, descriptor, checked, diffs)
+                write_changes_page(staged / CHANGES / name, folder, descriptor, checked, diffs)
             if info.version != DRAFT:
                 write_archive(folder, staged / f"{name}.zip")
     return Published(descriptor, store.at(name), descriptor.reasons, written)

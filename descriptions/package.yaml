@@ -16,6 +16,8 @@ map:
   colour: ridescore_v1
   label: route_name
   show: [lts_level, bike_facility_type, speed_limit, num_lanes, function, crash_count_5yr]
+  parts: {s_lts: weight_s_lts, s_crash: weight_s_crash, s_facility: weight_s_facility}
+  assumed: {speed_limit: speed_limit_raw, num_lanes: num_lanes_raw}
 facts:
   speed_limits_filled_in: {label: Speed limits that were missing and filled in, share: true}
   lane_counts_filled_in: {label: Lane counts that were missing and filled in, share: true}

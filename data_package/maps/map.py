@@ -15,7 +15,7 @@ from data_package.joined import JoinedColumn, joined_columns, reachable, referen
 from data_package.manifest import MapSettings
 from data_package.maps.annotations import MapAnnotations
 from data_package.maps.features import Features, sample_of
-from data_package.maps.legend import Legend, LegendClass, legend_of, meanings
+from data_package.maps.legend import Legend, LegendClass, legend_of
 from data_package.maps.png import DEFAULT_COLOUR, coloured_png, data_url
 from data_package.maps.projection import METRES_PER_DEGREE, Frame, PathKind, Paths
 
@@ -46,6 +46,8 @@ class Map:
     colour: JoinedColumn | None
     shown: tuple[JoinedColumn, ...]
     """The columns that a row shows under its label: the colour first, and the key last."""
+    listed: tuple[JoinedColumn, ...]
+    """The shown columns, then those that explain them: parts of a sum, and recorded values."""
     joined: tuple[JoinedColumn, ...]
     """The label, all of the dataset's own columns, and the others that are shown."""
     features: Features
@@ -81,7 +83,9 @@ class Map:
         label = settings.label or next(iter(key), "")
         others = [name for name in settings.show or own if name not in key]
         shown = [name for name in (settings.colour, *others, *key) if name != label]
-        columns = joined_columns(dataset, rows, referenced, [label, *own, *shown])
+        recorded = (settings.assumed.get(name or "") for name in shown)
+        listed = [*shown, *settings.parts, *recorded]
+        columns = joined_columns(dataset, rows, referenced, [label, *own, *listed])
 
         def named(*names: str | None) -> tuple[JoinedColumn, ...]:
             return tuple(columns[name] for name in dict.fromkeys(names) if name in columns)
@@ -91,6 +95,7 @@ class Map:
             label=columns.get(label),
             colour=columns.get(settings.colour or ""),
             shown=named(*shown),
+            listed=named(*listed),
             joined=named(label, *own, *shown),
             features=drawn,
             feature_of_row=pc.index_in(positions, drawn.positions).fill_null(-1).to_numpy(),
@@ -102,7 +107,7 @@ class Map:
     def labels(self) -> tuple[list[str], np.ndarray]:
         """The distinct labels, and each row's index among them."""
         if self.label:
-            return distinct_texts(self.label.values, UNNAMED)
+            return distinct_texts(self.label.values, UNNAMED, exact=True)
         rows = np.arange(len(self.feature_of_row))
         return [f"Row {n + 1}" for n in rows], rows
 
@@ -147,7 +152,7 @@ class Map:
 
     @property
     def is_searchable(self) -> bool:
-        return self.step == 1 and 0 < len(self.feature_of_row) * (1 + len(self.shown)) <= MAX_CELLS
+        return self.step == 1 and 0 < len(self.feature_of_row) * (1 + len(self.listed)) <= MAX_CELLS
 
     @property
     def unplaced(self) -> int:
@@ -188,10 +193,6 @@ class Map:
             "unit": unit,
             "metresPerDegree": METRES_PER_DEGREE if paths.on_earth else None,
             "colours": self.colours,
-            "columns": [
-                {"label": c.label or c.name, "unit": c.unit, "meanings": meanings(c)}
-                for c in (each.column for each in self.shown)
-            ],
             "unnamed": UNNAMED,
             "featureOfRow": self.feature_of_row[order].tolist(),
             "inkOfRow": self.legend.class_of_row[order].tolist(),

@@ -12,15 +12,20 @@ import pyarrow.compute as pc
 import shapely
 
 from data_package.bundle import CheckedData
+from data_package.cell_text import cell_texts
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
-from data_package.joined import joined_columns, referenced_rows
+from data_package.joined import joined_columns, reachable, referenced_rows
+from data_package.manifest import MapSettings
 from data_package.row_diff import CHANGES, RowDiff
+from data_package.site.cards import address_columns, row_fragment
 from data_package.site.renderer import render
-from data_package.site.spreadsheets import write_spreadsheet
+from data_package.site.row_pages import MAP_PAGE
+from data_package.site.spreadsheets import csv_name, write_spreadsheet
+from data_package.site.tables import table_page
 from data_package.sql import query_batches
 from descriptions import Column
-from table_io import Table, decimal_text, open_parquet, shapes_of, write_parquet
+from table_io import NUMERIC_TYPES, Table, decimal_text, open_parquet, shapes_of, write_parquet
 
 MAX_CELLS = 50_000
 """The limit on the cells of each list of rows, which a browser still opens quickly."""
@@ -35,38 +40,66 @@ class Row:
     label: str | None
     cells: Sequence[tuple[Column, str | None, str | None]]
     """Each changed column, with its old and new value."""
+    fragment: str | None
+    """What selects the row on the new version's pages, if it is there."""
 
 
 def write_changes_page(
     folder: Path,
+    package_folder: Path,
     package: Descriptor,
     checked: CheckedData,
     diffs: Mapping[str, RowDiff],
 ) -> None:
-    """Make a folder with the page, and with a download for each dataset that changed."""
+    """Make a folder with the page, and with a download for each dataset that changed.
+
+    `package_folder` holds the new version's pages, to which the rows link.
+    """
     folder.mkdir(parents=True)
     settings, sections = checked.plan.manifest.map, []
     label = settings.label if settings else None
     before = {name: diff.old for name, diff in diffs.items()}
-    for change in package.changes:
+    coloured, colour = _coloured(settings, checked.datasets)
+    for change in sorted(package.changes, key=lambda each: each.dataset != coloured):
         if not change.rows:
             continue
         diff, counts = diffs[change.dataset], change.rows
-        _write_rows(diff, parquet := folder / f"{change.dataset}.parquet")
+        is_ranked = change.dataset == coloured and colour in counts.changed_by_column
+        ranked_by = next(c for c in diff.new.columns if c.name == colour) if is_ranked else None
+        _write_rows(diff, parquet := folder / f"{change.dataset}.parquet", ranked_by)
         table = open_parquet(parquet)
         total = sum(getattr(counts, each).count for each in CHANGES)
-        has_csv = write_spreadsheet(parquet.with_suffix(".csv"), table, total)
+        name = csv_name(package, f"{change.dataset}-changes")
+        csv = name if write_spreadsheet(folder / name, table, total) else None
         groups = {}
-        for kind, rows in _first_rows(table, counts.model_dump()).items():
+        for kind, rows in first_rows(table, counts.model_dump()).items():
             datasets = before if kind == "removed" else checked.datasets
-            groups[kind] = list(_listed(diff, kind, rows, datasets, label))
-        sections.append((diff.new, counts, has_csv, groups))
-    page = render("changed_rows.html", package=package, sections=sections)
+            groups[kind] = list(listed_rows(diff, kind, rows, datasets, label))
+        is_mapped = settings and settings.dataset == change.dataset and diff.key
+        on_map = is_mapped and (package_folder / MAP_PAGE).exists()
+        target = f"../../{package_folder.name}/{MAP_PAGE if on_map else table_page(change.dataset)}"
+        sections.append((diff.new, counts, csv, groups, ranked_by, target))
+    page = render(
+        "changed_rows.html", package=package, manifest=checked.plan.manifest, sections=sections
+    )
     (folder / "index.html").write_bytes(page)
 
 
-def _write_rows(diff: RowDiff, path: Path) -> None:
-    """Write each differing row with its `change`, and each column as `old.x` and `new.x`."""
+def _coloured(
+    settings: MapSettings | None, datasets: Mapping[str, Dataset]
+) -> tuple[str | None, str | None]:
+    """Return the dataset that has the column by which the map is coloured, and that column."""
+    for each in reachable(datasets[settings.dataset], datasets) if settings else ():
+        if settings and settings.colour in each.types:
+            return each.name, settings.colour
+    return None, None
+
+
+def _write_rows(diff: RowDiff, path: Path, ranked_by: Column | None) -> None:
+    """Write each differing row with its `change`, and each column as `old.x` and `new.x`.
+
+    Rows whose value of `ranked_by` moved most come first, and the rest are in the key's order.
+    """
     fields, geometry = {"change": pa.field("change", pa.large_string())}, {}
     for name in diff.compared:
         for view, side in (("old", diff.old), ("new", diff.new)):
@@ -75,6 +108,11 @@ def _write_rows(diff: RowDiff, path: Path) -> None:
             if name in side.rows.geometry:
                 geometry[field.name] = side.rows.geometry[name]
     order = [f"{v}_{diff.aliases[n]}" for n in diff.key or diff.compared for v in ("old", "new")]
+    if ranked_by:
+        alias = diff.aliases[ranked_by.name]
+        distance = f"abs(new_{alias}::DOUBLE - old_{alias}::DOUBLE) DESC NULLS LAST"
+        moved = f"change = 'changed' AND {diff.differs(ranked_by.name)} DESC"
+        order = [moved, *[distance] * (ranked_by.type in NUMERIC_TYPES), *order]
     query = f"SELECT {', '.join(fields)} FROM diff ORDER BY {', '.join(['change', *order])}"
     schema = pa.schema(fields.values())
     with diff.database() as database:
@@ -82,7 +120,7 @@ def _write_rows(diff: RowDiff, path: Path) -> None:
         write_parquet(rows, path)
 
 
-def _first_rows(table: Table, counts: Mapping[str, Mapping[str, int]]) -> dict[str, pa.Table]:
+def first_rows(table: Table, counts: Mapping[str, Mapping[str, int]]) -> dict[str, pa.Table]:
     """Return as many rows of each kind of change as the page has room for."""
     room, start, found = max(2 * MAX_CELLS // len(table.schema), 1), 0, {}
     for kind in sorted(CHANGES):  # as the file is
@@ -92,9 +130,10 @@ def _first_rows(table: Table, counts: Mapping[str, Mapping[str, int]]) -> dict[s
     return found
 
 
-def _listed(
+def listed_rows(
     diff: RowDiff, kind: str, rows: pa.Table, datasets: Mapping[str, Dataset], label: str | None
 ) -> Iterator[Row]:
+    """Yield each of the rows of one kind of change with its key, label and changed cells."""
     old, new = (
         pa.table({name: rows[f"{view}.{name}"] for name in diff.compared})
         for view in ("old", "new")
@@ -111,8 +150,13 @@ def _listed(
             for n, (before, after) in enumerate(zip(*map(_texts, sides), strict=True)):
                 if was[n] != now[n]:
                     cells[n].append((column, before, after))
+    address = address_columns(dataset.description.key, dataset.columns)
+    is_there = kind != "removed" and set(address) <= set(diff.compared)
+    texts = [cell_texts(own[name]).to_pylist() for name in address] if is_there else []
     for n, changed in enumerate(cells):
-        yield Row(", ".join(filter(None, (part[n] for part in naming))), labels[n], changed)
+        key = ", ".join(filter(None, (part[n] for part in naming)))
+        fragment = row_fragment([each[n] for each in texts]) if texts else None
+        yield Row(key, labels[n], changed, fragment)
 
 
 def _texts(values: pa.ChunkedArray) -> list[str | None]:

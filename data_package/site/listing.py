@@ -25,7 +25,11 @@ def listing_of(mapped: Map) -> tuple[np.ndarray, list[tuple[str, str, Markup]]]:
     ranks = np.argsort(sorted(range(len(labels)), key=lambda n: _alphabetical(labels[n])))
     order = np.argsort(ranks[label_of_row], kind="stable")
     columns = [("<tr><th>", labels, label_of_row)]
-    columns += [("<td>", *distinct_texts(each.values, "")) for each in mapped.shown]
+    key = mapped.dataset.description.key
+    columns += [
+        ("<td>", *distinct_texts(each.values, "", exact=each.column.name in key))
+        for each in mapped.listed
+    ]
     cells = [
         pa.array([tag + html.escape(text) for text in texts], pa.string()).take(of_row[order])
         for tag, texts, of_row in columns
@@ -34,7 +38,7 @@ def listing_of(mapped: Map) -> tuple[np.ndarray, list[tuple[str, str, Markup]]]:
     sections = []
     for start in range(0, len(order), SECTION_ROWS):
         first, last = label_of_row[order[start : start + SECTION_ROWS][[0, -1]]]
-        rows = Markup("\n".join(lines[start : start + SECTION_ROWS]))
+        rows = Markup("".join(lines[start : start + SECTION_ROWS]))
         sections.append((labels[first], labels[last], rows))
     return order, sections
 

@@ -15,8 +15,8 @@ from data_package.maps.map import Map
 from data_package.maps.png import data_url, plain_png
 from data_package.site.catalogues import CATALOGUE, catalogue, dataset_markup
 from data_package.site.charts import charts_of
-from data_package.site.listing import listing_of
 from data_package.site.renderer import render
+from data_package.site.row_pages import MAP_PAGE, write_row_pages
 from data_package.site.snippets import opening_lines
 from data_package.site.spreadsheets import (
     csv_path,
@@ -24,8 +24,8 @@ from data_package.site.spreadsheets import (
     write_joined_spreadsheet,
     write_spreadsheet,
 )
+from data_package.site.tables import table_page
 
-MAP_PAGE = "map.html"
 THUMBNAIL_PIXELS = 260
 _INDEX_PAGES = {
     "index.html": "front.html",
@@ -75,19 +75,20 @@ def write_pages(
             for each in package.resources
         },
         "meanings": meanings,
+        "table_page": table_page,
     }
+    browsable = write_row_pages(folder, package, datasets, manifest.map, main_map, values)
     for name in ("README.md", "index.html"):
-        (folder / name).write_bytes(render(name, **values))
-    if main_map and main_map.is_searchable:
-        order, sections = listing_of(main_map)
-        (folder / MAP_PAGE).write_bytes(render(MAP_PAGE, order=order, sections=sections, **values))
+        (folder / name).write_bytes(render(name, browsable=browsable, **values))
 
 
-def index_pages(index: Index, newest: Descriptor | None, has_map: bool) -> dict[str, bytes]:
+def index_pages(index: Index, newest: Descriptor | None) -> dict[str, bytes]:
     """Return the list of versions and the other files that describe the whole folder, by name."""
+    html = [name for name in newest.files if name.endswith(".html")] if newest else []
     values = {
         "index": index,
-        "has_map": has_map,
+        "pages": html,
+        "has_map": MAP_PAGE in html,
         "base": f"{index.homepage.rstrip('/')}/" if index.homepage else "",
         "timestamp": _timestamp,
         "updated": max(map(_timestamp, index.versions)),

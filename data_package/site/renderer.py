@@ -13,6 +13,7 @@ from markupsafe import Markup
 from data_package.cell_text import exact_text
 from data_package.paragraphs import paragraphs
 from data_package.site import formatting
+from data_package.site.isolation import isolated, marks_as_markup
 from ridescore_core import counted, markdown_text, printable, span
 
 
@@ -21,7 +22,9 @@ class _Verbatim(str):
 
 
 def render(template: str, **values: object) -> bytes:
-    return _environment(".md" in template).get_template(f"{template}.j2").render(values).encode()
+    is_markdown = ".md" in template
+    text = _environment(is_markdown).get_template(f"{template}.j2").render(values)
+    return (text if is_markdown else marks_as_markup(text, ".html" in template)).encode()
 
 
 @cache
@@ -29,7 +32,7 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=not is_markdown,
-        finalize=_markdown if is_markdown else None,
+        finalize=_markdown if is_markdown else _markup,
         undefined=jinja2.StrictUndefined,
         optimized=False,  # which would take longer than it saves in one rendering
         trim_blocks=True,
@@ -54,7 +57,11 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
 def _markdown(value: object) -> str:
     if isinstance(value, _Verbatim):
         return value
-    return "" if value is None else markdown_text(value)
+    return "" if value is None else isolated(markdown_text(value))
+
+
+def _markup(value: object) -> object:
+    return isolated(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _asset(name: str) -> Markup:

@@ -30,7 +30,8 @@ def test_rows_are_shown_by_label_with_both_values(town):
     assert 'href="../changes/1.1.0/index.html"' in (published.path / "index.html").read_text(
         "utf-8"
     )
-    assert list(csv.reader((folder / "scores.csv").read_text("utf-8-sig").splitlines())) == [
+    download = (folder / "scores-changes-1.1.0.csv").read_text("utf-8-sig")
+    assert list(csv.reader(download.splitlines())) == [
         ["change", "old.id", "new.id", "old.ridescore_v1", "new.ridescore_v1"],
         ["changed", "b", "b", "90", "85.5"],
     ]
@@ -62,7 +63,7 @@ def test_a_removed_value_is_in_no_file_of_the_new_version(town):
     with zipfile.ZipFile(town.packages / f"{published.version}.zip") as archive:
         contents = [*map(archive.read, archive.namelist()), *(f.read_bytes() for f in files)]
     assert not [each for each in secrets if any(each.encode() in text for text in contents)]
-    download = (page_of(town, published)[0] / "people.csv").read_text(encoding="utf-8")
+    download = next(page_of(town, published)[0].glob("people*.csv")).read_text(encoding="utf-8")
     assert all(each in download for each in secrets)
 
 

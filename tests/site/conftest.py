@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.package.conftest import package as package
@@ -11,7 +13,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 @pytest.fixture
 def visit(browser):
-    """Open a file, by default on a phone. No page may request anything or log a complaint."""
+    """Open a file, by default on a phone. No page may reach a host or log a complaint."""
     complaints = []
 
     def open_page(path, **options):
@@ -24,7 +26,7 @@ def visit(browser):
             lambda r: (
                 r.is_navigation_request()
                 or r.url[:5] == "data:"
-                or (r.url[:5] == "file:" and r.url.endswith("/versions.css"))
+                or (r.url[:5] == "file:" and re.search(r"/(versions\.css|rows/.+\.js)$", r.url))
                 or complaints.append(r.url)
             ),
         )

@@ -71,7 +71,7 @@ class TestFindingARow:
     def test_a_tap_gives_the_values_with_their_labels_units_and_meanings(self, named, visit):
         page = visit(named.publish().path / "map.html")
         card = " ".join(tap(page, COLOURS[0]).split())
-        assert "ELM RD Score 10 points function local Quiet. width 7.5 m id a" in card
+        assert "ELM RD Score 10 points function Quiet. width 7.5 m id a" in card
         assert "width\nnot recorded" in tap(page, COLOURS[4])
         page.locator("canvas").tap(position={"x": 180, "y": 20})
         assert page.locator("#card").inner_text() == ""
@@ -254,6 +254,7 @@ def test_a_city_is_searched_on_a_phone_and_its_dictionary_stays_light(whole_city
     scores = pd.read_parquet(package / "data/ridescore_v1_scores.parquet")
     score = scores.set_index("segment_id").ridescore_v1[card.split("Block\n")[1].split()[0]]
     assert f"RideScore\n{score:g} points" in card
+    assert f"Total {score:g} of 91" in " ".join(card.split())
 
 
 def test_an_edit_of_the_map_gives_a_new_version(named):
@@ -267,6 +268,11 @@ def test_an_edit_of_the_map_gives_a_new_version(named):
     [
         ({"show": ["lanes", "paved_on"]}, None),
         ({"show": ["lames"]}, "'lames' names no column that a map can show"),
+        ({"parts": {"lanes": 0.5, "width": "crash_count_p95"}, "assumed": {"lit": "lanes"}}, None),
+        ({"parts": {"lanes": "crash_count_p59"}}, "neither a number nor listed under `facts`"),
+        ({"parts": {"function": 1}}, "'function' is not a column of numbers"),
+        ({"parts": {"lanes": 1}, "colour": "function"}, "`colour`, which must be a number"),
+        ({"assumed": {"lanes": "lanes_raw"}}, "'lanes_raw' names no column"),
         ({"label": "geometry"}, "'geometry' names no column that a map can show"),
     ],
 )

@@ -57,7 +57,8 @@ class TestFront:
             for link in map(urlsplit, links):
                 target = Path(unquote(link.path))
                 assert target.is_file(), link
-                assert not link.fragment or f'id="{link.fragment}"' in target.read_text("utf-8")
+                if link.fragment and not link.fragment.startswith("row="):
+                    assert f'id="{link.fragment}"' in target.read_text("utf-8")
 
     def test_a_new_version_leaves_the_older_ones_as_they_were(self, two_versions):
         before = files_of(two_versions.packages / "1.1.0")
@@ -108,10 +109,10 @@ def test_the_feed_has_all_that_atom_requires(two_versions, url):
 
 class TestWhatChanged:
     def test_a_row_is_shown_by_its_label_with_both_values(self, two_versions, visit):
-        [change] = listed(visit(two_versions.packages / "1.1.0/index.html"))
-        assert "RUE DE L'ÉGLISE b Score: 90 → 85.5 points" in change
-        readme = (two_versions.packages / "1.1.0/README.md").read_text("utf-8")
-        assert "- RUE DE L'ÉGLISE (b)\n  - ridescore_v1: 90, now 85.5" in readme
+        page = visit(two_versions.packages / "1.1.0/index.html")
+        page.get_by_text("The rows that changed").tap()
+        row = " ".join(page.locator(".rows li").inner_text().split())
+        assert row == "RUE DE L'ÉGLISE b Score: 90 → 85.5 points"
 
     def test_an_edit_shows_both_sides(self, town, visit):
         town.publish()

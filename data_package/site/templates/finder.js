@@ -1,45 +1,33 @@
-// Search, and the card with a row's values. The rows are those of the page's own listing.
+// The map's search, and the rows that are chosen on it. The rows are those of the page's own listing.
 (() => {
   const MAX_MATCHES = 30, MAX_CHOICES = 400;
-  const $ = id => document.getElementById(id);
-  const data = JSON.parse($("data").textContent);
-  const rows = Array.from(document.querySelectorAll("#rows tbody tr"), (line, n) => (
-    { line, name: line.firstChild.textContent, feature: data.featureOfRow[n], ink: data.inkOfRow[n] }));
+  const rows = Array.from(document.querySelectorAll("#rows tbody tr"), (line, n) => {
+    const row = Array.from(line.childNodes, cell => cell.textContent), name = row[0];
+    if (name === data.unnamed) row[0] = "";
+    return Object.assign(row, { n, name, feature: data.featureOfRow[n], ink: data.inkOfRow[n] });
+  });
   const rowsAt = grouped(rows.filter(row => row.feature >= 0), row => row.feature), rowsNamed = grouped(rows, row => row.name);
-  const nameOf = feature => (rowsAt.get(feature)?.[0].name ?? "").replace(data.unnamed, "");
+  const nameOf = feature => rowsAt.get(feature)?.[0][0] ?? "";
 
-  // Text is only ever appended as text.
-  function make(tag, properties, ...children) {
-    const element = Object.assign(document.createElement(tag), properties);
-    element.append(...children.filter(Boolean));
-    return element;
-  }
-  const aside = (tag, text) => text && make(tag, { className: "aside" }, text);
   const choice = (onclick, left, ...right) =>
-    make("button", { type: "button", className: "choice", onclick }, make("span", {}, left), make("span", {}, ...right));
-  const counted = n => `${n.toLocaleString("en")} ${n === 1 ? "row" : "rows"}`;
-  const cell = (row, n) => row.line.cells[n + 1]?.textContent.trim();
-  const valueOf = (row, n) => (cell(row, n) ? `${cell(row, n)} ${data.columns[n].unit ?? ""}`.trim() : "not recorded");
+    make("button", { type: "button", className: "choice", onclick }, make("span", {}, ...left), make("span", {}, ...right));
+  const joined = names => names.flatMap((name, n) => (n ? [" and ", name] : [name]));
   const swatch = row => document.querySelectorAll(".legend .swatch")[row.ink]?.cloneNode(true);
 
   $("still").hidden = true;
   $("view").hidden = $("search").hidden = false;
   const map = mapCanvas($("view"), data, nameOf, features => choose(features.flatMap(feature => rowsAt.get(feature) ?? []), false));
 
-  function meets(row) {
-    const names = [...new Set(map.meets(row.feature).map(nameOf))].filter(name => name && name !== row.name);
-    return names.length ? `Meets ${names.join(" and ")}` : "";
-  }
+  const namesMet = row => [...new Set(map.meets(row.feature).map(nameOf))].filter(name => name && name !== row.name);
+  const meets = row => (namesMet(row).length ? ["Meets ", ...joined(namesMet(row))] : null);
 
   function values(row) {
     const namesakes = rowsNamed.get(row.name);
     return [
       make("h2", {}, row.name),
-      aside("p", map.boxOf([row.feature]) ? meets(row) : "It has no location, and is not on the map."),
-      make("dl", {}, ...data.columns.map(({ label, meanings }, n) => make("div", {},
-        make("dt", {}, label),
-        make("dd", {}, !n && swatch(row), valueOf(row, n)),
-        aside("dd", Object.hasOwn(meanings, cell(row, n)) && meanings[cell(row, n)])))),
+      aside("p", ...(map.boxOf([row.feature]) ? meets(row) ?? [] : ["It has no location, and is not on the map."])),
+      valueList(row, Array.from({ length: data.shown }, (_, n) => n + 1), swatch(row)),
+      rowLinks(addressOf(row, rows), data.table && encodeURIComponent(data.table), "In the table"),
       namesakes.length > 1 && make("button", { type: "button", className: "back", onclick: () => choose(namesakes, true) },
         `All ${counted(namesakes.length)} of this name`),
     ];
@@ -56,12 +44,31 @@
       aside("p", `${counted(several.length)}. Tap one on the map or in this list${several.length > MAX_CHOICES ? `, which has the first ${MAX_CHOICES}` : ""}.`),
       make("div", { className: "choices" }, ...sorted.slice(0, MAX_CHOICES).map(row => choice(
         () => choose([row], true),
-        isOneName ? meets(row) || row.line.lastChild.textContent : row.name,
-        swatch(row), data.columns.length && valueOf(row, 0)))),
+        isOneName ? meets(row) ?? [row[data.shown]] : [row.name, ...(meets(row) ? [aside("div", ...meets(row))] : [])],
+        swatch(row), ...(data.shown ? valueOf(row, 1) : [])))),
     ];
   }
 
+  // One row or one name has an address. Any other choice is kept in the browser's history alone.
   function choose(chosen, goThere) {
+    const named = chosen.length && rowsNamed.get(chosen[0].name), state = chosen.map(row => row.n);
+    const hash = chosen.length === 1 ? addressOf(chosen[0], rows)
+      : chosen === named ? `#${new URLSearchParams({ name: chosen[0].name })}` : "#";
+    if (`${state}` !== `${addressed().map(row => row.n)}`) history.pushState(state, "", hash);
+    show(chosen, goThere);
+  }
+
+  const addressed = () => (namesARow() ? [addressedRow(rows)]
+    : rowsNamed.get(address().get("name")) ?? (history.state ?? []).map(n => rows[n])).filter(Boolean);
+  function showAddressed() {
+    show(addressed(), true);
+    if ((namesARow() || address().has("name")) && !addressed().length) {
+      $("card").append(make("p", {}, "The row that this address names is not in this version."));
+      $("card").scrollIntoView({ block: "nearest" });
+    }
+  }
+
+  function show(chosen, goThere) {
     const hadFocus = $("card").contains(document.activeElement);
     $("matches").replaceChildren();
     $("card").replaceChildren(...(chosen.length > 1 ? choices(chosen) : chosen.flatMap(values)).filter(Boolean));
@@ -72,32 +79,34 @@
     if ($("card").offsetTop > $("view").offsetTop + $("view").offsetHeight / 2) $("view").scrollIntoView();
   }
 
-  const wordsOf = text => text.normalize("NFKD").replace(/[\p{M}'’.]/gu, "").toLowerCase().split(/[^\p{L}\p{N}]+/u).filter(Boolean);
-  // As "rd" is of "road": the same first letter, and the others in order.
-  const abbreviates = (short, long) => short.length > 1 && short[0] === long[0] && !/\d/.test(short + long) &&
-    [...long].reduce((found, letter) => found + (letter === short[found]), 0) >= short.length;
-  const likeness = (typed, word) =>
-    word === typed ? 4 : word.startsWith(typed) ? (parseInt(word) === +typed ? 3 : 2) : word.includes(typed) || abbreviates(word, typed) || abbreviates(typed, word) ? 1 : 0;
+  // Two names with "and" or the like between them: the rows that meet, for the likeliest pairs that do.
+  function crossings(these, those) {
+    const scoreOf = new Map(those.map(each => [each.name, each.score]));
+    const pairs = these.slice(0, MAX_MATCHES).flatMap(({ name, score }) => {
+      const met = new Set(rowsNamed.get(name).flatMap(namesMet));
+      return [...met].filter(other => scoreOf.has(other)).map(other => ({ names: [name, other], score: score + scoreOf.get(other) }));
+    });
+    return best(pairs.sort((a, b) => b.score - a.score)).map(({ names }) => (
+      { names, rows: names.flatMap((name, n) => rowsNamed.get(name).filter(row => namesMet(row).includes(names[1 - n]))) }));
+  }
 
-  let names;
-  function matching(typed) {
-    names ??= Array.from(rowsNamed.keys(), name => ({ name, words: wordsOf(name) }));
-    const found = [];
-    for (const { name, words } of names) {
-      const scores = typed.map(each => Math.max(0, ...words.map(word => likeness(each, word))));
-      if (scores.every(Boolean)) found.push({ name, score: scores.reduce((a, b) => a + b) + (words[0] === typed[0]) / 2 - words.length / 100 });
-    }
-    // An address begins with a number that no name has.
-    if (!found.length && typed.length > 1 && /^\d+$/.test(typed[0])) return matching(typed.slice(1));
-    return found.sort((a, b) => b.score - a.score).map(each => each.name);
+  let findNames;
+  function matching(text) {
+    findNames ??= nameFinder(rowsNamed.keys());
+    const offers = found => [...new Set(found.map(each => each.name))].map(name => ({ names: [name], rows: rowsNamed.get(name) }));
+    const whole = findNames(text), sides = text.split(/\s(?:and|at)\s|[&@/+]/i).map(findNames).filter(found => found.length);
+    if (sides.length < 2) return offers(whole);
+    // "And" may be a word of one name.
+    const asOne = whole.filter(({ name }) => scoreOfPart(wordsOf(text), wordsOf(name)));
+    return asOne.length ? [...offers(asOne), ...crossings(...sides)] : [...crossings(...sides), ...offers(sides.flatMap(best))];
   }
 
   $("query").oninput = () => {
-    const typed = wordsOf($("query").value), found = typed.length ? matching(typed) : [];
+    const found = matching($("query").value);
     const note = found.length > MAX_MATCHES ? `${found.length - MAX_MATCHES} more. Type on to narrow them down.`
-      : typed.length && !found.length && "Nothing in this package has that name.";
-    $("matches").replaceChildren(...found.slice(0, MAX_MATCHES).map(name => choice(
-      () => choose(rowsNamed.get(name), true), name, aside("span", counted(rowsNamed.get(name).length)))));
+      : $("query").value.trim() && !found.length && "Nothing in this package has that name.";
+    $("matches").replaceChildren(...found.slice(0, MAX_MATCHES).map(({ names, rows }) => choice(
+      () => choose(rows, true), joined(names), aside("span", counted(rows.length)))));
     if (note) $("matches").append(aside("p", note));
   };
   $("search").onsubmit = event => {
@@ -112,4 +121,6 @@
     event.preventDefault();
     stops[stops.indexOf(document.activeElement) + step]?.focus();
   };
+  onpopstate = showAddressed;
+  if (location.hash || history.state) showAddressed();
 })();
