@@ -6,6 +6,7 @@ from graphlib import TopologicalSorter
 
 import dagster as dg
 from dagster._core.execution.stats import StepEventStatus
+from dagster._core.storage.asset_check_execution_record import AssetCheckExecutionRecord
 from dagster._core.storage.asset_check_execution_record import (
     AssetCheckExecutionRecordStatus as Status,
 )
@@ -85,28 +86,52 @@ def _unfinished_steps(
 def standing_failures(
     instance: dg.DagsterInstance, check: dg.AssetCheckKey, scheme: dg.PartitionsDefinition | None
 ) -> Iterator[str | None]:
-    """Yield each partition, or None for the whole asset, whose last result is a current error."""
+    """Yield each partition, or None for the whole asset, whose last result is a current error.
+
+    A check whose step failed before it gave a result counts as an error.
+    """
     history = instance.event_log_storage.get_asset_check_execution_history
-    if not history(check, 1, status={Status.FAILED}):
+    records = [*history(check, _ALL, status={Status.PLANNED})]
+    if not (records or history(check, 1, status={Status.FAILED})):
         return
-    records = history(check, _ALL if scheme else 1, status={Status.FAILED, Status.SUCCEEDED})
+    records += history(check, _ALL if scheme else 1, status={Status.FAILED, Status.SUCCEEDED})
     seen: set[str | None] = set()
-    for record in records:
-        if not (record.event and (result := record.evaluation)):
-            continue
-        is_error = not result.passed and result.severity == dg.AssetCheckSeverity.ERROR
-        partitions: Sequence[str | None] = [result.partition]
+    for record in sorted(records, key=lambda each: -each.id):
+        result = None if record.status == Status.PLANNED else record.evaluation
+        partitions: Sequence[str | None] = [result.partition if result else record.partition]
         # A check with no partitions of its own is about those that its run was for.
-        if scheme and not result.partition and (run := instance.get_run_by_id(record.run_id)):
+        if scheme and not partitions[0] and (run := instance.get_run_by_id(record.run_id)):
             partitions = partitions_of_run(instance, run, scheme) or partitions
-        for partition in partitions:
-            if is_error and partition not in seen:
-                made = latest_materialization(instance, check.asset_key, partition)
-                if not made or _is_about(record.event, result, made):
+        for partition in (each for each in partitions if each not in seen):
+            if result and (result.passed or result.severity != dg.AssetCheckSeverity.ERROR):
+                seen.add(partition)
+                continue
+            made = latest_materialization(instance, check.asset_key, partition)
+            is_current = not made or _is_about(record, result, made)
+            if result or (is_current and _has_crashed(instance, record, made)):
+                seen.add(partition)
+                if is_current:
                     yield partition
-            seen.add(partition)
         if None in seen:  # A result for the whole asset replaces all before it.
             return
+
+
+def _has_crashed(
+    instance: dg.DagsterInstance, record: AssetCheckExecutionRecord, made: dg.EventLogRecord | None
+) -> bool:
+    """Return whether a planned check's step failed, other than in computing the asset anew."""
+    run = instance.get_run_by_id(record.run_id)
+    if not (run and run.execution_plan_snapshot_id):
+        return False
+    for step in instance.get_execution_plan_snapshot(run.execution_plan_snapshot_id).steps:
+        outputs = [each.properties for each in step.outputs if each.properties]
+        if any(each.asset_check_key == record.key for each in outputs):
+            is_of_asset = any(each.asset_key == record.key.asset_key for each in outputs)
+            if is_of_asset and not (made and made.run_id == run.run_id):
+                return False
+            stats = instance.get_run_step_stats(run.run_id, [step.key])
+            return any(each.status == StepEventStatus.FAILURE for each in stats)
+    return False
 
 
 def recorded_rows(
@@ -138,10 +163,13 @@ def partitions_of_run(
 
 
 def _is_about(
-    event: dg.EventLogEntry, result: dg.AssetCheckEvaluation, made: dg.EventLogRecord
+    record: AssetCheckExecutionRecord,
+    result: dg.AssetCheckEvaluation | None,
+    made: dg.EventLogRecord,
 ) -> bool:
-    """Return whether a result is about the data of this materialization, and not older data."""
-    if event.run_id and event.run_id == made.run_id:  # A step may report its checks first.
+    """Return whether a check is about the data of this materialization, and not older data."""
+    if record.run_id and record.run_id == made.run_id:  # A step may report its checks first.
         return True
-    target = result.target_materialization_data
-    return target.storage_id >= made.storage_id if target else event.timestamp > made.timestamp
+    if result and (target := result.target_materialization_data):
+        return target.storage_id >= made.storage_id
+    return (record.event.timestamp if record.event else record.create_timestamp) > made.timestamp

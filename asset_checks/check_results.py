@@ -57,7 +57,8 @@ def result_of(check: str, found: Sequence[Violation], common: Mapping[str, str])
     """Return a check's result: a summary as its description, and examples as its metadata."""
     metadata: dict[str, object] = dict(common)
     if check not in _SHAPE_CHECKS:
-        metadata["offending rows"] = offending_rows(found)
+        things = "groups" if any(each.groups is not None for each in found) else "rows"
+        metadata[f"offending {things}"] = offending_rows(found)
     if not found:
         return {"passed": True, "metadata": metadata}
     found = sorted(found, key=lambda each: each.tolerated)

@@ -195,21 +195,22 @@ class DescribedAssets:
             return scheme.get_partition_keys(None, storage.instance) if scheme else [None]
 
         def fetch(name: str, partition: "Partition") -> object:
-            key = spec_of(name).key
+            key, step = spec_of(name).key, None
+            if self._definitions[name].is_materializable:
+                step = _materialize_step(module, key, partition)
             try:
                 data = self._fetch(name, partition, storage)
                 if isinstance(data, str | Path):
                     Path(data).stat()
                 return data
             except Unavailable as error:
-                error.next_step = error.next_step or _materialize_step(module, key, partition)
+                error.next_step = error.next_step or step
                 raise
             except UserError:
                 raise
             except Exception as error:  # Each IO manager has errors of its own.
                 where = f" for the partition {partition}" if partition else ""
                 cause = " ".join(str(error.__cause__ or error).split())
-                step = _materialize_step(module, key, partition)
                 raise Unavailable(f"{name} has no data{where}: {cause}", next_step=step) from None
 
         hints = replace(self._hints or Hints(_options_for(module)), in_ui=is_ui(storage.context))

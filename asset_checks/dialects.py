@@ -11,11 +11,15 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-_SAME_EVERYWHERE = """Column Identifier Literal Boolean Null Paren And Or Not EQ NEQ GT GTE LT LTE
+_SAME_EVERYWHERE = """Column Identifier Boolean Null Paren And Or Not EQ NEQ GT GTE LT LTE
     Is NullSafeEQ NullSafeNEQ Between In Add Sub Mul Div Mod Neg Case If Coalesce Nullif Abs Sign
     Floor Ceil Length StartsWith Year Month Day Count CountIf Sum Avg Min Max LogicalAnd LogicalOr
-    Star Distinct Filter Where DataType RegexpFullMatch"""
+    Star Distinct Filter Where DataType RegexpFullMatch Var"""
 """The nodes of sqlglot that give DuckDB's result in other databases, or else an error."""
+_CLOCK_WORDS = ("now", "today", "tomorrow", "yesterday")
+"""PostgreSQL reads these as dates, where DuckDB refuses them."""
+_MAX_WILDCARDS = 3
+"""Each `%` of a LIKE can multiply its time by the length of the text."""
 _PUNCTUATION = r"\\[!-/:-@\[-`{-~]"
 _PATTERN_PART = re.compile(
     rf"""\[\^?(?:\\[dwnrt]|{_PUNCTUATION}|(?!&&|--)[^\\\[\]])+\]  # a plain class
@@ -87,6 +91,8 @@ def bound_expression(
             days = timedelta(int(sum_.right.name))
             node, day = sum_, today + days if isinstance(sum_, exp.Add) else today - days  # type: ignore[assignment]
         node.replace(parse_one(literal(day), "duckdb"))
+    for node in list(tree.find_all(exp.CountIf)):  # Of no rows or only nulls, some give null.
+        node.replace(exp.Count(this=exp.case().when(node.this, "1")))
     calls = (
         each.parent if isinstance(each.parent, exp.Filter) else each
         for each in tree.find_all(exp.AggFunc, bfs=False)
@@ -94,11 +100,26 @@ def bound_expression(
     return tree.sql("duckdb"), list(dict.fromkeys(e.sql("duckdb") for e in calls)), is_portable
 
 
+def may_run_away(sql: str) -> bool:
+    """Return whether a rule could take far more time or memory than its values are long."""
+    from sqlglot import exp, parse_one
+
+    tree, multiplying = parse_one(sql, "duckdb"), (exp.Replace, exp.ConcatWs)
+    patterns = (like.expression for like in tree.find_all(exp.Like, exp.ILike))
+    return any(each.find_ancestor(*multiplying) for each in tree.find_all(*multiplying)) or any(
+        not pattern.is_string or pattern.name.count("%") > _MAX_WILDCARDS for pattern in patterns
+    )
+
+
 def _is_portable(node: object) -> bool:
     from sqlglot import exp
 
     if isinstance(node, exp.Like):  # In PostgreSQL a backslash escapes.
         return node.expression.is_string and "\\" not in node.expression.name
+    if isinstance(node, exp.Literal):
+        return node.name.strip().lower() not in _CLOCK_WORDS
+    if isinstance(node, exp.Interval):
+        return isinstance(node.this, exp.Literal) and node.name.isdigit()
     if isinstance(node, exp.Cast):
         return node.this.is_string and node.to.is_type("date", "time", "timestamp", "timestampntz")
     return isinstance(node, exp.CurrentDate) or type(node).__name__ in _SAME_EVERYWHERE.split()

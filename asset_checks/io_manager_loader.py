@@ -14,6 +14,7 @@ import dagster as dg
 StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 
 _NO_VALUE = "it returns none; say where it writes, with path=, load= or database="
+_EXTERNAL = "it is an external asset; say where it lies, with path=, load= or database="
 _NOT_MATERIALIZED = "it has not been materialized"
 _CONFIG = "resolved_config"
 _UNKNOWN_TYPE = dg.DagsterType(lambda _context, _value: True, "Unknown", typing_type=Any)
@@ -78,6 +79,8 @@ class Storage:
             except FileNotFoundError:
                 if self.is_materialized(key, partition):
                     raise
+                if not asset.is_executable:
+                    raise NoValue(_EXTERNAL) from None
                 is_promised = dagster_type and not dagster_type.is_any
                 raise (LookupError if is_promised else NoValue)(_NOT_MATERIALIZED) from None
         if value is None:

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from asset_checks.datasets import count_rows
-from asset_checks.violations import private_columns
+from asset_checks.violations import private_columns, python_value
 from descriptions import Description
 from ridescore_core import markdown_table
 from table_io import DatabaseTable, Table
@@ -32,8 +32,8 @@ def preview_metadata(
             batches = table.database.query(f"{table.select(names)} LIMIT {_ROWS}").to_batches()
         else:
             batches = table.batches(names)
-        rows = (row for batch in batches for row in batch[:_ROWS].to_pylist())
-        cells = [[*map(_shortened, row.values())] for row in islice(rows, _ROWS)]
+        rows = (row for batch in batches for row in zip(*batch.columns, strict=True))
+        cells = [[_shortened(python_value(each)) for each in row] for row in islice(rows, _ROWS)]
         metadata["preview"] = dg.MetadataValue.md(markdown_table(names, cells))
     return metadata
 

@@ -23,9 +23,10 @@ class _HideUnused:
 def loading_pandera() -> Iterator[None]:
     """Load pandera, without the libraries that it does not need, while a command reads its data.
 
-    This does nothing beside a project's own code, which may import those or race with the import.
+    pandera then lacks their support for good. So this does nothing in a program that only calls the
+    command, or beside a project's own code.
     """
-    if "dagster" in sys.modules or "pandas" in sys.modules:
+    if sys.argv[1:2] != ["check"] or "dagster" in sys.modules or "pandas" in sys.modules:
         yield
         return
     sys.meta_path.insert(0, hook := _HideUnused())

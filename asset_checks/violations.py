@@ -137,13 +137,20 @@ def example(row: int | None, key: dict[str, pa.Scalar], values: Sequence[pa.Scal
     }
 
 
-def _json_safe(scalar: pa.Scalar) -> object:
+def python_value(scalar: pa.Scalar) -> Any:
+    """Return a value to show, or else words for one that Python cannot hold."""
     try:
         if pa.types.is_timestamp(scalar.type):
             scalar = scalar.cast(pa.timestamp("us", scalar.type.tz), safe=False)
-        value = scalar.as_py()
-    except (ValueError, OverflowError):  # text that is not UTF-8, or a date beyond Python's
+        return scalar.as_py()
+    except (ValueError, OverflowError):
+        if pa.types.is_timestamp(scalar.type) or pa.types.is_date(scalar.type):
+            return "after 9999" if scalar.value > 0 else "before the year 1"
         return "unreadable"
+
+
+def _json_safe(scalar: pa.Scalar) -> object:
+    value = python_value(scalar)
     if scalar.type == pa.float32() and value is not None:
         value = float(scalar.cast(pa.string()).as_py())  # 0.1 and not 0.10000000149
     if value is None or isinstance(value, int) or (type(value) is float and math.isfinite(value)):

@@ -9,6 +9,7 @@ from asset_checks import Datasets
 from data_package.bundle import Plan
 from data_package.manifest import Manifest
 from descriptions import Malformed, did_you_mean
+from ridescore_core import DataError
 from table_io import decoded
 
 
@@ -27,7 +28,7 @@ def as_of(plan: Plan, project: Datasets) -> date:
         if kind in ("date", "timestamp")
     }
     columns = [pair for full_name, pair in dated.items() if named in (full_name, pair[1])]
-    days = [day for name, column in columns for day in _latest_days(project, name, column)]
+    days = [day for name, column in columns for day in first_and_last_days(project, name, column)]
     if days:
         return max(days)
     why = "holds no date" if columns else f"names no column of dates{did_you_mean(named, dated)}"
@@ -39,11 +40,20 @@ def date_source(manifest: Manifest) -> str | None:
     return "package.yaml" if isinstance(manifest.dated_by, date) else manifest.dated_by
 
 
-def _latest_days(project: Datasets, name: str, column: str) -> list[date]:
-    """Return the latest day in each batch of a column. A timestamp's day is taken in UTC."""
+def first_and_last_days(project: Datasets, name: str, column: str) -> list[date]:
+    """Return the first and the last day, in UTC, of each batch of a column of dates or timestamps.
+
+    A day that the package's readers could not hold raises `DataError`.
+    """
     table = project.whole(name)
     if column not in table.schema.names or table.type_of(column) not in ("date", "timestamp"):
         return []
-    ends = [pc.max(decoded(batch[column])) for batch in table.batches([column])]
-    seconds = (end.cast(pa.timestamp("s"), safe=False) for end in ends if end.is_valid)
-    return [each.as_py().date() for each in seconds]
+    ends = (e for batch in table.batches([column]) for e in pc.min_max(decoded(batch[0])).values())
+    seconds = [end.cast(pa.timestamp("s"), safe=False) for end in ends if end.is_valid]
+    try:
+        return [each.as_py().date() for each in seconds]
+    except (OverflowError, ValueError):
+        raise DataError(
+            f"{name}.{column} holds infinity or another date outside the years 1 to 9999, which"
+            " a package's readers cannot hold: replace it with null or a date"
+        ) from None

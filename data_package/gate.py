@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from asset_checks import Datasets
-from data_package.as_of import as_of
+from data_package.as_of import as_of, first_and_last_days
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
 from data_package.publisher import Published, publish
@@ -49,6 +49,9 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
             tolerated[name] = [each.message for each in violations if each.tolerated]
             if not all(each.tolerated for each in violations):
                 reasons.append(FailedDataset(name, violations, project.hints(name)))
+            else:
+                for column in project.description(name).types:
+                    first_and_last_days(project, name, column)
             reasons += _partly_absent(name, project)
             guesses = (table.encoding_guess for table in project.parts(name).values())
             reasons += [f"{name}: {guess}" for guess in guesses if guess][:1]

@@ -128,6 +128,8 @@ def _allowed_tree(sql: str) -> exp.Paren:
             text = node.sql(_DIALECT)[:60]
             is_unknown = isinstance(node, exp.Anonymous)
             hint = did_you_mean(node.name, _function_names()) if is_unknown else ""
+            if text in ("NOW()", "CURRENT_TIMESTAMP"):
+                hint = "; use current_date, which a package fixes at its as_of"
             raise ValueError(f"{text} is not allowed in a rule{hint}")
     return tree
 

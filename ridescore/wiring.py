@@ -12,6 +12,19 @@ from asset_checks import DescribedAssets
 from data_package import package_definitions
 from drift import drift_definitions
 
+_DEFAULT_EXECUTOR = dg.multi_or_in_process_executor
+
+
+@dg.configured(_DEFAULT_EXECUTOR, _DEFAULT_EXECUTOR.config_schema.as_field())
+def _one_at_a_time(config: dict[str, Any]) -> dict[str, Any]:
+    """Dagster's default executor, running one step at a time unless the run's config asks for more.
+
+    A step that writes to a DuckDB file fails if it starts while a check is reading that file.
+    """
+    if (options := config.get("multiprocess")) is None or options.get("max_concurrent") is not None:
+        return config
+    return {"multiprocess": {**options, "max_concurrent": 1}}
+
 
 def with_descriptions(
     defs: dg.Definitions | Callable[[], dg.Definitions],
@@ -53,13 +66,14 @@ def with_descriptions(
         blocking=blocking,
         skip_undescribed=True,
     )
+    url = database.get_value() if isinstance(database, dg.EnvVar) else database
     rest = dg.Definitions(
         assets=[each for each in assets if not isinstance(each, loaded)],
         schedules=schedules,
         sensors=sensors,
         jobs=given.jobs,
         resources=given.resources,
-        executor=given.executor,
+        executor=given.executor or (_one_at_a_time if str(url).startswith("duckdb:") else None),
         loggers=given.loggers,
         metadata=given.metadata,
         component_tree=given.component_tree,

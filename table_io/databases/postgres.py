@@ -172,15 +172,15 @@ def _parsed_as(kind: pa.DataType) -> pa.DataType:
 
 
 def _converted(values: pa.Array, to: pa.Field) -> pa.Array:
-    """Cast parsed values. NaN is null, and an infinite date is the first or last that there is."""
+    """Cast parsed values. NaN is null, and an infinite date is stored as DuckDB stores one."""
     kind = to.type
     if pa.types.is_binary(kind):
         return pa.array([text and bytes.fromhex(text[2:]) for text in values.to_pylist()], kind)
     if pa.types.is_decimal(kind):
         values = pc.if_else(pc.equal(values, "NaN"), None, values)
     elif pa.types.is_date(kind) or pa.types.is_timestamp(kind):
-        ends = {"infinity": "9999-12-31 23:59:59.999999", "-infinity": "0001-01-01 00:00:00"}
-        for word, end in ends.items():
-            text = end[:10] if pa.types.is_date(kind) else end + ("+00" if kind.tz else "")
-            values = pc.if_else(pc.equal(values, word), text, values)
+        last = 2 ** (kind.bit_width - 1) - 1
+        which = pc.index_in(values, pa.array(["infinity", "-infinity"]))
+        finite = pc.if_else(which.is_null(), values, None).cast(kind)
+        return pc.coalesce(finite, pa.array([last, -last], kind).take(which))
     return values.cast(kind)

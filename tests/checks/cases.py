@@ -136,6 +136,8 @@ CASES = [
     ),
     sql("fresh", {"a": days(1, 3)}, 0, "max(a) >= current_date - 7"),
     sql("stale", {"a": days(1, 2)}, 1, "max(a) >= current_date - 7"),
+    sql("an interval", {"a": days(2, 3)}, 1, "a >= current_date - interval 7 day"),
+    sql("a count of nulls", {"a": pa.array([None], pa.int64())}, 1, "count_if(a > 1) > 0"),
     sql("a count", {"a": [1, 2]}, 1, "count(*) > 2"),
     sql("a filter", {"a": [1, 2, 3]}, 1, "count(*) filter (where a > 1) / count(*) < 0.5"),
 ]

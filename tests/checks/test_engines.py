@@ -20,7 +20,7 @@ from asset_checks import check_table
 from asset_checks.violations import offending_rows
 from descriptions.model import Description
 from table_io import DatabaseTable, Table, open_database, open_table
-from tests.checks.cases import CASES, Case, describe, findings, run
+from tests.checks.cases import CASES, Case, describe, findings, run, sql
 
 POSTGRES_TYPES = {"string": 'text COLLATE "und-x-icu"', "float32": "real", "float64": "float8"}
 POSTGRES_TYPES |= {"int16": "int2", "int32": "int4", "int64": "int8", "timestamp": "timestamptz"}
@@ -174,6 +174,19 @@ def test_a_database_names_its_examples_by_key_and_a_file_may_be_referenced(duck,
         ({"id": 3}, 7),
         ({"id": 1}, 8),
     ]
+
+
+@pytest.mark.parametrize("engine", ["duck", "postgres"])
+def test_a_rule_that_could_run_away_is_confined(engine, request, streamed):
+    for text in ("replace(replace(a, 'x', a), 'x', a) <> 'y'", "a like '%x%_%_%x'"):
+        streamed.clear()
+        run(sql("", {"a": ["xxxx", "y"]}, 1, text), request.getfixturevalue(engine))
+        assert streamed
+
+
+def test_postgres_does_not_read_its_clock_for_a_rule(postgres):
+    [found] = findings(sql("", {"a": [date(2024, 1, 1)]}, 0, "a < 'today'"), postgres)
+    assert "not checked" in found.message
 
 
 SHAPES = ["POINT (1 1)", "POINT (1 2.5)", "POINT EMPTY", "LINESTRING (0 0, 9 9)", None]

@@ -146,3 +146,12 @@ atexit.register(lambda: print("pandas" in sys.modules)); main()"""
     assert (result.returncode, result.stderr) == (1, "")
     assert result.stdout.count("row 2, at '2024-01-02T07:00:00': 9") == 2
     assert result.stdout.endswith("False\n")
+
+
+def test_a_program_that_calls_the_command_keeps_all_of_pandera(tmp_path):
+    (tmp_path / "t.csv").write_text("a\n1\n")
+    (tmp_path / "t.yaml").write_text("{dataset: t, columns: [{name: a, type: int64}]}")
+    code = """from click.testing import CliRunner; from ridescore.cli import main
+print(CliRunner().invoke(main, "check t --data t.csv --descriptions .").exit_code)
+import pandera.pandas"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "0\n"

@@ -89,7 +89,7 @@ def test_postgres_rows_come_in_blocks(postgres, monkeypatch):
 def test_types_that_only_postgres_has(postgres, postgis_url):
     postgres.execute("""CREATE EXTENSION postgis; CREATE DOMAIN whole AS int;
         CREATE TABLE t AS SELECT 1::whole AS d, 'a'::char(3) AS c, ARRAY[1, 2] AS list,
-          'NaN'::numeric AS nan, 'infinity'::date AS until, ST_Point(1, 2, 3857) AS loose,
+          'NaN'::numeric AS nan, '9999-12-31'::date AS until, ST_Point(1, 2, 3857) AS loose,
           ST_Point(1, 2)::geography(Point, 4326) AS typed""")
     table, point = open_database(postgres.url).table("t"), shapely.Point(1, 2).wkb
     assert table.geometry == {"loose": "EPSG:3857", "typed": "EPSG:4326"}

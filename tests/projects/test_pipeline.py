@@ -143,6 +143,36 @@ def test_another_check_withholds_the_package_until_it_passes_or_the_data_is_new(
     assert launch(defs).success
 
 
+def test_a_check_that_crashed_withholds_the_package_until_it_gives_a_result(launch):
+    describe("a")
+    verdict = {}
+    defs = wired(numbers("a"), checks=[own_check(verdict)], package="package.yaml")
+    assert "a: the check zz_own failed" in why_withheld(launch(defs))
+    assert not launch(defs, ["data_package"]).success
+    verdict["passed"] = True
+    launch(defs, dg.AssetSelection.checks_for_assets("a"))
+    assert launch(defs, ["data_package"]).success
+
+
+def test_an_asset_that_fails_before_its_own_check_leaves_the_earlier_data_fit(launch):
+    describe("a")
+    frames = [pd.DataFrame({"n": GOOD})]
+
+    @dg.asset(check_specs=[dg.AssetCheckSpec("own", asset="a")])
+    def a():
+        yield dg.Output(frames.pop())
+        yield dg.AssetCheckResult(passed=True)
+
+    defs = wired(a, package="package.yaml")
+    assert [launch(defs, [key]).success for key in ("a", "a", "data_package")] == [1, 0, 1]
+
+
+def test_an_external_asset_with_no_place_is_not_said_to_need_materializing(launch):
+    describe("a")
+    said = why_withheld(launch(wired(dg.AssetSpec("a"), package="package.yaml")))
+    assert ("external asset; say where" in said, "materialize" in said) == (True, False)
+
+
 def test_another_checks_failure_in_one_partition_outlasts_a_pass_in_the_next(launch):
     describe("a", key=[])
     verdict, two = {"passed": False}, dg.StaticPartitionsDefinition(["x", "y"])
