@@ -91,8 +91,8 @@ def bound_expression(
             days = timedelta(int(sum_.right.name))
             node, day = sum_, today + days if isinstance(sum_, exp.Add) else today - days  # type: ignore[assignment]
         node.replace(parse_one(literal(day), "duckdb"))
-    for node in list(tree.find_all(exp.CountIf)):  # Of no rows or only nulls, some give null.
-        node.replace(exp.Count(this=exp.case().when(node.this, "1")))
+    for count in list(tree.find_all(exp.CountIf)):  # Of no rows or only nulls, some give null.
+        count.replace(exp.Count(this=exp.case().when(count.this, "1")))
     calls = (
         each.parent if isinstance(each.parent, exp.Filter) else each
         for each in tree.find_all(exp.AggFunc, bfs=False)

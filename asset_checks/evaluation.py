@@ -26,7 +26,7 @@ from asset_checks.verdicts import failures
 from asset_checks.violations import Example, Violation, private_columns
 from descriptions import Description, Expression, ForeignKey, NotNull, Rule, Unique
 from ridescore_core import UserError
-from table_io import DatabaseTable, Hashes, Table, key_hashes
+from table_io import DatabaseTable, Hashes, Table, key_hashes, spooled
 
 _ROWS = Condition(Rule("rows", (), NotNull()), "FALSE", (), ())
 """No row breaks this. It is in the first scan, so that there is one to count the rows."""
@@ -65,9 +65,12 @@ def evaluate(
             ]
             counts += Queries(table, counts[0].judged).count(others)
         rows = next(count.judged for count in counts if count.condition is _ROWS)
-        queries = Queries(table, rows)
         rejected = failures([count.offenders for count in counts])
         broken = [count for count, fails in zip(counts, rejected, strict=True) if fails]
+        if len(broken) > 1 and not table.exact_types:  # Each query would parse the text again.
+            read = [name for c in broken for each in c.condition.inputs for name in each.reads]
+            table = _copied(table, [*read, *key, *(n for rule in unique for n in rule.columns)])
+        queries = Queries(table, rows)
         examples = workers.map(lambda count: queries.examples(count, key), broken)
         offended = [
             (violation, repeat_condition(unique[number], table, number))
@@ -82,6 +85,13 @@ def evaluate(
             cause = cause.partition(":")[0]
         found.append(Violation.not_checked(rule, cause))
     return rows, [*_with_overlaps(queries, offended), *found]
+
+
+def _copied(table: Table, columns: Sequence[str]) -> Table:
+    """Return the table with these columns in temporary files, and no other to be read."""
+    names = list(dict.fromkeys([*table.schema.names[:1], *columns]))
+    schema = pa.schema(map(table.schema.field, names))
+    return table.with_parts(spooled(schema, table.batches(names)))
 
 
 def _violation(count: Count, examples: list[Example]) -> Violation:

@@ -55,6 +55,7 @@ from .readers.sniff import sniff_format as sniff_format
 from .readers.sniff import stem_of as stem_of
 from .readers.text_file import file_chunks as file_chunks
 from .scratch import Scratch as Scratch
+from .spool import spooled as spooled
 from .table import Part as Part
 from .table import Table as Table
 from .table import cast_failures_of as cast_failures_of

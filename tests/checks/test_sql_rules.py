@@ -68,6 +68,18 @@ class TestLimits:
             assert [each.check for each in found] == expected
 
 
+def test_a_text_file_is_parsed_once_more_however_many_rules_it_breaks():
+    data, passes = pa.table({name: [1, 9] for name in "abcd"}), []
+
+    def part(columns):
+        passes.append(columns)
+        return iter(data.select(columns or list("abcd")).to_batches())
+
+    description = describe("t", data.to_pydict(), {name: {"range": [0, 5]} for name in "bcd"})
+    found = check_table(description, Table(data.schema, [part], exact_types=False), None)
+    assert ([example_text(v.examples[0]) for v in found], len(passes)) == (["row 2: 9"] * 3, 2)
+
+
 def test_extra_columns_pass_only_where_allowed():
     table = open_table(pa.table({"a": [1], "more": [b"x"]}))
     for extra, expected in (("allow", []), ("forbid", ["columns", "types"])):
