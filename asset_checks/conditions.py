@@ -11,7 +11,7 @@ import pyarrow as pa
 from asset_checks import inputs
 from asset_checks.bounds import Number, stored_bounds
 from asset_checks.dialects import bound_expression, literal, literals
-from asset_checks.inputs import Input, stored_type, value
+from asset_checks.inputs import Input, compared_type, operand, stored_type, value
 from descriptions import (
     TODO,
     Column,
@@ -88,7 +88,7 @@ def _on(rule: Rule, subject: Input, test: str, fixable: bool = False) -> Conditi
 def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -> Condition | None:
     """Return None where the column's type is too far off, which is reported already."""
     name, kind = column.name, table.type_of(column.name)
-    stored, own = stored_type(table, name), value(table, name)
+    own = operand(table, name)
     has_shapes = name in table.geometry or name in table.cast_failures
     fault = None
     match constraint := rule.constraint:
@@ -97,13 +97,13 @@ def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -
             return _on(rule, inputs.presence(table, name), "IS NULL", fixable)
         case InRange(low, high):
             if kind in NUMERIC_TYPES:
-                fault = _outside(own.alias, *_as_stored(stored, low, high))
+                fault = _outside(own.alias, *_as_stored(compared_type(table, name), low, high))
         case InPeriod(first, last):
             if kind == column.type:
                 fault = _outside(own.alias, first, last)
         case InSet(permitted):
             alike = kind == column.type or {kind, column.type} <= set(NUMERIC_TYPES) - {"decimal"}
-            if alike and stored != pa.null():
+            if alike and (stored := compared_type(table, name)) != pa.null():
                 listed: Sequence[object] = permitted
                 if kind in NUMERIC_TYPES:  # but for numbers that the column cannot hold
                     ends = (_as_stored(stored, each, each) for each in permitted)  # type: ignore[arg-type]
@@ -156,7 +156,8 @@ def expression_condition(
     """Bind a SQL rule, or raise `Unavailable` if the table's columns do not allow it."""
     assert isinstance(rule.constraint, Expression)
     require_comparable(table, rule.columns)
-    read = {name: value(table, name) for name in rule.columns}
+    by = rule.constraint.by
+    read = {name: (value if name in by else operand)(table, name) for name in rule.columns}
     columns = {}
     for name, each in read.items():
         kind, declared, stored = (
@@ -174,7 +175,7 @@ def expression_condition(
     aliases = tuple(each.alias for each in read.values())
     found = Condition(rule, f"NOT {sql}", tuple(read.values()), aliases, is_portable=is_portable)
     if rule.constraint.aggregated:
-        return replace(found, shown=tuple(aggregates), by=rule.constraint.by)
+        return replace(found, shown=tuple(aggregates), by=by)
     return found
 
 

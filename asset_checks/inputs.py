@@ -65,6 +65,30 @@ def value(table: Table, name: str) -> Input:
     return Input(_alias(table, name), (name,), compute, sql)
 
 
+def compared_type(table: Table, name: str) -> pa.DataType:
+    """Return the type in which queries get a column, which is narrower for the widest decimals."""
+    if isinstance(table, DatabaseTable) or not pa.types.is_decimal256(stored_type(table, name)):
+        return stored_type(table, name)
+    empty = pa.record_batch({name: pa.nulls(0, table.schema.field(name).type)})
+    return value(table, name).compute(empty).type
+
+
+def operand(table: Table, name: str) -> Input:
+    """Return a column's `value`, with a timestamp cut to microseconds.
+
+    DuckDB cannot compare nanoseconds with a date outside the years 1677 to 2262.
+    """
+    own, kind = value(table, name), stored_type(table, name)
+    if not (pa.types.is_timestamp(kind) and kind.unit == "ns"):
+        return own
+    return Input(
+        f"{own.alias}_us",
+        own.reads,
+        lambda batch: own.compute(batch).cast(pa.timestamp("us", kind.tz), safe=False),
+        own.sql and f"make_timestamp(epoch_ns({own.sql}) // 1000)",  # Only DuckDB has such columns.
+    )
+
+
 def presence(table: Table, name: str) -> Input:
     """Return something that is null where the column is. A value that did not cast is present."""
     if name not in table.cast_failures and table.type_of(name) not in (None, "json", "geometry"):

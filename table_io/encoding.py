@@ -28,9 +28,14 @@ class EncodingGuess:
     file: str = "the file"
 
     def __str__(self) -> str:
+        return f"{self.request}: {self.readings()}"
+
+    @property
+    def request(self) -> str:
+        """What to do, with none of the file's words."""
         return (
             f"line {self.line} of {self.file} is not UTF-8, so its encoding is a guess; correct "
-            f"that line, or set `encoding` under `format` to the right one: {self.readings()}"
+            "that line, or set `encoding` under `format` to the right one"
         )
 
     def words(self, encoding: str) -> str:

@@ -20,7 +20,7 @@ from asset_checks import check_table
 from asset_checks.violations import offending_rows
 from descriptions.model import Description
 from table_io import DatabaseTable, Table, open_database, open_table
-from tests.checks.cases import CASES, Case, describe, findings, run, sql
+from tests.checks.cases import CASES, Case, column, describe, findings, run, sql
 
 POSTGRES_TYPES = {"string": 'text COLLATE "und-x-icu"', "float32": "real", "float64": "float8"}
 POSTGRES_TYPES |= {"int16": "int2", "int32": "int4", "int64": "int8", "timestamp": "timestamptz"}
@@ -210,3 +210,19 @@ def test_postgis_judges_shapes_as_a_file_does(postgis_url, streamed, kind):
             ("geometry", 1, "[1, 2.5]"),
         ]
     assert not streamed
+
+
+@pytest.mark.parametrize("engine", ["frame", "duck"])
+def test_nanoseconds_compare_with_any_date(engine, request):
+    new_year = pd.Timestamp("2024-01-01").value
+    data = {"a": pa.array([new_year - 1, new_year], pa.timestamp("ns"))}
+    rules = [{"name": "holds", "sql": "a < date '9999-12-31'"}]
+    columns = {"a": {"range": ["0001-01-01", "2023-12-31"]}}
+    run(Case("", data, [("range", 1)], columns, {"rules": rules}), request.getfixturevalue(engine))
+
+
+@pytest.mark.parametrize(("number", "offenders"), [("1" * 38, 1), ("0." + "6" * 37, 0)])
+def test_the_widest_decimals_compare_with_any_number(parquet, number, offenders):
+    values = pa.array([Decimal(number)], pa.decimal256(76, 38))
+    run(column("", values, offenders, range=[0.5, 1000]), parquet)
+    run(column("", values, 1, values_=[0.5, 1000]), parquet)

@@ -346,6 +346,13 @@ def test_a_description_says_which_of_two_keys_that_end_alike_is_its_own(launch):
     assert list(red(launch(wired(*assets)))) == [("a", "range", None)]
 
 
+def test_a_guessed_encoding_is_reported_without_the_words_of_private_data(launch):
+    describe("a", {"name": "who", "type": "string", "description": "A name.", "tags": ["pii"]})
+    Path("a.csv").write_bytes("n,who\n1,Hélène\n".encode("cp1252"))
+    said = why_withheld(launch(wired(numbers("a"), path="a.csv", package="package.yaml")))
+    assert ("is not UTF-8" in said, "gives" in said) == (True, False)
+
+
 def test_a_preview_has_the_row_count_and_no_pii(launch):
     frame = pd.DataFrame({"n": range(7), "mail": "ann@example.org", "renamed": "ann"})
     mail = {"name": "mail", "type": "string", "description": "Mail.", "tags": ["pii"]}
