@@ -50,27 +50,20 @@ def suggested_type(name: str, written: pa.Array, locale: Locale) -> ColumnType |
 def _number_type(name: str, text: pa.Array, locale: Locale) -> ColumnType:
     if (has_marks := numbers.has_marks(text)) and locale.holds_lists(text):
         return "string"
-    mark = locale.decimal_mark(name) if has_marks else "."
+    mark = locale.mark_for(name, text)
     usual: ColumnType = "float64" if has_marks else "int64"
-    outgrows = has_marks and numbers.exceed_float_precision(text, mark)
-    is_simple = mark == "." and not outgrows
-    if is_simple and numbers.fast_cast(text, pa.type_for_alias(usual)) is not None:
+    if has_marks and numbers.exceed_float_precision(text, mark):
+        kinds: list[ColumnType] = ["decimal", "float64"]
+    elif mark == "." and numbers.fast_cast(text, pa.type_for_alias(usual)) is not None:
         return usual
-    plain = numbers.plain_numerals(text, mark)
-    candidates: dict[ColumnType, pa.DataType] = {"float64": pa.float64()}
-    if numbers.are_whole(plain):
-        candidates = {"int64": pa.int64(), "decimal": pa.decimal128(numbers.DECIMAL_DIGITS, 0)}
     else:
-        exact = pa.decimal128(numbers.DECIMAL_DIGITS, numbers.decimal_places(plain))
-        candidates = (
-            {"decimal": exact, **candidates} if outgrows else {**candidates, "decimal": exact}
-        )
-    fitting = (
-        k
-        for k, t in candidates.items()
-        if numbers.as_numbers(plain, t).null_count == text.null_count
-    )
-    return next(fitting, "string")
+        kinds = ["float64", "decimal"]
+    plain = numbers.plain_numerals(text, mark)
+    for kind in ("int64", "decimal") if numbers.are_whole(plain) else kinds:
+        target = numbers.decimal_type([plain]) if kind == "decimal" else pa.type_for_alias(kind)
+        if numbers.as_numbers(plain, target).null_count == text.null_count:
+            return kind
+    return "string"
 
 
 def _note_non_number(name: str, text: pa.Array, context: ReadContext) -> None:
@@ -82,25 +75,17 @@ def _note_non_number(name: str, text: pa.Array, context: ReadContext) -> None:
     marks = [stray for stray in strays if NO_VALUE.fullmatch(stray) and stray[0] not in "<>#"]
     if strays and (numbers.are_mostly_numbers(text) or marks == strays != values):
         missing = settings(missing=[*(context.format.missing or ()), *marks])
-        advice = f"; if that is a missing value, set {missing} and the column's type" * (
-            marks == strays
-        )
-        context.assume(
-            f"the numbers in column {name!r} are text, since it holds {strays[0]!r}{advice}"
-        )
+        advice = f"; if that is a missing value, set {missing} and the column's type"
+        cause = f"it holds {strays[0]!r}{advice if marks == strays else ''}"
+        context.assume(f"the numbers in column {name!r} are text, since {cause}")
 
 
 def arrow_type(name: str, kind: ColumnType, locale: Locale) -> pa.DataType:
     """Return the Arrow type for a column. A decimal gets the scale of its longest fraction."""
     if kind != "decimal":
         return _ARROW_TYPES.get(kind) or pa.type_for_alias(kind)
-    columns = (
-        _numerals(name, missing_as_null(_text(each)), kind, locale)
-        for each in locale.cells.column(name)
-    )
-    return pa.decimal128(
-        numbers.DECIMAL_DIGITS, max(map(numbers.decimal_places, columns), default=0)
-    )
+    texts = (missing_as_null(_text(each)) for each in locale.cells.column(name))
+    return numbers.decimal_type(_numerals(name, text, kind, locale) for text in texts)
 
 
 def cast_column(
@@ -111,10 +96,9 @@ def cast_column(
     if column.type == target:
         return column, no_failures
     text = _text(column)
-    if kind in NUMERIC_TYPES and kind != "decimal":
-        has_points = not numbers.has_marks(text) or locale.decimal_mark(name) == "."
-        if has_points and (values := numbers.fast_cast(text, target)) is not None:
-            return values, no_failures
+    is_plain = kind in NUMERIC_TYPES and kind != "decimal" and locale.mark_for(name, text) == "."
+    if is_plain and (values := numbers.fast_cast(text, target)) is not None:
+        return values, no_failures
     text = text if kind == "string" else missing_as_null(text)
     values = _read_as(name, text, kind, target, locale)
     if values.null_count == text.null_count:
@@ -156,9 +140,7 @@ def _numerals(name: str, text: pa.Array, kind: ColumnType, locale: Locale) -> pa
         text = pc.replace_substring_regex(text, r"^0+(\d)", r"\1")
     if not kind.startswith("int"):  # 09.88 is a padded number, where 0042 is a code
         text = pc.replace_substring_regex(text, r"^([-+]?)0+(\d+[.,]\d)", r"\1\2")
-    return numbers.plain_numerals(
-        text, locale.decimal_mark(name) if numbers.has_marks(text) else "."
-    )
+    return numbers.plain_numerals(text, locale.mark_for(name, text))
 
 
 def _if_json(text: str | None) -> str | None:

@@ -82,11 +82,8 @@ def _check_last_line(path: Path, head: Head, dialect: _Dialect, context: ReadCon
         file.seek(max(0, (size := path.stat().st_size) - _END_BYTES))
         lines = file.read().decode(errors="replace").split("\n")[-2:]
     *above, last = (_with_stray_quotes(line, dialect.delimiter) or [] for line in lines)
-    if (
-        any(last)
-        and lines[-1].count('"') % 2 == 0
-        and len(last) < records[0] == sum(map(len, above))
-    ):
+    is_short = len(last) < records[0] == sum(map(len, above))
+    if any(last) and is_short and lines[-1].count('"') % 2 == 0:
         context.doubt(
             f"line {line_at(path, size)} stops after {len(last)} of {records[0]} fields, as if the "
             f"file were cut short; say that it is a record with {settings(footer_rows=0)}, "
@@ -118,9 +115,8 @@ def _dialect(path: Path, context: ReadContext) -> _Dialect:
     most, best = 0, ""
     for delimiter in [*DELIMITERS[::-1], *RARE_DELIMITERS] if context.declared else ():
         with suppress(DataError):
-            count, format = spelled_header(
-                head := _head(path, dialect(delimiter), context), context
-            )
+            head = _head(path, dialect(delimiter), context)
+            count, format = spelled_header(head, context)
             if count > most:
                 is_one_column = len(head.get(format.header_row or 1, ())) == 1
                 most, best = count, _NO_DELIMITER if is_one_column else delimiter
@@ -219,10 +215,8 @@ def _rows(file: BinaryIO, dialect: _Dialect, block: bytes = b"") -> Iterator[Row
             yield line.decode().replace("\r\n", "\n")
 
     # Strict, because a quote that is never closed would swallow the rows below it.
-    delimiter, quoting = (
-        dialect.delimiter,
-        _csv.QUOTE_MINIMAL if dialect.has_quotes else _csv.QUOTE_NONE,
-    )
+    delimiter = dialect.delimiter
+    quoting = _csv.QUOTE_MINIMAL if dialect.has_quotes else _csv.QUOTE_NONE
     reader = _csv.reader(
         lines(), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
     )

@@ -52,8 +52,6 @@ def _area(rings: list[list[list[float]]]) -> Any:
     """Build a polygon from rings, which may touch. Rings that enclose nothing are kept as given."""
     outlines = shapely.MultiLineString([ring + ring[:1] * (ring[0] != ring[-1]) for ring in rings])
     area = shapely.build_area(outlines if outlines.is_simple else shapely.node(outlines))
-    if not area.is_empty:
-        return area
-    return (
-        shapely.Polygon(rings[0]) if len(rings) == 1 else shapely.MultiPolygon([[r] for r in rings])
-    )
+    if area.is_empty and len(rings) > 1:
+        return shapely.MultiPolygon([[ring] for ring in rings])
+    return shapely.Polygon(rings[0]) if area.is_empty else area

@@ -36,11 +36,8 @@ def grid_cells(head: Head, blocks: Blocks, context: ReadContext, delimiter: str 
     schema = text_schema(names := header.names)
     if spelled:
         _check_neighbours(layout, format.header_row or 1, header, context)
-    values = (
-        context.value_columns(names)
-        if spelled
-        else [at for at in layout.value_columns if at < len(names)]
-    )
+    found = [at for at in layout.value_columns if at < len(names)]
+    values = context.value_columns(names) if spelled else found
     apart = (row for n, row in head.items() if n <= header.last_row or len(row) == 1)
     has_remarks = 0 in values or any(row[0].startswith("# ") for row in apart)
 
@@ -156,9 +153,8 @@ def _check_rows(batch: pa.RecordBatch, header: Header, context: ReadContext) -> 
     *columns, has_more, numbers = batch.columns
     if has_more.true_count and "overlong" not in context.flags:
         context.flags.add("overlong")
-        others = (
-            f" and {has_more.true_count - 1:,} more have" if has_more.true_count > 1 else " has"
-        )
+        more = has_more.true_count - 1
+        others = f" and {more:,} more have" if more else " has"
         context.doubt(
             f"row {numbers.filter(has_more)[0]}{others} more fields than the header's "
             f"{len(columns)}; name every column, and put quotes around any value that holds the "

@@ -40,9 +40,8 @@ def spelled_header(head: Head, context: ReadContext) -> tuple[int, Format]:
     if not wanted or 0 in (format.header_row, format.header_rows):
         return 0, format
     for rows in [format.header_rows] if format.header_rows else range(1, MOST_HEADER_ROWS + 1):
-        for first in list(head)[
-            : 1 if format.header_row else LONGEST_PREAMBLE if rows > 1 else None
-        ]:
+        reach = 1 if format.header_row else LONGEST_PREAMBLE if rows > 1 else None
+        for first in list(head)[:reach]:
             written = _written(head, first, rows, context)
             count = len(wanted.intersection(map(str.casefold, _unique(written))))
             # Of a title and a header that spell as many names, the header is the wider.
@@ -59,15 +58,14 @@ def spelled_header(head: Head, context: ReadContext) -> tuple[int, Format]:
 def read_header(head: Head, format: Format, context: ReadContext) -> Header:
     """Return the header at the `header_row` and `header_rows` of a format that gives both."""
     first, rows = format.header_row or 1, format.header_rows or 0
+    last = first + rows - 1
     if rows and first not in head:
         raise DataError(f"row {first}, which header_row names, is blank")
     if min(head) < first:
         context.flags.add("title_skipped")
         context.assume(f"the table starts on row {first}; the rows above it are skipped")
     if rows > 1 and not context.format.header_rows:
-        context.assume(
-            f"the header takes rows {first} to {first + rows - 1}, whose names are joined"
-        )
+        context.assume(f"the header takes rows {first} to {last}, whose names are joined")
     written = _written(head, first, rows, context) if rows else _by_position(head, context)
     words = sum(kind_of_cell(name) in ("word", "year") for name in written)
     if not rows or 2 * words < len(filled(written)):
@@ -84,7 +82,7 @@ def read_header(head: Head, format: Format, context: ReadContext) -> Header:
     spellings = {name.casefold(): name for name in context.declared}
     taken, asked = (Counter(map(str.casefold, each)) for each in (names, context.declared))
     names = [spellings[f] if taken[f := n.casefold()] == asked[f] == 1 else n for n in names]
-    return Header(written, names, first + rows - 1)
+    return Header(written, names, last)
 
 
 def _written(head: Head, first: int, rows: int, context: ReadContext) -> list[str]:

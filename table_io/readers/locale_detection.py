@@ -20,7 +20,11 @@ _SAMPLE_ROWS = 2_000
 class Locale:
     def __init__(self, cells: Cells, context: ReadContext) -> None:
         self.cells, self.context = cells, context
-        self.decimal_mark, self.date_layout = cache(self._mark), cache(self._layout)
+        self._decimal_mark, self.date_layout = cache(self._mark), cache(self._layout)
+
+    def mark_for(self, name: str, text: pa.Array) -> Mark:
+        """Return the column's decimal mark, which is sought only if these values have a mark."""
+        return self._decimal_mark(name) if numbers.has_marks(text) else "."
 
     def grouping_metadata(self, name: str, kind: pa.DataType) -> dict[str, str] | None:
         """Return, as field metadata for drift, the share of numbers with thousands separators."""
@@ -29,15 +33,13 @@ class Locale:
         if not (self.context.watching and is_from_text):
             return None
         text = missing_as_null(next(self.cells.column(name))[:_SAMPLE_ROWS])
-        has_commas = numbers.has_marks(text) and self.decimal_mark(name) == ","
+        has_commas = self.mark_for(name, text) == ","
         found = pc.match_substring_regex(text, "[. ]" if has_commas else "[, '\u2019]")
         return {"formatted": f"{pc.mean(found).as_py():.2f}"} if found.true_count else None
 
     def _mark(self, name: str) -> Mark:
         """Return the decimal mark that the column shows, or else the one that its file shows."""
-        if self.cells.schema.field(name).type != pa.string():
-            return "."
-        if self.context.format.decimal:
+        if self.context.format.decimal and self.cells.schema.field(name).type == pa.string():
             return self.context.format.decimal
         ambiguous, sample = None, None
         for text in self._texts(name):
@@ -51,9 +53,8 @@ class Locale:
             return "."
         if mark := self._mark_further_down:
             return self._noted(mark)
-        if name not in self.context.declared and not all(
-            map(numbers.are_numbers, self._texts(name))
-        ):
+        are_numbers = map(numbers.are_numbers, self._texts(name))
+        if name not in self.context.declared and not all(are_numbers):
             return "."  # It is text with either mark.
         self.context.doubt(
             f"{ambiguous!r} in column {name!r} may hold a decimal mark or a thousands separator; "
@@ -127,18 +128,13 @@ class Locale:
             days = datetimes.days_in(text)
             if not setting and any(datetimes.parse_datetime(day, None) for day in days):
                 return None
-            counts.update(
-                {x: sum(bool(datetimes.parse_datetime(day, x)) for day in days) for x in layouts}
-            )
+            read = {x: [datetimes.parse_datetime(day, x) for day in days] for x in layouts}
+            counts.update({x: sum(map(bool, dates)) for x, dates in read.items()})
             (best, most), (rival, fewer) = counts.most_common(2)
             if most > fewer:
                 return best
-            differing = (
-                day
-                for day in days
-                if datetimes.parse_datetime(day, best) != datetimes.parse_datetime(day, rival)
-            )
-            ambiguous = ambiguous or next(differing, None)
+            readings = zip(days, read[best], read[rival], strict=True)
+            ambiguous = ambiguous or next((day for day, a, b in readings if a != b), None)
         if not ambiguous:
             return max(counts, key=counts.__getitem__, default=None)
         sentence = (
@@ -151,9 +147,8 @@ class Locale:
         return None
 
     def _texts(self, name: str) -> Iterator[pa.Array]:
-        return (
-            missing_as_null(text) for text in self.cells.column(name) if text.type == pa.string()
-        )
+        is_text = self.cells.schema.field(name).type == pa.string()
+        return map(missing_as_null, self.cells.column(name) if is_text else ())
 
 
 def _has_few_commas(text: pa.Array) -> bool:

@@ -65,13 +65,10 @@ def _cells(parts: Mapping[Path, Cells], keys: list[pa.RecordBatch]) -> Cells:
 
 def _with_keys(table: Table, key: pa.RecordBatch) -> Table:
     def part(own: Part, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        stored = columns and (
-            [c for c in columns if c not in key.schema.names] or table.schema.names[:1]
-        )
-        for batch in own(stored):
-            yield _append_constants(batch, key).select(
-                schema.names if columns is None else list(columns)
-            )
+        wanted = schema.names if columns is None else list(columns)
+        stored = [name for name in wanted if name not in key.schema.names]
+        for batch in own(stored or table.schema.names[:1]):
+            yield _append_constants(batch, key).select(wanted)
 
     schema = pa.schema([*table.schema, *key.schema])
     return replace(table, schema=schema, parts=[partial(part, own) for own in table.parts])

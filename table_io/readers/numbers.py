@@ -16,8 +16,7 @@ from table_io.readers.cells import text_bytes
 
 Mark = Literal[".", ","]
 
-DECIMAL_DIGITS = 38
-
+_DECIMAL_DIGITS = 38
 _THOUSANDS = {".": "[, '\u2019\u00a0\u202f]", ",": "[. \u00a0\u202f]"}
 _EXACT_IN_FLOAT = 2.0**53
 _DIGITS_IN_FLOAT = 15
@@ -38,12 +37,9 @@ def _votes(text: pa.Array) -> int:
     only_point, only_comma = pc.and_not(point, comma), pc.and_not(comma, point)
     # Unless smaller numbers are beside it, 1.339.843 may be a code or a mangled decimal.
     is_code = comma.false_count or pc.min(pc.count_substring(text, ".")).as_py() > 1
-    shown = {
-        ".": text.filter(pc.and_(only_point, pc.match_substring_regex(text, "[.,]"))),
-        ",": text.filter(
-            pc.and_(only_comma, pc.match_substring_regex(text, "," if is_code else "[.,]"))
-        ),
-    }
+    marked = pc.match_substring_regex(text, "[.,]")
+    only_comma = pc.and_(only_comma, pc.match_substring(text, ",") if is_code else marked)
+    shown = {".": text.filter(pc.and_(only_point, marked)), ",": text.filter(only_comma)}
     for mark, other in (".,", ",."):
         # A stray 1,5 among many such as 1.250 is likelier a slip, and must not rescale them.
         if len(shown[mark]) and not _matches(shown[mark], r".*[.,]\d{3}(\D.*)?").true_count:
@@ -119,9 +115,7 @@ def fast_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
     bounds, data = text_bytes(text)
     if len(data):  # Arrow would read 0042 and 0x1F too.
         first = bounds[:-1] + (data.take(bounds[:-1], mode="clip") < ord("."))
-        zeros = np.flatnonzero(
-            (data.take(first, mode="clip") == ord("0")) & (first + 1 < bounds[1:])
-        )
+        zeros = (data.take(first, mode="clip") == ord("0")) & (first + 1 < bounds[1:])
         if (data[first[zeros] + 1] != ord(".")).any():
             return None
     try:
@@ -178,10 +172,11 @@ def _as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
     return pc.if_else(fits, whole, None).cast(kind)
 
 
-def decimal_places(numerals: pa.Array) -> int:
-    """Return the length of the longest fraction, up to what a decimal can hold."""
-    fractions = pc.replace_substring_regex(_without_exponents(numerals), r"^[^.]*\.?", "")
-    return min(pc.max(pc.binary_length(fractions)).as_py() or 0, DECIMAL_DIGITS - 1)
+def decimal_type(columns: Iterable[pa.Array]) -> pa.DataType:
+    """Return the decimal type whose scale is the longest fraction among these numerals."""
+    tails = (pc.replace_substring_regex(_without_exponents(c), r"^[^.]*\.?", "") for c in columns)
+    places = max((pc.max(pc.binary_length(each)).as_py() or 0 for each in tails), default=0)
+    return pa.decimal128(_DECIMAL_DIGITS, min(places, _DECIMAL_DIGITS - 1))
 
 
 def _without_exponents(numerals: pa.Array) -> pa.Array:

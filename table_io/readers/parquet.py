@@ -17,7 +17,7 @@ from ridescore_core import CannotRun
 from table_io.crs import LON_LAT, crs_name
 from table_io.readers.context import Unreadable
 from table_io.readers.native_geometry import native_to_wkb
-from table_io.table import Part, Table
+from table_io.table import Table
 
 _BATCH_ROWS = 65_536
 _BUFFER_BYTES = 1 << 20
@@ -92,11 +92,10 @@ def binary_as_text(table: Table, names: Iterable[str]) -> Table:
                 if not any(pc.match_substring(text, "\0").true_count for text in texts):
                     schema = schema.set(schema.names.index(name), pa.field(name, pa.large_string()))
 
-    def part(own: Part, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        return (b.cast(pa.schema(map(schema.field, b.schema.names))) for b in own(columns))
-
-    parts = [partial(part, own) for own in table.parts]
-    return table if schema is table.schema else replace(table, schema=schema, parts=parts)
+    if schema is table.schema:
+        return table
+    as_text = table.converted(lambda name, values: values.cast(schema.field(name).type))
+    return replace(table, schema=schema, parts=as_text.parts)
 
 
 def _reach(times: pa.Array) -> int:

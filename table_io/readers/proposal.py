@@ -142,9 +142,8 @@ def _rival_header(layout: Layout, at: int) -> int | None:
     """In a table of text, return a later row just above the records that may be the header."""
     rows = [n for n in list(layout.head)[:LONGEST_PREAMBLE] if n >= at]
     start = next((i for i, n in enumerate(rows) if True in layout.recurs_below(n)), 0)
-    if start < 2 or layout.unnamed_count(
-        rival := rows[start - 1], rival, every := range(layout.width)
-    ):
+    rival, every = rows[start - 1], range(layout.width)
+    if start < 2 or layout.unnamed_count(rival, rival, every):
         return None
     return rival if rival - 1 not in layout.head or layout.unnamed_count(at, at, every) else None
 

@@ -40,10 +40,7 @@ def typed_table(cells: Cells, context: ReadContext) -> Table:
         f.name for f in cells.schema if f.name not in cells.geometry and column_type(f.type)
     ]
     declared = {name: context.declared[name] for name in castable if name in context.declared}
-    kinds = {
-        **declared,
-        **_infer_types([name for name in castable if name not in declared], locale),
-    }
+    kinds = {**declared, **_infer_types([n for n in castable if n not in declared], locale)}
     names = [n for n in cells.schema.names if n not in cells.unnamed or kinds[n] is not None]
 
     table, failures = _table(names, kinds, locale), dict[str, str]()
@@ -51,10 +48,8 @@ def typed_table(cells: Cells, context: ReadContext) -> Table:
     size = 0
     for batch in _table(names, kinds, locale, list(declared)).batches():
         for name in declared:
-            if name not in failures and (text := batch[cast_failures_of(name)]).null_count < len(
-                text
-            ):
-                failures[name] = text.drop_null()[0].as_py()
+            if name not in failures and len(text := batch[cast_failures_of(name)].drop_null()):
+                failures[name] = text[0].as_py()
         batch = batch.select(range(len(names)))
         if cached is not None and (size := size + batch.nbytes) < MAX_CACHED_BYTES:
             cached.append(batch)
@@ -66,7 +61,7 @@ def typed_table(cells: Cells, context: ReadContext) -> Table:
         as_declared = _table(names, kinds, locale, list(failures))
         table = replace(table, cast_failures=failures, as_declared=as_declared)
     elif cached:
-        table = replace(table, parts=[partial(_cached_part, batch) for batch in cached])
+        table = replace(table, parts=[Table.of(pa.table(batch)).parts[0] for batch in cached])
     from_wkt = [n for n, kind in declared.items() if kind == "geometry" and n not in failures]
     geometry = {**cells.geometry, **dict.fromkeys(from_wkt, LON_LAT)}
     return replace(table, geometry=geometry, from_wkt=frozenset(from_wkt))
@@ -95,10 +90,6 @@ def _cache_first_batches(batches: Stream) -> Stream:
     return lambda: chain(start, rest())
 
 
-def _cached_part(batch: pa.RecordBatch, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-    yield batch if columns is None else batch.select(list(columns))
-
-
 def _infer_types(names: list[str], locale: Locale) -> _Types:
     """Infer a type for each of these columns that is text. The others are left out."""
     cells = locale.cells
@@ -111,10 +102,7 @@ def _infer_types(names: list[str], locale: Locale) -> _Types:
         for name, kinds in found.items():
             if "string" not in kinds and (kind := suggested_type(name, batch[name], locale)):
                 kinds.add(kind)
-                if (
-                    kind in ("int64", "decimal")
-                    and pc.max(pc.binary_length(batch[name])).as_py() > 15
-                ):
+                if kind == "int64" and pc.max(pc.binary_length(batch[name])).as_py() > 15:
                     has_long.add(name)
             if name in cells.unnamed and batch[name].null_count < len(batch):
                 has_words.add(name)
@@ -154,13 +142,11 @@ def _table(
         pa.field(name, kind, metadata=locale.grouping_metadata(name, kind))
         for name, kind in types.items()
     )
-    sources = {name: name for name in names} | {
-        cast_failures_of(name): name for name in with_failures
-    }
+    sources = {cast_failures_of(name): name for name in with_failures}
 
     def converted(columns: Sequence[str], batch: pa.RecordBatch) -> pa.RecordBatch:
         arrays = {}
-        for name in dict.fromkeys(map(sources.__getitem__, columns)):
+        for name in dict.fromkeys(sources.get(each, each) for each in columns):
             if kind := kinds.get(name):
                 arrays[name], arrays[cast_failures_of(name)] = cast_column(
                     name, batch[name], kind, types[name], locale
@@ -171,8 +157,7 @@ def _table(
         return pa.record_batch([arrays[name] for name in columns], schema=fields)
 
     def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        return in_parallel(
-            partial(converted, list(types) if columns is None else columns), cells.batches()
-        )
+        wanted = list(types) if columns is None else columns
+        return in_parallel(partial(converted, wanted), cells.batches())
 
     return Table(schema, [part], exact_types=False)

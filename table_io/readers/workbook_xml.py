@@ -88,12 +88,8 @@ def other_paddings(path: Path) -> set[int]:
     if not zipfile.is_zipfile(path):
         return {n[0] for n, zeros in _XLS_PADDING.findall(path.read_bytes()) if n[0] == len(zeros)}
     with zipfile.ZipFile(path) as archive:
-        members = ("content.xml", "styles.xml")
-        return {
-            int(digits)
-            for each in members
-            for digits in _find_in_member(archive, each, _ODS_PADDING)
-        }
+        found = (_find_in_member(archive, m, _ODS_PADDING) for m in ("content.xml", "styles.xml"))
+        return {int(digits) for each in found for digits in each}
 
 
 def _find_in_member(archive: zipfile.ZipFile, member: str, tag: re.Pattern[bytes]) -> Iterator[Any]:
