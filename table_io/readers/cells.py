@@ -21,7 +21,7 @@ class Cells:
     batches: Stream
     geometry: Mapping[str, str | None] = field(default_factory=dict)
     delimiter: str = ","
-    """Hints at the decimal mark: where commas part fields, one in a number groups thousands."""
+    """Hints at the decimal mark. It holds several characters where a folder's parts differ."""
     text_only: bool = True
     """False if the format has its own numbers and booleans, so that text is never read as one."""
     unnamed: frozenset[str] = frozenset()

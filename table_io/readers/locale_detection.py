@@ -41,6 +41,9 @@ class Locale:
         """Return the decimal mark that the column shows, or else the one that its file shows."""
         if self.context.format.decimal and self.cells.schema.field(name).type == pa.string():
             return self.context.format.decimal
+        for text in self._texts(name) if len(self.cells.delimiter) > 1 else ():
+            if ambiguous := numbers.first_ambiguous(text):  # One part cannot settle another's mark.
+                return self._doubted(name, ambiguous, text)
         ambiguous, sample = None, None
         for text in self._texts(name):
             if mark := numbers.decimal_mark([text[:_SAMPLE_ROWS]]) or numbers.decimal_mark([text]):
@@ -56,6 +59,10 @@ class Locale:
         are_numbers = map(numbers.are_numbers, self._texts(name))
         if name not in self.context.declared and not all(are_numbers):
             return "."  # It is text with either mark.
+        return self._doubted(name, ambiguous, sample)
+
+    def _doubted(self, name: str, ambiguous: str, sample: pa.Array) -> Mark:
+        """Raise a doubt about a number, or return the likelier mark if the file is watched."""
         self.context.doubt(
             f"{ambiguous!r} in column {name!r} may hold a decimal mark or a thousands separator; "
             f"give the decimal mark, as {settings(decimal='.')} or {settings(decimal=',')}"

@@ -31,10 +31,7 @@ def combine_files(
             raise DataError(
                 f"{file} cannot be a part of a table, as only Parquet, CSV and sheets can"
             )
-        # A sheet's numbers have a decimal point, which the other part may use for thousands.
-        has_sheet = any(each.suffix.lower().startswith((".xls", ".ods")) for each in (file, first))
-        delimiters = {getattr(each, "delimiter", None) for each in (part, template)}
-        if type(part) is not type(template) or (has_sheet and len(delimiters) > 1):
+        if type(part) is not type(template):
             raise DataError(
                 f"its parts {first} and {file} are in different formats; save them alike"
             )
@@ -60,7 +57,9 @@ def _cells(parts: Mapping[Path, Cells], keys: list[pa.RecordBatch]) -> Cells:
                 for batch in part.batches():
                     yield _append_constants(batch.select(template.schema.names), key)
 
-    return replace(template, schema=pa.schema([*template.schema, *keys[0].schema]), batches=batches)
+    schema = pa.schema([*template.schema, *keys[0].schema])
+    delimiters = "".join({part.delimiter for part in parts.values()})
+    return replace(template, schema=schema, batches=batches, delimiter=delimiters)
 
 
 def _with_keys(table: Table, key: pa.RecordBatch) -> Table:

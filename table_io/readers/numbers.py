@@ -44,7 +44,7 @@ def _votes(text: pa.Array) -> int:
         # A stray 1,5 among many such as 1.250 is likelier a slip, and must not rescale them.
         if len(shown[mark]) and not _matches(shown[mark], r".*[.,]\d{3}(\D.*)?").true_count:
             alike, unlike = (_matches(text, _AMBIGUOUS % m).true_count for m in (mark, other))
-            if len(shown[mark]) < unlike + alike // _AMBIGUOUS_PER_SHORT:
+            if len(shown[mark]) <= unlike + alike // _AMBIGUOUS_PER_SHORT:
                 shown[mark] = text[:0]
     return len(shown["."]) - len(shown[","])
 

@@ -40,6 +40,12 @@ def as_utf8(path: Path, context: ReadContext, scratch: Scratch) -> Path:
         if len(sample) < _SAMPLE_BYTES and not chunk.isascii():
             sample += chunk
     is_stated, encoding = bool(encoding), codecs.lookup(encoding or "utf-8").name
+    if sample and not (is_wide or encoding.startswith("utf-8") or _first_bad_line(path, "utf-8")):
+        context.doubt(
+            f"it is UTF-8, which `encoding: {context.format.encoding}` would garble; set "
+            f"{settings(encoding='utf-8')}, and save any other parts as UTF-8 too"
+        )
+        encoding = "utf-8"
     bad_line = _first_bad_line(path, encoding) if sample or is_wide else 0
     if bad_line:
         guess = EncodingGuess(

@@ -309,6 +309,15 @@ class TestNothingChangesInSilence:
                 open_table("t")
             other.unlink()
 
+    def test_one_part_does_not_settle_the_decimal_mark_of_another_kind(self):
+        Path("t").mkdir()
+        saved("farm;milk\nHill;1,5\nFen;2,25\n", "t/1.csv")
+        workbook("t/2.xlsx", herds=[["farm", "milk"], ["Ley", 1.125]])
+        with pytest.raises(DataError, match="give the decimal mark"):
+            open_table("t")
+        table = open_table("t", format=Format(decimal=","))
+        assert table.read()["milk"].to_pylist() == [1.5, 2.25, 1.125]
+
     def test_an_int96_timestamp_that_overflows_is_refused(self, shared_data):
         path = shared_data / "formats/parquet-testing/data/int96_from_spark.parquet"
         with pytest.raises(DataError, match="'a' has an INT96 timestamp"):
@@ -339,6 +348,13 @@ class TestGuessedEncoding:
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
     def test_utf8_and_a_byte_order_mark_are_no_guess(self, encoding):
         assert open_table(saved(self.NAMES, encoding=encoding)).encoding_guess is None
+
+    def test_a_confirmed_encoding_does_not_garble_a_file_that_became_utf8(self):
+        with pytest.raises(DataError, match=r"it is UTF-8.*encoding: 'utf-8'"):
+            read(self.NAMES, encoding="cp1252")
+        watched = read_file(Path("t.csv"), format=Format(encoding="cp1252"))
+        assert watched.table.read()["name"][1].as_py() == "Zoë"
+        assert read(HERDS, encoding="cp1252") == read(HERDS)
 
     def test_a_stray_byte_is_named_and_utf8_is_offered(self):
         Path("t.csv").write_bytes(self.NAMES.encode() + b"Jos\xe9,4\n")
