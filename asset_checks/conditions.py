@@ -75,7 +75,7 @@ def column_conditions(
         if column.name in table.cast_failures:
             offence = f"a value that does not fit {column.type}"
             rule = Rule("types", (column.name,), NotNull(), offence)
-            yield _on(rule, value(table, cast_failures_of(column.name)), "IS NOT NULL", True)
+            yield _on(rule, value(table, cast_failures_of(column.name)), "IS NOT NULL")
         for number, rule in enumerate(by_column[column.name]):
             if condition := _bind(rule, number, column, column.name in description.key, table):
                 yield condition

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 Context = dg.AssetCheckExecutionContext
 
 _PARTITIONED_DESCRIPTIONS: dict[Check, str] = {
-    "key": "The key is never null and never repeats in a partition. The package, and this check"
-    " when it is run for several partitions, also compare them with one another."
+    "key": "The key is never null and never repeats in a partition. To compare the partitions"
+    " with one another, as the package does, press Execute all."
 }
 """Reading every other partition for each one would make a backfill take the square of its time."""
 _TAG = "ridescore/description"

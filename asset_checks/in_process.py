@@ -31,6 +31,7 @@ def run_quietly(
     instance: dg.DagsterInstance,
     config: Mapping[str, object] | None = None,
     partition: str | None = None,
+    tags: Mapping[str, str] | None = None,
 ) -> dg.ExecuteInProcessResult:
     """Run a job in this process. A failure is in the result, and is not raised."""
     return job.with_logger_defs({"progress": _progress_logger}).execute_in_process(
@@ -38,6 +39,7 @@ def run_quietly(
         instance=instance,
         partition_key=partition,
         raise_on_error=False,
+        tags=tags,
     )
 
 

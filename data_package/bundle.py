@@ -41,7 +41,9 @@ class Plan:
     origin: str | None = None
     """Where the data came from, as shown on the asset's page in Dagster."""
     accept: str | None = None
-    """The id of a held package that a person has looked at."""
+    """The id of a held package that a person has looked at. It must release this package."""
+    shares_accept: bool = False
+    """Whether `accept` may be for another package, so that the caller sees that it was used."""
     is_main: bool = True
     """Whether RIDESCORE_PREVIOUS refers to this package, in a project that has several."""
     objections: Sequence[str | UserError] = ()

@@ -11,20 +11,22 @@ import dagster as dg
 from asset_checks import RUN_LAST, DescribedAssets, failed_checks, is_ui, plain_failures
 from data_package.dagster_metadata import (
     asset_description,
+    check_result,
     plan_metadata,
     refusal_report,
     release_metadata,
 )
 from data_package.manifest import Manifest
 from data_package.stores.opening import resolve_location
-from ridescore_core import UserError
+from ridescore_core import CannotRun, UserError
 
 if TYPE_CHECKING:
     from data_package.bundle import Plan
 
 CHECK = "fit_to_publish"
 _CHECK_DESCRIPTION = """\
-Every dataset passes its checks, and nothing looks damaged beside the last version.
+Every dataset passes its checks, and nothing looks damaged beside the last version. A draft \
+gives a warning.
 
 If no reason is given below, the run failed before it got here. The timestamp leads to its log."""
 _ACCEPT_DESCRIPTION = (
@@ -53,14 +55,14 @@ def package_definitions(
     suffix = "" if path.stem == "package" else "_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII)
     name = name or f"data_package{suffix}"
     try:
-        chosen = Manifest.read(path).chosen(data.specs)
-    except UserError:  # The asset fails with this, and all else still loads.
-        chosen = list(data.specs)
+        chosen, problem = Manifest.read(path).chosen(data.specs), None
+    except UserError as error:  # The asset shows this and fails with it, and all else still loads.
+        chosen, problem = list(data.specs), error
 
     spec = dg.AssetSpec(
         name,
         deps=[data.specs[dataset].key for dataset in chosen],
-        description=asset_description(name),
+        description=asset_description(name, problem),
         group_name=group,
         kinds={"parquet", "json"},
         skippable=True,
@@ -84,6 +86,7 @@ def package_definitions(
         from data_package.publisher import dry_run
 
         published, origin = None, {}
+        accept = context.op_execution_context.op_config["accept"].strip()
         with plain_failures(context):
             try:
                 current = Manifest.read(path)
@@ -92,7 +95,7 @@ def package_definitions(
                     current.chosen(data.specs),
                     folder,
                     code={dataset: spec.code_version for dataset, spec in data.specs.items()},
-                    accept=context.op_execution_context.op_config["accept"].strip(),
+                    accept=accept,
                     is_main=not suffix,
                 )
                 plan = prepare(context, plan) if prepare else plan
@@ -101,15 +104,18 @@ def package_definitions(
                 origin = plan_metadata(plan)
                 if context.selected_asset_keys:
                     published = publish_if_valid(plan, data.in_step(context), context.log.info)
+                    draft_because = published.descriptor.draft_because
+                elif plan.accept:
+                    raise CannotRun(f"accept released nothing: materialize {name}, not its check")
                 else:
-                    dry_run(check_datasets(plan, data.in_step(context)))
+                    draft_because = dry_run(check_datasets(plan, data.in_step(context)))
             except (UserError, OSError) as error:
                 report, hold = refusal_report(error, name, is_ui(context))
                 if context.selected_asset_check_keys:
                     yield dg.AssetCheckResult(
                         passed=False, description=report, metadata=origin | hold
                     )
-                if not context.selected_asset_keys:
+                if not (context.selected_asset_keys or accept):
                     return
                 # For the Events tab, and for the Overview until a first package is published.
                 observed = {"not published": dg.MetadataValue.md(report), **origin, **hold}
@@ -118,12 +124,12 @@ def package_definitions(
         if published:
             for line in published.lines():
                 context.log.info(line)
-            metadata = release_metadata(published, name, origin)
+            metadata = release_metadata(published, name, origin["source"])
             yield dg.MaterializeResult(
                 data_version=dg.DataVersion(published.digest), metadata=metadata
             )
         if context.selected_asset_check_keys:
-            yield dg.AssetCheckResult(passed=True, metadata=origin)
+            yield check_result(draft_because, origin)
 
     return dg.Definitions(assets=[data_package])
 

@@ -15,13 +15,14 @@ from data_package.bundle import CheckedData, Plan
 from data_package.changes import changes_since
 from data_package.dataset import digest_of
 from data_package.descriptor import Change, Descriptor, Hold
+from data_package.held_rows import changed_rows, shown_detail
 from data_package.hold_rules import Sign, signs_of_damage
 from data_package.index import Release
 from data_package.inventory import Inventory, take_inventory
 from data_package.package import Package, checked_descriptor, read_descriptor
 from data_package.package_metadata import edited_metadata
 from data_package.packages_folder import open_newest, update_index_files
-from data_package.refusals import Held
+from data_package.refusals import Held, Withheld
 from data_package.remote_versions import sync_published_versions
 from data_package.row_diff import RowDiff, row_diffs_between
 from data_package.site.changes_page import write_changes_page
@@ -74,16 +75,16 @@ def publish(checked: CheckedData) -> Published:
     return in_transaction(store, lambda: _publish(store, checked))
 
 
-def dry_run(checked: CheckedData) -> None:
-    """Raise whatever `publish` would, without issuing a version."""
+def dry_run(checked: CheckedData) -> tuple[str, ...]:
+    """Raise whatever `publish` would, and return any reasons for a draft. No version is issued."""
     store = open_writable(checked.plan.into)
 
-    def decide() -> None:
+    def decide() -> tuple[str, ...]:
         with _history(store, checked.plan) as (newest, issued):
             diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
-            _decide_version(store, checked, newest, issued, diffs)
+            return _decide_version(store, checked, newest, issued, diffs).draft_because
 
-    in_transaction(store, decide)
+    return in_transaction(store, decide)
 
 
 def _publish(store: WritableStore, checked: CheckedData) -> Published:
@@ -137,12 +138,13 @@ def _decide_version(
         previous=newest.descriptor.version if newest else None,
         changes=(changes_since(newest, checked, diffs) or _redated(newest, plan)) if newest else (),
     )
-    if info.draft_because:
-        return info
     before = newest.descriptor if newest else None
+    if info.draft_because:
+        _refuse_unused_accept(plan, info, before)
+        return info
     repeats = (Sign(each, each) for each in _withdrawn_before(info.digest, before, issued))
     if signs := (*signs_of_damage(diffs), *repeats):
-        reasons, details = zip(*signs, strict=True)
+        reasons = tuple(sign.reason for sign in signs)
         content = hashlib.sha256(f"{before and before.digest} {info.digest}".encode()).hexdigest()
         hold = Hold(id=f"h{content[:11]}", reasons=reasons)  # with a letter, YAML reads it as text
         if plan.accept != hold.id:
@@ -152,8 +154,12 @@ def _decide_version(
             held = replace(info, draft_because=because)
             _write(FolderStore(store.held), hold.id, checked, held, diffs, store.local)
             path = store.held / hold.id
-            raise Held(plan.manifest.name, info.previous, hold, details, path, plan.accept)
+            details = [shown_detail(sign, diffs) for sign in signs]
+            rows = changed_rows(store.held / CHANGES / hold.id, checked, diffs)
+            raise Held(plan.manifest.name, info.previous, hold, details, rows, path, plan.accept)
         info = replace(info, accepted=hold)
+    else:
+        _refuse_unused_accept(plan, info, before)
     moved = {change.part for change in info.changes}
     version = next_version(issued.newest, max(issued.numbers, default=None), moved)
     return replace(info, version=str(version))
@@ -166,6 +172,21 @@ def _redated(newest: Package, plan: Plan) -> tuple[Change, ...]:
         return ()
     summary = f"as_of edited: was {before.as_of}, is now {plan.as_of}"
     return (Change(part="description", dataset=before.name, summary=summary),)
+
+
+def _refuse_unused_accept(plan: Plan, info: VersionInfo, newest: Descriptor | None) -> None:
+    """Withhold a package that is not held, if the run was meant to release a held one."""
+    if not plan.accept or plan.shares_accept:
+        return
+    data = f"the data of {plan.as_of}{f' from {plan.origin}' if plan.origin else ''}"
+    if newest and newest.accepted and newest.accepted.id == plan.accept:
+        why = f"it was already released as {newest.version}"
+    elif info.draft_because:
+        why = f"{data} gives only a draft, as {info.draft_because[0]}"
+    else:
+        why = f"this run has {data}, which is not held"
+    advice = "run again on the data that was held, or without accept"
+    raise Withheld([f"accept {printable(plan.accept)} released nothing: {why}", advice])
 
 
 def _withdrawn_before(digest: str, newest: Descriptor | None, issued: Inventory) -> list[str]:

@@ -50,19 +50,25 @@ class Held(DataError):
         previous: str | None,
         hold: Hold,
         details: Sequence[str],
+        rows: Sequence[str],
         path: Path,
         accept: str | None,
     ) -> None:
-        self.hold, self.path = hold, path
+        self.hold, self.path, self.changes = hold, path, path.parent / CHANGES / path.name
         self.details = details
         """The reasons with the values that show them, which are never published or sent."""
+        self.rows = rows
+        """Some of the rows that were lost or changed, which are never published or sent either."""
+        self.wrong_id = (
+            accept and f"{printable(accept)} was accepted, but this content is not that."
+        )
         since = f" Since {previous}:" if previous else ""
         heading = f"{name} is held as {hold.id}, and took no version.{since}"
         steps = [f"Look at it in {path}"]
         if previous:
-            steps.append(f"Its changed rows are in {path.parent / CHANGES / path.name}")
-        if accept:
-            steps.append(f"{printable(accept)} was accepted, but this content is not that.")
+            steps.append(f"Its changed rows are in {self.changes}")
+        if self.wrong_id:
+            steps.append(self.wrong_id)
         steps.append(f"If it is right, accept {hold.id} to release exactly this content.")
         self.notification = [heading, *(f"  {printable(each)}" for each in hold.reasons), *steps]
         """The message without any value from the data."""

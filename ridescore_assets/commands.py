@@ -17,8 +17,8 @@ import click
 import asset_checks
 import data_package
 import drift
-from ridescore_assets.settings import SHIPPED_DESCRIPTIONS, Settings
-from ridescore_core import CannotRun, NextStep, Unavailable
+from ridescore_assets.settings import SHARED_ACCEPT, SHIPPED_DESCRIPTIONS, Settings
+from ridescore_core import CannotRun, NextStep, Unavailable, printable
 
 if TYPE_CHECKING:
     import dagster as dg
@@ -47,6 +47,8 @@ def build_command(
     packages = [metadata for metadata in made.values() if "digest" in metadata]
     datasets = {name: metadata for name, metadata in made.items() if "computed" in metadata}
     failed = asset_checks.step_failures(result)
+    if accept and not (failed or any("accepted" in each for each in packages)):
+        failed = [(f"accept {printable(accept)} released nothing: no package is held", 1)]
     for message, _ in failed:
         click.echo(f"\n{message}", err=True)
     if isinstance(held := data_package.held_in(result), dict):
@@ -148,5 +150,6 @@ def run_job(
         "resources": {"project": {"config": project}},
         "ops": {asset: {"config": {"accept": accept}} for asset in settings.packages if accept},
     }
+    tags = {SHARED_ACCEPT: accept} if accept and len(settings.packages) > 1 else {}
     with asset_checks.open_instance() as instance:
-        return asset_checks.run_quietly(gather().resolve_job_def(name), instance, config)
+        return asset_checks.run_quietly(gather().resolve_job_def(name), instance, config, tags=tags)

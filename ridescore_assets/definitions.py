@@ -1,6 +1,7 @@
 """The code location: RideScore DC's stages, wired to the toolkit as any project's assets are."""
 
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,12 @@ from asset_checks import DescribedAssets
 from data_package import Manifest, package_definitions
 from descriptions import description_path
 from drift import drift_definitions
-from ridescore_assets.graph.datasets import built_file, dataset_asset, plausibility_check
+from ridescore_assets.graph.datasets import (
+    built_file,
+    dataset_asset,
+    plausibility_check,
+    with_stage_error,
+)
 from ridescore_assets.graph.raw import dc_snapshot
 from ridescore_assets.graph.resources import ProjectResource, build_lock
 from ridescore_assets.graph.ui_hints import loaded_tags, with_reload_hint
@@ -51,14 +57,17 @@ def gather() -> dg.Definitions:
     build = dg.define_asset_job(
         "build", dg.AssetSelection.groups("build"), description="From the source to a package."
     )
+    checked = data(described).definitions()
+    datasets = [each for each in checked.assets or () if isinstance(each, dg.AssetsDefinition)]
+    datasets += [assets[name] for name in stages if name not in described]
     return dg.Definitions.merge(
-        data(described).definitions(),
+        dg.Definitions(asset_checks=checked.asset_checks),
         *packages,
         drift_definitions(
             data(stages, _watched_file), settings.watch, timezone="America/New_York", prepare=_scope
         ),
         dg.Definitions(
-            assets=[dc_snapshot, *(assets[name] for name in stages if name not in described)],
+            assets=[dc_snapshot, *dg.map_asset_specs(partial(with_stage_error, stages), datasets)],
             asset_checks=[plausibility_check(published)] if ROADS in published else [],
             jobs=[build],
             resources={"project": ProjectResource(), "build_lock": build_lock},

@@ -13,6 +13,8 @@ from ridescore_core import data_folder, path_setting
 SHIPPED_DESCRIPTIONS = Path(descriptions.__file__).parent / "datasets"
 SHIPPED_PACKAGE = SHIPPED_DESCRIPTIONS.with_name("package.yaml")
 SHIPPED_SOURCES = SHIPPED_DESCRIPTIONS.with_name("sources.yaml")
+SHARED_ACCEPT = "ridescore/shared_accept"
+"""The tag of a run that offers one id to several packages, of which just one need be held."""
 MAIN_PACKAGE = "data_package"
 DC_SERVICES = "https://maps2.dcgis.dc.gov/dcgis/rest/services/DCGIS_DATA/"
 _LAYER = "RIDESCORE_LAYER_"

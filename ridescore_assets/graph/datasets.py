@@ -15,7 +15,7 @@ from ridescore_assets.graph.ui_hints import reload_hint, with_reload_hint
 from ridescore_assets.project import BUILD
 from ridescore_assets.runner.plausibility import LIMITS, ROADS, plausibility_problems
 from ridescore_assets.runner.stage import Stage, normalization_version
-from ridescore_core import CannotRun, Unavailable, markdown_lines
+from ridescore_core import CannotRun, Unavailable, markdown_lines, markdown_text
 
 _DECIMALS = 4
 """The UI shows a share to a hundredth of a percent."""
@@ -89,8 +89,19 @@ def _code_references(stage: Stage, description: Path) -> dg.CodeReferencesMetada
 def _code_version(stage: Stage) -> str | None:
     try:
         return normalization_version(stage)
-    except CannotRun:  # The asset fails with this when it runs.
+    except CannotRun:  # The asset shows this, and fails with it when it runs.
         return None
+
+
+def with_stage_error(stages: Mapping[str, Stage], spec: dg.AssetSpec) -> dg.AssetSpec:
+    """Return the spec with the reason why its stage cannot run, if any, before its description."""
+    try:
+        if spec.code_version is None:
+            normalization_version(stages[spec.key.path[0]])
+    except CannotRun as error:
+        problem = markdown_text(f"This cannot be built: {' '.join(str(error).split())}")
+        return spec.replace_attributes(description=f"{problem}\n\n{spec.description or ''}")
+    return spec
 
 
 def plausibility_check(datasets: Collection[str]) -> dg.AssetChecksDefinition:

@@ -13,7 +13,7 @@ from ridescore_assets.project import BUILD, DRIFT_RUN
 from ridescore_assets.runner.plausibility import ROADS, plausibility_problems
 from ridescore_assets.runner.stage import Stage, all_stages, required_stages
 from ridescore_assets.runner.stamp import Stamp, input_hashes, read_stamp
-from ridescore_assets.settings import MAIN_PACKAGE
+from ridescore_assets.settings import MAIN_PACKAGE, SHARED_ACCEPT
 from ridescore_assets.sources.declared import Source, declared_sources
 from ridescore_assets.sources.raw_snapshot import RawSnapshot
 from ridescore_core import DataError
@@ -54,6 +54,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
         manifest=_sample_manifest(plan.manifest, sources) if project.sample else plan.manifest,
         into=project.packages(asset),
         is_main=asset == MAIN_PACKAGE,
+        shares_accept=SHARED_ACCEPT in context.run.tags,
         as_of=snapshot.date,
         raw_files=[_raw_file(source, snapshot) for source in sources],
         origin=project.label,

@@ -126,7 +126,14 @@ def snapshots_in(folder: Path) -> list[RawSnapshot]:
     """Return the folder's snapshots, oldest first, or the folder itself if it is a snapshot."""
     if not folder.is_dir():
         return []
-    dated = sorted(filter(_is_dated, folder.iterdir())) or filter(_is_dated, [folder])
+    inside = sorted(folder.glob("[!._]*/"))
+    if misnamed := next(filter(_is_misnamed, inside), None):
+        # Passing over it would quietly build from an older snapshot.
+        raise CannotRun(
+            f"{misnamed} is not named by a real date written as YYYY-MM-DD\n"
+            "rename it, or start its name with _ to have it passed over"
+        )
+    dated = [*filter(_is_dated, inside)] or filter(_is_dated, [folder])
     return [RawSnapshot(path) for path in dated]
 
 
@@ -143,10 +150,15 @@ def newest_snapshot(folder: Path, day: date) -> RawSnapshot:
 
 
 def _is_dated(path: Path) -> bool:
-    if not (path.is_dir() and re.fullmatch(r"\d{4}-\d\d?-\d\d?", path.name)):
-        return False
     try:
-        date.fromisoformat(path.name)
-    except ValueError:  # Passing over it would quietly build from an older snapshot.
-        raise CannotRun(f"{path} is not named by a real date written as YYYY-MM-DD") from None
-    return True
+        return date.fromisoformat(path.name).isoformat() == path.name
+    except ValueError:
+        return False
+
+
+def _is_misnamed(folder: Path) -> bool:
+    """Return whether a folder with no valid date looks like a snapshot, by its name or files."""
+    if _is_dated(folder):
+        return False
+    has_files = any((folder / file).exists() for file in (FETCH_LOG, *_SAMPLE_MARKS))
+    return has_files or bool(re.search(r"\d+\D\d+\D\d+|\d{8}", folder.name))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from ridescore_assets.settings import SHIPPED_PACKAGE
 from ridescore_assets.sources.sample import write_sample
 from tests.snapshots import BOUNDARY, CRASHES, DAY, ROADS, as_real, edit_file, edit_rows
 
@@ -112,3 +113,26 @@ def test_an_empty_machine_continues_real_packages_and_the_sample_passes_them_ove
     assert build("--source", "sample")["version"] == "1.0.0"
     week(1)
     assert build("--source", "snapshots")["version"] == "1.1.0"
+
+
+def test_an_accept_fails_after_a_build_of_the_sample(published, build):
+    lose_blocks(week(1))
+    held = build(status=1)["held"]["id"]
+    build("--source", "sample")
+    assert f"accept {held} released nothing" in build("--accept", held, status=1)["said"]
+    assert build("--source", "snapshots", "--accept", held)["version"] == "1.1.0"
+
+
+def test_among_several_packages_an_accept_must_release_one(build, monkeypatch):
+    manifest = Path(shutil.copy(SHIPPED_PACKAGE, "package.yaml")).resolve()
+    Path("packages").mkdir()
+    Path("packages/crashes.yaml").write_text(
+        "name: crashes\npublisher: P\nlicence: CC0-1.0\ndatasets: [crashes]\n"
+    )
+    monkeypatch.setenv("RIDESCORE_PACKAGE", str(manifest))
+    week(0)
+    built = build("--source", "snapshots", "--accept", "h0", status=1)
+    assert (len(built["packages"]), "accept h0 released nothing" in built["said"]) == (2, True)
+    empty_bike_lanes(week(1))
+    built = build("--accept", build(status=1)["held"]["id"])
+    assert (len(built["packages"]), built["version"]) == (2, "1.1.0")

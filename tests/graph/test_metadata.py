@@ -113,3 +113,12 @@ def test_a_materialization_shows_the_data_and_where_it_came_from(city):
         "dc_snapshot.SPEEDLIMITS_OB",
     ]
     assert "road_segment.crash_count_5yr" in origins("ridescore_v1_scores", "ridescore_v1")
+
+
+@pytest.mark.parametrize("code", ["def build(:", "def build(nothing_known): ...", "size = 1"])
+@pytest.mark.parametrize("stage", ["crashes", "undescribed"])
+def test_a_broken_stage_shows_its_error_on_its_asset(add_stage, stage, code):
+    add_stage(stage, code)
+    graph = gather().resolve_asset_graph()
+    first = graph.get(dg.AssetKey(stage)).description.split("\n\n")[0]
+    assert first.startswith("This cannot be built: ") and f"{stage}.py:1" in first

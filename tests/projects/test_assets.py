@@ -157,6 +157,22 @@ def test_text_among_a_frames_numbers_is_named_by_its_row_beside_a_number_out_of_
     assert ("row 1," in found["types"], "6.8m" in found["types"]) == (True, True)
     assert ("row 2," in found["range"], "158" in found["range"]) == (True, True)
 
+    parks.launch("inspections", MONTHS[1])
+    [advice] = hints(parks.publish())
+    said = parks.run(advice, status=1)
+    assert ("'6.8m'" in said, "158.0" in said) == (True, True)
+
+
+def test_a_row_that_breaks_two_rules_is_one_offending_row(parks):
+    parks.edit("descriptions/inspections.yaml", "form.", "form.\n    range: [103, 999]")
+    parks.edit(JANUARY, "lime,8.8", "lime,88")  # in form 101
+    parks.edit(JANUARY, "oak,15.8", "oak,158")
+    parks.launch("sites")
+    results = parks.launch("inspections", MONTHS[0]).get_asset_check_evaluations()
+    [failed] = [each for each in results if not each.passed]
+    assert failed.description.count("2 rows") == 2
+    assert failed.metadata["offending rows"].value == 3
+
 
 def test_missing_data_fails_the_checks_and_the_hints_lead_to_a_package(parks):
     failed = red(parks.launch(dg.AssetSelection.checks_for_assets("sites")))

@@ -1,13 +1,16 @@
 """A held package, and tolerated offenders, as another project meets them."""
 
 import json
+import re
 import shlex
 from dataclasses import replace
+from datetime import date
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import dagster as dg
 import frictionless
+import geopandas as gpd
 import pytest
 
 from asset_checks import DescribedAssets, run_quietly
@@ -43,8 +46,8 @@ def project():
     plant(1000)
 
 
-def launch(accept=None, selection="data_package", prepare=None):
-    data = DescribedAssets([dg.AssetSpec("trees")], path="out/{name}.csv")
+def launch(accept=None, selection="data_package", prepare=None, path="out/{name}.csv"):
+    data = DescribedAssets([dg.AssetSpec("trees")], path=path)
     job = dg.define_asset_job("launched", selection)
     defs = dg.Definitions.merge(
         data.definitions(), package_definitions(data, prepare=prepare), dg.Definitions(jobs=[job])
@@ -157,3 +160,82 @@ def test_a_tolerated_offender_gives_a_line_and_withholds_nothing(ridescore):
     assert "tolerated: trees: " in result.stderr
     assert "tolerated in trees: " in ridescore("verify", package).output
     assert frictionless.validate(str(package / "datapackage.json")).flatten(["message"]) == []
+
+
+def test_an_accept_that_releases_nothing_fails_and_publishes_nothing(ridescore):
+    def refused(accept):
+        before = sorted(Path("packages").glob("*"))
+        result, check = launch(accept)
+        assert not (result.success or check.passed)
+        command = ridescore(*PUBLISH, "--accept", accept)
+        assert (command.exit_code, f"{accept} released nothing" in command.stderr) == (1, True)
+        assert sorted(Path("packages").glob("*")) == before
+        return check.description
+
+    assert "which is not held" in refused("h0")  # a first package
+    launch()
+    plant(100)
+    held = held_in(launch()[0])["id"]
+    assert "h0 was accepted, but this content is not that" in launch("h0")[1].description
+    assert not launch(held, dg.AssetSelection.all_asset_checks())[0].success
+    for count in (1000, 1001):  # unchanged, and sound
+        plant(count)
+        assert "which is not held" in refused(held)
+    plant(100)
+    assert launch(held)[0].success
+    assert "already released as 1.1.0" in refused(held)
+    Path("descriptions/trees.yaml").write_text(DESCRIPTION.replace("Its height.", "TODO"))
+    assert "gives only a draft" in refused("h0")
+
+
+@pytest.mark.parametrize("private", [None, "tree", "name", "height"])
+def test_a_hold_shows_its_rows_by_label_but_no_pii(private):
+    columns = "  - {name: name, type: string, description: Its name.}\n"
+    columns += "geometry: {column: geometry, type: Point, crs: EPSG:4326}\n"
+    described = DESCRIPTION.replace(", range: [1, 9], tolerate: 1", "") + columns
+    Path("descriptions/trees.yaml").write_text(
+        described.replace(f"{{name: {private},", f"{{name: {private}, tags: [pii],")
+    )
+    with Path("package.yaml").open("a") as manifest:
+        manifest.write("map: {dataset: trees, colour: height, label: name}\n")
+    numbers = range(7000, 7200)
+    trees = gpd.GeoDataFrame(
+        {"tree": numbers, "height": [511 + n % 7 for n in numbers]},
+        geometry=gpd.points_from_xy([n / 1000 for n in numbers], [0] * 200, crs=4326),
+    ).assign(name=[f"*Oak* {n % 100}" for n in numbers])
+    trees.to_parquet("out/trees.parquet")
+    assert launch(path="out/{name}.parquet")[1].passed
+    trees[50:].assign(height=trees.height * 100).to_parquet("out/trees.parquet")
+    _, check = launch(path="out/{name}.parquet")
+
+    rows = check.metadata["lost or changed"].value
+    assert "trees: 50 rows removed" in rows and "and 40 more" in rows
+    assert "height: 150 rows" in rows
+    shown = {"tree": "7055", "name": r"\*Oak\* 55", "height": "517 → 51700 m"}
+    assert [name for name, value in shown.items() if value in rows] == (
+        [] if private == "height" else [name for name in shown if name != private]
+    )
+    assert ("7000" in rows, "Oak" in rows) == (private != "tree", private != "name")
+    assert private != "height" or not re.search(r"\b51[1-7]", check.description)
+    assert "Oak" not in json.dumps(check.metadata["held"].value)
+
+
+@pytest.mark.parametrize("selection", ["data_package", dg.AssetSelection.all_asset_checks()])
+def test_a_draft_gives_a_warning_that_says_why(selection):
+    Path("descriptions/trees.yaml").write_text(DESCRIPTION.replace("Its height.", "TODO"))
+    result, check = launch(selection=selection)
+    assert (result.success, check.passed, check.severity.value) == (True, False, "WARN")
+    assert "only a draft" in check.description and "trees still has a TODO" in check.description
+
+
+def test_an_unchanged_package_shows_its_own_date():
+    for day in (1, 8):
+        result, _ = launch(prepare=lambda _, plan, day=day: replace(plan, as_of=date(2026, 1, day)))
+        [made] = result.asset_materializations_for_node("data_package")
+        assert made.metadata["snapshot date"].value == "2026-01-01"
+
+
+def test_a_broken_manifest_is_shown_on_its_asset():
+    Path("package.yaml").write_text("name: [trees\n")
+    [asset] = package_definitions(DescribedAssets([dg.AssetSpec("trees")])).assets
+    assert re.search(r"package.yaml:\d", asset.get_asset_spec().description)

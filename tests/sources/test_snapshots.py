@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -20,11 +21,22 @@ def test_the_newest_snapshot_on_or_before_the_day_is_chosen(tmp_path):
         newest_snapshot(tmp_path, date(2025, 1, 1))
 
 
-@pytest.mark.parametrize("name", ["2026-8-5", "2026-02-30"])
+@pytest.mark.parametrize(
+    "name", ["2026-8-5", "2026-02-30", "2026_12_01", "20261201", "1.12.2026", "2026-12-01 (1)"]
+)
 def test_a_mistyped_date_is_not_passed_over(tmp_path, name):
     (tmp_path / name).mkdir()
-    with pytest.raises(CannotRun, match=name):
+    with pytest.raises(CannotRun, match=re.escape(name)):
         newest_snapshot(tmp_path, DAY)
+
+
+def test_source_files_under_another_name_are_passed_over_only_if_it_says_so(tmp_path):
+    small_city(tmp_path)
+    newest = small_city(tmp_path, DAY + timedelta(1)).folder.rename(tmp_path / "newest")
+    with pytest.raises(CannotRun, match="newest is not named by a real date"):
+        newest_snapshot(tmp_path, DAY)
+    newest.rename(tmp_path / "_newest")
+    assert newest_snapshot(tmp_path, date.max).date == DAY
 
 
 def test_a_file_edited_since_its_fetch_claims_no_origin(tmp_path):
