@@ -28,14 +28,15 @@ class StepOrder:
         self._referenced = defaultdict[dg.AssetKey, set[dg.AssetKey]](set)
         self.circular: set[dg.AssetKey] = set()
         """The assets that reference one which waits for them, so `references` cannot block."""
+        self._together: dict[dg.AssetKey, set[dg.AssetKey]] = {}
+        """Assets that start at once, and so share one set of parents."""
         assets = list(assets)
         for spec in (spec for asset in assets for spec in asset.specs):
             self._parents[spec.key] = {dep.asset_key for dep in spec.deps} - {spec.key}
         for asset in assets if blocking else ():  # Such as dbt's test of a relationship.
             for check in (each for each in asset.check_specs if each.asset_key in asset.keys):
-                others = {dep.asset_key for dep in check.additional_deps}
-                if not self._leads_to(others, check.asset_key):
-                    self._parents[check.asset_key] |= others
+                for other in sorted(dep.asset_key for dep in check.additional_deps):
+                    self._order_for_check(check.asset_key, other, same_step=other in asset.keys)
         for key in sorted(blocking):
             if self._leads_to(references[key], key):
                 self.circular.add(key)
@@ -56,6 +57,20 @@ class StepOrder:
             is_own = check.asset_key in asset.keys
             checks[self._levels[check.asset_key] if is_own else min(by_level)].add(check)
         return [_part(asset, by_level[level], checks[level]) for level in sorted(by_level)]
+
+    def _order_for_check(self, key: dg.AssetKey, other: dg.AssetKey, same_step: bool) -> None:
+        """Compute an asset with another that its check reads, or failing that after it.
+
+        dbt runs such a test with either model, so apart it would read the other's old rows.
+        """
+        own = self._together.get(key, {key})
+        both = own | self._together.get(other, {other})
+        parents = {parent for each in both for parent in self._parents[each]}
+        if same_step and not any(self._leads_to(parents, each) for each in both):
+            self._parents |= dict.fromkeys(both, parents)
+            self._together |= dict.fromkeys(both, both)
+        elif not any(self._leads_to([other], each) for each in own):
+            self._parents[key].add(other)
 
     def _waits_for(self, key: dg.AssetKey) -> set[dg.AssetKey]:
         return self._parents[key] | self._referenced[key]

@@ -66,16 +66,18 @@ def materialize_upstream(
     Those in `built` are left out, and the others are added to it.
     """
     graph = definitions.resolve_asset_graph()
-    needed = dg.AssetSelection.assets(*keys).upstream().resolve(graph) - built
+    needed = dg.AssetSelection.assets(*keys).upstream().resolve(graph)
     for key in graph.toposorted_asset_keys:
-        if key not in needed or not (node := graph.get(key)).is_materializable:
+        if key not in needed or key in built or not (node := graph.get(key)).is_materializable:
             continue
-        selection = dg.AssetSelection.assets(key).without_checks()
-        job = dg.define_asset_job("ridescore_build", selection.required_multi_asset_neighbors())
+        together = node.execution_set_entity_keys  # what its step cannot leave out
+        assets = dg.AssetSelection.assets(*(k for k in together if isinstance(k, dg.AssetKey)))
+        checks = dg.AssetSelection.checks(*(k for k in together if isinstance(k, dg.AssetCheckKey)))
+        job = dg.define_asset_job("ridescore_build", assets.without_checks() | checks)
         with_job = dg.Definitions.merge(definitions, dg.Definitions(jobs=[job]))
         resolved, scheme = with_job.resolve_job_def(job.name), node.partitions_def
         for partition in scheme.get_partition_keys(None, instance) if scheme else [None]:
             print(f"building {key.to_user_string()} {partition or ''}".rstrip(), file=sys.stderr)
             if failed := step_failures(run_quietly(resolved, instance, partition=partition)):
                 raise CannotRun("\n".join(message for message, _ in failed))
-        built.add(key)
+        built |= needed & together
