@@ -55,7 +55,11 @@ def fill_description(
             value = value | {k: v for k, v in fields.get(name, {}).items() if _is_written(v)}
         elif _is_written(written.get(name)):
             continue
-        if (may_add or name in written) and _try(fields, name, value, fields, seed) and written:
+        if (
+            (may_add or written.get(name) == TODO)
+            and _try(fields, name, value, fields, seed)
+            and written
+        ):
             result.changes.append(f"+ {name}")
     for name, items in (("references", seed.references), ("rules", seed.rules)):
         for item in items if may_add else ():
@@ -100,16 +104,17 @@ def _try(target: Fields, name: str, value: Any, whole: Fields, seed: Seed) -> bo
     if as_read_back(old) == as_read_back(value):
         return False
     target[name] = deepcopy(value)
-    if faults := _faults(whole):
+    if faults := faults_in(whole):
         target.pop(name) if old is None else target.update({name: old})
-        if new := sorted(faults - _faults(whole)):
+        if new := sorted(faults - faults_in(whole)):
             seed.skip(f"{name}: {new[0]}", None if target is whole else target["name"])
             return False
         target[name] = deepcopy(value)
     return True
 
 
-def _faults(fields: Fields) -> set[str]:
+def faults_in(fields: Fields) -> set[str]:
+    """Return the message of each mistake in a description's fields."""
     plain = as_read_back(fields)
     try:
         Description.model_validate(plain)

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from descriptions.column_stats import ColumnStats
 from descriptions.drafts import Draft
+from descriptions.filling import faults_in
 from descriptions.keys import unique_identifiers
 from descriptions.markers import TODO
 from descriptions.model import Column, Description
@@ -50,6 +51,7 @@ class _Target:
 
 def link_drafts(drafts: Sequence[Draft], others: Sequence[Description]) -> None:
     """Add references and `like` to the drafts. `others` are the rest of their folder."""
+    drafts = [draft for draft in drafts if not faults_in(draft.result.fields)]
     targets = [target for draft in drafts for target in _targets(draft)]
     for draft in drafts:
         _suggest_references(draft, targets)

@@ -28,7 +28,7 @@ def read_seeds(path: Path, dataset: str | None = None) -> list[Seed]:
             seeds = package_seeds(content, read_beside)
         elif content.get("kind") == "DataContract":
             seeds = contract_seeds(content)
-        elif "nodes" in content and "child_map" in content:
+        elif "nodes" in content:
             seeds = manifest_seeds(content)
         else:
             raise ValueError("it is no Table Schema, Data Package, ODCS contract or dbt manifest")

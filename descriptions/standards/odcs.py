@@ -130,7 +130,7 @@ def _read_quality(seed: Seed, rule: Fields, column: str | None) -> bool:
     """Carry a quality rule over, and return whether the grammar can state it."""
     metric, arguments = rule.get("metric") or rule.get("rule"), rule.get("arguments") or rule
     if own := _custom(rule).get("ridescoreRule"):
-        seed.rules.append(own)
+        seed.rules.append(dict(own))
         return True
     fewest, most = _counts(rule)
     if rule.get("severity") in ("info", "warning") or (fewest, most) == (None, None):

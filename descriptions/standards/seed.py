@@ -47,6 +47,9 @@ class Seed:
         target = self.fields if column is None else self.columns.setdefault(column, {})
         for name in fields.keys() & {"title", "label", "description", "source"}:
             fields[name] = " ".join(str(fields[name] or "").split())
+        for name in stated(**fields).keys() & target.keys() & {"rows", "range", "length"}:
+            ends = zip(fields[name], target[name], strict=True)  # Two rules may give an end each.
+            fields[name] = [old if new is None else new for new, old in ends]
         target |= stated(**fields)
 
     def skip(self, what: str, column: str | None = None) -> None:
@@ -105,7 +108,9 @@ class Seed:
         by_case = {name.lower(): name for name in names} | {name: name for name in names}
 
         def spelled(columns: Iterable[str]) -> list[str]:
-            return [by_case.get(name) or by_case.get(name.lower(), name) for name in columns]
+            return [
+                by_case.get(name) or by_case.get(name.lower(), name) for name in map(str, columns)
+            ]
 
         key = {"key": spelled(self.fields["key"])} if "key" in self.fields else {}
         return replace(

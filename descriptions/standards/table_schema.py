@@ -1,9 +1,12 @@
 """Read a Table Schema, or the tables of a Data Package, in version 1 or 2 of the standard."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from descriptions.standards.seed import Fields, Seed, listed, stated
+from table_io import Format
 
 _TYPES = {
     "string": "string", "any": "string", "boolean": "bool", "integer": "int64", "year": "int64",
@@ -11,8 +14,8 @@ _TYPES = {
     "object": "json", "array": "json",
 }  # fmt: skip
 _BOOLEANS = {"trueValues": {"true", "1"}, "falseValues": {"false", "0"}}
-_NO_LAYOUT = ("default", "any", "%Y-%m-%d", "%H:%M:%S", "%H:%M")
-"""The formats that are read with no setting. So is every one that starts as ISO 8601 does."""
+_USUAL_LAYOUT = re.compile(r"default|any|(%Y-%m-%d[T ]?)?(%H:%M(:%S(\.%f)?)?(%z|Z)?)?")
+"""The formats of dates and times that are read with no setting."""
 
 
 def package_seeds(package: Fields, read_beside: Callable[[str], Fields | None]) -> list[Seed]:
@@ -62,7 +65,7 @@ def schema_seed(schema: Fields, dataset: str) -> Seed:
         other, to = key["reference"].get("resource"), listed(key["reference"]["fields"])
         other = dataset if other in (None, "", "self") else other
         seed.references.append({"columns": listed(key["fields"]), "dataset": other, "to": to})
-    seed.rules += rest.pop("ridescore:rules", ())
+    seed.rules += map(dict, rest.pop("ridescore:rules", ()))
     seed.skip_rest({name: v for name, v in rest.items() if name not in ("$schema", "name")})
     return seed
 
@@ -70,12 +73,15 @@ def schema_seed(schema: Fields, dataset: str) -> Seed:
 def _read_field(seed: Seed, field: Fields, settings: Fields) -> None:
     name = str(field.pop("name"))
     if name in seed.columns:
-        raise ValueError(f"it has two fields named {name!r}")
+        seed.skip("a second field of that name", name)
+        return
     constraints = dict(field.pop("constraints", None) or {})
     exact, kind = field.pop("ridescore:type", None), _type_of(seed, name, field, settings)
     categories = field.pop("categories", None) or field.pop("ridescore:values", ())
     meanings = {c["value"]: c.get("label") for c in categories if isinstance(c, dict)}
     values = constraints.pop("enum", None) or list(meanings) or list(categories)
+    values = [value for value in values if value is not None]
+    is_explained = meanings and all(map(meanings.get, values))
     seed.set(
         name,
         type=exact or kind,
@@ -85,7 +91,7 @@ def _read_field(seed: Seed, field: Fields, settings: Fields) -> None:
         unit=field.pop("ridescore:unit", None) or field.pop("unit", None),
         description=field.pop("description", None),
         source=field.pop("ridescore:source", None),
-        values={v: meanings[v] for v in values} if all(map(meanings.get, values)) else values,
+        values={v: meanings[v] for v in values} if is_explained else values,
         pattern=constraints.pop("pattern", None),
         tags=field.pop("ridescore:tags", None),
     )
@@ -101,8 +107,7 @@ def _type_of(seed: Seed, name: str, field: Fields, settings: Fields) -> str:
     kind, needs = _TYPES.get(declared), {}
     layout = layout.removeprefix("fmt:")
     if kind in ("date", "timestamp", "time"):
-        if layout not in _NO_LAYOUT and not layout.startswith(("%Y-%m-%dT%H", "%Y-%m-%d %H")):
-            kind, needs = (None, {}) if kind == "time" else (kind, {"dates": layout})
+        needs = {} if _USUAL_LAYOUT.fullmatch(layout) else {"dates": layout}
     elif layout != "default":
         seed.skip(f"format {layout}", name)
     group, decimal = field.pop("groupChar", None), field.pop("decimalChar", ".")
@@ -111,6 +116,7 @@ def _type_of(seed: Seed, name: str, field: Fields, settings: Fields) -> str:
     words = {key: {str(word).lower() for word in field.pop(key, ())} for key in _BOOLEANS}
     if (
         kind is None
+        or not _is_format(needs)
         or field.pop("bareNumber", True) is False
         or (kind != "string" and set(field.get("missingValues", ())) - {""})
         or any(words[key] - usual for key, usual in _BOOLEANS.items())
@@ -120,6 +126,12 @@ def _type_of(seed: Seed, name: str, field: Fields, settings: Fields) -> str:
         return "string"
     settings |= needs
     return kind
+
+
+def _is_format(settings: Fields) -> bool:
+    with suppress(ValueError):
+        return bool(Format.model_validate(settings))
+    return False
 
 
 def _read_dialect(seed: Seed, dialect: Fields, encoding: str | None) -> None:

@@ -1,5 +1,7 @@
 """A dbt project on DuckDB, loaded as a component and wired in one call."""
 
+import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -7,6 +9,8 @@ import dagster as dg
 import pytest
 
 from asset_checks import load_definitions, run_quietly, step_failures
+from descriptions import read_description, rules_of
+from tests.descriptions.exported import ROADS, TOWNS, meaning
 from tests.projects.conftest import red
 
 pytest.importorskip("dagster_dbt", reason="dbt needs other pins: `make test-dbt` runs this")
@@ -69,3 +73,31 @@ def test_a_bad_row_stops_the_next_model_and_a_failed_dbt_test_the_package(tmp_pa
         assert run(job, "1,5\n2,5") == ({"orders"}, ["unique_orders_amount"])
         assert run(package) == (set(), ["fit_to_publish"])
         assert run(job, "1,5\n2,6") == ({"orders", "totals", "data_package"}, [])
+
+
+def test_dbt_parses_an_export_and_its_manifest_gives_the_descriptions_back(ridescore):
+    Path("descriptions").mkdir(exist_ok=True)
+    Path("models").mkdir()
+    for name, text in {"roads": ROADS, "towns": TOWNS}.items():
+        Path(f"descriptions/{name}.yaml").write_text(text)
+        Path(f"models/{name}.sql").write_text("select 1")
+    exported = ridescore("export", "--to", "dbt", "--descriptions", "descriptions")
+    Path("models/schema.yml").write_text(exported.stdout)
+    Path("dbt_project.yml").write_text(FILES["dbt/dbt_project.yml"])
+    Path("profiles.yml").write_text("shop: {target: dev, outputs: {dev: {type: duckdb}}}")
+    # dbt's packages are not on the package index, so their tests are declared and left empty.
+    for package, test in set(re.findall(r"(dbt_\w+)\.(\w+):", exported.stdout)):
+        (macros := Path("dbt_packages", package, "macros")).mkdir(parents=True, exist_ok=True)
+        macros.with_name("dbt_project.yml").write_text(f"name: {package}")
+        body = f"{{% test {test}() %}}{{{{ kwargs }}}}{{% endtest %}}"
+        (macros / f"{test}.sql").write_text(body)
+    dbt = Path(sys.executable).with_name("dbt")
+    subprocess.run([dbt, "parse", "--no-version-check", "--warn-error"], check=True)
+
+    result = ridescore("describe", "--from", "target/manifest.json", "--descriptions", "back")
+    assert "not carried over" not in result.output
+    for name, lost in {"roads": {"references", "short"}, "towns": set()}.items():
+        before, after = (read_description(f"{f}/{name}.yaml") for f in ("descriptions", "back"))
+        assert meaning(after) == meaning(before)
+        assert {rule.check for rule in set(rules_of(before)) - set(rules_of(after))} == lost
+        assert all(f"{name}: not carried over: {check}" in exported.stderr for check in lost)
