@@ -33,8 +33,10 @@ test-lowest: install $(LOWEST)/installed
 	PINNED_BIN=$(abspath $(BIN)) $(LOWEST)/bin/pytest --numprocesses auto \
 	  $(wildcard $(addprefix tests/,lowest projects readers checks stages sources drift))
 
+# The project is installed there as a wheel, which the manual's walkthrough then runs.
 test-dbt: $(DBT)/installed
-	$(DBT)/bin/pytest tests/projects/test_dbt.py
+	$(UV) pip install --python $(DBT) --no-deps --reinstall .
+	$(DBT)/bin/pytest tests/projects/test_dbt.py tests/projects/test_walkthrough.py
 
 # The server needs Java 17, which is Debian's openjdk-17-jre-headless.
 test-trino: install $(TRINO)/installed
@@ -82,7 +84,7 @@ $(DBT)/installed: $(VENV)/installed
 	cp requirements.txt $(DBT)/requirements.txt
 	printf '%s\n' dagster-dbt dbt-duckdb 'dbt-core>=1.10,<1.12' | $(COMPILE) - --extra dev \
 	  --python $(DBT) --output-file $(DBT)/requirements.txt
-	$(UV) pip install --python $(DBT) --requirement $(DBT)/requirements.txt --editable .
+	$(UV) pip install --python $(DBT) --requirement $(DBT)/requirements.txt
 	touch $@
 
 # After a change to the dependencies in pyproject.toml, this regenerates requirements.txt. It keeps

@@ -20,7 +20,7 @@ from tests.walkthrough import Reader
 from tests.watch.portal_server import Portal
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-WITH_SERVERS = {"running.md", "portal.md"}
+TESTED_APART = {"running.md", "portal.md", "own-project.md"}
 WITH_COMMANDS = {page.name for page in PAGES if "```console" in page.read_text(encoding="utf-8")}
 
 
@@ -41,7 +41,7 @@ def clone(tmp_path, monkeypatch):
     return root
 
 
-@pytest.mark.parametrize("page", sorted(WITH_COMMANDS - WITH_SERVERS))
+@pytest.mark.parametrize("page", sorted(WITH_COMMANDS - TESTED_APART))
 def test_a_pages_commands_give_what_it_shows(page, clone):
     Reader(clone).follow(page)
 
@@ -68,7 +68,8 @@ def test_a_reader_watches_a_portal(tmp_path):
 
 
 def test_the_examples_wiring_is_shown_as_it_is():
-    assert (ROOT / "examples/street_trees/definitions.py").read_text() in text_of("own-project.md")
+    wiring = (ROOT / "examples/shop/src/shop/definitions.py").read_text()
+    assert wiring in text_of("own-project.md")
 
 
 def test_the_python_reference_gives_each_call_its_real_signature():

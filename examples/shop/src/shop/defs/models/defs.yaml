@@ -1,0 +1,3 @@
+type: dagster_dbt.DbtProjectComponent
+attributes:
+  project: "{{ context.project_root }}/dbt"
