@@ -84,6 +84,7 @@ def test_the_python_reference_gives_each_call_its_real_signature():
 def test_the_grammars_example_is_complete_and_every_field_is_explained(tmp_path):
     page, file = text_of("grammar.md"), tmp_path / "trails.yaml"
     file.write_text(first_example("grammar.md"), encoding="utf-8")
+    shutil.copy(ROOT / "descriptions/datasets/road_segment.yaml", tmp_path)
     assert read_description(file).unwritten() == []
     explained = re.findall(r"^\| `(\w+)` \|", page.partition("## Types")[0], re.MULTILINE)
     assert set(explained) == {*Description.model_fields, *Column.model_fields}
