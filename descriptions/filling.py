@@ -11,7 +11,7 @@ from descriptions.consistency import contradicting_fields
 from descriptions.markers import TODO
 from descriptions.merge import MergeResult
 from descriptions.model import Column, Description
-from descriptions.standards.seed import Fields, Seed
+from descriptions.standards.seed import Fields, Seed, listed
 from descriptions.yaml_io.renderer import Commented, as_read_back
 
 _ASSUMED_TYPE = "assumed, until `describe` reads the data"
@@ -78,11 +78,14 @@ def _fill_column(
     restore_absent: bool,
 ) -> None:
     name, alone = entry["name"], {"dataset": "alone", "columns": [entry]}
+    # Nothing more is asked about a documented column, and a private one's values are not listed.
+    unasked = ["range", "values"] if "pii" in listed(offered.get("tags")) else []
     if _is_written(offered.get("description")) and not _is_written(entry.get("description")):
-        # Whoever documented the column has said what they had to say, so nothing more is asked.
-        for field in ("unit", "source", "range", "values"):
-            if field not in offered and not _is_written(entry.get(field)):
-                entry.pop(field, None)
+        unasked = ["unit", "source", "range", "values"]
+    for field in unasked:
+        if field not in offered and not _is_written(entry.get(field)):
+            entry.pop(field, None)
+    is_text = as_read_back(entry["type"]) == "string"
     for field, value in offered.items():
         own = (written or {}).get(field)
         is_deleted = own is None and written and not restore_absent
@@ -92,7 +95,7 @@ def _fill_column(
             value = {v: meanings.get(v, m) if m == TODO else m for v, m in entry[field].items()}
         elif field == "type" or _is_written(own) or is_deleted or is_implied:
             continue
-        elif field in ("range", "length") or (field == "values" and entry["type"] != "string"):
+        elif field in ("range", "length") or (field == "values" and not is_text):
             value = _with_numbers(value)
         if _try(entry, field, value, alone, seed) and written:
             result.changes.append(f"+ {name}.{field}")
@@ -132,11 +135,10 @@ def _is_written(value: object) -> bool:
 
 def _assumed_type(offered: Fields) -> Commented:
     """Return a type that the column's rules fit."""
-    stated = [each for each in (*offered.get("range", ()), *offered.get("values", ())) if each != 0]
-    kinds = {type(each) for each in stated if each is not None}
     if "range" in offered:
-        kind = "date" if str in kinds else "float64"
+        kind = "date" if str in map(type, _with_numbers(offered["range"])) else "float64"
     else:
+        kinds = set(map(type, offered.get("values", ())))
         kind = "bool" if kinds == {bool} else "int64" if kinds == {int} else "string"
     return Commented(kind, _ASSUMED_TYPE)
 

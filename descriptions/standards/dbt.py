@@ -3,9 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from descriptions.standards.seed import Fields, Seed, quoted, type_named, whole_match
+
+TEMPLATE = re.compile(r"\{[{%#]|\b(env_var|ref|var|source|doc)\s*\(")
+"""What dbt evaluates in a test's argument."""
 
 _TABLES = ("model", "seed", "snapshot", "source")
 _USUAL_CONFIG = {"severity": "error", "error_if": "!= 0", "where": "none"}
@@ -56,8 +60,10 @@ def _seed(dataset: str, node: Fields, tests: list[Fields], names: Mapping[str, s
     for constraint in constraints:
         _read_constraint(seed, constraint)
     for test in tests:
-        if not _read_test(seed, test, node["unique_id"], names):
-            seed.skip(f"test {test['name']}")
+        with suppress(KeyError):  # A project's own test may have a known name and other arguments.
+            if _read_test(seed, test, node["unique_id"], names):
+                continue
+        seed.skip(f"test {test['name']}")
     for name, column in seed.columns.items():
         meanings = (node["columns"].get(name, {}).get("meta") or {}).get("values")
         seed.set(name, values=meanings if isinstance(meanings, dict) else None)
@@ -88,7 +94,7 @@ def _read_test(seed: Seed, test: Fields, own_id: str, names: Mapping[str, str]) 
     given: dict[str, Any] = metadata.get("kwargs", {})
     column = (test.get("column_name") or given.get("column_name") or "").strip('"`')
     is_strict = all(str(config.get(k, v)).lower() == v for k, v in _USUAL_CONFIG.items())
-    is_templated = any("{{" in str(value) for key, value in given.items() if key != "model")
+    is_templated = any(TEMPLATE.search(str(given[k])) for k in given.keys() - {"model", "to"})
     is_partial = given.get("row_condition") or given.get("condition") or given.get("group_by")
     if not is_strict or is_templated or is_partial:
         return False

@@ -19,11 +19,10 @@ from descriptions.rules import (
     Unique,
     strict_rules,
 )
+from descriptions.standards.dbt import TEMPLATE
 from descriptions.standards.seed import SQL_TYPES, Fields, quoted, stated
 
 _JINJA = re.compile(r"\{(?=[{%#])")
-_CALL = re.compile(r"\b(env_var|ref|var|source|doc)\s*\(")
-"""In a test's argument, dbt evaluates these even without braces."""
 
 
 def dbt_properties(
@@ -42,7 +41,7 @@ def dbt_properties(
         )
         for rule in strict_rules(description):
             name, arguments = _test(rule, keys)
-            if not name or _JINJA.search(str(arguments)) or _CALL.search(str(arguments)):
+            if not name or TEMPLATE.search(str(arguments)):
                 left.append((description.dataset, rule))
                 continue
             own = next((each for each in description.rules if each.name == rule.check), None)

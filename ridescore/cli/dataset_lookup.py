@@ -86,10 +86,12 @@ def only_file(dataset: str, paths: Sequence[Path]) -> Path:
     return paths[0]
 
 
-def find_seeds(module: str | None, descriptions: Path | None) -> "Mapping[str, Seed]":
-    """Return what the assets of the user's project say of themselves."""
-    project = _own_project(module, descriptions)
-    return project.seeds if project else {}
+def find_seeds(
+    module: str | None, descriptions: Path | None, database: str | None
+) -> "Mapping[str, Seed]":
+    """Return what the assets say of themselves, in the project that `find_datasets` looks in."""
+    project = find_project(module) if database is None else _own_project(module, descriptions)
+    return project.seeds if project and not project.is_builtin else {}
 
 
 def _own_project(module: str | None, descriptions: Path | None) -> Project | None:

@@ -106,8 +106,8 @@ def command(
             return Draft.of(path, format, None, seeds[name])
         datasets = find(name)
         path = _path(datasets.descriptions, name)
-        seed = (seeds if schema or data else find_seeds(module, descriptions)).get(name)
-        return Draft.of(path, format, partial(_read, datasets), seed, bool(schema))
+        known = seeds if schema or data else find_seeds(module, descriptions, database)
+        return Draft.of(path, format, partial(_read, datasets), known.get(name), bool(schema))
 
     given = {"-m": module, "--descriptions": descriptions}
     words = [word for option, value in given.items() if value for word in (option, str(value))]

@@ -97,8 +97,7 @@ def test_a_bad_table_does_not_stop_the_others(describe_all):
     assert described.keys() == TABLES.keys()
 
 
-def test_a_projects_assets_are_built_once_and_give_their_own_metadata(ridescore, monkeypatch):
-    monkeypatch.delenv("RIDESCORE_DESCRIPTIONS", raising=False)
+def test_a_projects_assets_are_built_once_and_give_their_own_metadata(ridescore, folder):
     Path("parks.py").write_text(PROJECT)
     result = ridescore("describe", "--all", "--build", "-m", "parks.py")
     assert "broken: not described" in result.stderr

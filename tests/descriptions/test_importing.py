@@ -182,12 +182,16 @@ def test_a_manifest_with_no_types_and_tests_that_cannot_be_stated(seed, folder):
         test("not_null", "price", {"where": "paid"}),
         test("unique", "price", {"severity": "warn"}),
         test("is_even", "stars"),
+        test("accepted_values", "code", values=["010"]),
+        test("accepted_values", "id", values="var('ids')"),
+        test("expression_is_true", "id"),
     ]
     nodes = {"model.shop.orders": model} | {str(n): each for n, each in enumerate(tests)}
     output = seed({"metadata": {"project_name": "shop"}, "nodes": nodes})
     assert read_description(folder / "orders.yaml").key == ("id",)
-    _, stars, price = columns_of(folder / "orders.yaml").values()
+    number, stars, price, code = columns_of(folder / "orders.yaml").values()
     assert (stars.permitted, price.range) == ((0, 1), (0, None))
+    assert (code.permitted, number.values) == (("010",), None)
     assert price.nullable and not price.unique
     for line in ("test not_null_price", "test unique_price", "test is_even_stars", "no type was"):
         assert line in output
@@ -206,3 +210,10 @@ def test_a_manifest_with_no_types_and_tests_that_cannot_be_stated(seed, folder):
 def test_a_bad_file_is_refused_with_its_cause(seed, folder, content, cause):
     assert cause in seed(content, status=1)
     assert not list(folder.iterdir())
+
+
+def test_a_private_columns_values_are_not_written(seed, folder):
+    Path("roads.csv").write_text("id,owner\n1,Ann\n2,Ann\n3,Ann\n")
+    fields = [{"name": "owner", "ridescore:tags": ["pii"]}]
+    seed({"fields": fields}, "roads", "--data", "roads.csv")
+    assert "Ann" not in (folder / "roads.yaml").read_text()
