@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -35,24 +36,28 @@ class Make:
         result = subprocess.run([*self.command, target], capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
 
-    @contextmanager
     def ui(self):
-        """The address of the running webserver."""
-        port = free_port()
-        url = f"http://127.0.0.1:{port}"
+        return serving(lambda port: [*self.command, "ui", f"PORT={port}"])
 
-        def answers():
-            assert server.poll() is None
-            with suppress(requests.ConnectionError):
-                return requests.get(f"{url}/server_info", timeout=60).ok
 
-        with subprocess.Popen([*self.command, "ui", f"PORT={port}"], process_group=0) as server:
-            try:
-                wait_for(answers)
-                yield url
-            finally:
-                with suppress(ProcessLookupError):
-                    os.killpg(server.pid, signal.SIGKILL)
+@contextmanager
+def serving(command):
+    """The address of the webserver that `command(port)` starts."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+
+    def answers():
+        assert server.poll() is None
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{url}/server_info", timeout=60).ok
+
+    with subprocess.Popen(command(port), process_group=0) as server:
+        try:
+            wait_for(answers)
+            yield url
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)
 
 
 @pytest.fixture
@@ -94,6 +99,45 @@ class Visitor:
             return row
         row.get_by_text("[Show Markdown]").click()
         return self.page.get_by_role("dialog")
+
+    def ask(self, query):
+        return self.page.request.post("/graphql", data={"query": query}).json()["data"]
+
+    def reload_definitions(self):
+        """Press the button, and wait until the server has loaded the code again."""
+
+        def loaded():
+            fields = "... on WorkspaceLocationStatusEntries { entries { loadStatus versionKey } }"
+            found = self.ask(f"{{ found: locationStatusesOrError {{ {fields} }} }}")["found"]
+            [entry] = found["entries"]
+            return entry["loadStatus"] == "LOADED" and entry["versionKey"]
+
+        before = wait_for(loaded)
+        self.page.goto("/assets")
+        self.page.get_by_role("button", name="Reload definitions").click()
+        wait_for(lambda: loaded() not in (False, before))
+        self.sees(re.compile("reloaded", re.IGNORECASE))
+
+    def runs(self):
+        """Each run's id and status, the newest first."""
+        found = self.ask("{ runsOrError { ... on Runs { results { id status } } } }")
+        return [(run["id"], run["status"]) for run in found["runsOrError"]["results"]]
+
+    def press(self, button, *endings):
+        """Press a button, and wait for the runs that it starts to end in these ways."""
+        before = len(self.runs())
+        button.click()
+
+        def ended():
+            new = [status for _, status in self.runs()[::-1][before:]]
+            return len(new) >= len(endings) and set(new) <= {"SUCCESS", "FAILURE"} and new
+
+        assert wait_for(ended) == list(endings)
+
+    def button(self, name):
+        """The first button with this label, beside which it may have an icon."""
+        label = re.compile(rf"^\s*{name}\s*$")
+        return self.page.get_by_role("button").filter(has_text=label).first
 
     def launch(self, button, ending):
         """Press a button that starts a run, and follow that run to its end."""

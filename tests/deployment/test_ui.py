@@ -1,4 +1,7 @@
-"""One visit to the build's pages. Its steps share a server, and each follows from the last."""
+"""One visit to RideScore's pages and one to an example's. Each step follows from the last.
+
+They press each kind of button. tests/projects/test_buttons.py sends what every single one sends.
+"""
 
 import re
 import shutil
@@ -7,15 +10,20 @@ import sys
 from datetime import timedelta
 from pathlib import Path
 
+import dagster as dg
 from playwright.sync_api import expect
 
+from ridescore_assets.definitions import gather
 from ridescore_assets.settings import SHIPPED_DESCRIPTIONS
 from ridescore_assets.sources.sample import write_sample
-from tests.checkout import replace_in
-from tests.deployment.conftest import Visitor
+from tests.checkout import ROOT, replace_in
+from tests.deployment.conftest import Visitor, serving
+from tests.projects.conftest import parks  # noqa: F401
 from tests.snapshots import DAY, ROADS, as_real, edit_file, edit_rows
 
 DESCRIPTION = Path("descriptions/road_segment.yaml")
+FEBRUARY = "survey/inspections-2026-02.csv"
+ROAD = dg.AssetKey("road_segment")
 TOO_FAST = re.compile(r"speed_limit: [\d,]+ rows with a value outside the range \[1, 45\]$")
 WHY = "see whether it was withheld or held, and why"
 
@@ -116,9 +124,7 @@ def an_edit_is_shown_whole_after_a_hint_to_reload(visitor):
     expect(visitor.row("reload")).to_contain_text("Choose Reload definitions")
     expect(speed).to_contain_text("range: 1 to 70")
     expect(speed).to_contain_text("The limit that the scores use.")
-    page.goto("/assets")
-    page.get_by_role("button", name="Reload definitions").click()
-    visitor.sees(re.compile("reloaded", re.IGNORECASE))
+    visitor.reload_definitions()
     page.goto("/assets/road_segment")
     expect(speed).to_contain_text("range: 1 to 45")
     expect(speed).to_contain_text("Edited.")
@@ -158,7 +164,12 @@ def a_held_package_is_released_from_the_launchpad(visitor):
     page.goto("/assets/data_package")
     visitor.row("about").get_by_role("link", name=WHY).click()
     visitor.sees("The package is held.")
+    visitor.press(visitor.button("Execute"), "SUCCESS")
+    page.reload()
     visitor.sees_bullet(re.compile(r"^road_segment: [\d,]+ rows became \d+$"))
+    lost = visitor.markdown("lost or changed")
+    expect(lost).to_contain_text(re.compile(r"road_segment: \d+ rows removed\s*[\w ]+ [NS][EW] \("))
+    page.reload()
     advice = page.get_by_text(re.compile(r"^accept: \w+$")).first.inner_text()
     page.get_by_role("button", name="Materialize").first.click(modifiers=["Shift"])
     visitor.launch_with("accept", advice.removeprefix("accept: "))
@@ -166,6 +177,11 @@ def a_held_package_is_released_from_the_launchpad(visitor):
     visitor.sees("Success", exact=True)
     page.goto("/assets/data_package")
     expect(visitor.row("version")).to_contain_text("1.1.0")
+
+    page.goto(f"/runs/{visitor.runs()[0][0]}")
+    visitor.press(visitor.button("Re-execute all.*"), "FAILURE")
+    visitor.open_check("data_package", "fit_to_publish")
+    visitor.sees("released nothing: it was already released as 1.1.0")
 
 
 def a_check_belongs_to_the_data_that_it_read(visitor):
@@ -175,5 +191,65 @@ def a_check_belongs_to_the_data_that_it_read(visitor):
     visitor.open_check("road_segment", "range")
     visitor.launch("Execute all", "Success")
     visitor.open_check("road_segment", "range")
-    expect(visitor.page.get_by_text("Succeeded", exact=True)).to_have_count(9)
+    checks = [
+        key for key in gather().resolve_asset_graph().asset_check_keys if key.asset_key == ROAD
+    ]
+    expect(visitor.page.get_by_text("Succeeded", exact=True)).to_have_count(len(checks))
     expect(visitor.row("checked")).to_contain_text("sample/datasets/road_segment.parquet")
+
+
+def test_a_visitor_checks_an_examples_partitions(parks, browser):  # noqa: F811
+    quicker = "data.definitions(), dg.Definitions(executor=dg.in_process_executor),"
+    parks.edit("definitions.py", "data.definitions(),", quicker)
+    parks.launch("sites")
+    dagster = Path(sys.executable).with_name("dagster")
+    with serving(lambda port: [dagster, "dev", "--port", str(port)]) as url:
+        visitor = Visitor(browser, url)
+        a_new_site_and_its_inspection_end_green(visitor, parks)
+        typing_mistakes_are_named_by_month_and_row(visitor, parks)
+        a_withheld_package_is_re_executed_once_corrected(visitor, parks)
+
+
+def a_new_site_and_its_inspection_end_green(visitor, project):
+    project.edit("survey/sites.csv", "LA,", "NW,New Wood,2.0\nLA,")
+    project.edit("survey/inspections-2026-01.csv", "101,CW", "101,NW")
+    visitor.page.goto("/asset-groups")
+    visitor.button("Materialize all.*").click()
+    visitor.page.get_by_role("dialog").get_by_role("button", name="All", exact=True).click()
+    visitor.press(visitor.button("Launch.*"), *["SUCCESS"] * 4)  # sites, two months, the package
+    visitor.open_check("inspections", "references")
+    expect(visitor.row("offending rows")).to_contain_text("0")
+    expect(visitor.page.get_by_text("Succeeded", exact=True)).to_have_count(8)
+    visitor.open_check("drift_report", "every_resource_was_seen")
+    expect(visitor.button("Execute all")).to_be_disabled()  # as tests/projects/buttons.py assumes
+
+
+def typing_mistakes_are_named_by_month_and_row(visitor, project):
+    project.edit(FEBRUARY, "plane,6.8", "plane,6.8m")
+    project.edit(FEBRUARY, "lime,15.8", "lime,158")
+    project.edit(FEBRUARY, "205,", "105,")
+    project.launch("inspections", "2026-02")
+    visitor.open_check("inspections", "key")
+    visitor.press(visitor.button("Execute all"), "SUCCESS")
+    for check, rows in {
+        "types": ["row 4, inspection_id 204: '6.8m'"],
+        "range": ["row 8, inspection_id 208: 158"],
+        "key": [f"partition 2026-0{month}, row 5, inspection_id 105" for month in (1, 2)],
+    }.items():
+        visitor.open_check("inspections", check)
+        findings = visitor.markdown("findings")
+        for row in rows:
+            expect(findings).to_contain_text(row)
+
+
+def a_withheld_package_is_re_executed_once_corrected(visitor, project):
+    page = visitor.page
+    page.goto("/assets/data_package")
+    visitor.press(visitor.button("Materialize"), "FAILURE")
+    failed = visitor.runs()[0][0]
+    shutil.copy(ROOT / "examples/street_trees" / FEBRUARY, FEBRUARY)
+    project.launch("inspections", "2026-02")
+    page.goto(f"/runs/{failed}")
+    visitor.press(visitor.button("Re-execute.*"), "SUCCESS")
+    page.goto("/assets/data_package")
+    expect(visitor.row("why")).to_contain_text("nothing changed since 1.0.0")

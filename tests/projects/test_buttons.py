@@ -1,62 +1,72 @@
-"""What Dagster's UI launches for checks, sent through its GraphQL API."""
+"""Every Execute, Materialize and Re-execute, on sound and on spoiled data, through GraphQL."""
 
-import dagster as dg
+import re
+
 import pytest
-from dagster._core.remote_origin import InProcessCodeLocationOrigin
-from dagster._core.test_utils import InProcessTestWorkspaceLoadTarget
-from dagster._core.types.loadable_target_origin import LoadableTargetOrigin
-from dagster._core.workspace.context import WorkspaceProcessContext
-from dagster_graphql.test.utils import execute_dagster_graphql
 
+from tests.projects.buttons import ui_of
 from tests.projects.conftest import MONTHS
+from tests.snapshots import ROADS, edit_rows
 
-LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) {
-  __typename ... on LaunchRunSuccess { run { id } } ... on PythonError { message } } }"""
-AT_ONCE = {
-    "run_launcher": {
-        "module": "dagster._core.launcher.sync_in_memory_run_launcher",
-        "class": "SyncInMemoryRunLauncher",
-    },
-    "run_coordinator": {
-        "module": "dagster._core.run_coordinator",
-        "class": "QueuedRunCoordinator",
-    },
-    "telemetry": {"enabled": False},
-}
-CHECKS = ("columns", "types", "key", "nulls", "geometry", "range", "values", "references")
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+IN_PROCESS = {"execution": {"config": {"in_process": {}}}}
+PACKAGE_CHECK = "data_package:fit_to_publish"
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def press_everything(ui, red=frozenset(), sound_partitions=()):
+    """Each button must give a result for each of its checks, and fail only those in `red`."""
+    for button in ui.buttons:
+        outcome = ui.press(button)
+        checks = {key.to_user_string() for key in button.checks}
+        assert button.checks <= {each.asset_check_key for each in outcome.results}, button.label
+        is_sound = button.partition in sound_partitions
+        assert outcome.red_checks == (set() if is_sound else checks & red), button.label
+        is_withheld = PACKAGE_CHECK in checks & red and not button.label.startswith("Execute")
+        assert outcome.failed_steps == ({"data_package"} if is_withheld else set()), button.label
+        assert all(each.description for each in outcome.results if not each.passed), button.label
+
+        # Re-executing one check that passed adds nothing to re-executing all of its asset's.
+        if outcome.red_checks or not re.fullmatch(r"Execute \S+", button.label):
+            assert ui.re_execute(outcome, "ALL_STEPS") == outcome, button.label
+        if outcome.failed_steps:
+            again = ui.re_execute(outcome, "FROM_FAILURE")
+            assert again.failed_steps == outcome.failed_steps, button.label
+            assert PACKAGE_CHECK in again.red_checks, button.label
+
+
+@pytest.mark.parametrize("is_spoiled", [False, True])
+def test_every_button_of_an_example(parks, is_spoiled):
+    red = {"inspections:types", "inspections:range", PACKAGE_CHECK} if is_spoiled else set()
+    if is_spoiled:
+        parks.edit("survey/inspections-2026-02.csv", "plane,6.8", "plane,6.8m")
+        parks.edit("survey/inspections-2026-02.csv", "lime,15.8", "lime,158")
+    parks.launch("sites")  # which inspections references, and does not depend on
+    with ui_of("definitions", IN_PROCESS) as ui:
+        assert {"Execute all inspections", "Launch weekly_drift"} <= {b.label for b in ui.buttons}
+        press_everything(ui, red, sound_partitions=MONTHS[:1])
+
+
+@pytest.mark.parametrize("is_spoiled", [False, True])
+def test_every_button_of_ridescore(city, is_spoiled):
+    red = {"road_segment:range", PACKAGE_CHECK} if is_spoiled else set()
+    if is_spoiled:
+        edit_rows(city, ROADS, lambda row: row | {"TOTALTRAVELLANES": 40})
+    with ui_of("ridescore_assets.definitions") as ui:
+        assert {f"Execute {PACKAGE_CHECK}", "Launch build"} <= {b.label for b in ui.buttons}
+        press_everything(ui, red)
+
+
 def test_execute_all_checks_each_partition_that_has_data(parks):
-    module = LoadableTargetOrigin(module_name="definitions", working_directory=str(parks.folder))
-    origin = InProcessCodeLocationOrigin(module, location_name="parks")
-    target = InProcessTestWorkspaceLoadTarget(origin)
-    with (
-        dg.DagsterInstance.local_temp(str(parks.folder), AT_ONCE) as instance,
-        WorkspaceProcessContext(instance, target) as workspace,
-    ):
+    with ui_of("definitions", IN_PROCESS) as ui:
 
         def execute_all():
-            checks = [{"assetKey": {"path": ["inspections"]}, "name": name} for name in CHECKS]
-            selector = {
-                "repositoryLocationName": "parks",
-                "repositoryName": "__repository__",
-                "jobName": "__ASSET_JOB",
-                "assetSelection": [],
-                "assetCheckSelection": checks,
+            outcome = ui.press(ui.button("Execute all inspections"))
+            assert not outcome.failed_steps
+            failed = {
+                (each.check_name, each.partition) for each in outcome.results if not each.passed
             }
-            config = {"execution": {"config": {"in_process": {}}}}
-            variables = {"run": {"selector": selector, "runConfigData": config}}
-            answer = execute_dagster_graphql(workspace.create_request_context(), LAUNCH, variables)
-            assert answer.data["launchRun"]["__typename"] == "LaunchRunSuccess", answer.data
-            queued = answer.data["launchRun"]["run"]["id"]
-            instance.launch_run(queued, workspace.create_request_context())
-            run = instance.get_run_by_id(queued)
-            assert run.is_success
-            logs = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
-            results = [entry.dagster_event.event_specific_data for entry in logs]
-            failed = {(each.check_name, each.partition) for each in results if not each.passed}
-            return {each.partition for each in results}, failed
+            return {each.partition for each in outcome.results}, failed
 
         parks.launch("sites")
         parks.launch("inspections", MONTHS[0])
