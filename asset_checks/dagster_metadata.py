@@ -54,7 +54,11 @@ def _tag(tag: str) -> str:
 
 
 def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
-    labels = [rule.label for rule in rules if rule.label]
+    is_unique = any(
+        r.constraint == Unique() and r.columns == (column.name,) and not r.tolerance for r in rules
+    )
+    # Dagster labels a unique column itself.
+    labels = [r.label for r in rules if r.label and not (is_unique and r.label == "unique")]
     labels += ["optional"] * column.optional
     labels += [
         f"{rule.check}: tolerates {rule.tolerance}"
@@ -73,10 +77,7 @@ def _column(column: Column, rules: list[Rule]) -> dg.TableColumn:
         description="\n\n".join(paragraphs),
         constraints=dg.TableColumnConstraints(
             nullable=not is_required(rules),
-            unique=any(
-                r.constraint == Unique() and r.columns == (column.name,) and not r.tolerance
-                for r in rules
-            ),
+            unique=is_unique,
             other=labels,
         ),
         tags=dict.fromkeys(column.tags, "") | ({"unit": column.unit} if column.unit else {}),

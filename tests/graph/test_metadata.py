@@ -45,6 +45,8 @@ def test_a_description_becomes_its_assets_column_table():
     speed = columns["speed_limit"]
     assert (speed.type, speed.tags, speed.constraints.nullable) == ("int16", {"unit": "mph"}, False)
     assert speed.constraints.other == ["range: 1 to 70", "rule: published_speed_is_kept"]
+    tile = columns["tile_id"].constraints
+    assert (tile.unique, tile.other) == (True, ["range: at least 0"])
     assert "DDOT roadway blocks" in speed.description
     assert "physical barrier" in columns["bike_facility_type"].description
 
