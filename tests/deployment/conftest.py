@@ -103,20 +103,16 @@ class Visitor:
     def ask(self, query):
         return self.page.request.post("/graphql", data={"query": query}).json()["data"]
 
-    def reload_definitions(self):
-        """Press the button, and wait until the server has loaded the code again."""
+    def reload_definitions(self, edit):
+        """Press the button, and wait until the server has this text in a column's description.
 
-        def loaded():
-            fields = "... on WorkspaceLocationStatusEntries { entries { loadStatus versionKey } }"
-            found = self.ask(f"{{ found: locationStatusesOrError {{ {fields} }} }}")["found"]
-            [entry] = found["entries"]
-            return entry["loadStatus"] == "LOADED" and entry["versionKey"]
-
-        before = wait_for(loaded)
+        It may say "reloaded" before then, and a page that is opened too early stays as it is.
+        """
         self.page.goto("/assets")
         self.page.get_by_role("button", name="Reload definitions").click()
-        wait_for(lambda: loaded() not in (False, before))
-        self.sees(re.compile("reloaded", re.IGNORECASE))
+        columns = "... on TableSchemaMetadataEntry { schema { columns { description } } }"
+        query = f"{{ assetNodes {{ metadataEntries {{ {columns} }} }} }}"
+        wait_for(lambda: edit in str(self.ask(query)))
 
     def runs(self):
         """Each run's id and status, the newest first."""

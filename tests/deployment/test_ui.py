@@ -124,7 +124,7 @@ def an_edit_is_shown_whole_after_a_hint_to_reload(visitor):
     expect(visitor.row("reload")).to_contain_text("Choose Reload definitions")
     expect(speed).to_contain_text("range: 1 to 70")
     expect(speed).to_contain_text("The limit that the scores use.")
-    visitor.reload_definitions()
+    visitor.reload_definitions("Edited.")
     page.goto("/assets/road_segment")
     expect(speed).to_contain_text("range: 1 to 45")
     expect(speed).to_contain_text("Edited.")
