@@ -334,7 +334,7 @@ class TestDrafts:
         lambda p: (p / "datapackage.json").write_text("{"),
         lambda p: (p / "data" / "scores.parquet").write_text(""),
         lambda p: edit_descriptor(p, lambda d: d.update(version="1.2.0")),
-        lambda p: edit_descriptor(p, lambda d: d.update({"ridescore:grammar": 3})),
+        lambda p: edit_descriptor(p, lambda d: d.update({"ridescore:grammar": 4})),
         lambda p: edit_descriptor(
             p, lambda d: d.update({"ridescore:digest": "sha256:" + "0" * 64})
         ),
