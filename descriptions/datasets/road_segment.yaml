@@ -111,7 +111,7 @@ columns:
       protected_track: A lane with a physical barrier between it and traffic.
       buffered_lane: A lane with a painted gap between it and traffic.
       painted_lane: A lane marked by a painted line alone.
-      none: None of these is recorded.
+      none: No bike lane is recorded.
   - name: parking_presence
     type: bool
     nullable: false

@@ -181,6 +181,7 @@ def test_a_search_finds_the_streets_that_a_text_names(packages, visit):
     corner = ["14TH ST NW and U ST NW", "14TH ST NW", "U ST NW"]
     expected = {
         "14th and U": [*corner, "U ST NE"],
+        "14th and U, Washington DC": [*corner, "U ST NE"],
         "14th St & U St NW, Washington, DC": corner,
         "1400 block of U street": ["U ST NE", "U ST NW"],
         "1400 U Street Northwest, Apt. 15, Washington, DC 20009": ["U ST NW"],
@@ -191,7 +192,9 @@ def test_a_search_finds_the_streets_that_a_text_names(packages, visit):
         "first street northeast": ["1ST ST NE"],
         "lodz": ["ŁÓDŹ AND KRAKÓW RD"],
         "lodz and krakow": ["ŁÓDŹ AND KRAKÓW RD"],
-        "12 Oak Street NW": [],
+        "14 Oak Street NW, Washington, DC": [],
+        "14 N St": [],
+        "1400 block of U": ["U ST NE", "U ST NW"],
     }
     found = {}
     for typed in expected:

@@ -27,12 +27,13 @@ const meaningOf = (row, n) => Object.hasOwn(data.columns[n].meanings, row[n]) &&
 const isCode = text => /^[\w.-]+$/.test(text) && !/^(-?[\d.]+|[A-Z][a-z-]+|yes|no)$/.test(text);
 function valueOf(row, n) {
   if (!row[n].trim()) return ["not recorded"];
-  const { unit } = data.columns[n];
+  // A label such as "Travel lanes" has said the unit already.
+  const column = data.columns[n], unit = column.unit?.length > 3 && wordsOf(column.label).includes(column.unit) ? null : column.unit;
   return meaningOf(row, n) && isCode(row[n]) ? [meaningOf(row, n)] : [row[n], unit && " ", unit];
 }
 
 function sumOf(row, n) {
-  const { parts } = data.columns[n], rounded = number => `${+number.toFixed(2)}`;
+  const { parts } = data.columns[n], rounded = number => `${+number.toFixed(Math.abs(row[n]) < 1 ? 5 : 2)}`;
   if (!parts.length || !row[n] || parts.some(({ at }) => !row[at])) return null;
   const line = (name, sum, points, most) => make("tr", {}, make("th", {}, name), make("td", {}, sum),
     make("td", {}, rounded(points), most === null ? "" : ` of ${rounded(most)}`));

@@ -26,9 +26,10 @@ function likeness(typed, word) {
 function scoreOfPart(typed, words) {
   const left = [...words];
   let score = 0;
-  for (const each of typed) {
+  for (const [n, each] of typed.entries()) {
     const scores = left.map(word => likeness(each, word)), best = Math.max(0, ...scores);
-    if (!best) return 0;
+    // A single letter is a whole word, unless it is still being typed.
+    if (!best || (best < SAME && /^\w$/.test(each) && n < typed.length - 1)) return 0;
     left.splice(scores.indexOf(best), 1);
     score += best;
   }
@@ -42,6 +43,8 @@ function scoreWithin(typed, words) {
     if (likeness(first, words[0] ?? "") < SAME) return 0;
     let run = 1;
     while (run < words.length && at + run < typed.length && likeness(typed[at + run], words[run])) run++;
+    // One word of several counts only where a street's name begins, and not as the city at the end.
+    if (run < Math.min(2, words.length) && (first !== words[0] || (at && !/^(\d+|block|of)$/.test(typed[at - 1])))) return 0;
     return run + (run === words.length) / 2 - (first !== words[0]) / 4;
   }));
 }
