@@ -83,7 +83,7 @@ def packages(tmp_path_factory):
 class TestTables:
     def test_a_dataset_is_paged_and_searched_and_back_retraces_the_steps(self, packages, visit):
         page = visit(packages / "1.1.1/index.html")
-        page.locator("#browse").get_by_text("Permits").tap()
+        page.get_by_text("Browse 500 rows").tap()
         assert first_cells(page, "500 rows, of which 1 to 50") == [str(n) for n in range(50)]
         assert page.locator("script[src]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
