@@ -79,7 +79,8 @@ def _fill_column(
 ) -> None:
     name, alone = entry["name"], {"dataset": "alone", "columns": [entry]}
     # Nothing more is asked about a documented column, and a private one's values are not listed.
-    unasked = ["range", "values"] if "pii" in listed(offered.get("tags")) else []
+    is_private = any(str(tag).lower() == "pii" for tag in listed(offered.get("tags")))
+    unasked = ["range", "values"] if is_private else []
     if _is_written(offered.get("description")) and not _is_written(entry.get("description")):
         unasked = ["unit", "source", "range", "values"]
     for field in unasked:

@@ -212,8 +212,9 @@ def test_a_bad_file_is_refused_with_its_cause(seed, folder, content, cause):
     assert not list(folder.iterdir())
 
 
-def test_a_private_columns_values_are_not_written(seed, folder):
+@pytest.mark.parametrize("tag", ["pii", "PII"])
+def test_a_private_columns_values_are_not_written(seed, folder, tag):
     Path("roads.csv").write_text("id,owner\n1,Ann\n2,Ann\n3,Ann\n")
-    fields = [{"name": "owner", "ridescore:tags": ["pii"]}]
+    fields = [{"name": "owner", "ridescore:tags": [tag]}]
     seed({"fields": fields}, "roads", "--data", "roads.csv")
     assert "Ann" not in (folder / "roads.yaml").read_text()
