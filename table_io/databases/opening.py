@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ridescore_core import CannotRun, Unavailable
+from ridescore_core import CannotRun, Unavailable, expand_home
 from table_io.databases.base import Database
 
 _PLAIN_OPTIONS = ("host", "port", "user", "dbname", "sslmode", "warehouse", "role", "schema")
@@ -20,7 +20,7 @@ def open_database(text: str, setting: str = "--database") -> Database:
 
         if not (file := re.fullmatch(r"duckdb:///(?!:memory:|md:)([^?]+)(\?.*)?", text)):
             raise CannotRun(f"{setting} names no DuckDB file, as duckdb:///wh.duckdb does")
-        return DuckDBFile(f"duckdb:///{file[1]}", "duckdb", Path(file[1]).expanduser().absolute())
+        return DuckDBFile(f"duckdb:///{file[1]}", "duckdb", expand_home(file[1]).absolute())
 
     from table_io.databases.urls import database_url, psycopg_options
 

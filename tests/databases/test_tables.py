@@ -122,6 +122,11 @@ def test_no_error_holds_the_password(url):
     assert "hunter2" not in str(caught.value.__context__)
 
 
+def test_a_duckdb_files_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert open_database("duckdb:///~old.duckdb").path == tmp_path / "~old.duckdb"
+
+
 def test_a_missing_duckdb_file_is_not_created(duck, tmp_path):
     with pytest.raises(Unavailable, match="no such file"):
         open_database(duck.url).table("t")
