@@ -1,4 +1,4 @@
-"""Where a table disagrees with its description; and that as Dagster's metadata and checks."""
+"""Check tables against their descriptions, and give Dagster's assets that metadata and checks."""
 
 import lazy_loader
 

@@ -126,7 +126,7 @@ def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -
                 types = GEOMETRY_TYPES if TODO in geometry.types else geometry.types
                 return _on(rule, inputs.stray_point(table, name, box, types, number), "IS NOT NULL")
         case RowCount() | Unique() | ForeignKey() | Expression():
-            pass  # These need more than one value, and `checker` binds them.
+            pass  # These need more than one value, and are bound by `evaluation`.
         case _:
             assert_never(constraint)
     return Condition(rule, fault, (own,), (own.alias,)) if fault else None

@@ -11,6 +11,8 @@ from decimal import Decimal
 
 import pyarrow as pa
 
+from ridescore_core import sql_text
+
 _SAME_EVERYWHERE = """Column Identifier Boolean Null Paren And Or Not EQ NEQ GT GTE LT LTE
     Is NullSafeEQ NullSafeNEQ Between In Add Sub Mul Div Mod Neg Case If Coalesce Nullif Abs Sign
     Floor Ceil Length StartsWith Year Month Day Count CountIf Sum Avg Min Max LogicalAnd LogicalOr
@@ -39,7 +41,7 @@ def literal(value: object) -> str:
     """Return a value as SQL. A float is read from text, so that it is never a decimal."""
     match value:
         case str():
-            return "'" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+            return sql_text(value).replace("\0", "' || chr(0) || '")
         case float():
             return f"CAST('{value!r}' AS DOUBLE PRECISION)"
         case Decimal():

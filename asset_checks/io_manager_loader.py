@@ -11,6 +11,8 @@ from typing import Any, Self
 
 import dagster as dg
 
+from asset_checks.check_results import latest_materialization
+
 StepContext = dg.AssetExecutionContext | dg.AssetCheckExecutionContext
 
 _NO_VALUE = "it returns none; say where it writes, with path=, load= or database="
@@ -39,8 +41,7 @@ class Storage:
 
     def is_materialized(self, key: dg.AssetKey, partition: str | None) -> bool:
         """Return whether the instance has a materialization of the asset or its partition."""
-        wanted = dg.AssetRecordsFilter(key, asset_partitions=[partition] if partition else None)
-        return bool(self.instance.fetch_materializations(wanted, limit=1).records)
+        return latest_materialization(self.instance, key, partition) is not None
 
     def value(self, asset: dg.AssetsDefinition, key: dg.AssetKey, partition: str | None) -> object:
         """Load an asset's stored value, or raise `LookupError` if it has none."""

@@ -76,12 +76,7 @@ def duplicates_across(rule: Rule, parts: Mapping[str | None, Table]) -> Iterator
 def narrowed(table: Table, columns: tuple[str, ...]) -> Table:
     """Return a table of only those of the columns that it has, or else of its first."""
     names = [name for name in columns if name in table.schema.names] or table.schema.names[:1]
-    parts = [lambda asked, part=part: part(asked or names) for part in table.parts]
-    return replace(
-        table.with_parts(parts),
-        schema=pa.schema(map(table.schema.field, names)),
-        geometry={name: crs for name, crs in table.geometry.items() if name in names},
-    )
+    return table.projected(names)
 
 
 def repeat_condition(rule: Rule, table: Table, number: int) -> Condition:

@@ -56,7 +56,7 @@ class Queries:
         scans = defaultdict[tuple[object, bool, bool], list[Condition]](list)
         for each in conditions:
             in_database = self._fits_database(each)
-            scans[each.by, in_database, not in_database and _is_foreign(each)].append(each)
+            scans[each.by, in_database, not in_database and _is_sql_rule(each)].append(each)
         return [count for scan, same in scans.items() for count in self._scan(same, scan[1])]
 
     def _scan(self, conditions: Sequence[Condition], in_database: bool) -> list[Count]:
@@ -143,7 +143,7 @@ class Queries:
             except CannotRun as error:
                 raise QueryFailed(error.message) from None
         streams = {name: stream(*source) for name, source in sources.items()}
-        if not any(map(_is_foreign, conditions)):
+        if not any(map(_is_sql_rule, conditions)):
             return run_here(sql, streams)
         seconds, start = RULE_SECONDS + self.rows * _RULE_SECONDS_PER_ROW, time.monotonic()
         if sum(self._spent) > _QUERIES_IN_ALL * seconds:
@@ -178,7 +178,7 @@ def _from(conditions: Sequence[Condition]) -> str:
     return clause
 
 
-def _is_foreign(condition: Condition) -> bool:
+def _is_sql_rule(condition: Condition) -> bool:
     """Return whether the description's author wrote the code, so that it needs limits."""
     return isinstance(condition.rule.constraint, Expression)
 

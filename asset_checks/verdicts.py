@@ -1,4 +1,4 @@
-"""pandera's judgement of what the queries bring back."""
+"""Have pandera decide from each rule's number of offenders whether the rule fails."""
 
 import sys
 from collections.abc import Iterator, Sequence

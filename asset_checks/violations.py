@@ -59,14 +59,13 @@ class Violation:
         """Return the violation of a rule by so many rows."""
         names = ", ".join(rule.columns)
         message = f"{names or rule.check}: {counted(rows, 'row')} with {rule.offence}"
-        fixable = fixable_by_describe
         return cls(
             rule.check,
             names or None,
             rows,
             examples,
             message,
-            fixable_by_describe=fixable,
+            fixable_by_describe=fixable_by_describe,
             rule=rule,
         )
 

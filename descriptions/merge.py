@@ -12,10 +12,10 @@ from descriptions.column_stats import ColumnStats, column_stats
 from descriptions.keys import infer_key
 from descriptions.markers import TODO
 from descriptions.model import VALUE_READERS, Column, Description, Geometry
+from descriptions.new_columns import are_labels, new_column, span_text, unexplained_values
 from descriptions.problems import DescriptionError
 from descriptions.renames import likely_renames
 from descriptions.rules import InBox, RowCount, geometry_rules
-from descriptions.seeds import are_labels, seed_column, seed_values, span_text
 from descriptions.tolerances import allowance
 from descriptions.yaml_io.renderer import Commented
 from ridescore_core import counted, format_value
@@ -206,7 +206,7 @@ def _merge_columns(
         if name in entries:
             previous = name
         elif name != unlisted:
-            new_after.setdefault(previous, []).append(seed_column(seen, name in key))
+            new_after.setdefault(previous, []).append(new_column(seen, name in key))
             result.changes.append(f"+ {name} {seen.type}")
 
     merged = new_after.get(None, [])
@@ -270,8 +270,8 @@ def _add_values(result: MergeResult, entry: dict[str, Any], seen: ColumnStats) -
             "fix the data, or delete its `values`"
         )
     elif new:
-        listed, seeds = entry["values"], seed_values(new)
-        entry["values"] = [*listed, *seeds] if isinstance(listed, list) else listed | seeds
+        listed, added = entry["values"], unexplained_values(new)
+        entry["values"] = [*listed, *added] if isinstance(listed, list) else listed | added
         result.changes.append(f"+ {seen.name}.values: {', '.join(map(repr, sorted(new)))}")
 
 

@@ -13,6 +13,7 @@ import sqlglot
 from sqlglot import exp
 
 from descriptions.problems import did_you_mean
+from ridescore_core import sql_name
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 120
@@ -85,12 +86,9 @@ def type_error(condition: Condition, by: Collection[str], types: Mapping[str, st
     """Return why DuckDB cannot use the expression as a condition, if it cannot. Nothing is run."""
     import duckdb
 
-    def quoted(name: str) -> str:
-        return exp.to_identifier(name, quoted=True).sql(_DIALECT)
-
     names = dict.fromkeys([*condition.columns, *by])
-    nulls = ", ".join(f"NULL::{_SQL_TYPES[types[name]]} AS {quoted(name)}" for name in names)
-    groups = f"GROUP BY {', '.join(map(quoted, by))}" if by else ""
+    nulls = ", ".join(f"NULL::{_SQL_TYPES[types[name]]} AS {sql_name(name)}" for name in names)
+    groups = f"GROUP BY {', '.join(map(sql_name, by))}" if by else ""
     config = {"enable_external_access": False, "autoload_known_extensions": False, "threads": 1}
     try:
         with duckdb.connect(config={**config, "memory_limit": "100MB"}) as database:

@@ -1,4 +1,4 @@
-"""The toolkit's front door: the calls for your own code, and the `ridescore` command in `cli`."""
+"""The toolkit's public functions. The `ridescore` command is in `cli`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -35,3 +35,5 @@ from .markdown import markdown_text as markdown_text
 from .notifications import NOTIFY_SETTING as NOTIFY_SETTING
 from .notifications import notification_addresses as notification_addresses
 from .notifications import send_notification as send_notification
+from .sql import sql_name as sql_name
+from .sql import sql_text as sql_text

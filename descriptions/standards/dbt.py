@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from descriptions.standards.seed import Fields, Seed, quoted, type_named, whole_match
+from descriptions.standards.seed import Fields, Seed, type_named, whole_match
+from ridescore_core import sql_name
 
 TEMPLATE = re.compile(r"\{[{%#]|\b(env_var|ref|var|source|doc)\s*\(")
 """What dbt evaluates in a test's argument."""
@@ -102,7 +103,7 @@ def _read_test(seed: Seed, test: Fields, own_id: str, names: Mapping[str, str]) 
     is_exclusive = given.get("strictly") or given.get("inclusive") is False
     match metadata.get("name", "").removeprefix("expect_"):
         case "expression_is_true":
-            sql = f"{quoted(column)} {given['expression']}" if column else given["expression"]
+            sql = f"{sql_name(column)} {given['expression']}" if column else given["expression"]
             seed.add_rule(test["name"], test.get("description") or sql, sql)
         case "unique_combination_of_columns" | "compound_columns_to_be_unique":
             columns = given.get("combination_of_columns") or given["column_list"]

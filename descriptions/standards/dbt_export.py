@@ -20,8 +20,10 @@ from descriptions.rules import (
     strict_rules,
 )
 from descriptions.standards.dbt import TEMPLATE
-from descriptions.standards.seed import SQL_TYPES, Fields, quoted, stated
+from descriptions.standards.seed import SQL_TYPES, Fields, stated
+from ridescore_core import sql_name, sql_text
 
+_PLAIN_NAME = re.compile(r"[a-z_][a-z0-9_]*")
 _JINJA = re.compile(r"\{(?=[{%#])")
 
 
@@ -61,7 +63,7 @@ def _column(column: Column) -> Fields:
     meta = stated(label=column.label, unit=column.unit, source=column.source, values=meanings)
     return stated(
         name=_as_text(column.name),
-        quote=None if re.fullmatch(r"[a-z_][a-z0-9_]*", column.name) else True,
+        quote=None if _PLAIN_NAME.fullmatch(column.name) else True,
         data_type=SQL_TYPES.get(column.type, column.type),
         description=_as_text(column.description),
         config=stated(tags=_as_text(list(column.tags)), meta=_as_text(meta)),
@@ -87,7 +89,7 @@ def _test(rule: Rule, keys: Mapping[str, Sequence[str]]) -> tuple[str | None, Fi
         case InRange(low, high):
             return "dbt_utils.accepted_range", stated(min_value=low, max_value=high)
         case InPeriod(first, last):
-            start, end = (each and quoted(str(each), "'") for each in (first, last))
+            start, end = (each and sql_text(each) for each in (first, last))
             return "dbt_utils.accepted_range", stated(min_value=start, max_value=end)
         case Expression(sql, aggregated=False):
             return "dbt_utils.expression_is_true", {"expression": sql}
@@ -104,7 +106,7 @@ def _test(rule: Rule, keys: Mapping[str, Sequence[str]]) -> tuple[str | None, Fi
 
 
 def _identifier(name: str) -> str:
-    return name if re.fullmatch(r"[a-z_][a-z0-9_]*", name) else quoted(name)
+    return name if _PLAIN_NAME.fullmatch(name) else sql_name(name)
 
 
 def _as_text(value: Any) -> Any:

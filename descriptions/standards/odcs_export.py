@@ -19,7 +19,8 @@ from descriptions.rules import (
     strict_rules,
 )
 from descriptions.standards.odcs import LOGICAL_TYPES
-from descriptions.standards.seed import SQL_TYPES, Fields, quoted, stated
+from descriptions.standards.seed import SQL_TYPES, Fields, stated
+from ridescore_core import sql_name
 
 _REFERABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 """The names that a relationship can hold."""
@@ -114,7 +115,7 @@ def _add_rule(
             table.setdefault("relationships", []).append({"from": ours, "to": theirs})
         case Expression(sql, by, aggregated):
             own = next(each for each in description.rules if each.name == rule.check)
-            groups = f" GROUP BY {', '.join(map(quoted, by))}" if by else ""
+            groups = f" GROUP BY {', '.join(map(sql_name, by))}" if by else ""
             counted = "count(*)" if aggregated else "1"
             clause = f"{groups} HAVING" if aggregated else " WHERE"
             offenders = f"SELECT {counted} FROM {{object}}{clause} NOT ({sql})"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from descriptions.yaml_io.fields import as_bool
-from ridescore_core import first_few
+from ridescore_core import first_few, sql_name, sql_text
 
 Fields = dict[str, Any]
 
@@ -75,7 +75,7 @@ class Seed:
     def add_unique(self, columns: list[str]) -> None:
         """Say that no two rows have the same values in the columns, nulls aside."""
         if columns[1:]:
-            sql = " or ".join(["count(*) = 1", *(f"{quoted(c)} is null" for c in columns)])
+            sql = " or ".join(["count(*) = 1", *(f"{sql_name(c)} is null" for c in columns)])
             about = f"No two rows have the same {' and '.join(columns)}."
             self.add_rule(f"unique_{'_'.join(columns)}", about, sql, columns)
         else:
@@ -84,8 +84,8 @@ class Seed:
     def add_exclusive_end(self, column: str, end: object, is_low: bool) -> None:
         """Say that a column's values lie strictly beyond an end, which `range` cannot say."""
         word, operator = ("above", ">") if is_low else ("below", "<")
-        literal = end if re.fullmatch(r"-?[\d.]+", str(end)) else quoted(str(end), "'")
-        sql = f"{quoted(column)} {operator} {literal}"
+        literal = end if re.fullmatch(r"-?[\d.]+", str(end)) else sql_text(end)
+        sql = f"{sql_name(column)} {operator} {literal}"
         self.add_rule(f"{column}_{word}", f"{column} is {word} {end}.", sql)
 
     def take_constraints(self, column: str, given: Fields) -> None:
@@ -163,8 +163,3 @@ def stated(**fields: Any) -> Fields:
 def listed(value: Any) -> list[Any]:
     """Return a list, for which a single value may stand."""
     return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def quoted(text: str, mark: str = '"') -> str:
-    """Return a name, or with `'` a text, as SQL quotes it."""
-    return mark + text.replace(mark, mark * 2) + mark

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ridescore_core import CannotRun, Unavailable, first_few
+from ridescore_core import CannotRun, Unavailable, first_few, sql_name
 from table_io.spool import spooled
 from table_io.table import Table
 
@@ -96,7 +96,7 @@ class Database(ABC):
 
     def quote(self, *name: str) -> str:
         """Return a name of one or more parts as SQL."""
-        return ".".join('"{}"'.format(part.replace('"', '""')) for part in name)
+        return ".".join(map(sql_name, name))
 
     def table(self, name: str | Name) -> DatabaseTable:
         """Open a table by its name, such as `mart.permits`, without reading its rows."""

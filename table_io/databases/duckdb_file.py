@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from ridescore_core import CannotRun, Unavailable
+from ridescore_core import CannotRun, Unavailable, sql_text
 from table_io.databases.base import Batches, Column, Database, DatabaseTable, Name
 from table_io.frames import geometry_columns
 
@@ -85,11 +85,11 @@ class DuckDBFile(Database):
             yield connection
 
     def _attach(self, connection: duckdb.DuckDBPyConnection) -> None:
-        path, catalogue = str(self.path).replace("'", "''"), self.quote(self._defaults()[0])
+        path, catalogue = sql_text(self.path), self.quote(self._defaults()[0])
         deadline = time.monotonic() + LOCK_SECONDS
         while True:
             try:
-                connection.execute(f"ATTACH '{path}' AS {catalogue} (READ_ONLY); USE {catalogue}")
+                connection.execute(f"ATTACH {path} AS {catalogue} (READ_ONLY); USE {catalogue}")
                 return
             except duckdb.Error as error:
                 cause = str(error).replace(str(self.path), "")

@@ -1,7 +1,7 @@
 """A copy of a table, which the weekly job keeps and may profile again with later code.
 
-PostgreSQL's is a line of JSON with its columns' types, then its rows as CSV, as kept copies have
-always been. Any other database's is Parquet.
+PostgreSQL's is a line of JSON with its columns' types, then its rows as CSV. Any other database's
+is Parquet.
 """
 
 import json

@@ -13,7 +13,7 @@ MAX_CATEGORIES = 20
 MAX_CATEGORY_LENGTH = 80
 
 
-def seed_column(column: ColumnStats, in_key: bool) -> dict[str, Any]:
+def new_column(column: ColumnStats, in_key: bool) -> dict[str, Any]:
     entry: dict[str, Any] = {
         "name": column.name,
         "type": column.type,
@@ -26,11 +26,11 @@ def seed_column(column: ColumnStats, in_key: bool) -> dict[str, Any]:
     if numeric:
         entry["range"] = Commented(TODO, f"observed {span_text(column)}")
     elif column.values and not in_key and _is_category(column, column.values):
-        entry["values"] = seed_values(column.values)
+        entry["values"] = unexplained_values(column.values)
     return entry
 
 
-def seed_values(values: Iterable[Value]) -> dict[Value, str]:
+def unexplained_values(values: Iterable[Value]) -> dict[Value, str]:
     return dict.fromkeys(sorted(values), TODO)
 
 
