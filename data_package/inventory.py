@@ -34,7 +34,8 @@ class Inventory:
     def numbers(self) -> set[Version]:
         """Every number that is taken, even by a version that is damaged or partly uploaded."""
         folders = {name.partition("/")[0] for name in self.names if "/" in name}
-        return {number for name in (*folders, *self.releases) if (number := version_named(name))}
+        archives = {name.removesuffix(".zip") for name in self.names if name.endswith(".zip")}
+        return set(filter(None, map(version_named, {*folders, *archives, *self.releases})))
 
     @property
     def newest(self) -> Version | None:

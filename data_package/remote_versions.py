@@ -17,7 +17,7 @@ from data_package.stores.base import NotFound, PathOrUrl, Store, WritableStore, 
 from data_package.stores.folder import FolderStore
 from data_package.stores.opening import open_store
 from data_package.verifier import verify
-from data_package.version import DRAFT, FIRST, version_named
+from data_package.version import DRAFT, FIRST
 from ridescore_core import CannotRun, DataError, UserError
 
 SETTING, NO_PREVIOUS = "RIDESCORE_PREVIOUS", "none"
@@ -90,8 +90,7 @@ def _catch_up(store: WritableStore, name: str, source: Store, found: Inventory) 
         )
     here = take_inventory(store)
     ours, theirs = here.releases, found.releases
-    archived = filter(None, (version_named(each.removesuffix(".zip")) for each in found.names))
-    if not (numbers := {*found.numbers, *archived}):
+    if not (numbers := found.numbers):
         return []
     if (last := str(max(numbers))) not in {*theirs, *ours}:
         raise DataError(

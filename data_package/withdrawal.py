@@ -28,7 +28,7 @@ def withdraw(version: str, into: PathOrUrl, reason: str) -> list[str]:
 
 def _withdraw(store: WritableStore, version: str, reason: str) -> None:
     found, now = take_inventory(store), datetime.now(UTC).replace(microsecond=0)
-    if version_named(version) not in found.numbers and f"{version}.zip" not in found.names:
+    if version_named(version) not in found.numbers:
         issued = ", ".join(first_few([str(n) for n in sorted(found.numbers, reverse=True)], 10))
         raise CannotRun(f"{store} has no version {version}: it has {issued or 'none'}")
     unknown = Release(version=version, as_of=now.date(), digest=UNKNOWN_DIGEST, reasons=())

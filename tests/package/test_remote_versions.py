@@ -130,6 +130,14 @@ def test_a_half_uploaded_version_keeps_its_number(machine, place, published, sta
     assert machine.publish().version == "1.3.0"
 
 
+def test_an_archive_alone_keeps_its_number_in_the_folder_published_to(town, published, stale):
+    shutil.rmtree(stale)
+    archive = (published / "1.2.0.zip").read_bytes()
+    with pytest.raises(DataError, match=r"(?s)1\.2\.0.*none was issued"):
+        town.publish()
+    assert (published / "1.2.0.zip").read_bytes() == archive
+
+
 def test_a_withdrawal_elsewhere_is_followed_despite_a_stale_index(machine, place, published):
     machine.previous = place
     machine.keep_rows(0, 1)
