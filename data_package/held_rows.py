@@ -42,10 +42,8 @@ def changed_rows(folder: Path, checked: CheckedData, diffs: Mapping[str, RowDiff
         counts = diff.row_changes.model_dump()
         found = first_rows(open_parquet(file), counts)
         for kind in (each for each in ("removed", "changed", "added") if each in found):
-            datasets, count = (
-                before if kind == "removed" else checked.datasets,
-                counts[kind]["count"],
-            )
+            datasets = before if kind == "removed" else checked.datasets
+            count = counts[kind]["count"]
             lines.append(f"{name}: {counted(count, 'row')} {kind}")
             table = _without_private(found[kind], diff)
             if kind == "changed":

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from data_package.dataset import Dataset
 from data_package.descriptor import RowChanges, RowGroup
-from data_package.sql import Connection, connect, exact_text, literal, parquet_scan
+from data_package.sql import Connection, connect, parquet_scan, unpadded_text
+from ridescore_core import sql_text
 from table_io import Scratch
 
-CHANGES = ("added", "removed", "changed")
+CHANGE_KINDS = ("added", "removed", "changed")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ class RowDiff:
                     f"SELECT {by_column} FROM diff WHERE change = 'changed'"
                 ).fetchall()
                 changed = {name: n for name, n in zip(self.compared, row, strict=True) if n}
-        groups = {each: RowGroup(count=counts.get(each, 0)) for each in CHANGES}
+        groups = {each: RowGroup(count=counts.get(each, 0)) for each in CHANGE_KINDS}
         return RowChanges(**groups, changed_by_column=changed)
 
     @cached_property
@@ -105,7 +106,8 @@ class RowDiff:
         query = self._by_key() if self.key else self._by_content()
         with self._versions() as database:
             database.execute("SET preserve_insertion_order = false")
-            database.execute(f"COPY ({query}) TO {literal(path)} (ROW_GROUP_SIZE_BYTES '32MB')")
+            target = sql_text(path)
+            database.execute(f"COPY ({query}) TO {target} (ROW_GROUP_SIZE_BYTES '32MB')")
         return path
 
     @contextmanager
@@ -160,7 +162,7 @@ class RowDiff:
         """Return SQL for a column's old and new value, as text if their precisions differ."""
         old, new = f"old_{self.aliases[column]}", f"new_{self.aliases[column]}"
         was, now = _type(self.old, column), _type(self.new, column)
-        return (old, new) if was == now else (exact_text(old, was), exact_text(new, now))
+        return (old, new) if was == now else (unpadded_text(old, was), unpadded_text(new, now))
 
     def _restored(self, column: str, side: Dataset) -> str:
         """Return SQL that undoes `_comparable` for one side of a grouped column."""

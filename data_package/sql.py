@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from data_package.staging import StagedTable, staged
+from ridescore_core import sql_text
 from table_io import Table, decimal_text
 
 Connection = duckdb.DuckDBPyConnection
@@ -50,12 +51,9 @@ def connect() -> Iterator[Connection]:
             yield database
 
 
-def literal(text: object) -> str:
-    return "'{}'".format(str(text).replace("'", "''"))
-
-
 def parquet_scan(path: Path) -> str:
-    return f"read_parquet({literal(glob.escape(str(path.absolute())))}, hive_partitioning = false)"
+    pattern = sql_text(glob.escape(str(path.absolute())))
+    return f"read_parquet({pattern}, hive_partitioning = false)"
 
 
 def query_batches(database: Connection, query: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
@@ -129,7 +127,7 @@ def _from_sql(values: pa.Array, kind: pa.DataType) -> pa.Array:
     return (values.cast(pa.time64("ns")) if pa.types.is_time(kind) else values).cast(kind)
 
 
-def exact_text(column: str, kind: pa.DataType) -> str:
+def unpadded_text(column: str, kind: pa.DataType) -> str:
     """Return SQL for a value as text that does not depend on its scale or precision."""
     if pa.types.is_time(kind):
         return column

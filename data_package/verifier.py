@@ -80,10 +80,8 @@ def _descriptor_mismatches(package: Package) -> Iterator[str]:
         yield f"{DESCRIPTOR} disagrees with itself on whether the package is a draft"
     for resource in descriptor.resources:
         dataset = package.datasets[resource.name]
-        stated, derived = (
-            resource.table_schema,
-            table_schema(dataset, package.datasets, descriptor.grammar),
-        )
+        stated = resource.table_schema
+        derived = table_schema(dataset, package.datasets, descriptor.grammar)
         if grammar_of(dataset.description) > max(descriptor.grammar, 2):
             yield f"{resource.name}: its description needs a later grammar than {DESCRIPTOR} gives"
         for name in set(dataset.table.schema.names) - dataset.description.types.keys():

@@ -164,9 +164,8 @@ def _srid(database: Database, dataset: Dataset, column: str) -> int:
 
 def _loss(dataset: Dataset, column: str) -> str | None:
     """Say what PostgreSQL would silently alter in a column, and what to do about it."""
-    if (
-        getattr(dataset.rows.schema.field(column).type, "unit", None) == "ns"
-    ):  # which `rows` keeps only where it must
+    # `rows` keeps nanoseconds only where microseconds would not be exact.
+    if getattr(dataset.rows.schema.field(column).type, "unit", None) == "ns":
         return "times finer than a microsecond, which PostgreSQL would round: round them yourself"
     if isinstance(dataset.table.schema.field(column).type, pa.JsonType):
         batches = dataset.rows.batches([column])

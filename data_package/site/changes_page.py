@@ -17,7 +17,7 @@ from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.joined import joined_columns, reachable, referenced_rows
 from data_package.manifest import MapSettings
-from data_package.row_diff import CHANGES, RowDiff
+from data_package.row_diff import CHANGE_KINDS, RowDiff
 from data_package.site.cards import address_columns, row_fragment
 from data_package.site.renderer import render
 from data_package.site.row_pages import MAP_PAGE
@@ -68,7 +68,7 @@ def write_changes_page(
         ranked_by = next(c for c in diff.new.columns if c.name == colour) if is_ranked else None
         _write_rows(diff, parquet := folder / f"{change.dataset}.parquet", ranked_by)
         table = open_parquet(parquet)
-        total = sum(getattr(counts, each).count for each in CHANGES)
+        total = sum(getattr(counts, each).count for each in CHANGE_KINDS)
         name = csv_name(package, f"{change.dataset}-changes")
         csv = name if write_spreadsheet(folder / name, table, total) else None
         groups = {}
@@ -123,7 +123,7 @@ def _write_rows(diff: RowDiff, path: Path, ranked_by: Column | None) -> None:
 def first_rows(table: Table, counts: Mapping[str, Mapping[str, int]]) -> dict[str, pa.Table]:
     """Return as many rows of each kind of change as the page has room for."""
     room, start, found = max(2 * MAX_CELLS // len(table.schema), 1), 0, {}
-    for kind in sorted(CHANGES):  # as the file is
+    for kind in sorted(CHANGE_KINDS):  # as the file is
         if count := counts[kind]["count"]:
             found[kind] = table.take(pa.array(range(start, start + min(count, room))))
         start += count

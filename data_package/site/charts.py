@@ -79,10 +79,8 @@ def _bar_chart(field: SchemaField, summary: ColumnSummary, dataset: Dataset) -> 
 
 def _commonest(dataset: Dataset, column: str, counted: pa.Table | None, rows: int) -> Chart:
     if counted is not None:
-        distinct, top = (
-            len(counted),
-            counted.sort_by([("counts", "descending"), ("values", "ascending")]),
-        )
+        distinct = len(counted)
+        top = counted.sort_by([("counts", "descending"), ("values", "ascending")])
     elif dataset.description.key == (column,):
         distinct = rows
     else:

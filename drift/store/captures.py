@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from drift.snapshot import SchemaSnapshot
 from drift.store.database import decoded, encoded, insert_new
-from drift.store.records import Capture, CaptureMetadata, DamagedRow, Notice
+from drift.store.records import DAMAGED_SNAPSHOT, Capture, CaptureMetadata, DamagedRow, Notice
 from drift.store.schema import baseline_states, captures, resources, snapshots
 
 _IDS_AT_ONCE = 10_000
@@ -33,7 +33,7 @@ def add_snapshot(db: sa.Connection, snapshot: SchemaSnapshot) -> str:
 def load_snapshot(db: sa.Connection, digest: str) -> SchemaSnapshot:
     body = str(db.scalar(sa.select(snapshots.c.body).filter_by(digest=digest)))
     if _digest(body) != digest:
-        raise DamagedRow("its snapshot in the history is damaged")
+        raise DamagedRow(DAMAGED_SNAPSHOT)
     return SchemaSnapshot.from_json(body)
 
 

@@ -210,5 +210,8 @@ class RunResult:
     """The resources that each gate cleared."""
 
 
+DAMAGED_SNAPSHOT = "its snapshot in the history is damaged"
+
+
 class DamagedRow(DataError):
     """A row of the history cannot be read. The other rows still can."""

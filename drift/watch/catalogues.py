@@ -128,10 +128,8 @@ def _dcat(client: Client, query: str | None) -> Iterator[ListedDataset]:
         records.extend(_feed_records(client))
     except Unreachable as error:
         broke_off = error
-    identifiers, titles = (
-        list(map(_identifier, records)),
-        [text_of(r.get("title")) for r in records],
-    )
+    identifiers = list(map(_identifier, records))
+    titles = [text_of(record.get("title")) for record in records]
     names = _disambiguated(_disambiguated(list(map(_short, identifiers)), identifiers), titles)
     datasets = [
         ListedDataset(

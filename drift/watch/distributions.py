@@ -139,9 +139,8 @@ def _guessed_tables(links: Iterable[Distribution]) -> list[list[Distribution]]:
         same = [
             by_match_key[match_key] for match_key in link.match_keys if match_key in by_match_key
         ]
-        if (
-            not link.match_keys
-        ):  # A bare "CSV" is the dataset itself, if that is one untitled table.
+        # A bare "CSV" is the dataset itself, if that is one untitled table.
+        if not link.match_keys:
             untitled = [table for table in tables if not table[0].subject]
             same = untitled if len(untitled) == 1 else []
         table = next((t for t in same if all(o.format != link.format for o in t)), None)

@@ -229,9 +229,8 @@ class _DatasetFetcher:
         file = self._file(link)
         if link.format == LAYER:
             return download_layer(file, ArcGISLayer(self.client, link.url), self.cache, scratch)
-        is_due = (
-            zlib.crc32(file.name.encode()) + date.today().toordinal() // 7
-        ) % self.recheck_weeks == 0
+        week = date.today().toordinal() // 7
+        is_due = (zlib.crc32(file.name.encode()) + week) % self.recheck_weeks == 0
         unchanged = link.is_upload and not is_due and unchanged_by_date(file, link.url, self.cache)
         return unchanged or download(file, self.client, link.url, self.cache, scratch)
 

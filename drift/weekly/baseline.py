@@ -14,6 +14,7 @@ from drift.gates import DriftContext
 from drift.identity import have_same_rows, have_stable_rows
 from drift.snapshot import SchemaSnapshot
 from drift.store.records import (
+    DAMAGED_SNAPSHOT,
     BaselineState,
     Capture,
     Comparison,
@@ -57,7 +58,7 @@ class NewCapture:
 
     def snapshot(self, capture: Capture) -> SchemaSnapshot:
         if capture.snapshot not in self.snapshots:
-            raise DamagedRow("its snapshot in the history is damaged")
+            raise DamagedRow(DAMAGED_SNAPSHOT)
         return self.snapshots[capture.snapshot]
 
 
@@ -185,7 +186,7 @@ def _compare(
 ) -> tuple[tuple[Comparison, ...], str | None]:
     """Return the comparisons, of which the last decides, and why if it is not like for like."""
     stored: tuple[Comparison, ...] = ()
-    why = "its snapshot in the history is damaged"
+    why = DAMAGED_SNAPSHOT
     with suppress(DamagedRow):
         stored = (_as_stored(state, base, event, stale),)
         verdict, why = stored[0].verdict, "a change was put down to our code"

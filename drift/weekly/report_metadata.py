@@ -81,10 +81,8 @@ def report_metadata(report: Report, links: Links) -> dict[str, Any]:
 
 def check_results(report: Report, links: Links) -> list[dg.AssetCheckResult]:
     """Return the results of the coverage check and of the policy's check, in that order."""
-    severity, gaps = (
-        dg.AssetCheckSeverity,
-        words.coverage_lines(report, "all are listed under 'tables'"),
-    )
+    severity = dg.AssetCheckSeverity
+    gaps = words.coverage_lines(report, "all are listed under 'tables'")
     if report.watch_list.mistakes:
         gaps += ["The watch list has mistakes, which may hide tables.", *report.watch_list.mistakes]
     if not (report.last_run or report.has_compared or gaps):

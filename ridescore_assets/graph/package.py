@@ -23,10 +23,8 @@ from table_io import encoding_guess
 def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     """Return the plan with the build's raw files and facts, and any reason to withhold it."""
     resource: ProjectResource = context.resources.project
-    project, asset = (
-        resource.open(),
-        next(iter(context.assets_def.node_keys_by_output_name.values())).path[0],
-    )
+    project = resource.open()
+    asset = next(iter(context.assets_def.node_keys_by_output_name.values())).path[0]
     snapshot = project.selected_snapshot(resource.day())
     needed = {stage.name for dataset in plan.datasets for stage in required_stages(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
