@@ -1,115 +1,112 @@
-"""How much damage, planted in real refreshes, drift sees, and what the hold on a package stops.
+"""How much damage, planted in real refreshes, the hold stops and drift reports.
 
 python -m benchmarks.drift_damage FOLDER...   # each with a cases.json of labelled pairs
 """
 
-import sys
+import argparse
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-import shapely
 
 from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
+from benchmarks.drift_plants import PLANTS, Refresh, Unsuitable, Versions
 from data_package.dataset import Dataset
 from data_package.hold_rules import signs_of_damage
 from data_package.row_diff import row_diffs_between
 from descriptions.model import Description
 from drift.diff import diff_snapshots
-from drift.profiles.chunks import as_floats, is_number
+from drift.diff_text import classed_lines
+from drift.profiling import inferred_key
+from drift.snapshot import Counts
+from drift.thresholds import Thresholds
 
-Damage = Callable[[np.ndarray, np.random.Generator], np.ndarray]
-
-TO_ROWS: dict[str, Damage] = {
-    "four rows in five lost": lambda rows, random: rows[random.random(len(rows)) < 0.2],
-    "cut after a third of its rows": lambda rows, _: rows[: len(rows) // 3],
-    "every row twice": lambda rows, _: np.tile(rows, 2),
-}
-TO_NUMBERS: dict[str, Damage] = {
-    "four values in five null": lambda v, random: np.where(random.random(len(v)) < 0.8, np.nan, v),
-    "all -999": lambda v, _: np.full(len(v), -999.0),
-    "sign changed": lambda v, _: -v,
-    "3 to 8 times larger": lambda v, random: v * random.uniform(3, 8, len(v)),
-}
-TO_POINTS: dict[str, Damage] = {
-    "axes swapped": lambda points, _: points[:, ::-1],
-    "moved by half a degree": lambda points, _: points + 0.5,
-}
-FEWEST_VALUES = 5
-"""Damage is planted in a column with at least this many different numbers."""
+UNDAMAGED = "Undamaged"
 
 
-class Planted(NamedTuple):
-    kind: str
-    column: str | None
-    before: pa.Table
-    after: pa.Table
+def is_held_out(pair: Pair) -> bool:
+    """Whether the pair's owner is among the third that the signs were not developed on."""
+    return zlib.crc32(pair.owner.encode()) % 3 == 0
 
 
-def planted(pair: Pair, random: np.random.Generator) -> Iterator[Planted]:
-    before, after = pair.before, pair.after
-    for kind, damage in TO_ROWS.items():
-        yield Planted(kind, None, before, after.take(damage(np.arange(len(after)), random)))
-    varied = [
-        field.name
-        for field in after.schema
-        if is_number(field.type) and field.name in before.column_names
-        if pc.count_distinct(after[field.name]).as_py() >= FEWEST_VALUES
-    ]
-    for kind, damage in TO_NUMBERS.items() if varied else ():
-        name = str(random.choice(varied))
-        values = [damage(as_floats(after[name]), random)]
-        place = after.column_names.index(name)
-        yield Planted(kind, name, before, after.set_column(place, name, values))
-    old, new = (points_by_key(table, pair.snapshots[0].key) for table in (before, after))
-    for kind, damage in TO_POINTS.items():
-        yield Planted(
-            kind, "geometry", with_geometry(before, old), with_geometry(after, damage(new, random))
-        )
+def dataset_of(data: pa.Table) -> Dataset:
+    """Return the table as a dataset with no key."""
+    table = table_of(data)
+    columns = [{"name": name, "type": table.type_of(name) or "string"} for name in data.column_names]
+    return Dataset.of(Description.model_validate({"dataset": "table", "columns": columns}), table)
 
 
-def points_by_key(table: pa.Table, key: tuple[str, ...]) -> np.ndarray:
-    """Return a point for each key, within one degree, since the pairs have no geometry."""
-    keys = np.array([zlib.crc32(repr(row).encode()) for row in table.select(key).to_pylist()])
-    return np.column_stack([4 + keys % 2**16 / 2**16, 50 + keys // 2**16 / 2**16])
+def counts_of(data: pa.Table) -> Counts:
+    return Counts(len(data), {n: len(data) - data[n].null_count for n in data.column_names})
 
 
-def with_geometry(table: pa.Table, at: np.ndarray) -> pa.Table:
-    return table.append_column("geometry", pa.array(shapely.to_wkb(shapely.points(at))))
+def hold_reasons(versions: list[pa.Table]) -> list[str]:
+    """Return the reasons to hold the last version, had all before it been published."""
+    diffs = row_diffs_between(*({"table": dataset_of(each)} for each in versions[-2:]))
+    past = {"table": list(map(counts_of, versions[:-1]))}
+    return [sign.detail for sign in signs_of_damage(diffs, past)]
 
 
-def is_found(case: Planted) -> bool:
-    diff = diff_snapshots(snapshot_of(case.before), snapshot_of(case.after))
-    return (
-        case.column in {s.column for s in diff.value_shifts} if case.column else bool(diff.volume)
-    )
+def drift_reasons(versions: list[pa.Table]) -> list[str]:
+    """Return the first damage that drift reports. A new name or type alone is no damage."""
+    before = snapshot_of(versions[0])
+    for n, version in enumerate(versions[1:], 1):
+        after, past = snapshot_of(version), tuple(map(counts_of, versions[:n]))
+        lines = classed_lines(diff_snapshots(before, after, Thresholds(past=past)))
+        if found := [line for kind, line in lines if kind in ("semantic", "volume")]:
+            return found
+        before = after
+    return []
 
 
-def is_held(before: pa.Table, after: pa.Table) -> bool:
-    """Return whether a package would be held, taking both tables as datasets with no key."""
-    packages = []
-    for table in map(table_of, (before, after)):
-        columns = [{"name": name, "type": table.type_of(name)} for name in table.schema.names]
-        description = Description.model_validate({"dataset": "table", "columns": columns})
-        packages.append({"table": Dataset.of(description, table)})
-    return bool(signs_of_damage(row_diffs_between(*packages)))
+def planted(pair: Pair, kinds: list[str]) -> Iterator[tuple[str, list[pa.Table]]]:
+    frames = [each.to_pandas(date_as_object=False) for each in (pair.before, pair.after)]
+    key = inferred_key(table_of(pair.before))
+    for kind in kinds:
+        random = np.random.default_rng(zlib.crc32(f"{pair.id} {kind}".encode()))
+        with suppress(Unsuitable):
+            yield kind, _as_tables(PLANTS[kind](Refresh(*frames, key, random)))
+
+
+def _as_tables(versions: Versions) -> list[pa.Table]:
+    """Convert the frames. Whole numbers become floats, so that a planted null retypes nothing."""
+
+    def converted(frame: pd.DataFrame) -> pa.Table:
+        floats = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), float))
+        return pa.Table.from_pandas(floats, preserve_index=False)
+
+    return list(map(converted, versions))
 
 
 def main() -> None:
-    random = np.random.default_rng(0)
-    refreshes = [pair for pair in read_pairs(map(Path, sys.argv[1:])) if pair.is_refresh]
-    held = [pair.id for pair in refreshes if is_held(pair.before, pair.after)]
-    print(f"held as they are: {len(held)} of {len(refreshes)} ({', '.join(held)})")
-    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for case in (case for pair in refreshes for case in planted(pair, random)):
-        totals[case.kind].update(tried=1, found=is_found(case))
-    for kind, total in totals.items():
-        print(f"{kind}: {total['found']} of {total['tried']} found")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--owners", choices=["development", "held-out", "all"], default="all")
+    parser.add_argument("--kinds", nargs="*", default=list(PLANTS), choices=PLANTS)
+    options = parser.parse_args()
+    totals: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for pair in read_pairs(options.folders, refreshes_only=True):
+        owners = "held-out" if is_held_out(pair) else "development"
+        if options.owners not in (owners, "all"):
+            continue
+        held, found = (judge([pair.before, pair.after]) for judge in (hold_reasons, drift_reasons))
+        totals[owners, UNDAMAGED].update(tried=1, hold=bool(held), drift=bool(found))
+        if held or found:  # Damage that was planted here would be found whatever it was.
+            print(f"{pair.id}: hold {held[:1]}, drift {found[:1]}")
+            continue
+        for kind, versions in planted(pair, options.kinds):
+            held, found = hold_reasons(versions), drift_reasons(versions)
+            totals[owners, kind].update(tried=1, hold=bool(held), drift=bool(found))
+    for owners in sorted({owners for owners, _ in totals}):
+        print(f"\n| {owners} | Planted | Held | Drift |\n|---|---|---|---|")
+        for kind in (UNDAMAGED, *options.kinds):
+            total = totals[owners, kind]
+            print(f"| {kind} | {total['tried']} | {total['hold']:d} | {total['drift']:d} |")
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def snapshot_of(data: pa.Table) -> SchemaSnapshot:
     return take_snapshot(table_of(data), (), Provenance())
 
 
-def read_pairs(folders: Iterable[Path]) -> list[Pair]:
+def read_pairs(folders: Iterable[Path], refreshes_only: bool = False) -> list[Pair]:
     return [
         Pair(
             id=case["id"],
@@ -59,4 +59,5 @@ def read_pairs(folders: Iterable[Path]) -> list[Pair]:
         )
         for folder in folders
         for case in json.loads((folder / "cases.json").read_text(encoding="utf-8"))
+        if case["change"] == "no_change" or not refreshes_only
     ]

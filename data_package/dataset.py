@@ -17,9 +17,10 @@ from typing import Any, Self
 import pyarrow as pa
 
 from data_package.canonical import canonical_rows
-from data_package.sql import SqlRows
+from data_package.sql import SqlRows, connect
 from data_package.staging import StagedTable, staged
 from descriptions import Column, Description
+from drift import Counts
 from table_io import Table, content_digest, crs_name
 
 _EMPTY_COLUMN_TYPES = {
@@ -86,6 +87,15 @@ class Dataset:
     @cached_property
     def row_count(self) -> int:
         return sum(map(len, self.table.batches(self.table.schema.names[:1])))
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The number of rows, and of each column's values."""
+        aliases = {name: f"c{n}" for n, name in enumerate(self.rows.schema.names)}
+        counted = ", ".join(f"count({alias})" for alias in aliases.values())
+        with connect() as database:
+            [filled] = database.sql(f"SELECT {counted} FROM ({self.sql.select(aliases)})").fetchall()
+        return Counts(self.row_count, dict(zip(aliases, filled, strict=True)))
 
     @cached_property
     def sql(self) -> SqlRows:
@@ -157,6 +167,7 @@ class Dataset:
             owner=unwrapped(self.description.owner),
             tags=sorted(set(self.description.tags)) or None,
             extra_columns="allow" if self.description.extra_columns == "allow" else None,
+            refresh=self.description.refresh if self.description.refresh == "replace" else None,
             **rules,
         )
 

@@ -22,6 +22,7 @@ from data_package.inventory import Inventory, take_inventory
 from data_package.package import Package, checked_descriptor, read_descriptor
 from data_package.package_metadata import edited_metadata
 from data_package.packages_folder import open_newest, update_index_files
+from data_package.past_counts import past_counts, to_carry
 from data_package.refusals import Held, Withheld
 from data_package.remote_versions import sync_published_versions
 from data_package.row_diff import RowDiff, row_diffs_between
@@ -143,7 +144,8 @@ def _decide_version(
         _refuse_unused_accept(plan, info, before)
         return info
     repeats = (Sign(each, each) for each in _withdrawn_before(info.digest, before, issued))
-    if signs := (*signs_of_damage(diffs), *repeats):
+    past = past_counts(store, newest) if info.changes else {}
+    if signs := (*signs_of_damage(diffs, past), *repeats):
         reasons = tuple(sign.reason for sign in signs)
         content = hashlib.sha256(f"{before and before.digest} {info.digest}".encode()).hexdigest()
         hold = Hold(id=f"h{content[:11]}", reasons=reasons)  # with a letter, YAML reads it as text
@@ -160,6 +162,7 @@ def _decide_version(
         info = replace(info, accepted=hold)
     else:
         _refuse_unused_accept(plan, info, before)
+        info = replace(info, past=to_carry(past) or None)
     moved = {change.part for change in info.changes}
     version = next_version(issued.newest, max(issued.numbers, default=None), moved)
     return replace(info, version=str(version))

@@ -17,6 +17,7 @@ from data_package.descriptor import (
     DatasetEntry,
     Descriptor,
     Hold,
+    PastCounts,
     profile,
 )
 from data_package.package import hash_of
@@ -38,6 +39,7 @@ class VersionInfo:
     previous: str | None
     changes: tuple[Change, ...]
     accepted: Hold | None = None
+    past: dict[str, tuple[PastCounts, ...]] | None = None
 
 
 def write_package(

@@ -254,6 +254,8 @@ class Description(_Frozen):
     """How this dataset attaches to others."""
     extra_columns: Literal["forbid", "allow"] = "forbid"
     """With allow, columns that are not described pass the checks, and stay out of packages."""
+    refresh: Literal["update", "replace"] = "update"
+    """With replace, each version has new rows, and the hold does not miss the old ones."""
     columns: tuple[Column, ...] = ()
     """One entry per column, in the data's order."""
     rules: tuple[SqlRule, ...] = ()

@@ -8,9 +8,7 @@ from .code_version import syntax_tree as syntax_tree
 from .definitions import JOB as JOB
 from .definitions import drift_definitions as drift_definitions
 from .diff import diff_snapshots as diff_snapshots
-from .differences.examples import month as month
 from .gates import DriftContext as DriftContext
-from .profiles.categories import ROWS_PER_LABEL as ROWS_PER_LABEL
 from .profiling import take_snapshot as take_snapshot
 from .snapshot import Provenance as Provenance
 from .snapshot import SchemaSnapshot as SchemaSnapshot
@@ -38,3 +36,17 @@ from .weekly.scope import named_scope as named_scope
 from .weekly.triage import Selection as Selection
 from .weekly.triage import reopen_findings as reopen_findings
 from .weekly.triage import resolve_findings as resolve_findings
+from .changes import Diff as Diff
+from .damage.rows import Cells as Cells
+from .damage.rows import Damage as Damage
+from .damage.rows import PairedColumn as PairedColumn
+from .damage.rows import PairedRows as PairedRows
+from .damage.rows import ValueKind as ValueKind
+from .damage.rows import side_by_side as side_by_side
+from .damage.signs import damage_in_rows as damage_in_rows
+from .damage.signs import slow_losses as slow_losses
+from .diff import diff_columns as diff_columns
+from .profiles.traits import traits_of as traits_of
+from .profiles.value_formats import rounding_step as rounding_step
+from .profiling import inferred_key as inferred_key
+from .snapshot import Counts as Counts

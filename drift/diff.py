@@ -4,7 +4,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from descriptions import Match
-from drift.changes import Diff, TypeChange, ValueShift
+from drift.changes import Diff, TypeChange, ValueShift, VolumeChange
+from drift.damage.rows import Damage, PairedRows
+from drift.damage.signs import damage_in_rows, slow_losses
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
 from drift.differences.rename_candidates import candidate_pairs
@@ -23,9 +25,38 @@ _TURNED_OVER = 0.3
 def diff_snapshots(
     before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds | None = None
 ) -> Diff:
+    """Return the changes to whole columns, and any damage that the sampled rows or the past show."""
     thresholds = thresholds or Thresholds()
     if before.digest == after.digest:
         return Diff()
+    diff, kept, alignment = _diff_columns(before, after, thresholds)
+    if not kept or before.provenance.is_truncated or after.provenance.is_truncated:
+        return diff
+    found: list[Damage] = []
+    if before.rows and after.rows:
+        pairs = Alignment() if thresholds.series else alignment
+        rows = PairedRows.of_snapshots(before, after, kept, pairs)
+        found += damage_in_rows(rows, thresholds, relabelled=after.by_name)
+    if len(thresholds.past) > 1 and not thresholds.series:
+        found += slow_losses(after.counts, thresholds, once=True)
+    volume, shifts = diff.volume, {shift.column: shift for shift in diff.value_shifts}
+    for column, kind, _, detail, factor in found:
+        if kind != "lost" and kind != "duplicated":
+            shifts.setdefault(column, ValueShift(column, kind, detail, factor))
+        elif not volume and column not in shifts:
+            words = f"in {column!r}, {detail}" if column else detail
+            volume = VolumeChange(kind, before.rows, after.rows, words)
+    return replace(diff, value_shifts=tuple(shifts.values()), volume=volume)
+
+
+def diff_columns(before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds) -> Diff:
+    """Return the changes to whole columns alone, for a caller that has more rows to judge."""
+    return _diff_columns(before, after, thresholds)[0]
+
+
+def _diff_columns(
+    before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds
+) -> tuple[Diff, Counterparts, Alignment]:
     old, new = before.by_name, after.by_name
     alignment, signals = rename_signals(before, after, thresholds.series)
     matching = match_renames(signals, before, after)
@@ -42,7 +73,7 @@ def diff_snapshots(
     # A table that was turned from long to wide has fewer rows, and lost nothing.
     same_table = len(kept) + len(matching.rename_hints) > len(old) / 2 or not after.rows
     new_names = set(renamed.values())
-    return replace(
+    diff = replace(
         matching,
         added=tuple(name for name in added if name not in new_names),
         removed=tuple(name for name in removed if name not in renamed),
@@ -52,6 +83,7 @@ def diff_snapshots(
         unidentifiable=tuple(excluded) if removed and added else (),
         volume=volume_change(before, after, same_rows, thresholds) if same_table else None,
     )
+    return diff, kept if same_table else [], alignment
 
 
 def rename_signals(

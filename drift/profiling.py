@@ -82,6 +82,15 @@ def take_snapshot(
     )
 
 
+def inferred_key(table: Table) -> list[str]:
+    """Return the columns that tell the table's first rows apart, or nothing if none do."""
+    if not table.schema.names:
+        return []
+    first = next(encoded_chunks(table))
+    key = sampling_key(first)
+    return [table.schema.names[i] for i in key] if _tell_rows_apart(first, key) else []
+
+
 def _positions(key: Sequence[str], names: list[str]) -> list[int]:
     """Return the indices of the key's columns, or nothing if any is absent."""
     folded = {name.casefold(): i for i, name in enumerate(names)}

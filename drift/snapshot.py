@@ -63,6 +63,9 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """A database's own name for the type, such as `numeric(18,6)`."""
     is_prose: bool = False
     """Whether most values are words without digits, which no id, code or stamp is."""
+    packed_traits: bytes = b""
+    zoned: bool | None = None
+    """Whether a timestamp has a time zone. Early snapshots kept neither this nor the traits."""
 
     @cached_property
     def value_counts(self) -> dict[int, int]:
@@ -90,6 +93,11 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def numbers(self) -> Floats:
         """For each sampled row, its number (a date's month) or NaN. Empty where none are kept."""
         return np.frombuffer(self.packed_numbers, "<f4").astype(np.float64)
+
+    @property
+    def traits(self) -> NDArray[np.uint16]:
+        """For each sampled row, what `traits_of` keeps of a text or a date."""
+        return np.frombuffer(self.packed_traits, "<u2")
 
     @property
     def centres(self) -> Floats:

@@ -32,6 +32,14 @@ class Thresholds:
     """If this many columns jump while others move too, the change is real and not reported."""
     min_rows: int = 10
     """The fewest changed rows that count, unless they are most of the table."""
+    rule_share: float = 0.15
+    """The share of rows that must have changed by one exact rule, unless they fill a group."""
+    group_share: float = 0.05
+    """The share of rows that a category must have, for a change that fills it to count."""
+    lost_group_share: float = 0.1
+    """The share of rows that a category or period must have had, for its loss to count."""
+    slow_share: float = 0.5
+    """The share by which rows or values must have fallen from their best past count."""
     past: tuple[Counts, ...] = ()
     """The counts of the resource's earlier captures, oldest first."""
     series: bool = False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from drift.changes import ValueShift
-from drift.differences.column_pair import FEWEST_NUMBERS, VARIED, ColumnPair
+from drift.differences.column_pair import FEWEST_NUMBERS, ColumnPair
 from drift.differences.examples import month, number, typical_change
 from drift.profiles.value_formats import is_date
 from drift.thresholds import Thresholds
@@ -14,8 +14,6 @@ EXTREME_FACTOR = 30
 """No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8
 """A row counts as having jumped from this share of the required factor."""
-_GAP = 2
-"""New rows stand apart if all are this many times beyond every old number."""
 _RECENT_MONTHS = 1
 """A date this near the column's latest may be a stamp, which moves on with every refresh."""
 
@@ -42,23 +40,6 @@ def level_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
         return None
     if how := _offset(pair, thresholds) or _jump(pair, thresholds):
         return ValueShift(pair.new.name, "level", f"its numbers {how}: {typical_change(pair)}")
-    return None
-
-
-def outlying_rows(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
-    """Detect new rows whose numbers are far from the unchanged old ones, as with a new unit."""
-    old, new = pair.old, pair.new
-    if old.is_serial or pair.movement or old.distinct < VARIED or not old.packed_quantiles:
-        return None
-    added = np.abs(np.delete(new.numbers, pair.alignment.after))
-    added, sizes = added[added > 0], np.abs(old.quantiles)
-    if len(np.unique(added)) < max(thresholds.min_rows, FEWEST_NUMBERS):
-        return None
-    # Growth, however fast, starts from the old numbers and leaves no gap.
-    for word, folds in ("larger", added / sizes.max()), ("smaller", sizes.min() / added):
-        if folds.min() >= _GAP and np.median(folds) >= EXTREME_FACTOR / _GAP:
-            about = f"about {number(np.median(added))}, against {number(np.median(sizes))}"
-            return ValueShift(new.name, "level", f"its new rows' numbers are far {word}: {about}")
     return None
 
 

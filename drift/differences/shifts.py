@@ -10,7 +10,7 @@ from drift.differences.alignment import Alignment
 from drift.differences.column_pair import FEWEST_VALUES, VARIED, ColumnPair
 from drift.differences.examples import typical_change
 from drift.differences.geometry_shift import geometry_shift
-from drift.differences.level_shifts import date_change, level_change, outlying_rows, sign_change
+from drift.differences.level_shifts import date_change, level_change, sign_change
 from drift.differences.null_spikes import constant_spike, null_spike
 from drift.differences.recodes import recoding
 from drift.differences.units import unit_factor
@@ -50,6 +50,9 @@ def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
         return None
     if exact_types and old.type != new.type:
         return TypeChange(new.name, old.type, new.type)
+    if {old.zoned, new.zoned} == {True, False}:
+        zones = (f"timestamp with {'a' if each.zoned else 'no'} time zone" for each in (old, new))
+        return TypeChange(new.name, *zones)
     if not (old.forms and new.forms):
         return None
     reordered = {old.day_first, new.day_first} == {True, False}
@@ -100,7 +103,6 @@ def value_shift(
         or recoding(same_rows)
         or flooded
         or level_change(same_rows, thresholds)
-        or outlying_rows(same_rows, thresholds)
         or date_change(same_rows, thresholds)
         or _shuffling(same_rows)
     )

@@ -10,6 +10,7 @@ from drift.profiles import value_formats
 from drift.profiles.categories import labels_to_keep
 from drift.profiles.chunks import Encoded, as_floats, is_number, take_truncated
 from drift.profiles.estimates import day_comes_first, parse_month, parse_number
+from drift.profiles.traits import traits_of
 from drift.snapshot import ColumnProfile, Floats
 from table_io import Hashes, Table, decoded_type, geometry_types, hash_texts, hash_values, shorten
 
@@ -28,6 +29,7 @@ class ColumnTally:
         self._declared = about.get(b"declared", b"").decode() or None
         # The share of the numbers that their reader found written with separators.
         self._formatted = float(about.get(b"formatted", 0))
+        self._zoned = bool(field.type.tz) if pa.types.is_timestamp(field.type) else None
         self._filled = 0
         self._values: pa.Array = None
         self._hashes = np.empty(0, np.uint64)
@@ -96,6 +98,8 @@ class ColumnTally:
             day_first=day_first,
             labels=labels_to_keep(self._values, hashes, counts) if is_text else {},
             crs=self._crs,
+            packed_traits=traits_of(sample).astype("<u2").tobytes(),
+            zoned=self._zoned,
             packed_places=_pack(places),
             shape_size=shape_size,
             declared=self._declared,

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from benchmarks.drift_damage import is_found, planted
+from benchmarks.drift_damage import drift_reasons, planted
+from benchmarks.drift_plants import GROSS
 from benchmarks.drift_pairs import read_pairs
 from benchmarks.drift_scores import score
 from drift.cascade import classify_change
@@ -42,9 +43,8 @@ class TestRealPairs:
         assert (total["renames_found"], total["hints_right"], total["renames_wrong"]) == (73, 2, 0)
 
     def test_nine_in_ten_planted_damages_are_found(self, pairs):
-        random = np.random.default_rng(0)
-        cases = [case for pair in pairs if pair.is_refresh for case in planted(pair, random)]
-        assert np.mean([is_found(case) for case in cases]) >= 0.9
+        cases = [case for pair in pairs if pair.is_refresh for case in planted(pair, list(GROSS))]
+        assert np.mean([bool(drift_reasons(versions)) for _, versions in cases]) >= 0.9
 
     @pytest.mark.parametrize("series", [False, True])
     def test_the_next_month_of_flights_is_no_change(self, shared_data, series):

@@ -1,0 +1,132 @@
+"""Divide paired rows into categories or periods, and find the one that some change fills."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from drift.damage.rows import Mask, PairedColumn, PairedRows
+from drift.profiles.categories import ROWS_PER_LABEL
+from drift.snapshot import Floats, Positions
+from drift.thresholds import Thresholds
+
+MAX_GROUPS = 300
+"""A column with more distinct values than this is taken for identifiers, not for categories."""
+MAX_GROUPINGS = 16
+"""Only this many columns divide the rows, so that the time for a wide table stays linear."""
+FILLED = 0.9
+"""A change fills a group if it touches this share of the rows."""
+BY_CHANCE = 1e-3
+"""A group counts only if scattered changes would fill one less often than this."""
+
+
+class Group(NamedTuple):
+    rows: Mask
+    unnamed: str
+    """Which kind of group it is, without its label."""
+    named: str
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The rows' groups by one column, numbered in ascending order. A null is in group `size`."""
+
+    column: PairedColumn
+    rows: PairedRows
+    old: Positions
+    new: Positions
+    size: int
+
+    @property
+    def is_dated(self) -> bool:
+        return self.column.kind == "date"
+
+    @cached_property
+    def codes(self) -> Positions:
+        """Each row's old group, or its new one if it was added."""
+        return np.where(self.rows.in_old, self.old, self.new)
+
+    def sizes(self, rows: Mask, weighted: bool = False) -> Floats:
+        weights = self.rows.weights[rows] if weighted else None
+        return np.bincount(self.codes[rows], weights, self.size + 1)[:-1].astype(float)
+
+    def spans(self, chosen: Mask, present: Mask) -> tuple[Positions, Positions]:
+        """Return the first and last code of each chosen group, with adjacent dates as one."""
+        codes = np.flatnonzero(present)
+        if not self.is_dated:
+            return codes[chosen[codes]], codes[chosen[codes]]
+        edges = np.diff(chosen[codes].astype(int), prepend=0, append=0)
+        return codes[edges[:-1] == 1], codes[edges[1:] == -1]
+
+    def group(self, first: int, last: int) -> Group:
+        name, rows = self.column.name, (self.codes >= first) & (self.codes <= last)
+        unnamed = f"in one {'period' if self.is_dated else 'group'} of {name}"
+        return Group(rows, unnamed, f"where {name} is {self.label(first, last)}")
+
+    def label(self, first: int, last: int) -> str:
+        ends = (self.column.label(int(np.argmax(self.codes == code))) for code in (first, last))
+        return " to ".join(dict.fromkeys(ends))
+
+
+def groupings_of(rows: PairedRows) -> list[Grouping]:
+    """Return the groupings by dates, then those by labels and by whole numbers, coarsest first."""
+    found = [each for column in rows.columns if (each := _grouping(column, rows))]
+    found.sort(key=lambda each: (not each.is_dated, each.column.kind != "text", each.size))
+    dates = [each for each in found if each.is_dated]
+    return [*dates[: MAX_GROUPINGS // 4], *found[len(dates) :]][:MAX_GROUPINGS]
+
+
+def filled_group(
+    hit: Mask, among: Mask, groupings: list[Grouping], thresholds: Thresholds
+) -> Group | None:
+    """Return the largest group in which nearly all of the rows `among` are `hit`."""
+    candidates = (found for each in groupings for found in _filled(hit, among, each, thresholds))
+    return max(candidates, key=lambda group: np.count_nonzero(group.rows & hit), default=None)
+
+
+def totals(sizes: Floats, first: Positions, last: Positions) -> Floats:
+    """Return the sum of the sizes in each span of groups."""
+    reached = np.cumsum(np.append(0, sizes))
+    return reached[last + 1] - reached[first]
+
+
+def _filled(hit: Mask, among: Mask, grouping: Grouping, thresholds: Thresholds) -> Iterator[Group]:
+    hits, sizes = grouping.sizes(hit, weighted=True), grouping.sizes(among, weighted=True)
+    first, last = grouping.spans(hits >= FILLED * sizes, sizes > 0)
+    if not len(first):
+        return
+    weights, inside = grouping.rows.weights, totals(hits, first, last)
+    best, total = int(np.argmax(inside)), weights[among].sum()
+    # Unchanged rows may be sampled more thinly, and a group must be large enough to show some.
+    seen = min(totals(grouping.sizes(hit), first, last)[best], inside[best] / weights.max())
+    elsewhere = (weights[hit].sum() - inside[best] + 1) / max(total - inside[best] + 1, 1)
+    is_large = grouping.is_dated or inside[best] >= thresholds.group_share * total
+    is_many = round(seen) >= max(thresholds.min_rows, ROWS_PER_LABEL)
+    if is_large and is_many and min(elsewhere, 1) ** seen * np.count_nonzero(sizes) < BY_CHANCE:
+        yield grouping.group(first[best], last[best])
+
+
+def _grouping(column: PairedColumn, rows: PairedRows) -> Grouping | None:
+    both = [np.concatenate(pair) for pair in zip(column.old, column.new, strict=True)]
+    values = both[0] if column.kind == "text" else both[1]
+    known = (both[0] != 0) & np.isfinite(values)
+    distinct, places = np.unique(values[known], return_inverse=True)
+    codes = np.full(len(values), len(distinct))
+    codes[known] = places
+    old, new = np.split(codes, 2)
+    had = old[old < len(distinct)]
+    groups = len(np.unique(had))
+    is_category = groups <= min(MAX_GROUPS, len(had) / ROWS_PER_LABEL)
+    is_whole = column.kind == "text" or column.step == 1
+    if groups > 1 and (column.kind == "date" or (is_category and is_whole)):
+        return Grouping(column, rows, old, new, len(distinct))
+    return None
+
+
+def is_successor(label: str, other: str) -> bool:
+    """Whether two labels differ only in their numbers, and the first has the higher ones."""
+    mine, theirs = ([n.zfill(20) for n in re.findall(r"\d+", each)] for each in (label, other))
+    return re.sub(r"\d+", "", label) == re.sub(r"\d+", "", other) and mine > theirs

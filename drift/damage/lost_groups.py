@@ -1,0 +1,65 @@
+"""Detect a category or a period that has no rows left, as when a partition is lost."""
+
+import numpy as np
+
+from drift.damage.groups import BY_CHANCE, Grouping, is_successor, totals
+from drift.damage.rows import Damage
+from drift.profiles.categories import ROWS_PER_LABEL
+from drift.thresholds import Thresholds
+from ridescore_core import counted
+
+MAX_GROUPS = 100
+"""Of more categories than this, small ones come and go."""
+_GROUPS_SHOWN = 3
+
+
+def lost_groups(grouping: Grouping, thresholds: Thresholds, relabelled: bool) -> Damage | None:
+    """Detect lost groups. With `relabelled`, rows that only took another label are not lost."""
+    rows, column = grouping.rows, grouping.column
+    was, sizes = grouping.sizes(rows.in_old), grouping.sizes(rows.in_old, weighted=True)
+    now = np.bincount(grouping.new, minlength=grouping.size + 1)[:-1]
+    stayed, came = np.flatnonzero((was > 0) & (now > 0)), np.flatnonzero((was == 0) & (now > 0))
+    gone = (was > 0) & (now == 0)
+    if not (gone.any() and len(stayed)):  # A new stamp leaves none of the old.
+        return None
+    first, last = grouping.spans(gone, was + now > 0)
+    seen, lost = totals(was, first, last), totals(sizes, first, last)
+    is_lost = lost >= thresholds.lost_group_share * sizes.sum()
+    is_lost &= seen >= max(thresholds.min_rows, ROWS_PER_LABEL)
+    # A group must be too large to be missed by a thin sample, or by rows that are drawn anew.
+    groups, removed = np.count_nonzero(was), rows.in_old & ~rows.in_new
+    elsewhere = rows.in_old & ~np.append(gone, False)[grouping.old]
+    turnover = rows.weights[removed & elsewhere].sum() / rows.weights[elsewhere].sum()
+    chance = max(min(turnover, 1 / 2), sizes[gone].sum() / sizes.sum() * grouping.is_dated / 2)
+    is_lost &= chance**seen * groups < BY_CHANCE * ROWS_PER_LABEL
+    if rows.weights.max() > 1:
+        is_lost &= lost >= 2 * ROWS_PER_LABEL * rows.weights.max()
+    if not grouping.is_dated and groups > MAX_GROUPS:
+        is_lost &= lost >= thresholds.group_share * sizes.sum()
+    if column.kind != "text" or relabelled:
+        is_lost &= totals(grouping.sizes(removed), first, last) > seen / 2
+    if column.kind == "number":
+        # A count or a score names no group: its other values change their rows as well.
+        is_lost &= turnover < 1 / 2 or np.abs(now - was)[stayed].sum() < was[gone].sum() / 2
+
+    def rolled_off(code: int) -> bool:
+        """Whether the group is among the earliest, which leave a rolling window."""
+        if column.kind != "text":
+            return code < stayed[0] and (grouping.is_dated or came.max(initial=0) > stayed[-1])
+        label = grouping.label(code, code)
+        others = [*stayed[:MAX_GROUPS], *came[:1]]
+        return len(came) > 0 and all(is_successor(grouping.label(n, n), label) for n in others)
+
+    found = [n for n in np.flatnonzero(is_lost) if not rolled_off(first[n])]
+    if not found:
+        return None
+    found.sort(key=lambda n: -lost[n])
+    members = [grouping.group(first[n], last[n]).rows & rows.in_old for n in found]
+    listed = [
+        f"{grouping.label(first[n], last[n])} had {rows.counted(each)}"
+        for n, each in zip(found[:_GROUPS_SHOWN], members, strict=False)
+    ]
+    more = f" (and so on for {len(found) - len(listed):,} more)" * (len(found) > len(listed))
+    what = counted(len(found), "period" if grouping.is_dated else "value")
+    reason = f"{what} had {rows.counted(np.any(members, axis=0))}, now none"
+    return Damage(column.name, "lost", reason, f"{', '.join(listed)}{more}, now none")

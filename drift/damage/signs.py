@@ -1,0 +1,69 @@
+"""Gather the signs of damage that paired rows show, and those that a table's past counts show."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from drift.damage.common_rules import common_rule
+from drift.damage.groups import groupings_of
+from drift.damage.lost_groups import lost_groups
+from drift.damage.new_rows import arrivals_of, repeated_rows, unlike_rows
+from drift.damage.rows import Damage, PairedRows
+from drift.differences.null_spikes import ORDINARY
+from drift.snapshot import Counts
+from drift.thresholds import Thresholds
+
+
+def damage_in_rows(
+    rows: PairedRows, thresholds: Thresholds, relabelled: Collection[str]
+) -> Iterator[Damage]:
+    """Yield the signs. In a `relabelled` column, a label may give way to another."""
+    if not (rows.in_old.any() and rows.in_new.any()):
+        return
+    groupings = groupings_of(rows)
+    arrivals = arrivals_of(rows, groupings, thresholds.min_rows)
+    for column in rows.columns:
+        if found := (
+            common_rule(column, rows, groupings, thresholds)
+            or unlike_rows(column, rows, arrivals, thresholds)
+        ):
+            yield found
+    for each in groupings:
+        if found := lost_groups(each, thresholds, each.column.name in relabelled):
+            yield found
+    if found := repeated_rows(rows, thresholds):
+        yield found
+
+
+def slow_losses(now: Counts, thresholds: Thresholds, once: bool = False) -> Iterator[Damage]:
+    """Yield the rows, or else each column's values, if they are far below their best past count.
+
+    With `once`, a count that was as far down before is left out: it swings, or was reported.
+    """
+    past = [counts for counts in thresholds.past if counts.rows]
+    if not (past and now.rows):
+        return
+
+    def peak(counts: Sequence[float], last: float) -> int | None:
+        floors = [(1 - thresholds.slow_share) * best for best in accumulate(counts, max)]
+        was_down = any(0 < floor >= count for count, floor in zip(counts, floors, strict=True))
+        is_down = last <= floors[-1] and last < counts[-1] and not (once and was_down)
+        return len(counts) - 1 - int(np.argmax(counts[::-1])) if is_down else None
+
+    def since(n: int) -> str:
+        return f" over {len(past) - n} versions" * (len(past) - n > 1)
+
+    n = peak([counts.rows for counts in past], now.rows)
+    if n is not None and thresholds.is_many(past[n].rows - now.rows, past[n].rows):
+        words = f"{past[n].rows:,} rows became {now.rows:,}{since(n)}"
+        yield Damage("", "lost", words, words)
+    for name, filled in now.filled.items():
+        shares = [counts.filled.get(name, 0) / counts.rows for counts in past]
+        if (n := peak(shares, filled / now.rows)) is None:
+            continue
+        fall, rows = shares[n] - filled / now.rows, min(past[n].rows, now.rows)
+        if fall >= ORDINARY + 1 / np.sqrt(rows) and thresholds.is_many(fall * rows, rows):
+            had = f"{past[n].filled[name]:,} of {past[n].rows:,} rows held a value"
+            words = f"{had}, now {filled:,} of {now.rows:,}{since(n)}"
+            yield Damage(name, "emptied", words, words)
