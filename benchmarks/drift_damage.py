@@ -37,7 +37,9 @@ def is_held_out(pair: Pair) -> bool:
 def dataset_of(data: pa.Table) -> Dataset:
     """Return the table as a dataset with no key."""
     table = table_of(data)
-    columns = [{"name": name, "type": table.type_of(name) or "string"} for name in data.column_names]
+    columns = [
+        {"name": name, "type": table.type_of(name) or "string"} for name in data.column_names
+    ]
     return Dataset.of(Description.model_validate({"dataset": "table", "columns": columns}), table)
 
 

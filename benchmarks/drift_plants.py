@@ -106,7 +106,10 @@ def unpadded(refresh: Refresh) -> Versions:
     plain = refresh.after[name].astype(str)
     width = plain.str.len().max() + 1
     before = refresh.before.assign(**{name: refresh.before[name].astype(str).str.zfill(width)})
-    return [before, refresh.after.assign(**{name: plain.str.zfill(width).mask(refresh.some(0.5), plain)})]
+    return [
+        before,
+        refresh.after.assign(**{name: plain.str.zfill(width).mask(refresh.some(0.5), plain)}),
+    ]
 
 
 def reshaped(refresh: Refresh, suffix: str, change: Callable[[pd.Series], pd.Series]) -> Versions:
@@ -163,7 +166,9 @@ PARTIAL: dict[str, Callable[[Refresh], Versions]] = {
     "The last seven dates lost": lambda r: [r.before, r.after[~last_days(r)]],
     "The last seven dates null": lambda r: scaled(r, last_days(r), np.nan),
     "Half of a text column mojibake": partial(spoiled, spoil=_mojibake),
-    "Half with `?` for accents": partial(spoiled, spoil=lambda t: t.encode("ascii", "replace").decode()),
+    "Half with `?` for accents": partial(
+        spoiled, spoil=lambda t: t.encode("ascii", "replace").decode()
+    ),
     "Half cut to 8 characters": partial(spoiled, spoil=lambda text: text[:8]),
     "Half without leading zeros": unpadded,
     "Retyped and emptied": lambda r: reshaped(r, "", lambda c: c.astype(str).where(r.some(0.1))),

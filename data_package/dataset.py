@@ -94,7 +94,9 @@ class Dataset:
         aliases = {name: f"c{n}" for n, name in enumerate(self.rows.schema.names)}
         counted = ", ".join(f"count({alias})" for alias in aliases.values())
         with connect() as database:
-            [filled] = database.sql(f"SELECT {counted} FROM ({self.sql.select(aliases)})").fetchall()
+            [filled] = database.sql(
+                f"SELECT {counted} FROM ({self.sql.select(aliases)})"
+            ).fetchall()
         return Counts(self.row_count, dict(zip(aliases, filled, strict=True)))
 
     @cached_property

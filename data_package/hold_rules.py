@@ -152,22 +152,24 @@ def _old_names(diff: RowDiff, drift: Diff) -> dict[str, str]:
     added = [name for name in now if name not in was and name not in names]
     if len(removed) == len(added):
         return names | dict(zip(added, removed, strict=True))
-    return names | {n: old for n, old in zip(now, was, strict=False) if n in added and old in removed}
+    return names | {
+        n: old for n, old in zip(now, was, strict=False) if n in added and old in removed
+    }
 
 
 def _volume(diff: RowDiff, drift: Diff, skipped: set[str], is_replaced: bool) -> Iterator[Damage]:
     """Yield lost or repeated rows, or else replaced keys, which the row count does not show."""
     gone, rows = diff.row_changes.removed.count, diff.old.row_count
+    is_many = gone >= MAX_REPLACED_KEYS * rows and HOLD_THRESHOLDS.is_many(gone, rows)
     if drift.volume and not skipped:
         yield Damage("", drift.volume.kind, drift.volume.detail, drift.volume.detail)
-    elif diff.key and not is_replaced and gone >= MAX_REPLACED_KEYS * rows:
-        if HOLD_THRESHOLDS.is_many(gone, rows):
-            words = (
-                f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(diff.key)};"
-                f" it now has {diff.new.row_count:,}"
-            )
-            advice = " (if every version has new rows, describe it with `refresh: replace`)"
-            yield Damage("", "lost", words, words + advice * (gone == rows))
+    elif diff.key and not is_replaced and is_many:
+        words = (
+            f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(diff.key)};"
+            f" it now has {diff.new.row_count:,}"
+        )
+        advice = " (if every version has new rows, describe it with `refresh: replace`)"
+        yield Damage("", "lost", words, words + advice * (gone == rows))
 
 
 def _shifts(diff: RowDiff, drift: Diff, relabelled: set[str]) -> Iterator[Damage]:

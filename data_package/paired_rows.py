@@ -54,7 +54,9 @@ def paired_rows(diff: RowDiff, old_names: Mapping[str, str], by_key: bool) -> Pa
     """
     compared = [name for name in diff.compared if name in old_names]
     key = diff.key or inferred_key(diff.old.rows.projected(compared))
-    kinds = {name: _kind(diff.old.types[was], diff.new.types[name]) for name, was in old_names.items()}
+    kinds = {
+        name: _kind(diff.old.types[was], diff.new.types[name]) for name, was in old_names.items()
+    }
     with diff.database() as database:
         old = _sample(database, diff, "old", old_names, kinds, key)
         new = _sample(database, diff, "new", {name: name for name in old_names}, kinds, key)
@@ -106,7 +108,11 @@ def _sample(
             source = text if _kind(stored) != kinds[name] else alias
             value = f"try_cast({source} AS {'TIMESTAMP' if kinds[name] == 'date' else 'DOUBLE'})"
         is_retyped = name not in diff.compared and stored != "geometry"
-        content = (text if kinds[name] == "text" or stored == "string" else value) if is_retyped else alias
+        content = (
+            (text if kinds[name] == "text" or stored == "string" else value)
+            if is_retyped
+            else alias
+        )
         hashed = f"CASE WHEN {alias} IS NULL THEN 0 ELSE hash({content}) | 1 END::UBIGINT"
         selected += [hashed, value, text]
     query = f"SELECT {', '.join(selected)}, weight::DOUBLE FROM ({_chosen(diff, view, key)})"

@@ -25,7 +25,7 @@ _TURNED_OVER = 0.3
 def diff_snapshots(
     before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds | None = None
 ) -> Diff:
-    """Return the changes to whole columns, and any damage that the sampled rows or the past show."""
+    """Return the changes to whole columns, and any damage that sampled rows or the past show."""
     thresholds = thresholds or Thresholds()
     if before.digest == after.digest:
         return Diff()

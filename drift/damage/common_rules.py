@@ -99,7 +99,10 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
         hit = changed & among & (np.abs(new - old * factor) <= _EXACT * abs(new) + column.step / 2)
     # Small numbers fit any factor within their rounding, unless they fit it exactly.
     telling = hit & ((np.abs(new) >= FINE * column.step) | (ratios == factor))
-    if _distinct(old[telling]) >= FEWEST_NUMBERS and (hit & sizeable).sum() >= MOST * sizeable.sum():
+    if (
+        _distinct(old[telling]) >= FEWEST_NUMBERS
+        and (hit & sizeable).sum() >= MOST * sizeable.sum()
+    ):
         factor = float(f"{factor:.4g}")
         words = "were multiplied by one factor"
         yield Rule("unit", hit, among, share, words, f", {number(factor)}", factor)

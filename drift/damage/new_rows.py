@@ -131,9 +131,9 @@ def _differences(
     old, new = column.old, column.new
     if is_new(old.hashes == 0, new.hashes == 0):
         yield "emptied", "have no value", ""
-    if column.kind == "text" and column.has_traits:
-        if is_new(old.traits & GARBLED > 0, new.traits & GARBLED > 0, thresholds.rule_share):
-            yield "recoded", "include garbled characters", ""
+    garbled = old.traits & GARBLED > 0, new.traits & GARBLED > 0
+    if column.kind == "text" and column.has_traits and is_new(*garbled, thresholds.rule_share):
+        yield "recoded", "include garbled characters", ""
     if column.kind != "number" or count_distinct(old.hashes[arrival.peers]) < FEWEST_NUMBERS:
         return
     if is_new(old.numbers == 0, new.numbers == 0):

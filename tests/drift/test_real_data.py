@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 import pytest
 
 from benchmarks.drift_damage import drift_reasons, planted
-from benchmarks.drift_plants import GROSS
 from benchmarks.drift_pairs import read_pairs
+from benchmarks.drift_plants import GROSS
 from benchmarks.drift_scores import score
 from drift.cascade import classify_change
 from drift.gates import DriftContext
