@@ -18,6 +18,10 @@ from drift.thresholds import Thresholds
 MOST = 0.5
 """Dates must move on this share of the rows, since some renewals also add one fixed time."""
 _EXACT = 1e-3
+_SPREAD = 0.05
+"""Numbers that lie closer together, as large ids do, fit a factor when they are only offset."""
+_REVISED = 1.25
+"""The factor by which a revision may blur a common one. Real growth varies by more."""
 
 
 class Rule(NamedTuple):
@@ -69,7 +73,7 @@ def _rules(
         return
     if column.kind == "date":
         if column.has_traits:
-            yield from _moved_dates(column, filled, changed)
+            yield from _moved_dates(column, changed)
     elif column.has_traits:
         yield from _spoiled_text(column, filled, changed, thresholds.rule_share)
     if column.kind == "number":
@@ -101,6 +105,7 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
     telling = hit & ((np.abs(new) >= FINE * column.step) | (ratios == factor))
     if (
         _distinct(old[telling]) >= FEWEST_NUMBERS
+        and np.ptp(old[telling]) > _SPREAD * np.abs(old[telling]).max()
         and (hit & sizeable).sum() >= MOST * sizeable.sum()
     ):
         factor = float(f"{factor:.4g}")
@@ -109,12 +114,14 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
     # Numbers that were also revised share no factor, but a large one shows all the same.
     for word, way in ("larger", folds), ("smaller", -folds):
         hit = sizeable & (way >= np.log(EXTREME_FACTOR))
-        if _distinct(old[hit]) >= FEWEST_VALUES and hit.sum() >= MOST * sizeable.sum():
+        if hit.any():
+            hit &= np.abs(way - np.median(way[hit])) <= np.log(_REVISED)
+        if _distinct(old[hit]) >= FEWEST_VALUES and hit.sum() >= MOST * (way > 1).sum():
             times = f", by about {number(round(np.exp(np.median(way[hit]))))} times"
             yield Rule("level", hit, among, share, f"became far {word}", times)
 
 
-def _moved_dates(column: PairedColumn, filled: Mask, changed: Mask) -> Iterator[Rule]:
+def _moved_dates(column: PairedColumn, changed: Mask) -> Iterator[Rule]:
     moves = (column.new.traits.astype(int) - column.old.traits + WEEK // 2) % WEEK - WEEK // 2
     move = _commonest(moves[changed])
     hit = changed & (moves == move)
@@ -122,7 +129,8 @@ def _moved_dates(column: PairedColumn, filled: Mask, changed: Mask) -> Iterator[
     before, after = (_distinct(cells.hashes[hit]) for cells in (column.old, column.new))
     if before == after >= FEWEST_NUMBERS and hit.sum() >= MOST * changed.sum():
         by = f": {number(move / 60)} hours, apart from any whole weeks"
-        yield Rule("level", hit, filled, MOST, "moved by one and the same time", by)
+        # Rows that were not found again count too: a report that is dated anew has other figures.
+        yield Rule("level", hit, column.old.hashes != 0, MOST, "moved by one and the same time", by)
 
 
 def _spoiled_text(

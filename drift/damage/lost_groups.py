@@ -38,6 +38,8 @@ def lost_groups(grouping: Grouping, thresholds: Thresholds, relabelled: bool) ->
         is_lost &= lost >= thresholds.group_share * sizes.sum()
     if column.kind != "text" or relabelled:
         is_lost &= totals(grouping.sizes(removed), first, last) > seen / 2
+    if turnover >= 1 / 2 and (relabelled or len(came)):
+        return None  # Among rows that are all new, the group may have another label.
     if column.kind == "number":
         # A count or a score names no group: its other values change their rows as well.
         is_lost &= turnover < 1 / 2 or np.abs(now - was)[stayed].sum() < was[gone].sum() / 2

@@ -8,7 +8,7 @@ import numpy as np
 from drift.changes import ShiftKind
 from drift.damage.groups import BY_CHANCE, FILLED, Group, Grouping
 from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows
-from drift.differences.column_pair import FEWEST_NUMBERS, FEWEST_VALUES, VARIED
+from drift.differences.column_pair import FEWEST_NUMBERS, VARIED
 from drift.differences.examples import number
 from drift.differences.level_shifts import EXTREME_FACTOR
 from drift.differences.volume import MOSTLY_DISTINCT
@@ -83,7 +83,7 @@ def unlike_rows(
     column: PairedColumn, rows: PairedRows, arrivals: list[Arrival], thresholds: Thresholds
 ) -> Damage | None:
     for arrival in arrivals:
-        for kind, words, values in _differences(column, arrival, thresholds):
+        for kind, words, values in _differences(column, arrival, rows, thresholds):
             count = rows.counted(rows.added & arrival.group.rows).replace("row", "new row")
             reason = " ".join(filter(None, [count, arrival.group.unnamed, words]))
             detail = " ".join(filter(None, [count, arrival.group.named, words])) + values
@@ -118,7 +118,7 @@ def repeated_rows(rows: PairedRows, thresholds: Thresholds) -> Damage | None:
 
 
 def _differences(
-    column: PairedColumn, arrival: Arrival, thresholds: Thresholds
+    column: PairedColumn, arrival: Arrival, rows: PairedRows, thresholds: Thresholds
 ) -> Iterator[tuple[ShiftKind, str, str]]:
     def is_new(was: Mask, now: Mask, share: float = FILLED) -> bool:
         hits = now[arrival.new]
@@ -145,10 +145,16 @@ def _differences(
     by_chance = _STANDARD_ERRORS * was.std() * np.sqrt(1 / len(was) + 1 / len(now))
     if abs(found - usual) < max(np.log(EXTREME_FACTOR), by_chance):
         return
+    if was.min() <= found <= was.max() and len(now) < 2 * thresholds.min_rows:
+        return  # A few rows of small places or large ones are as far from the usual.
     if np.isin(new.numbers[arrival.new], old.numbers).mean() > FILLED:
         return  # They are usual numbers, such as the first weeks of a year.
-    # Growth, however fast, starts from the old numbers, and so spreads the new ones wider.
-    if now.std() <= 2 * was.std() + np.log(FEWEST_VALUES) / 2:
+    # Growth, however fast, starts from the old numbers, and so fills the gap between the two.
+    in_gap = [
+        np.mean(np.abs(sizes - (usual + found) / 2) < abs(found - usual) / 6)
+        for sizes in (was, _log_sizes(new, np.flatnonzero(rows.added)))
+    ]
+    if in_gap[1] <= 2 * in_gap[0] + 1 - FILLED:
         about = f": about {number(np.exp(found))}, against {number(np.exp(usual))}"
         yield "level", f"are far {'larger' if found > usual else 'smaller'} than the old", about
 

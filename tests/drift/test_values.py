@@ -55,7 +55,6 @@ class TestOrdinaryRefreshes:
             pytest.param(BASE.assign(traffic=jitter(BASE.traffic, 1.4, 1.8)), id="grown"),
             pytest.param(BASE.assign(width=BASE.width + 0.5 * (ROW % 2)), id="ints turned float"),
             pytest.param(BASE.replace({"speed": {20: 15}}), id="the commonest value revised"),
-            pytest.param(BASE[BASE.surface != "brick"], id="a label went"),
             pytest.param(BASE.replace({"surface": {"brick": "asphalt"}}), id="bricks were paved"),
             pytest.param(
                 BASE.assign(surface=BASE.surface.mask(ROW < 99, "wood")), id="a label came"
@@ -88,6 +87,11 @@ class TestOrdinaryRefreshes:
     )
     def test_so_are_stamps_and_sparse_columns(self, old, new):
         assert diff(BASE.assign(extra=old), BASE.assign(extra=new)).is_empty
+
+    def test_a_rare_label_may_go_but_not_a_quarter_of_the_rows(self):
+        before = BASE.assign(surface=BASE.surface.mask(ROW % 20 == 0, "wood"))
+        assert diff(before, before[before.surface != "wood"]).is_empty
+        assert "'brick' had" in diff(BASE, BASE[BASE.surface != "brick"]).volume.detail
 
     def test_growth_without_a_key_is_not_taken_for_a_conversion(self):
         before = streets(5000)[["traffic"]]
