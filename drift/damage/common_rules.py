@@ -94,7 +94,7 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
         ratios = new / old
         folds = np.log(np.abs(ratios))
     sizeable = changed & np.isfinite(folds) & ((np.abs(folds) > np.log(SIZEABLE)) | (ratios < 0))
-    if not sizeable.any():
+    if not sizeable.any() or np.ptp(old[sizeable]) <= _SPREAD * np.abs(old[sizeable]).max():
         return
     # Of a sorted half that shares one ratio, the middle has that ratio. Large numbers round best.
     larger = sizeable & (np.abs(new) >= np.median(np.abs(new[sizeable])))
@@ -105,7 +105,6 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
     telling = hit & ((np.abs(new) >= FINE * column.step) | (ratios == factor))
     if (
         _distinct(old[telling]) >= FEWEST_NUMBERS
-        and np.ptp(old[telling]) > _SPREAD * np.abs(old[telling]).max()
         and (hit & sizeable).sum() >= MOST * sizeable.sum()
     ):
         factor = float(f"{factor:.4g}")

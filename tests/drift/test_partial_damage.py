@@ -15,7 +15,7 @@ BASE = pd.DataFrame(
         "order": [f"o{n}" for n in ROW],
         "shop": np.where(ROW % 10 < 3, "kiosk", np.where(ROW % 2, "mall", "depot")),
         "price": np.random.default_rng(0).lognormal(3, 0.5, 1000).round(2),
-        "paid": pd.Timestamp("2025-03-01", tz="UTC") + pd.to_timedelta(7 * ROW, "h"),
+        "paid": pd.Timestamp("2025-03-01", tz="UTC") + pd.to_timedelta(127 * ROW, "min"),
     }
 )
 

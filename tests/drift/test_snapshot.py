@@ -90,7 +90,10 @@ class TestStability:
     def test_a_stored_snapshot_opens_whole_and_matches_todays(self):
         stored = SchemaSnapshot.from_json(STORED.read_text())
         today = snapshot(stored_table(), **KNOWN)
-        as_then = tuple(replace(column, is_prose=False, packed_traits=b"", zoned=None) for column in today.columns)
+        as_then = tuple(
+            replace(column, is_prose=False, packed_traits=b"", zoned=None)
+            for column in today.columns
+        )
         assert stored == replace(today, columns=as_then, distinct_rows=())
         renamed = pa.table(stored_table()).rename_columns({"speed": "limit"})
         assert renames(diff_snapshots(stored, snapshot(renamed))) == {"speed": "limit"}
