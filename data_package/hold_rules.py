@@ -115,7 +115,7 @@ def _damage(diff: RowDiff, past: Sequence[Counts]) -> list[Damage]:
         is_explained = any(not each.column for each in found)
         found += [
             each
-            for each in (*damage_in_rows(rows, thresholds, relabelled), *_shuffled(diff, rows))
+            for each in (*_shuffled(diff, rows), *damage_in_rows(rows, thresholds, relabelled))
             if not (is_explained and each.kind in ("lost", "duplicated"))
             if not (each.column in relabelled and each.kind == "recoded")
         ]
@@ -147,7 +147,8 @@ def _old_names(diff: RowDiff, drift: Diff) -> dict[str, str]:
     """
     was, now = ([column.name for column in side.columns] for side in (diff.old, diff.new))
     names = {name: name for name in now if name in was and name not in diff.row_numbers}
-    names |= {each.after: each.before for each in (*drift.rename_hints, *drift.renamed_candidates)}
+    names |= {each.after: each.before for each in drift.rename_hints}
+    names |= {each.after: each.before for each in drift.renamed_candidates}
     removed = [name for name in was if name not in now and name not in names.values()]
     added = [name for name in now if name not in was and name not in names]
     if len(removed) == len(added):

@@ -165,7 +165,10 @@ def _pairs(
 
     def combined(names: list[str]) -> list[Hashes]:
         return [
-            sum((mix(side.cells[n].hashes + salts[n]) for n in names), np.uint64(0))
+            sum(
+                (mix(side.cells[n].hashes + salts[n]) for n in names),
+                np.zeros(len(side.weights), np.uint64),
+            )
             for side in (old, new)
         ]
 

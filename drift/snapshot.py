@@ -96,7 +96,7 @@ class ColumnProfile(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     @property
     def traits(self) -> NDArray[np.uint16]:
-        """For each sampled row, what `traits_of` keeps of a text or a date."""
+        """What `traits_of` keeps of each sampled text, or of the first sampled dates."""
         return np.frombuffer(self.packed_traits, "<u2")
 
     @property

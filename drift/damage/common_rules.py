@@ -12,7 +12,15 @@ from drift.differences.column_pair import FEWEST_NUMBERS, FEWEST_VALUES, VARIED
 from drift.differences.examples import number
 from drift.differences.level_shifts import EXTREME_FACTOR
 from drift.differences.units import FINE, SIZEABLE
-from drift.profiles.traits import GARBLED, LENGTH, NOT_ASCII, QUESTION_MARK, WEEK, ZERO_PADDED
+from drift.profiles.traits import (
+    GARBLED,
+    LENGTH,
+    NOT_ASCII,
+    QUESTION_MARK,
+    UNKNOWN,
+    WEEK,
+    ZERO_PADDED,
+)
 from drift.thresholds import Thresholds
 
 MOST = 0.5
@@ -120,7 +128,10 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
             yield Rule("level", hit, among, share, f"became far {word}", times)
 
 
-def _moved_dates(column: PairedColumn, changed: Mask) -> Iterator[Rule]:
+def _moved_dates(column: PairedColumn, all_changed: Mask) -> Iterator[Rule]:
+    known = (column.old.traits != UNKNOWN) & (column.new.traits != UNKNOWN)
+    if not (changed := all_changed & known).any():
+        return
     moves = (column.new.traits.astype(int) - column.old.traits + WEEK // 2) % WEEK - WEEK // 2
     move = _commonest(moves[changed])
     hit = changed & (moves == move)
@@ -128,8 +139,10 @@ def _moved_dates(column: PairedColumn, changed: Mask) -> Iterator[Rule]:
     before, after = (_distinct(cells.hashes[hit]) for cells in (column.old, column.new))
     if before == after >= FEWEST_NUMBERS and hit.sum() >= MOST * changed.sum():
         by = f": {number(move / 60)} hours, apart from any whole weeks"
+        hit |= all_changed & ~known  # The dates whose time was not kept are taken to be like these.
         # Rows that were not found again count too: a report that is dated anew has other figures.
-        yield Rule("level", hit, column.old.hashes != 0, MOST, "moved by one and the same time", by)
+        among = column.old.hashes != 0
+        yield Rule("level", hit, among, MOST, "moved by one and the same time", by)
 
 
 def _spoiled_text(

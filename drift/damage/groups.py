@@ -90,7 +90,8 @@ def filled_group(
 def totals(sizes: Floats, first: Positions, last: Positions) -> Floats:
     """Return the sum of the sizes in each span of groups."""
     reached = np.cumsum(np.append(0, sizes))
-    return reached[last + 1] - reached[first]
+    sums: Floats = reached[last + 1] - reached[first]
+    return sums
 
 
 def _filled(hit: Mask, among: Mask, grouping: Grouping, thresholds: Thresholds) -> Iterator[Group]:
@@ -105,14 +106,15 @@ def _filled(hit: Mask, among: Mask, grouping: Grouping, thresholds: Thresholds) 
     elsewhere = (weights[hit].sum() - inside[best] + 1) / max(total - inside[best] + 1, 1)
     is_large = grouping.is_dated or inside[best] >= thresholds.group_share * total
     is_many = round(seen) >= max(thresholds.min_rows, ROWS_PER_LABEL)
-    if is_large and is_many and min(elsewhere, 1) ** seen * np.count_nonzero(sizes) < BY_CHANCE:
+    stands_out = elsewhere < 1 / 2 and elsewhere**seen * np.count_nonzero(sizes) < BY_CHANCE
+    if is_large and is_many and stands_out:
         yield grouping.group(first[best], last[best])
 
 
 def _grouping(column: PairedColumn, rows: PairedRows) -> Grouping | None:
-    both = [np.concatenate(pair) for pair in zip(column.old, column.new, strict=True)]
-    values = both[0] if column.kind == "text" else both[1]
-    known = (both[0] != 0) & np.isfinite(values)
+    hashes = np.append(column.old.hashes, column.new.hashes)
+    values = hashes if column.kind == "text" else np.append(column.old.numbers, column.new.numbers)
+    known = (hashes != 0) & np.isfinite(values)
     distinct, places = np.unique(values[known], return_inverse=True)
     codes = np.full(len(values), len(distinct))
     codes[known] = places

@@ -58,7 +58,7 @@ def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> lis
         sizes = each.sizes(rows.added)
         if each.column.kind == "text":
             is_new_kind |= sizes[each.sizes(rows.in_old) == 0].sum() > len(added) / 2
-            for code in np.flatnonzero(sizes >= max(_LARGE_GROUP * len(added), VARIED)):
+            for code in np.flatnonzero(sizes >= max(_LARGE_GROUP * len(added), VARIED)).tolist():
                 found.append(arrival(each.group(code, code), old[each.old[old] == code]))
         else:
             found += [arrival(group, old) for group in _last_periods(each, sizes)]
@@ -74,7 +74,7 @@ def _last_periods(grouping: Grouping, sizes: Floats) -> list[Group]:
     codes = np.flatnonzero(sizes)
     codes = codes[codes > grouping.old[grouping.old < grouping.size].max()]
     from_here = np.cumsum(sizes[codes][::-1])[::-1]
-    starts = {np.count_nonzero(from_here > sizes.sum() / 2**n) for n in range(_HALVINGS)}
+    starts = {int((from_here > sizes.sum() / 2**n).sum()) for n in range(_HALVINGS)}
     starts = {min(start, len(codes) - 1) for start in starts if len(codes)}
     return [grouping.group(codes[start], codes[-1]) for start in sorted(starts)]
 
@@ -154,7 +154,8 @@ def _differences(
         np.mean(np.abs(sizes - (usual + found) / 2) < abs(found - usual) / 6)
         for sizes in (was, _log_sizes(new, np.flatnonzero(rows.added)))
     ]
-    if in_gap[1] <= 2 * in_gap[0] + 1 - FILLED:
+    is_as_spread = now.std() <= 2 * was.std() + np.log(2)  # Renumbered ids are not.
+    if is_as_spread and in_gap[1] <= 2 * in_gap[0] + 1 - FILLED:
         about = f": about {number(np.exp(found))}, against {number(np.exp(usual))}"
         yield "level", f"are far {'larger' if found > usual else 'smaller'} than the old", about
 

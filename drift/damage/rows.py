@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from drift.changes import ShiftKind
 from drift.differences.alignment import Alignment, Counterparts
 from drift.differences.examples import month, number
-from drift.profiles.traits import Traits
+from drift.profiles.traits import UNKNOWN, Traits
 from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, Floats, Positions, SchemaSnapshot
 from ridescore_core import counted
@@ -106,11 +106,16 @@ def side_by_side(
     return np.append(np.arange(old_rows), np.full(len(added), -1)), np.append(partners, added)
 
 
+def _cells(column: ColumnProfile) -> Cells:
+    missing = len(column.cells) - len(column.traits)
+    traits = np.pad(column.traits, (0, missing), constant_values=UNKNOWN)
+    return Cells(column.cells, column.numbers, traits)
+
+
 def _sampled(
     was: ColumnProfile, now: ColumnProfile, old_rows: Positions, new_rows: Positions
 ) -> PairedColumn:
-    old = Cells(was.cells, was.numbers, was.traits).take(old_rows)
-    new = Cells(now.cells, now.numbers, now.traits).take(new_rows)
+    old, new = _cells(was).take(old_rows), _cells(now).take(new_rows)
     kind: ValueKind = "date" if is_date(was.form) else "number" if is_numeric(was.form) else "text"
 
     def label(row: int) -> str:
@@ -118,7 +123,7 @@ def _sampled(
         if kind != "text" and np.isfinite(cells.numbers[row]):
             return (month if kind == "date" else number)(cells.numbers[row])
         labels = list(column.labels)  # Sampled cells are hashed in lower case.
-        hashes = shorten(hash_texts([text.strip().lower() for text in labels])) if labels else []
+        hashes = shorten(hash_texts([text.strip().lower() for text in labels]))
         named = dict(zip(hashes, map(repr, labels), strict=True))
         return named.get(cells.hashes[row], "one value")
 

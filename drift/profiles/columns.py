@@ -15,6 +15,8 @@ from drift.snapshot import ColumnProfile, Floats
 from table_io import Hashes, Table, decoded_type, geometry_types, hash_texts, hash_values, shorten
 
 VALUES_KEPT = 96
+TIMES_KEPT = 64
+"""This many of the sampled dates keep their minute of the week."""
 _QUANTILES = np.linspace(0, 1, 21)
 _RUNNING_QUANTILES = np.linspace(0, 1, 1001)
 
@@ -83,6 +85,10 @@ class ColumnTally:
             step = value_formats.rounding_step(numbers)
         hashes, counts = shorten(self._hashes[:VALUES_KEPT]), self._counts[:VALUES_KEPT]
         is_text = form in (value_formats.TEXT, value_formats.BOOLEAN)
+        labels = labels_to_keep(self._values, hashes, counts) if is_text else {}
+        # To keep a snapshot small, labels and numbers written as text have no traits.
+        traits = traits_of(sample)[: TIMES_KEPT if pa.types.is_timestamp(kind) else None]
+        traits = traits[:0] if texts and (labels or not is_text) else traits
         return ColumnProfile(
             name=self._name,
             type=self._type,
@@ -96,9 +102,9 @@ class ColumnTally:
             packed_quantiles=_pack(quantiles),
             step=step,
             day_first=day_first,
-            labels=labels_to_keep(self._values, hashes, counts) if is_text else {},
+            labels=labels,
             crs=self._crs,
-            packed_traits=traits_of(sample).astype("<u2").tobytes(),
+            packed_traits=traits.astype("<u2").tobytes(),
             zoned=self._zoned,
             packed_places=_pack(places),
             shape_size=shape_size,

@@ -9,6 +9,8 @@ Traits = NDArray[np.uint16]
 
 WEEK = 7 * 24 * 60
 """A date's trait is its minute of the week."""
+UNKNOWN = 0xFFFF
+"""The trait of a date for which none was kept."""
 LENGTH = 0x0FFF
 """A text's trait is its length, in these bits, and the flags below."""
 GARBLED, QUESTION_MARK, NOT_ASCII, ZERO_PADDED = 0x1000, 0x2000, 0x4000, 0x8000
