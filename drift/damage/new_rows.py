@@ -24,6 +24,8 @@ _LARGE_GROUP = 0.08
 _FEWEST_UNDATED = 25
 """New rows that continue no series must be this many."""
 _HALVINGS = 7
+_WIDER = 1.4
+"""Numbers in another unit spread as the old ones did, to within this factor."""
 _STANDARD_ERRORS = 4
 
 
@@ -154,8 +156,8 @@ def _differences(
         np.mean(np.abs(sizes - (usual + found) / 2) < abs(found - usual) / 6)
         for sizes in (was, _log_sizes(new, np.flatnonzero(rows.added)))
     ]
-    is_as_spread = now.std() <= 2 * was.std() + np.log(2)  # Renumbered ids are not.
-    if is_as_spread and in_gap[1] <= 2 * in_gap[0] + 1 - FILLED:
+    is_as_spread = now.std() <= _WIDER * was.std() + np.log(_WIDER)
+    if is_as_spread and in_gap[1] <= _WIDER * in_gap[0] + 1 - FILLED:
         about = f": about {number(np.exp(found))}, against {number(np.exp(usual))}"
         yield "level", f"are far {'larger' if found > usual else 'smaller'} than the old", about
 
