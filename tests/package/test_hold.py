@@ -28,7 +28,7 @@ def held(town, accept=None):
 
 def test_an_ordinary_refresh_passes_with_nothing_accepted(town, trees):
     trees(990)
-    published = town.attempt("h0123")
+    published = town.attempt()
     assert (published.version, published.descriptor.accepted) == ("1.1.0", None)
 
 
