@@ -17,7 +17,6 @@ from .damage.signs import slow_losses as slow_losses
 from .definitions import JOB as JOB
 from .definitions import drift_definitions as drift_definitions
 from .diff import diff_columns as diff_columns
-from .diff import diff_snapshots as diff_snapshots
 from .gates import DriftContext as DriftContext
 from .profiles.traits import traits_of as traits_of
 from .profiles.value_formats import rounding_step as rounding_step
