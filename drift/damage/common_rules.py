@@ -101,7 +101,8 @@ def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> I
     with np.errstate(all="ignore"):
         ratios = new / old
         folds = np.log(np.abs(ratios))
-    sizeable = changed & np.isfinite(folds) & ((np.abs(folds) > np.log(SIZEABLE)) | (ratios < 0))
+    is_far = np.abs(folds) > np.log(SIZEABLE) + _EXACT
+    sizeable = changed & np.isfinite(folds) & (is_far | (ratios < 0))
     if not sizeable.any() or np.ptp(old[sizeable]) <= _SPREAD * np.abs(old[sizeable]).max():
         return
     # Of a sorted half that shares one ratio, the middle has that ratio. Large numbers round best.
