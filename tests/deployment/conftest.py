@@ -70,7 +70,13 @@ class Visitor:
 
     def __init__(self, browser, url):
         expect.set_options(timeout=PATIENCE_MS)
-        self.page = browser.new_page(base_url=url, viewport={"width": 1500, "height": 950})
+        self.browser, self.url = browser, url
+        self.open_window()
+
+    def open_window(self):
+        """A new window, with nothing cached."""
+        url = self.url
+        self.page = self.browser.new_page(base_url=url, viewport={"width": 1500, "height": 950})
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.route(lambda address: not address.startswith(url), lambda route: route.abort())
 
@@ -106,13 +112,16 @@ class Visitor:
     def reload_definitions(self, edit):
         """Press the button, and wait until the server has this text in a column's description.
 
-        It may say "reloaded" before then, and a page that is opened too early stays as it is.
+        A window that leaves the page before it has fetched the new definitions keeps the old ones
+        in its cache, so the visit goes on in a new one.
         """
         self.page.goto("/assets")
         self.page.get_by_role("button", name="Reload definitions").click()
         columns = "... on TableSchemaMetadataEntry { schema { columns { description } } }"
         query = f"{{ assetNodes {{ metadataEntries {{ {columns} }} }} }}"
         wait_for(lambda: edit in str(self.ask(query)))
+        self.page.close()
+        self.open_window()
 
     def runs(self):
         """Each run's id and status, the newest first."""

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
@@ -32,6 +33,12 @@ def build(source):
     """In the history that the UI shows, and quicker than a run that it launches."""
     ridescore = Path(sys.executable).with_name("ridescore")
     return subprocess.run([ridescore, "build", "--source", source]).returncode
+
+
+def materialize(project, *selection):
+    """In another thread, since Playwright keeps an event loop running in this one."""
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(project.launch, *selection).result().success
 
 
 def test_a_visitor_builds_and_publishes_without_a_terminal(make, browser, monkeypatch):
@@ -125,9 +132,9 @@ def an_edit_is_shown_whole_after_a_hint_to_reload(visitor):
     expect(speed).to_contain_text("range: 1 to 70")
     expect(speed).to_contain_text("The limit that the scores use.")
     visitor.reload_definitions("Edited.")
-    page.goto("/assets/road_segment")
-    expect(speed).to_contain_text("range: 1 to 45")
-    expect(speed).to_contain_text("Edited.")
+    visitor.page.goto("/assets/road_segment")
+    expect(visitor.row("speed_limit")).to_contain_text("range: 1 to 45")
+    expect(visitor.row("speed_limit")).to_contain_text("Edited.")
 
 
 def a_red_check_lists_its_findings_and_plots_its_rows(visitor):
@@ -201,7 +208,7 @@ def a_check_belongs_to_the_data_that_it_read(visitor):
 def test_a_visitor_checks_an_examples_partitions(parks, browser):  # noqa: F811
     quicker = "data.definitions(), dg.Definitions(executor=dg.in_process_executor),"
     parks.edit("definitions.py", "data.definitions(),", quicker)
-    parks.launch("sites")
+    materialize(parks, "sites")
     dagster = Path(sys.executable).with_name("dagster")
     with serving(lambda port: [dagster, "dev", "--port", str(port)]) as url:
         visitor = Visitor(browser, url)
@@ -228,7 +235,7 @@ def typing_mistakes_are_named_by_month_and_row(visitor, project):
     project.edit(FEBRUARY, "plane,6.8", "plane,6.8m")
     project.edit(FEBRUARY, "lime,15.8", "lime,158")
     project.edit(FEBRUARY, "205,", "105,")
-    project.launch("inspections", "2026-02")
+    materialize(project, "inspections", "2026-02")
     visitor.open_check("inspections", "key")
     visitor.press(visitor.button("Execute all"), "SUCCESS")
     for check, rows in {
@@ -248,7 +255,7 @@ def a_withheld_package_is_re_executed_once_corrected(visitor, project):
     visitor.press(visitor.button("Materialize"), "FAILURE")
     failed = visitor.runs()[0][0]
     shutil.copy(ROOT / "examples/street_trees" / FEBRUARY, FEBRUARY)
-    project.launch("inspections", "2026-02")
+    materialize(project, "inspections", "2026-02")
     page.goto(f"/runs/{failed}")
     visitor.press(visitor.button("Re-execute.*"), "SUCCESS")
     page.goto("/assets/data_package")

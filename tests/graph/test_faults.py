@@ -19,7 +19,7 @@ def contents(folder):
 
 
 def versions(home):
-    return sorted(path.name for path in home.glob("packages/[!.]*/"))
+    return sorted(path.name for path in home.glob("packages/[!.]*/") if path.name != "changes")
 
 
 @pytest.mark.parametrize("fault", ["kill", "full", "kill-writing", "full-writing"])
