@@ -76,7 +76,7 @@ def test_a_materialization_that_was_reported_by_hand_is_checked_too(city, histor
     with dg.DagsterInstance.get() as instance:
         instance.report_runless_asset_event(dg.AssetMaterialization("road_segment"))
     checks = launch(ROAD_CHECKS).get_asset_check_evaluations()
-    assert [check.passed for check in checks] == [True] * 9
+    assert [check.passed for check in checks] == [True] * 13
 
 
 def test_a_run_sends_no_telemetry_from_a_folder_that_does_not_forbid_it(city, history):

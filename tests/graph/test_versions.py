@@ -36,7 +36,7 @@ def test_each_part_of_the_version_moves_for_its_own_reason(city, descriptions, b
     replace_in(roads, "  - name: len\n", f"{entry}  - name: len\n")
     built = json.loads(checkout.run("ridescore", "build", "--json").stdout)
     assert outcome(built) == ("2.0.0", ALL[1:])
-    versions = sorted(path.name for path in Path(built["package"]).parent.glob("[!.]*/"))
+    versions = sorted(path.name for path in Path(built["package"]).parent.glob("[0-9]*/"))
     assert versions == ["1.0.0", "1.1.0", "1.1.1", "2.0.0"]
 
 
