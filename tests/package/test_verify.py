@@ -51,7 +51,7 @@ class TestSoundPackages:
 class TestFiles:
     def test_every_file_is_hashed_and_missed(self, package, refusal):
         files = {p: held for p, held in files_of(package).items() if p.name != "datapackage.json"}
-        assert len(files) == 11
+        assert len(files) == 13
         for path, held in files.items():
             (package / path).write_bytes(held + b"\n")
             assert f"{path} does not match its hash" in refusal()

@@ -28,5 +28,6 @@ def test_a_real_block_that_goes_changes_no_other(ridescore, shared_data):
     package = Path(json.loads(ridescore("build", "--json").stdout)["package"])
     changes = {each["dataset"]: each for each in descriptor_of(package)["ridescore:changes"]}
     assert changes["road_segment"]["summary"] == "0 rows added, 1 removed, 0 changed"
-    [row] = changes["ridescore_v1_scores"]["rows"]["removed"]["rows"]
-    assert row["label"] == gone["properties"]["ROUTENAME"]
+    assert changes["ridescore_v1_scores"]["summary"] == "0 rows added, 1 removed, 0 changed"
+    page = package.parent / "changes" / package.name / "index.html"
+    assert gone["properties"]["ROUTENAME"] in page.read_text(encoding="utf-8")
