@@ -47,7 +47,7 @@ def test_a_drafts_warning_comes_first_on_a_phone(town, visit):
     town.descriptions["streets"]["title"] = "TODO"
     draft = town.publish().path
     for name in ("index.html", "map.html"):
-        assert visit(draft / name).get_by_text("not for publication").bounding_box()["y"] < 50
+        assert visit(draft / name).get_by_text("is not for publication").bounding_box()["y"] < 50
 
 
 def test_print_has_a_black_title_every_column_and_the_legend_beside_its_map(package, visit):

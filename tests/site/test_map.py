@@ -224,7 +224,9 @@ def test_too_many_rows_for_a_page_leave_the_picture_and_the_spreadsheet(town, mo
     monkeypatch.setattr(maps, "MAX_CELLS", 5)
     package = town.publish().path
     assert not (package / "map.html").exists()
-    assert re.search("too many rows.*scores-joined.csv", (package / "index.html").read_text(), re.S)
+    assert re.search(
+        "too many rows.*scores-joined-1.0.0.csv", (package / "index.html").read_text(), re.S
+    )
 
 
 def test_shapes_with_very_many_points_are_thinned(place, monkeypatch, visit):
