@@ -87,8 +87,10 @@ class ColumnTally:
         is_text = form in (value_formats.TEXT, value_formats.BOOLEAN)
         labels = labels_to_keep(self._values, hashes, counts) if is_text else {}
         # To keep a snapshot small, labels and numbers written as text have no traits.
+        # Nor has JSON, which would be no JSON if it were cut short.
+        is_json = self._type == "json" or (self._declared or "").startswith("json")
         traits = traits_of(sample)[: TIMES_KEPT if pa.types.is_timestamp(kind) else None]
-        traits = traits[:0] if texts and (labels or not is_text) else traits
+        traits = traits[:0] if texts and (labels or is_json or not is_text) else traits
         return ColumnProfile(
             name=self._name,
             type=self._type,

@@ -293,7 +293,7 @@ class TestWhatTheGatesAreTold:
         watch({"id": "p", "catalog": portal.url})
         week()
         portal.dataset("a", *reversed(links))
-        assert cleared(week()) == {"G2": 2}
+        assert [each["exonerated_by"] for each in week()["findings"]] == ["G2_sibling"] * 2
 
     def test_a_table_under_a_new_id_is_known_by_its_title(self, ckan, week):
         week()
