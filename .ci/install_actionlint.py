@@ -4,6 +4,7 @@ It is the x86-64 build, which on any other processor runs under Debian's qemu-us
 """
 
 import asyncio
+import os
 import platform
 import shlex
 import sys
@@ -27,3 +28,4 @@ async def install(venv):
 
 if __name__ == "__main__":
     asyncio.run(install(Path(sys.argv[1]).absolute()))
+    os._exit(0)  # rattler's threads can abort an interpreter that is shutting down.

@@ -1,6 +1,7 @@
 """Install conda-forge's Trino server in the given folder. It runs on the system's Java 17."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -19,3 +20,4 @@ async def install(folder):
 
 if __name__ == "__main__":
     asyncio.run(install(Path(sys.argv[1]).absolute()))
+    os._exit(0)  # rattler's threads can abort an interpreter that is shutting down.
