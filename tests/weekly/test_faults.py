@@ -56,9 +56,9 @@ def test_a_run_killed_or_out_of_disk_at_any_point_is_finished_by_the_next(report
     assert any(0 < count < FILES for count in stored)
 
 
-def test_two_runs_at_once_classify_each_pair_once():
+def test_two_runs_at_once_classify_each_pair_once(report):
     with ThreadPoolExecutor() as pool:
         runs = pool.map(lambda _: run_with("none", 0, "drift", "run", "--json"), range(2))
     reports = [json.loads(run.stdout) for run in runs]
-    assert sum(report["summary"]["evaluated"] for report in reports) == FILES
-    assert [found(report) for report in reports] == [EXPECTED] * 2
+    assert report()["summary"]["evaluated"] == FILES
+    assert list(map(found, reports)) == [EXPECTED] * 2
