@@ -11,7 +11,6 @@ from pathlib import Path
 import geopandas
 import odf.number
 import odf.table
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,6 +21,7 @@ import xlwt
 from table_io import DataError, open_table
 from table_io.format import Format
 from table_io.readers.opening import read_file, read_source, tables_in
+from tests.readers.workbooks import workbook
 
 TREES = [["tree", "height"], *([f"T{n}", n + 0.5] for n in range(8))]
 COLUMNS = {"tree": [row[0] for row in TREES[1:]], "height": [row[1] for row in TREES[1:]]}
@@ -33,17 +33,6 @@ COVERS = {
     "Notes": [["Column", "Meaning"], ["tree", "Its tag"], ["height", "In metres"]],
     "Method": [["Each tree was measured once from the ground in the spring of that year."]] * 3,
 }
-
-
-def workbook(name="t.xlsx", **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(name)
-    return book
 
 
 def archive(name, **members):

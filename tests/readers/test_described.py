@@ -7,7 +7,6 @@ import zipfile
 from decimal import Decimal
 from pathlib import Path
 
-import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -17,6 +16,7 @@ from descriptions import Description, open_described
 from table_io import DataError, open_table, read_file, tables_in
 from table_io.format import Format
 from table_io.readers import delimited, type_inference
+from tests.readers.workbooks import workbook
 
 FARMS = {"farm": "string", "cows": "int32"}
 HERDS = "farm,cows\nHill,31\nDale,47\nMoor,12\nFen,58\n"
@@ -30,16 +30,6 @@ def saved(text, name="t.csv", encoding="utf-8"):
 
 def read(text, declared=None, **settings):
     return open_table(saved(text), declared, Format(**settings)).read().to_pydict()
-
-
-def workbook(name, **sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(name)
 
 
 class TestHeaderAndDelimiter:
