@@ -48,7 +48,8 @@ def type_change(pair: ColumnPair, exact_types: bool) -> TypeChange | None:
         return TypeChange(new.name, old.declared, new.declared)
     if not (old.filled and new.filled):
         return None
-    if exact_types and old.type != new.type:
+    # A database's `numeric` is read as decimals or as floats, depending on its values.
+    if exact_types and old.type != new.type and not (old.declared and new.declared):
         return TypeChange(new.name, old.type, new.type)
     if {old.zoned, new.zoned} == {True, False}:
         zones = (f"timestamp with {'a' if each.zoned else 'no'} time zone" for each in (old, new))

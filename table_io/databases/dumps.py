@@ -19,7 +19,8 @@ from table_io.arrow_types import ANY_DECIMAL
 from table_io.databases.postgres_csv import BLOCK, JSON, SHAPES, TEXTS, TYPES, parse
 from table_io.table import Table
 
-_IN_DECIMALS_RANGE = r"^(?P<digits>-?\d{1,38}(?:\.\d{1,38}|$))"
+_DECIMAL_DIGITS = r"^(?P<digits>-?\d{1,38}(?:\.\d{1,38}|$))"
+_BEYOND_DECIMALS = r"^-?(Infinity|\d{39}|0\.0{30}0*[1-9])"
 _ABOUT = b"ridescore:dump"
 _OBJECTS_PER_BATCH, _USUAL = 1000, 0.9
 """A JSON column's type has the keys that this share of its objects hold, of those looked at."""
@@ -59,8 +60,9 @@ def write_parquet_dump(path: Path, table: Table, max_bytes: int) -> None:
 def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Table, bool]:
     """Return the table, which is streamed, and whether it was truncated.
 
-    Unless `exact`, it is read as early snapshots were: `numeric` as floats, `char` with its
-    padding, and no column with a declared type.
+    A `numeric` column with a number that no decimal holds is read as floats. Unless `exact`, the
+    table is read as early snapshots were: every `numeric` as floats, `char` with its padding, and
+    no column with a declared type.
     """
     with path.open("rb") as file:
         if file.peek().startswith(b"PAR1"):
@@ -69,23 +71,30 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
     kinds = {name: kind for name, (kind, _) in types.items()}
     rows, srids = 0, {name: 0 for name, kind in kinds.items() if kind in SHAPES}
     keys = {name: Counter[str | None]() for name, kind in kinds.items() if kind in JSON}
+    decimals = {name for name, kind in kinds.items() if kind == "numeric" and exact}
     for batch in _batches(path, kinds):
         rows += len(batch)
+        decimals -= {n for n in decimals if _exceeds_decimals(batch[n])}
         for name, srid in srids.items():
             srids[name] = shapely.get_srid(_shapes(batch[name])).max(initial=srid)
         for name, counts in keys.items():
             counts.update(_keys(batch[name]))
 
+    def convert(name: str, values: pa.Array) -> pa.Array:
+        if name in decimals:  # NaN becomes null, as a float's does.
+            return pc.struct_field(pc.extract_regex(values, _DECIMAL_DIGITS), 0).cast(ANY_DECIMAL)
+        return _converted(values, kinds[name], exact)
+
     def field(name: str) -> pa.Field:
         kind, declared = types[name]
-        empty = _converted(pa.array([], TYPES.get(kind, pa.string())), kind, exact)
+        empty = convert(name, pa.array([], TYPES.get(kind, pa.string())))
         declared = exact and _declared(kind, declared, keys.get(name, Counter()))
         return pa.field(name, empty.type, metadata={"declared": declared} if declared else None)
 
     def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
         left = rows if max_rows is None else max_rows
         for batch in _batches(path, kinds):
-            values = [_converted(batch[name][:left], kind, exact) for name, kind in kinds.items()]
+            values = [convert(name, batch[name][:left]) for name in kinds]
             converted = pa.record_batch(values, schema=schema)
             yield converted if columns is None else converted.select(list(columns))
             if (left := left - len(batch)) <= 0:
@@ -124,11 +133,13 @@ def _batches(path: Path, kinds: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
         yield from parse(rows, types, max(BLOCK, 2 * longest))
 
 
+def _exceeds_decimals(numerals: pa.Array) -> bool:
+    return bool(pc.match_substring_regex(numerals, _BEYOND_DECIMALS).true_count)
+
+
 def _converted(values: pa.Array, kind: str, exact: bool) -> pa.Array:
     if kind in SHAPES:
         return pa.array(shapely.to_wkb(_shapes(values)), pa.binary())
-    if kind == "numeric" and exact:  # What no decimal holds, such as NaN, is null.
-        return pc.struct_field(pc.extract_regex(values, _IN_DECIMALS_RANGE), 0).cast(ANY_DECIMAL)
     if kind == "numeric":
         return values.cast(pa.float64())
     return pc.utf8_rtrim(values, " ") if kind == "bpchar" and exact else values

@@ -116,6 +116,22 @@ def test_numeric_is_read_exactly(execute, tmp_path):
     assert read_dump(path, None)[0].read()["n"].to_pylist() == [*sorted(map(Decimal, exact)), None]
 
 
+@pytest.mark.parametrize(
+    ("value", "change", "kinds"),
+    [
+        ("id * 1.5", "'Infinity'", ["flooded"]),
+        ("id / 7.0", "'Infinity' WHERE id = 1", []),
+    ],
+)
+def test_numbers_that_no_decimal_holds_are_compared(value, change, kinds, execute, week):
+    execute(f"CREATE TABLE raw.wide AS SELECT id, name, {value} AS v FROM raw.roads")
+    week()
+    execute(f"UPDATE raw.wide SET v = {change}")
+    findings = week()["findings"]
+    assert [each["change_classes"] for each in findings] == [["semantic"]] * len(kinds)
+    assert [s["kind"] for each in findings for s in each["diff"]["value_shifts"]] == kinds
+
+
 def test_a_very_long_row_is_read(execute, week):
     execute("UPDATE raw.roads SET name = repeat('x', 9000000) WHERE id = 7")
     assert week()["captured"] == {"profiled": 1}
