@@ -9,6 +9,7 @@ from drift.damage.rows import Damage, PairedRows
 from drift.damage.signs import damage_in_rows, slow_losses
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
+from drift.differences.level_shifts import could_be_growth
 from drift.differences.rename_candidates import candidate_pairs
 from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_renames
 from drift.differences.shifts import swaps, type_change, value_shift
@@ -124,7 +125,7 @@ def _column_changes(
     alignment: Alignment,
     thresholds: Thresholds,
 ) -> tuple[list[TypeChange], list[ValueShift]]:
-    retyped, shifts, moved = [], [], False
+    retyped, shifts, grown, moved = [], [], [], False
     turned_over = {
         old.name
         for old, new in kept
@@ -146,9 +147,11 @@ def _column_changes(
         sizes = before.rows, after.rows
         if shift := swapped.get(new.name) or value_shift(pair, sizes, same_population, thresholds):
             shifts.append(shift)
+            if shift.kind == "level" and could_be_growth(pair, thresholds):
+                grown.append(shift)
         elif is_numeric(old.form):
             moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
     limits = Thresholds() if alignment.most_columns_changed else thresholds
-    if moved and sum(shift.kind == "level" for shift in shifts) >= limits.joint_jumps:
-        shifts = [shift for shift in shifts if shift.kind != "level"]
+    if moved and len(grown) >= limits.joint_jumps:
+        shifts = [shift for shift in shifts if shift not in grown]
     return retyped, shifts

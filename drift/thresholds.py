@@ -29,7 +29,7 @@ class Thresholds:
     jump_factor: float = 2.5
     """The factor by which a typical number must have jumped. Running totals do double."""
     joint_jumps: int = 2
-    """If this many columns jump while others move too, the change is real and not reported."""
+    """If this many columns jump unevenly while others move too, that is taken for real growth."""
     min_rows: int = 10
     """The fewest changed rows that count, unless they are most of the table."""
     rule_share: float = 0.15

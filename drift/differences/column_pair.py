@@ -43,7 +43,7 @@ class ColumnPair:
     @cached_property
     def numbers(self) -> tuple[Floats, Floats]:
         """The two columns on the aligned rows where both hold a number."""
-        if not (is_numeric(self.old.form) and is_numeric(self.new.form)):
+        if is_date(self.old.form) or is_date(self.new.form):
             return np.empty(0), np.empty(0)
         old, new = self.sampled_numbers
         both = np.isfinite(old + new)

@@ -6,6 +6,7 @@ from drift.changes import ValueShift
 from drift.differences.column_pair import FEWEST_NUMBERS, ColumnPair
 from drift.differences.examples import month, number, typical_change
 from drift.profiles.value_formats import is_date
+from drift.snapshot import Floats
 from drift.thresholds import Thresholds
 
 MOST = Thresholds.moved_share
@@ -14,6 +15,10 @@ EXTREME_FACTOR = 30
 """No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8
 """A row counts as having jumped from this share of the required factor."""
+_UNEVEN = 1.35
+"""In real growth, the factors of the middle half of the rows differ by more than this."""
+_MOST_GROWTH = 80
+"""A jump by about a hundred or more is never taken for growth."""
 _RECENT_MONTHS = 1
 """A date this near the column's latest may be a stamp, which moves on with every refresh."""
 
@@ -43,6 +48,15 @@ def level_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
     return None
 
 
+def could_be_growth(pair: ColumnPair, thresholds: Thresholds) -> bool:
+    """Whether each number jumped by a factor of its own, where a conversion has one for all."""
+    folds = _folds(pair)[0]
+    if not len(folds) or _offset(pair, thresholds):
+        return False
+    low, middle, high = np.quantile(folds, [0.25, 0.5, 0.75])
+    return bool(high - low > np.log(_UNEVEN) and abs(middle) < np.log(_MOST_GROWTH))
+
+
 def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
     """Detect that the same rows have other dates, unless they were just brought up to date."""
     written = {(column.type, column.form, column.day_first) for column in (pair.old, pair.new)}
@@ -62,18 +76,24 @@ def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
     return ValueShift(pair.new.name, "level", detail)
 
 
-def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
+def _folds(pair: ColumnPair) -> tuple[Floats, bool]:
+    """Return the log of each row's factor and True, or else that of each quantile and False."""
     old, new = pair.nonzero_numbers
+    if len(old) >= FEWEST_NUMBERS:
+        return np.log(np.abs(new / old)), True
+    old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
+    varied = min(pair.old.distinct, pair.new.distinct) >= FEWEST_NUMBERS
+    comparable = varied and len(old) and len(new) and (old * new > 0).all()
+    return np.log(new / old) if comparable else np.empty(0), False
+
+
+def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
+    folds, on_same_rows = _folds(pair)
+    if thresholds.series and not on_same_rows:
+        return None
     # A column of one number may count the editions, from 1 to 3.
     least = np.log(thresholds.jump_factor if pair.old.distinct > 1 else EXTREME_FACTOR)
-    on_same_rows = len(old) >= FEWEST_NUMBERS
-    if not on_same_rows:
-        # Quantiles stand in for rows, and as they show less, each of them must have jumped.
-        old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
-        varied = min(pair.old.distinct, pair.new.distinct) >= FEWEST_NUMBERS
-        if thresholds.series or not (varied and len(old) and len(new) and (old * new > 0).all()):
-            return None
-    folds = np.log(np.abs(new / old))
+    # Quantiles show less than rows, so each of them must have jumped.
     jumped = np.abs(folds) >= least + np.log(_NEARLY) * on_same_rows
     rose, fell = folds[jumped & (folds > 0)], folds[jumped & (folds < 0)]
     # Figures of the day jump both ways, so only the balance counts.

@@ -76,12 +76,14 @@ class ColumnTally:
         shares = self._forms(texts)
         form = max(shares, key=shares.__getitem__, default="")
         day_first = day_comes_first(texts) if value_formats.is_date(form) else None
-        cells, numbers = _cells_and_numbers(sample, form, day_first)
+        is_flagged = form == value_formats.TEXT and value_formats.are_flagged_numbers(texts)
+        read_as = value_formats.NUMBER if is_flagged else form
+        cells, numbers = _cells_and_numbers(sample, read_as, day_first)
         step, quantiles = 0.0, np.empty(0)
         if is_number(kind):
             step = value_formats.rounding_step(as_floats(self._values))
             quantiles = _quantiles(self._points, self._weights, _QUANTILES)
-        elif value_formats.is_numeric(form):
+        elif value_formats.is_numeric(read_as):
             step = value_formats.rounding_step(numbers)
         hashes, counts = shorten(self._hashes[:VALUES_KEPT]), self._counts[:VALUES_KEPT]
         is_text = form in (value_formats.TEXT, value_formats.BOOLEAN)
@@ -90,7 +92,9 @@ class ColumnTally:
         # Nor has JSON, which would be no JSON if it were cut short.
         is_json = self._type == "json" or (self._declared or "").startswith("json")
         traits = traits_of(sample)[: TIMES_KEPT if pa.types.is_timestamp(kind) else None]
-        traits = traits[:0] if texts and (labels or is_json or not is_text) else traits
+        traits = (
+            traits[:0] if texts and (labels or is_json or is_flagged or not is_text) else traits
+        )
         return ColumnProfile(
             name=self._name,
             type=self._type,

@@ -21,6 +21,10 @@ _LAYOUT = re.compile(
 _LONGEST_NUMBER = 64
 _PLAIN = re.compile(r"(?a)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
 _FORMATTED = re.compile(r"(?a)[-+(]?[$€£¥]? ?-?\d[\d.,' ]* ?([%$€£¥kmbt)]|bn)?")
+_FLAG = re.compile(
+    r"^[<>~≤≥] ?| ?([(\[][a-z]{1,3}[)\]]|[*†‡]+)$| [a-z]{1,3}$|(?<=\d)(?<!\d{6})[a-z]{1,2}$"
+)
+"""A mark beside a number, as in `<0.5`, `54.7 e` or `12*`. A long id's check letter is none."""
 
 
 def number_style(text: str) -> Literal["plain", "formatted"] | None:
@@ -33,7 +37,8 @@ def number_style(text: str) -> Literal["plain", "formatted"] | None:
 
 
 def parse_number(text: str) -> float:
-    """Return the value of `1,932.3`, `1.932,3 €` or `12%` without its unit, or else NaN."""
+    """Return the value of `1.932,3 €`, `12%` or `54.7 e` without its unit or flag, or NaN."""
+    text = text if number_style(text) else _FLAG.sub("", text[: _LONGEST_NUMBER + 1])
     digits = re.sub(r"[^-\d.,e]", "", text) if number_style(text) else ""
     if re.search(r",(\d{1,2}|\d{4,})$|\..*[.,]", digits):
         digits = digits.replace(".", "").replace(",", ".")

@@ -1,12 +1,13 @@
 """Name a value's form, which is how it is written: as a number, a date in some layout, or text."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from drift.profiles.estimates import date_layout, number_style
+from drift.profiles.estimates import date_layout, number_style, parse_number
 from drift.snapshot import Floats
 
 NUMBER = "number"
@@ -54,6 +55,12 @@ def _form_of_shape(shape: str) -> str:
 
 def are_prose(texts: Sequence[str]) -> bool:
     return sum(bool(_PROSE.fullmatch(text)) for text in texts) > len(texts) / 2
+
+
+def are_flagged_numbers(texts: Sequence[str]) -> bool:
+    """Whether most texts are numbers, if marks such as the `e` of `54.7 e` are left out."""
+    values = [text for text in texts if form_of(text)]
+    return sum(math.isfinite(parse_number(text)) for text in values) > len(values) / 2
 
 
 def is_plain_number(text: str) -> bool:

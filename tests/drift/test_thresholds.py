@@ -86,6 +86,19 @@ class TestColumns:
         assert set(shifts(diff(BASE, grown, key=["OBJECTID"]))) == {"width", "traffic"}
         assert diff(BASE, grown.assign(share=jitter(BASE.share, 1, 1.3))).is_empty
 
+    @pytest.mark.parametrize(
+        "convert",
+        [
+            lambda column: jitter(column, 0.9, 1.1) * 3.28084,
+            lambda column: jitter(column, 0.4, 2.5) * 1000,
+            lambda column: column + 27_315.5,
+        ],
+    )
+    def test_two_columns_converted_at_once_while_others_move(self, convert):
+        after = BASE.assign(width=convert(BASE.width), traffic=convert(BASE.traffic))
+        after = after.assign(share=jitter(BASE.share, 1, 1.3))
+        assert set(shifts(diff(BASE, after))) == {"width", "traffic"}
+
     @pytest.mark.parametrize(("back", "cleared"), [(BASE, True), (BASE.assign(width=-999), False)])
     def test_g7_clears_a_removal_only_if_the_values_return_too(self, back, cleared):
         found = verdict(BASE.drop(columns="width"), next_capture=snapshot(back))

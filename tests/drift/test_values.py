@@ -306,3 +306,15 @@ class TestTypes:
         old, new = ({"geometry": shapely.to_wkb(g)} for g in (points, shapely.buffer(points, 1)))
         (change,) = diff(old, new, geometry={"geometry": "EPSG:4326"}).type_changed
         assert (change.before, change.after) == ("Point", "Polygon")
+
+
+@pytest.mark.parametrize("written", ["{} e", "{}p", "{} (r)", "{}*", "<{}", "{} km"])
+@pytest.mark.parametrize(("factor", "found"), [(1000, [1000]), (1.609344, [1.609344]), (1.02, [])])
+def test_a_new_unit_in_numbers_that_carry_flags(written, factor, found):
+    table = streets()
+
+    def flagged(factor):
+        texts = [written.format(round(n * factor / 10, 1)) for n in table.traffic]
+        return table.assign(traffic=[":", *texts[1:]])
+
+    assert [shift.factor for shift in diff(flagged(1), flagged(factor)).value_shifts] == found
