@@ -31,8 +31,8 @@ class Encoded:
 
 def encoded_chunks(table: Table) -> Iterator[list[Encoded]]:
     """Yield at least one chunk. The first is as full as it can be, however the file was batched."""
-    for chunk in _chunks(table):
-        yield [_encode(_simplified(column)) for column in chunk.columns]
+    for chunk in bounded_chunks(table):
+        yield [_encode(simplified(column)) for column in chunk.columns]
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -55,7 +55,8 @@ def take_truncated(array: pa.Array, rows: Positions) -> pa.Array:
     return pc.binary_slice(values, 0, _LONGEST_KEPT) if is_bytes else values
 
 
-def _chunks(table: Table) -> Iterator[pa.Table]:
+def bounded_chunks(table: Table) -> Iterator[pa.Table]:
+    """Yield the rows in at least one chunk, each of bounded rows and bytes."""
     pending: list[pa.RecordBatch] = []
     fullness = 0.0
     for batch in table.batches():
@@ -71,13 +72,13 @@ def _chunks(table: Table) -> Iterator[pa.Table]:
     yield pa.Table.from_batches(pending) if pending else pa.Table.from_batches([], table.schema)
 
 
-def _simplified(column: pa.ChunkedArray) -> pa.Array:
+def simplified(column: pa.ChunkedArray) -> pa.Array:
     """Convert any type to numbers, timestamps, text or bytes, with NaN and empty text as null."""
     array, kind = column.combine_chunks(), column.type
     if isinstance(kind, pa.BaseExtensionType):
-        return _simplified(pa.chunked_array([array.storage]))
+        return simplified(pa.chunked_array([array.storage]))
     if pa.types.is_dictionary(kind):
-        return _simplified(pa.chunked_array([array.dictionary])).take(array.indices)
+        return simplified(pa.chunked_array([array.dictionary])).take(array.indices)
     if pa.types.is_integer(kind):
         return array
     if pa.types.is_decimal(kind):

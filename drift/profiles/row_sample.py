@@ -75,7 +75,7 @@ class RowSample:
         columns = [take_truncated(column.array, chosen) for column in chunk]
         ranks = ranks[:, chosen]
         for i, kept in self.boxes.items():
-            self.boxes[i] = np.vstack([kept, _boxes(chunk[i].array.take(chosen))])
+            self.boxes[i] = np.vstack([kept, boxes_of(chunk[i].array.take(chosen))])
         if self.columns:
             ranks = np.hstack([self._ranks, ranks])
             chosen = _choose(ranks, self._depth)
@@ -103,7 +103,7 @@ class DistinctRows:
         return round(rows / self._counts.mean()) if rows else 0
 
 
-def _boxes(wkb: pa.Array) -> Floats:
+def boxes_of(wkb: pa.Array) -> Floats:
     """Return each shape's bounding box, or NaN where there is no shape."""
     import shapely  # Slow to import, and most tables have no geometry.
 
