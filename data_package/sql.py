@@ -53,7 +53,8 @@ def connect() -> Iterator[Connection]:
 
 def parquet_scan(path: Path) -> str:
     pattern = sql_text(glob.escape(str(path.absolute())))
-    return f"read_parquet({pattern}, hive_partitioning = false)"
+    # Parquet's statistics leave NaN out, so by default DuckDB takes `isnan` to be false.
+    return f"read_parquet({pattern}, hive_partitioning = false, can_have_nan = true)"
 
 
 def query_batches(database: Connection, query: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
