@@ -46,14 +46,22 @@ def plain_values(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_substring_regex(text, r"\.0+$", "") if pa.types.is_temporal(kind) else text
 
 
-def cell_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Return each value as a page shows it, unrounded and with its zone. A missing one is empty."""
+def whole_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return each value as unrounded text. A zoned time is local, with its offset from UTC."""
+    if zone := getattr(values.type, "tz", None):
+        offset = " UTC" if zone.endswith("UTC") else pc.strftime(values, " UTC%Ez")
+        return _suffixed(whole_texts(pc.local_timestamp(values)), offset)
     plain = plain_values(values)
-    text = (pc.if_else(plain, "yes", "no") if plain.type == pa.bool_() else plain).cast(
-        pa.large_string()
-    )
-    if pa.types.is_timestamp(values.type) and values.type.tz:
-        text = _suffixed(text, " UTC")
+    if plain.type == pa.bool_():
+        plain = pc.if_else(plain, "yes", "no")
+    elif pa.types.is_temporal(values.type):
+        plain = pc.replace_substring_regex(plain, r"(\.\d*[1-9])0+$", r"\1")
+    return plain.cast(pa.large_string())
+
+
+def cell_texts(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return each value as a page shows it. A long one is cut short, and a missing one is empty."""
+    text = whole_texts(values)
     if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_CHARACTERS:
         start = _suffixed(pc.utf8_slice_codeunits(text, 0, MAX_CHARACTERS), "…")
         text = pc.if_else(pc.greater(pc.utf8_length(text), MAX_CHARACTERS), start, text)
@@ -73,5 +81,5 @@ def distinct_texts(
     return texts, encoded.indices.to_numpy()
 
 
-def _suffixed(text: pa.ChunkedArray, suffix: str) -> pa.ChunkedArray:
-    return pc.binary_join_element_wise(text, pa.scalar(suffix, text.type), pa.scalar("", text.type))
+def _suffixed(text: pa.ChunkedArray, suffix: str | pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(text, pc.cast(suffix, text.type), pa.scalar("", text.type))

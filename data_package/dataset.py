@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from data_package.canonical import canonical_rows
 from data_package.sql import SqlRows, connect
@@ -83,6 +84,14 @@ class Dataset:
     def rows(self) -> Table:
         """The described columns, each streamed in the canonical Arrow type of its declared type."""
         return canonical_rows(self.table, self.columns)
+
+    def in_stored_zone(self, column: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
+        """Return values from `rows`, with timestamps in the file's time zone if that is known."""
+        if zone := getattr(self.table.schema.field(column).type, "tz", None):
+            with suppress(pa.ArrowInvalid):
+                pc.local_timestamp(pa.scalar(0, pa.timestamp("s", zone)))
+                return values.cast(pa.timestamp(values.type.unit, zone))
+        return values
 
     @cached_property
     def row_count(self) -> int:

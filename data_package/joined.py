@@ -60,7 +60,8 @@ def joined_columns(
             rows if positions is None else other.rows.take(positions, [c.name for c in columns])
         )
         present = set(values.column_names)
-        found |= {c.name: JoinedColumn(c, values[c.name]) for c in columns if c.name in present}
+        for c in (column for column in columns if column.name in present):
+            found[c.name] = JoinedColumn(c, other.in_stored_zone(c.name, values[c.name]))
         missing -= {column.name for column in columns}
     return found
 

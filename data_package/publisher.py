@@ -18,7 +18,7 @@ from data_package.descriptor import Change, Descriptor, Hold
 from data_package.held_rows import changed_rows, shown_detail
 from data_package.hold_rules import Sign, signs_of_damage
 from data_package.index import Release
-from data_package.inventory import Inventory, take_inventory
+from data_package.inventory import Inventory, descriptor_in, take_inventory
 from data_package.package import Package, checked_descriptor, read_descriptor
 from data_package.package_metadata import edited_metadata
 from data_package.packages_folder import open_newest, update_index_files
@@ -225,7 +225,10 @@ def _write(
             )
             descriptor = read_descriptor(folder)
             if info.previous:
-                write_changes_page(staged / CHANGES / name, folder, descriptor, checked, diffs)
+                before = descriptor_in(store, info.previous)
+                write_changes_page(
+                    staged / CHANGES / name, name, descriptor, before, checked, diffs
+                )
             if info.version != DRAFT:
                 write_archive(folder, staged / f"{name}.zip")
     return Published(descriptor, store.at(name), descriptor.reasons, written)

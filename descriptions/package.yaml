@@ -7,6 +7,8 @@ description: >
   Officer, published through Open Data DC.
 publisher: {name: RideScore DC}
 licence: CC-BY-4.0
+keywords: [cycling, road safety, bike lanes, crashes, traffic stress]
+spatial: Washington, DC
 sources:
   - title: District Department of Transportation
   - title: Office of the Chief Technology Officer

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 
 from data_package.bundle import CheckedData
-from data_package.cell_text import cell_texts
+from data_package.cell_text import cell_texts, whole_texts
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.joined import joined_columns, reachable, referenced_rows
@@ -25,7 +24,7 @@ from data_package.site.spreadsheets import csv_name, write_spreadsheet
 from data_package.site.tables import table_page
 from data_package.sql import query_batches
 from descriptions import Column
-from table_io import NUMERIC_TYPES, Table, decimal_text, open_parquet, shapes_of, write_parquet
+from table_io import NUMERIC_TYPES, Table, open_parquet, shapes_of, write_parquet
 
 MAX_CELLS = 50_000
 """The limit on the cells of each list of rows, which a browser still opens quickly."""
@@ -41,19 +40,21 @@ class Row:
     cells: Sequence[tuple[Column, str | None, str | None]]
     """Each changed column, with its old and new value."""
     fragment: str | None
-    """What selects the row on the new version's pages, if it is there."""
+    """What selects the row on the pages of the version that has it."""
 
 
 def write_changes_page(
     folder: Path,
-    package_folder: Path,
+    name: str,
     package: Descriptor,
+    previous: Descriptor | None,
     checked: CheckedData,
     diffs: Mapping[str, RowDiff],
 ) -> None:
     """Make a folder with the page, and with a download for each dataset that changed.
 
-    `package_folder` holds the new version's pages, to which the rows link.
+    The rows link to the new version, whose folder is called `name`. Removed rows link to the
+    `previous` version, if that is given.
     """
     folder.mkdir(parents=True)
     settings, sections = checked.plan.manifest.map, []
@@ -69,20 +70,27 @@ def write_changes_page(
         _write_rows(diff, parquet := folder / f"{change.dataset}.parquet", ranked_by)
         table = open_parquet(parquet)
         total = sum(getattr(counts, each).count for each in CHANGE_KINDS)
-        name = csv_name(package, f"{change.dataset}-changes")
-        csv = name if write_spreadsheet(folder / name, table, total) else None
+        csv = csv_name(package, f"{change.dataset}-changes")
+        has_csv = write_spreadsheet(folder / csv, table, total)
         groups = {}
         for kind, rows in first_rows(table, counts.model_dump()).items():
             datasets = before if kind == "removed" else checked.datasets
             groups[kind] = list(listed_rows(diff, kind, rows, datasets, label))
-        is_mapped = settings and settings.dataset == change.dataset and diff.key
-        on_map = is_mapped and (package_folder / MAP_PAGE).exists()
-        target = f"../../{package_folder.name}/{MAP_PAGE if on_map else table_page(change.dataset)}"
-        sections.append((diff.new, counts, csv, groups, ranked_by, target))
+        targets = dict.fromkeys(CHANGE_KINDS, _row_page(name, package, diff.new))
+        targets["removed"] = previous and _row_page(previous.version, previous, diff.old)
+        sections.append((diff.new, counts, has_csv and csv, groups, ranked_by, targets))
     page = render(
         "changed_rows.html", package=package, manifest=checked.plan.manifest, sections=sections
     )
     (folder / "index.html").write_bytes(page)
+
+
+def _row_page(folder: str, package: Descriptor, dataset: Dataset) -> str | None:
+    """Return the link to a version's page of a dataset's rows. Earlier releases wrote none."""
+    if (table := table_page(dataset.name)) not in package.files:
+        return None
+    is_mapped = MAP_PAGE in package.files and (package.map or {}).get("dataset") == dataset.name
+    return f"../../{folder}/{MAP_PAGE if is_mapped and dataset.description.key else table}"
 
 
 def _coloured(
@@ -134,11 +142,12 @@ def listed_rows(
     diff: RowDiff, kind: str, rows: pa.Table, datasets: Mapping[str, Dataset], label: str | None
 ) -> Iterator[Row]:
     """Yield each of the rows of one kind of change with its key, label and changed cells."""
+    dataset = diff.old if kind == "removed" else diff.new
     old, new = (
-        pa.table({name: rows[f"{view}.{name}"] for name in diff.compared})
+        pa.table({n: dataset.in_stored_zone(n, rows[f"{view}.{n}"]) for n in diff.compared})
         for view in ("old", "new")
     )
-    dataset, own = (diff.old, old) if kind == "removed" else (diff.new, new)
+    own = old if kind == "removed" else new
     joined = joined_columns(dataset, own, referenced_rows(dataset, own, datasets), [label])
     labels = _texts(joined[label].values) if label in joined else [None] * len(rows)
     naming = [_texts(own[name]) for name in diff.key or diff.compared[:NAMING_COLUMNS]]
@@ -151,8 +160,8 @@ def listed_rows(
                 if was[n] != now[n]:
                     cells[n].append((column, before, after))
     address = address_columns(dataset.description.key, dataset.columns)
-    is_there = kind != "removed" and set(address) <= set(diff.compared)
-    texts = [cell_texts(own[name]).to_pylist() for name in address] if is_there else []
+    has_address = set(address) <= set(diff.compared)
+    texts = [cell_texts(own[name]).to_pylist() for name in address] if has_address else []
     for n, changed in enumerate(cells):
         key = ", ".join(filter(None, (part[n] for part in naming)))
         fragment = row_fragment([each[n] for each in texts]) if texts else None
@@ -170,13 +179,8 @@ def _texts(values: pa.ChunkedArray) -> list[str | None]:
 
 
 def _exact(values: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Cast all but geometry to text, with no trailing zeros in decimals and times."""
-    if pa.types.is_decimal(values.type):
-        return decimal_text(values)
-    text = values if values.type == pa.large_binary() else values.cast(pa.large_string())
-    if pa.types.is_temporal(values.type):
-        return pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0+)(Z?)$", r"\1\2")
-    return text
+    """Cast all but geometry to text."""
+    return values if values.type == pa.large_binary() else whole_texts(values)
 
 
 def _describe_shape(shape: shapely.Geometry | None) -> str:

@@ -64,7 +64,9 @@ def _text_batches(dataset: Dataset) -> Iterator[list[pa.ChunkedArray]]:
     for batch in filter(len, dataset.rows.batches()):
         rows = pa.table(batch[:rows_left])
         texts = [
-            _points(values, geometry[name]) if name in geometry else cell_texts(values)
+            _points(values, geometry[name])
+            if name in geometry
+            else cell_texts(dataset.in_stored_zone(name, values))
             for name, values in zip(rows.column_names, rows.columns, strict=True)
         ]
         sizes = np.cumsum(sum(pc.binary_length(t).to_numpy() + _BYTES_PER_CELL for t in texts))

@@ -64,7 +64,9 @@ columns:
       Minor Arterial: A busy road that links main roads and neighbourhoods (code 16).
       Collector: A street that feeds local traffic to the arterials (code 17).
       Local: A street that mostly serves the buildings along it (code 19).
-      Other: Code 18, any other code, or none.
+      Other: >
+        The class is not recorded, or has a code with no name here, such as 18. The scores assume that
+        this is not a local street.
   - name: num_lanes_raw
     type: int16
     label: Travel lanes, as published

@@ -1,7 +1,7 @@
 """Browsing a dataset, a row's card and address, and searching for a name."""
 
 import random
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pyarrow as pa
 import pytest
@@ -232,6 +232,38 @@ class TestWhatChanged:
         assert is_left_of(name, old)
         assert is_left_of(old, new)
         assert edit.inner_text() == f"מצב: {OPEN} → {CLOSED}"
+
+
+def test_a_removed_row_links_to_the_version_that_had_it(named, visit):
+    """The one link in each list also shows that a NaN which stayed is no change."""
+    named.publish()
+    named.keep_rows(0, 1)
+    page = visit(named.packages / "changes" / named.publish().version / "index.html")
+    for dataset, target in (("scores", "map"), ("streets", "rows-streets")):
+        page.locator(f"#{dataset} .rows a").tap()
+        page.wait_for_url(f"**/1.0.0/{target}.html#row=*")
+        page.locator("#card dl").wait_for()
+        page.go_back()
+
+
+@pytest.mark.parametrize(
+    ("zone", "before", "after"),
+    [
+        ("America/New_York", "01:30:00 UTC-04:00", "01:30:00.5 UTC-05:00"),
+        ("+05:30", "11:00:00 UTC+05:30", "12:00:00.5 UTC+05:30"),
+        ("Unknown/Zone", "05:30:00 UTC", "06:30:00.5 UTC"),
+    ],
+)
+def test_a_time_is_shown_in_its_stored_zone(named, zone, before, after):
+    named.manifest["map"].update(show=["seen_at"])
+    for moment in ((5, 30), (6, 30, 0, 500_000)):  # New York's clocks go back between the two.
+        times = [datetime(2026, 11, 1, *moment, tzinfo=UTC), None, None]
+        named.set("streets", "seen_at", times, pa.timestamp("us", zone))
+        package = named.publish().path
+    for name in ("map.html", "rows-streets.html"):
+        assert f"2026-11-01 {after}" in (package / name).read_text("utf-8")
+    changes = (named.packages / "changes" / package.name / "index.html").read_text("utf-8")
+    assert f"<del>2026-11-01 {before}</del> → <ins>2026-11-01 {after}</ins>" in changes
 
 
 def test_text_cannot_turn_the_page_around_it(town, visit):
