@@ -1,5 +1,6 @@
 from .bundle import Plan as Plan
 from .bundle import RawFile as RawFile
+from .definitions import further_package_asset as further_package_asset
 from .definitions import held_in as held_in
 from .definitions import package_definitions as package_definitions
 from .gate import publish_if_valid as publish_if_valid

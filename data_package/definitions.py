@@ -52,8 +52,8 @@ def package_definitions(
     the `resources` that are named here or in `data`.
     """
     path, folder = Path(manifest).resolve(), resolve_location(into)
-    suffix = "" if path.stem == "package" else "_" + re.sub(r"\W", "_", path.stem, flags=re.ASCII)
-    name = name or f"data_package{suffix}"
+    is_main = path.stem == "package"
+    name = name or ("data_package" if is_main else further_package_asset(path))
     try:
         chosen, problem = Manifest.read(path).chosen(data.specs), None
     except UserError as error:  # The asset shows this and fails with it, and all else still loads.
@@ -96,7 +96,7 @@ def package_definitions(
                     folder,
                     code={dataset: spec.code_version for dataset, spec in data.specs.items()},
                     accept=accept,
-                    is_main=not suffix,
+                    is_main=is_main,
                 )
                 plan = prepare(context, plan) if prepare else plan
                 failed = failed_checks(context, {data.specs[each].key for each in plan.datasets})
@@ -132,6 +132,11 @@ def package_definitions(
             yield check_result(draft_because, origin)
 
     return dg.Definitions(assets=[data_package])
+
+
+def further_package_asset(manifest: Path) -> str:
+    """Return the asset's name for a manifest other than the project's main one."""
+    return "data_package_" + re.sub(r"\W", "_", manifest.stem, flags=re.ASCII)
 
 
 def held_in(result: dg.ExecuteInProcessResult) -> object:

@@ -50,7 +50,7 @@ def gather() -> dg.Definitions:
             name=name,
             group="build",
             resources=["build_lock"],
-            prepare=_plan,
+            prepare=partial(_plan, name),
         )
         for name, manifest in settings.packages.items()
     )
@@ -91,11 +91,11 @@ def _watched_file(name: str, context: dg.AssetExecutionContext) -> Path:
     return project.open().watched().built_file(name)
 
 
-def _plan(context: dg.AssetExecutionContext, plan: "Plan") -> "Plan":
+def _plan(asset: str, context: dg.AssetExecutionContext, plan: "Plan") -> "Plan":
     from ridescore_assets.graph.package import prepare_package
 
     with with_reload_hint(context):
-        return prepare_package(context, plan)
+        return prepare_package(asset, context, plan)
 
 
 def _scope(context: dg.AssetExecutionContext, _: "Scope") -> "Scope":

@@ -81,9 +81,10 @@ class Project:
     def _home(self) -> Path:
         return self.settings.data / SAMPLE if self.sample else self.settings.data
 
-    def packages(self, asset: str) -> Path:
-        """Return a package asset's folder: `packages`, or `packages_x` for `data_package_x`."""
-        return self._home / asset.replace(MAIN_PACKAGE, "packages", 1)
+    def packages(self, asset: str) -> str:
+        """Return where a package asset publishes. For `data_package_x`, the name ends in `_x`."""
+        main = self.settings.into if self.settings.into and not self.sample else None
+        return (main or str(self._home / "packages")).rstrip("/") + asset.removeprefix(MAIN_PACKAGE)
 
     def dataset_file(self, dataset: str) -> Path:
         return self.datasets / f"{dataset}.parquet"

@@ -1,12 +1,12 @@
 """The settings that RideScore DC's commands, assets and schedule read from the environment."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+import data_package
 import descriptions
 from ridescore_core import data_folder, path_setting
 
@@ -30,6 +30,8 @@ class Settings:
     """`sample`, `live` or a folder; None for the source last built in the data folder."""
     watch: Path | None = None
     package: Path = SHIPPED_PACKAGE
+    into: str | None = None
+    """The folder or bucket for packages of real data, in place of the data folder."""
     sources: Path = SHIPPED_SOURCES
     arcgis_url: str = DC_SERVICES
     layers: Mapping[str, str] = field(default_factory=dict)
@@ -38,9 +40,9 @@ class Settings:
     @property
     def packages(self) -> dict[str, Path]:
         """Each package's manifest by asset name: the main one, then those in `packages/`."""
-        others = sorted(self.package.parent.glob("packages/[!.]*.yaml"))
-        names = (f"{MAIN_PACKAGE}_" + re.sub(r"\W", "_", p.stem, flags=re.ASCII) for p in others)
-        return {MAIN_PACKAGE: self.package, **dict(zip(names, others, strict=True))}
+        paths = sorted(self.package.parent.glob("packages/[!.]*.yaml"))
+        others = {data_package.further_package_asset(path): path for path in paths}
+        return {MAIN_PACKAGE: self.package, **others}
 
     @classmethod
     def from_environment(cls, source: str | None = None) -> Self:
@@ -53,6 +55,7 @@ class Settings:
             watch=path_setting("RIDESCORE_WATCH")
             or (default_watch if default_watch.exists() else None),
             package=path_setting("RIDESCORE_PACKAGE") or SHIPPED_PACKAGE,
+            into=os.environ.get("RIDESCORE_INTO") or None,
             sources=path_setting("RIDESCORE_SOURCES") or SHIPPED_SOURCES,
             arcgis_url=os.environ.get("RIDESCORE_ARCGIS_URL") or DC_SERVICES,
             layers={

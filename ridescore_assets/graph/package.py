@@ -6,7 +6,7 @@ from dataclasses import replace
 import dagster as dg
 
 from asset_checks import is_ui
-from data_package import Manifest, Plan, RawFile
+from data_package import Manifest, Plan, RawFile, resolve_location
 from ridescore_assets.graph.resources import ProjectResource
 from ridescore_assets.graph.ui_hints import reload_hint
 from ridescore_assets.project import BUILD, DRIFT_RUN
@@ -20,11 +20,10 @@ from ridescore_core import DataError
 from table_io import encoding_guess
 
 
-def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
+def prepare_package(asset: str, context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     """Return the plan with the build's raw files and facts, and any reason to withhold it."""
     resource: ProjectResource = context.resources.project
     project = resource.open()
-    asset = next(iter(context.assets_def.node_keys_by_output_name.values())).path[0]
     snapshot = project.selected_snapshot(resource.day())
     needed = {stage.name for dataset in plan.datasets for stage in required_stages(dataset)}
     stages = {name: stage for name, stage in all_stages().items() if name in needed}
@@ -50,7 +49,7 @@ def prepare_package(context: dg.AssetExecutionContext, plan: Plan) -> Plan:
     return replace(
         plan,
         manifest=_sample_manifest(plan.manifest, sources) if project.sample else plan.manifest,
-        into=project.packages(asset),
+        into=resolve_location(project.packages(asset)),
         is_main=asset == MAIN_PACKAGE,
         shares_accept=SHARED_ACCEPT in context.run.tags,
         as_of=snapshot.date,

@@ -10,6 +10,7 @@ import pytest
 
 from ridescore_assets.settings import SHIPPED_PACKAGE
 from ridescore_assets.sources.sample import write_sample
+from tests.package.conftest import s3 as s3
 from tests.snapshots import BOUNDARY, CRASHES, DAY, ROADS, as_real, edit_file, edit_rows
 
 
@@ -136,3 +137,14 @@ def test_among_several_packages_an_accept_must_release_one(build, monkeypatch):
     empty_bike_lanes(week(1))
     built = build("--accept", build(status=1)["held"]["id"])
     assert (len(built["packages"]), built["version"]) == (2, "1.1.0")
+
+
+def test_real_data_is_published_where_the_setting_says_and_the_sample_is_not(
+    city, build, home, s3, monkeypatch
+):
+    monkeypatch.setenv("RIDESCORE_INTO", f"{s3.url}/")
+    assert build()["package"] == str(home / "packages/1.0.0")
+    assert not s3.files()
+    as_real(city)
+    assert build()["package"] == f"{s3.url}/1.0.0"
+    assert "latest.zip" in s3.files()
