@@ -76,8 +76,9 @@ def write_changes_page(
         for kind, rows in first_rows(table, counts.model_dump()).items():
             datasets = before if kind == "removed" else checked.datasets
             groups[kind] = list(listed_rows(diff, kind, rows, datasets, label))
-        targets = dict.fromkeys(CHANGE_KINDS, _row_page(name, package, diff.new))
-        targets["removed"] = previous and _row_page(previous.version, previous, diff.old)
+        now = _row_page(name, package, diff.new)
+        was = _row_page(previous.version, previous, diff.old) if previous else None
+        targets = {"added": now, "changed": now, "removed": was}
         sections.append((diff.new, counts, has_csv and csv, groups, ranked_by, targets))
     page = render(
         "changed_rows.html", package=package, manifest=checked.plan.manifest, sections=sections
