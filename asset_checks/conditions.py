@@ -11,7 +11,7 @@ import pyarrow as pa
 from asset_checks import inputs
 from asset_checks.bounds import Number, stored_bounds
 from asset_checks.dialects import bound_expression, literal, literals
-from asset_checks.inputs import Input, compared_type, operand, stored_type, value
+from asset_checks.inputs import Input, is_wide, operand, stored_type, value
 from descriptions import (
     TODO,
     Column,
@@ -32,7 +32,7 @@ from descriptions import (
     rules_by_column,
 )
 from ridescore_core import Unavailable
-from table_io import GEOMETRY_TYPES, NUMERIC_TYPES, Table, cast_failures_of, crs_name
+from table_io import DUCKDB_TYPES, GEOMETRY_TYPES, NUMERIC_TYPES, Table, cast_failures_of, crs_name
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,8 @@ def _on(rule: Rule, subject: Input, test: str, fixable: bool = False) -> Conditi
 def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -> Condition | None:
     """Return None where the column's type is too far off, which is reported already."""
     name, kind = column.name, table.type_of(column.name)
-    own = operand(table, name)
+    own, stored = operand(table, name), stored_type(table, name)
+    is_too_wide_for_sql = is_wide(table, name) and not own.sql
     has_shapes = name in table.geometry or name in table.cast_failures
     fault = None
     match constraint := rule.constraint:
@@ -96,14 +97,23 @@ def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -
             fixable = not (in_key or rule.tolerance)
             return _on(rule, inputs.presence(table, name), "IS NULL", fixable)
         case InRange(low, high):
+            if is_too_wide_for_sql:
+                strays = inputs.stray_decimal(
+                    table, name, [stored_bounds(stored, low, high)], number
+                )
+                return _on(rule, strays, "IS NOT NULL")
             if kind in NUMERIC_TYPES:
-                fault = _outside(own.alias, *_as_stored(compared_type(table, name), low, high))
+                fault = _outside(own.alias, *_as_stored(stored, low, high))
         case InPeriod(first, last):
             if kind == column.type:
                 fault = _outside(own.alias, first, last)
         case InSet(permitted):
             alike = kind == column.type or {kind, column.type} <= set(NUMERIC_TYPES) - {"decimal"}
-            if alike and (stored := compared_type(table, name)) != pa.null():
+            if alike and is_too_wide_for_sql:
+                ranges = [stored_bounds(stored, each, each) for each in permitted]  # type: ignore[arg-type]
+                strays = inputs.stray_decimal(table, name, ranges, number)
+                return _on(rule, strays, "IS NOT NULL", not rule.tolerance)
+            if alike and stored != pa.null():
                 listed: Sequence[object] = permitted
                 if kind in NUMERIC_TYPES:  # but for numbers that the column cannot hold
                     ends = (_as_stored(stored, each, each) for each in permitted)  # type: ignore[arg-type]
@@ -135,7 +145,7 @@ def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -
 def _as_stored(
     kind: pa.DataType, low: Number | None, high: Number | None
 ) -> tuple[Number | None, Number | None]:
-    """Return the ends as the column holds them. The widest decimals hold any, as written."""
+    """Return the ends as the column holds them. A database's widest decimals hold any."""
     if pa.types.is_decimal256(kind):
         least, most = Decimal(str(low or 0)), Decimal(str(high or 0))
         return None if low is None else least, None if high is None else most
@@ -157,16 +167,13 @@ def expression_condition(
     assert isinstance(rule.constraint, Expression)
     require_comparable(table, rule.columns)
     by = rule.constraint.by
-    read = {name: (value if name in by else operand)(table, name) for name in rule.columns}
+    read = {name: operand(table, name, name in by) for name in rule.columns}
     columns = {}
     for name, each in read.items():
-        kind, declared, stored = (
-            table.type_of(name),
-            description.types[name],
-            stored_type(table, name),
-        )
+        kind, declared = table.type_of(name), description.types[name]
+        stored = stored_type(table, name)
         if stored == pa.null():
-            columns[name] = f"CAST({each.alias} AS {_SQL_TYPES.get(declared, declared)})", stored
+            columns[name] = f"CAST({each.alias} AS {DUCKDB_TYPES[declared]})", stored
         elif kind == declared or {kind, declared} <= set(NUMERIC_TYPES):
             columns[name] = each.alias, stored
         else:
@@ -177,10 +184,6 @@ def expression_condition(
     if rule.constraint.aggregated:
         return replace(found, shown=tuple(aggregates), by=by)
     return found
-
-
-_SQL_TYPES = {"float32": "DOUBLE", "float64": "DOUBLE", "json": "TEXT", "geometry": "BLOB"}
-"""For the grammar's types whose names DuckDB does not know."""
 
 
 def is_comparable(table: Table, columns: Sequence[str]) -> bool:

@@ -4,14 +4,16 @@ Queries name them by aliases such as `c3`, so a column's own name appears only i
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from asset_checks.bounds import Number
 from asset_checks.dialects import comparable_sql, literal, literals
+from asset_checks.sandbox import QueryFailed
 from table_io import (
     Box,
     DatabaseTable,
@@ -26,7 +28,7 @@ from table_io import (
 )
 
 ROW_NUMBER = "r"
-DECIMAL_DIGITS = 38
+_DECIMAL_DIGITS = 38
 """As many as DuckDB's decimals have."""
 _EXTENT = ("XMin", "YMin", "XMax", "YMax")
 
@@ -47,7 +49,10 @@ def stored_type(table: Table, name: str) -> pa.DataType:
 
 
 def value(table: Table, name: str) -> Input:
-    """Return a column's values: NaN is null, text compares by its bytes, and JSON is text."""
+    """Return a column's values: NaN is null, and text compares by its bytes.
+
+    JSON is text, and so are decimals that have more digits than DuckDB's.
+    """
     kind, sql = stored_type(table, name), None
     if isinstance(table, DatabaseTable):
         sql = comparable_sql(table.columns[name].sql, kind, table.database.dialect)
@@ -60,26 +65,65 @@ def value(table: Table, name: str) -> Input:
 
     def compute(batch: pa.RecordBatch) -> pa.Array:
         values = comparable(batch[name])
+        if target() == pa.large_string():
+            return decimal_text(values)
         return values.cast(target(), safe=False) if target() else values
 
     return Input(_alias(table, name), (name,), compute, sql)
 
 
-def compared_type(table: Table, name: str) -> pa.DataType:
-    """Return the type in which queries get a column, which is narrower for the widest decimals."""
-    if isinstance(table, DatabaseTable) or not pa.types.is_decimal256(stored_type(table, name)):
-        return stored_type(table, name)
-    empty = pa.record_batch({name: pa.nulls(0, table.schema.field(name).type)})
-    return value(table, name).compute(empty).type
+def is_wide(table: Table, name: str) -> bool:
+    """Return whether a column's type holds decimals with more digits than DuckDB's."""
+    return bool(pa.types.is_decimal256(stored_type(table, name)))
 
 
-def operand(table: Table, name: str) -> Input:
-    """Return a column's `value`, with a timestamp cut to microseconds.
+def exact_number(table: Table, name: str) -> Input:
+    """Return a number's `value`, which outside a database is text that is the same at any scale."""
+    own = value(table, name)
+    if pa.types.is_floating(stored_type(table, name)):
+        return own  # DuckDB reads the text that this is compared with as a float.
 
-    DuckDB cannot compare nanoseconds with a date outside the years 1677 to 2262.
+    def compute(batch: pa.RecordBatch) -> pa.Array:
+        values = decoded(batch[name])
+        is_decimal = pa.types.is_decimal(values.type)
+        return decimal_text(values if is_decimal else values.cast(pa.decimal128(19)))
+
+    return replace(own, alias=f"{own.alias}_exact", compute=compute)
+
+
+def stray_decimal(
+    table: Table, name: str, ranges: Sequence[tuple[Number, Number]], number: int
+) -> Input:
+    """Return as text each decimal that is in none of the ranges. `number` tells rules apart."""
+    kind = stored_type(table, name)
+
+    def compute(batch: pa.RecordBatch) -> pa.Array:
+        strays = decoded(batch[name])
+        for low, high in ((pa.scalar(low, kind), pa.scalar(high, kind)) for low, high in ranges):
+            strays = pc.if_else(
+                pc.or_(pc.less(strays, low), pc.greater(strays, high)), strays, None
+            )
+        return decimal_text(strays)
+
+    return Input(f"{_alias(table, name)}_stray{number}", (name,), compute)
+
+
+def operand(table: Table, name: str, is_group: bool = False) -> Input:
+    """Return a column's `value` to compute with, which fails if DuckDB cannot hold it exactly.
+
+    DuckDB cannot compare nanoseconds with a date outside the years 1677 to 2262. So a timestamp is
+    cut to microseconds, unless the rows are grouped by it.
     """
     own, kind = value(table, name), stored_type(table, name)
-    if not (pa.types.is_timestamp(kind) and kind.unit == "ns"):
+
+    def decimals(batch: pa.RecordBatch) -> pa.Array:
+        if not pa.types.is_decimal((values := own.compute(batch)).type):
+            raise QueryFailed(f"{name} needs more than the {_DECIMAL_DIGITS} digits that SQL keeps")
+        return values
+
+    if is_wide(table, name):
+        return replace(own, compute=decimals)
+    if is_group or not (pa.types.is_timestamp(kind) and kind.unit == "ns"):
         return own
     return Input(
         f"{own.alias}_us",
@@ -175,12 +219,12 @@ def _postgis(table: Table, name: str, template: str) -> str | None:
 
 
 def _narrowest_decimal(arrays: Iterable[pa.Array]) -> pa.DataType:
-    """Return a decimal type of DuckDB's that holds all the values, or float64 if none does."""
+    """Return a decimal type of DuckDB's that holds all the values, or text if none does."""
     whole = scale = 0
     for text in (decimal_text(decoded(array)) for array in arrays):
         before = pc.replace_substring_regex(text, r"^-|\..*", "")
         after = pc.replace_substring_regex(text, r"^[^.]*\.?", "")
         whole = max(whole, pc.max(pc.binary_length(before)).as_py() or 0)
         scale = max(scale, pc.max(pc.binary_length(after)).as_py() or 0)
-    fits = whole + scale <= DECIMAL_DIGITS
-    return pa.decimal128(DECIMAL_DIGITS, scale) if fits else pa.float64()
+    fits = whole + scale <= _DECIMAL_DIGITS
+    return pa.decimal128(_DECIMAL_DIGITS, scale) if fits else pa.large_string()

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asset_checks.conditions import Condition, Lookup, require_comparable
-from asset_checks.inputs import stored_type, value
+from asset_checks.inputs import Input, exact_number, is_wide, stored_type, value
 from asset_checks.queries import Count, Queries, run_in_database
 from asset_checks.violations import MAX_EXAMPLES, Violation, example
 from descriptions import Description, ForeignKey, Rule
@@ -90,13 +90,16 @@ def repeat_condition(rule: Rule, table: Table, number: int) -> Condition:
 def reference_condition(rule: Rule, table: Table, referenced: Referenced, number: int) -> Condition:
     """Bind a foreign key, or raise `UserError` with the reason that it cannot be checked."""
     assert isinstance(rule.constraint, ForeignKey)
-    other, target = referenced(rule.constraint.dataset)
-    to = rule.constraint.to or other.key
+    description, target = referenced(rule.constraint.dataset)
+    to = rule.constraint.to or description.key
     if len(to) != len(rule.columns):
-        raise Unavailable(f"the key there is {format_value(other.key)}")
+        raise Unavailable(f"the key there is {format_value(description.key)}")
     require_comparable(table, rule.columns, "the data here")
     require_comparable(target, to, "the data there")
-    ours = tuple(value(table, name) for name in rule.columns)
+    pairs = zip(rule.columns, to, strict=True)
+    ours, theirs = zip(
+        *(_matchable(table, own, target, other) for own, other in pairs), strict=True
+    )
     shown = tuple(each.alias for each in ours)
     is_complete = " AND ".join(f"{alias} IS NOT NULL" for alias in shown)
     sides = ((table, rule.columns), (target, to))
@@ -107,6 +110,15 @@ def reference_condition(rule: Rule, table: Table, referenced: Referenced, number
     if any(a != b and not {a, b} <= set(NUMERIC_TYPES) for a, b in zip(*kinds, strict=True)):
         here, there = map(", ".join, kinds)
         raise Unavailable(f"{here} cannot be compared with its key's {there}")
-    lookup = Lookup(f"j{number}", target, tuple(value(target, name) for name in to), ours)
+    lookup = Lookup(f"j{number}", target, theirs, ours)
     fault = f"{is_complete} AND {lookup.name}.k0 IS NULL"
     return Condition(rule, fault, ours, shown, lookups=(lookup,))
+
+
+def _matchable(table: Table, own: str, target: Table, other: str) -> tuple[Input, Input]:
+    """Return two tables' columns in forms that are equal only where their values are."""
+    are_numbers = {table.type_of(own), target.type_of(other)} <= set(NUMERIC_TYPES)
+    read = (
+        exact_number if are_numbers and (is_wide(table, own) or is_wide(target, other)) else value
+    )
+    return read(table, own), read(target, other)

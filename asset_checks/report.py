@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from asset_checks.hints import Hints
-from asset_checks.violations import HIDDEN, Example, Violation
-from ridescore_core import printable
+from asset_checks.violations import Example, Violation
+from ridescore_core import HIDDEN, printable
 
 
 def format_report(dataset: str, found: Sequence[Violation], hints: Hints) -> str:

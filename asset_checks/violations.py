@@ -9,12 +9,10 @@ from typing import Any, Self
 import pyarrow as pa
 
 from descriptions import Check, Description, Expression, ForeignKey, Rule, Tolerance
+from ridescore_core import HIDDEN as HIDDEN
 from ridescore_core import counted
 
 MAX_EXAMPLES = 5
-
-HIDDEN = "(hidden)"
-"""Stands for a value of a column that is tagged `pii`."""
 
 _MAX_CHARACTERS = 80
 
@@ -123,7 +121,7 @@ def offending_rows(found: Iterable[Violation]) -> int:
 
 def private_columns(description: Description) -> set[str]:
     """Return the columns whose values no finding may show."""
-    return {c.name for c in description.columns if "pii" in map(str.lower, c.tags)}
+    return {column.name for column in description.columns if column.is_private}
 
 
 def example(row: int | None, key: dict[str, pa.Scalar], values: Sequence[pa.Scalar]) -> Example:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from asset_checks import Datasets, private_columns
+from asset_checks import Datasets
 from data_package.as_of import as_of, first_and_last_days
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
@@ -54,8 +54,7 @@ def check_datasets(plan: Plan, project: Datasets) -> CheckedData:
                     first_and_last_days(project, name, column)
             reasons += _partly_absent(name, project)
             guesses = (table.encoding_guess for table in project.parts(name).values())
-            is_private = private_columns(project.description(name))
-            reasons += [f"{name}: {g.request if is_private else g}" for g in guesses if g][:1]
+            reasons += [f"{name}: {guess}" for guess in guesses if guess][:1]
         except UserError as error:
             reasons.append(error)
     if not reasons:

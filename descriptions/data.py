@@ -14,7 +14,8 @@ def open_described(data: object, description: Description) -> Table:
     columns = (*description.columns, *description.expected_columns)
     types = {c.name: c.type for c in columns}
     required = {c.name for c in columns if not c.nullable} | set(description.key)
-    table = open_table(data, types, format, description.dataset, required)
+    private = {c.name for c in columns if c.is_private}
+    table = open_table(data, types, format, description.dataset, required, private)
     if table.file:  # Older writers of Parquet do not mark text as such.
         names = (name for name in table.schema.names if name not in table.geometry)
         table = binary_as_text(table, [n for n in names if types.get(n, "string") == "string"])

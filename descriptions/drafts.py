@@ -18,7 +18,7 @@ from descriptions.merge import MergeResult, in_order, merge_description, new_des
 from descriptions.model import Column, Description
 from descriptions.problems import Malformed
 from descriptions.schema import editor_comment
-from descriptions.standards.seed import Seed
+from descriptions.standards.seed import Seed, stated
 from descriptions.yaml_io.renderer import as_read_back
 from ridescore_core import CannotRun, atomic_file
 from table_io import Format, Table
@@ -51,8 +51,12 @@ class Draft:
             fields["format"] = {**(fields.get("format") or {}), **format.settings}
         result, table = MergeResult(fields), None
         if read:
-            # The file is opened with the seed's types and format, where the description has none.
-            typed = {n: {"type": c["type"]} for n, c in seed.columns.items() if "type" in c}
+            # The file is opened with the seed's types, tags and format, unless they are described.
+            typed = {
+                name: stated(type=column["type"], tags=column.get("tags"))
+                for name, column in seed.columns.items()
+                if "type" in column
+            }
             settings = {"format": seed.fields["format"]} if "format" in seed.fields else {}
             opening = MergeResult(deepcopy(fields))
             fill_description(opening, before.fields, Seed(path.stem, settings, typed))

@@ -231,7 +231,8 @@ def _update_column(
         result.changes.append(f"+ {name} is revived: the data has it again")
     if seen.type != column.type and not seen.typeless:
         entry["type"] = seen.type
-        cause = "" if seen.cast_failure is None else f", for values such as {seen.cast_failure!r}"
+        is_shown = seen.cast_failure is not None and not column.is_private
+        cause = f", for values such as {seen.cast_failure!r}" if is_shown else ""
         result.changes.append(f"~ {name}.type: {column.type} -> {seen.type}{cause}")
         if entry.get("range") == TODO and seen.type not in NUMERIC_TYPES:
             del entry["range"]  # which nobody wrote, and which would now be a mistake
@@ -249,17 +250,19 @@ def _update_column(
     if column.bounds and seen.span and "range" not in tolerances:
         (low, high), (least, most) = column.bounds, seen.span
         if (low is not None and least < low) or (high is not None and most > high):
+            extent = "" if column.is_private else f" from {span_text(seen)},"
             result.concerns.append(
-                f"{name} runs from {span_text(seen)}, outside its range "
-                f"{format_value(column.bounds)}: "
+                f"{name} runs{extent} outside its range {format_value(column.bounds)}: "
                 "fix the data, or widen the range yourself"
             )
     is_listed = column.values is not None and "values" not in tolerances
     if is_listed and seen.filled and seen.type in VALUE_READERS:
-        _add_values(result, entry, seen)
+        _add_values(result, entry, seen, column.is_private)
 
 
-def _add_values(result: MergeResult, entry: dict[str, Any], seen: ColumnStats) -> None:
+def _add_values(
+    result: MergeResult, entry: dict[str, Any], seen: ColumnStats, is_private: bool
+) -> None:
     new = set(seen.values or ())
     for text in entry["values"]:
         with suppress(ValueError):  # after a change of type; validation reports it
@@ -269,6 +272,8 @@ def _add_values(result: MergeResult, entry: dict[str, Any], seen: ColumnStats) -
             f"{seen.name} has new values too many or too long for a category: "
             "fix the data, or delete its `values`"
         )
+    elif new and is_private:
+        result.concerns.append(f"{seen.name} has new values: fix the data, or list them yourself")
     elif new:
         listed, added = entry["values"], unexplained_values(new)
         entry["values"] = [*listed, *added] if isinstance(listed, list) else listed | added

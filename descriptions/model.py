@@ -146,6 +146,11 @@ class Column(_Frozen):
     """The data no longer carries this column. It keeps its prose and stays out of packages."""
 
     @property
+    def is_private(self) -> bool:
+        """Whether it is tagged `pii`, so that no report may show its values."""
+        return "pii" in map(str.lower, self.tags)
+
+    @property
     def bounds(self) -> tuple[Bound, Bound] | None:
         """The range of a numeric column, which is None while the field says `TODO`."""
         return None if self.type in TEMPORAL_TYPES else self._ends

@@ -14,27 +14,13 @@ from sqlglot import exp
 
 from descriptions.problems import did_you_mean
 from ridescore_core import sql_name
+from table_io import DUCKDB_TYPES
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 120
 """How deeply an expression may nest. Each `and` or `+` of a chain counts as a level."""
 
 _DIALECT = "duckdb"
-_SQL_TYPES = {
-    "string": "VARCHAR",
-    "bool": "BOOLEAN",
-    "int16": "SMALLINT",
-    "int32": "INTEGER",
-    "int64": "BIGINT",
-    "float32": "REAL",
-    "float64": "DOUBLE",
-    "decimal": "DECIMAL",
-    "date": "DATE",
-    "time": "TIME",
-    "timestamp": "TIMESTAMP",
-    "json": "VARCHAR",
-    "geometry": "BLOB",
-}
 _CAST_TYPES = """BOOLEAN TINYINT SMALLINT INT BIGINT INT128 FLOAT DOUBLE DECIMAL TEXT VARCHAR DATE
     TIME TIMESTAMP TIMESTAMPNTZ TIMESTAMPTZ INTERVAL UUID"""
 _SYNTAX = """Column Identifier Literal Boolean Null Paren Tuple Var Interval DataType DataTypeParam
@@ -71,7 +57,7 @@ def parse_condition(sql: str, types: Mapping[str, str], absent: Collection[str] 
     for column in list(tree.find_all(exp.Column, bfs=False)):
         name = _column_named(column, types)
         if name in absent:
-            column.replace(exp.cast(exp.null(), _SQL_TYPES[types[name]], dialect=_DIALECT))
+            column.replace(exp.cast(exp.null(), DUCKDB_TYPES[types[name]], dialect=_DIALECT))
         else:
             column.replace(exp.column(name, quoted=True))
             columns.append(name)
@@ -87,7 +73,7 @@ def type_error(condition: Condition, by: Collection[str], types: Mapping[str, st
     import duckdb
 
     names = dict.fromkeys([*condition.columns, *by])
-    nulls = ", ".join(f"NULL::{_SQL_TYPES[types[name]]} AS {sql_name(name)}" for name in names)
+    nulls = ", ".join(f"NULL::{DUCKDB_TYPES[types[name]]} AS {sql_name(name)}" for name in names)
     groups = f"GROUP BY {', '.join(map(sql_name, by))}" if by else ""
     config = {"enable_external_access": False, "autoload_known_extensions": False, "threads": 1}
     try:

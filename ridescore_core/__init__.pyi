@@ -11,6 +11,7 @@ from .errors import DataError as DataError
 from .errors import NextStep as NextStep
 from .errors import Unavailable as Unavailable
 from .errors import UserError as UserError
+from .formatting import HIDDEN as HIDDEN
 from .formatting import and_more as and_more
 from .formatting import counted as counted
 from .formatting import first_few as first_few

@@ -3,6 +3,9 @@
 import unicodedata
 from collections.abc import Sequence
 
+HIDDEN = "(hidden)"
+"""Stands for a value of a column that is tagged `pii`."""
+
 _CONTROL_CATEGORIES = ("Cc", "Cf", "Cs", "Zl", "Zp")
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in emoji
 

@@ -42,6 +42,7 @@ from .readers.discovery import datasets_in as datasets_in
 from .readers.esri import as_geojson as as_geojson
 from .readers.opening import ReadResult as ReadResult
 from .readers.opening import encoding_guess as encoding_guess
+from .readers.opening import header_is_record as header_is_record
 from .readers.opening import open_table as open_table
 from .readers.opening import read_file as read_file
 from .readers.opening import read_source as read_source
@@ -61,6 +62,7 @@ from .table import Table as Table
 from .table import cast_failures_of as cast_failures_of
 from .table import print_assumptions as print_assumptions
 from .types import COLUMN_TYPES as COLUMN_TYPES
+from .types import DUCKDB_TYPES as DUCKDB_TYPES
 from .types import GEOMETRY_TYPES as GEOMETRY_TYPES
 from .types import NUMERIC_TYPES as NUMERIC_TYPES
 from .types import Box as Box

@@ -13,7 +13,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf_16",
 }
 _WORD = re.compile(rb"[@-\xff][0-9@-\xff]*")
-_READINGS_SHOWN, _WORDS_SHOWN, _WORD_LENGTH = 5, 4, 20
+_READINGS_SHOWN, _WORDS_SHOWN, _WORD_LENGTH, _LETTERS_SHOWN = 5, 4, 20, 8
 
 
 @dataclass(frozen=True)
@@ -25,22 +25,22 @@ class EncodingGuess:
     encoding: str
     """The encoding that it was read in."""
     sample: bytes = field(repr=False)
+    is_private: bool = False
+    """Whether the file has a private column, so that none of its words may be shown."""
     file: str = "the file"
 
     def __str__(self) -> str:
-        return f"{self.request}: {self.readings()}"
-
-    @property
-    def request(self) -> str:
-        """What to do, with none of the file's words."""
         return (
             f"line {self.line} of {self.file} is not UTF-8, so its encoding is a guess; correct "
-            "that line, or set `encoding` under `format` to the right one"
-        )
+            "that line, or set `encoding` under `format` to the right one: "
+        ) + self.readings()
 
     def words(self, encoding: str) -> str:
-        """Return a few decoded words by which a person can tell whether an encoding is right."""
+        """Return a few decoded words, or else letters, that show whether an encoding is right."""
         text = self.sample.decode(encoding, "replace")
+        if self.is_private:  # They are sorted, so that they spell nothing.
+            letters = sorted({*re.findall("[^\0-\x7f]", text)})
+            return ", ".join(map(repr, letters[:_LETTERS_SHOWN]))
         shown, seen = list[str](), set(map(chr, range(128)))
         for word in dict.fromkeys(re.findall(r"[\w\x80-\U0010ffff]+", text)):
             if len(shown) < _WORDS_SHOWN and not seen.issuperset(word):

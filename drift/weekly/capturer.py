@@ -18,7 +18,8 @@ from drift.watch.downloads import DownloadCache
 from drift.watch.resource import Failure, Found, LocalIOError, Resource, Target, Unchanged, failure
 from drift.weekly.reprofile import parser_versions, profile
 from drift.weekly.shards import WHOLE, CaptureResults, Shard
-from ridescore_core import DataError, printable, sha256_of
+from ridescore_core import DataError, UserError, printable, sha256_of
+from table_io import Format, header_is_record, read_file
 
 _KEPT_READERS = ("file", "source", "table")
 """The readers whose files are kept. A dataset is not, since it can be built again."""
@@ -110,13 +111,17 @@ class Capturer:
     ) -> SchemaSnapshot:
         with limits.read_slot(path):
             snapshot = profile(path, metadata, limits.MAX_ROWS)
-        if metadata.reader == "file" and _is_loose_text(snapshot):
-            before = None
-            with suppress(DamagedRow):
-                before = self.history.snapshot(last.snapshot) if last else None
-            one_phrase = not snapshot.rows and len(snapshot.columns) < 2
-            if _share_nothing(before, snapshot) if before else one_phrase:
-                raise DataError("it holds a message in plain text, and no table")
+        if metadata.reader != "file" or not _is_all_text(snapshot):
+            return snapshot
+        before = None
+        with suppress(DamagedRow):
+            before = self.history.snapshot(last.snapshot) if last else None
+        one_phrase = not snapshot.rows and len(snapshot.columns) < 2
+        if _is_loose(snapshot) and (_share_nothing(before, snapshot) if before else one_phrase):
+            raise DataError("it holds a message in plain text, and no table")
+        if last and before and before.by_name.keys() != snapshot.by_name.keys():
+            with limits.read_slot(path):
+                _require_header(self.history.kept / last.metadata.content, path, metadata)
         return snapshot
 
     def _commit(self, captured: list[tuple[str, CaptureMetadata, SchemaSnapshot | None]]) -> None:
@@ -136,13 +141,30 @@ class Capturer:
                     repeat_capture(db, replace(self._known[name], metadata=metadata))
 
 
-def _is_loose_text(snapshot: SchemaSnapshot) -> bool:
-    """Return whether it looks like an error message: a lone header, or a few uneven lines."""
+def _is_all_text(snapshot: SchemaSnapshot) -> bool:
+    texts = (column.type == "string" or not column.filled for column in snapshot.columns)
+    return not snapshot.exact_types and all(texts)
+
+
+def _is_loose(snapshot: SchemaSnapshot) -> bool:
+    """Return whether text looks like an error message: a lone header, or a few uneven lines."""
     columns = snapshot.columns
     uneven = len(columns) < 2 or any(column.filled < snapshot.rows for column in columns)
-    all_text = all(column.type == "string" or not column.filled for column in columns)
-    is_short = snapshot.rows < _MAX_MESSAGE_LINES
-    return not snapshot.exact_types and all_text and is_short and (uneven or snapshot.rows < 2)
+    return snapshot.rows < _MAX_MESSAGE_LINES and (uneven or snapshot.rows < 2)
+
+
+def _require_header(kept: Path, path: Path, metadata: CaptureMetadata) -> None:
+    """Raise if the first row of either version is data in the other, and so names no columns."""
+    format = Format.model_validate(metadata.format)
+    try:
+        old, new = (read_file(each, limits.MAX_ROWS, format).table for each in (kept, path))
+    except UserError:  # The earlier copy is gone, or does not fit today's settings.
+        return
+    if header_is_record(new, old) or header_is_record(old, new):
+        raise DataError(
+            "the first row of this or the last version is a record in the other; give its entry "
+            "format: {header_rows: 0} if it now has no header, or else format: {header_row: 1}"
+        )
 
 
 def _share_nothing(before: SchemaSnapshot, after: SchemaSnapshot) -> bool:

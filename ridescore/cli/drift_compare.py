@@ -1,6 +1,7 @@
 """`ridescore drift compare`: two files as two versions of one resource, or of several."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,8 @@ from table_io import Format
 
 if TYPE_CHECKING:
     from drift import Verdict
+
+_NO_HEADER = "it is read as having no header, since the other file has its first row as data"
 
 
 @click.command("compare")
@@ -60,11 +63,14 @@ def _verdict(sides: list[tuple[Path, Format | None]], name: str, unsure: list[st
     import pyarrow as pa
 
     from drift import DriftContext, Provenance, classify_change, take_snapshot
-    from table_io import ReadResult, Table, read_file
+    from table_io import ReadResult, Table, header_is_record, read_file
 
-    snapshots = []
-    for path, format in sides:
-        reading = read_file(path, format=format) if format else ReadResult(Table.of(pa.table({})))
+    absent, snapshots = ReadResult(Table.of(pa.table({}))), []
+    readings = [read_file(path, format=format) if format else absent for path, format in sides]
+    for (path, format), reading, other in zip(sides, readings, readings[::-1], strict=True):
+        if format and header_is_record(reading.table, other.table):
+            reading = read_file(path, format=format.with_settings(header_rows=0))
+            reading = replace(reading, unsure=(_NO_HEADER, *reading.unsure))
         snapshots.append(take_snapshot(reading.table, (), Provenance()))
         unsure += [f"{path}{f', {name}' * bool(name)}: {each}" for each in reading.unsure]
     return classify_change(snapshots[0], snapshots[1], DriftContext(like_for_like=True))

@@ -76,7 +76,7 @@ def _note_non_number(name: str, text: pa.Array, context: ReadContext) -> None:
     if strays and (numbers.are_mostly_numbers(text) or marks == strays != values):
         missing = settings(missing=[*(context.format.missing or ()), *marks])
         advice = f"; if that is a missing value, set {missing} and the column's type"
-        cause = f"it holds {strays[0]!r}{advice if marks == strays else ''}"
+        cause = f"it holds {context.quoted(strays[0], name)}{advice if marks == strays else ''}"
         context.assume(f"the numbers in column {name!r} are text, since {cause}")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ridescore_core import DataError
+from ridescore_core import HIDDEN, DataError, first_few
 from table_io.encoding import EncodingGuess
 from table_io.format import DEFAULT_FORMAT, Format
 from table_io.readers.layout import Row, kind_of_cell
@@ -26,6 +26,8 @@ class ReadContext:
     """The dataset's name, which chooses among a file's tables where `format` does not."""
     required: Collection[str] = ()
     """The described columns that cannot be null."""
+    private: Collection[str] = ()
+    """The columns whose values no message may quote."""
     watching: bool = False
     """Whether the file is read for drift, so that a doubt is recorded and not raised."""
     verbatim: bool = False
@@ -52,6 +54,11 @@ class ReadContext:
             and all(any(map(str.isdigit, word)) and len(word.split()) < 4 for word in words)
         )
 
+    def quoted(self, value: str, column: str | None = None) -> str:
+        """Return a value for a message, unless its column is private or, if unknown, may be."""
+        is_private = bool(self.private) if column is None else column in self.private
+        return HIDDEN if is_private else repr(value)
+
     def assume(self, sentence: str) -> None:
         self.assumed[sentence] = None
 
@@ -66,8 +73,8 @@ class ReadContext:
         given, tables = getattr(self.format, setting), tables or names
         if given in names:
             return str(given)
-        wanted = _slug(given or self.name)
-        alike = [name for name in names if wanted and _slug(name) == wanted]
+        wanted = slug(given or self.name)
+        alike = [name for name in names if wanted and slug(name) == wanted]
         if len(alike) == 1:
             tables = alike
         elif given:
@@ -105,10 +112,10 @@ def settings(**values: object) -> str:
     return "format: {" + ", ".join(f"{key}: {value!r}" for key, value in values.items()) + "}"
 
 
-def _slug(name: str) -> str:
+def slug(name: str) -> str:
+    """Return the name's letters and digits, in lower case."""
     return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _listed(names: Collection[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED:,} more" * (len(names) > _NAMES_LISTED)
-    return ", ".join(map(repr, list(names)[:_NAMES_LISTED])) + more
+    return ", ".join(first_few([*map(repr, names)], _NAMES_LISTED))

@@ -69,7 +69,8 @@ def footer_rows(
     drop = f"leave out the last {counted(count, 'row')} with {settings(footer_rows=count)}"
     keep = f"say that all are records with {settings(footer_rows=0)}"
     advice = f"{drop}, or {keep}" if is_sure else f"{keep}, or {drop}"
-    context.doubt(f"row {numbers[start]}, with {first!r}, looks like totals or a note; {advice}")
+    shown = context.quoted(first, names[rows[start].index(first)])
+    context.doubt(f"row {numbers[start]}, with {shown}, looks like totals or a note; {advice}")
     return 0
 
 

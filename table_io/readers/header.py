@@ -74,9 +74,9 @@ def read_header(head: Head, format: Format, context: ReadContext) -> Header:
     for name, given in zip(names, written, strict=True):
         if given not in ("", name) and not (context.format.header_rows or name in context.declared):
             context.doubt(
-                f"the header in row {first} names {given!r} {written.count(given)} times; read the "
-                f"later as {name!r} with {settings(header_rows=rows)}, or give each its own name. "
-                "If that row is a record, set header_rows to 0"
+                f"the header in row {first} names {context.quoted(given)} {written.count(given)} "
+                f"times; read the later as {context.quoted(name)} with {settings(header_rows=rows)}"
+                ", or give each its own name. If that row is a record, set header_rows to 0"
             )
     # A header is typed by hand, so its letter case counts only where it tells columns apart.
     spellings = {name.casefold(): name for name in context.declared}

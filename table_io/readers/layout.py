@@ -36,6 +36,7 @@ NO_VALUE = re.compile(
 """Matches placeholders that a record may have in place of a number."""
 _NEUTRAL_WORD = re.compile(r"(?i).|(not?|total|all)\b.*")
 """Matches words that are as likely in a record as in a header."""
+_ADDRESS_OR_CODE = re.compile(r"\d|https?://|\S+@\S+\.\w|.*\d{3}")
 
 Row = list[str]
 Head = dict[int, Row]
@@ -144,6 +145,15 @@ class Layout:
                 found.append(True)
         return found
 
+    def has_codes(self, number: int) -> list[bool]:
+        """Return True for each of the row's addresses and codes that is written as one below is."""
+        columns = (self._column(at, number) for at in range(self.width))
+        return [
+            True
+            for own, *below in columns
+            if _ADDRESS_OR_CODE.match(own) and _pattern(own) in map(_pattern, below)
+        ]
+
     def last_labels(self, below: int) -> int | None:
         """Return the last row of a run of labels from `below` down to the first values."""
         rows = [n for n in self.head if n >= below]
@@ -204,6 +214,11 @@ def joined_names(head: Head, first: int, last: int) -> list[str]:
         above = above[:top] + own[top:]
         names.append(" ".join(dict.fromkeys(word for word in above if word.strip(_DASHES))))
     return names
+
+
+def _pattern(cell: str) -> str:
+    """Return the cell with `a` for each run of words and `0` for each number."""
+    return re.sub(r"[^\W\d]+([ .][^\W\d]+)*", "a", re.sub(r"\d+", "0", cell))
 
 
 def is_remark(row: Row) -> bool:

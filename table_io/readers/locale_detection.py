@@ -1,7 +1,7 @@
 """Detect a file's decimal mark and date order, reading each column only as far as needed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 import pyarrow as pa
@@ -18,6 +18,8 @@ _SAMPLE_ROWS = 2_000
 
 
 class Locale:
+    """Finds each column's decimal mark and layout of dates when they are first needed."""
+
     def __init__(self, cells: Cells, context: ReadContext) -> None:
         self.cells, self.context = cells, context
         self._decimal_mark, self.date_layout = cache(self._mark), cache(self._layout)
@@ -46,7 +48,7 @@ class Locale:
                 return self._doubted(name, ambiguous, text)
         ambiguous, sample = None, None
         for text in self._texts(name):
-            if mark := numbers.decimal_mark([text[:_SAMPLE_ROWS]]) or numbers.decimal_mark([text]):
+            if mark := self._mark_of([text[:_SAMPLE_ROWS]]) or self._mark_of([text]):
                 return self._noted(mark)
             if not ambiguous and numbers.are_mostly_numbers(text):
                 ambiguous, sample = numbers.first_ambiguous(text), text
@@ -64,7 +66,8 @@ class Locale:
     def _doubted(self, name: str, ambiguous: str, sample: pa.Array) -> Mark:
         """Raise a doubt about a number, or return the likelier mark if the file is watched."""
         self.context.doubt(
-            f"{ambiguous!r} in column {name!r} may hold a decimal mark or a thousands separator; "
+            f"{self.context.quoted(ambiguous, name)} in column {name!r} may hold a decimal mark or "
+            "a thousands separator; "
             f"give the decimal mark, as {settings(decimal='.')} or {settings(decimal=',')}"
         )
         return "," if ("," in ambiguous) != numbers.look_grouped(sample) else "."
@@ -109,13 +112,16 @@ class Locale:
         return next(filter(None, map(self._mark_in, self.cells.batches())), None)
 
     def _mark_in(self, batch: pa.RecordBatch) -> Mark | None:
-        return numbers.decimal_mark(
+        return self._mark_of(
             missing_as_null(batch[field.name])
             for field in batch.schema
             if field.type == pa.string()
             and self.context.declared.get(field.name) != "string"
             and field.name not in self._list_columns
         )
+
+    def _mark_of(self, columns: Iterable[pa.Array]) -> Mark | None:
+        return numbers.decimal_mark(columns, expects_point=";" not in self.cells.delimiter)
 
     def _noted(self, mark: Mark) -> Mark:
         if mark == ",":
@@ -145,7 +151,8 @@ class Locale:
         if not ambiguous:
             return max(counts, key=counts.__getitem__, default=None)
         sentence = (
-            f"{ambiguous!r} in column {name!r} may have its day or its month first; say which with "
+            f"{self.context.quoted(ambiguous, name)} in column {name!r} may have its day or its "
+            "month first; say which with "
             f"{settings(dates='day-first')} or {settings(dates='month-first')}"
         )
         if is_declared:

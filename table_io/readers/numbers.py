@@ -25,13 +25,14 @@ _AMBIGUOUS_PER_SHORT = 20
 """Of numbers that are rounded to three places, about one in ten has fewer."""
 
 
-def decimal_mark(columns: Iterable[pa.Array]) -> Mark | None:
+def decimal_mark(columns: Iterable[pa.Array], expects_point: bool) -> Mark | None:
     """Return the decimal mark that most of the unambiguous numbers use, or None for a tie."""
-    votes = sum(_votes(text) for text in columns if has_marks(text) and are_mostly_numbers(text))
+    marked = (text for text in columns if has_marks(text) and are_mostly_numbers(text))
+    votes = sum(_votes(text, expects_point) for text in marked)
     return None if votes == 0 else "." if votes > 0 else ","
 
 
-def _votes(text: pa.Array) -> int:
+def _votes(text: pa.Array, expects_point: bool) -> int:
     """Count the numbers that only a decimal point explains, less those that only a comma does."""
     point, comma = (_matches(text, _numeral(mark)) for mark in (".", ","))
     only_point, only_comma = pc.and_not(point, comma), pc.and_not(comma, point)
@@ -39,14 +40,22 @@ def _votes(text: pa.Array) -> int:
     is_code = comma.false_count or pc.min(pc.count_substring(text, ".")).as_py() > 1
     marked = pc.match_substring_regex(text, "[.,]")
     only_comma = pc.and_(only_comma, pc.match_substring(text, ",") if is_code else marked)
-    shown = {".": text.filter(pc.and_(only_point, marked)), ",": text.filter(only_comma)}
-    for mark, other in (".,", ",."):
-        # A stray 1,5 among many such as 1.250 is likelier a slip, and must not rescale them.
-        if len(shown[mark]) and not _matches(shown[mark], r".*[.,]\d{3}(\D.*)?").true_count:
-            alike, unlike = (_matches(text, _AMBIGUOUS % m).true_count for m in (mark, other))
-            if len(shown[mark]) <= unlike + alike // _AMBIGUOUS_PER_SHORT:
-                shown[mark] = text[:0]
-    return len(shown["."]) - len(shown[","])
+    points, commas = text.filter(pc.and_(only_point, marked)), text.filter(only_comma)
+    return (0 if _may_be_slips(points, text, ".", expects_point) else len(points)) - (
+        0 if _may_be_slips(commas, text, ",", False) else len(commas)
+    )
+
+
+def _may_be_slips(short: pa.Array, text: pa.Array, mark: Mark, is_expected: bool) -> bool:
+    """Whether numbers such as 1,5 are too few to show what those such as 1,250 mean."""
+    if not len(short) or _matches(short, r".*[.,]\d{3}(\D.*)?").true_count:
+        return False
+    alike = text.filter(_matches(text, _AMBIGUOUS % mark))
+    unlike = _matches(text, _AMBIGUOUS % ".,").true_count - len(alike)
+    slips = len(alike) // _AMBIGUOUS_PER_SHORT
+    if not is_expected:  # A program that writes a half as 1,5 does not write 1,250.
+        slips = max(slips, len(alike) > 1, pc.ends_with(alike, "0").true_count)
+    return bool(len(short) <= unlike + slips)
 
 
 def has_marks(text: pa.Array) -> bool:

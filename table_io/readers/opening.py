@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ridescore_core import CannotRun, DataError
 from table_io.encoding import EncodingGuess
@@ -47,17 +48,18 @@ def open_table(
     format: Format | None = None,
     name: str = "",
     required: Collection[str] = (),
+    private: Collection[str] = (),
 ) -> Table:
     """Open a path, or a pandas, geopandas, polars or Arrow frame. An ambiguous file is refused.
 
     Where the format has no exact types, a column takes its `declared` type if all its values fit.
     The dataset's `name` chooses among a file's sheets or layers, where `format` does not.
-    A last row that lacks a `required` column may be a note.
+    A last row that lacks a `required` column may be a note. No message quotes a `private` one.
     """
     if not isinstance(data, str | os.PathLike):
         return data if isinstance(data, Table) else open_frame(data, declared or {})
     path, format = Path(data), Format.model_validate(format or DEFAULT_FORMAT)
-    return _table(path, ReadContext(declared or {}, format, name, required))
+    return _table(path, ReadContext(declared or {}, format, name, required, private))
 
 
 def read_source(path: Path, format: Format = DEFAULT_FORMAT) -> Table:
@@ -89,6 +91,22 @@ def encoding_guess(path: Path, format: Format = DEFAULT_FORMAT) -> EncodingGuess
         if kind in ("csv", "json"):
             as_utf8(unpacked, context, scratch)
     return replace(context.guesses[0], file=str(path)) if context.guesses else None
+
+
+def header_is_record(table: Table, other: Table) -> bool:
+    """Whether a table of text took its names from a row that another version holds as data."""
+    names, theirs = table.schema.names, other.schema.names
+    new = [
+        (name, column) for name, column in zip(names, theirs, strict=False) if name not in theirs
+    ]
+    return (
+        not (table.exact_types or {"header_row", "header_rows"} & table.format.settings.keys())
+        and 2 * len(new) >= len(names) == len(theirs)
+        and {*table.schema.types, *other.schema.types} == {pa.string()}
+        and any(
+            pc.equal(b[column], name).true_count for b in other.batches() for name, column in new
+        )
+    )
 
 
 def tables_in(path: Path, format: Format = DEFAULT_FORMAT) -> dict[str, Format]:

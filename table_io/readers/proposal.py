@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise, takewhile
 
 from table_io.format import MAX_HEADER_ROWS, Format
-from table_io.readers.context import ReadContext, settings
+from table_io.readers.context import ReadContext, settings, slug
 from table_io.readers.layout import (
     LONGEST_PREAMBLE,
     MOST_HEADER_ROWS,
@@ -59,6 +59,8 @@ def propose_header(layout: Layout, context: ReadContext) -> Format:
     if not (at := format.header_row or _header_row(layout, context)):
         return format.with_settings(header_row=_first_record(layout, context), header_rows=0)
     first, last = _extent(layout, at, format)
+    if not (format.header_row or format.header_rows):
+        _check_names(layout, first, last, context)
     if not format.header_rows:
         _check_below_header(layout, first, last, context)
     return format.with_settings(
@@ -95,7 +97,7 @@ def _header_row(layout: Layout, context: ReadContext) -> int | None:
     head, at = layout.head, layout.first_spanning()
     above = [n for n in head if n < at]
     is_all_text = not layout.value_columns
-    alike = layout.recurs_below(at) if is_all_text and not above else []
+    alike = layout.recurs_below(at) + layout.has_codes(at) if is_all_text and not above else []
     if 2 * sum(alike) > len(alike) or (layout.is_record(at) and not _counts_up(head[at])):
         # A title padded to the table's width is no header. One that is not makes the rows too long.
         if (
@@ -183,6 +185,21 @@ def _extent(layout: Layout, at: int, format: Format) -> tuple[int, int]:
     return first, last
 
 
+def _check_names(layout: Layout, first: int, last: int, context: ReadContext) -> None:
+    """Raise a doubt if neither the values below a header nor the description bears it out."""
+    if layout.is_heading(last):
+        return
+    names = map(slug, joined_names(layout.head, first, last))
+    if not context.declared:
+        if not layout.value_columns:
+            context.assume(f"row {first} is the header; if it is a record, set header_rows to 0")
+    elif {*map(slug, context.declared)}.isdisjoint(filter(None, names)):
+        context.doubt(
+            f"row {first} has none of the described names, so it may be a record; say so with "
+            f"{settings(header_rows=0)}, or that it is the header with {settings(header_row=first)}"
+        )
+
+
 def _check_below_header(layout: Layout, first: int, last: int, context: ReadContext) -> None:
     """Raise a doubt if the rows below the header do not look like records."""
     head, values, every = layout.head, layout.value_columns, range(layout.width)
@@ -215,8 +232,8 @@ def doubt_row(layout: Layout, more: int, first: int, last: int, context: ReadCon
     keep = f"that it is a record with {settings(header_rows=last - first + 1)}"
     is_sure = 0 < len(layout.value_columns) < 2 * len(words) or last + 1 not in layout.head
     context.doubt(
-        f"row {more}, with {words[0]!r}, looks like units or more of the header; say "
-        f"{f'{join}, {keep}' if is_sure else f'{keep}, {join}'}, "
+        f"row {more}, with {context.quoted(words[0])}, looks like units or more of the header; "
+        f"say {f'{join}, {keep}' if is_sure else f'{keep}, {join}'}, "
         f"or that it is the whole header with {settings(header_row=more)}"
     )
 

@@ -48,9 +48,8 @@ def as_utf8(path: Path, context: ReadContext, scratch: Scratch) -> Path:
         encoding = "utf-8"
     bad_line = _first_bad_line(path, encoding) if sample or is_wide else 0
     if bad_line:
-        guess = EncodingGuess(
-            bad_line, codecs.lookup(encoding_of(bytes(sample))).name, bytes(sample)
-        )
+        likeliest = codecs.lookup(encoding_of(bytes(sample))).name
+        guess = EncodingGuess(bad_line, likeliest, bytes(sample), bool(context.private))
         if not is_stated:
             encoding, bad_line = guess.encoding, _first_bad_line(path, guess.encoding)
             context.guesses.append(guess)

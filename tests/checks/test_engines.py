@@ -226,3 +226,47 @@ def test_the_widest_decimals_compare_with_any_number(parquet, number, offenders)
     values = pa.array([Decimal(number)], pa.decimal256(76, 38))
     run(column("", values, offenders, range=[0.5, 1000]), parquet)
     run(column("", values, 1, values_=[0.5, 1000]), parquet)
+
+
+BIG, TINY = Decimal(10**30), Decimal("1e-30")
+NEAR_BIG = Decimal(f"{10**30}.{'0' * 29}1")
+
+
+def wide(*numbers):
+    return pa.array(numbers, pa.decimal256(76, 38))
+
+
+class TestDecimalsOfOver38Digits:
+    def test_a_range_and_a_list_see_the_last_digit(self, parquet):
+        values = wide(BIG, NEAR_BIG, TINY, None)
+        run(column("", values, 1, range=[0, 10**30]), parquet)
+        run(column("", values, 0, range=[1e-30, None]), parquet)
+        run(column("", values, 1, values_=[10**30, 1e-30]), parquet)
+
+    def test_a_key_sees_it(self, check):
+        assert not check({"a": wide(BIG, NEAR_BIG)}, {"a": "decimal"}, key=["a"])
+        [found] = check({"a": wide(NEAR_BIG, BIG, NEAR_BIG)}, {"a": "decimal"}, key=["a"])
+        assert (found["rows"], Decimal(found["examples"][0]["value"])) == (2, NEAR_BIG)
+
+    @pytest.mark.parametrize(
+        ("theirs", "offenders"),
+        [
+            (wide(BIG, Decimal(7)), 1),
+            (wide(NEAR_BIG, BIG, Decimal(7)), 0),
+            (pa.array([BIG, Decimal(7)], pa.decimal128(38, 2)), 1),
+            (pa.array([7]), 2),
+            (pa.array([7.0]), 2),
+        ],
+    )
+    def test_a_reference_sees_it(self, theirs, offenders):
+        fields = {"columns": [{"name": "a", "type": "decimal"}], "key": "a"}
+        own = Description(dataset="t", references=[{"columns": "a", "dataset": "u"}], **fields)
+        other = Description(dataset="u", **fields), Table.of(pa.table({"a": theirs}))
+        table = Table.of(pa.table({"a": wide(BIG, NEAR_BIG, Decimal(7))}))
+        assert sum(each.rows for each in check_table(own, table, lambda _: other)) == offenders
+
+    def test_a_sql_rule_fails_and_says_why(self, check):
+        rules = [{"name": "small", "sql": f"a <= {10**30}"}]
+        assert not check({"a": wide(BIG)}, {"a": "decimal"}, rules=rules)
+        [found] = check({"a": wide(NEAR_BIG)}, {"a": "decimal"}, rules=rules)
+        assert "not checked against small, because a needs more than the 38" in found["message"]

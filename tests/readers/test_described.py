@@ -72,6 +72,45 @@ class TestHeaderAndDelimiter:
             read("Hill,dairy\nFen,dairy\nLey,beef\n")
         assert read("name,type\nid,number\nname,text\n")["name"] == ["id", "name"]
 
+    @pytest.mark.parametrize("first", ["Hill,Ann", "Hill,NA", "Farms\n\nHill,Ann"])
+    def test_a_row_with_none_of_the_described_names_may_be_a_record(self, first):
+        text, declared = f"{first}\nFen,Bo\nLey,Cy\n", dict.fromkeys(["farm", "kept_by"], "string")
+        with pytest.raises(
+            DataError, match=r"none of the described names.*header_rows: 0"
+        ) as error:
+            read(text, declared)
+        assert "Hill" not in str(error.value)
+        assert read(text, declared, header_rows=0)["farm"] == ["Hill", "Fen", "Ley"]
+
+    def test_other_names_are_a_header_if_the_values_or_a_setting_say_so(self):
+        assert list(read("holding,herd\nHill,31\nFen,5\n", FARMS)) == ["holding", "herd"]
+        assert list(read("a,b\nHill,Ann\n", FARMS, header_row=1)) == ["a", "b"]
+        assert list(read("Kept by,b\nAnn,Hill\n", {"kept_by": "string"})) == ["Kept by", "b"]
+
+    @pytest.mark.parametrize(
+        "cells",
+        ["ann@a.org bo.li@b.org", "https://a.org/x https://b.org/y", "AB123 XYZ4567", "1st 22nd"],
+    )
+    def test_an_address_or_a_code_like_those_below_is_no_name(self, cells):
+        rows = "Hill,{}\nFen,{}\n".format(*cells.split())
+        with pytest.raises(DataError, match="row 1 looks like a record"):
+            read(rows)
+        assert read(f"farm,iso3\n{rows}")["farm"] == ["Hill", "Fen"]
+
+    def test_a_header_that_nothing_bears_out_is_said(self):
+        [said] = open_table(saved("Hill,Ann\nFen,Bo\n")).assumed
+        assert said.startswith("row 1 is the header")
+
+    def test_another_version_shows_that_the_header_is_gone(self, ridescore):
+        rows = "Hill,Ann\nFen,Bo\nLey,Cy\n"
+        files = saved(f"farm,keeper\n{rows}", "old.csv"), saved(rows)
+        output = ridescore("drift", "compare", *files).output
+        assert "t.csv: it is read as having no header" in output
+        assert "Hill" not in output
+        renamed = ridescore("drift", "compare", files[0], saved(f"holding,owner\n{rows}")).output
+        assert "holding" in renamed
+        assert "no header" not in renamed
+
 
 class TestLastRow:
     @pytest.mark.parametrize(
@@ -263,14 +302,30 @@ class TestNothingChangesInSilence:
             (";", "1,250", "0.5"),
         ],
     )
-    def test_a_stray_number_does_not_rescale_its_column(self, delimiter, usual, stray):
-        rows = "".join(f'Hill{delimiter}"{cell}"\n' for cell in [usual] * 50 + [stray])
+    @pytest.mark.parametrize("count", [1, 3, 19, 50])
+    def test_a_stray_number_does_not_rescale_its_column(self, delimiter, usual, stray, count):
+        rows = "".join(f'Hill{delimiter}"{cell}"\n' for cell in [usual] * count + [stray])
         path = saved(f"farm{delimiter}milk\n{rows}")
         if delimiter == ",":
             assert open_table(path, {"milk": "float64"}).cast_failures == {"milk": stray}
         else:
             with pytest.raises(DataError, match="give the decimal mark"):
                 open_table(path, {"milk": "float64"})
+
+    @pytest.mark.parametrize("cells", ["1,234 2,345 1,5", "1,250 2,500 1,5 2,5", "1.250 3.125 1.5"])
+    def test_a_few_short_fractions_settle_nothing(self, cells):
+        rows = "".join(f"Hill;{cell}\n" for cell in cells.split())
+        with pytest.raises(DataError, match="give the decimal mark"):
+            read(f"farm;milk\n{rows}")
+
+    @pytest.mark.parametrize(
+        ("delimiter", "cells"),
+        [(";", "1,125 2,375 1,5 2,25"), (";", "1,250 0,125 1,5"), (",", "1.250 3.125 1.5 7")],
+    )
+    def test_fractions_of_several_lengths_are_read(self, delimiter, cells):
+        rows = "".join(f"Hill{delimiter}{cell}\n" for cell in cells.split())
+        numbers = [float(cell.replace(",", ".")) for cell in cells.split()]
+        assert read(f"farm{delimiter}milk\n{rows}")["milk"] == numbers
 
     @pytest.mark.parametrize(
         ("text", "kind"),
@@ -350,3 +405,27 @@ class TestGuessedEncoding:
         Path("t.csv").write_bytes(self.NAMES.encode() + b"Jos\xe9,4\n")
         guess = read_file(Path("t.csv")).table.encoding_guess
         assert (guess.line, guess.readings().split()[0]) == (5, "utf-8")
+
+
+@pytest.mark.parametrize("command", ["check", "describe"])
+@pytest.mark.parametrize(
+    ("entry", "rows", "secret", "said"),
+    [
+        ({"type": "string"}, "Ann;1\nRenée;2", "Ren", "gives 'é'"),
+        ({"type": "string", "format": {"encoding": "utf-8"}}, "Renée;2", "Ren", "gives 'é'"),
+        ({"type": "string"}, "a;31\nb;47\nc;58\nRenate;136", "Ren", "looks like totals"),
+        ({"type": "date"}, "01/02/1980;1", "1980", "its month first"),
+        ({"type": "float64"}, "7;1\n45.250;2", "250", "decimal mark"),
+        ({"type": "int64"}, "7;1\nRenate;2\n8;3\n9;5", "Ren", "int64"),
+        ({"type": "int64", "range": [0, 9]}, "7;1\n4525;2", "4525", "outside"),
+        ({"type": "string", "values": ["Ann"]}, "Ann;1\nRenate;2", "Ren", "value"),
+    ],
+)
+def test_no_message_quotes_a_private_column(ridescore, command, entry, rows, secret, said):
+    own = {"name": "who", "tags": ["pii"], **entry}
+    fields = {"dataset": "t", "format": own.pop("format", {})}
+    saved(json.dumps(fields | {"columns": [own, {"name": "n", "type": "int64"}]}), "t.yaml")
+    saved(f"who;n\n{rows}\n", encoding="cp1252")
+    output = ridescore(command, *WHERE).output
+    assert said in output
+    assert secret not in output + Path("t.yaml").read_text()
