@@ -10,7 +10,6 @@ from data_package.descriptor import Descriptor
 from data_package.index import Index, Release
 from data_package.manifest import Manifest
 from data_package.maps.features import features_in
-from data_package.maps.legend import meanings
 from data_package.maps.map import Map
 from data_package.maps.png import data_url, plain_png
 from data_package.site.catalogues import CATALOGUE, catalogue, dataset_markup
@@ -74,7 +73,6 @@ def write_pages(
             each.name: charts_of(each.table_schema.fields, datasets[each.name])
             for each in package.resources
         },
-        "meanings": meanings,
         "table_page": table_page,
     }
     browsable = write_row_pages(folder, package, datasets, manifest.map, main_map, values)

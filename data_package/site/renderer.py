@@ -11,6 +11,7 @@ import msgspec
 from markupsafe import Markup
 
 from data_package.cell_text import exact_text
+from data_package.maps.legend import meanings
 from data_package.paragraphs import paragraphs
 from data_package.site import formatting
 from data_package.site.isolation import isolated, marks_as_markup
@@ -39,7 +40,12 @@ def _environment(is_markdown: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"formatting": formatting, "span": span, "asset": _asset}
+    environment.globals |= {
+        "formatting": formatting,
+        "meanings": meanings,
+        "span": span,
+        "asset": _asset,
+    }
     environment.filters |= {
         "counted": counted,
         "exact": exact_text,

@@ -194,6 +194,7 @@ def test_a_search_finds_the_streets_that_a_text_names(packages, visit):
         "lodz and krakow": ["ŁÓDŹ AND KRAKÓW RD"],
         "14 Oak Street NW, Washington, DC": [],
         "14 N St": [],
+        "19th and T": ["T ST NW"],
         "1400 block of U": ["U ST NE", "U ST NW"],
     }
     found = {}

@@ -95,7 +95,7 @@
     findNames ??= nameFinder(rowsNamed.keys());
     const offers = found => [...new Set(found.map(each => each.name))].map(name => ({ names: [name], rows: rowsNamed.get(name) }));
     const whole = findNames(text), sides = text.split(/\s(?:and|at)\s|[&@/+]/i).map(findNames).filter(found => found.length);
-    if (sides.length < 2) return offers(whole);
+    if (sides.length < 2) return offers(whole.length ? whole : sides.flatMap(best));
     // "And" may be a word of one name.
     const asOne = whole.filter(({ name }) => scoreOfPart(wordsOf(text), wordsOf(name)));
     return asOne.length ? [...offers(asOne), ...crossings(...sides)] : [...crossings(...sides), ...offers(sides.flatMap(best))];
