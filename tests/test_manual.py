@@ -20,7 +20,7 @@ from tests.walkthrough import Reader
 from tests.watch.portal_server import Portal
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-TESTED_APART = {"running.md", "portal.md", "own-project.md"}
+TESTED_APART = {"README.md", "running.md", "portal.md", "own-project.md"}
 WITH_COMMANDS = {page.name for page in PAGES if "```console" in page.read_text(encoding="utf-8")}
 
 
@@ -44,6 +44,10 @@ def clone(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", sorted(WITH_COMMANDS - TESTED_APART))
 def test_a_pages_commands_give_what_it_shows(page, clone):
     Reader(clone).follow(page)
+
+
+def test_the_readmes_example_runs_in_an_empty_folder(tmp_path):
+    Reader(tmp_path).follow("../README.md")
 
 
 def test_a_reader_runs_ridescore(clone, postgis_url, tmp_path, monkeypatch):

@@ -77,4 +77,6 @@ class Reader:
 
     def create(self, block):
         header, _, content = block.partition("\n")
-        (self.folder / header.removeprefix("# ")).write_text(content, encoding="utf-8")
+        file = self.folder / header.removeprefix("# ")
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(content, encoding="utf-8")
