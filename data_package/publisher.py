@@ -73,7 +73,10 @@ class Published:
 def publish(checked: CheckedData) -> Published:
     """Write the package unless nothing changed, and update the index. Raises `Held` for a hold."""
     store = open_writable(checked.plan.into)
-    return in_transaction(store, lambda: _publish(store, checked))
+    published, releases = in_transaction(store, lambda: _publish(store, checked))
+    # In a transaction of its own, so that starting it again does not publish again.
+    in_transaction(store, lambda: update_index_files(store, releases))
+    return published
 
 
 def dry_run(checked: CheckedData) -> tuple[str, ...]:
@@ -88,7 +91,8 @@ def dry_run(checked: CheckedData) -> tuple[str, ...]:
     return in_transaction(store, decide)
 
 
-def _publish(store: WritableStore, checked: CheckedData) -> Published:
+def _publish(store: WritableStore, checked: CheckedData) -> tuple[Published, list[Release]]:
+    """Return the outcome, and the releases that the index must list."""
     with _history(store, checked.plan) as (newest, issued):
         releases = list(issued.releases.values())
         diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
@@ -102,10 +106,9 @@ def _publish(store: WritableStore, checked: CheckedData) -> Published:
             published = _write(store, info.version, checked, info, diffs)
             now = datetime.now(UTC).replace(microsecond=0)
             releases.append(Release.of(published.descriptor, now))
-    update_index_files(store, releases)
     if published.version != DRAFT:
         shutil.rmtree(store.held, ignore_errors=True)
-    return published
+    return published, releases
 
 
 @contextmanager

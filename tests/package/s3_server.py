@@ -35,6 +35,12 @@ class S3Server:
         if status := self.intercept(environ["REQUEST_METHOD"], key):
             start(f"{status} Intercepted", [("Content-Length", "0")])
             return []
+        # Google's XML API is S3's, with a login of its own and other names for two headers.
+        environ.setdefault("HTTP_AUTHORIZATION", "AWS dummy:dummy")
+        if environ.get("HTTP_X_GOOG_IF_GENERATION_MATCH") == "0":
+            environ["HTTP_IF_NONE_MATCH"] = "*"
+        if source := environ.get("HTTP_X_GOOG_COPY_SOURCE"):
+            environ["HTTP_X_AMZ_COPY_SOURCE"] = source
         with self._lock:
             return list(self._app(environ, start))
 

@@ -71,6 +71,23 @@ def test_empty_machines_continue_from_the_bucket(machine, s3, ridescore, tmp_pat
     assert files == {path: s3.files()[f"1.1.0/{path}"] for path in files}
 
 
+def test_google_s_protocol_publishes_and_claims_too(machine, s3, monkeypatch):
+    key = dict.fromkeys(("private_key", "private_key_id", "client_email"), "")
+    account = {"gcs_base_url": s3.endpoint, "disable_oauth": True, **key}
+    monkeypatch.setenv("GOOGLE_SERVICE_ACCOUNT_KEY", json.dumps(account))
+    s3.url = s3.url.replace("s3://", "gs://")
+    machine().publish()
+
+    def overtake(method, key):
+        if (method, key) == ("PUT", ".claims/2"):
+            s3.intercept = lambda *_: None
+            machine(70.0).publish()
+
+    s3.intercept = overtake
+    assert machine(80.0).publish().path == f"{s3.url}/1.2.0"
+    assert_no_half_version(s3)
+
+
 def test_a_folder_moves_to_a_bucket_and_keeps_its_numbers(machine, s3, package):
     town = machine()
     town.previous = package.parent
@@ -221,6 +238,21 @@ def test_a_publisher_that_compared_with_a_withdrawn_version_starts_again(machine
     s3.intercept = withdraw_first
     published = machine(70.0).publish()
     assert (published.version, published.descriptor.previous) == ("1.2.0", "1.0.0")
+
+
+def test_a_publisher_that_is_overtaken_after_its_commit_does_not_publish_again(machine, s3):
+    machine().publish()
+
+    def overtake(method, key):
+        if (method, key) == ("PUT", "versions.json"):
+            s3.intercept = lambda *_: None
+            machine(70.0).publish()
+            return 409
+        return None
+
+    s3.intercept = overtake
+    assert publish(machine(80.0).checked()).version == "1.1.0"
+    assert listed(s3) == ["1.2.0", "1.1.0", "1.0.0"]
 
 
 def test_a_file_too_large_for_the_bucket_to_copy_is_uploaded_again(machine, s3, monkeypatch):
