@@ -41,7 +41,7 @@ class Datasets:
     """Returns a dataset's file or frame. It raises `Unavailable` where there is none."""
     hints: Callable[[str], Hints]
     partitions: Callable[[str], Sequence[Partition]] = lambda _: [None]
-    keep: Callable[[Table], Table] = lambda table: table
+    keep: Callable[[Table, Description], Table] = lambda table, _: table
     """May copy each part of the data, so that what was checked is what is then used."""
     opened: Callable[[Table], None] = lambda _: None
     """Is called with each part of the data as it is opened."""
@@ -177,7 +177,7 @@ class Datasets:
             if isinstance(table, DatabaseTable):
                 self._locations[name], partition = table.location, None
             self.opened(table)
-            self._tables[name, partition] = self.keep(table)
+            self._tables[name, partition] = self.keep(table, description)
         return self._tables[name, partition]
 
 

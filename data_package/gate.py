@@ -12,6 +12,7 @@ from data_package.dataset import Dataset
 from data_package.publisher import Published, publish
 from data_package.refusals import FailedDataset, Held, Reason, Withheld
 from data_package.staging import exhaustion_reported, staged
+from descriptions import Description
 from drift import notify
 from ridescore_core import UserError
 from table_io import Table
@@ -82,8 +83,11 @@ def _partly_absent(name: str, project: Datasets) -> Iterator[str]:
             )
 
 
-def _staged_if_possible(table: Table) -> Table:
-    """Stage a table, unless it has values of a type that will fail its checks anyway."""
+def _staged_if_possible(table: Table, description: Description) -> Table:
+    """Stage the columns to publish, unless they have values that will fail their checks anyway."""
+    described = [name for name in table.schema.names if name in description.types]
+    if description.extra_columns == "allow" and described:
+        table = table.projected(described)
     try:
         return table if table.cast_failures else staged(table)
     except pa.ArrowNotImplementedError:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from data_package import archive, sql
+from data_package import archive, sql, staging
 from data_package.dataset import Dataset
 from data_package.maps import features
 from data_package.site import spreadsheets
@@ -95,6 +95,20 @@ def test_every_type_keeps_its_released_digest(name, monkeypatch):
 def test_a_digest_does_not_depend_on_batches():
     table = pa.concat_tables([pa.table({n: COLUMNS[n] for n in ("text", "us_UTC", "bool")})] * 5)
     assert {content_digest(table.to_reader(n)) for n in (1, 7, 9)} == {content_digest(table)}
+
+
+@pytest.mark.parametrize("extra", [{}, {"undescribed": [[1], [2]]}])
+def test_a_dataset_is_staged_once(town, monkeypatch, extra):
+    written = []
+
+    def write_parquet(table, path):
+        written.append(table.schema.names)
+        geoparquet.write_parquet(table, path)
+
+    monkeypatch.setattr(staging, "write_parquet", write_parquet)
+    town.add_dataset("few", {"n": [4, 2], **extra}, column("n", "int64"), extra_columns="allow")
+    town.publish()
+    assert [names for names in written if "n" in names] == [["n"]]
 
 
 def test_a_dataset_too_large_for_a_spreadsheet_gets_no_csv(town, monkeypatch):
