@@ -71,7 +71,7 @@ def build_command(
 
 
 MODULE = "ridescore_assets.definitions"
-"""The commands recognize this project's own `pyproject.toml` by it."""
+"""The definitions' module, by which the commands recognize this project's `pyproject.toml`."""
 COMMANDS = [build_command]
 
 
@@ -126,10 +126,10 @@ def datasets(dataset: str, descriptions: Path | None, build: bool) -> "asset_che
 
 def drift_scope(source: str | None) -> "drift.Scope":
     """Return the histories and the watch list that a drift report covers."""
-    from ridescore_assets.graph import watched
+    from ridescore_assets.graph.drift_scope import scope_of
     from ridescore_assets.project import Project
 
-    return watched.drift_scope(Project.open(Settings.from_environment(source)))
+    return scope_of(Project.open(Settings.from_environment(source)))
 
 
 def run_job(

@@ -71,8 +71,8 @@ def gather() -> dg.Definitions:
             asset_checks=[plausibility_check(published)] if ROADS in published else [],
             jobs=[build],
             resources={"project": ProjectResource(), "build_lock": build_lock},
-            # The steps are short and in a line: a process for each would cost more than their work.
-            # It also holds the data folder's lock for the whole build, and not step by step.
+            # The steps are short and sequential, so a process for each would cost more than their
+            # work. One process also holds the data folder's lock for the whole build.
             executor=dg.in_process_executor,
         ),
     )
@@ -99,9 +99,9 @@ def _plan(asset: str, context: dg.AssetExecutionContext, plan: "Plan") -> "Plan"
 
 
 def _scope(context: dg.AssetExecutionContext, _: "Scope") -> "Scope":
-    from ridescore_assets.graph.watched import drift_scope
+    from ridescore_assets.graph.drift_scope import scope_of
 
-    return drift_scope(context.resources.project.open(), context.resources.project.day())
+    return scope_of(context.resources.project.open(), context.resources.project.day())
 
 
 defs = dg.definitions(gather)

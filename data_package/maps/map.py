@@ -195,11 +195,11 @@ class Map:
             "colours": self.colours,
             "unnamed": UNNAMED,
             "featureOfRow": self.feature_of_row[order].tolist(),
-            "inkOfRow": self.legend.class_of_row[order].tolist(),
+            "classOfRow": self.legend.class_of_row[order].tolist(),
             "sizes": paths.sizes.tolist(),
             "kinds": paths.kinds.tolist(),
             "features": paths.geometry_indices.tolist(),
-            "inks": self._colour_indices(paths).tolist(),
+            "colourIndices": self._colour_indices(paths).tolist(),
             "steps": np.diff(points, axis=0, prepend=0).ravel().tolist(),
         }
 

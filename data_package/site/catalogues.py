@@ -19,7 +19,7 @@ _DCAT_US = "https://project-open-data.cio.gov/v1.1/schema"
 def dataset_markup(package: Descriptor, files: Collection[str]) -> dict[str, Any]:
     """Return a version as a schema.org `Dataset`, with those of `files` that are its data."""
     assert package.publisher and package.version != DRAFT
-    publisher = _stated(name=package.publisher.title, url=package.publisher.path)
+    publisher = _without_empty(name=package.publisher.title, url=package.publisher.path)
     licence = package.licenses[0]
     place: dict[str, Any] | None = None
     if isinstance(package.spatial, tuple):
@@ -27,7 +27,7 @@ def dataset_markup(package: Descriptor, files: Collection[str]) -> dict[str, Any
         place = {"geo": {"@type": "GeoShape", "box": f"{south} {west} {north} {east}"}}
     elif package.spatial:
         place = {"name": package.spatial}
-    return {"@context": "https://schema.org/", "@type": "Dataset"} | _stated(
+    return {"@context": "https://schema.org/", "@type": "Dataset"} | _without_empty(
         name=package.marked_title,
         description=_description(package)[:MAX_DESCRIPTION],
         url=package.url(f"{package.version}/"),
@@ -38,14 +38,14 @@ def dataset_markup(package: Descriptor, files: Collection[str]) -> dict[str, Any
         creator={"@type": "Organization", **publisher},
         publisher={"@type": "Organization", **publisher},
         isBasedOn=[
-            {"@type": "CreativeWork", **_stated(name=name, url=url)}
+            {"@type": "CreativeWork", **_without_empty(name=name, url=url)}
             for name, url in credits(package).items()
         ],
         spatialCoverage=place and {"@type": "Place", **place},
         temporalCoverage=package.temporal,
         variableMeasured=[
             {"@type": "PropertyValue", "name": field.title or field.name}
-            | _stated(description=field.description, unitText=field.unit)
+            | _without_empty(description=field.description, unitText=field.unit)
             for resource in package.resources
             for field in resource.table_schema.fields
         ],
@@ -81,7 +81,7 @@ def _record(index: Index, package: Descriptor) -> dict[str, Any]:
     publisher = package.publisher.title if package.publisher else package.title
     email = package.publisher and package.publisher.email
     spatial = package.spatial
-    return {"@type": "dcat:Dataset"} | _stated(
+    return {"@type": "dcat:Dataset"} | _without_empty(
         identifier=package.identifier_text or package.name,
         title=package.marked_title,
         description=_description(package),
@@ -90,7 +90,7 @@ def _record(index: Index, package: Descriptor) -> dict[str, Any]:
         modified=times[package.version] or str(package.as_of),
         publisher={"@type": "org:Organization", "name": publisher},
         contactPoint={"@type": "vcard:Contact"}
-        | _stated(fn=publisher, hasEmail=email and f"mailto:{email}"),
+        | _without_empty(fn=publisher, hasEmail=email and f"mailto:{email}"),
         accessLevel="public",
         license=package.licenses[0].path,
         accrualPeriodicity=package.frequency,
@@ -132,5 +132,5 @@ def _description(package: Descriptor) -> str:
     return "\n\n".join(filter(None, (warning, package.description, contents)))
 
 
-def _stated(**fields: object) -> dict[str, Any]:
+def _without_empty(**fields: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}

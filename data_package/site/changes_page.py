@@ -15,7 +15,6 @@ from data_package.cell_text import cell_texts, whole_texts
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.joined import joined_columns, reachable, referenced_rows
-from data_package.manifest import MapSettings
 from data_package.row_diff import CHANGE_KINDS, RowDiff
 from data_package.site.cards import address_columns, row_fragment
 from data_package.site.renderer import render
@@ -60,7 +59,9 @@ def write_changes_page(
     settings, sections = checked.plan.manifest.map, []
     label = settings.label if settings else None
     before = {name: diff.old for name, diff in diffs.items()}
-    coloured, colour = _coloured(settings, checked.datasets)
+    colour = settings.colour if settings else None
+    joined = reachable(checked.datasets[settings.dataset], checked.datasets) if settings else []
+    coloured = next((each.name for each in joined if colour in each.types), None)
     for change in sorted(package.changes, key=lambda each: each.dataset != coloured):
         if not change.rows:
             continue
@@ -92,16 +93,6 @@ def _row_page(folder: str, package: Descriptor, dataset: Dataset) -> str | None:
         return None
     is_mapped = MAP_PAGE in package.files and (package.map or {}).get("dataset") == dataset.name
     return f"../../{folder}/{MAP_PAGE if is_mapped and dataset.description.key else table}"
-
-
-def _coloured(
-    settings: MapSettings | None, datasets: Mapping[str, Dataset]
-) -> tuple[str | None, str | None]:
-    """Return the dataset that has the column by which the map is coloured, and that column."""
-    for each in reachable(datasets[settings.dataset], datasets) if settings else ():
-        if settings and settings.colour in each.types:
-            return each.name, settings.colour
-    return None, None
 
 
 def _write_rows(diff: RowDiff, path: Path, ranked_by: Column | None) -> None:

@@ -1,4 +1,4 @@
-"""Sum up each column of a dataset as a small chart. The page's template draws it."""
+"""Summarize each column of a dataset as a small chart. The page's template draws it."""
 
 import threading
 from collections.abc import Mapping, Sequence

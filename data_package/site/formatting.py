@@ -45,6 +45,10 @@ def range_text(column: Column) -> str:
     return period_text(column.period) if column.period else span(column.bounds) or ""
 
 
+def box_text(box: tuple[float, ...]) -> str:
+    return "west {}, south {}, east {}, north {}".format(*box)
+
+
 def column_rules(column: Column) -> dict[str, str]:
     """Return what else a column's description states, by heading."""
     length = span(column.length)
@@ -111,10 +115,8 @@ def citation(package: Descriptor) -> str:
 def coverage(package: Descriptor) -> dict[str, str]:
     """Return what `package.yaml` says of the data's place, period and so on, by heading."""
     place, words = package.spatial, {code: word for word, code in FREQUENCIES.items()}
-    if isinstance(place, tuple):
-        place = "west {}, south {}, east {}, north {}".format(*place)
     stated = {
-        "Place": place,
+        "Place": box_text(place) if isinstance(place, tuple) else place,
         "Period": (package.temporal or "").replace("/..", " onward").replace("/", " to "),
         "Updates": words.get(package.frequency or "", package.frequency),
         "Keywords": ", ".join(package.keywords or ()),

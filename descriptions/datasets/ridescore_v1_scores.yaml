@@ -48,7 +48,7 @@ columns:
       3: >
         Moderate stress. A buffered or painted lane with at most 30 mph and 3 lanes, or a local
         street with no bike lane and at most 30 mph and 2 lanes.
-      4: High stress. The traffic is too fast, or the road too large, for any calmer level.
+      4: High stress. Too fast or too large a road for level 3.
     range: [1, 4]
   - name: lts_score
     type: int16

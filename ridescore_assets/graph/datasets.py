@@ -1,4 +1,4 @@
-"""One asset for each stage, the file that a step reads of it, and the check of their source."""
+"""Define an asset for each stage and the check `source_is_plausible`, and find built files."""
 
 import warnings
 from collections.abc import Collection, Mapping

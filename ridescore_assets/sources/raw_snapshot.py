@@ -18,7 +18,7 @@ _SAMPLE_MARKS = {
     "roadway_block.geojson": b"5feceb66ffc86f38d952786c6d696c79",
     "dc_boundary.geojson": b"Sample City",
 }
-"""Text near the start of the sample's files that identifies it: a block's key, and its name."""
+"""Text near the start of the sample's files that marks them: a block's key, and the city's name."""
 _START_BYTES = 1 << 16
 
 

@@ -11,15 +11,15 @@ function mapCanvas(view, data, nameOf, onTap) {
   const REACH = 22; // pixels: half a fingertip
   const CONTROLS = 44; // pixels along the bottom, which the scale and the buttons cover
   const SETTLE = 120; // milliseconds of rest, after which a moved map is drawn afresh
-  const MAX_NAMED = 2500; // with more strokes in sight, names would only hide them
-  const canvas = view.querySelector("canvas"), pen = canvas.getContext("2d");
-  const drawn = document.createElement("canvas"), ink = drawn.getContext("2d");
+  const MAX_NAMED = 2500; // with more paths in sight, names would only hide them
+  const canvas = view.querySelector("canvas"), onScreen = canvas.getContext("2d");
+  const drawn = document.createElement("canvas"), context = drawn.getContext("2d");
 
   const xy = Float64Array.from(data.steps);
   for (let i = 2; i < xy.length; i++) xy[i] += xy[i - 2];
   let next = 0;
-  const strokes = data.sizes.map((size, n) => {
-    const s = { start: next, end: (next += 2 * size), kind: data.kinds[n], feature: data.features[n], ink: data.inks[n],
+  const paths = data.sizes.map((size, n) => {
+    const s = { start: next, end: (next += 2 * size), kind: data.kinds[n], feature: data.features[n], colourIndex: data.colourIndices[n],
       left: Infinity, top: Infinity, right: -Infinity, bottom: -Infinity };
     for (let i = s.start; i < s.end; i += 2) {
       s.left = Math.min(s.left, xy[i]); s.right = Math.max(s.right, xy[i]);
@@ -27,8 +27,8 @@ function mapCanvas(view, data, nameOf, onTap) {
     }
     return s;
   });
-  const tappable = strokes.filter(s => s.feature >= 0), strokesOf = grouped(tappable, s => s.feature);
-  const strokesIn = features => features.flatMap(feature => strokesOf.get(feature) ?? []);
+  const tappable = paths.filter(s => s.feature >= 0), pathsOf = grouped(tappable, s => s.feature);
+  const pathsIn = features => features.flatMap(feature => pathsOf.get(feature) ?? []);
 
   // `at` is the point in the middle of the view, and the pixels to one unit of the data.
   let width, height, at, drawnAt, timer, frame, marked = [];
@@ -41,40 +41,40 @@ function mapCanvas(view, data, nameOf, onTap) {
   const roundDown = n => [5, 2, 1].map(d => d * 10 ** Math.floor(Math.log10(n))).find(d => d <= n * 1.0001);
 
   function trace(s) {
-    ink.moveTo(px(xy[s.start]), py(xy[s.start + 1]));
+    context.moveTo(px(xy[s.start]), py(xy[s.start + 1]));
     // A point is a line too short to see, with round ends.
-    if (s.kind <= LINE) ink.lineTo(px(xy[s.start]) + 0.01, py(xy[s.start + 1]));
-    for (let i = s.start + 2; i < s.end; i += 2) ink.lineTo(px(xy[i]), py(xy[i + 1]));
+    if (s.kind <= LINE) context.lineTo(px(xy[s.start]) + 0.01, py(xy[s.start + 1]));
+    for (let i = s.start + 2; i < s.end; i += 2) context.lineTo(px(xy[i]), py(xy[i + 1]));
   }
 
   function paint(list, weight, colour) {
-    ink.beginPath();
+    context.beginPath();
     list.forEach((s, n) => {
       trace(s);
       const after = list[n + 1], isArea = s.kind >= SHELL;
       // Short batches: one long path costs a browser far more than its parts.
-      if (after && (isArea ? after.kind === HOLE : after.kind === s.kind && after.ink === s.ink && n % 50)) return;
-      ink.strokeStyle = ink.fillStyle = colour ?? data.colours[s.ink];
-      ink.lineWidth = s.kind === POINT ? weight + 3 : weight;
-      if (s.feature < 0) ink.lineWidth *= 0.7;
+      if (after && (isArea ? after.kind === HOLE : after.kind === s.kind && after.colourIndex === s.colourIndex && n % 50)) return;
+      context.strokeStyle = context.fillStyle = colour ?? data.colours[s.colourIndex];
+      context.lineWidth = s.kind === POINT ? weight + 3 : weight;
+      if (s.feature < 0) context.lineWidth *= 0.7;
       if (isArea && !colour) {
-        ink.fill("evenodd");
-        ink.lineWidth = 1;
-        if ((s.right - s.left) * at.zoom > 8) ink.strokeStyle = "#fff";
+        context.fill("evenodd");
+        context.lineWidth = 1;
+        if ((s.right - s.left) * at.zoom > 8) context.strokeStyle = "#fff";
       }
-      ink.stroke();
-      ink.beginPath();
+      context.stroke();
+      context.beginPath();
     });
   }
 
   function write(text, x, y, angle, colour) {
-    ink.save();
-    ink.translate(x, y);
-    ink.rotate(angle);
-    Object.assign(ink, { lineWidth: 3.5, strokeStyle: "#fff", fillStyle: colour });
-    ink.strokeText(text, 0, 0);
-    ink.fillText(text, 0, 0);
-    ink.restore();
+    context.save();
+    context.translate(x, y);
+    context.rotate(angle);
+    Object.assign(context, { lineWidth: 3.5, strokeStyle: "#fff", fillStyle: colour });
+    context.strokeText(text, 0, 0);
+    context.fillText(text, 0, 0);
+    context.restore();
   }
 
   // Each line of longitude and latitude in sight, as its two ends and its name.
@@ -100,8 +100,8 @@ function mapCanvas(view, data, nameOf, onTap) {
   // Names go along lines, within large areas and above all else, wherever they find room.
   function writeNames(list, weight) {
     const CELL = 14, APART = 260, taken = new Set(), written = new Map();
-    ink.font = "12px system-ui, sans-serif";
-    ink.textAlign = "center";
+    context.font = "12px system-ui, sans-serif";
+    context.textAlign = "center";
     for (const s of list) {
       const name = nameOf(s.feature);
       if (!name || s.kind === HOLE) continue;
@@ -113,7 +113,7 @@ function mapCanvas(view, data, nameOf, onTap) {
       if (earlier.some(([a, b]) => Math.hypot(a - x, b - y) < APART)) continue;
       const slope = isLine ? Math.atan((xy[after + 1] - xy[middle + 1]) / (xy[after] - xy[middle])) || 0 : 0;
       const angle = slope > 1.3 ? slope - Math.PI : slope, cos = Math.cos(angle), sin = Math.sin(angle);
-      const half = ink.measureText(name).width / 2 + CELL / 2, tall = (s.bottom - s.top) * at.zoom;
+      const half = context.measureText(name).width / 2 + CELL / 2, tall = (s.bottom - s.top) * at.zoom;
       const lift = s.kind < SHELL ? weight / 2 + 4 : tall > 3 * CELL ? -4 : tall / 2 + 3;
       const cells = [];
       for (let along = -half; along <= half; along += CELL / 2)
@@ -130,19 +130,19 @@ function mapCanvas(view, data, nameOf, onTap) {
     clearTimeout(timer);
     const [left, top, right, bottom] = [ux(-9), uy(-9), ux(width + 9), uy(height + 9)];
     const inSight = s => s.right >= left && s.left <= right && s.bottom >= top && s.top <= bottom;
-    const seen = strokes.filter(inSight), chosen = marked.filter(inSight);
+    const seen = paths.filter(inSight), chosen = marked.filter(inSight);
     const weight = clamp(Math.sqrt((width * height) / (seen.length + 1)) / 5, 1, 5);
     const lines = data.metresPerDegree ? graticule() : [];
     const ratio = drawn.width / width;
-    ink.setTransform(ratio, 0, 0, ratio, 0, 0);
-    Object.assign(ink, { fillStyle: "#fff", strokeStyle: "#e3e7eb", lineWidth: 1, lineCap: "round", lineJoin: "round" });
-    ink.fillRect(0, 0, width, height);
-    for (const [x, y, toX, toY] of lines) ink.strokeRect(x, y, toX - x, toY - y);
+    context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    Object.assign(context, { fillStyle: "#fff", strokeStyle: "#e3e7eb", lineWidth: 1, lineCap: "round", lineJoin: "round" });
+    context.fillRect(0, 0, width, height);
+    for (const [x, y, toX, toY] of lines) context.strokeRect(x, y, toX - x, toY - y);
     paint(seen, weight);
     paint(chosen, weight + 9, "#111");
     paint(chosen, weight + 6, "#ffe94d");
     paint(chosen.filter(s => s.kind <= LINE), weight + 1);
-    Object.assign(ink, { font: "10px system-ui, sans-serif", textAlign: "left" });
+    Object.assign(context, { font: "10px system-ui, sans-serif", textAlign: "left" });
     for (const [x, y, , , name] of lines) if (x > 45 || (y > 28 && y < height - 30)) write(name, x + 3, y ? y - 3 : 12, 0, "#55616d");
     if (seen.length <= MAX_NAMED) writeNames([...chosen, ...seen], weight + 2);
     drawnAt = at;
@@ -152,10 +152,10 @@ function mapCanvas(view, data, nameOf, onTap) {
   // While the map moves, its last drawing is shifted and stretched, which costs nothing.
   function show() {
     const ratio = canvas.width / width, grown = at.zoom / drawnAt.zoom;
-    pen.setTransform(ratio, 0, 0, ratio, 0, 0);
-    pen.fillStyle = "#fff";
-    pen.fillRect(0, 0, width, height);
-    pen.drawImage(drawn, px(drawnAt.x) - (grown * width) / 2, py(drawnAt.y) - (grown * height) / 2, grown * width, grown * height);
+    onScreen.setTransform(ratio, 0, 0, ratio, 0, 0);
+    onScreen.fillStyle = "#fff";
+    onScreen.fillRect(0, 0, width, height);
+    onScreen.drawImage(drawn, px(drawnAt.x) - (grown * width) / 2, py(drawnAt.y) - (grown * height) / 2, grown * width, grown * height);
     const perUnit = data.metresPerDegree ? data.metresPerDegree * Math.cos(latitude(at.y) * radians) : 1;
     const across = (width / at.zoom) * data.unit * perUnit, length = roundDown(across / 3);
     const [amount, unit] = !data.metresPerDegree ? [length, "units"] : length < 1000 ? [length, "m"] : [length / 1000, "km"];
@@ -183,7 +183,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   }
 
   function boxOf(features) {
-    const list = strokesIn(features), end = (pick, side) => list.reduce((best, s) => pick(best, s[side]), list[0][side]);
+    const list = pathsIn(features), end = (pick, side) => list.reduce((best, s) => pick(best, s[side]), list[0][side]);
     return list.length ? [end(Math.min, "left"), end(Math.min, "top"), end(Math.max, "right"), end(Math.max, "bottom")] : null;
   }
 
@@ -204,7 +204,7 @@ function mapCanvas(view, data, nameOf, onTap) {
   function tap(pixelX, pixelY) {
     const x = ux(pixelX), y = uy(pixelY), reach = REACH / at.zoom;
     const near = tappable.filter(s => x > s.left - reach && x < s.right + reach && y > s.top - reach && y < s.bottom + reach);
-    const found = [...new Set(near.map(s => s.feature))].map(each => [each, distance(strokesOf.get(each), x, y)]);
+    const found = [...new Set(near.map(s => s.feature))].map(each => [each, distance(pathsOf.get(each), x, y)]);
     const least = found.reduce((best, [, pixels]) => Math.min(best, pixels), REACH);
     onTap(found.filter(([, pixels]) => pixels <= least).map(([each]) => each));
   }
@@ -264,10 +264,10 @@ function mapCanvas(view, data, nameOf, onTap) {
     boxOf,
     meets(each) {
       meeting ??= grouped(tappable.flatMap(ends), end => end.point);
-      return strokesIn([each]).flatMap(ends).flatMap(end => meeting.get(end.point)).map(end => end.feature);
+      return pathsIn([each]).flatMap(ends).flatMap(end => meeting.get(end.point)).map(end => end.feature);
     },
     mark(features, goThere) {
-      marked = strokesIn(features);
+      marked = pathsIn(features);
       const box = goThere && boxOf(features);
       if (box) {
         const [left, top, right, bottom] = box;

@@ -4,7 +4,7 @@
   const rows = Array.from(document.querySelectorAll("#rows tbody tr"), (line, n) => {
     const row = Array.from(line.childNodes, cell => cell.textContent), name = row[0];
     if (name === data.unnamed) row[0] = "";
-    return Object.assign(row, { n, name, feature: data.featureOfRow[n], ink: data.inkOfRow[n] });
+    return Object.assign(row, { n, name, feature: data.featureOfRow[n], legendClass: data.classOfRow[n] });
   });
   const rowsAt = grouped(rows.filter(row => row.feature >= 0), row => row.feature), rowsNamed = grouped(rows, row => row.name);
   const nameOf = feature => rowsAt.get(feature)?.[0][0] ?? "";
@@ -12,7 +12,7 @@
   const choice = (onclick, left, ...right) =>
     make("button", { type: "button", className: "choice", onclick }, make("span", {}, ...left), make("span", {}, ...right));
   const joined = names => names.flatMap((name, n) => (n ? [" and ", name] : [name]));
-  const swatch = row => document.querySelectorAll(".legend .swatch")[row.ink]?.cloneNode(true);
+  const swatch = row => document.querySelectorAll(".legend .swatch")[row.legendClass]?.cloneNode(true);
 
   $("still").hidden = true;
   $("view").hidden = $("search").hidden = false;

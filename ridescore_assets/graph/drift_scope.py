@@ -17,7 +17,7 @@ from ridescore_core import DataError, UserError
 from table_io import Table, read_file
 
 
-def drift_scope(project: Project, day: date | None = None) -> Scope:
+def scope_of(project: Project, day: date | None = None) -> Scope:
     """Return what the weekly job covers: the project's data, if it is in use, and the watch list.
 
     Unless a source is named, the open findings on real data are always reported.
