@@ -77,7 +77,9 @@ def column_conditions(
             rule = Rule("types", (column.name,), NotNull(), offence)
             yield _on(rule, value(table, cast_failures_of(column.name)), "IS NOT NULL")
         for number, rule in enumerate(by_column[column.name]):
-            if condition := _bind(rule, number, column, column.name in description.key, table):
+            if condition := column_condition(
+                rule, column, table, number, column.name in description.key
+            ):
                 yield condition
 
 
@@ -85,8 +87,10 @@ def _on(rule: Rule, subject: Input, test: str, fixable: bool = False) -> Conditi
     return Condition(rule, f"{subject.alias} {test}", (subject,), (subject.alias,), fixable)
 
 
-def _bind(rule: Rule, number: int, column: Column, in_key: bool, table: Table) -> Condition | None:
-    """Return None where the column's type is too far off, which is reported already."""
+def column_condition(
+    rule: Rule, column: Column, table: Table, number: int = 0, in_key: bool = False
+) -> Condition | None:
+    """Bind a column's rule, or return None if its type rules that out, as `types` reports."""
     name, kind = column.name, table.type_of(column.name)
     own, stored = operand(table, name), stored_type(table, name)
     is_too_wide_for_sql = is_wide(table, name) and not own.sql

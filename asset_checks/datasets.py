@@ -147,7 +147,7 @@ class Datasets:
         if not is_open and (rows := self.recorded_rows(name, partition)) is not None:
             return rows
         try:
-            return count_rows(self._open(description, partition))
+            return self._open(description, partition).count_rows()
         except Unavailable:
             return None
 
@@ -179,13 +179,6 @@ class Datasets:
             self.opened(table)
             self._tables[name, partition] = self.keep(table, description)
         return self._tables[name, partition]
-
-
-def count_rows(table: Table) -> int:
-    """Count a table's rows, in its database or by reading one column."""
-    if isinstance(table, DatabaseTable):
-        return int(table.database.query(f"SELECT count(*) FROM {table.quoted_name}")[0][0].as_py())
-    return sum(len(batch) for batch in table.batches(table.schema.names[:1]))
 
 
 def _missing(name: str, errors: Mapping[Partition, Unavailable]) -> Unavailable:

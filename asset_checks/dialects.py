@@ -18,6 +18,15 @@ _SAME_EVERYWHERE = """Column Identifier Boolean Null Paren And Or Not EQ NEQ GT 
     Floor Ceil Length StartsWith Year Month Day Count CountIf Sum Avg Min Max LogicalAnd LogicalOr
     Star Distinct Filter Where DataType RegexpFullMatch Var"""
 """The nodes of sqlglot that give DuckDB's result in other databases, or else an error."""
+_BY_BYTES = {
+    "duckdb": '{} COLLATE "C"',
+    "postgres": '{} COLLATE "C"',
+    "mysql": "CONVERT({} USING utf8mb4) COLLATE utf8mb4_bin",
+    "sqlite": "{} COLLATE BINARY",
+    "tsql": "{} COLLATE Latin1_General_BIN2",
+}
+"""How to set aside a column's collation, in the databases where it often ignores case."""
+_WITHOUT_NAN = ("mysql", "sqlite", "tsql")
 _CLOCK_WORDS = ("now", "today", "tomorrow", "yesterday")
 """PostgreSQL reads these as dates, where DuckDB refuses them."""
 _MAX_WILDCARDS = 3
@@ -59,14 +68,16 @@ def literals(values: Iterable[object]) -> str:
 
 def comparable_sql(column: str, kind: pa.DataType, dialect: str) -> str:
     """Return a database's column with NaN as null, and with text that compares by its bytes."""
-    if dialect not in ("duckdb", "postgres"):
-        from sqlglot import exp
-
-        is_nan = exp.IsNan(this=exp.Var(this=column)).sql(dialect)
-        return f"CASE WHEN NOT {is_nan} THEN {column} END" if pa.types.is_floating(kind) else column
-    if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and dialect == "postgres"):
+    if kind in (pa.string(), pa.large_string()):
+        return _BY_BYTES.get(dialect, "{}").format(column)
+    has_nan = pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and dialect == "postgres")
+    if not has_nan or dialect in _WITHOUT_NAN:
+        return column
+    if dialect in ("duckdb", "postgres"):
         return f"NULLIF({column}, 'NaN')"
-    return f'{column} COLLATE "C"' if kind in (pa.string(), pa.large_string()) else column
+    from sqlglot import exp
+
+    return f"CASE WHEN NOT {exp.IsNan(this=exp.Var(this=column)).sql(dialect)} THEN {column} END"
 
 
 def bound_expression(

@@ -64,8 +64,7 @@ def duplicates_across(rule: Rule, parts: Mapping[str | None, Table]) -> Iterator
     tables = [narrowed(table, rule.columns) for table in parts.values()]
     table = concatenated(tables)
     for found in duplicate_violations(rule, table):
-        sizes = (sum(map(len, each.batches())) for each in tables)
-        starts, names = list(accumulate(sizes, initial=0)), list(parts)
+        starts, names = list(accumulate((t.count_rows() for t in tables), initial=0)), list(parts)
         count, examples = Count(repeat_condition(rule, table, 0), found.rows, 0), []
         for each in Queries(table).examples(count, rule.columns):
             n = bisect(starts, each["row"] - 1) - 1

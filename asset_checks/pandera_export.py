@@ -1,27 +1,28 @@
 """A description as a pandera schema for pandas and geopandas frames, to use in one's own code.
 
-Where pandera alone would judge a column by how pandas spells it, the column is first read as our
-own checks read it. The frame itself is never changed.
+Ranges and lists of values are pandera's own checks, which its `to_yaml` keeps. Every other rule is
+evaluated as `ridescore check` does it. The frame itself is never changed.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any, assert_never
+from typing import Any
 
 import pandas as pd
 import pandera.pandas as pandera
 import pyarrow as pa
-import pyarrow.compute as pc
 from pandera.engines import pandas_engine
 
 from asset_checks.bounds import Number, stored_bounds
 from asset_checks.checker import check_table
+from asset_checks.conditions import column_condition
+from asset_checks.keys import repeat_condition
+from asset_checks.queries import Queries
 from descriptions import (
-    TODO,
     Bound,
     Column,
     Description,
@@ -29,16 +30,12 @@ from descriptions import (
     ForeignKey,
     GeometryType,
     InBox,
-    InPeriod,
     InRange,
     InSet,
-    Length,
-    Matches,
     NotNull,
     RowCount,
     Rule,
     Unique,
-    Value,
     allowance,
     is_required,
     read_description,
@@ -46,19 +43,7 @@ from descriptions import (
     rules_of,
 )
 from ridescore_core import DataError
-from table_io import (
-    NUMERIC_TYPES,
-    Box,
-    ColumnType,
-    Table,
-    comparable,
-    crs_name,
-    frame_table,
-    geometry_types,
-    vertices_outside,
-)
-
-_COLUMN = "only"
+from table_io import NUMERIC_TYPES, ColumnType, Table, comparable, crs_name, frame_table
 
 
 def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera.DataFrameSchema:
@@ -84,21 +69,15 @@ def pandera_schema(description: Description | str | os.PathLike[str]) -> pandera
 
 
 def _frame_checks(description: Description, rules: Sequence[Rule]) -> Iterator[pandera.Check]:
-    yield from (
-        _KeyCheck(list(rule.columns))
-        for rule in rules
-        if rule.check == "key" and rule.constraint == Unique()
-    )
     for rule in rules:
-        if isinstance(count := rule.constraint, RowCount):
-            error = f"rows{count.fewest, count.most}"
-            yield pandera.Check(
-                partial(_has_rows, description.dataset, count), name=rule.check, error=error
-            )
+        if rule.check == "key" and rule.constraint == Unique():
+            yield _KeyCheck(rule)
+        elif isinstance(count := rule.constraint, RowCount):
+            has_rows = partial(_has_rows, description.dataset, count)
+            yield pandera.Check(has_rows, name=rule.check, error=f"rows{count.fewest, count.most}")
         elif isinstance(rule.constraint, Expression):
-            yield pandera.Check(
-                partial(_holds, description, rule), name=rule.check, error=rule.label
-            )
+            holds = partial(_holds, description, rule)
+            yield pandera.Check(holds, name=rule.check, error=rule.label)
 
 
 def _holds(description: Description, rule: Rule, frame: pd.DataFrame) -> bool:
@@ -112,22 +91,16 @@ def _holds(description: Description, rule: Rule, frame: pd.DataFrame) -> bool:
     alone = Description(dataset=description.dataset, columns=columns, rules=own)
     # A rule such as `count(*) > 0` names no column, but needs one to count the rows by.
     names = [name for name in rule.columns if name in frame] or frame.columns[:1]
-    table = frame_table(frame[names].reset_index(drop=True))
+    table = _table(frame[names])
     found = check_table(alone, table, lambda _: (alone, table))
     return all(each.tolerated for each in found if each.check == rule.check)
 
 
 def _column(column: Column, rules: Sequence[Rule]) -> pandera.Column:
-    nullable, checks = not is_required(rules), []
-    if column.type in ("float32", "float64") and not nullable:
-        # pandas takes NaN for a null only in NumPy's floats, not in Arrow's or its own.
-        checks.append(pandera.Check(_is_not_nan, error="not_nan"))
-    for rule in rules:
-        checks += _column_checks(rule, column.type)
     return pandera.Column(
         _DeclaredType(column.type),
-        checks,
-        nullable=nullable,
+        [check for rule in rules for check in _column_checks(column, rule)],
+        nullable=not is_required(rules),
         required=not column.optional,
         title=column.label,
         description=column.description,
@@ -135,33 +108,48 @@ def _column(column: Column, rules: Sequence[Rule]) -> pandera.Column:
     )
 
 
-def _column_checks(rule: Rule, kind: ColumnType) -> list[pandera.Check]:
-    checks: list[pandera.Check] = []
-    match constraint := rule.constraint:
-        case NotNull():  # With no tolerance, the column's `nullable` states it.
-            return [_tolerant(rule, lambda s: _values(s).null_count)] if rule.tolerance else []
+def _column_checks(column: Column, rule: Rule) -> Iterator[pandera.Check]:
+    check = partial(pandera.Check, partial(_passes, column, rule))
+    match rule.constraint:
+        case ForeignKey() | Expression():
+            pass
+        case Unique() if rule.check == "key":
+            pass
+        case _ if rule.tolerance:
+            error = f"{rule.check}(tolerate={rule.tolerance})"
+            yield check(name=rule.check, error=error, ignore_na=False)
+        case NotNull():  # pandas takes NaN for a null only in NumPy's floats.
+            if column.type in ("float32", "float64"):
+                yield check(name="not_nan", error="not_nan")
         case InRange(low, high):
-            checks += _range_checks(kind, low, high)
+            yield from _range_checks(column.type, low, high)
+        case InSet(values) if column.type == "decimal":
+            yield _ValueCheck.isin([Decimal(str(value)) for value in values])
         case InSet(values):
-            checks.append(_ValueCheck.isin(_as_type(kind, values)))
+            stored = pa.type_for_alias(column.type) if column.type in NUMERIC_TYPES else None
+            yield _ValueCheck.isin(pa.array(values, stored).to_pylist())
         case GeometryType(types, crs):
-            checks.append(pandera.Check(partial(_has_crs, crs), name="crs", error=f"crs({crs})"))
-            if TODO not in types:
-                is_shape, error = partial(_is_shape, types), f"geometry_type({', '.join(types)})"
-                checks.append(pandera.Check(is_shape, name="geometry_type", error=error))
-        case InBox(box):
-            is_inside = partial(_is_inside, box)
-            checks.append(pandera.Check(is_inside, name="extent", error=rule.offence))
-        case InPeriod() | Length() | Matches():
-            error = rule.label
-            checks.append(pandera.Check(partial(_passes, constraint), name=rule.check, error=error))
-        case Unique() if rule.check == "unique":
-            checks.append(_ValueCheck(_is_unique, name="unique", error="unique"))
-        case RowCount() | Unique() | ForeignKey() | Expression():
-            return []
+            yield pandera.Check(partial(_has_crs, crs), name="crs", error=f"crs({crs})")
+            yield check(name="geometry_type", error=f"geometry_type({', '.join(types)})")
+        case InBox():
+            yield check(name="extent", error=rule.offence)
         case _:
-            assert_never(constraint)
-    return [_tolerant(rule, partial(_count_offenders, checks))] if rule.tolerance else checks
+            yield check(name=rule.check, error=rule.label)
+
+
+def _passes(column: Column, rule: Rule, series: pd.Series) -> pd.Series | bool:
+    """Return whether each value keeps a rule or, given a tolerance, whether enough of them do."""
+    table = _table(series.rename(column.name))
+    if rule.constraint == Unique():
+        offenders = Queries(table).offenders(repeat_condition(rule, table, 0))
+    else:
+        condition = column_condition(rule, column, table)
+        offenders = Queries(table).offenders(condition) if condition else []
+    if rule.tolerance:
+        return len(offenders) <= allowance(rule.tolerance, len(series))
+    passed = pd.Series(True, series.index)
+    passed.iloc[offenders] = False
+    return passed
 
 
 def _range_checks(kind: ColumnType, low: Bound, high: Bound) -> Iterator[pandera.Check]:
@@ -173,26 +161,6 @@ def _range_checks(kind: ColumnType, low: Bound, high: Bound) -> Iterator[pandera
         yield _ValueCheck.greater_than_or_equal_to(ends[0])
     if high is not None:
         yield _ValueCheck.less_than_or_equal_to(ends[1])
-
-
-def _as_type(kind: ColumnType, values: Sequence[Value]) -> list[object]:
-    if kind == "decimal":
-        return [Decimal(str(value)) for value in values]
-    stored = pa.type_for_alias(kind) if kind in NUMERIC_TYPES else None
-    return list(pa.array(values, stored).to_pylist())
-
-
-def _tolerant(rule: Rule, count_offenders: Callable[[pd.Series], int]) -> pandera.Check:
-    return pandera.Check(
-        lambda series: count_offenders(series) <= allowance(rule.tolerance, len(series)),
-        name=rule.check,
-        error=f"{rule.check}(tolerate={rule.tolerance})",
-        ignore_na=False,
-    )
-
-
-def _count_offenders(checks: list[pandera.Check], series: pd.Series) -> int:
-    return sum(int((~check(series).check_output).sum()) for check in checks)
 
 
 def _has_rows(dataset: str, count: RowCount, frame: pd.DataFrame) -> bool:
@@ -216,7 +184,9 @@ class _DeclaredType(pandas_engine.DataType):
             table = _table(data_container)
         except DataError:  # such as numbers mixed with text
             return False
-        return table.type_of(_COLUMN) == self.name or table.schema.field(_COLUMN).type == pa.null()
+        return table.type_of(table.schema.names[0]) == self.name or table.schema.types == [
+            pa.null()
+        ]
 
 
 class _Check(pandera.Check):
@@ -236,51 +206,17 @@ class _ValueCheck(_Check):
 class _KeyCheck(_Check):
     """A check for duplicate keys. pandera's `unique=` crashes where the index repeats too."""
 
-    def __init__(self, key: list[str]) -> None:
-        super().__init__(_is_unique, name="unique_key", error=f"unique_key({', '.join(key)})")
-        self.key = key
+    def __init__(self, rule: Rule) -> None:
+        error = f"unique_key({', '.join(rule.columns)})"
+        # It is given only the keys that repeat, and none of those is null, so each fails.
+        super().__init__(pd.isna, name="unique_key", error=error)
+        self.rule = rule
 
     def __call__(self, check_obj: Any, column: str | None = None) -> Any:
-        rows = check_obj[self.key].reset_index(drop=True)
-        parts = pd.concat([_plain(rows[name]) for name in rows], axis=1, join="inner")
-        repeats = parts[parts.duplicated(keep=False)]
-        keys = list(repeats.itertuples(index=False, name=None))
-        return super().__call__(pd.Series(keys, check_obj.index[repeats.index], dtype=object))
-
-
-def _is_unique(keys: pd.Series) -> pd.Series:
-    return ~keys.duplicated(keep=False)
-
-
-def _is_inside(box: Box, series: pd.Series) -> pd.Series | bool:
-    if series.dtype.name != "geometry":
-        return True
-    inside = pd.Series(True, series.index)
-    inside.iloc[vertices_outside(_values(series), box)[0]] = False
-    return inside
-
-
-def _passes(constraint: InPeriod | Length | Matches, series: pd.Series) -> pd.Series:
-    """Test each value in Arrow, whose regular expressions are RE2's."""
-    values, ends = _values(series), list[Any]([None, None])
-    passed = pa.repeat(True, len(values))
-    if values.null_count == len(values):
-        pass  # Such a column may have no type.
-    elif isinstance(constraint, Matches):
-        passed = pc.match_substring_regex(values, f"^(?:{constraint.pattern})$")
-    elif isinstance(constraint, Length):
-        values, ends = pc.utf8_length(values), [constraint.fewest, constraint.most]
-    else:
-        ends = [constraint.low, constraint.high]
-        if pa.types.is_timestamp(values.type):  # in UTC, and in a unit that reaches every year
-            values = values.cast(pa.timestamp("us"), safe=False)
-    for compare, end in zip((pc.greater_equal, pc.less_equal), ends, strict=True):
-        passed = passed if end is None else pc.and_(passed, compare(values, end))
-    return pd.Series(passed.fill_null(True).to_numpy(zero_copy_only=False), series.index)
-
-
-def _is_not_nan(series: pd.Series) -> pd.Series:
-    return pd.Series(_values(series).is_valid().to_numpy(zero_copy_only=False), series.index)
+        table = _table(keys := check_obj[list(self.rule.columns)])
+        repeats = keys.iloc[Queries(table).offenders(repeat_condition(self.rule, table, 0))]
+        listed = list(repeats.itertuples(index=False, name=None))
+        return super().__call__(pd.Series(listed, repeats.index, dtype=object))
 
 
 def _has_crs(crs: str, series: pd.Series) -> bool:
@@ -289,23 +225,13 @@ def _has_crs(crs: str, series: pd.Series) -> bool:
     return all(name is not None and name == crs_name(crs) for name in found.values())
 
 
-def _is_shape(kinds: tuple[str, ...], series: pd.Series) -> pd.Series | bool:
-    if series.dtype.name != "geometry":
-        return True
-    return pd.Series(geometry_types(_values(series)).to_pylist(), series.index).isin(kinds)
-
-
-def _table(series: pd.Series) -> Table:
-    return frame_table(pd.DataFrame({_COLUMN: series.reset_index(drop=True)}))
-
-
-def _values(series: pd.Series) -> pa.Array:
-    return comparable(_table(series).read()[_COLUMN]).combine_chunks()
+def _table(data: pd.DataFrame | pd.Series) -> Table:
+    return frame_table(pd.DataFrame(data.reset_index(drop=True)))
 
 
 def _plain(series: pd.Series) -> pd.Series:
     """Return the values in NumPy's types, with no categories, and without the nulls and NaN."""
-    values = _values(series)
+    values = comparable(_table(series).read()[0]).combine_chunks()
     if values.type == pa.float32():  # in which a bound may overflow
         values = values.cast(pa.float64())
     index = series.index[values.is_valid().to_numpy(zero_copy_only=False)]

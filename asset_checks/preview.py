@@ -5,7 +5,6 @@ from typing import Any
 
 import dagster as dg
 
-from asset_checks.datasets import count_rows
 from asset_checks.violations import private_columns, python_value
 from descriptions import Description
 from ridescore_core import markdown_table
@@ -26,7 +25,7 @@ def preview_metadata(
         public = {column.name for column in description.columns} - private
         names = [name for name in names if name in public]
     count = "dagster/partition_row_count" if is_partition else "dagster/row_count"
-    metadata: dict[str, Any] = {count: count_rows(table)}
+    metadata: dict[str, Any] = {count: table.count_rows()}
     if names:
         if isinstance(table, DatabaseTable):
             batches = table.database.query(f"{table.select(names)} LIMIT {_ROWS}").to_batches()

@@ -33,6 +33,8 @@ Sources = Mapping[str, tuple[Table, Sequence[Input]]]
 
 
 class Count(NamedTuple):
+    """The number of a condition's offenders."""
+
     condition: Condition
     offenders: int
     judged: int
@@ -108,6 +110,11 @@ class Queries:
                 for n, row in enumerate(rows.to_pylist())
             ]
         return []
+
+    def offenders(self, condition: Condition) -> list[int]:
+        """Return the position of every row that offends, counted from 0."""
+        sql = f"SELECT {ROW_NUMBER} {_from([condition])} WHERE {condition.fault} ORDER BY 1"
+        return list(self._run(sql, [condition], in_database=False)[0].to_pylist())
 
     def _group_by(self, condition: Condition) -> str:
         groups = ", ".join(value(self.table, name).alias for name in condition.by or ())

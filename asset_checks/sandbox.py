@@ -2,7 +2,7 @@
 
 DuckDB counts neither the memory nor the time of a single call to a function. So a query that holds
 a description's own SQL runs in another process, which has a limit on memory and can be killed. That
-process runs this file as a script, which therefore imports nothing of ours.
+process runs this file as a script, which therefore imports little.
 """
 
 import atexit
@@ -14,27 +14,19 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
+from ridescore_core import private_duckdb
+
 _WORKING_MEMORY = "2GB"
 """Larger joins and groups spill to a temporary folder."""
 _PROCESS_MEMORY = 4 << 30
-_LOCKED = {
-    "autoinstall_known_extensions": "false",
-    "autoload_known_extensions": "false",
-    "python_enable_replacements": "false",
-    "memory_limit": _WORKING_MEMORY,
-    "threads": "1",  # which keeps rows in order. Callers run several queries at once.
-}
-_LOCK = """
-    SET GLOBAL TimeZone = 'UTC';
-    SET enable_external_access = false; SET lock_configuration = true
-"""
+_LOCK = "SET enable_external_access = false; SET lock_configuration = true"
 _connecting = threading.Lock()
 
 
@@ -45,9 +37,9 @@ class QueryFailed(Exception):
 @cache
 def _database(_process: int) -> duckdb.DuckDBPyConnection:
     """Return this process's locked database, which holds no table."""
-    spill = tempfile.TemporaryDirectory()
-    database = duckdb.connect(config={**_LOCKED, "temp_directory": spill.name})
-    atexit.register(spill.cleanup)
+    atexit.register((stack := ExitStack()).close)
+    # One thread keeps rows in order. Callers run several queries at once.
+    database = stack.enter_context(private_duckdb(memory_limit=_WORKING_MEMORY, threads=1))
     return database.execute(_LOCK)
 
 
@@ -68,7 +60,8 @@ def run_here(sql: str, streams: Mapping[str, pa.RecordBatchReader]) -> pa.Table:
             for name, stream in streams.items():
                 reader = pa.RecordBatchReader.from_batches(stream.schema, watched(stream))
                 connection.register(name, reader.__arrow_c_stream__())
-            result = pa.table(connection.sql(sql))
+            # Unlike `pa.table`, this does not load pandas.
+            result = pa.RecordBatchReader.from_stream(connection.sql(sql)).read_all()
         except (duckdb.Error, pa.ArrowException, OSError, MemoryError) as error:
             errors.append(QueryFailed(str(error).strip().partition("\n")[0]))
     if errors:

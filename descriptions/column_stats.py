@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from descriptions.model import VALUE_READERS, Value
+from descriptions.ranges import Bound
 from table_io import NUMERIC_TYPES, ColumnType, Table, decimal_text, decoded, geometry_types
 
 
@@ -26,6 +27,12 @@ class ColumnStats:
     span: tuple[float, float] | None = None
     values: set[Value] | None = field(default_factory=set)
     """The distinct values, or the geometry types. None where there are too many to list."""
+
+    def leaves(self, bounds: tuple[Bound, Bound] | None) -> bool:
+        """Return whether any number lies outside a range."""
+        low, high = bounds or (None, None)
+        ends = self.span or ()
+        return any((low is not None and n < low) or (high is not None and n > high) for n in ends)
 
     def add(self, array: pa.Array, max_values: int) -> None:
         present = decoded(array).drop_null()

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from descriptions.column_matching import normalized_name
 from descriptions.column_stats import ColumnStats
 from descriptions.drafts import Draft
 from descriptions.filling import faults_in
@@ -117,13 +118,13 @@ def _candidates(
         if theirs.items() <= new.items() and theirs.keys() != set(own_key):
             yield target.columns, 1
         return
-    [(key, kind)], plural = theirs.items(), _letters(target.draft.name)
+    [(key, kind)], plural = theirs.items(), normalized_name(target.draft.name)
     tables = {plural, plural.removesuffix("s"), plural.removesuffix("es")}
     tables.add(re.sub("ies$", "y", plural))
-    key = _letters(key)
+    key = normalized_name(key)
     endings = tuple(table + end for table in tables for end in (key, "id") if table)
     for name in new if kind in ("int", "string") else ():
-        letters = _letters(name)
+        letters = normalized_name(name)
         if new[name] != kind:
             continue
         if letters.endswith(endings) or (letters in tables and kind == "string"):
@@ -136,10 +137,6 @@ def _candidates(
 
 def _kind(column_type: str) -> str:
     return "int" if column_type.startswith("int") else column_type
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
 
 
 def _hashes(table: Table, columns: Sequence[str]) -> Iterator[Hashes]:
@@ -157,7 +154,9 @@ def _write_likes(drafts: Sequence[Draft], described: Mapping[str, Description]) 
     for dataset, description in described.items():
         for column in description.columns:
             # Each table's `id` is its own.
-            is_own = description.key == (column.name,) and _letters(column.name) in _GENERIC_NAMES
+            is_own = (
+                description.key == (column.name,) and normalized_name(column.name) in _GENERIC_NAMES
+            )
             if not (column.like or column.removed or is_own or column.type == "geometry"):
                 namesakes[column.name, column.type].append((dataset, column))
 
@@ -201,7 +200,4 @@ def _fits(seen: ColumnStats, origin: Column) -> bool:
     """Return whether a column's data keeps to the values and range that it would inherit."""
     if origin.permitted and (seen.values is None or not seen.values <= set(origin.permitted)):
         return False
-    if not (origin.bounds and seen.span):
-        return True
-    (low, high), (least, most) = origin.bounds, seen.span
-    return (low is None or least >= low) and (high is None or most <= high)
+    return not seen.leaves(origin.bounds)

@@ -247,14 +247,12 @@ def _update_column(
         entry["nullable"] = True
         result.changes.append(f"~ {name}.nullable: false -> true, for nulls in {_rows(seen.nulls)}")
     # Whether other offenders are few enough is for `check` to say.
-    if column.bounds and seen.span and "range" not in tolerances:
-        (low, high), (least, most) = column.bounds, seen.span
-        if (low is not None and least < low) or (high is not None and most > high):
-            extent = "" if column.is_private else f" from {span_text(seen)},"
-            result.concerns.append(
-                f"{name} runs{extent} outside its range {format_value(column.bounds)}: "
-                "fix the data, or widen the range yourself"
-            )
+    if seen.leaves(column.bounds) and "range" not in tolerances:
+        extent = "" if column.is_private else f" from {span_text(seen)},"
+        result.concerns.append(
+            f"{name} runs{extent} outside its range {format_value(column.bounds)}: "
+            "fix the data, or widen the range yourself"
+        )
     is_listed = column.values is not None and "values" not in tolerances
     if is_listed and seen.filled and seen.type in VALUE_READERS:
         _add_values(result, entry, seen, column.is_private)

@@ -1,8 +1,8 @@
 """A description's rules as one list of plain data.
 
 The checks, the pandera schema, Dagster's metadata, the Table Schema and the DDL are all derived
-from `rules_of`. A new kind of rule is a constraint here. mypy then points to the checks and the
-pandera schema, which must evaluate every kind; the other outputs pass over what they cannot state.
+from `rules_of`. A new kind of rule is a constraint here. mypy then points to the checks, which
+must evaluate every kind; the other outputs pass over what they cannot state.
 """
 
 import re

@@ -13,7 +13,7 @@ import sqlglot
 from sqlglot import exp
 
 from descriptions.problems import did_you_mean
-from ridescore_core import sql_name
+from ridescore_core import private_duckdb, sql_name
 from table_io import DUCKDB_TYPES
 
 MAX_LENGTH = 10_000
@@ -75,9 +75,9 @@ def type_error(condition: Condition, by: Collection[str], types: Mapping[str, st
     names = dict.fromkeys([*condition.columns, *by])
     nulls = ", ".join(f"NULL::{DUCKDB_TYPES[types[name]]} AS {sql_name(name)}" for name in names)
     groups = f"GROUP BY {', '.join(map(sql_name, by))}" if by else ""
-    config = {"enable_external_access": False, "autoload_known_extensions": False, "threads": 1}
     try:
-        with duckdb.connect(config={**config, "memory_limit": "100MB"}) as database:
+        with private_duckdb(memory_limit="100MB", threads=1) as database:
+            database.execute("SET enable_external_access = false")
             query = f"SELECT {condition.sql} FROM (SELECT {nulls or 1}) {groups}"
             [kind] = database.sql(query).types
     except duckdb.Error as error:

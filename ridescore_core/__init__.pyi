@@ -36,5 +36,6 @@ from .markdown import markdown_text as markdown_text
 from .notifications import NOTIFY_SETTING as NOTIFY_SETTING
 from .notifications import notification_addresses as notification_addresses
 from .notifications import send_notification as send_notification
+from .sql import private_duckdb as private_duckdb
 from .sql import sql_name as sql_name
 from .sql import sql_text as sql_text

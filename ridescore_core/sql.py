@@ -1,4 +1,12 @@
-"""Quote names and text for standard SQL, as DuckDB and PostgreSQL read it."""
+"""Quote names and text for standard SQL, and start a private DuckDB."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import duckdb
 
 
 def sql_name(name: str) -> str:
@@ -9,3 +17,15 @@ def sql_name(name: str) -> str:
 def sql_text(text: object) -> str:
     """Return a value's text as a string literal."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+@contextmanager
+def private_duckdb(**settings: Any) -> "Iterator[duckdb.DuckDBPyConnection]":
+    """Yield an empty database in UTC, which spills to a temporary folder and loads no extension."""
+    import duckdb
+
+    off = "autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"
+    with tempfile.TemporaryDirectory(prefix="ridescore-") as spill:
+        config = {**dict.fromkeys(off, False), "temp_directory": spill, **settings}
+        with duckdb.connect(config=config) as database:
+            yield database.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")

@@ -37,7 +37,7 @@ def _from_pandas(frame: Any, numeric: Collection[str]) -> Table:
     import geopandas as gpd
     import pandas as pd
 
-    _refuse_duplicate_names(list(map(str, frame.columns)))
+    refuse_duplicate_names(list(map(str, frame.columns)))
     active = getattr(frame, "active_geometry_name", None)
     # A named index, as after a groupby, holds the key.
     frame = pd.DataFrame(frame).reset_index(drop=set(frame.index.names) <= {None, *frame.columns})
@@ -77,7 +77,7 @@ def geometry_columns(schema: pa.Schema) -> dict[str, str | None]:
 def _from_arrow(data: Any) -> Table:
     """Wrap a frame that is in memory. A stream may come only once, so it is kept on disk."""
     with pa.RecordBatchReader.from_stream(data) as reader:
-        _refuse_duplicate_names(reader.schema.names)
+        refuse_duplicate_names(reader.schema.names)
         schema = pa.schema(_without_views(pa.field(f.name, f.type)) for f in reader.schema)
         batches = (batch.cast(schema) for batch in reader)
         geometry = geometry_columns(reader.schema)
@@ -102,7 +102,8 @@ def _without_views(field: pa.Field) -> pa.Field:
     )
 
 
-def _refuse_duplicate_names(names: list[str]) -> None:
+def refuse_duplicate_names(names: list[str]) -> None:
+    """Raise `DataError` if two columns have one name."""
     for name, count in Counter(names).items():
         if count > 1:
             raise DataError(f"it has {count} columns named {name!r}")

@@ -26,6 +26,8 @@ def cast_failures_of(column: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
+    """A schema, and rows that are streamed anew each time that they are read."""
+
     schema: pa.Schema
     parts: Sequence[Part]
     geometry: Mapping[str, str | None] = field(default_factory=dict)
@@ -69,6 +71,22 @@ class Table:
         """Read the named columns, or all, into memory."""
         chosen = self.schema if columns is None else map(self.schema.field, columns)
         return pa.Table.from_batches(self.batches(columns), pa.schema(chosen))
+
+    def count_rows(self) -> int:
+        """Count the rows, by reading one column."""
+        return sum(map(len, self.batches(self.schema.names[:1])))
+
+    def head(self, rows: int) -> "Table":
+        """Return the table with only its first rows."""
+
+        def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+            left = rows
+            for batch in self.batches(columns):
+                yield batch[:left]
+                if (left := left - len(batch)) <= 0:
+                    return
+
+        return self.with_parts([part])
 
     def take(self, positions: pa.Array, columns: Sequence[str] | None = None) -> pa.Table:
         """Read the rows at these positions into memory. A null position gives a row of nulls."""

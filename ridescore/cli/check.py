@@ -2,38 +2,23 @@
 
 import sys
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import click
 
 import asset_checks
 import table_io
 from ridescore.cli import options
-from ridescore.cli.dataset_lookup import find_datasets
+from ridescore.cli.dataset_lookup import DatasetLookup
 
 
 @click.command("check")
 @click.argument("dataset")
-@options.build_option
-@options.data_option
-@options.database_option
-@options.table_option
-@options.module_option
-@options.descriptions_option
+@options.lookup_options
 @options.json_option
-def command(
-    dataset: str,
-    build: bool,
-    data: Path | None,
-    database: str | None,
-    table: str | None,
-    module: str | None,
-    descriptions: Path | None,
-    as_json: bool,
-) -> None:
+def command(dataset: str, as_json: bool, **where: Any) -> None:
     """Check built data, a file or a database table against its description."""
-    datasets = find_datasets(dataset, data, module, descriptions, build, database, table)
-    datasets = replace(datasets, opened=table_io.print_assumptions)
+    datasets = replace(DatasetLookup(**where).datasets(dataset), opened=table_io.print_assumptions)
     with asset_checks.loading_pandera():
         found = datasets.check(dataset)
     passed = all(each.tolerated for each in found)

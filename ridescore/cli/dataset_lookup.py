@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -16,67 +17,148 @@ if TYPE_CHECKING:
     from descriptions import Seed
 
 
-def find_datasets(
-    dataset: str,
-    data: Path | None,
-    module: str | None,
-    descriptions: Path | None,
-    build: bool,
-    database: str | None = None,
-    table: str | None = None,
-    for_writing: bool = False,
-) -> "asset_checks.Datasets":
-    """Look in the file or the database, or else in the user's project, or the built-in one."""
-    if data and (module or build):
-        raise click.UsageError("--data excludes -m and --build")
-    if database is not None:
-        if data or build:
-            raise click.UsageError("--database excludes --data and --build")
-        folder = only_folder(module, descriptions, dataset, for_writing)
-        return _datasets_in_database(database, dataset, table, module, descriptions, folder)
-    if table:
-        raise click.UsageError("--table needs --database")
-    if data:
-        folder = only_folder(None, descriptions, dataset, for_writing)
-        options = ("--descriptions", str(descriptions)) if descriptions else ()
-        return datasets_in_files(_files_beside(data) | {dataset: data}, folder, options)
-    project, builtin = find_project(module), builtin_project()
-    if (
-        project
-        and not project.is_builtin
-        and (module or project.has_asset(dataset) or dataset not in builtin.dataset_names())
-    ):
-        if descriptions:
-            raise click.UsageError("--descriptions needs --data: the project names its own folder")
-        return project.datasets(dataset, build)
-    if not descriptions and dataset in builtin.dataset_names():
-        builtin.descriptions_folder(for_writing)  # It may refuse, before anything is built.
-    return cast("asset_checks.Datasets", builtin.datasets(dataset, descriptions, build))
+@dataclass(frozen=True)
+class DatasetLookup:
+    """Finds data and descriptions as a command's options say."""
 
+    module: str | None = None
+    descriptions: Path | None = None
+    build: bool = False
+    data: Path | None = None
+    database: str | None = None
+    table: str | None = None
+    for_writing: bool = False
 
-def all_datasets(
-    data: Path | None,
-    module: str | None,
-    descriptions: Path | None,
-    build: bool,
-    database: str | None,
-) -> "tuple[list[str], Callable[[str], asset_checks.Datasets]]":
-    """Return the names of a folder's tables, or else of the project's assets, and their look-up."""
-    if data and (module or database):
-        raise click.UsageError("--data excludes -m and --database")
-    if data:
-        if not (found := table_io.datasets_in(data) if data.is_dir() else {}):
-            raise CannotRun(f"{data} is no folder of tables")
-        folder = only_folder(None, descriptions, None, for_writing=True)
-        return sorted(found), lambda n: datasets_in_files({n: only_file(n, found[n])}, folder, ())
-    project = find_project(module)
-    if not project:
-        raise CannotRun("there is no Dagster project here: give -m MODULE, or --data FOLDER")
-    names = builtin_project().dataset_names() if project.is_builtin else project.described
-    if not names:
-        raise CannotRun(f"{project.name} has no asset that is wired with `with_descriptions`")
-    where = None, module, descriptions, build, database
-    return sorted(names), lambda name: find_datasets(name, *where, for_writing=True)
+    def datasets(self, dataset: str) -> "asset_checks.Datasets":
+        """Look in the file or the database, or else in the user's project, or the built-in one."""
+        if self.data and (self.module or self.build):
+            raise click.UsageError("--data excludes -m and --build")
+        if self.database is not None:
+            if self.data or self.build:
+                raise click.UsageError("--database excludes --data and --build")
+            return self._in_database(self.database, dataset)
+        if self.table:
+            raise click.UsageError("--table needs --database")
+        if self.data:
+            folder = self.only_folder(dataset)
+            files = _files_beside(self.data) | {dataset: self.data}
+            return datasets_in_files(files, folder, self.project_options)
+        project, builtin = find_project(self.module), builtin_project()
+        if (
+            project
+            and not project.is_builtin
+            and (
+                self.module or project.has_asset(dataset) or dataset not in builtin.dataset_names()
+            )
+        ):
+            if self.descriptions:
+                raise click.UsageError(
+                    "--descriptions needs --data: the project names its own folder"
+                )
+            return project.datasets(dataset, self.build)
+        if not self.descriptions and dataset in builtin.dataset_names():
+            builtin.descriptions_folder(
+                self.for_writing
+            )  # It may refuse, before anything is built.
+        return cast(
+            "asset_checks.Datasets", builtin.datasets(dataset, self.descriptions, self.build)
+        )
+
+    def all_datasets(self) -> "tuple[list[str], Callable[[str], asset_checks.Datasets]]":
+        """Return the names of a folder's tables or the project's assets, and how to open each."""
+        if self.data and (self.module or self.database):
+            raise click.UsageError("--data excludes -m and --database")
+        if self.data:
+            if not (found := table_io.datasets_in(self.data) if self.data.is_dir() else {}):
+                raise CannotRun(f"{self.data} is no folder of tables")
+            folder = self.only_folder()
+            return sorted(found), lambda n: datasets_in_files(
+                {n: only_file(n, found[n])}, folder, ()
+            )
+        if not (project := find_project(self.module)):
+            raise CannotRun("there is no Dagster project here: give -m MODULE, or --data FOLDER")
+        names = builtin_project().dataset_names() if project.is_builtin else project.described
+        if not names:
+            raise CannotRun(f"{project.name} has no asset that is wired with `with_descriptions`")
+        return sorted(names), self.datasets
+
+    def seeds(self) -> "Mapping[str, Seed]":
+        """Return what the assets say of themselves, in the project that `datasets` looks in."""
+        project = find_project(self.module) if self.database is None else self._own_project()
+        return project.seeds if project and not project.is_builtin else {}
+
+    def folders(self, dataset: str | None = None) -> list[Path]:
+        """Return the folder that the user named, or else the project's, or else `./descriptions`.
+
+        Outside any project, a built-in description is read where `./descriptions` has none to read.
+        """
+        if named := self._named_folder():
+            return [named]
+        project, builtin = find_project(self.module), builtin_project()
+        if project and project.is_builtin:
+            return [builtin.descriptions_folder(self.for_writing)]
+        try:
+            folders = project.descriptions_folders(dataset) if project else [Path("descriptions")]
+        except CannotRun as error:
+            error.add_note("to do without the project, name its descriptions with --descriptions")
+            raise
+        if self.for_writing:
+            return folders
+        if dataset:
+            is_described = (folders[0] / f"{dataset}.yaml").exists()
+            is_own = is_described or (project and project.has_asset(dataset))
+            use_builtin = not is_own and dataset in builtin.dataset_names()
+        else:
+            use_builtin = not project and not folders[0].exists()
+        return [builtin.descriptions_folder()] if use_builtin else folders
+
+    def only_folder(self, dataset: str | None = None) -> Path:
+        """Return the one folder of descriptions that a command works in."""
+        if self.module and self.descriptions:
+            raise click.UsageError("-m excludes --descriptions: the project names its own folder")
+        folder, *others = self.folders(dataset)
+        if others:
+            listed = ", ".join(map(str, [folder, *others]))
+            raise CannotRun(f"the project has descriptions in {listed}: give one as --descriptions")
+        return folder
+
+    @property
+    def project_options(self) -> tuple[str, ...]:
+        """The options that lead another command to the same descriptions."""
+        given = {"-m": self.module, "--descriptions": self.descriptions}
+        return tuple(str(word) for option in given.items() if option[1] for word in option)
+
+    def _named_folder(self) -> Path | None:
+        return None if self.module else self.descriptions or path_setting("RIDESCORE_DESCRIPTIONS")
+
+    def _own_project(self) -> Project | None:
+        """Return the user's project, unless they named a folder of descriptions instead."""
+        project = None if self._named_folder() else find_project(self.module)
+        return None if project and project.is_builtin else project
+
+    def _in_database(self, url: str, dataset: str) -> "asset_checks.Datasets":
+        """Return a dataset for each table, which is found as the project's asset of its name is.
+
+        Without such an asset, a referenced table is first looked for in the schema of `dataset`.
+        """
+        folder, database = self.only_folder(dataset), table_io.open_database(url)
+        assets = project.described if (project := self._own_project()) else {}
+
+        def fetch(name: str, _: object) -> table_io.DatabaseTable:
+            if name == dataset and self.table:
+                return database.table(self.table)
+            if name in assets:
+                return database.table(assets[name][1].table_name(name))
+            if name != dataset:
+                with suppress(Unavailable):
+                    return database.table((*fetch(dataset, None).name[:-1], name))
+            return database.table((name,))
+
+        def hints(name: str) -> asset_checks.Hints:
+            table = ("--table", self.table) if name == dataset and self.table else ()
+            return asset_checks.Hints(("--database", str(database), *table, *self.project_options))
+
+        return asset_checks.Datasets(folder, fetch, hints)
 
 
 def only_file(dataset: str, paths: Sequence[Path]) -> Path:
@@ -84,50 +166,6 @@ def only_file(dataset: str, paths: Sequence[Path]) -> Path:
     if paths[1:]:
         raise CannotRun(f"{paths[0]} and {paths[1]} are both named for {dataset}")
     return paths[0]
-
-
-def find_seeds(
-    module: str | None, descriptions: Path | None, database: str | None
-) -> "Mapping[str, Seed]":
-    """Return what the assets say of themselves, in the project that `find_datasets` looks in."""
-    project = find_project(module) if database is None else _own_project(module, descriptions)
-    return project.seeds if project and not project.is_builtin else {}
-
-
-def _own_project(module: str | None, descriptions: Path | None) -> Project | None:
-    """Return the user's project, unless they named a folder of descriptions to do without it."""
-    is_named = not module and (descriptions or path_setting("RIDESCORE_DESCRIPTIONS"))
-    project = None if is_named else find_project(module)
-    return None if project and project.is_builtin else project
-
-
-def descriptions_folders(
-    module: str | None, given: Path | None, dataset: str | None = None, for_writing: bool = False
-) -> list[Path]:
-    """Return the folder that the user named, or else the project's, or else `./descriptions`.
-
-    Outside any project, a built-in description is read where `./descriptions` has none to read.
-    """
-    if not module and (named := given or path_setting("RIDESCORE_DESCRIPTIONS")):
-        return [named]
-    project, builtin = find_project(module), builtin_project()
-    if project and project.is_builtin:
-        return [builtin.descriptions_folder(for_writing)]
-    try:
-        folders = project.descriptions_folders(dataset) if project else [Path("descriptions")]
-    except CannotRun as error:
-        error.add_note("to do without the project, name its descriptions with --descriptions")
-        raise
-    if for_writing:
-        return folders
-    if dataset:
-        is_own = (folders[0] / f"{dataset}.yaml").exists() or (
-            project and project.has_asset(dataset)
-        )
-        use_builtin = not is_own and dataset in builtin.dataset_names()
-    else:
-        use_builtin = not project and not folders[0].exists()
-    return [builtin.descriptions_folder()] if use_builtin else folders
 
 
 def datasets_in_files(
@@ -144,54 +182,6 @@ def datasets_in_files(
         return asset_checks.Hints(("--data", str(files[name]), *options) if name in files else None)
 
     return asset_checks.Datasets(descriptions, fetch, hints)
-
-
-def only_folder(
-    module: str | None, given: Path | None, dataset: str | None, for_writing: bool
-) -> Path:
-    """Return the one folder of descriptions that a command works in."""
-    if module and given:
-        raise click.UsageError("-m excludes --descriptions: the project names its own folder")
-    folder, *others = descriptions_folders(module, given, dataset, for_writing)
-    if others:
-        listed = ", ".join(map(str, [folder, *others]))
-        raise CannotRun(f"the project has descriptions in {listed}: give one as --descriptions")
-    return folder
-
-
-def _datasets_in_database(
-    url: str,
-    dataset: str,
-    table: str | None,
-    module: str | None,
-    descriptions: Path | None,
-    folder: Path,
-) -> "asset_checks.Datasets":
-    """Return a dataset for each table, which is found as the project's asset of its name is.
-
-    Without such an asset, a referenced table is first looked for in the schema of `dataset`.
-    """
-    database = table_io.open_database(url)
-    project = _own_project(module, descriptions)
-    assets = project.described if project else {}
-
-    def fetch(name: str, _: object) -> table_io.DatabaseTable:
-        if name == dataset and table:
-            return database.table(table)
-        if name in assets:
-            return database.table(assets[name][1].table_name(name))
-        if name != dataset:
-            with suppress(Unavailable):
-                return database.table((*fetch(dataset, None).name[:-1], name))
-        return database.table((name,))
-
-    def hints(name: str) -> asset_checks.Hints:
-        given: dict[str, object] = {"--database": database, "--table": name == dataset and table}
-        given |= {"-m": module, "--descriptions": descriptions}
-        words = (str(word) for option in given.items() if option[1] for word in option)
-        return asset_checks.Hints(tuple(words))
-
-    return asset_checks.Datasets(folder, fetch, hints)
 
 
 def _files_beside(data: Path) -> dict[str, Path]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,13 +22,7 @@ from descriptions import (
     validate,
 )
 from ridescore.cli import options
-from ridescore.cli.dataset_lookup import (
-    all_datasets,
-    descriptions_folders,
-    find_datasets,
-    find_seeds,
-    only_folder,
-)
+from ridescore.cli.dataset_lookup import DatasetLookup
 from ridescore_core import CannotRun, DataError, NextStep, UserError, counted, printable
 from table_io import Format
 
@@ -48,12 +42,7 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="Start from a Table Schema, a Data Package, an ODCS contract or dbt's manifest.json.",
 )
-@options.build_option
-@options.data_option
-@options.database_option
-@options.table_option
-@options.module_option
-@options.descriptions_option
+@options.lookup_options
 @options.format_option
 @click.option(
     "--validate", "only_validate", is_flag=True, help="Check every description, reading no data."
@@ -62,56 +51,47 @@ def command(
     dataset: str | None,
     every: bool,
     schema: Path | None,
-    build: bool,
-    data: Path | None,
-    database: str | None,
-    table: str | None,
-    module: str | None,
-    descriptions: Path | None,
     format: Format,
     only_validate: bool,
+    **where: Any,
 ) -> None:
     """Start or update DATASET's description, from its data or from another tool's schema."""
-    if build + only_validate + (data is not None) > 1:
+    lookup = DatasetLookup(**where, for_writing=not only_validate)
+    if lookup.build + only_validate + (lookup.data is not None) > 1:
         raise click.UsageError("--build, --data and --validate exclude one another")
     if only_validate == (dataset is not None or every or schema is not None):
         raise click.UsageError("give either a DATASET, --all or --from, or else --validate")
-    if every and (dataset or table):
+    if every and (dataset or lookup.table):
         raise click.UsageError("--all excludes a DATASET and --table")
     if only_validate:
-        for folder in descriptions_folders(module, descriptions):
+        for folder in lookup.folders():
             _validate(folder)
         return
     from descriptions import Draft, read_seeds
 
-    reads_data = not schema or bool(build or data or database or table)
+    reads_data = not schema or bool(lookup.build or lookup.data or lookup.database or lookup.table)
     if reads_data and dataset is None and not every:
         raise click.UsageError("to read data too, give --from a DATASET or --all")
     seeds = {seed.dataset: seed for seed in read_seeds(schema, dataset)} if schema else {}
-
-    find: Callable[[str], asset_checks.Datasets]
+    names, find = list(seeds) if dataset is None else [dataset], lookup.datasets
     if every and reads_data:
-        names, find = all_datasets(data, module, descriptions, build, database)
-    else:
-        names = list(seeds) if dataset is None else [dataset]
-        where = data, module, descriptions, build, database, table
-        find = lambda name: find_datasets(name, *where, for_writing=True)  # noqa: E731
+        names, find = lookup.all_datasets()
 
     def draft(name: str) -> Draft:
         if not reads_data:
-            path = _path(only_folder(module, descriptions, name, for_writing=True), name)
+            path = _path(lookup.only_folder(name), name)
             if not (seeds[name].columns or path.exists()):
                 why = seeds[name].skipped_lines() or ["it lists no columns"]
                 raise _NothingToDescribe("; ".join(why))
             return Draft.of(path, format, None, seeds[name])
         datasets = find(name)
         path = _path(datasets.descriptions, name)
-        known = seeds if schema or data else find_seeds(module, descriptions, database)
+        known = seeds if schema or lookup.data else lookup.seeds()
         return Draft.of(path, format, partial(_read, datasets), known.get(name), bool(schema))
 
-    given = {"-m": module, "--descriptions": descriptions}
-    words = [word for option, value in given.items() if value for word in (option, str(value))]
-    validation = NextStep(shlex.join(["ridescore", "describe", "--validate", *words]))
+    validation = NextStep(
+        shlex.join(["ridescore", "describe", "--validate", *lookup.project_options])
+    )
     _describe(names, draft, validation, is_one=dataset is not None, is_import=bool(schema))
 
 

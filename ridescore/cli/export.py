@@ -7,14 +7,9 @@ import click
 import yaml
 
 import data_package
-from descriptions import (
-    description_files,
-    description_path,
-    read_description,
-    rules_of,
-)
+from descriptions import description_files, description_path, read_description, rules_of
 from ridescore.cli import options
-from ridescore.cli.dataset_lookup import descriptions_folders
+from ridescore.cli.dataset_lookup import DatasetLookup
 from ridescore_core import CannotRun, printable
 
 
@@ -29,8 +24,8 @@ def command(
     """Print some descriptions, or all, as a Table Schema, an ODCS contract or dbt's YAML."""
     from descriptions import dbt_properties, odcs_contract
 
-    folders = descriptions_folders(
-        module, descriptions, datasets[0] if len(datasets) == 1 else None
+    folders = DatasetLookup(module, descriptions).folders(
+        datasets[0] if len(datasets) == 1 else None
     )
     paths = {p.stem: p for folder in folders if folder.is_dir() for p in description_files(folder)}
     if not paths:

@@ -1,7 +1,7 @@
 """What the commands share: options, and printing JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import click
@@ -23,17 +23,26 @@ descriptions_option = click.option(
     metavar="FOLDER",
     help="Where the descriptions are. It wins over RIDESCORE_DESCRIPTIONS.",
 )
-data_option = click.option(
-    "--data",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Read this file, not built data.",
-)
-database_option = click.option(
-    "--database", metavar="URL", help="Read a table of this database, such as duckdb:///wh.duckdb."
-)
-table_option = click.option(
-    "--table", metavar="SCHEMA.TABLE", help="Which table of the database. Default: the dataset's."
+_LOOKUP_OPTIONS = (
+    click.option("--build", is_flag=True, help="First build the dataset."),
+    click.option(
+        "--data",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Read this file, not built data.",
+    ),
+    click.option(
+        "--database",
+        metavar="URL",
+        help="Read a table of this database, such as duckdb:///wh.duckdb.",
+    ),
+    click.option(
+        "--table",
+        metavar="SCHEMA.TABLE",
+        help="Which table of the database. Default: the dataset's.",
+    ),
+    module_option,
+    descriptions_option,
 )
 format_option = click.option(
     "--format",
@@ -42,7 +51,13 @@ format_option = click.option(
     callback=lambda _context, _option, given: Format.from_options(given),
     help=f"Settle how a file is read. The keys are {', '.join(Format.model_fields)}.",
 )
-build_option = click.option("--build", is_flag=True, help="First build the dataset.")
+
+
+def lookup_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that are the fields of a `DatasetLookup`."""
+    for option in reversed(_LOOKUP_OPTIONS):
+        command = option(command)
+    return command
 
 
 def echo_json(document: Mapping[str, object]) -> None:

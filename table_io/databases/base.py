@@ -22,6 +22,8 @@ _NAME_PART = r'"(?:[^"]|"")+"|`[^`]+`|[^."`]+'
 
 
 class Column(NamedTuple):
+    """A column of a database table."""
+
     field: pa.Field
     declared: str
     """The database's own name for the column's type."""
@@ -45,6 +47,9 @@ class DatabaseTable(Table):
     def location(self) -> str:
         """Its name and its database, as they may be shown."""
         return f"{'.'.join(self.name)} in {self.database}"
+
+    def count_rows(self) -> int:
+        return int(self.database.query(f"SELECT count(*) FROM {self.quoted_name}")[0][0].as_py())
 
     def copied(self) -> Table:
         """Read the rows once, into temporary files, for work that makes many passes over them."""

@@ -1,16 +1,15 @@
 """A DuckDB file, which is open only while a query runs."""
 
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
-from ridescore_core import CannotRun, Unavailable, sql_text
+from ridescore_core import CannotRun, Unavailable, private_duckdb, sql_text
 from table_io.databases.base import Batches, Column, Database, DatabaseTable, Name
 from table_io.frames import geometry_columns
 
@@ -18,7 +17,6 @@ LOCK_SECONDS = 60
 """How long to wait for another process, such as a step that runs beside ours, to stop writing."""
 _BATCH_ROWS = 122_880
 _READ_AS_TEXT = ("ENUM", "UUID", "TIME WITH TIME ZONE")
-_SETTINGS = {"autoinstall_known_extensions": "false", "python_enable_replacements": "false"}
 _STREAM_LIMITS = {"memory_limit": "512MB", "threads": "2"}
 """Without them DuckDB keeps each block that it has read, up to most of the machine's memory."""
 
@@ -74,14 +72,12 @@ class DuckDBFile(Database):
         """Yield a private instance, whose settings cannot clash with the user's connections."""
         if not self.path.is_file():
             raise Unavailable(f"{self.path}: no such file")
-        settings = _SETTINGS | (_STREAM_LIMITS if self.is_limited else {})
+        limits = _STREAM_LIMITS if self.is_limited else {}
         with (
             self._reporting(duckdb.Error, OSError, pa.ArrowException),
-            tempfile.TemporaryDirectory() as spill,
-            closing(duckdb.connect(config={**settings, "temp_directory": spill})) as connection,
+            private_duckdb(autoload_known_extensions=True, **limits) as connection,  # for its views
         ):
             self._attach(connection)
-            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             yield connection
 
     def _attach(self, connection: duckdb.DuckDBPyConnection) -> None:

@@ -65,8 +65,13 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
     no column with a declared type.
     """
     with path.open("rb") as file:
-        if file.peek().startswith(b"PAR1"):
-            return _read_parquet_dump(path, max_rows)
+        is_parquet = file.peek().startswith(b"PAR1")
+    table, rows, is_cut = _read_parquet_dump(path) if is_parquet else _read_csv_dump(path, exact)
+    return (table, is_cut) if max_rows is None or rows <= max_rows else (table.head(max_rows), True)
+
+
+def _read_csv_dump(path: Path, exact: bool) -> tuple[Table, int, bool]:
+    with path.open("rb") as file:
         is_cut, _, types = json.loads(file.readline())
     kinds = {name: kind for name, (kind, _) in types.items()}
     rows, srids = 0, {name: 0 for name, kind in kinds.items() if kind in SHAPES}
@@ -92,33 +97,25 @@ def read_dump(path: Path, max_rows: int | None, exact: bool = True) -> tuple[Tab
         return pa.field(name, empty.type, metadata={"declared": declared} if declared else None)
 
     def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        left = rows if max_rows is None else max_rows
         for batch in _batches(path, kinds):
-            values = [convert(name, batch[name][:left]) for name in kinds]
+            values = [convert(name, batch[name]) for name in kinds]
             converted = pa.record_batch(values, schema=schema)
             yield converted if columns is None else converted.select(list(columns))
-            if (left := left - len(batch)) <= 0:
-                return
 
     schema = pa.schema(map(field, kinds))
     geometry = {name: f"EPSG:{srid}" if srid else None for name, srid in srids.items()}
-    return Table(schema, [part], geometry), bool(is_cut) or rows > (max_rows or rows)
+    return Table(schema, [part], geometry), rows, bool(is_cut)
 
 
-def _read_parquet_dump(path: Path, max_rows: int | None) -> tuple[Table, bool]:
+def _read_parquet_dump(path: Path) -> tuple[Table, int, bool]:
     footer = pq.read_metadata(path)
     is_cut, geometry = json.loads(footer.metadata[_ABOUT])
 
     def part(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        left = footer.num_rows if max_rows is None else max_rows
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            for batch in file.iter_batches(columns=columns):
-                yield batch[:left]
-                if (left := left - len(batch)) <= 0:
-                    return
+            yield from file.iter_batches(columns=columns)
 
-    is_cut |= footer.num_rows > (max_rows or footer.num_rows)
-    return Table(pq.read_schema(path), [part], geometry), is_cut
+    return Table(pq.read_schema(path), [part], geometry), footer.num_rows, is_cut
 
 
 def _batches(path: Path, kinds: Mapping[str, str]) -> Iterator[pa.RecordBatch]:

@@ -1,9 +1,8 @@
 """Open a file of any supported format, or a folder or pattern of parts, as a `Table`."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
@@ -73,12 +72,14 @@ def read_file(
     """Open a file to watch for drift. Where it is ambiguous, the likelier reading is taken."""
     context = ReadContext(format=format, watching=True)
     table = _table(path, context)
-    capped = None if max_rows is None else _capped(table, max_rows)
+    if max_rows is not None and table.head(max_rows + 1).count_rows() > max_rows:
+        table = table.head(max_rows)
+        context.flags.add("truncated")
     return ReadResult(
-        capped or table,
+        table,
         "title_skipped" if "title_skipped" in context.flags else "plain",
         "poor" if "poor_header" in context.flags else "good",
-        capped is not None or "truncated" in context.flags,
+        "truncated" in context.flags,
         tuple(context.unsure),
     )
 
@@ -185,19 +186,3 @@ def _content(original: Path, context: ReadContext, scratch: Scratch) -> Table | 
 
         return (geopackage_cells if kind == "gpkg" else shapefile_cells)(path, context)
     raise DataError("it is an archive inside another; unpack it first")
-
-
-def _capped(table: Table, max_rows: int) -> Table | None:
-    """Return the table's first `max_rows` rows, or None if it has no more than that."""
-    counts = (batch.num_rows for batch in table.batches(table.schema.names[:1]))
-    if all(rows <= max_rows for rows in accumulate(counts)):
-        return None
-
-    def first_rows(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        left = max_rows
-        for batch in table.batches(columns):
-            yield batch.slice(0, left)
-            if (left := left - batch.num_rows) <= 0:
-                return
-
-    return replace(table, parts=[first_rows])

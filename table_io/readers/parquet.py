@@ -1,7 +1,6 @@
 """Parquet and GeoParquet, streamed by row group."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -15,7 +14,8 @@ import pyarrow.parquet as pq
 
 from ridescore_core import CannotRun
 from table_io.crs import LON_LAT, crs_name
-from table_io.readers.context import Unreadable
+from table_io.frames import refuse_duplicate_names
+from table_io.readers.context import Unreadable, naming_file
 from table_io.readers.native_geometry import native_to_wkb
 from table_io.table import Table
 
@@ -40,9 +40,8 @@ def open_parquet(path: Path) -> Table:
         }
         encodings = {name: column.get("encoding", "WKB") for name, column in geo.items()}
         indexes = _coverings(geo) | _row_numbers(stored)
-    for name, count in Counter(stored.names).items():
-        if count > 1:
-            raise Unreadable(f"{path} cannot be read: it has {count} columns named {name!r}")
+    with naming_file(path):
+        refuse_duplicate_names(stored.names)
     native = {name: encoding for name, encoding in encodings.items() if encoding != "WKB"}
     int96 = {column.path for column in footer.schema if column.physical_type == "INT96"}
     schema = pa.schema(

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import sqlite3
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
@@ -270,3 +271,18 @@ class TestDecimalsOfOver38Digits:
         assert not check({"a": wide(BIG)}, {"a": "decimal"}, rules=rules)
         [found] = check({"a": wide(NEAR_BIG)}, {"a": "decimal"}, rules=rules)
         assert "not checked against small, because a needs more than the 38" in found["message"]
+
+
+def test_sqlite_compares_text_by_its_bytes_and_has_no_nan(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "wh.db")) as database:
+        database.executescript(
+            """CREATE TABLE t (a text COLLATE NOCASE, n real);
+            INSERT INTO t VALUES ('open', 1.5), ('OPEN', NULL)"""
+        )
+    columns = [
+        {"name": "a", "type": "string", "values": ["open"]},
+        {"name": "n", "type": "float64", "range": [0, 1]},
+    ]
+    table = open_database(f"sqlite:///{tmp_path}/wh.db").table("t")
+    found = check_table(Description(dataset="t", key="a", columns=columns), table, None)
+    assert [(each.check, each.rows) for each in found] == [("range", 1), ("values", 1)]
