@@ -1,4 +1,4 @@
-"""A declared range as a column of a given type can hold it."""
+"""Round the ends of a declared range to values that a column's type can hold."""
 
 import math
 from decimal import Decimal

@@ -15,7 +15,7 @@ from asset_checks.check_results import latest_materialization
 from ridescore_core import first_few
 
 RECHECKED = "ridescore/checked_again_by_the_package"
-"""The metadata key that marks a check whose work the package does for itself."""
+"""The metadata key that marks a check that the package runs again by itself."""
 RUN_LAST = {"dagster/priority": "-100"}
 """The tags of a step that waits for checks, so that it never takes the place that they need."""
 

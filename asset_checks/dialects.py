@@ -113,7 +113,7 @@ def bound_expression(
     return tree.sql("duckdb"), list(dict.fromkeys(e.sql("duckdb") for e in calls)), is_portable
 
 
-def may_run_away(sql: str) -> bool:
+def needs_limits(sql: str) -> bool:
     """Return whether a rule could take far more time or memory than its values are long."""
     from sqlglot import exp, parse_one
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from asset_checks.conditions import Condition
-from asset_checks.dialects import Untranslatable, may_run_away, translated
+from asset_checks.dialects import Untranslatable, needs_limits, translated
 from asset_checks.inputs import ROW_NUMBER, Input, stream, value
 from asset_checks.sandbox import QueryFailed, run_confined, run_here
 from asset_checks.violations import MAX_EXAMPLES, Example, example
@@ -124,7 +124,7 @@ class Queries:
         if not isinstance(self.table, DatabaseTable):
             return False
         database, constraint = self.table.database, condition.rule.constraint
-        if isinstance(constraint, Expression) and may_run_away(constraint.sql):
+        if isinstance(constraint, Expression) and needs_limits(constraint.sql):
             return False  # It needs the limits of `run_confined`.
         return (condition.is_portable or database.dialect == "duckdb") and all(
             getattr(table, "database", None) == database and all(each.sql for each in inputs)

@@ -28,7 +28,7 @@ class ColumnStats:
     values: set[Value] | None = field(default_factory=set)
     """The distinct values, or the geometry types. None where there are too many to list."""
 
-    def leaves(self, bounds: tuple[Bound, Bound] | None) -> bool:
+    def has_number_outside(self, bounds: tuple[Bound, Bound] | None) -> bool:
         """Return whether any number lies outside a range."""
         low, high = bounds or (None, None)
         ends = self.span or ()

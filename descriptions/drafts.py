@@ -1,4 +1,4 @@
-"""A description on its way from its file, through data and a seed, back to its file."""
+"""Read a description, update it from data and a seed, and save it."""
 
 import shutil
 from collections.abc import Callable

@@ -12,7 +12,9 @@ from descriptions.problems import Problem, did_you_mean
 from descriptions.yaml_io.fields import FieldPath, entries
 from table_io import COLUMN_TYPES, GEOMETRY_TYPES
 
-NAME_RULE = "a dataset's name is up to 100 letters, digits, '_', '-' and '.', starting with no sign"
+NAME_RULE = (
+    "a dataset's name is up to 100 letters, digits, '_', '-' and '.', and starts with no '-' or '.'"
+)
 
 _OTHER_TOOLS_TYPES = {
     "text": "string", "varchar": "string", "object": "string", "category": "string",

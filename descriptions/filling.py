@@ -57,7 +57,7 @@ def fill_description(
             continue
         if (
             (may_add or written.get(name) == TODO)
-            and _try(fields, name, value, fields, seed)
+            and _set_if_valid(fields, name, value, fields, seed)
             and written
         ):
             result.changes.append(f"+ {name}")
@@ -65,7 +65,7 @@ def fill_description(
         for item in items if may_add else ():
             held = fields.get(name, [])
             is_new = _identity(item) not in map(_identity, held)
-            if is_new and _try(fields, name, [*held, item], fields, seed):
+            if is_new and _set_if_valid(fields, name, [*held, item], fields, seed):
                 result.changes.append(f"+ {name}: {_identity(item)}")
 
 
@@ -98,12 +98,12 @@ def _fill_column(
             continue
         elif field in ("range", "length") or (field == "values" and not is_text):
             value = _with_numbers(value)
-        if _try(entry, field, value, alone, seed) and written:
+        if _set_if_valid(entry, field, value, alone, seed) and written:
             result.changes.append(f"+ {name}.{field}")
 
 
-def _try(target: Fields, name: str, value: Any, whole: Fields, seed: Seed) -> bool:
-    """Set a field of some part of `whole` unless that brings a fault, and say if it changed."""
+def _set_if_valid(target: Fields, name: str, value: Any, whole: Fields, seed: Seed) -> bool:
+    """Set a field unless that makes `whole` invalid, and return whether it changed."""
     old = target.get(name)
     if as_read_back(old) == as_read_back(value):
         return False

@@ -29,7 +29,7 @@ _IDENTIFIER = re.compile(
     r"(?i:(^|[\W_])(id|key|code|uuid|guid|identifier)$|^id[\W_]|(geo|global|osm)id$)"
     r"|[a-z](Id|Key|Code)$|(ID|KEY)$"
 )
-# Numbers that an export hands out afresh: unique, but no row keeps its own.
+# Row numbers are unique, but each export numbers the rows anew.
 _SERIAL = re.compile(r"(?i)(object_?id(_\d+)?|(ogc_)?fid|oid|row_?(id|num\w*)|index|__index\w+|)")
 
 

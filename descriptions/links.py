@@ -20,7 +20,7 @@ from descriptions.model import Column, Description
 from descriptions.yaml_io.renderer import as_read_back
 from table_io import Hashes, Table, decoded, key_hashes
 
-_CONVINCING_TEXTS = 20
+_MIN_MATCHING_TEXTS = 20
 """So many different texts are not all found in a key by chance, whatever the columns' names."""
 _GENERIC_NAMES = ("id", "key", "code", "name", "uuid", "index")
 _OWN_FIELDS = ("name", "like", "nullable", "optional", "unique")
@@ -92,7 +92,7 @@ def _suggest_references(draft: Draft, targets: Sequence[_Target]) -> None:
     for fit, columns, target in candidates:
         used = 0 if set(columns) in taken else target.count_used(draft.table, columns)
         is_copy = used == len(target.hashes) == stats[columns[0]].filled
-        if used < (1 if fit else _CONVINCING_TEXTS) or is_copy:
+        if used < (1 if fit else _MIN_MATCHING_TEXTS) or is_copy:
             continue
         taken.append(set(columns))
         other = target.draft
@@ -200,4 +200,4 @@ def _fits(seen: ColumnStats, origin: Column) -> bool:
     """Return whether a column's data keeps to the values and range that it would inherit."""
     if origin.permitted and (seen.values is None or not seen.values <= set(origin.permitted)):
         return False
-    return not seen.leaves(origin.bounds)
+    return not seen.has_number_outside(origin.bounds)

@@ -117,7 +117,7 @@ def _merge_key(
     data: dict[str, ColumnStats],
     renames: dict[str, str],
 ) -> list[str]:
-    if before.columns and not before.key:  # its author has settled for none
+    if before.columns and not before.key:  # Its author chose to have no key.
         return []
     key = [renames.get(name, name) for name in before.key]
     if key and all(name in data for name in key):
@@ -247,7 +247,7 @@ def _update_column(
         entry["nullable"] = True
         result.changes.append(f"~ {name}.nullable: false -> true, for nulls in {_rows(seen.nulls)}")
     # Whether other offenders are few enough is for `check` to say.
-    if seen.leaves(column.bounds) and "range" not in tolerances:
+    if seen.has_number_outside(column.bounds) and "range" not in tolerances:
         extent = "" if column.is_private else f" from {span_text(seen)},"
         result.concerns.append(
             f"{name} runs{extent} outside its range {format_value(column.bounds)}: "

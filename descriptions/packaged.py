@@ -1,4 +1,4 @@
-"""A description as a package carries it: standing alone, in the oldest grammar that fits."""
+"""Write a description for a package, with no `like` and in the oldest grammar that fits."""
 
 from pathlib import Path
 

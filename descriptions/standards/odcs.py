@@ -150,9 +150,10 @@ def _read_quality(seed: Seed, rule: Fields, column: str | None) -> bool:
     elif metric in ("invalidValues", "validValues"):
         if values := [v for v in arguments.get("validValues", ()) if v is not None]:
             stated["values"] = values
-        elif pattern := arguments.get("pattern"):
+        if pattern := arguments.get("pattern"):
             stated["pattern"] = whole_match(pattern)
     limit = rule.get("mustBeLessOrEqualTo") or rule.get("mustBeLessThan")
+    limit = limit or rule.get("mustBeBetween", [0])[-1]
     tolerance = f"{limit}%" if limit and rule.get("unit") == "percent" else most
     for check, value in stated.items():
         seed.set(column, **({"nullable": False} if check == "nulls" else {check: value}))

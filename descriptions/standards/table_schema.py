@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from descriptions.standards.seed import Fields, Seed, listed, stated
+from descriptions.yaml_io.fields import as_bool
 from table_io import Format
 
 _TYPES = {
@@ -85,7 +86,7 @@ def _read_field(seed: Seed, field: Fields, settings: Fields) -> None:
     seed.set(
         name,
         type=exact or kind,
-        nullable=str(constraints.pop("required", "")).lower() != "true",
+        nullable=not as_bool(constraints.pop("required", None)),
         unique=constraints.pop("unique", None),
         label=field.pop("title", None),
         unit=field.pop("ridescore:unit", None) or field.pop("unit", None),
@@ -117,7 +118,7 @@ def _type_of(seed: Seed, name: str, field: Fields, settings: Fields) -> str:
     if (
         kind is None
         or not _is_format(needs)
-        or field.pop("bareNumber", True) is False
+        or not as_bool(field.pop("bareNumber", True))
         or (kind != "string" and set(field.get("missingValues", ())) - {""})
         or any(words[key] - usual for key, usual in _BOOLEANS.items())
         or any(settings.get(setting, value) != value for setting, value in needs.items())
@@ -139,9 +140,8 @@ def _read_dialect(seed: Seed, dialect: Fields, encoding: str | None) -> None:
     settings = stated(
         encoding=None if (encoding or "").lower() == "utf-8" else encoding,
         delimiter=dialect.pop("delimiter", None),
+        header_rows=None if as_bool(dialect.pop("header", True)) else 0,
     )
     seed.set(format=seed.fields.get("format", {}) | settings)
-    if dialect.pop("header", True) is False:
-        seed.skip("dialect with no header")
     usual = {"quoteChar": '"', "doubleQuote": True, "lineTerminator": dialect.get("lineTerminator")}
     seed.skip_rest({f"dialect {k}": v for k, v in dialect.items() if usual.get(k) != v})

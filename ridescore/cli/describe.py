@@ -73,7 +73,8 @@ def command(
     if reads_data and dataset is None and not every:
         raise click.UsageError("to read data too, give --from a DATASET or --all")
     seeds = {seed.dataset: seed for seed in read_seeds(schema, dataset)} if schema else {}
-    names, find = list(seeds) if dataset is None else [dataset], lookup.datasets
+    names = list(seeds) if dataset is None else [dataset]
+    find: Callable[[str], asset_checks.Datasets] = lookup.datasets
     if every and reads_data:
         names, find = lookup.all_datasets()
 
@@ -126,7 +127,7 @@ def _describe(
     failures: dict[str, int] = {}
 
     @contextmanager
-    def apart(name: str) -> Iterator[None]:
+    def reporting_failure(name: str) -> Iterator[None]:
         try:
             yield
         except (UserError, OSError) as error:
@@ -138,16 +139,16 @@ def _describe(
 
     drafts, saved, is_unfinished = [], [], False
     for name in names:
-        with apart(name):
+        with reporting_failure(name):
             drafts.append(draft_of(name))
     for folder in () if is_one else {draft.path.parent for draft in drafts}:
         together = [draft for draft in drafts if draft.path.parent == folder]
         link_drafts(together, _others_in(folder, {draft.name for draft in together}))
     for draft in drafts:
-        with apart(draft.name):
+        with reporting_failure(draft.name):
             saved.append((draft, draft.save()))
     for draft, document in saved:
-        with apart(draft.name):
+        with reporting_failure(draft.name):
             is_unfinished |= _report(draft, document, is_import)
     if is_unfinished:
         click.echo(f"then {validation.render()}")

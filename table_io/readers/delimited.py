@@ -24,7 +24,7 @@ from ridescore_core import DataError
 from table_io.readers.cells import Cells, text_schema
 from table_io.readers.context import ReadContext, settings
 from table_io.readers.grid import Block, blocks_of, grid_cells
-from table_io.readers.header import spelled_header
+from table_io.readers.header import described_header
 from table_io.readers.layout import Head, Row, head_of
 from table_io.readers.prefetch import in_parallel
 from table_io.readers.proposal import DELIMITERS, RARE_DELIMITERS, propose_delimiter
@@ -116,7 +116,7 @@ def _dialect(path: Path, context: ReadContext) -> _Dialect:
     for delimiter in [*DELIMITERS[::-1], *RARE_DELIMITERS] if context.declared else ():
         with suppress(DataError):
             head = _head(path, dialect(delimiter), context)
-            count, format = spelled_header(head, context)
+            count, format = described_header(head, context)
             if count > most:
                 is_one_column = len(head.get(format.header_row or 1, ())) == 1
                 most, best = count, _NO_DELIMITER if is_one_column else delimiter

@@ -26,7 +26,7 @@ _NOTE = re.compile(
 _VALUE = re.compile(r"[-+\u2212$€£]?[.,]?\d")
 _ROUNDING = 5e-4
 """A total may differ by this share from the sum of its rounded parts."""
-_TELLING_SUM = 100
+_LARGE_SUM = 100
 """One column that adds up to this much shows a total, though the others hold rates."""
 
 
@@ -130,7 +130,7 @@ def _adds_up(last: pa.RecordBatch, at: int, every: Stream) -> bool:
         count, largest = (parts != 0).sum(axis=1), parts.max(axis=1)
         # Chance explains 1, 2, 3, 6, as it does 100, 200, 300 and 50, 50, 100.
         is_round = (count == 2) & ((3 * largest == 2 * totals) | (2 * largest == totals))
-        is_strong = (count > 2) & (totals >= _TELLING_SUM) & (parts.min(axis=1) >= 0)
+        is_strong = (count > 2) & (totals >= _LARGE_SUM) & (parts.min(axis=1) >= 0)
         is_large = abs(totals) * (1 + _ROUNDING) >= abs(parts.sum(axis=1))
         sums = np.flatnonzero(is_large & (count > 1) & (totals != 0) & ~is_round)
         for is_verified in (False, True):  # The whole table is read again only if that may decide.

@@ -12,7 +12,7 @@ from ridescore_core import DataError, counted
 from table_io.readers.cells import Cells, Stream, text_bytes, text_schema
 from table_io.readers.context import ReadContext, settings
 from table_io.readers.footer import FOOT_ROWS, footer_rows
-from table_io.readers.header import Header, read_header, spelled_header
+from table_io.readers.header import Header, described_header, read_header
 from table_io.readers.layout import Head, Layout, Row, filled, is_remark, kind_of_cell
 from table_io.readers.proposal import doubt_row, is_units, propose_header
 
@@ -27,17 +27,18 @@ _GAPS_SEEN, _TITLE_ROWS = 5, 5
 
 
 def grid_cells(head: Head, blocks: Blocks, context: ReadContext, delimiter: str = ",") -> Cells:
+    """Return the records of a sheet or a CSV file, between its header and its footer."""
     if not head:
         start = context.format.header_row
         raise DataError(f"it is empty from row {start}" if start else "it is empty")
     layout = Layout(head, context.format.missing or ())
-    spelled, format = spelled_header(head, context)
-    header = read_header(head, format if spelled else propose_header(layout, context), context)
+    is_described, format = described_header(head, context)
+    header = read_header(head, format if is_described else propose_header(layout, context), context)
     schema = text_schema(names := header.names)
-    if spelled:
+    if is_described:
         _check_neighbours(layout, format.header_row or 1, header, context)
     found = [at for at in layout.value_columns if at < len(names)]
-    values = context.value_columns(names) if spelled else found
+    values = context.value_columns(names) if is_described else found
     apart = (row for n, row in head.items() if n <= header.last_row or len(row) == 1)
     has_remarks = 0 in values or any(row[0].startswith("# ") for row in apart)
 

@@ -1,4 +1,4 @@
-"""Read the header that a format places, or find the one that a description spells."""
+"""Read a table's header, at the row that its format gives or that has the described names."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -30,10 +30,10 @@ class Header:
     """The records are the rows below this one."""
 
 
-def spelled_header(head: Head, context: ReadContext) -> tuple[int, Format]:
-    """Return how many described names the best header spells, and the format that places it.
+def described_header(head: Head, context: ReadContext) -> tuple[int, Format]:
+    """Return how many described names the best header has, and a format that gives its rows.
 
-    The count is 0 unless it spells at least half of them.
+    The count is 0 unless it has at least half of them.
     """
     format, wanted = context.format, {name.casefold() for name in context.declared}
     best, found = (0, 0), format
@@ -44,7 +44,7 @@ def spelled_header(head: Head, context: ReadContext) -> tuple[int, Format]:
         for first in list(head)[:reach]:
             written = _written(head, first, rows, context)
             count = len(wanted.intersection(map(str.casefold, _unique(written))))
-            # Of a title and a header that spell as many names, the header is the wider.
+            # Of a title and a header that have as many names, the header is the wider.
             if count > best[0] or (rows == 1 and (count, len(filled(written))) > best):
                 best = count, len(filled(written))
                 found = format.with_settings(

@@ -222,6 +222,7 @@ def _pattern(cell: str) -> str:
 
 
 def is_remark(row: Row) -> bool:
+    """Whether the row is a `# comment`, or a label such as `Source:` with at most one value."""
     first, *others = filled(row)
     return first.startswith(("# ", "##")) or (first.endswith(":") and len(others) < 2)
 

@@ -45,25 +45,25 @@ class Locale:
             return self.context.format.decimal
         for text in self._texts(name) if len(self.cells.delimiter) > 1 else ():
             if ambiguous := numbers.first_ambiguous(text):  # One part cannot settle another's mark.
-                return self._doubted(name, ambiguous, text)
+                return self._ask_for_mark(name, ambiguous, text)
         ambiguous, sample = None, None
         for text in self._texts(name):
             if mark := self._mark_of([text[:_SAMPLE_ROWS]]) or self._mark_of([text]):
-                return self._noted(mark)
+                return self._with_note(mark)
             if not ambiguous and numbers.are_mostly_numbers(text):
                 ambiguous, sample = numbers.first_ambiguous(text), text
             if ambiguous and (mark := self._usual_mark(name, ambiguous, sample)):
-                return self._noted(mark)
+                return self._with_note(mark)
         if not ambiguous:
             return "."
         if mark := self._mark_further_down:
-            return self._noted(mark)
+            return self._with_note(mark)
         are_numbers = map(numbers.are_numbers, self._texts(name))
         if name not in self.context.declared and not all(are_numbers):
             return "."  # It is text with either mark.
-        return self._doubted(name, ambiguous, sample)
+        return self._ask_for_mark(name, ambiguous, sample)
 
-    def _doubted(self, name: str, ambiguous: str, sample: pa.Array) -> Mark:
+    def _ask_for_mark(self, name: str, ambiguous: str, sample: pa.Array) -> Mark:
         """Raise a doubt about a number, or return the likelier mark if the file is watched."""
         self.context.doubt(
             f"{self.context.quoted(ambiguous, name)} in column {name!r} may hold a decimal mark or "
@@ -73,8 +73,10 @@ class Locale:
         return "," if ("," in ambiguous) != numbers.look_grouped(sample) else "."
 
     def holds_lists(self, text: pa.Array) -> bool:
-        """Whether the few commas among a column's whole numbers part lists, as `2,2` shows."""
-        return _has_few_commas(text) and bool(self._list_columns) and self._shown_mark != ","
+        """Whether a few commas among whole numbers separate the items of lists, as in `2,2`."""
+        return (
+            _has_few_commas(text) and bool(self._list_columns) and self._mark_in_first_rows != ","
+        )
 
     @cached_property
     def _list_columns(self) -> set[str]:
@@ -95,19 +97,19 @@ class Locale:
         # Semicolons go with either mark, and so does a comma in a number among tabs.
         delimiter = self.cells.delimiter
         if delimiter == "," or (delimiter != ";" and "." in ambiguous):
-            if "." in ambiguous and not self._shown_mark:
+            if "." in ambiguous and not self._mark_in_first_rows:
                 is_whole = "int" in self.context.declared.get(name, "") and ".000" in ambiguous
                 return None if is_whole or numbers.look_grouped(sample) else "."
-            return None if self._shown_mark == "," else "."
-        return self._shown_mark
+            return None if self._mark_in_first_rows == "," else "."
+        return self._mark_in_first_rows
 
     @cached_property
-    def _shown_mark(self) -> Mark | None:
+    def _mark_in_first_rows(self) -> Mark | None:
         return self._mark_in(next(self.cells.batches())[:_SAMPLE_ROWS])
 
     @cached_property
     def _mark_further_down(self) -> Mark | None:
-        if self._shown_mark or self.cells.delimiter == ",":
+        if self._mark_in_first_rows or self.cells.delimiter == ",":
             return None
         return next(filter(None, map(self._mark_in, self.cells.batches())), None)
 
@@ -123,7 +125,7 @@ class Locale:
     def _mark_of(self, columns: Iterable[pa.Array]) -> Mark | None:
         return numbers.decimal_mark(columns, expects_point=";" not in self.cells.delimiter)
 
-    def _noted(self, mark: Mark) -> Mark:
+    def _with_note(self, mark: Mark) -> Mark:
         if mark == ",":
             self.context.assume("the decimal mark is a comma, and a point groups thousands")
         return mark

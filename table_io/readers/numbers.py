@@ -59,6 +59,7 @@ def _may_be_slips(short: pa.Array, text: pa.Array, mark: Mark, is_expected: bool
 
 
 def has_marks(text: pa.Array) -> bool:
+    """Whether any value holds a point or a comma."""
     return bool(((text_bytes(text)[1] | 2) == ord(".")).any())  # A comma differs in that bit alone.
 
 
@@ -105,7 +106,7 @@ def float_keeps(written: str, number: float) -> bool:
     return False
 
 
-def _without_changed(text: pa.Array, floats: pa.Array) -> pa.Array:
+def _null_where_inexact(text: pa.Array, floats: pa.Array) -> pa.Array:
     """Replace with null each float that is so large or small that it became another number."""
     limits = np.finfo(floats.type.to_pandas_dtype())
     size, length = abs(floats.to_numpy(zero_copy_only=False)), np.diff(text_bytes(text)[0])
@@ -133,7 +134,7 @@ def fast_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
         if pa.types.is_integer(kind) and np.diff(bounds).max() > _DIGITS_IN_FLOAT:
             return None
         floats = text.cast(kind if pa.types.is_floating(kind) else pa.float64())
-        is_kept = _without_changed(text, floats).null_count == text.null_count
+        is_kept = _null_where_inexact(text, floats).null_count == text.null_count
         return floats.cast(kind) if is_kept and not pc.is_finite(floats).false_count else None
     except pa.ArrowInvalid:
         return None
@@ -161,7 +162,7 @@ def as_numbers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:
         numerals = _without_exponents(numerals)
         form = rf"-?\d{{0,{kind.precision - kind.scale}}}(\.\d{{0,{kind.scale}}})?"
         return pc.if_else(_matches(numerals, form), numerals, None).cast(kind)
-    return _without_changed(numerals, numerals.cast(kind))
+    return _null_where_inexact(numerals, numerals.cast(kind))
 
 
 def _as_integers(numerals: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -64,10 +64,15 @@ def open_parquet(path: Path) -> Table:
             ) as file,
         ):
             for batch in file.iter_batches(_BATCH_ROWS, [index], names):
-                for name in [n for n in unverified if _reach(batch[n]) > _USUAL_MICROSECONDS]:
+                for name in [
+                    n for n in unverified if _farthest_from_1970(batch[n]) > _USUAL_MICROSECONDS
+                ]:
                     unverified.remove(name)
                     with _file(path, coerce_int96_timestamp_unit="ms") as coarse:
-                        if _reach(coarse.read_row_group(index, [name])[name]) >= 2**63 // 1000:
+                        if (
+                            _farthest_from_1970(coarse.read_row_group(index, [name])[name])
+                            >= 2**63 // 1000
+                        ):
                             raise Unreadable(
                                 f"{path} cannot be read: column {name!r} has an INT96 timestamp "
                                 "that is too far from 1970 for any timestamp type"
@@ -97,7 +102,7 @@ def binary_as_text(table: Table, names: Iterable[str]) -> Table:
     return replace(table, schema=schema, parts=as_text.parts)
 
 
-def _reach(times: pa.Array) -> int:
+def _farthest_from_1970(times: pa.Array) -> int:
     """Return how far the farthest timestamp is from 1970, in its own unit."""
     return max(abs(end or 0) for end in pc.min_max(times.cast(pa.int64())).as_py().values())
 

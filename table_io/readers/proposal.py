@@ -1,4 +1,4 @@
-"""Propose the delimiter and the header of a file, where no description spells them."""
+"""Propose the delimiter and the header of a file, where no description shows them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -58,7 +58,7 @@ def propose_header(layout: Layout, context: ReadContext) -> Format:
         return format.with_settings(header_row=first, header_rows=0)
     if not (at := format.header_row or _header_row(layout, context)):
         return format.with_settings(header_row=_first_record(layout, context), header_rows=0)
-    first, last = _extent(layout, at, format)
+    first, last = _header_extent(layout, at, format)
     if not (format.header_row or format.header_rows):
         _check_names(layout, first, last, context)
     if not format.header_rows:
@@ -85,7 +85,7 @@ def _first_record(layout: Layout, context: ReadContext) -> int:
     return layout.rows[0]
 
 
-def _choice(first: int, second: int) -> str:
+def _which_row_message(first: int, second: int) -> str:
     return (
         f"row {first} or row {second} may be the header; say which with "
         f"{settings(header_row=first)} or {settings(header_row=second)}"
@@ -115,10 +115,10 @@ def _header_row(layout: Layout, context: ReadContext) -> int | None:
     if layout.value_columns:
         return _below_preamble(layout, at, context)
 
-    if rival := _rival_header(layout, at):
-        context.doubt(_choice(at, rival))
+    if rival := _other_possible_header(layout, at):
+        context.doubt(_which_row_message(at, rival))
         return at
-    # Among words alone, little shows a header but its place.
+    # In a table of text, only its position shows which row is the header.
     if at - 1 not in head:
         return at
     start = next(n for n in range(at - 1, -1, -1) if n - 1 not in head)
@@ -135,12 +135,12 @@ def _header_row(layout: Layout, context: ReadContext) -> int | None:
         f"quotes around any value that holds the delimiter. Set header_row to {at} only if the "
         "rows above it are no part of the table"
         if len(head[at]) > len(head[start])
-        else _choice(start, at)
+        else _which_row_message(start, at)
     )
     return at if 2 * len(filled(head[start])) <= layout.width and not adjoining[1:] else start
 
 
-def _rival_header(layout: Layout, at: int) -> int | None:
+def _other_possible_header(layout: Layout, at: int) -> int | None:
     """In a table of text, return a later row just above the records that may be the header."""
     rows = [n for n in list(layout.head)[:LONGEST_PREAMBLE] if n >= at]
     start = next((i for i, n in enumerate(rows) if True in layout.recurs_below(n)), 0)
@@ -165,11 +165,13 @@ def _below_preamble(layout: Layout, at: int, context: ReadContext) -> int:
             return number
         names_all = not any(layout.unnamed_count(n, n, range(layout.width)) for n in (at, number))
         if is_set_off or (is_first and before > at and names_all):
-            context.doubt(_choice(number, at) if is_first else _choice(at, number))
+            context.doubt(
+                _which_row_message(number, at) if is_first else _which_row_message(at, number)
+            )
     return at
 
 
-def _extent(layout: Layout, at: int, format: Format) -> tuple[int, int]:
+def _header_extent(layout: Layout, at: int, format: Format) -> tuple[int, int]:
     """Return the header's first and last row, adding neighbours while columns lack names."""
     head, first, last = layout.head, at, at
     values, every = layout.value_columns, range(layout.width)
@@ -186,7 +188,7 @@ def _extent(layout: Layout, at: int, format: Format) -> tuple[int, int]:
 
 
 def _check_names(layout: Layout, first: int, last: int, context: ReadContext) -> None:
-    """Raise a doubt if neither the values below a header nor the description bears it out."""
+    """Raise a doubt if neither the values below a header nor the description confirms it."""
     if layout.is_heading(last):
         return
     names = map(slug, joined_names(layout.head, first, last))

@@ -29,7 +29,7 @@ from table_io.readers.archives import member_chunks
 from table_io.readers.cells import MISSING, Cells
 from table_io.readers.context import ReadContext
 from table_io.readers.grid import Block, blocks_of, grid_cells
-from table_io.readers.header import spelled_header
+from table_io.readers.header import described_header
 from table_io.readers.layout import HEAD_ROWS, Head, Layout, Row, filled, head_of, kind_of_cell
 from table_io.readers.workbook_xml import other_paddings, refuse_sparse_ods, scan_sheet
 
@@ -109,7 +109,7 @@ def table_sheets(path: Path) -> list[str]:
 
 
 def _tables(path: Path, book: CalamineWorkbook, context: ReadContext) -> list[str]:
-    """Return the visible sheets that spell the described names, or else that hold a table."""
+    """Return the visible sheets that have the described names, or else that hold a table."""
     shown = [
         sheet.name
         for sheet in book.sheets_metadata
@@ -121,7 +121,7 @@ def _tables(path: Path, book: CalamineWorkbook, context: ReadContext) -> list[st
     if not heads:
         raise DataError("it is empty")
     tables = [name for name, head in heads.items() if _is_table(name, head, set(shown) - {name})]
-    described = [name for name, head in heads.items() if spelled_header(head, context)[0]]
+    described = [name for name, head in heads.items() if described_header(head, context)[0]]
     return [name for name in described if name in tables] or described or tables or list(heads)
 
 

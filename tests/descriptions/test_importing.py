@@ -218,3 +218,32 @@ def test_a_private_columns_values_are_not_written(seed, folder, tag):
     fields = [{"name": "owner", "ridescore:tags": [tag]}]
     seed({"fields": fields}, "roads", "--data", "roads.csv")
     assert "Ann" not in (folder / "roads.yaml").read_text()
+
+
+def test_a_package_in_yaml_may_say_that_its_file_has_no_header(seed, folder, ridescore):
+    package = """
+resources:
+  - name: farms
+    dialect: {header: false}
+    schema: {fields: [{name: farm}, {name: price, type: number, bareNumber: false}]}
+"""
+    assert "price: type number as the schema spells it" in seed(package, file="package.yaml")
+    Path("farms.csv").write_text("Hill,a pound\nFen,free\n")
+    assert ridescore("check", "farms", "--data", "farms.csv").exit_code == 0
+    assert read_description(folder / "farms.yaml").format.header_rows == 0
+
+
+def test_a_quality_rule_keeps_its_list_its_pattern_and_its_share(seed, folder):
+    quality = """
+        quality:
+          - metric: invalidValues
+            arguments: {validValues: [a, b], pattern: '^[a-z]$'}
+            mustBeBetween: [0, 2.5]
+            unit: percent"""
+    seed(
+        CONTRACT.replace("- {name: mayor, logicalType: string}", "- name: mayor" + quality),
+        file="c.yaml",
+    )
+    mayor = read_description(folder / "towns.yaml").columns[1]
+    assert (mayor.permitted, mayor.pattern) == (("a", "b"), "^[a-z]$")
+    assert mayor.tolerances == {"values": "2.5%", "pattern": "2.5%"}
