@@ -30,6 +30,5 @@ from .ui_reload import is_ui as is_ui
 from .ui_reload import loaded_states as loaded_states
 from .ui_reload import state_of as state_of
 from .verdicts import loading_pandera as loading_pandera
-from .violations import HIDDEN as HIDDEN
 from .violations import Violation as Violation
 from .violations import private_columns as private_columns

@@ -102,10 +102,8 @@ def column_condition(
             return _on(rule, inputs.presence(table, name), "IS NULL", fixable)
         case InRange(low, high):
             if is_too_wide_for_sql:
-                strays = inputs.stray_decimal(
-                    table, name, [stored_bounds(stored, low, high)], number
-                )
-                return _on(rule, strays, "IS NOT NULL")
+                ranges = [stored_bounds(stored, low, high)]
+                return _on(rule, inputs.stray_decimal(table, name, ranges, number), "IS NOT NULL")
             if kind in NUMERIC_TYPES:
                 fault = _outside(own.alias, *_as_stored(stored, low, high))
         case InPeriod(first, last):

@@ -53,8 +53,8 @@ def literal(value: object) -> str:
             return sql_text(value).replace("\0", "' || chr(0) || '")
         case float():
             return f"CAST('{value!r}' AS DOUBLE PRECISION)"
-        case Decimal():
-            return f"{value:f}"
+        case Decimal():  # DuckDB counts a leading zero, and reads 39 digits as a float.
+            return re.sub(r"^(-?)0\.", r"\1.", f"{value:f}")
         case datetime():
             return f"CAST('{value}' AS TIMESTAMP)"
         case date() | time():

@@ -25,7 +25,7 @@ from asset_checks.queries import Count, Queries
 from asset_checks.verdicts import failures
 from asset_checks.violations import Example, Violation, private_columns
 from descriptions import Description, Expression, ForeignKey, NotNull, Rule, Unique
-from ridescore_core import UserError
+from ridescore_core import UserError, counted
 from table_io import DatabaseTable, Hashes, Table, key_hashes, spooled
 
 _ROWS = Condition(Rule("rows", (), NotNull()), "FALSE", (), ())
@@ -95,11 +95,14 @@ def _copied(table: Table, columns: Sequence[str]) -> Table:
 
 
 def _violation(count: Count, examples: list[Example]) -> Violation:
-    condition = count.condition
-    if condition.by is None:
-        fixable = condition.fixable_by_describe
-        return Violation.of_rows(condition.rule, count.offenders, examples, fixable)
-    return Violation.of_groups(condition.rule, count.offenders, count.judged, examples)
+    rule, by, offenders = count.condition.rule, count.condition.by, count.offenders
+    if by is None:
+        what = f"{counted(offenders, 'row')} with {rule.offence}"
+        fixable = count.condition.fixable_by_describe
+        return Violation.of(rule, what, offenders, examples, fixable_by_describe=fixable)
+    who = f"{counted(offenders, 'group')} by {', '.join(by)}" if by else "the dataset as a whole"
+    what = f"{rule.check} is broken by {who}"
+    return Violation.of(rule, what, offenders, examples, groups=count.judged)
 
 
 def _read_once(

@@ -41,8 +41,7 @@ def duplicate_violations(
         key = {name: first[position][i] for position, name in enumerate(rule.columns)}
         examples.append(example(row, key, [*key.values()]))
     shared = counted(keys, "duplicate key" if rule.check == "key" else "repeated value")
-    message = f"{', '.join(rule.columns)}: {counted(rows, 'row')} share {shared}"
-    yield replace(Violation.of_rows(rule, rows, examples), message=message)
+    yield Violation.of(rule, f"{counted(rows, 'row')} share {shared}", rows, examples)
 
 
 def _database_duplicates(rule: Rule, table: DatabaseTable) -> pa.Table:
@@ -117,7 +116,6 @@ def reference_condition(rule: Rule, table: Table, referenced: Referenced, number
 def _matchable(table: Table, own: str, target: Table, other: str) -> tuple[Input, Input]:
     """Return two tables' columns in forms that are equal only where their values are."""
     are_numbers = {table.type_of(own), target.type_of(other)} <= set(NUMERIC_TYPES)
-    read = (
-        exact_number if are_numbers and (is_wide(table, own) or is_wide(target, other)) else value
-    )
-    return read(table, own), read(target, other)
+    if are_numbers and (is_wide(table, own) or is_wide(target, other)):
+        return exact_number(table, own), exact_number(target, other)
+    return value(table, own), value(target, other)

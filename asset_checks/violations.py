@@ -8,9 +8,8 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from descriptions import Check, Description, Expression, ForeignKey, Rule, Tolerance
-from ridescore_core import HIDDEN as HIDDEN
-from ridescore_core import counted
+from descriptions import Check, Description, ForeignKey, Rule, Tolerance
+from ridescore_core import HIDDEN
 
 MAX_EXAMPLES = 5
 
@@ -51,43 +50,18 @@ class Violation:
         return self.rule.tolerance if self.rule else None
 
     @classmethod
-    def of_rows(
-        cls, rule: Rule, rows: int, examples: Sequence[Example], fixable_by_describe: bool = False
-    ) -> Self:
-        """Return the violation of a rule by so many rows."""
+    def of(cls, rule: Rule, what: str, rows: int, examples: Sequence[Example], **more: Any) -> Self:
+        """Return a rule's violation, with a message that names its columns and then says `what`."""
         names = ", ".join(rule.columns)
-        message = f"{names or rule.check}: {counted(rows, 'row')} with {rule.offence}"
-        return cls(
-            rule.check,
-            names or None,
-            rows,
-            examples,
-            message,
-            fixable_by_describe=fixable_by_describe,
-            rule=rule,
-        )
-
-    @classmethod
-    def of_groups(
-        cls, rule: Rule, offenders: int, groups: int, examples: Sequence[Example]
-    ) -> Self:
-        """Return the violation of a SQL rule by so many groups, or by the whole dataset."""
-        assert isinstance(rule.constraint, Expression)
-        by, names = ", ".join(rule.constraint.by), ", ".join(rule.columns)
-        who = f"{counted(offenders, 'group')} by {by}" if by else "the dataset as a whole"
-        message = f"{names or rule.check}: {rule.check} is broken by {who}"
-        return cls(
-            rule.check, names or None, offenders, examples, message, rule=rule, groups=groups
-        )
+        message = f"{names or rule.check}: {what}"
+        return cls(rule.check, names or None, rows, examples, message, rule=rule, **more)
 
     @classmethod
     def not_checked(cls, rule: Rule, cause: str) -> Self:
-        """Return the violation of a rule that could not be evaluated."""
-        names, what = ", ".join(rule.columns), rule.check
-        if isinstance(rule.constraint, ForeignKey):
-            what = rule.constraint.dataset
-        message = f"{names or what}: not checked against {what}, because {cause}"
-        return cls(rule.check, names or None, 0, [], message.replace("\n", "; "))
+        """Return the violation of a rule that could not be evaluated, which nothing tolerates."""
+        against = rule.constraint.dataset if isinstance(rule.constraint, ForeignKey) else rule.check
+        what = f"not checked against {against}, because {cause}".replace("\n", "; ")
+        return replace(cls.of(rule, what, 0, []), rule=None)
 
     def without_values_of(self, private: Collection[str]) -> Self:
         """Hide the values of these columns in the examples."""

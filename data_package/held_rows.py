@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from asset_checks import HIDDEN, private_columns
+from asset_checks import private_columns
 from data_package.bundle import CheckedData
 from data_package.dataset import Dataset
 from data_package.hold_rules import Sign
 from data_package.row_diff import RowDiff
 from data_package.site.changes_page import Row, first_rows, listed_rows
-from ridescore_core import counted
+from ridescore_core import HIDDEN, counted
 from table_io import open_parquet
 
 ROWS_SHOWN = 10

@@ -5,17 +5,17 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from descriptions.consistency import contradicting_fields
 from descriptions.markers import TODO
 from descriptions.merge import MergeResult
 from descriptions.model import Column, Description
+from descriptions.ranges import NUMBER
 from descriptions.standards.seed import Fields, Seed, listed
 from descriptions.yaml_io.renderer import Commented, as_read_back
 
 _ASSUMED_TYPE = "assumed, until `describe` reads the data"
-_NUMBER = TypeAdapter[int | float](int | float)
 
 
 def fill_description(
@@ -149,7 +149,7 @@ def _with_numbers(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_with_numbers, value))
     with suppress(ValidationError):
-        return _NUMBER.validate_python(value) if isinstance(value, str) else value
+        return NUMBER.validate_python(value) if isinstance(value, str) else value
     return value
 
 

@@ -1,6 +1,5 @@
 """Update a description's columns, types, key and geometry from data, keeping its prose."""
 
-from collections import Counter
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -82,8 +81,6 @@ def merge_description(fields: dict[str, Any], table: Table) -> MergeResult:
 
 
 def _require_describable(dataset: str, table: Table) -> None:
-    if repeated := [name for name, n in Counter(table.schema.names).items() if n > 1]:
-        raise DescriptionError(f"{dataset}: the data has more than one column {repeated[0]!r}")
     lacking = [
         f"\n  {column.name!r} is {str(column.type)!r}"
         for column in table.schema

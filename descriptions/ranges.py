@@ -17,7 +17,7 @@ Moment = datetime | date | time | None
 TEMPORAL_TYPES = {"date": "2000-01-31", "time": "07:30:00", "timestamp": "2000-01-31T07:30:00"}
 """The types that can have a period, each with an example of an end."""
 
-_NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
+NUMBER: TypeAdapter[int | float] = TypeAdapter(int | float)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d{1,6})?)?")
 
@@ -74,7 +74,7 @@ def read_box(value: object) -> object:
 
 def _number(end: object) -> int | float:
     try:
-        if math.isfinite(number := _NUMBER.validate_python(end)):
+        if math.isfinite(number := NUMBER.validate_python(end)):
             return number
     except (ValueError, OverflowError):
         pass

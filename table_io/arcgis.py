@@ -77,10 +77,8 @@ class ArcGISLayer:
         ids, where = set[int](), self.where
         while True:
             answer = self._request(returnIdsOnly="true", where=where)
-            id_field, new = (
-                answer["objectIdFieldName"],
-                {*map(int, answer["objectIds"] or ())} - ids,
-            )
+            id_field = answer["objectIdFieldName"]
+            new = {*map(int, answer["objectIds"] or ())} - ids
             ids |= new
             if not (new and answer.get("exceededTransferLimit")):
                 return id_field, sorted(ids)

@@ -4,21 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from descriptions import rules
 from descriptions.model import Column, Description
-from descriptions.rules import (
-    Expression,
-    ForeignKey,
-    InPeriod,
-    InRange,
-    InSet,
-    Length,
-    Matches,
-    NotNull,
-    RowCount,
-    Rule,
-    Unique,
-    strict_rules,
-)
+from descriptions.rules import Rule
 from descriptions.standards.dbt import TEMPLATE
 from descriptions.standards.seed import SQL_TYPES, Fields, stated
 from ridescore_core import sql_name, sql_text
@@ -41,7 +29,7 @@ def dbt_properties(
             config=stated(tags=_as_text(list(description.tags)), meta=_as_text(meta)),
             columns=list(columns.values()),
         )
-        for rule in strict_rules(description):
+        for rule in rules.strict_rules(description):
             name, arguments = _test(rule, keys)
             if not name or TEMPLATE.search(str(arguments)):
                 left.append((description.dataset, rule))
@@ -73,33 +61,33 @@ def _column(column: Column) -> Fields:
 def _test(rule: Rule, keys: Mapping[str, Sequence[str]]) -> tuple[str | None, Fields]:
     """Return the name and arguments of the generic test that states a rule, if one does."""
     match rule.constraint:
-        case NotNull():
+        case rules.NotNull():
             return "not_null", {}
-        case Unique() if rule.columns[1:]:
+        case rules.Unique() if rule.columns[1:]:
             columns = {"combination_of_columns": list(rule.columns), "quote_columns": True}
             return "dbt_utils.unique_combination_of_columns", columns
-        case Unique():
+        case rules.Unique():
             return "unique", {}
-        case InSet(values) if isinstance(values[0], str):
+        case rules.InSet(values) if isinstance(values[0], str):
             return "accepted_values", {"values": [str(v).replace("'", "''") for v in values]}
-        case InSet(values):
+        case rules.InSet(values):
             return "accepted_values", {"values": list(values), "quote": False}
-        case ForeignKey(dataset, to) if not rule.columns[1:]:
+        case rules.ForeignKey(dataset, to) if not rule.columns[1:]:
             return "relationships", {"to": dataset, "field": _identifier((to or keys[dataset])[0])}
-        case InRange(low, high):
+        case rules.InRange(low, high):
             return "dbt_utils.accepted_range", stated(min_value=low, max_value=high)
-        case InPeriod(first, last):
+        case rules.InPeriod(first, last):
             start, end = (each and sql_text(each) for each in (first, last))
             return "dbt_utils.accepted_range", stated(min_value=start, max_value=end)
-        case Expression(sql, aggregated=False):
+        case rules.Expression(sql, aggregated=False):
             return "dbt_utils.expression_is_true", {"expression": sql}
-        case Length(fewest, most):
+        case rules.Length(fewest, most):
             ends = stated(min_value=fewest, max_value=most)
             return "dbt_expectations.expect_column_value_lengths_to_be_between", ends
-        case RowCount(fewest, most):
+        case rules.RowCount(fewest, most):
             ends = stated(min_value=fewest, max_value=most)
             return "dbt_expectations.expect_table_row_count_to_be_between", ends
-        case Matches(pattern) as matches if matches.is_portable:
+        case rules.Matches(pattern) as matches if matches.is_portable:
             regex = f"^(?:{pattern})$".replace("'", "''")
             return "dbt_expectations.expect_column_values_to_match_regex", {"regex": regex}
     return None, {}

@@ -3,21 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from descriptions import rules
 from descriptions.model import Column, Description
-from descriptions.rules import (
-    Expression,
-    ForeignKey,
-    InPeriod,
-    InRange,
-    InSet,
-    Length,
-    Matches,
-    NotNull,
-    RowCount,
-    Rule,
-    Unique,
-    strict_rules,
-)
+from descriptions.rules import Rule
 from descriptions.standards.odcs import LOGICAL_TYPES
 from descriptions.standards.seed import SQL_TYPES, Fields, stated
 from ridescore_core import sql_name
@@ -42,7 +30,7 @@ def odcs_contract(
             tags=list(description.tags),
             properties=list(properties.values()),
         )
-        for rule in strict_rules(description):
+        for rule in rules.strict_rules(description):
             if not _add_rule(rule, description, table, properties, keys):
                 left.append((description.dataset, rule))
         objects.append(table)
@@ -88,32 +76,32 @@ def _add_rule(
 ) -> bool:
     column, options = properties[rule.columns[0]] if rule.columns else {}, {}
     match rule.constraint:
-        case NotNull():
+        case rules.NotNull():
             column["required"] = True
-        case Unique():
+        case rules.Unique():
             column |= {} if rule.columns[1:] else {"unique": True}
-        case InRange(low, high):
+        case rules.InRange(low, high):
             options = stated(minimum=low, maximum=high)
-        case InPeriod(first, last):
+        case rules.InPeriod(first, last):
             options = stated(minimum=first and first.isoformat(), maximum=last and last.isoformat())
-        case Length(fewest, most):
+        case rules.Length(fewest, most):
             options = stated(minLength=fewest, maxLength=most)
-        case Matches(pattern) as matches if matches.is_portable:
+        case rules.Matches(pattern) as matches if matches.is_portable:
             options = {"pattern": f"^(?:{pattern})$"}
-        case InSet(values):
+        case rules.InSet(values):
             arguments = {"validValues": list(values)}
             column["quality"] = [{"metric": "invalidValues", "arguments": arguments, "mustBe": 0}]
-        case RowCount(fewest, most):
+        case rules.RowCount(fewest, most):
             ends = stated(mustBeGreaterOrEqualTo=fewest, mustBeLessOrEqualTo=most)
             table["quality"] = [{"metric": "rowCount", name: end} for name, end in ends.items()]
-        case ForeignKey(dataset, to):
+        case rules.ForeignKey(dataset, to):
             to = to or tuple(keys[dataset])
             if not all(map(_REFERABLE.fullmatch, (table["name"], dataset, *rule.columns, *to))):
                 return False
             ours = [f"{table['name']}.{name}" for name in rule.columns]
             theirs = [f"{dataset}.{name}" for name in to]
             table.setdefault("relationships", []).append({"from": ours, "to": theirs})
-        case Expression(sql, by, aggregated):
+        case rules.Expression(sql, by, aggregated):
             own = next(each for each in description.rules if each.name == rule.check)
             groups = f" GROUP BY {', '.join(map(sql_name, by))}" if by else ""
             counted = "count(*)" if aggregated else "1"

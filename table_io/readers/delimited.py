@@ -66,9 +66,8 @@ def delimited_cells(original: Path, context: ReadContext, scratch: Scratch) -> C
             parse = partial(_parsed, dialect, width)
             yield from chain.from_iterable(in_parallel(parse, _split_blocks(file, dialect, width)))
 
-    has_commas = any(
-        "," in row[0] for row in head.values()
-    )  # In a lone column, they may be decimal.
+    # In a lone column, commas may be decimal marks.
+    has_commas = any("," in row[0] for row in head.values())
     is_plain = dialect.delimiter == _NO_DELIMITER and not has_commas
     return grid_cells(head, blocks, context, "," if is_plain else dialect.delimiter)
 

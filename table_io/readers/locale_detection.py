@@ -67,8 +67,8 @@ class Locale:
         """Raise a doubt about a number, or return the likelier mark if the file is watched."""
         self.context.doubt(
             f"{self.context.quoted(ambiguous, name)} in column {name!r} may hold a decimal mark or "
-            "a thousands separator; "
-            f"give the decimal mark, as {settings(decimal='.')} or {settings(decimal=',')}"
+            f"a thousands separator; give the decimal mark, as {settings(decimal='.')} or "
+            f"{settings(decimal=',')}"
         )
         return "," if ("," in ambiguous) != numbers.look_grouped(sample) else "."
 

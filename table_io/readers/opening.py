@@ -97,16 +97,12 @@ def encoding_guess(path: Path, format: Format = DEFAULT_FORMAT) -> EncodingGuess
 def header_is_record(table: Table, other: Table) -> bool:
     """Whether a table of text took its names from a row that another version holds as data."""
     names, theirs = table.schema.names, other.schema.names
-    new = [
-        (name, column) for name, column in zip(names, theirs, strict=False) if name not in theirs
-    ]
+    new = {at: name for at, name in enumerate(names) if name not in theirs}
     return (
         not (table.exact_types or {"header_row", "header_rows"} & table.format.settings.keys())
         and 2 * len(new) >= len(names) == len(theirs)
         and {*table.schema.types, *other.schema.types} == {pa.string()}
-        and any(
-            pc.equal(b[column], name).true_count for b in other.batches() for name, column in new
-        )
+        and any(pc.equal(rows[at], new[at]).true_count for rows in other.batches() for at in new)
     )
 
 

@@ -244,6 +244,13 @@ class TestDecimalsOfOver38Digits:
         run(column("", values, 0, range=[1e-30, None]), parquet)
         run(column("", values, 1, values_=[10**30, 1e-30]), parquet)
 
+    @pytest.mark.parametrize("engine", ["parquet", "duck"])
+    def test_so_they_do_in_a_fraction_of_38_digits(self, engine, request):
+        numbers = [Decimal("0.5"), Decimal(f"0.5{'0' * 36}1"), Decimal("-0.5")]
+        values, store = pa.array(numbers, pa.decimal128(38, 38)), request.getfixturevalue(engine)
+        run(column("", values, 1, range=[-0.5, 0.5]), store)
+        run(column("", values, 1, values_=[-0.5, 0.5]), store)
+
     def test_a_key_sees_it(self, check):
         assert not check({"a": wide(BIG, NEAR_BIG)}, {"a": "decimal"}, key=["a"])
         [found] = check({"a": wide(NEAR_BIG, BIG, NEAR_BIG)}, {"a": "decimal"}, key=["a"])
