@@ -8,6 +8,8 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +20,7 @@ from benchmarks.drift_pairs import Pair, read_pairs, snapshot_of, table_of
 from benchmarks.drift_plants import PLANTS, Refresh, Unsuitable, Versions
 from data_package.dataset import Dataset
 from data_package.hold_rules import signs_of_damage
-from data_package.row_diff import row_diffs_between
+from data_package.row_diff import RowDiff
 from descriptions.model import Description
 from drift.diff import diff_snapshots
 from drift.diff_text import classed_lines
@@ -34,13 +36,22 @@ def is_held_out(pair: Pair) -> bool:
     return zlib.crc32(pair.owner.encode()) % 3 == 0
 
 
-def dataset_of(data: pa.Table) -> Dataset:
+class InMemory(Dataset):
+    """A dataset that is counted without the copy on disk, which takes longer than the hold."""
+
+    @cached_property
+    def counts(self) -> Counts:
+        return counts_of(self.table.read())
+
+
+def dataset_of(data: pa.Table, digest: str) -> Dataset:
     """Return the table as a dataset with no key."""
     table = table_of(data)
     columns = [
         {"name": name, "type": table.type_of(name) or "string"} for name in data.column_names
     ]
-    return Dataset.of(Description.model_validate({"dataset": "table", "columns": columns}), table)
+    description = Description.model_validate({"dataset": "table", "columns": columns})
+    return InMemory(description, table, digest)
 
 
 def counts_of(data: pa.Table) -> Counts:
@@ -48,10 +59,12 @@ def counts_of(data: pa.Table) -> Counts:
 
 
 def hold_reasons(versions: list[pa.Table]) -> list[str]:
-    """Return the reasons to hold the last version, had all before it been published."""
-    diffs = row_diffs_between(*({"table": dataset_of(each)} for each in versions[-2:]))
-    past = {"table": list(map(counts_of, versions[:-1]))}
-    return [sign.detail for sign in signs_of_damage(diffs, past)]
+    """Return the reasons for the first version that is held."""
+    for n, (old, new) in enumerate(pairwise(versions), 1):
+        diffs = {"table": RowDiff(dataset_of(old, "old"), dataset_of(new, "new"))}
+        if signs := signs_of_damage(diffs, {"table": list(map(counts_of, versions[:n]))}):
+            return [sign.detail for sign in signs]
+    return []
 
 
 def drift_reasons(versions: list[pa.Table]) -> list[str]:

@@ -48,11 +48,11 @@ class Refresh:
             )
         )
 
-    def group(self) -> pd.Series:
-        """Return the rows of the category that is nearest to 12% of the table."""
+    def group(self, share: float = 0.12) -> pd.Series:
+        """Return the rows of the category that is nearest to that share of the table."""
         name = self.column(lambda c: _is_text(c) and 3 <= c.nunique() <= min(50, len(c) / 5))
         shares = self.after[name].value_counts() / len(self.after)
-        label = (shares - 0.12).abs().idxmin()
+        label = (shares - share).abs().idxmin()
         if min((each[name] == label).sum() for each in (self.before, self.after)) < FEWEST_VALUES:
             raise Unsuitable
         return self.after[name] == label
@@ -78,10 +78,10 @@ def scaled(refresh: Refresh, rows: object, factor: float | np.ndarray) -> Versio
     return refresh.changed(name, rows, refresh.after[name] * factor)
 
 
-def appended(refresh: Refresh, factor: float) -> Versions:
-    """Hold back the last year, or the last tenth of the dates, and append it damaged."""
+def appended(refresh: Refresh, factor: float, days: int = 365) -> Versions:
+    """Hold back the last days, or the last tenth of the dates, and append them damaged."""
     dates = refresh.after[refresh.dates()]
-    new = dates > max(dates.max() - pd.Timedelta(days=365), dates.quantile(0.9))
+    new = dates > max(dates.max() - pd.Timedelta(days=days), dates.quantile(0.9))
     return [refresh.after[~new], scaled(refresh, new, factor)[1]]
 
 
@@ -91,13 +91,13 @@ def last_days(refresh: Refresh) -> pd.Series:
     return refresh.after[name] >= refresh.before[name].drop_duplicates().nlargest(7).min()
 
 
-def spoiled(refresh: Refresh, spoil: Callable[[str], str]) -> Versions:
+def spoiled(refresh: Refresh, spoil: Callable[[str], str], share: float = 0.5) -> Versions:
     def suits(column: pd.Series) -> bool:
         texts = column.dropna().drop_duplicates() if _is_text(column) else []
         return sum(spoil(text) != text for text in texts) >= 2 * FEWEST_VALUES
 
     name = refresh.column(suits)
-    return refresh.changed(name, refresh.some(0.5), refresh.after[name].map(spoil, "ignore"))
+    return refresh.changed(name, refresh.some(share), refresh.after[name].map(spoil, "ignore"))
 
 
 def unpadded(refresh: Refresh) -> Versions:
@@ -118,15 +118,27 @@ def reshaped(refresh: Refresh, suffix: str, change: Callable[[pd.Series], pd.Ser
     return [refresh.before, after.rename(columns={name: name + suffix})]
 
 
-def doubled(refresh: Refresh) -> Versions:
+def doubled(refresh: Refresh, share: float = 1) -> Versions:
     name = refresh.measure()
     copy = refresh.after.assign(**{name: refresh.after[name] + 1})
-    return [refresh.before, pd.concat([refresh.after, copy])]
+    return [refresh.before, pd.concat([refresh.after, copy[refresh.some(share)]])]
 
 
-def a_day_late(refresh: Refresh) -> Versions:
+def late(refresh: Refresh, hours: int) -> Versions:
     name = refresh.dates()
-    return refresh.changed(name, refresh.some(1), refresh.after[name] + pd.Timedelta(days=1))
+    return refresh.changed(name, refresh.some(1), refresh.after[name] + pd.Timedelta(hours=hours))
+
+
+def mapped(refresh: Refresh, change: Callable[[pd.Series], object]) -> Versions:
+    name = refresh.measure()
+    return refresh.changed(name, refresh.some(1), change(refresh.after[name]))
+
+
+def swapped(refresh: Refresh) -> Versions:
+    one, other, after = refresh.measure(), refresh.measure(), refresh.after
+    if after[one].equals(after[other]):
+        raise Unsuitable
+    return [refresh.before, after.assign(**{one: after[other], other: after[one]})]
 
 
 def slowly(refresh: Refresh, nulls: bool) -> Versions:
@@ -176,9 +188,26 @@ PARTIAL: dict[str, Callable[[Refresh], Versions]] = {
     "Renamed and times 1,000": lambda r: reshaped(r, " new", lambda c: c * 1000),
     "Doubled, with one column differing": doubled,
     "30% of the numbers doubled": lambda r: scaled(r, r.some(0.3), 2),
-    "Every date a day late": a_day_late,
+    "Every date a day late": partial(late, hours=24),
     "8% of the rows lost, ten times": partial(slowly, nulls=False),
     "8% of the values lost, ten times": partial(slowly, nulls=True),
+}
+VARIANTS: dict[str, Callable[[Refresh], Versions]] = {
+    "A group of 3% times 10": lambda r: scaled(r, r.group(0.03), 10),
+    "A group of 30% from miles to km": lambda r: scaled(r, r.group(0.3), 1.609344),
+    "An appended week null": partial(appended, factor=np.nan, days=7),
+    "An appended month times 10": partial(appended, factor=10, days=30),
+    "The last seven dates zero": lambda r: scaled(r, last_days(r), 0),
+    "A fifth cut to 20 characters": partial(spoiled, spoil=lambda text: text[:20], share=0.2),
+    "All cut to 5 characters": partial(spoiled, spoil=lambda text: text[:5], share=1),
+    "Renamed and times 0.3048": lambda r: reshaped(r, " new", lambda c: c * 0.3048),
+    "Retyped and times 100": lambda r: reshaped(r, "", lambda c: (c * 100).map(str, "ignore")),
+    "30% of the rows twice, with one column differing": partial(doubled, share=0.3),
+    "15% of the numbers tripled": lambda r: scaled(r, r.some(0.15), 3),
+    "Every date five hours early": partial(late, hours=-5),
+    "A column from Celsius to Fahrenheit": partial(mapped, change=lambda c: c * 1.8 + 32),
+    "A column shuffled": lambda r: mapped(r, lambda c: r.random.permutation(c.to_numpy())),
+    "Two columns swapped": swapped,
 }
 GROSS: dict[str, Callable[[Refresh], Versions]] = {
     "Cut after a third of its rows": lambda r: [r.before, r.after[: len(r.after) // 3]],
@@ -193,4 +222,4 @@ GROSS: dict[str, Callable[[Refresh], Versions]] = {
     "The axes swapped": partial(moved, move=lambda points: points[:, ::-1]),
     "Every point moved by half a degree": partial(moved, move=lambda points: points + 0.5),
 }
-PLANTS = PARTIAL | GROSS
+PLANTS = PARTIAL | VARIANTS | GROSS

@@ -1,33 +1,30 @@
-"""The rules that hold a package because its data looks damaged beside the versions before it.
+"""The reasons to hold a package because its data looks damaged beside the versions before it.
 
-They are drift's signs, with stricter thresholds, and with the rows of the exact diff.
+They are drift's signs of damage in paired rows, with stricter thresholds.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
+import pyarrow as pa
 
 from data_package.dataset import Dataset
-from data_package.paired_rows import paired_rows
 from data_package.row_diff import RowDiff
+from data_package.sql import query_batches
 from drift import (
     Counts,
     Damage,
-    Diff,
-    PairedRows,
     Provenance,
-    SchemaSnapshot,
     Thresholds,
     damage_in_rows,
-    diff_columns,
+    diff_snapshots,
+    paired_rows,
     slow_losses,
     take_snapshot,
 )
 from ridescore_core import counted
-from table_io import NUMERIC_TYPES
+from table_io import NUMERIC_TYPES, Table
 
 HOLD_THRESHOLDS = Thresholds(
     lost_share=0.1,
@@ -35,37 +32,19 @@ HOLD_THRESHOLDS = Thresholds(
     common_value_share=0.25,
     moved_share=0.2,
     jump_factor=1.8,
-    joint_jumps=6,
+    new_rows_factor=7,
     min_rows=3,
     rule_share=0.1,
     group_share=0.01,
     lost_group_share=0,
     slow_share=0.2,
+    loose_signs=True,
 )
 """An ordinary refresh drops or changes a few rows in a hundred, and these are well beyond that."""
 MAX_REPLACED_KEYS = 0.4
 """The share of keys that may give way to new ones, as they do in a rolling window."""
-SAMPLE_DEPTH = 4
-"""Whole columns are judged on about 1,300 rows, which gives a share to two in a hundred."""
-LARGE_ROWS = 500_000
-"""From this size on, profiling every column would take longer than all the rest of publishing."""
-MAX_RARE_SHARE = 1 / 3
-"""The share of rows that may lack a sparse column's usual value. An even flag may flip anyway."""
-MAX_COUNT_CHANGE = 0.5
-"""In a shuffle, the counts of values change by less than this share of what chance would give."""
-_SHIFTS = {
-    "unit": "its values seem to be in another unit",
-    "rescaled": "its values were rescaled",
-    "level": "its values moved to another level",
-    "sign": "its values changed sign",
-    "recoded": "its values were recoded",
-    "swapped": "its values were swapped",
-    "shuffled": "its values are on other rows",
-    "emptied": "many of its values are missing",
-    "flooded": "one value fills many more rows",
-    "moved": "its shapes moved",
-}
-"""Each kind of shift that drift finds, in words that quote no value."""
+_COLUMNS_TO_ALIGN = 6
+"""Without a key, this many of the kept columns find the rows on which a rename shows."""
 
 
 class Sign(NamedTuple):
@@ -96,114 +75,95 @@ def signs_of_damage(
 def _damage(diff: RowDiff, past: Sequence[Counts]) -> list[Damage]:
     """Return at most one sign for the table, and one for each column."""
     is_replaced = diff.new.description.refresh == "replace"
-    thresholds = replace(HOLD_THRESHOLDS, series=is_replaced)
-    skipped = _not_worth_profiling(diff)
-    with ThreadPoolExecutor() as pool:
-        before, after = pool.map(lambda side: _snapshot(side, skipped), (diff.old, diff.new))
-    drift = diff_columns(before, after, thresholds)
-    old_names = _old_names(diff, drift)
-    was, now = ({c.name: (c.values or {}).keys() for c in d.columns} for d in (diff.old, diff.new))
-    # New labels are in the description, where someone has written them.
-    relabelled = {name for name, old in old_names.items() if was[old] - now[name]}
+    proven, guessed = _old_names(diff)
+    old_names = proven | guessed
     past = [
         Counts(each.rows, {n: each.filled.get(old, 0) for n, old in old_names.items()})
         for each in past
     ]
-    found = [*_volume(diff, drift, skipped, is_replaced), *_shifts(diff, drift, relabelled)]
+    thresholds = replace(HOLD_THRESHOLDS, series=is_replaced, past=tuple(past))
+    found = [*_lost_rows(diff, past[-1].rows, is_replaced)]
     if old_names:
-        rows = paired_rows(diff, old_names, by_key=not is_replaced)
-        is_explained = any(not each.column for each in found)
-        found += [
-            each
-            for each in (*_shuffled(diff, rows), *damage_in_rows(rows, thresholds, relabelled))
-            if not (is_explained and each.kind in ("lost", "duplicated"))
-            if not (each.column in relabelled and each.kind == "recoded")
-        ]
-    found += slow_losses(diff.new.counts, replace(thresholds, past=tuple(past)))
+        was, now = ({c.name: {*(c.values or ())} for c in d.columns} for d in (diff.old, diff.new))
+        # New labels are in the description, where someone has written them.
+        relabelled = {name for name, old in old_names.items() if was[old] - now[name]}
+        relabelled |= {n for n, old in proven.items() if _kind(diff.old, old) != _kind(diff.new, n)}
+        size, key = max(past[-1].rows, diff.new.counts.rows), diff.new.description.key
+        tables = diff.old.rows, diff.new.rows
+        rows = paired_rows(*tables, old_names, size, key, is_replaced, _differing(diff, size))
+        found += damage_in_rows(rows, thresholds, relabelled, guessed)
     first: dict[str, Damage] = {}
-    for each in found:
+    for each in (*found, *slow_losses(diff.new.counts, thresholds)):
         first.setdefault(each.column, each)
     return list(first.values())
 
 
-def _not_worth_profiling(diff: RowDiff) -> set[str]:
-    """Return the columns of a large table in which next to nothing changed."""
-    rows, counts = diff.old.row_count, diff.row_changes
-    turnover = counts.added.count + counts.removed.count
-    if rows < LARGE_ROWS or turnover >= HOLD_THRESHOLDS.lost_share / 2 * rows:
-        return set()
-    return set(diff.compared) - counts.changed_by_column.keys() - set(diff.key)
+def _kind(dataset: Dataset, column: str) -> str:
+    return "number" if dataset.types[column] in NUMERIC_TYPES else dataset.types[column]
 
 
-def _snapshot(dataset: Dataset, skipped: set[str]) -> SchemaSnapshot:
-    table = dataset.rows.projected([c.name for c in dataset.columns if c.name not in skipped])
-    return take_snapshot(table, dataset.description.key, Provenance(), SAMPLE_DEPTH)
-
-
-def _old_names(diff: RowDiff, drift: Diff) -> dict[str, str]:
-    """Return each column's earlier name.
+def _old_names(diff: RowDiff) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the earlier name of each column where that is sure, and where it is a guess.
 
     Damage hides a rename, so a new column that nothing matches continues the one in its place.
     """
     was, now = ([column.name for column in side.columns] for side in (diff.old, diff.new))
-    names = {name: name for name in now if name in was and name not in diff.row_numbers}
-    names |= {each.after: each.before for each in drift.rename_hints}
-    names |= {each.after: each.before for each in drift.renamed_candidates}
-    removed = [name for name in was if name not in now and name not in names.values()]
-    added = [name for name in now if name not in was and name not in names]
-    if len(removed) == len(added):
-        return names | dict(zip(added, removed, strict=True))
-    return names | {
-        n: old for n, old in zip(now, was, strict=False) if n in added and old in removed
-    }
+    proven = {name: name for name in now if name in was and name not in diff.row_numbers}
+    removed, added = [n for n in was if n not in now], [n for n in now if n not in was]
+    if not (removed and added):
+        return proven, {}
+    shared = diff.key or [*proven][:_COLUMNS_TO_ALIGN]
+    before, after = (
+        take_snapshot(side.rows.projected(shared + names), side.description.key, Provenance())
+        for side, names in ((diff.old, removed), (diff.new, added))
+    )
+    matching = diff_snapshots(before, after)
+    proven |= {each.after: each.before for each in matching.renamed_candidates}
+    guessed = {each.after: each.before for each in matching.rename_hints}
+    removed = [name for name in removed if name not in (proven | guessed).values()]
+    added = [name for name in added if name not in proven | guessed]
+    places = (
+        zip(added, removed, strict=True)
+        if len(removed) == len(added)
+        else zip(now, was, strict=False)
+    )
+    return proven, guessed | {n: old for n, old in places if n in added and old in removed}
 
 
-def _volume(diff: RowDiff, drift: Diff, skipped: set[str], is_replaced: bool) -> Iterator[Damage]:
-    """Yield lost or repeated rows, or else replaced keys, which the row count does not show."""
-    gone, rows = diff.row_changes.removed.count, diff.old.row_count
-    is_many = gone >= MAX_REPLACED_KEYS * rows and HOLD_THRESHOLDS.is_many(gone, rows)
-    if drift.volume and not skipped:
-        yield Damage("", drift.volume.kind, drift.volume.detail, drift.volume.detail)
-    elif diff.key and not is_replaced and is_many:
+def _lost_rows(diff: RowDiff, before: int, is_replaced: bool) -> Iterator[Damage]:
+    """Yield lost rows, or else replaced keys, which the row count does not show."""
+    after = diff.new.counts.rows
+    if _is_much(before - after, before, HOLD_THRESHOLDS.lost_share) or (before and not after):
+        words = f"{counted(before, 'row')} became {after:,}"
+        yield Damage("", "lost", words, words)
+    gone = diff.row_changes.removed.count if diff.key and not is_replaced else 0
+    if _is_much(gone, before, MAX_REPLACED_KEYS):
         words = (
-            f"{gone:,} of its {counted(rows, 'row')} are gone, going by {', '.join(diff.key)};"
-            f" it now has {diff.new.row_count:,}"
+            f"{gone:,} of its {counted(before, 'row')} are gone, going by {', '.join(diff.key)};"
+            f" it now has {after:,}"
         )
         advice = " (if every version has new rows, describe it with `refresh: replace`)"
-        yield Damage("", "lost", words, words + advice * (gone == rows))
+        yield Damage("", "lost", words, words + advice * (gone == before))
 
 
-def _shifts(diff: RowDiff, drift: Diff, relabelled: set[str]) -> Iterator[Damage]:
-    """Yield the shifts of whole columns, apart from those that the description announces."""
-    for shift in drift.value_shifts:
-        name = shift.column
-        types = {diff.old.types.get(name, diff.new.types[name]), diff.new.types[name]}
-        is_retyped = len(types) > 1 and not types <= set(NUMERIC_TYPES)
-        is_announced = shift.kind == "recoded" and (is_retyped or name in relabelled)
-        if shift.kind != "crs" and not is_announced:
-            changed = diff.row_changes.changed_by_column.get(name)
-            count = f"{counted(changed, 'row')} changed" if changed else None
-            reason = f"{_SHIFTS[shift.kind]} ({count or f'of {diff.new.row_count:,} rows'})"
-            yield Damage(name, shift.kind, reason, shift.detail)
+def _is_much(rows: int, of: int, share: float) -> bool:
+    return rows >= share * of and HOLD_THRESHOLDS.is_many(rows, of)
 
 
-def _shuffled(diff: RowDiff, rows: PairedRows) -> Iterator[Damage]:
-    """Yield the shuffled flags and sparse columns, of which a snapshot sees too few values."""
-    weights = rows.weights[rows.kept]
-    for column in rows.columns if diff.key else ():
-        old, new = column.old.hashes[rows.kept], column.new.hashes[rows.kept]
-        changed = old != new
-        # A value that moves changes two rows.
-        count = diff.row_changes.changed_by_column.get(column.name, 0)
-        if min(count, changed.sum()) < 2 * HOLD_THRESHOLDS.min_rows:
-            continue
-        rare = weights.sum() - np.bincount(np.unique(old, return_inverse=True)[1], weights).max()
-        values, places = np.unique([old[changed], new[changed]], return_inverse=True)
-        lost, gained = (np.bincount(each, minlength=len(values)) for each in places.reshape(2, -1))
-        net, by_chance = np.abs(gained - lost)[values != 0], np.sqrt(gained + lost)[values != 0]
-        # The counts in a sample differ by chance, even where the table's do not.
-        allowed = MAX_COUNT_CHANGE + 2 * (changed.sum() < count)
-        is_sparse = rare <= min(MAX_RARE_SHARE * weights.sum(), count)
-        if is_sparse and net.sum() <= allowed * by_chance.sum():
-            words = f"it holds the same values as before, on other rows: {counted(count, 'row')}"
-            yield Damage(column.name, "shuffled", f"{words} changed", f"{words} changed")
+def _differing(diff: RowDiff, size: int) -> Table:
+    """Return both versions of the rows that differ. It has no rows if they are no minority."""
+    schema = diff.new.rows.projected(diff.compared).schema
+
+    def rows(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        counts, names = diff.row_changes, columns or diff.compared
+        if counts.changed.count + max(counts.added.count, counts.removed.count) > size / 2:
+            return
+        with diff.database() as database:
+            for side, absent in ("old", "added"), ("new", "removed"):
+                selected = ", ".join(f"{side}_{diff.aliases[name]}" for name in names)
+                query = f"SELECT {selected} FROM diff WHERE change <> '{absent}'"
+                yield from query_batches(
+                    database, query, getattr(diff, side).rows.projected(names).schema
+                )
+
+    return Table(schema, [rows])

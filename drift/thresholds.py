@@ -28,6 +28,8 @@ class Thresholds:
     """The share of the same rows whose sign, date or shape must have changed."""
     jump_factor: float = 2.5
     """The factor by which a typical number must have jumped. Running totals do double."""
+    new_rows_factor: float = 30
+    """The factor by which the numbers of new rows must differ from a steady series of old ones."""
     joint_jumps: int = 2
     """If this many columns jump unevenly while others move too, that is taken for real growth."""
     min_rows: int = 10
@@ -40,6 +42,11 @@ class Thresholds:
     """The share of rows that a category or period must have had, for its loss to count."""
     slow_share: float = 0.5
     """The share by which rows or values must have fallen from their best past count."""
+    loose_signs: bool = False
+    """Whether paired rows are also judged by signs that follow no exact rule, such as a shuffle.
+
+    Watching leaves those to the rules for snapshots, which know a resource's habits.
+    """
     past: tuple[Counts, ...] = ()
     """The counts of the resource's earlier captures, oldest first."""
     series: bool = False

@@ -1,66 +1,43 @@
 """Detect rows that changed by one common rule, all over a table or in one group."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from drift.changes import ShiftKind
 from drift.damage.groups import Grouping, filled_group
-from drift.damage.rows import Damage, Mask, PairedColumn, PairedRows
+from drift.damage.number_rules import date_rules, number_rules, shape_rules
+from drift.damage.rows import Damage, Mask, PairedColumn, PairedRows, commonest
+from drift.damage.rule import MOST, Rule
+from drift.damage.text_rules import recoded, spoiled_text
 from drift.differences.column_pair import FEWEST_NUMBERS, FEWEST_VALUES, VARIED
-from drift.differences.examples import number
-from drift.differences.level_shifts import EXTREME_FACTOR
-from drift.differences.units import FINE, SIZEABLE
-from drift.profiles.traits import (
-    GARBLED,
-    LENGTH,
-    NOT_ASCII,
-    QUESTION_MARK,
-    UNKNOWN,
-    WEEK,
-    ZERO_PADDED,
-)
+from drift.differences.null_spikes import WIPED_OUT
 from drift.thresholds import Thresholds
+from table_io import count_distinct
 
-MOST = 0.5
-"""Dates must move on this share of the rows, since some renewals also add one fixed time."""
-_EXACT = 1e-3
-_SPREAD = 0.05
-"""Numbers that lie closer together, as large ids do, fit a factor when they are only offset."""
-_REVISED = 1.25
-"""The factor by which a revision may blur a common one. Real growth varies by more."""
-
-
-class Rule(NamedTuple):
-    """One way in which values changed."""
-
-    kind: ShiftKind
-    rows: Mask
-    among: Mask
-    """The rows on which the rule would show."""
-    share: float | None
-    """The share of those that is damage in itself. With None, the rows must fill a group."""
-    words: str
-    values: str = ""
-    factor: float | None = None
+_SPARSE = 1 / 3
+"""The share of rows that may lack a sparse column's usual value. An even flag may flip anyway."""
+_COUNT_CHANGE = 0.5
+"""In a shuffle, the counts of values change by less than this share of what chance would give."""
 
 
 def common_rule(
-    column: PairedColumn, rows: PairedRows, groupings: list[Grouping], thresholds: Thresholds
+    column: PairedColumn,
+    rows: PairedRows,
+    groupings: list[Grouping],
+    thresholds: Thresholds,
+    is_relabelled: bool,
+    loosely: bool,
 ) -> Damage | None:
-    filled = rows.kept & (column.old.hashes != 0)
-    changed = filled & (column.old.hashes != column.new.hashes)
-    if np.count_nonzero(changed) < thresholds.min_rows:
+    if np.count_nonzero(rows.changed(column)) < thresholds.min_rows:
         return None
     others = [each for each in groupings if each.column is not column]
-    for rule in _rules(column, filled, changed, thresholds):
-        if np.count_nonzero(rule.rows) < thresholds.min_rows:
+    for rule in _rules(column, rows, thresholds, is_relabelled):
+        if np.count_nonzero(rule.rows) < thresholds.min_rows or (rule.is_loose and not loosely):
             continue
         share = rows.weights[rule.rows].sum() / rows.weights[rule.among].sum()
         hit, unnamed, named = rule.rows, "", ""
         is_enough = rule.share is not None and share >= rule.share
-        group = filled_group(rule.rows, rule.among, others, thresholds)
+        group = filled_group(hit, rule.among, others, thresholds) if not rule.is_loose else None
         if group and not (is_enough and (hit & group.rows).sum() < MOST * hit.sum()):
             hit, unnamed, named = hit & group.rows, f" {group.unnamed}", f" {group.named}"
         elif not is_enough:
@@ -72,107 +49,77 @@ def common_rule(
 
 
 def _rules(
-    column: PairedColumn, filled: Mask, changed: Mask, thresholds: Thresholds
+    column: PairedColumn, rows: PairedRows, thresholds: Thresholds, is_relabelled: bool
 ) -> Iterator[Rule]:
     old, new = column.old, column.new
-    yield Rule("emptied", changed & (new.hashes == 0), filled, None, "lost their value")
-    changed = changed & (new.hashes != 0)
-    if not changed.any():
+    filled = rows.kept & (old.hashes != 0)
+    yield from _swapped(column, rows, thresholds)
+    yield from _shuffled(column, rows)
+    yield Rule("emptied", filled & (new.hashes == 0), filled, None, "lost their value")
+    if not (changed := rows.changed(column) & filled & (new.hashes != 0)).any():
         return
-    if column.kind == "date":
-        if column.has_traits:
-            yield from _moved_dates(column, changed)
-    elif column.has_traits:
-        yield from _spoiled_text(column, filled, changed, thresholds.rule_share)
-    if column.kind == "number":
-        yield from _scaled(column, filled & (old.numbers != 0), changed, thresholds.rule_share)
+    value = commonest(new.hashes[changed])
+    flooded = changed & (new.hashes == value)
+    flooded &= count_distinct(old.hashes[flooded]) >= FEWEST_NUMBERS
     # A status or a stamp gives way to one value in the ordinary course of things.
-    if column.kind != "date" and _distinct(old.hashes[filled]) >= VARIED:
-        value = _commonest(new.hashes[changed])
-        hit = changed & (new.hashes == value)
-        if _distinct(old.hashes[hit]) >= FEWEST_NUMBERS:
-            shown = f", {number(new.numbers[hit][0])}" * (column.kind == "number")
-            among = filled & (old.hashes != value)
-            yield Rule("flooded", hit, among, None, "took one and the same value", shown)
+    is_status = value in old.hashes and count_distinct(old.hashes[filled]) < VARIED
+    if column.kind != "date" and not is_status:
+        among, shown = filled & (old.hashes != value), column.label(int(np.argmax(flooded)), True)
+        yield Rule("flooded", flooded, among, None, "took one and the same value", f", {shown}")
+    if column.kind == "shape":
+        yield from shape_rules(column, thresholds)
+    elif column.kind == "date":
+        yield from date_rules(column, rows, changed & ~flooded, thresholds)
+    else:
+        yield from number_rules(column, rows, changed & ~flooded, thresholds)
+        if column.has_traits:
+            yield from spoiled_text(column, filled, changed, thresholds.rule_share)
+        if not is_relabelled:
+            yield from recoded(column, rows, filled, changed, thresholds)
+    if column.has_traits and not is_relabelled:
+        unread = changed & np.isfinite(old.numbers) & np.isnan(new.numbers)
+        words = f"can no longer be read as {column.kind}s"
+        yield Rule("recoded", unread, filled, thresholds.spike_share, words, is_loose=True)
 
 
-def _scaled(column: PairedColumn, among: Mask, changed: Mask, share: float) -> Iterator[Rule]:
-    old, new = column.old.numbers, column.new.numbers
-    with np.errstate(all="ignore"):
-        ratios = new / old
-        folds = np.log(np.abs(ratios))
-    is_far = np.abs(folds) > np.log(SIZEABLE) + _EXACT
-    sizeable = changed & np.isfinite(folds) & (is_far | (ratios < 0))
-    if not sizeable.any() or np.ptp(old[sizeable]) <= _SPREAD * np.abs(old[sizeable]).max():
-        return
-    # Of a sorted half that shares one ratio, the middle has that ratio. Large numbers round best.
-    larger = sizeable & (np.abs(new) >= np.median(np.abs(new[sizeable])))
-    factor = float(np.quantile(ratios[larger], 0.5, method="lower"))
-    with np.errstate(all="ignore"):
-        hit = changed & among & (np.abs(new - old * factor) <= _EXACT * abs(new) + column.step / 2)
-    # Small numbers fit any factor within their rounding, unless they fit it exactly.
-    telling = hit & ((np.abs(new) >= FINE * column.step) | (ratios == factor))
-    if (
-        _distinct(old[telling]) >= FEWEST_NUMBERS
-        and (hit & sizeable).sum() >= MOST * sizeable.sum()
-    ):
-        factor = float(f"{factor:.4g}")
-        words = "were multiplied by one factor"
-        yield Rule("unit", hit, among, share, words, f", {number(factor)}", factor)
-    # Numbers that were also revised share no factor, but a large one shows all the same.
-    for word, way in ("larger", folds), ("smaller", -folds):
-        hit = sizeable & (way >= np.log(EXTREME_FACTOR))
-        if hit.any():
-            hit &= np.abs(way - np.median(way[hit])) <= np.log(_REVISED)
-        if _distinct(old[hit]) >= FEWEST_VALUES and hit.sum() >= MOST * (way > 1).sum():
-            times = f", by about {number(round(np.exp(np.median(way[hit]))))} times"
-            yield Rule("level", hit, among, share, f"became far {word}", times)
+def _swapped(column: PairedColumn, rows: PairedRows, thresholds: Thresholds) -> Iterator[Rule]:
+    """Yield a trade of values with another column. One way only is a lag, as in `yesterday`."""
+    changed = rows.changed(column)
+    for other in rows.most_changed:
+        hit = changed & (column.new.hashes == other.old.hashes)
+        hit &= column.old.hashes == other.new.hashes
+        is_most = hit.sum() >= MOST * changed.sum()
+        if is_most and count_distinct(column.old.hashes[hit]) >= FEWEST_VALUES:
+            among = rows.kept & (column.old.hashes != other.old.hashes)
+            words = f"traded values with {other.name!r}"
+            yield Rule("swapped", hit, among, thresholds.moved_share, words)
 
 
-def _moved_dates(column: PairedColumn, all_changed: Mask) -> Iterator[Rule]:
-    known = (column.old.traits != UNKNOWN) & (column.new.traits != UNKNOWN)
-    if not (changed := all_changed & known).any():
-        return
-    moves = (column.new.traits.astype(int) - column.old.traits + WEEK // 2) % WEEK - WEEK // 2
-    move = _commonest(moves[changed])
-    hit = changed & (moves == move)
-    # Stamps that are brought up to date have few values, and move by any number of weekdays.
-    before, after = (_distinct(cells.hashes[hit]) for cells in (column.old, column.new))
-    if before == after >= FEWEST_NUMBERS and hit.sum() >= MOST * changed.sum():
-        by = f": {number(move / 60)} hours, apart from any whole weeks"
-        hit |= all_changed & ~known  # The dates whose time was not kept are taken to be like these.
-        # Rows that were not found again count too: a report that is dated anew has other figures.
-        among = column.old.hashes != 0
-        yield Rule("level", hit, among, MOST, "moved by one and the same time", by)
+def _shuffled(column: PairedColumn, rows: PairedRows) -> Iterator[Rule]:
+    """Yield the same values on other rows, except for row numbers and ranks."""
+    changed, (old, new) = rows.changed(column), column.codes
+    lost, gained = (np.bincount(each[changed], minlength=len(column.values)) for each in (old, new))
+    rare = rows.kept & (old != np.argmax(np.bincount(old[rows.kept], rows.weights[rows.kept])))
+    is_sparse = rows.weights[rare].sum() <= _SPARSE * rows.weights[rows.kept].sum()
+    values, weight = np.count_nonzero(lost + gained), rows.weights[changed].mean()
+    if values >= 2 * VARIED:
+        # A sample holds only one in so many of the rows to which a value may have gone.
+        found = np.minimum(lost, gained)[column.values != 0].sum()
+        filled = lost[column.values != 0].sum()
+        is_same = found >= VARIED and found * weight >= WIPED_OUT * filled
+    else:
+        # The counts in a sample differ by chance, even where the table's do not.
+        allowed = _COUNT_CHANGE * (is_sparse or values > FEWEST_NUMBERS) + 2 * (weight > 1)
+        is_same = np.abs(gained - lost).sum() <= allowed * np.sqrt(gained + lost).sum()
+        is_same &= is_sparse or values >= FEWEST_VALUES
+    is_same &= rare.any() and changed.sum() >= 2 * FEWEST_VALUES and not rows.is_serial(column)
+    if is_same and rows.is_steady and _correlation(column, rows.kept) <= MOST:
+        words = "hold the same values as before, on other rows"
+        yield Rule("shuffled", changed, rare, 1 if is_sparse else MOST, words, is_loose=True)
 
 
-def _spoiled_text(
-    column: PairedColumn, filled: Mask, changed: Mask, share: float
-) -> Iterator[Rule]:
-    old, new = column.old.traits, column.new.traits
-    gained, lost = new & ~old, old & ~new
-    was, now = old & LENGTH, new & LENGTH
-    replaced = (gained & QUESTION_MARK > 0) & (old & NOT_ASCII > 0)
-    garbled = changed & ((gained & GARBLED > 0) | replaced)
-    if garbled.sum() > 2 * np.count_nonzero(lost[changed] & GARBLED):
-        yield Rule("recoded", garbled, filled, 0, "have garbled characters")
-    shorter = changed & (now < was) & ~np.isin(column.new.hashes, column.old.hashes)
-    unpadded = shorter & (lost & ZERO_PADDED > 0)
-    if unpadded.sum() >= MOST * changed.sum():
-        padded = filled & (old & ZERO_PADDED > 0)
-        yield Rule("recoded", unpadded, padded, share, "lost their leading zeros")
-    if shorter.any() and column.kind == "text":
-        length = _commonest(now[shorter])
-        cut = shorter & (now == length)
-        if _distinct(column.old.hashes[cut]) >= FEWEST_VALUES and cut.sum() >= MOST * changed.sum():
-            words = f"were cut to {length:.0f} characters"
-            yield Rule("recoded", cut, filled & (was > length), 2 * share, words)
-
-
-def _distinct(values: np.ndarray) -> int:
-    return len(np.unique(values))
-
-
-def _commonest(values: np.ndarray) -> Any:
-    distinct, counts = np.unique(values, return_counts=True)
-    return distinct[np.argmax(counts)]
+def _correlation(column: PairedColumn, kept: Mask) -> float:
+    """Return the rank correlation of the old and new numbers, or 0 if there is none."""
+    both = kept & np.isfinite(column.old.numbers + column.new.numbers)
+    ranks = [np.unique(c.numbers[both], return_inverse=True)[1] for c in (column.old, column.new)]
+    return float(np.corrcoef(ranks[0], ranks[1])[0, 1]) if all(each.any() for each in ranks) else 0

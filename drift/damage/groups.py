@@ -10,6 +10,7 @@ import numpy as np
 
 from drift.damage.rows import Mask, PairedColumn, PairedRows
 from drift.profiles.categories import ROWS_PER_LABEL
+from drift.profiles.estimates import MONTH_NAME
 from drift.snapshot import Floats, Positions
 from drift.thresholds import Thresholds
 
@@ -67,7 +68,8 @@ class Grouping:
         return Group(rows, unnamed, f"where {name} is {self.label(first, last)}")
 
     def label(self, first: int, last: int) -> str:
-        ends = (self.column.label(int(np.argmax(self.codes == code))) for code in (first, last))
+        rows = (int(np.argmax(self.codes == code)) for code in (first, last))
+        ends = (self.column.label(row, not self.rows.in_old[row]) for row in rows)
         return " to ".join(dict.fromkeys(ends))
 
 
@@ -112,18 +114,18 @@ def _filled(hit: Mask, among: Mask, grouping: Grouping, thresholds: Thresholds) 
 
 
 def _grouping(column: PairedColumn, rows: PairedRows) -> Grouping | None:
-    hashes = np.append(column.old.hashes, column.new.hashes)
-    values = hashes if column.kind == "text" else np.append(column.old.numbers, column.new.numbers)
-    known = (hashes != 0) & np.isfinite(values)
-    distinct, places = np.unique(values[known], return_inverse=True)
-    codes = np.full(len(values), len(distinct))
-    codes[known] = places
-    old, new = np.split(codes, 2)
+    if column.kind == "shape" or (column.kind == "number" and column.step != 1):
+        return None
+    codes, numbers = np.concatenate(column.codes), np.arange(len(column.values), dtype=float)
+    if column.kind != "text":
+        numbers[codes] = np.floor(np.append(column.old.numbers, column.new.numbers))
+    numbers[column.values == 0] = np.nan
+    distinct = np.unique(numbers[np.isfinite(numbers)])
+    old, new = np.split(np.searchsorted(distinct, numbers)[codes], 2)
     had = old[old < len(distinct)]
-    groups = len(np.unique(had))
+    groups = np.count_nonzero(np.bincount(had))
     is_category = groups <= min(MAX_GROUPS, len(had) / ROWS_PER_LABEL)
-    is_whole = column.kind == "text" or column.step == 1
-    if groups > 1 and (column.kind == "date" or (is_category and is_whole)):
+    if groups > 1 and (column.kind == "date" or is_category):
         return Grouping(column, rows, old, new, len(distinct))
     return None
 
@@ -131,4 +133,9 @@ def _grouping(column: PairedColumn, rows: PairedRows) -> Grouping | None:
 def is_successor(label: str, other: str) -> bool:
     """Whether two labels differ only in their numbers, and the first has the higher ones."""
     mine, theirs = ([n.zfill(20) for n in re.findall(r"\d+", each)] for each in (label, other))
-    return re.sub(r"\d+", "", label) == re.sub(r"\d+", "", other) and mine > theirs
+    return without_numbers(label) == without_numbers(other) and mine > theirs
+
+
+def without_numbers(label: str) -> str:
+    """Return a label without its numbers and months, in which one stamp differs from the next."""
+    return re.sub(rf"\d+|{MONTH_NAME.pattern}", "", label, flags=re.IGNORECASE)

@@ -1,9 +1,11 @@
-"""Detect a category or a period that has no rows left, as when a partition is lost."""
+"""Detect a category or a period that has next to no rows left, as when a partition is lost."""
+
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from drift.damage.groups import BY_CHANCE, Grouping, is_successor, totals
-from drift.damage.rows import Damage
+from drift.damage.groups import BY_CHANCE, FILLED, Grouping, is_successor, totals
+from drift.damage.rows import Damage, Mask
 from drift.profiles.categories import ROWS_PER_LABEL
 from drift.thresholds import Thresholds
 from ridescore_core import counted
@@ -13,13 +15,32 @@ MAX_GROUPS = 100
 _GROUPS_SHOWN = 3
 
 
-def lost_groups(grouping: Grouping, thresholds: Thresholds, relabelled: bool) -> Damage | None:
-    """Detect lost groups. With `relabelled`, rows that only took another label are not lost."""
+def lost_groups(
+    groupings: list[Grouping], thresholds: Thresholds, relabelled: Collection[str]
+) -> Iterator[Damage]:
+    """Yield the lost groups, but not the same rows again under another column's name.
+
+    In a `relabelled` column, rows that only took another label are not lost.
+    """
+    losses = (_lost(each, thresholds, each.column.name in relabelled) for each in groupings)
+    named: Mask | bool = False
+    for rows, damage in sorted(filter(None, losses), key=lambda loss: -loss[0].sum()):
+        if (rows & named).sum() < rows.sum() / 2:
+            named = rows | named
+            yield damage
+
+
+def _lost(
+    grouping: Grouping, thresholds: Thresholds, relabelled: bool
+) -> tuple[Mask, Damage] | None:
     rows, column = grouping.rows, grouping.column
     was, sizes = grouping.sizes(rows.in_old), grouping.sizes(rows.in_old, weighted=True)
     now = np.bincount(grouping.new, minlength=grouping.size + 1)[:-1]
-    stayed, came = np.flatnonzero((was > 0) & (now > 0)), np.flatnonzero((was == 0) & (now > 0))
-    gone = (was > 0) & (now == 0)
+    removed = rows.in_old & ~rows.in_new
+    left = np.bincount(grouping.new, rows.weights, grouping.size + 1)[:-1].astype(float)
+    is_emptied = np.minimum(sizes - left, grouping.sizes(removed, weighted=True)) >= FILLED * sizes
+    gone = (was > 0) & ((now == 0) | is_emptied)
+    stayed, came = np.flatnonzero((was > 0) & ~gone), np.flatnonzero((was == 0) & (now > 0))
     if not (gone.any() and len(stayed)):  # A new stamp leaves none of the old.
         return None
     first, last = grouping.spans(gone, was + now > 0)
@@ -27,10 +48,14 @@ def lost_groups(grouping: Grouping, thresholds: Thresholds, relabelled: bool) ->
     is_lost = lost >= thresholds.lost_group_share * sizes.sum()
     is_lost &= seen >= max(thresholds.min_rows, ROWS_PER_LABEL)
     # A group must be too large to be missed by a thin sample, or by rows that are drawn anew.
-    groups, removed = np.count_nonzero(was), rows.in_old & ~rows.in_new
+    groups = np.count_nonzero(was)
     elsewhere = rows.in_old & ~np.append(gone, False)[grouping.old]
     turnover = rows.weights[removed & elsewhere].sum() / rows.weights[elsewhere].sum()
-    chance = max(min(turnover, 1 / 2), sizes[gone].sum() / sizes.sum() * grouping.is_dated / 2)
+    shrinkage = 1 - rows.weights[rows.in_new].sum() / rows.weights[rows.in_old].sum()
+    chance = max(
+        min(turnover, max(shrinkage, 1 / 2)),
+        sizes[gone].sum() / sizes.sum() * grouping.is_dated / 2,
+    )
     is_lost &= chance**seen * groups < BY_CHANCE * ROWS_PER_LABEL
     if rows.weights.max() > 1:
         is_lost &= lost >= 2 * ROWS_PER_LABEL * rows.weights.max()
@@ -63,5 +88,7 @@ def lost_groups(grouping: Grouping, thresholds: Thresholds, relabelled: bool) ->
     ]
     more = f" (and so on for {len(found) - len(listed):,} more)" * (len(found) > len(listed))
     what = counted(len(found), "period" if grouping.is_dated else "value")
-    reason = f"{what} had {rows.counted(np.any(members, axis=0))}, now none"
-    return Damage(column.name, "lost", reason, f"{', '.join(listed)}{more}, now none")
+    lost_rows, rest = np.any(members, axis=0), round(totals(left, first, last)[found].sum())
+    outcome = f", now {rest:,}" if rest else ", now none"
+    reason = f"{what} had {rows.counted(lost_rows)}{outcome}"
+    return lost_rows, Damage(column.name, "lost", reason, f"{', '.join(listed)}{more}{outcome}")

@@ -1,21 +1,23 @@
-"""Detect new rows that are unlike the old ones, or that repeat them."""
+"""Detect new rows that are unlike the old ones."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from drift.changes import ShiftKind
 from drift.damage.groups import BY_CHANCE, FILLED, Group, Grouping
+from drift.damage.number_rules import point, times
 from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows
 from drift.differences.column_pair import FEWEST_NUMBERS, VARIED
 from drift.differences.examples import number
 from drift.differences.level_shifts import EXTREME_FACTOR
-from drift.differences.volume import MOSTLY_DISTINCT
-from drift.profiles.traits import GARBLED
+from drift.differences.units import conversion_between
+from drift.profiles.traits import GARBLED, LENGTH, ZERO_PADDED
 from drift.snapshot import Floats, Positions
 from drift.thresholds import Thresholds
-from table_io import count_distinct, mix
+from table_io import count_distinct
 
 RARE = 0.25
 """What fills the new rows must have been on less than this share of the old ones."""
@@ -24,6 +26,8 @@ _LARGE_GROUP = 0.08
 _FEWEST_UNDATED = 25
 """New rows that continue no series must be this many."""
 _HALVINGS = 7
+_INNER_QUANTILES = np.linspace(0.1, 0.9, 17)
+_SERIES_TRIED = 2
 _WIDER = 1.4
 """Numbers in another unit spread as the old ones did, to within this factor."""
 _STANDARD_ERRORS = 4
@@ -37,6 +41,15 @@ class Arrival(NamedTuple):
     peers: Positions
     latest: Positions
     """The very newest of the peers, which show whether a figure always comes late."""
+    categories: list[Positions]
+    """Each row's category, in a few ways that may divide the table into series."""
+
+
+class Difference(NamedTuple):
+    kind: ShiftKind
+    words: str
+    values: str = ""
+    factor: float | None = None
 
 
 def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> list[Arrival]:
@@ -48,12 +61,15 @@ def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> lis
     if time is not None:
         old = old[np.argsort(-time[old], kind="stable")]
 
+    labels = [each.codes for each in groupings if each.column.kind == "text"]
+    categories = [np.zeros(len(rows.weights), np.intp), *labels[-_SERIES_TRIED:]]
+
     def arrival(group: Group, peers: Positions) -> Arrival:
         new = added[group.rows[added]]
         if time is None or not len(peers):
-            return Arrival(group, new, peers, peers)
+            return Arrival(group, new, peers, peers, categories)
         peers = peers[time[peers] >= time[peers[: max(len(new), 2 * VARIED)][-1]]]
-        return Arrival(group, new, peers, peers[time[peers] == time[peers[0]]])
+        return Arrival(group, new, peers, peers[time[peers] == time[peers[0]]], categories)
 
     found, is_new_kind = [arrival(Group(rows.added, "", ""), old)], False
     for each in groupings:
@@ -66,7 +82,7 @@ def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> lis
             found += [arrival(group, old) for group in _last_periods(each, sizes)]
     if time is None:
         # New entries in a register, or the rows of a new category, may well be of another sort.
-        fewest = _FEWEST_UNDATED
+        fewest = VARIED if rows.is_replaced else _FEWEST_UNDATED
         found = found[1:] if is_new_kind and rows.kept.any() else found
     return [each for each in found if len(each.new) >= fewest and len(each.peers) >= VARIED]
 
@@ -85,72 +101,101 @@ def unlike_rows(
     column: PairedColumn, rows: PairedRows, arrivals: list[Arrival], thresholds: Thresholds
 ) -> Damage | None:
     for arrival in arrivals:
-        for kind, words, values in _differences(column, arrival, rows, thresholds):
+        for kind, words, values, factor in _differences(column, arrival, rows, thresholds):
             count = rows.counted(rows.added & arrival.group.rows).replace("row", "new row")
             reason = " ".join(filter(None, [count, arrival.group.unnamed, words]))
             detail = " ".join(filter(None, [count, arrival.group.named, words])) + values
-            return Damage(column.name, kind, reason, detail)
-    return None
-
-
-def repeated_rows(rows: PairedRows, thresholds: Thresholds) -> Damage | None:
-    """Detect added rows that copy others in all but one column, as after a join that fans out."""
-    before, after = (rows.weights[side].sum() for side in (rows.in_old, rows.in_new))
-    if after < (1 + 2 * thresholds.rule_share) * before or len(rows.columns) < 2:
-        return None
-    old = sum(mix(c.old.hashes + np.uint64(n)) for n, c in enumerate(rows.columns))
-    new = sum(mix(c.new.hashes + np.uint64(n)) for n, c in enumerate(rows.columns))
-    for n, column in enumerate(rows.columns):
-        was = (old - mix(column.old.hashes + np.uint64(n)))[rows.in_old]
-        now = new - mix(column.new.hashes + np.uint64(n))
-        alike = 1 - count_distinct(was) / len(was)
-        if alike > 1 - MOSTLY_DISTINCT:
-            continue
-        _, places, counts = np.unique(now[rows.in_new], return_inverse=True, return_counts=True)
-        copies = rows.added.copy()
-        copies[rows.in_new] &= counts[places] > 1
-        # Rows that are alike by chance grow with the square of the count.
-        by_chance = (alike * len(was) + 1) * (rows.in_new.sum() / len(was)) ** 2
-        surplus = len(places) - len(counts)
-        is_most = copies.sum() >= MOSTLY_DISTINCT * rows.added.sum()
-        if is_most and surplus >= max(thresholds.min_rows, by_chance, rows.added.sum() * RARE):
-            words = f"{rows.counted(copies)} repeat another row in all but this column"
-            return Damage(column.name, "duplicated", words, words)
+            return Damage(column.name, kind, reason, detail, factor)
     return None
 
 
 def _differences(
     column: PairedColumn, arrival: Arrival, rows: PairedRows, thresholds: Thresholds
-) -> Iterator[tuple[ShiftKind, str, str]]:
-    def is_new(was: Mask, now: Mask, share: float = FILLED) -> bool:
-        hits = now[arrival.new]
-        if hits.mean() < share or hits.sum() < thresholds.min_rows:
-            return False
-        usual = (was[arrival.peers].sum() + 1 / 2) / (len(arrival.peers) + 1)
-        is_rare = max(usual, was[arrival.latest].mean()) < RARE * share
-        return bool(is_rare and usual ** hits.sum() < BY_CHANCE)
+) -> Iterator[Difference]:
+    for kind, has, share, words in _marks(column, arrival, thresholds):
+        was, hits = has(column.old), has(column.new)[arrival.new]
+        if hits.mean() >= share and hits.sum() >= thresholds.min_rows:
+            usual = (was[arrival.peers].sum() + 1 / 2) / (len(arrival.peers) + 1)
+            is_rare = max(usual, was[arrival.latest].mean()) < RARE * share
+            if is_rare and _chance(usual, hits) < BY_CHANCE:
+                yield Difference(kind, words if share == FILLED else f"include some that {words}")
+    if column.kind == "shape":
+        yield from _elsewhere(column, arrival, rows)
+    elif column.kind == "number":
+        for found in chain(
+            _other_level(column, arrival, rows, thresholds),
+            _broken_series(column, arrival, thresholds),
+        ):
+            # The first weeks of a year are far smaller than the last, but they are usual numbers.
+            is_usual = np.isin(column.new.numbers[arrival.new], column.old.numbers).mean() > FILLED
+            if not (is_usual or rows.is_serial(column)):
+                yield found
 
+
+def _chance(usual: float, hits: Mask) -> float:
+    """Return an upper estimate of the chance of so many hits, if each has the usual one."""
+    return float((usual * (1 if hits.all() else np.e / hits.mean())) ** min(hits.sum(), 100))
+
+
+def _marks(
+    column: PairedColumn, arrival: Arrival, thresholds: Thresholds
+) -> Iterator[tuple[ShiftKind, Callable[[Cells], Mask], float, str]]:
+    """Yield the marks that damage leaves on a cell, with the share of rows that must bear it."""
+    old, new, some = column.old, column.new, thresholds.rule_share
+    is_varied = count_distinct(old.hashes[arrival.peers]) >= FEWEST_NUMBERS
+    if is_varied or not arrival.group.named:  # A flag or a remark may not apply to some group.
+        yield "emptied", lambda cells: cells.hashes == 0, FILLED, "have no value"
+    if column.kind == "number" and is_varied:
+        yield "flooded", lambda cells: cells.numbers == 0, FILLED, "hold zero"
+        yield "sign", lambda cells: cells.numbers < 0, FILLED, "are negative"
+        yield "sign", lambda cells: cells.numbers > 0, FILLED, "are positive"
+    if column.kind in ("text", "number") and column.has_traits:
+        yield "recoded", lambda cells: cells.traits & GARBLED > 0, some, "have garbled characters"
+        lengths = old.traits[arrival.peers] & LENGTH
+        if (old.traits[arrival.peers] & ZERO_PADDED).any() and not np.ptp(lengths[lengths > 0]):
+            width, words = lengths.max(), "are shorter than the old codes with leading zeros"
+            yield "recoded", lambda c: (c.hashes != 0) & (c.traits & LENGTH < width), some, words
+        cut = (new.traits[arrival.new] & LENGTH).max()
+        if column.is_prose and is_varied and np.mean(lengths > cut) >= 2 * RARE:
+            words = f"end at {cut} characters, where most old ones were longer"
+            yield "recoded", lambda cells: cells.traits & LENGTH == cut, 2 * RARE, words
+
+
+def _elsewhere(column: PairedColumn, arrival: Arrival, rows: PairedRows) -> Iterator[Difference]:
+    """Yield shapes that lie clear of the old. Rows that only add to them must lie far away."""
+    sides = column.old.centres[rows.in_old], column.new.centres[arrival.new]
+    was, now = (each[np.isfinite(each)] for each in sides)
+    if len(was) and len(now):
+        middle, found = (np.median(each.real) + 1j * np.median(each.imag) for each in (was, now))
+        reach = max(np.quantile(np.abs(was - middle), FILLED), column.step)
+        if (
+            np.mean(np.abs(now - middle) > reach * (2 if rows.is_replaced else EXTREME_FACTOR))
+            >= FILLED
+        ):
+            about = f": around {point(found)}, against {point(middle)}"
+            yield Difference("moved", "lie far from the old", about)
+
+
+def _other_level(
+    column: PairedColumn, arrival: Arrival, rows: PairedRows, thresholds: Thresholds
+) -> Iterator[Difference]:
     old, new = column.old, column.new
-    if is_new(old.hashes == 0, new.hashes == 0):
-        yield "emptied", "have no value", ""
-    garbled = old.traits & GARBLED > 0, new.traits & GARBLED > 0
-    if column.kind == "text" and column.has_traits and is_new(*garbled, thresholds.rule_share):
-        yield "recoded", "include garbled characters", ""
-    if column.kind != "number" or count_distinct(old.hashes[arrival.peers]) < FEWEST_NUMBERS:
-        return
-    if is_new(old.numbers == 0, new.numbers == 0):
-        yield "flooded", "hold zero", ""
     was, now = _log_sizes(old, arrival.peers), _log_sizes(new, arrival.new)
-    if len(was) < VARIED or len(now) < thresholds.min_rows or np.ptp(was) == 0:
+    if len(was) < VARIED or len(now) < thresholds.min_rows:
         return
+    least: float = EXTREME_FACTOR
+    if rows.is_replaced and not arrival.group.named:
+        if not thresholds.series and np.nanmin(old.numbers) >= 0:
+            least = thresholds.jump_factor
+        before, after = (np.exp(np.quantile(each, _INNER_QUANTILES)) for each in (was, now))
+        if factor := conversion_between(before, after, len(was), len(now)):
+            yield Difference("unit", "seem to be in another unit", f", by {number(factor)}", factor)
     usual, found = np.median(was), np.median(now)
     by_chance = _STANDARD_ERRORS * was.std() * np.sqrt(1 / len(was) + 1 / len(now))
-    if abs(found - usual) < max(np.log(EXTREME_FACTOR), by_chance):
+    if abs(found - usual) < max(np.log(least), by_chance) or len(np.unique(was)) < FEWEST_NUMBERS:
         return
     if was.min() <= found <= was.max() and len(now) < 2 * thresholds.min_rows:
         return  # A few rows of small places or large ones are as far from the usual.
-    if np.isin(new.numbers[arrival.new], old.numbers).mean() > FILLED:
-        return  # They are usual numbers, such as the first weeks of a year.
     # Growth, however fast, starts from the old numbers, and so fills the gap between the two.
     in_gap = [
         np.mean(np.abs(sizes - (usual + found) / 2) < abs(found - usual) / 6)
@@ -158,8 +203,32 @@ def _differences(
     ]
     is_as_spread = now.std() <= _WIDER * was.std() + np.log(_WIDER)
     if is_as_spread and in_gap[1] <= _WIDER * in_gap[0] + 1 - FILLED:
+        words = f"are far {'larger' if found > usual else 'smaller'} than the old"
         about = f": about {number(np.exp(found))}, against {number(np.exp(usual))}"
-        yield "level", f"are far {'larger' if found > usual else 'smaller'} than the old", about
+        yield Difference("level", words, about, float(f"{np.exp(found - usual):.2g}"))
+
+
+def _broken_series(
+    column: PairedColumn, arrival: Arrival, thresholds: Thresholds
+) -> Iterator[Difference]:
+    """Yield numbers that all lie about one factor from the steady ones of their own category."""
+    was, now = np.log(column.old.numbers[arrival.peers]), np.log(column.new.numbers[arrival.new])
+    old, new = np.isfinite(was), np.isfinite(now)
+    if old.sum() < VARIED or np.nanmin(column.old.numbers) < 0 or np.ptp(was[old]) == 0:
+        return
+    for codes in arrival.categories:
+        peers, size = codes[arrival.peers][old], codes.max() + 1
+        usual = np.bincount(peers, was[old], size) / np.bincount(peers, minlength=size)
+        strays, folds = was[old] - usual[peers], now[new] - usual[codes[arrival.new][new]]
+        if len(folds := folds[np.isfinite(folds)]) < max(FEWEST_NUMBERS, new.sum() / 2):
+            continue
+        fold = np.median(folds)
+        is_near = [
+            np.mean(np.abs(each) < abs(fold) / 3) >= FILLED for each in (strays, folds - fold)
+        ]
+        if abs(fold) >= np.log(thresholds.new_rows_factor) and all(is_near):
+            words = f"are far {'larger' if fold > 0 else 'smaller'} than the old"
+            yield Difference("level", words, times(fold), float(f"{np.exp(fold):.2g}"))
 
 
 def _log_sizes(cells: Cells, rows: Positions) -> Floats:
@@ -173,7 +242,7 @@ def _time_axis(rows: PairedRows) -> Floats | None:
     They are negated if the new rows come first, as when a history is extended.
     """
     for column in sorted(rows.columns, key=lambda each: each.kind != "date"):
-        if column.kind == "text" or (column.kind == "number" and column.step != 1):
+        if column.kind != "date" and (column.kind != "number" or column.step != 1):
             continue
         for way in 1, -1:
             old = np.nan_to_num(way * column.old.numbers, nan=-np.inf)

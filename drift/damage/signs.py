@@ -8,32 +8,41 @@ import numpy as np
 from drift.damage.common_rules import common_rule
 from drift.damage.groups import groupings_of
 from drift.damage.lost_groups import lost_groups
-from drift.damage.new_rows import arrivals_of, repeated_rows, unlike_rows
+from drift.damage.new_rows import arrivals_of, unlike_rows
+from drift.damage.repeats import repeated_rows
 from drift.damage.rows import Damage, PairedRows
+from drift.damage.spikes import spike
 from drift.differences.null_spikes import ORDINARY
 from drift.snapshot import Counts
 from drift.thresholds import Thresholds
 
 
+@np.errstate(all="ignore")  # Ratios and logarithms of zeros and nulls are NaN, which fits no rule.
 def damage_in_rows(
-    rows: PairedRows, thresholds: Thresholds, relabelled: Collection[str]
-) -> Iterator[Damage]:
-    """Yield the signs. In a `relabelled` column, a label may give way to another."""
+    rows: PairedRows,
+    thresholds: Thresholds,
+    relabelled: Collection[str],
+    guessed: Collection[str] = (),
+) -> list[Damage]:
+    """Return the signs. In a `relabelled` column, a label may give way to another.
+
+    A `guessed` column may be another one than the old, so its values may differ in any loose way.
+    """
     if not (rows.in_old.any() and rows.in_new.any()):
-        return
+        return []
     groupings = groupings_of(rows)
     arrivals = arrivals_of(rows, groupings, thresholds.min_rows)
+    found = [repeated_rows(rows, groupings, thresholds)]
     for column in rows.columns:
-        if found := (
-            common_rule(column, rows, groupings, thresholds)
-            or unlike_rows(column, rows, arrivals, thresholds)
-        ):
-            yield found
-    for each in groupings:
-        if found := lost_groups(each, thresholds, each.column.name in relabelled):
-            yield found
-    if found := repeated_rows(rows, thresholds):
-        yield found
+        is_relabelled, is_guessed = column.name in relabelled, column.name in guessed
+        judged = [] if is_guessed and not rows.is_replaced else arrivals
+        loosely = thresholds.loose_signs and not is_guessed
+        found.append(
+            common_rule(column, rows, groupings, thresholds, is_relabelled, loosely)
+            or unlike_rows(column, rows, judged, thresholds)
+            or (spike(column, rows, thresholds) if thresholds.loose_signs else None)
+        )
+    return [*filter(None, found), *lost_groups(groupings, thresholds, {*relabelled, *guessed})]
 
 
 def slow_losses(now: Counts, thresholds: Thresholds, once: bool = False) -> Iterator[Damage]:

@@ -22,10 +22,7 @@ def geometry_shift(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | Non
         return ValueShift(new.name, "crs", crs)
     if not (old.packed_places and new.packed_places):
         return None
-    in_degrees = np.nanmax(np.abs(old.centres)) <= 360
-    metre = 1 / _METRES_A_DEGREE if in_degrees else 1
-    tolerance = max(CORRECTION_METRES * metre, CORRECTION_OF_SIZE * old.shape_size)
-
+    tolerance = least_move(old.centres, old.shape_size)
     was, now = old.centres[pair.alignment.before], new.centres[pair.alignment.after]
     distances = np.hypot(*(now - was).T)
     moved, placed = np.flatnonzero(distances > tolerance), int(np.isfinite(distances).sum())
@@ -42,6 +39,12 @@ def geometry_shift(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | Non
         detail = f"its shapes lay around {_point(middle)}, now around {_point(new_middle)}"
         return ValueShift(new.name, "moved", detail)
     return None
+
+
+def least_move(coordinates: Floats, shape_size: float) -> float:
+    """Return the distance from which a shape has moved, in the coordinates' own unit."""
+    metre = 1 / _METRES_A_DEGREE if np.nanmax(np.abs(coordinates)) <= 360 else 1
+    return max(CORRECTION_METRES * metre, CORRECTION_OF_SIZE * shape_size)
 
 
 def _point(point: Floats) -> str:

@@ -8,7 +8,7 @@ from drift.profiles.categories import is_category
 from drift.snapshot import Floats
 
 SIZEABLE = 1.25
-"""A smaller ratio is a rebasing or a raise, unless it is exactly one of `_SLIGHT`."""
+"""A smaller ratio is a rebasing or a raise, unless it is exactly one of `SLIGHT`."""
 FITTING_SHARE = 0.8
 """The share of rows that must fit a factor. The rest may have been revised as well."""
 TOLERANCE = 0.01
@@ -34,7 +34,7 @@ _COMMON = np.array(
 )
 _CONVERSIONS = np.concatenate([_COMMON, 1 / _COMMON])
 """Miles, feet, pounds, inches, minutes, hours and powers of ten, both ways."""
-_SLIGHT = (0.9144, 0.83612736, 0.90718474, 1.0160469, 1.1507794, 1.20095, 0.94635295)
+SLIGHT = (0.9144, 0.83612736, 0.90718474, 1.0160469, 1.1507794, 1.20095, 0.94635295)
 """Yards and square yards, short and long tons, nautical miles, imperial gallons, and quarts."""
 _FOUR_DIGITS = 5e-4
 """This tolerance accepts a factor rounded to 1.151 or 0.914, but no raise of 15% or 20%."""
@@ -50,7 +50,9 @@ def unit_factor(pair: ColumnPair, same_population: bool, series: bool = False) -
     if factor := _temperature(old, new, pair) or _one_ratio(old, new, pair):
         return factor
     if series:
-        return _conversion_of_next_part(pair) or _one_ratio_of_quantiles(pair, False)
+        quantiles = pair.old.inner_quantiles, pair.new.inner_quantiles
+        factor = conversion_between(*quantiles, pair.old.filled, pair.new.filled)
+        return factor or _one_ratio_of_quantiles(pair, False)
     rows_can_tell = len(old) >= FEWEST_ROWS and pair.old.name not in pair.alignment.on
     return None if rows_can_tell else _one_ratio_of_quantiles(pair, same_population)
 
@@ -100,11 +102,11 @@ def _one_ratio_of_quantiles(pair: ColumnPair, same_population: bool) -> float | 
 
 
 def _slight_conversion(old: Floats, new: Floats, pair: ColumnPair) -> float | None:
-    """Return one of `_SLIGHT` if the numbers fit it to their last digit, as growth would not."""
+    """Return one of `SLIGHT` if the numbers fit it to their last digit, as growth would not."""
     precise = _is_precise(new, pair)
     old, first = np.unique(old[precise], return_index=True)
     new = new[precise][first]
-    for factor in (*_SLIGHT, *(1 / each for each in _SLIGHT)):
+    for factor in (*SLIGHT, *(1 / each for each in SLIGHT)):
         fitting = np.abs(new - old * factor) <= pair.new.step / 2 + _FOUR_DIGITS * np.abs(new)
         if fitting.sum() >= max(FITTING_SHARE * len(old), FEWEST_ROWS):
             # Numbers that all moved by about one amount, as ages do, fit some factor too.
@@ -114,16 +116,15 @@ def _slight_conversion(old: Floats, new: Floats, pair: ColumnPair) -> float | No
     return None
 
 
-def _conversion_of_next_part(pair: ColumnPair) -> float | None:
-    """Return the known conversion between the quantiles of two parts of a series, if any."""
-    old, new = pair.old.inner_quantiles, pair.new.inner_quantiles
+def conversion_between(old: Floats, new: Floats, old_rows: int, new_rows: int) -> float | None:
+    """Return the known conversion between the inner quantiles of different rows, if any."""
     if not (len(old) and len(new) and (old * new > 0).all()):
         return None
     if not (factor := _typical_ratio(old, new)):
         return None
     known, spread = _nearest_conversion(factor), np.log(np.abs(old)).std()
     size, strays = abs(np.log(known)), np.abs(np.log(new / old / known))
-    by_chance = _STANDARD_ERRORS * spread * np.sqrt(1 / pair.old.filled + 1 / pair.new.filled)
+    by_chance = _STANDARD_ERRORS * spread * np.sqrt(1 / old_rows + 1 / new_rows)
     fits = np.median(strays) < min(_SEASONAL * size + by_chance, size / 4) and strays.max() < size
     # A running total or a price has little spread, and may well grow by any ratio.
     return known if fits and spread > _NUDGED and by_chance < size / 2 else None

@@ -1,6 +1,7 @@
 """The reasons to hold a package: every kind of damage gives one, and an ordinary refresh none."""
 
 import datetime
+import re
 
 import numpy as np
 import pandas as pd
@@ -80,27 +81,27 @@ DAMAGES = {
     "no rows": (lambda t: t[:0], "1,000 rows became 0"),
     "a partition lost": (lambda t: t[t.ward != 7], "ward: 7 had 63 rows, now none"),
     "a month lost": (lambda t: t[t.planted.dt.strftime("%Y%m") != "202306"], "planted: 2023-06"),
-    "nulls": (lambda t: t.assign(height=t.height.mask(third(t))), "height: 1,000 of 1,000 rows"),
-    "zeros": (lambda t: t.assign(girth=t.girth.mask(third(t), 0)), "girth: 0 was 0% of its"),
-    "one label": (lambda t: t.assign(species="oak"), "species: 'oak' was 3"),
-    "a flag cleared": (lambda t: t.assign(protected=False), "protected: 'false' was 91%"),
+    "nulls": (lambda t: t.assign(height=t.height.mask(third(t))), "height: 334 rows have no value"),
+    "zeros": (lambda t: t.assign(girth=t.girth.mask(third(t), 0)), "girth: 334 rows hold 0,"),
+    "one label": (lambda t: t.assign(species="oak"), "species: 1,000 rows hold 'oak'"),
+    "a flag cleared": (lambda t: t.assign(protected=False), "protected: 1,000 rows hold 'false'"),
     "a rare label": (lambda t: t.replace("elm", "ash"), "species: 'elm' had 11 rows, now none"),
-    "a sparse field": (lambda t: t.assign(plaque=None), "plaque: 13 of 1,000 rows held a value"),
-    "a unit": (lambda t: t.assign(height=t.height * 0.3048), "multiplied by 0.3048"),
+    "a sparse field": (lambda t: t.assign(plaque=None), "plaque: 1,000 rows have no value"),
+    "a unit": (lambda t: t.assign(height=t.height * 0.3048), "by one factor, 0.3048"),
     "a unit on some rows": (
         lambda t: t.assign(height=t.height.mask(third(t), t.height * 100)),
-        "height: its numbers are about 100 times larger",
+        "height: 334 rows were multiplied by one factor, 100",
     ),
-    "a level": (lambda t: t.assign(height=t.height * noise(t, 1.6, 2.6)), "times larger"),
-    "an offset": (lambda t: t.assign(height=t.height + 5), "height: its numbers all moved by 5"),
-    "a sign": (lambda t: t.assign(girth=-t.girth), "girth: its numbers changed sign"),
+    "a level": (lambda t: t.assign(height=t.height * noise(t, 1.6, 2.6)), "became far larger"),
+    "an offset": (lambda t: t.assign(height=t.height + 5), "the same formula: plus 5"),
+    "a sign": (lambda t: t.assign(girth=-t.girth), "girth: 1,000 rows changed their sign"),
     "swapped": (lambda t: t.assign(height=t.girth, girth=t.height), "traded values with 'girth'"),
-    "shuffled": (lambda t: t.assign(height=np.roll(t.height, 1)), "height: it holds the same"),
-    "one date": (lambda t: t.assign(planted=pd.Timestamp("1970-01-01")), "one date in 1970-01"),
-    "a day late": (lambda t: t.assign(planted=t.planted + pd.Timedelta(days=1)), "planted: the"),
+    "shuffled": (lambda t: t.assign(height=np.roll(t.height, 1)), "the same values as before"),
+    "one date": (lambda t: t.assign(planted=pd.Timestamp("1970-01-01")), "hold 1970-01-01"),
+    "a day late": (lambda t: t.assign(planted=t.planted + pd.Timedelta(days=1)), ": 1 day later"),
     "years late": (lambda t: t.assign(planted=t.planted + pd.Timedelta(days=3653)), "planted: "),
-    "axes swapped": (lambda t: t.assign(x=t.y, y=t.x), "shape: 100% of its shapes moved"),
-    "100 m north": (lambda t: t.assign(y=t.y + 0.001), "shape: 100% of its shapes moved"),
+    "axes swapped": (lambda t: t.assign(x=t.y, y=t.x), "shape: 1,000 rows have shapes that moved"),
+    "100 m north": (lambda t: t.assign(y=t.y + 0.001), "shape: 1,000 rows have shapes that moved"),
     "some at 0 0": (lambda t: t.assign(x=t.x * ~third(t), y=t.y * ~third(t)), "shape: "),
 }  # fmt: skip
 
@@ -123,11 +124,13 @@ class TestHeld:
         before = trees(rows).assign(damage=lambda t: t.girth.where(t.index % 199 == 0, 0))
         after = before.assign(**{name: np.random.default_rng(1).permutation(before[name])})
         (reason,) = reasons(before, after)
-        assert reason.startswith(f"trees: {name}: it holds the same values as before, on other")
+        assert re.fullmatch(
+            f"trees: {name}: [0-9,]+ rows hold the same values as before, .*", reason
+        )
 
     def test_rows_duplicated(self):
         assert reasons(BASE, pd.concat([BASE, BASE[:200]]), key=()) == (
-            "trees: 1,000 rows became 1,200, of which about 200 repeat another row",
+            "trees: 200 rows repeat another row",
         )
 
     def test_rows_duplicated_under_new_keys(self):

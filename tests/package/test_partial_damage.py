@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from data_package import paired_rows
 from data_package.dataset import Dataset
 from data_package.hold_rules import signs_of_damage
 from data_package.refusals import Held
 from data_package.row_diff import row_diffs_between
 from descriptions.model import Description
+from drift.damage import samples
 from table_io.table import Table
 from tests.package.town import column
 
@@ -89,8 +89,8 @@ def test_a_join_that_doubled_the_rows():
 
 @pytest.mark.parametrize("key", [("code",), ()])
 def test_a_table_that_must_be_sampled(monkeypatch, key):
-    monkeypatch.setattr(paired_rows, "MAX_ROWS", 600)
-    monkeypatch.setattr(paired_rows, "MIN_ROWS", 600)
+    monkeypatch.setattr(samples, "MAX_ROWS", 600)
+    monkeypatch.setattr(samples, "MIN_ROWS", 600)
     big = sales(3000)
     [sign] = signs(big, big.assign(amount=big.amount[:2900]), key)
     assert "in one period of day lost their value" in sign.reason
