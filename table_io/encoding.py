@@ -32,8 +32,8 @@ class EncodingGuess:
     def __str__(self) -> str:
         return (
             f"line {self.line} of {self.file} is not UTF-8, so its encoding is a guess; correct "
-            "that line, or set `encoding` under `format` to the right one: "
-        ) + self.readings()
+            "that line, or set `encoding` under `format` to the right one"
+        ) + ("" if self.is_private else f": {self.readings()}")
 
     def words(self, encoding: str) -> str:
         """Return a few decoded words, or else letters, that show whether an encoding is right."""
