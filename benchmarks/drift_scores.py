@@ -14,10 +14,11 @@ from unittest.mock import patch
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.drift_pairs import Pair, read_pairs
+from benchmarks.drift_pairs import Pair, read_pairs, table_of
 from drift.cascade import classify_change
-from drift.diff import rename_signals
+from drift.diff import WholeTables, diff_snapshots, rename_signals
 from drift.differences.signals import WEIGHTS
+from drift.gates import DriftContext
 from drift.snapshot import SchemaSnapshot
 
 RIDGE = 0.1
@@ -86,7 +87,11 @@ def as_labelled(name: str) -> str:
 
 
 def score(pair: Pair) -> Counter[str]:
-    verdict = classify_change(*pair.snapshots)
+    before, after = pair.snapshots
+    diff = diff_snapshots(
+        before, after, tables=WholeTables(table_of(pair.before), table_of(pair.after))
+    )
+    verdict = classify_change(before, after, DriftContext(diff=diff))
     right = (verdict.change_class or verdict.verdict) in pair.right_answers
     true = set(pair.renames.items())
     claimed, hinted = (

@@ -48,7 +48,7 @@ def write_history(file: str, weeks: str) -> None:
     from drift.store.captures import add_capture
     from drift.store.history import History, HistoryLocation, open_history
     from drift.store.records import CaptureMetadata
-    from drift.weekly.reprofile import profile
+    from drift.weekly.kept_copies import profile
     from drift.weekly.scope import WATCHED
     from drift.weekly.update import Update, update_history
 

@@ -11,6 +11,7 @@ from .damage.signs import damage_in_rows as damage_in_rows
 from .damage.signs import slow_losses as slow_losses
 from .definitions import JOB as JOB
 from .definitions import drift_definitions as drift_definitions
+from .diff import WholeTables as WholeTables
 from .diff import diff_snapshots as diff_snapshots
 from .gates import DriftContext as DriftContext
 from .profiling import take_snapshot as take_snapshot

@@ -66,7 +66,7 @@ def classify_change(
 ) -> Verdict:
     """Return the verdict on a change. It depends on the two snapshots and the context alone."""
     context = context or DriftContext()
-    diff = diff_snapshots(before, after, context.thresholds)
+    diff = context.diff or diff_snapshots(before, after, context.thresholds)
     outcomes = gates.outcomes(before, after, context)
     abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome.exonerates is None))
     unchanged = Verdict(

@@ -1,11 +1,16 @@
 """Compute the diff of two snapshots."""
 
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from msgspec.structs import replace
 
 from descriptions import Match
 from drift.changes import Diff, TypeChange, ValueShift, VolumeChange
-from drift.damage.rows import Damage, PairedRows
+from drift.damage.pairing import paired_rows
+from drift.damage.rows import Damage, PairedColumn, PairedRows
 from drift.damage.signs import damage_in_rows, slow_losses
 from drift.differences.alignment import Alignment, Counterparts, align, value_overlap
 from drift.differences.column_pair import ColumnPair
@@ -15,18 +20,36 @@ from drift.differences.renames import RENAME_THRESHOLD, is_identifiable, match_r
 from drift.differences.shifts import swaps, type_change, value_shift
 from drift.differences.signals import Signals, signals_of
 from drift.differences.volume import volume_change
-from drift.profiles.value_formats import is_numeric
+from drift.profiles.value_formats import is_date, is_numeric
 from drift.snapshot import ColumnProfile, SchemaSnapshot
 from drift.thresholds import Thresholds
+from table_io import Table
 
 _TURNED_OVER = 0.3
 """A column that keeps less than this share of its values counts as having all new ones."""
+_JOINT_JUMPS = 2
+"""If this many columns jump unevenly while others move too, that is taken for real growth."""
+
+
+class WholeTables(NamedTuple):
+    """The tables that two snapshots were taken of."""
+
+    old: Table
+    new: Table
+    key: Sequence[str] = ()
+    """The declared key. Without one, a key is inferred."""
 
 
 def diff_snapshots(
-    before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds | None = None
+    before: SchemaSnapshot,
+    after: SchemaSnapshot,
+    thresholds: Thresholds | None = None,
+    tables: WholeTables | None = None,
 ) -> Diff:
-    """Return the changes to whole columns, and any damage that sampled rows or the past show."""
+    """Return the changes to whole columns, and any damage that the rows or the past counts show.
+
+    The rows are those of `tables`, or else the few that the snapshots have sampled.
+    """
     thresholds = thresholds or Thresholds()
     if before.digest == after.digest:
         return Diff()
@@ -34,25 +57,41 @@ def diff_snapshots(
     if not kept or before.provenance.is_truncated or after.provenance.is_truncated:
         return diff
     found: list[Damage] = []
+    columns = after.by_name
     if before.rows and after.rows:
-        pairs = Alignment() if thresholds.series else alignment
-        rows = PairedRows.of_snapshots(before, after, kept, pairs)
-        found += damage_in_rows(rows, thresholds, relabelled=after.by_name)
+        if tables:
+            rows = _whole_rows(tables, kept, max(before.rows, after.rows), thresholds.series)
+        else:
+            pairs = Alignment() if thresholds.series else alignment
+            rows = PairedRows.of_snapshots(before, after, kept, pairs)
+        # A row that stays may take another label, as its status changes.
+        found += damage_in_rows(rows, thresholds, () if rows.is_replaced else columns)
     if len(thresholds.past) > 1 and not thresholds.series:
         found += slow_losses(after.counts, thresholds, once=True)
     volume, shifts = diff.volume, {shift.column: shift for shift in diff.value_shifts}
     for column, kind, _, detail, factor in found:
         if kind != "lost" and kind != "duplicated":
-            shifts.setdefault(column, ValueShift(column, kind, detail, factor))
+            # Only the rows tell by how much dates moved.
+            if column not in shifts or (kind == "level" and is_date(columns[column].form)):
+                shifts[column] = ValueShift(column, kind, detail, factor)
         elif not volume and column not in shifts:
             words = f"in {column!r}, {detail}" if column else detail
             volume = VolumeChange(kind, before.rows, after.rows, words)
     return replace(diff, value_shifts=tuple(shifts.values()), volume=volume)
 
 
-def diff_columns(before: SchemaSnapshot, after: SchemaSnapshot, thresholds: Thresholds) -> Diff:
-    """Return the changes to whole columns alone, for a caller that has more rows to judge."""
-    return _diff_columns(before, after, thresholds)[0]
+def _whole_rows(tables: WholeTables, kept: Counterparts, size: int, series: bool) -> PairedRows:
+    """Pair the rows. A diff is stored, so like a snapshot it quotes no e-mail address."""
+
+    def discreet(column: PairedColumn) -> PairedColumn:
+        def label(row: int, is_new: bool) -> str:
+            return "one value" if "@" in (text := column.label(row, is_new)) else text
+
+        return dataclasses.replace(column, label=label)
+
+    old_names = {new.name: old.name for old, new in kept}
+    rows = paired_rows(tables.old, tables.new, old_names, size, tables.key, series)
+    return dataclasses.replace(rows, columns=list(map(discreet, rows.columns)))
 
 
 def _diff_columns(
@@ -151,7 +190,6 @@ def _column_changes(
                 grown.append(shift)
         elif is_numeric(old.form):
             moved |= pair.movement > 0 if len(pair.numbers[0]) else pair.overlap < _TURNED_OVER
-    limits = Thresholds() if alignment.most_columns_changed else thresholds
-    if moved and len(grown) >= limits.joint_jumps:
+    if moved and len(grown) >= _JOINT_JUMPS:
         shifts = [shift for shift in shifts if shift not in grown]
     return retyped, shifts

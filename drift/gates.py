@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from typing import Literal, NamedTuple
 
+from drift.changes import Diff
 from drift.diff import diff_snapshots
 from drift.snapshot import Counts, Provenance, SchemaSnapshot
 from drift.thresholds import Thresholds
@@ -39,6 +40,10 @@ class DriftContext:
     """The counts of earlier captures, oldest first. Rows and nulls are judged against them."""
     series: bool = False
     """Whether the two are consecutive parts of a series, in which new rows alone are no change."""
+    diff: Diff | None = None
+    """The pair's diff, if it was taken from the whole tables. These show more than snapshots do."""
+    next_diffs: tuple[Diff | None, Diff | None] = (None, None)
+    """G7: likewise from the earlier table to the next capture, and from that to the later table."""
 
     @property
     def thresholds(self) -> Thresholds:
@@ -91,8 +96,10 @@ def _is_reverted(
     if following is None or following.provenance.is_truncated:
         return None
     # Compared in the change's own direction, since an emptied column that fills again is no change.
-    is_back = diff_snapshots(before, following, context.thresholds).is_empty
-    return is_back and not diff_snapshots(following, after, context.thresholds).is_empty
+    remaining, undone = context.next_diffs
+    if not (remaining or diff_snapshots(before, following, context.thresholds)).is_empty:
+        return False
+    return not (undone or diff_snapshots(following, after, context.thresholds)).is_empty
 
 
 def _provenance_outcome(

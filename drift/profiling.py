@@ -37,7 +37,7 @@ def take_snapshot(
 
     chunks = encoded_chunks(table)
     first = next(chunks)
-    declared = _positions(key, names)
+    declared = [names.index(name) for name in resolved_key(key, names)]
     key_columns = declared or sampling_key(first)
     unnumbered = [i for i, column in enumerate(first) if not _is_serial(column)]
     unnumbered = unnumbered or list(range(len(names)))
@@ -91,11 +91,11 @@ def inferred_key(table: Table) -> list[str]:
     return [table.schema.names[i] for i in key] if _tell_rows_apart(first, key) else []
 
 
-def _positions(key: Sequence[str], names: list[str]) -> list[int]:
-    """Return the indices of the key's columns, or nothing if any is absent."""
-    folded = {name.casefold(): i for i, name in enumerate(names)}
-    found = [names.index(part) if part in names else folded.get(part.casefold()) for part in key]
-    return [] if None in found else [i for i in found if i is not None]
+def resolved_key(key: Sequence[str], names: list[str]) -> list[str]:
+    """Return the key's columns in the table's own letter case, or nothing if any is absent."""
+    folded = {name.casefold(): name for name in names}
+    found = [part if part in names else folded.get(part.casefold(), part) for part in key]
+    return found if set(found) <= set(names) else []
 
 
 def _tell_rows_apart(chunk: Sequence[Encoded], columns: Sequence[int]) -> bool:

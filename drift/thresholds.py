@@ -16,7 +16,7 @@ STEADY = 0.1
 
 @dataclass(frozen=True)
 class Thresholds:
-    """How large a change must be. The defaults, for watched tables, report gross damage only."""
+    """How large a change must be. The defaults are for watched tables."""
 
     lost_share: float = 0.5
     """The share of a table's rows that must have gone."""
@@ -30,15 +30,13 @@ class Thresholds:
     """The factor by which a typical number must have jumped. Running totals do double."""
     new_rows_factor: float = 30
     """The factor by which the numbers of new rows must differ from a steady series of old ones."""
-    joint_jumps: int = 2
-    """If this many columns jump unevenly while others move too, that is taken for real growth."""
     min_rows: int = 10
     """The fewest changed rows that count, unless they are most of the table."""
     rule_share: float = 0.15
     """The share of rows that must have changed by one exact rule, unless they fill a group."""
-    group_share: float = 0.05
+    group_share: float = 0.01
     """The share of rows that a category must have, for a change that fills it to count."""
-    lost_group_share: float = 0.1
+    lost_group_share: float = 0.05
     """The share of rows that a category or period must have had, for its loss to count."""
     slow_share: float = 0.5
     """The share by which rows or values must have fallen from their best past count."""

@@ -27,7 +27,7 @@ def sign_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
     """Detect flipped signs. In a column of both signs, the numbers must also keep their size."""
     old, new = pair.nonzero_numbers
     signs = [np.sign(column.inner_quantiles) for column in (pair.old, pair.new)]
-    one_signed = len(set(signs[0])) == 1
+    one_signed = set(signs[0]) in ({1}, {-1})  # A snapshot rounds the tiniest numbers to zero.
     if len(old) >= FEWEST_NUMBERS:
         same_size = np.abs(old + new) <= (1 - _NEARLY) * np.abs(old)
         flipped = (old * new < 0) & (one_signed | same_size)

@@ -28,8 +28,9 @@ from drift.thresholds import Thresholds
 
 UNIFORM = 0.95
 """A column has a form if this share of its values do. The rest may be strays."""
-STILL_USUAL = 0.75
-"""A column has lost its form once less than this share of its values have it."""
+STILL_USUAL = 0.88
+"""A column has lost its form below this share, as when it is rewritten a fifth at a time."""
+_STILL_SAME = 0.75
 UNRELATED = 0.5
 """Two columns that agree or correlate less than this have little to do with each other."""
 TRADED = 0.8
@@ -83,7 +84,7 @@ def _form_differs(uniform: ColumnProfile, other: ColumnProfile, pair: ColumnPair
         return True
     # Codes such as 07 and 12, or 5 and 5A, come in any mixture, so the same rows must have changed.
     old, new = pair.cells
-    return bool(np.count_nonzero(old != new) > (1 - STILL_USUAL) / 2 * len(old))
+    return bool(np.count_nonzero(old != new) > (1 - STILL_USUAL) * len(old))
 
 
 def value_shift(
@@ -141,7 +142,7 @@ def _shuffling(pair: ColumnPair) -> ValueShift | None:
     """Detect the same values on other rows, except for row numbers, which are often reassigned."""
     old, new = pair.old, pair.new
     # Many values are not drawn again by chance, so a refresh may have changed some of them.
-    same_values = pair.overlap >= (UNIFORM if old.is_complete else STILL_USUAL)
+    same_values = pair.overlap >= (UNIFORM if old.is_complete else _STILL_SAME)
     varied = old.distinct >= FEWEST_VALUES and not old.is_serial
     if not (pair.alignment.is_steady and same_values and varied):
         return None

@@ -3,7 +3,7 @@
 docs/architecture.md has its table of transitions.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -26,6 +26,9 @@ from drift.store.records import (
     Transition,
     finding_id,
 )
+from drift.thresholds import Thresholds
+
+WholeDiff = Callable[[SchemaSnapshot, SchemaSnapshot, Thresholds], Diff | None]
 
 _OUR_GATES = ("G1_provenance", "G3_pipeline")
 _STALE_RUNS = 3
@@ -55,6 +58,8 @@ class NewCapture:
         default_factory=dict
     )
     """By the id of each capture in `to_reprofile`: both tables as read today, or why not."""
+    whole_diff: WholeDiff = lambda *_: None
+    """Returns the diff of the whole tables behind two snapshots, or None if one is not kept."""
 
     def snapshot(self, capture: Capture) -> SchemaSnapshot:
         if capture.snapshot not in self.snapshots:
@@ -166,7 +171,7 @@ def _choose_base(
         if isinstance(both, tuple) and before.provenance != new.provenance:
             before, following = both
         context = replace(change.context, like_for_like=True, next_capture=following)
-        again = _comparison(before, change.after, context)
+        again = _comparison(event, before, change.after, context)
         if again.verdict.exonerated_by == "G7_persistence":
             base = last = state.fallback
             taken_back = state.finding, again
@@ -178,7 +183,8 @@ def _choose_base(
         is_renamed = not loss.lost <= {None, *snapshot.by_name}
         if loss.lost & regained or (is_renamed and regained):
             base = loss.last_intact
-    return base, diff_snapshots(event.snapshot(base), event.snapshot(last)), taken_back
+    since = event.snapshot(base), event.snapshot(last), Thresholds()
+    return base, event.whole_diff(*since) or diff_snapshots(*since), taken_back
 
 
 def _compare(
@@ -196,15 +202,25 @@ def _compare(
     if isinstance(both := event.reprofiled[base.id], str):
         return stored, f"{why}, and it could not be compared like for like: {both}"
     context = _context(state, base, event.capture, *both, stale)
-    return (*stored, _comparison(*both, replace(context, like_for_like=True))), None
+    return (*stored, _comparison(event, *both, replace(context, like_for_like=True))), None
 
 
 def _as_stored(state: BaselineState, base: Capture, event: NewCapture, stale: bool) -> Comparison:
     before, after = event.snapshot(base), event.snapshot(event.capture)
-    return _comparison(before, after, _context(state, base, event.capture, before, after, stale))
+    context = _context(state, base, event.capture, before, after, stale)
+    return _comparison(event, before, after, context)
 
 
-def _comparison(before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext) -> Comparison:
+def _comparison(
+    event: NewCapture, before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
+) -> Comparison:
+    """Classify a pair, from the whole tables where they are kept."""
+    diff, thresholds = event.whole_diff, context.thresholds
+    if following := context.next_capture:  # The pair is a finding's, and has its diff already.
+        both = diff(before, following, thresholds), diff(following, after, thresholds)
+        context = replace(context, next_diffs=both)
+    else:
+        context = replace(context, diff=diff(before, after, thresholds))
     return Comparison(before, after, context, classify_change(before, after, context))
 
 

@@ -16,7 +16,7 @@ from drift.store.records import NO_VALIDATORS, Capture, CaptureMetadata, Damaged
 from drift.watch import resource as limits
 from drift.watch.downloads import DownloadCache
 from drift.watch.resource import Failure, Found, LocalIOError, Resource, Target, Unchanged, failure
-from drift.weekly.reprofile import parser_versions, profile
+from drift.weekly.kept_copies import parser_versions, profile
 from drift.weekly.shards import WHOLE, CaptureResults, Shard
 from ridescore_core import DataError, UserError, printable, sha256_of
 from table_io import Format, header_is_record, read_file

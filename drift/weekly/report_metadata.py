@@ -37,7 +37,7 @@ What no gate explains is **unexplained**, and stays an open **finding** until it
 - **rename**, **removal**, **additive** A column was renamed, removed or added.
 - **type_change** A column holds another type, or is written another way.
 - **semantic** A column's values mean something else, as when miles become kilometres.
-- **volume** Most rows were lost, or rows were duplicated.
+- **volume** Many rows, or a whole category or period, were lost or duplicated.
 - **unavailable** The table vanished, or could not be seen in two runs in a row.
 - **unchecked** It differs, and there was no way to tell whose doing that is.
 

@@ -5,16 +5,19 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from descriptions import name_words
 from drift.identity import numbered_words
+from drift.profiles.estimates import MONTHS
 from drift.store.records import BaselineState, Capture
 
 _YEARS = range(1900, 2200)
 
 
-def order(name: str) -> tuple[list[int], list[int], str]:
-    """Return a sort key by a name's year, then its numbers and months: `dec-2025`, `jan-2026`."""
+def order(name: str) -> tuple[list[int], list[int], list[int], str]:
+    """Return a sort key by a name's year, then any month's name, then its numbers in turn."""
+    months = [MONTHS[word] for word in name_words(name) if word in MONTHS]
     numbers = [int(word) for word in numbered_words(name) if word.isdecimal()]
-    return [number for number in numbers if number in _YEARS][:1], numbers, name
+    return [number for number in numbers if number in _YEARS][:1], months, numbers, name
 
 
 def previous_parts(

@@ -12,9 +12,9 @@ from drift.store.records import BaselineState, Capture, DamagedRow, Notice, Tran
 from drift.watch.entries import parent_paths
 from drift.watch.resource import failure
 from drift.weekly.baseline import NewCapture, advance, is_overdue, to_reprofile
+from drift.weekly.kept_copies import KeptCopies, parser_versions
 from drift.weekly.moved_resources import find_moved
 from drift.weekly.outages import update_outages
-from drift.weekly.reprofile import Reprofiler, parser_versions
 from drift.weekly.scope import Rebuild, Scope
 from drift.weekly.series import previous_parts
 
@@ -77,7 +77,7 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
     position = {name: number for number, name in enumerate(parts, 1)}
     waiting.sort(key=lambda capture: position.get(capture.resource, 0))
 
-    reprofiler = Reprofiler(history, parser_versions() if waiting else {}, rebuild)
+    versions = parser_versions() if waiting else {}
     batch: dict[str, Transition] = {}
     postponed: dict[str, Notice] = {}
 
@@ -99,9 +99,10 @@ def update_history(history: History, update: Update, rebuild: Rebuild | None = N
         state = states.get(follows, BaselineState())
         try:
             event = _event(history, state, capture, run, follows == parts.get(name))
-            reprofiled = {
-                old.id: reprofiler.both(old, capture) for old in to_reprofile(state, event)
-            }
+            copies = KeptCopies(history, versions, rebuild)
+            copies.add(event.snapshots, [capture, *state.captures])
+            event = replace(event, whole_diff=copies.diff)
+            reprofiled = {old.id: copies.both(old, capture) for old in to_reprofile(state, event)}
             transition = advance(state, replace(event, reprofiled=reprofiled))
         except Exception as error:  # It waits for the next run, and holds up no other resource.
             detail = f"it could not be compared: {failure(name, error).detail}"

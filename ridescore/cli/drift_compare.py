@@ -62,15 +62,25 @@ def _verdict(sides: list[tuple[Path, Format | None]], name: str, unsure: list[st
     """Classify one pair of tables. A table that a file lacks counts as having no columns."""
     import pyarrow as pa
 
-    from drift import DriftContext, Provenance, classify_change, take_snapshot
+    from drift import (
+        DriftContext,
+        Provenance,
+        WholeTables,
+        classify_change,
+        diff_snapshots,
+        take_snapshot,
+    )
     from table_io import ReadResult, Table, header_is_record, read_file
 
-    absent, snapshots = ReadResult(Table.of(pa.table({}))), []
+    absent, tables, snapshots = ReadResult(Table.of(pa.table({}))), [], []
     readings = [read_file(path, format=format) if format else absent for path, format in sides]
     for (path, format), reading, other in zip(sides, readings, readings[::-1], strict=True):
         if format and header_is_record(reading.table, other.table):
             reading = read_file(path, format=format.with_settings(header_rows=0))
             reading = replace(reading, unsure=(_NO_HEADER, *reading.unsure))
+        tables.append(reading.table)
         snapshots.append(take_snapshot(reading.table, (), Provenance()))
         unsure += [f"{path}{f', {name}' * bool(name)}: {each}" for each in reading.unsure]
-    return classify_change(snapshots[0], snapshots[1], DriftContext(like_for_like=True))
+    before, after = snapshots
+    diff = diff_snapshots(before, after, tables=WholeTables(tables[0], tables[1]))
+    return classify_change(before, after, DriftContext(like_for_like=True, diff=diff))

@@ -50,3 +50,17 @@ def test_another_layout_does_not_clear_a_real_change(compare):
 def test_a_missing_file_exits_with_2_and_is_named(compare):
     result = compare("nowhere.csv")
     assert result.exit_code == 2 and "nowhere.csv" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("case", "after", "words"),
+    [
+        ("one-group-changes", "cents.csv", "were multiplied by one factor, 100"),
+        ("one-group-changes", "gone.csv", "rows, now none"),
+        ("time-zone-lost", "after.parquet", "moved by one and the same time: 9"),
+    ],
+)
+def test_damage_to_one_group_or_to_a_time_zone(shared_data, ridescore, case, after, words):
+    file = shared_data / "field-cases-2" / case / after
+    result = ridescore("drift", "compare", str(file.with_stem("before")), str(file))
+    assert result.exit_code == 1 and words in result.stdout

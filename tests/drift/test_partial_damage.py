@@ -55,3 +55,9 @@ def test_a_fifth_lost_each_week_is_reported_once():
     pasts = [tuple(Counts(size, {}) for size in sizes[:n]) for n in range(len(sizes))]
     found = [diff(weeks[n - 1], weeks[n], Thresholds(past=pasts[n])).volume for n in range(1, 6)]
     assert [each.detail for each in found if each] == ["1,000 rows became 410 over 4 versions"]
+
+
+def test_numbers_that_turn_into_words_a_fifth_at_a_time():
+    texts = BASE.assign(price=BASE.price.astype(str))
+    after = texts.assign(price=texts.price.mask(ROW % 5 == 0, texts.price + " euros in all"))
+    assert [change.column for change in diff(BASE, after).type_changed] == ["price"]

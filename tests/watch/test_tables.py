@@ -119,6 +119,8 @@ def test_numeric_is_read_exactly(execute, tmp_path):
 @pytest.mark.parametrize(
     ("value", "change", "kinds"),
     [
+        ("id * 1e50", "v * 1000", ["unit"]),
+        ("id * 1e-50", "v * 1000", ["unit"]),
         ("id * 1.5", "'Infinity'", ["flooded"]),
         ("id / 7.0", "'Infinity' WHERE id = 1", []),
     ],

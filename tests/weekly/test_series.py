@@ -111,6 +111,7 @@ def test_each_table_of_an_archive_follows_its_own(week):
         ["12-2025", "01-2026"],
         ["January", "February", "april"],
         ["dec_2025", "jan_2026"],
+        ["31-dec-2025", "15-jan-2026", "01-feb-2026"],
         ["east", "north"],
     ],
 )

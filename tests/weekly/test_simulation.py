@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 
 from drift import code_version
-from drift.weekly import reprofile
+from drift.weekly import kept_copies
 from table_io.table import Table
 from tests.weekly.weeks import csv, watch
 
@@ -77,7 +77,7 @@ def upgrade(monkeypatch, read_file, release):
         return replace(reading, table=Table.of(rows, exact_types=False))
 
     read.__module__ = read_file.__module__
-    monkeypatch.setattr(reprofile, "read_file", read)
+    monkeypatch.setattr(kept_copies, "read_file", read)
     monkeypatch.setattr(code_version, "_library_version", lambda _: str(release))
 
 
@@ -92,7 +92,7 @@ def shows(finding, column, change):
 def test_no_change_is_buried_and_none_of_ours_is_reported(
     seed, publisher, week, ridescore, monkeypatch
 ):
-    chance, read_file, loses_copies = Random(seed), reprofile.read_file, seed % 3 == 2
+    chance, read_file, loses_copies = Random(seed), kept_copies.read_file, seed % 3 == 2
     feeds = [Feed(f"t{n}", Random(f"{seed} {n}")) for n in range(TABLES)]
     watch(*({"id": feed.name, "url": f"{publisher.url}/{feed.name}.csv"} for feed in feeds))
     resolved = []

@@ -17,8 +17,8 @@ from drift.store.baselines import add_transitions, load_comparison
 from drift.store.captures import add_capture, latest_captures
 from drift.store.history import History, HistoryLocation, lock_history, open_history
 from drift.store.records import BaselineState, CaptureMetadata, Transition
+from drift.weekly.kept_copies import profile
 from drift.weekly.report import read_report
-from drift.weekly.reprofile import profile
 from drift.weekly.scope import WATCHED, Scope
 from drift.weekly.update import Update, update_baselines, update_history
 from ridescore_core.errors import CannotRun
