@@ -29,7 +29,7 @@ class Thresholds:
     jump_factor: float = 2.5
     """The factor by which a typical number must have jumped. Running totals do double."""
     new_rows_factor: float = 30
-    """The factor by which the numbers of new rows must differ from a steady series of old ones."""
+    """The factor by which the numbers of new rows must differ from the old, if all do so alike."""
     min_rows: int = 10
     """The fewest changed rows that count, unless they are most of the table."""
     rule_share: float = 0.15

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from drift.damage.groups import Grouping, filled_group
+from drift.damage.new_rows import RARE
 from drift.damage.number_rules import date_rules, number_rules, shape_rules
 from drift.damage.rows import Damage, Mask, PairedColumn, PairedRows, commonest
 from drift.damage.rule import MOST, Rule
@@ -58,20 +59,17 @@ def _rules(
     yield Rule("emptied", filled & (new.hashes == 0), filled, None, "lost their value")
     if not (changed := rows.changed(column) & filled & (new.hashes != 0)).any():
         return
-    value = commonest(new.hashes[changed])
-    flooded = changed & (new.hashes == value)
-    flooded &= count_distinct(old.hashes[flooded]) >= FEWEST_NUMBERS
-    # A status or a stamp gives way to one value in the ordinary course of things.
-    is_status = value in old.hashes and count_distinct(old.hashes[filled]) < VARIED
-    if column.kind != "date" and not is_status:
-        among, shown = filled & (old.hashes != value), column.label(int(np.argmax(flooded)), True)
-        yield Rule("flooded", flooded, among, None, "took one and the same value", f", {shown}")
+    hit = changed & (new.hashes == commonest(new.hashes[changed]))
+    if column.kind != "date":
+        yield from _flooded(column, rows, filled, hit, thresholds)
+    # Numbers that became one and the same did not change their sign or size.
+    moved = changed & ~hit if count_distinct(old.hashes[hit]) >= FEWEST_NUMBERS else changed
     if column.kind == "shape":
         yield from shape_rules(column, thresholds)
     elif column.kind == "date":
-        yield from date_rules(column, rows, changed & ~flooded, thresholds)
+        yield from date_rules(column, rows, moved, thresholds)
     else:
-        yield from number_rules(column, rows, changed & ~flooded, thresholds)
+        yield from number_rules(column, rows, moved, thresholds)
         if column.has_traits:
             yield from spoiled_text(column, filled, changed, thresholds.rule_share)
         if not is_relabelled:
@@ -80,6 +78,22 @@ def _rules(
         unread = changed & np.isfinite(old.numbers) & np.isnan(new.numbers)
         words = f"can no longer be read as {column.kind}s"
         yield Rule("recoded", unread, filled, thresholds.spike_share, words, is_loose=True)
+
+
+def _flooded(
+    column: PairedColumn, rows: PairedRows, filled: Mask, hit: Mask, thresholds: Thresholds
+) -> Iterator[Rule]:
+    """Yield the rows that took one value, unless it may be the next status or stamp."""
+    row, old = int(np.argmax(hit)), column.old.hashes
+    had = old == column.new.hashes[row]
+    is_zero, replaced = column.new.numbers[row] == 0, count_distinct(old[hit])
+    is_status = had.any() and count_distinct(old[filled]) < VARIED
+    if replaced >= 2 if is_zero else replaced >= FEWEST_NUMBERS and not is_status:
+        # A value that next to no row held may be the start of a slow loss.
+        is_new = replaced >= VARIED and rows.weights[had].sum() < RARE * rows.weights[hit].sum()
+        share = thresholds.spike_share / 4 if is_new and thresholds.loose_signs else None
+        words = "took one and the same value", f", {column.label(row, True)}"
+        yield Rule("flooded", hit, filled & ~had, share, *words)
 
 
 def _swapped(column: PairedColumn, rows: PairedRows, thresholds: Thresholds) -> Iterator[Rule]:
@@ -102,16 +116,14 @@ def _shuffled(column: PairedColumn, rows: PairedRows) -> Iterator[Rule]:
     rare = rows.kept & (old != np.argmax(np.bincount(old[rows.kept], rows.weights[rows.kept])))
     is_sparse = rows.weights[rare].sum() <= _SPARSE * rows.weights[rows.kept].sum()
     values, weight = np.count_nonzero(lost + gained), rows.weights[changed].mean()
+    # The counts in a sample differ by chance, even where the table's do not.
+    allowed = _COUNT_CHANGE * (is_sparse or values > FEWEST_NUMBERS) + 2 * (weight > 1)
+    is_same = np.abs(gained - lost).sum() <= allowed * np.sqrt(gained + lost).sum()
+    is_same &= is_sparse or values >= FEWEST_VALUES
     if values >= 2 * VARIED:
         # A sample holds only one in so many of the rows to which a value may have gone.
-        found = np.minimum(lost, gained)[column.values != 0].sum()
-        filled = lost[column.values != 0].sum()
-        is_same = found >= VARIED and found * weight >= WIPED_OUT * filled
-    else:
-        # The counts in a sample differ by chance, even where the table's do not.
-        allowed = _COUNT_CHANGE * (is_sparse or values > FEWEST_NUMBERS) + 2 * (weight > 1)
-        is_same = np.abs(gained - lost).sum() <= allowed * np.sqrt(gained + lost).sum()
-        is_same &= is_sparse or values >= FEWEST_VALUES
+        found, had = (each[column.values != 0].sum() for each in (np.minimum(lost, gained), lost))
+        is_same &= found >= VARIED and found * weight >= WIPED_OUT * had
     is_same &= rare.any() and changed.sum() >= 2 * FEWEST_VALUES and not rows.is_serial(column)
     if is_same and rows.is_steady and _correlation(column, rows.kept) <= MOST:
         words = "hold the same values as before, on other rows"

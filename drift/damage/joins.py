@@ -42,14 +42,13 @@ class Joins:
         for name in key:
             plenty = _PLENTY * max(self._sizes[0], 2 * len(self._left[0]))
             self._join_without(name, plenty, repeats=False)
-        if key:
-            self._join(self._hashes(key))
+        self._join(keys := self._hashes(key) if key else self._whole)
         for name in key if is_declared else self._cells:
             self._join_without(name, _PLENTY * self._unpaired, repeats=name not in key)
         for name in key or self._cells:
             for texts in self._as_if_spoiled(name):
-                rest = self._hashes([other for other in key or self._cells if other != name])
-                hashes = [each + hashes_of(text) for each, text in zip(rest, texts, strict=True)]
+                sides = zip(keys, self._cells[name], texts, strict=True)
+                hashes = [row - cells + hashes_of(text) for row, cells, text in sides]
                 self._join(hashes, max(_PLENTY * self._unpaired, FEWEST_MATCHES))
 
     @property
@@ -60,7 +59,7 @@ class Joins:
         """Yield both versions of a text without leading zeros, without accents, and cut short."""
         texts = self._columns[name].values
         if self._unpaired >= FEWEST_MATCHES and pa.types.is_large_string(texts[0].type):
-            texts = [each.cast(pa.large_string()) for each in texts]
+            texts = [each.cast(pa.large_string()) for each in texts]  # It may be retyped.
             yield [pc.ascii_ltrim(each, "0") for each in texts]
             yield [pc.replace_substring_regex(each, r"[^\x00-\x7f]|\?", "") for each in texts]
             if self._unpaired:

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from drift.damage.groups import BY_CHANCE, FILLED, Grouping, is_successor, totals
+from drift.damage.groups import BY_CHANCE, FILLED, Grouping, is_successor, totals, without_numbers
 from drift.damage.rows import Damage, Mask
-from drift.profiles.categories import ROWS_PER_LABEL
+from drift.profiles.categories import MOST_LABELS, ROWS_PER_LABEL
+from drift.snapshot import Positions
 from drift.thresholds import Thresholds
 from ridescore_core import counted
 
@@ -42,7 +43,7 @@ def _lost(
     gone = (was > 0) & ((now == 0) | is_emptied)
     stayed, came = np.flatnonzero((was > 0) & ~gone), np.flatnonzero((was == 0) & (now > 0))
     if not (gone.any() and len(stayed)):  # A new stamp leaves none of the old.
-        return None
+        return None if relabelled else _all_relabelled(grouping, np.flatnonzero(gone), came)
     first, last = grouping.spans(gone, was + now > 0)
     seen, lost = totals(was, first, last), totals(sizes, first, last)
     is_lost = lost >= thresholds.lost_group_share * sizes.sum()
@@ -92,3 +93,18 @@ def _lost(
     outcome = f", now {rest:,}" if rest else ", now none"
     reason = f"{what} had {rows.counted(lost_rows)}{outcome}"
     return lost_rows, Damage(column.name, "lost", reason, f"{', '.join(listed)}{more}{outcome}")
+
+
+def _all_relabelled(
+    grouping: Grouping, gone: Positions, came: Positions
+) -> tuple[Mask, Damage] | None:
+    """Detect that the rows of a new version share no label with the old, and are no stamps."""
+    if grouping.column.kind != "text" or not 2 <= min(len(gone), len(came)) <= MOST_LABELS:
+        return None
+    was, now = ([grouping.label(n, n) for n in codes] for codes in (gone, came))
+    if {*map(without_numbers, was)} & {*map(without_numbers, now)}:
+        return None
+    rows = grouping.rows
+    reason = f"{rows.counted(rows.in_new)} hold none of its {len(was)} labels"
+    detail = f"{reason}, such as {was[0]}, but others, such as {now[0]}"
+    return rows.in_old, Damage(grouping.column.name, "recoded", reason, detail)

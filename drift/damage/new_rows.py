@@ -9,7 +9,7 @@ import numpy as np
 from drift.changes import ShiftKind
 from drift.damage.groups import BY_CHANCE, FILLED, Group, Grouping
 from drift.damage.number_rules import point, times
-from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows
+from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows, commonest
 from drift.differences.column_pair import FEWEST_NUMBERS, VARIED
 from drift.differences.examples import number
 from drift.differences.level_shifts import EXTREME_FACTOR
@@ -142,11 +142,16 @@ def _marks(
 ) -> Iterator[tuple[ShiftKind, Callable[[Cells], Mask], float, str]]:
     """Yield the marks that damage leaves on a cell, with the share of rows that must bear it."""
     old, new, some = column.old, column.new, thresholds.rule_share
-    is_varied = count_distinct(old.hashes[arrival.peers]) >= FEWEST_NUMBERS
+    values = count_distinct(old.hashes[arrival.peers])
+    is_varied = values >= FEWEST_NUMBERS
     if is_varied or not arrival.group.named:  # A flag or a remark may not apply to some group.
         yield "emptied", lambda cells: cells.hashes == 0, FILLED, "have no value"
     if column.kind == "number" and is_varied:
         yield "flooded", lambda cells: cells.numbers == 0, FILLED, "hold zero"
+    if column.kind != "date" and values >= max(VARIED, len(arrival.peers) / 2):
+        value = commonest(new.hashes[arrival.new])
+        yield "flooded", lambda cells: cells.hashes == value, FILLED, "hold one and the same value"
+    if column.kind == "number" and is_varied:
         yield "sign", lambda cells: cells.numbers < 0, FILLED, "are negative"
         yield "sign", lambda cells: cells.numbers > 0, FILLED, "are positive"
     if column.kind in ("text", "number") and column.has_traits:
@@ -183,13 +188,19 @@ def _other_level(
     was, now = _log_sizes(old, arrival.peers), _log_sizes(new, arrival.new)
     if len(was) < VARIED or len(now) < thresholds.min_rows:
         return
+    before, after = (np.quantile(each, _INNER_QUANTILES) for each in (was, now))
+    is_whole = rows.is_replaced and not arrival.group.named
+    if is_whole and (
+        factor := conversion_between(np.exp(before), np.exp(after), len(was), len(now))
+    ):
+        yield Difference("unit", "seem to be in another unit", f", by {number(factor)}", factor)
     least: float = EXTREME_FACTOR
-    if rows.is_replaced and not arrival.group.named:
-        if not thresholds.series and np.nanmin(old.numbers) >= 0:
+    if not (old.numbers[arrival.peers] < 0).any():
+        # A smaller factor must fit small and large numbers alike, on many rows.
+        if len(now) >= 2 * _FEWEST_UNDATED and np.ptp(after - before) < np.log(2):
+            least = thresholds.new_rows_factor
+        if is_whole and not thresholds.series:
             least = thresholds.jump_factor
-        before, after = (np.exp(np.quantile(each, _INNER_QUANTILES)) for each in (was, now))
-        if factor := conversion_between(before, after, len(was), len(now)):
-            yield Difference("unit", "seem to be in another unit", f", by {number(factor)}", factor)
     usual, found = np.median(was), np.median(now)
     by_chance = _STANDARD_ERRORS * was.std() * np.sqrt(1 / len(was) + 1 / len(now))
     if abs(found - usual) < max(np.log(least), by_chance) or len(np.unique(was)) < FEWEST_NUMBERS:
@@ -214,7 +225,7 @@ def _broken_series(
     """Yield numbers that all lie about one factor from the steady ones of their own category."""
     was, now = np.log(column.old.numbers[arrival.peers]), np.log(column.new.numbers[arrival.new])
     old, new = np.isfinite(was), np.isfinite(now)
-    if old.sum() < VARIED or np.nanmin(column.old.numbers) < 0 or np.ptp(was[old]) == 0:
+    if old.sum() < VARIED or (column.old.numbers[arrival.peers] < 0).any() or np.ptp(was[old]) == 0:
         return
     for codes in arrival.categories:
         peers, size = codes[arrival.peers][old], codes.max() + 1

@@ -1,7 +1,6 @@
 """The rules by which damage changes numbers, dates and shapes."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from drift.differences.units import FINE, SIZEABLE, SLIGHT
 from drift.profiles.traits import UNKNOWN, WEEK
 from drift.snapshot import Floats
 from drift.thresholds import Thresholds
+from ridescore_core import counted
 from table_io import count_distinct
 
 _EXACT = 1e-3
@@ -66,7 +66,8 @@ def _one_factor(
         if is_told and hit[scaled].mean() >= MOST:
             factor = float(f"{factor:.4g}")
             words = "were multiplied by one factor", f", {number(factor)}"
-            yield Rule("unit", hit, among, thresholds.rule_share, *words, factor)
+            share = thresholds.group_share if telling >= 2 * VARIED else thresholds.rule_share
+            yield Rule("unit", hit, among, share, *words, factor)
 
 
 def _one_formula(
@@ -87,7 +88,9 @@ def _one_formula(
     spread = np.median(np.abs(old[among] - np.median(old[among])))
     hit = changed & (np.abs(new - slope * old - offset) <= move / 100 + column.step * (slope != 1))
     if slope and move > max(spread / 2, column.step) and hit[changed].mean() >= MOST:
-        formula = f"times {number(slope)}, " * (slope != 1) + f"plus {number(offset)}"
+        formula = (
+            f"times {slope:.3g}, plus {offset:.3g}" if slope != 1 else f"plus {number(offset)}"
+        )
         words = "changed by one and the same formula"
         yield Rule("level", hit, among, thresholds.rule_share, words, f": {formula}")
 
@@ -153,7 +156,8 @@ def date_rules(
     # Stamps that are brought up to date have few values, and move by any number of weekdays.
     before, after = (count_distinct(cells.hashes[hit]) for cells in (old, new))
     if before == after >= FEWEST_NUMBERS and hit[known].mean() >= MOST:
-        span = str(timedelta(minutes=abs(float(move)))).removesuffix(", 0:00:00")
+        days, minutes = divmod(abs(int(move)), _MINUTES_A_DAY)
+        span = f"{number(abs(move) / 60)} h" if minutes else counted(days, "day")
         by = f": {span} {'earlier' if move < 0 else 'later'}"
         by = f": {number(move / 60)} hours, apart from any whole weeks" if column.step else by
         hit |= changed & ~known  # The dates whose time was not kept are taken to be like these.

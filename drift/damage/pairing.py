@@ -1,6 +1,7 @@
 """Put the rows of two versions of a table side by side, with or without a key."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 import numpy as np
@@ -43,7 +44,8 @@ def paired_rows(
 
     def drawn(by: list[str]) -> tuple[Sample, Sample, dict[str, ColumnVersions]]:
         draw = draw_by(by, size, room, differing)
-        was, now = (sample_of(table, shapes, draw, room) for table in (old, new))
+        with ThreadPoolExecutor() as pool:
+            was, now = pool.map(lambda table: sample_of(table, shapes, draw, room), (old, new))
         return was, now, {n: read_alike(was.columns[n], now.columns[n]) for n in old_names}
 
     was, now, columns = drawn(key)

@@ -28,32 +28,32 @@ def repeated_rows(
 
     def copies(was: Hashes, now: Hashes) -> tuple[Mask, float]:
         """Return the rows that repeat an earlier one, and how many more they are than before."""
-        alike = 1 - count_distinct(was[rows.in_old]) / rows.in_old.sum()
         repeats = rows.in_new.copy()
+        if count_distinct(now[repeats]) > repeats.sum() - thresholds.min_rows:
+            return repeats, 0
+        alike = 1 - count_distinct(was[rows.in_old]) / rows.in_old.sum()
         repeats[np.flatnonzero(repeats)[np.unique(now[repeats], return_index=True)[1]]] = False
         surplus = rows.weights[repeats].sum() - alike * after
         is_all_growth = surplus >= min(MOSTLY_DISTINCT * (after - before), after / 2)
         # Rows that are alike by chance grow with the square of the count.
         by_chance = (alike * before + (1 if is_all_growth else _UNSEEN)) * (after / before) ** 2
-        is_many = surplus >= by_chance and repeats.sum() >= thresholds.min_rows
-        return repeats, surplus if is_many and 1 - alike >= MOSTLY_DISTINCT else 0
+        return repeats, surplus if surplus >= by_chance and 1 - alike >= MOSTLY_DISTINCT else 0
 
-    repeats, surplus = copies(old, new)
-    if surplus:
-        twice = rows.in_new & np.isin(new, new[repeats])
-        group = filled_group(twice, rows.in_new, groupings, thresholds)
-        if group and (repeats & group.rows).sum() >= MOSTLY_DISTINCT * repeats.sum():
-            count, words = rows.counted(repeats & group.rows), "repeat another row"
-            reason, detail = (f"{count} {each} {words}" for each in (group.unnamed, group.named))
-            return Damage("", "duplicated", reason, detail)
-    if surplus >= least:
-        words = f"{rows.counted(repeats)} repeat another row"
-        return Damage("", "duplicated", words, words)
-    for column, (was, now) in (
-        zip(rows.columns, cells, strict=True) if after >= before + least else ()
-    ):
-        repeats, surplus = copies(old - was, new - now)
-        if surplus >= least:
-            words = f"{rows.counted(repeats)} repeat another row in all but this column"
-            return Damage(column.name, "duplicated", words, words)
+    # A new period or category may well have the figures of another.
+    labels = {each.column.name for each in groupings}
+    names = [column.name for column in rows.columns]
+    for name, (was, now) in zip(["", *names], [(np.uint64(0),) * 2, *cells], strict=True):
+        if name and after <= before:
+            break
+        repeats, surplus = copies(old - was, rest := new - now)
+        places = ["", ""]
+        if surplus and name not in labels:
+            twice = rows.in_new & np.isin(rest, rest[repeats])
+            group = filled_group(twice, rows.in_new, groupings, thresholds)
+            if group and (repeats & group.rows).sum() >= MOSTLY_DISTINCT * repeats.sum():
+                repeats, places = repeats & group.rows, [f" {group.unnamed}", f" {group.named}"]
+        if places[0] or surplus >= least:
+            words = "repeat another row" + " in all but this column" * bool(name)
+            reason, detail = (f"{rows.counted(repeats)}{place} {words}" for place in places)
+            return Damage(name, "duplicated", reason, detail)
     return None

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.random import default_rng
 
 from drift.damage.cells import StoredColumn, hashes_of, stored_column
 from drift.profiles.chunks import bounded_chunks, simplified
@@ -39,28 +41,25 @@ def draw_by(columns: Sequence[str], size: int, room: int, differing: Table | Non
     """Return a draw of `room` rows in `size` that goes by these columns, or else by chance."""
     if size <= room:
         return lambda batch: np.ones(len(batch))
-    weight, random = size / room, np.random.default_rng(0)
+    weight = size / room
     if not columns:
-        return lambda batch: np.where(random.random(len(batch)) * weight < 1, weight, 0)
+        return lambda batch: np.where(default_rng(0).random(len(batch)) * weight < 1, weight, 0)
 
     def ranks(batch: pa.RecordBatch) -> Floats:
         cells = [hashes_of(simplified(pa.chunked_array([batch[name]]))) for name in columns]
         return row_hashes(cells) / 2**64
 
-    dense, dense_weight = np.empty(0), weight
+    dense, dense_weight = np.empty(0), 1.0
     if differing and set(columns) <= set(differing.schema.names):
         dense = np.unique(np.concatenate([dense, *map(ranks, differing.batches(columns))]))
     if len(dense):
         weight, dense_weight = 2 * weight, float(np.clip(2 * len(dense) / room, 1, 2 * weight))
         dense = dense[dense * dense_weight < 1]
-    dense = np.append(dense, np.inf)
 
     def draw(batch: pa.RecordBatch) -> Floats:
         rank = ranks(batch)
-        weights = np.where(rank * weight < 1, weight, 0)
-        near = np.flatnonzero(rank * dense_weight < 1)
-        weights[near[dense[np.searchsorted(dense, rank[near])] == rank[near]]] = dense_weight
-        return weights
+        is_dense = pc.is_in(rank, pa.array(dense)).to_numpy(zero_copy_only=False)
+        return np.where(is_dense, dense_weight, weight * (rank * weight < 1))
 
     return draw
 

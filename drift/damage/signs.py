@@ -39,8 +39,8 @@ def damage_in_rows(
         loosely = thresholds.loose_signs and not is_guessed
         found.append(
             common_rule(column, rows, groupings, thresholds, is_relabelled, loosely)
-            or unlike_rows(column, rows, judged, thresholds)
             or (spike(column, rows, thresholds) if thresholds.loose_signs else None)
+            or unlike_rows(column, rows, judged, thresholds)
         )
     return [*filter(None, found), *lost_groups(groupings, thresholds, {*relabelled, *guessed})]
 

@@ -47,17 +47,13 @@ def spike(column: PairedColumn, rows: PairedRows, thresholds: Thresholds) -> Dam
     is_many = thresholds.is_many(round(fall * seen), seen) and fall >= _STANDARD_ERRORS * by_chance
     if not (fall >= share * before and is_beyond_refresh and is_many):
         return None
-    had, has = (
-        rows.counted(rows.in_old & (column.codes[0] == code)),
-        rows.counted(rows.in_new & (column.codes[1] == code)),
-    )
+    count = rows.counted(rows.in_new & (column.codes[1] == code))
+    rise = f", up from {round(was[code]):,}"
     if is_null:
-        words = f"{has} have no value, where {had} had none"
+        words = f"{count} have no value{rise}"
         return Damage(column.name, "emptied", words, words)
-    words = f"{has} hold {{}}, which {had} held"
-    return Damage(
-        column.name, "flooded", words.format("one value"), words.format(column.label(row, True))
-    )
+    reason, detail = (f"{count} hold {it}{rise}" for it in ("one value", column.label(row, True)))
+    return Damage(column.name, "flooded", reason, detail)
 
 
 def _is_next_period(column: PairedColumn, rows: PairedRows, row: int) -> bool:

@@ -11,6 +11,7 @@ from drift.differences.column_pair import FEWEST_VALUES
 from drift.profiles.categories import is_category
 from drift.profiles.traits import GARBLED, LENGTH, NOT_ASCII, QUESTION_MARK, ZERO_PADDED
 from drift.thresholds import Thresholds
+from ridescore_core import counted
 from table_io import count_distinct, mix
 
 _LARGEST_CODE = 999
@@ -36,7 +37,9 @@ def spoiled_text(column: PairedColumn, filled: Mask, changed: Mask, share: float
         cut, longer = shorter & (now == length), filled & (was > length)
         is_varied = count_distinct(column.old.hashes[cut]) >= FEWEST_VALUES
         if is_varied and cut.sum() >= MOST * (changed & longer & is_new).sum():
-            yield Rule("recoded", cut, longer, share, f"were cut to {length} characters")
+            yield Rule(
+                "recoded", cut, longer, share, f"were cut to {counted(int(length), 'character')}"
+            )
 
 
 def recoded(
