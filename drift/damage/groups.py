@@ -15,8 +15,8 @@ from drift.snapshot import Floats, Positions
 from drift.thresholds import Thresholds
 
 MAX_GROUPS = 300
-"""A column with more distinct values than this is taken for identifiers, not for categories."""
-MAX_GROUPINGS = 16
+"""Whole numbers with more distinct values than this are taken for amounts, not for categories."""
+MAX_GROUPINGS = 40
 """Only this many columns divide the rows, so that the time for a wide table stays linear."""
 FILLED = 0.9
 """A change fills a group if it touches this share of the rows."""
@@ -74,18 +74,18 @@ class Grouping:
 
 
 def groupings_of(rows: PairedRows) -> list[Grouping]:
-    """Return the groupings by dates, then those by labels and by whole numbers, coarsest first."""
+    """Return the groupings by dates, labels and whole numbers, coarsest first, and then flags."""
     found = [each for column in rows.columns if (each := _grouping(column, rows))]
-    found.sort(key=lambda each: (not each.is_dated, each.column.kind != "text", each.size))
-    dates = [each for each in found if each.is_dated]
-    return [*dates[: MAX_GROUPINGS // 4], *found[len(dates) :]][:MAX_GROUPINGS]
+    found.sort(key=lambda g: (g.size <= 2, not g.is_dated, g.column.kind != "text", g.size))
+    return found[:MAX_GROUPINGS]
 
 
 def filled_group(
     hit: Mask, among: Mask, groupings: list[Grouping], thresholds: Thresholds
 ) -> Group | None:
     """Return the largest group in which nearly all of the rows `among` are `hit`."""
-    candidates = (found for each in groupings for found in _filled(hit, among, each, thresholds))
+    tried = groupings if np.count_nonzero(hit) >= ROWS_PER_LABEL else []
+    candidates = (found for each in tried for found in _filled(hit, among, each, thresholds))
     return max(candidates, key=lambda group: np.count_nonzero(group.rows & hit), default=None)
 
 
@@ -124,7 +124,7 @@ def _grouping(column: PairedColumn, rows: PairedRows) -> Grouping | None:
     old, new = np.split(np.searchsorted(distinct, numbers)[codes], 2)
     had = old[old < len(distinct)]
     groups = np.count_nonzero(np.bincount(had))
-    is_category = groups <= min(MAX_GROUPS, len(had) / ROWS_PER_LABEL)
+    is_category = groups <= len(had) / 3 and (column.kind == "text" or groups <= MAX_GROUPS)
     if groups > 1 and (column.kind == "date" or is_category):
         return Grouping(column, rows, old, new, len(distinct))
     return None

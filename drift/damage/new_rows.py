@@ -1,13 +1,14 @@
 """Detect new rows that are unlike the old ones."""
 
 from collections.abc import Callable, Iterator
+from heapq import nlargest
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from drift.changes import ShiftKind
-from drift.damage.groups import BY_CHANCE, FILLED, Group, Grouping
+from drift.damage.groups import BY_CHANCE, FILLED, MAX_GROUPINGS, Group, Grouping
 from drift.damage.number_rules import point, times
 from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows, commonest
 from drift.differences.column_pair import FEWEST_NUMBERS, VARIED
@@ -61,8 +62,9 @@ def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> lis
     if time is not None:
         old = old[np.argsort(-time[old], kind="stable")]
 
-    labels = [each.codes for each in groupings if each.column.kind == "text"]
-    categories = [np.zeros(len(rows.weights), np.intp), *labels[-_SERIES_TRIED:]]
+    labels = [each for each in groupings if each.column.kind == "text"]
+    finest = nlargest(_SERIES_TRIED, labels, lambda each: each.size)
+    categories = [np.zeros(len(rows.weights), np.intp), *(each.codes for each in finest)]
 
     def arrival(group: Group, peers: Positions) -> Arrival:
         new = added[group.rows[added]]
@@ -84,7 +86,8 @@ def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> lis
         # New entries in a register, or the rows of a new category, may well be of another sort.
         fewest = VARIED if rows.is_replaced else _FEWEST_UNDATED
         found = found[1:] if is_new_kind and rows.kept.any() else found
-    return [each for each in found if len(each.new) >= fewest and len(each.peers) >= VARIED]
+    found = [each for each in found if len(each.new) >= fewest and len(each.peers) >= VARIED]
+    return found[:MAX_GROUPINGS]
 
 
 def _last_periods(grouping: Grouping, sizes: Floats) -> list[Group]:

@@ -54,7 +54,7 @@ def _one_factor(
         # Of a sorted half that shares one ratio, the middle has it. Large numbers round best.
         larger = scaled & (np.abs(new) >= np.median(np.abs(new[scaled])))
         factor = float(np.quantile(ratios[larger], 0.5, method="lower"))
-        is_unit = np.isclose([[factor], [1 / factor]], SLIGHT, _EXACT / 2).any()
+        is_unit = np.isclose(factor, [SLIGHT, np.reciprocal(SLIGHT)], _EXACT / 2).any()
         is_close = np.ptp(old[scaled]) <= _SPREAD * np.abs(old[scaled]).max()
         error = (_EXACT**2 if is_close else _EXACT) * np.abs(new)
         hit = np.isfinite(ratios) & (np.abs(new - old * factor) <= error + column.step / 2)

@@ -72,10 +72,15 @@ def _paired(name: str, column: ColumnVersions, boxes: Floats, *rows: Positions) 
 
     def label(row: int, is_new: bool) -> str:
         day, value = cells[is_new].numbers[row], column.values[is_new][rows[is_new][row]]
-        if kind == "date" and 0 < day + _EPOCH.toordinal() < date.max.toordinal():
+        if kind == "date" and 1 <= day + _EPOCH.toordinal() < date.max.toordinal():
             return str(_EPOCH + timedelta(np.floor(day)))
-        is_shown = kind != "date" and value.is_valid
-        return repr(value.as_py()).removesuffix(".0") if is_shown else "one value"
+        if not value.is_valid or pa.types.is_timestamp(value.type):
+            return "one value"
+        return (
+            repr(str(value))
+            if isinstance(value, pa.StringScalar)
+            else str(value).removesuffix(".0")
+        )
 
     step, numbers = 0.0, column.new.numbers[np.isfinite(column.new.numbers)]
     if kind == "number":

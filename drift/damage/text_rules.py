@@ -27,7 +27,8 @@ def spoiled_text(column: PairedColumn, filled: Mask, changed: Mask, share: float
         yield Rule("recoded", garbled, filled, 0, "have garbled characters")
     shorter = changed & (now < was)
     is_new = ~np.isin(column.new.hashes, column.old.hashes)
-    unpadded = shorter & is_new & (lost & ZERO_PADDED > 0)
+    is_code = column.kind == "text" or column.step == 1
+    unpadded = shorter & is_new & (lost & ZERO_PADDED > 0) & is_code
     padded = filled & (old & ZERO_PADDED > 0)
     if len(np.unique(was[padded])) == 1 or unpadded.sum() >= MOST * (changed & padded).sum():
         yield Rule("recoded", unpadded, padded, share, "lost their leading zeros")
@@ -45,16 +46,14 @@ def spoiled_text(column: PairedColumn, filled: Mask, changed: Mask, share: float
 def recoded(
     column: PairedColumn, rows: PairedRows, filled: Mask, changed: Mask, thresholds: Thresholds
 ) -> Iterator[Rule]:
-    """Yield labels or codes that each gave way to one other, on nearly all of their rows."""
+    """Yield labels or codes that were replaced, merged or split, on nearly all of their rows."""
     old, new, codes = column.old, column.new, column.codes[0]
     had = np.bincount(codes[filled], rows.weights[filled], codes.max() + 1)
     left = np.bincount(codes[changed], rows.weights[changed], len(had)) >= FILLED * had
     hit, is_label = changed & left[codes], is_category(int(np.count_nonzero(had)), filled.sum())
     before, after = (count_distinct(cells.hashes[hit]) for cells in (old, new))
-    if (
-        min(before, after) < 2
-        or count_distinct(mix(old.hashes[hit]) + new.hashes[hit]) * FILLED > before
-    ):
+    mappings = count_distinct(mix(old.hashes[hit]) + new.hashes[hit])
+    if min(before, after) < 2 or FILLED * mappings > max(before, after):
         return
     row = int(np.argmax(hit))
     was, now = column.label(row, False), column.label(row, True)
@@ -66,8 +65,8 @@ def recoded(
         is_damage = is_code and (np.ptp(moves) > 0 or moves[0] < 0)
     else:
         # Ids are reassigned and stamps move on, so of varied text only words can be recoded.
-        is_stamp = is_label and without_numbers(was) == without_numbers(now)
-        is_damage = column.is_prose if not is_label else not is_stamp
+        is_stamp = without_numbers(was) == without_numbers(now)
+        is_damage = not is_stamp if is_label else column.is_prose and rows.is_steady
     if is_damage:
         share = thresholds.moved_share if is_label and column.kind == "text" else MOST
         words = "had their values replaced by others", f", such as {was} by {now}"
