@@ -41,6 +41,8 @@ HOLD_THRESHOLDS = Thresholds(
     loose_signs=True,
 )
 """An ordinary refresh drops or changes a few rows in a hundred, and these are well beyond that."""
+MAX_FEWER_NEW_ROWS = 0.15
+"""A version whose rows are all new may be this much smaller, as February is beside January."""
 MAX_REPLACED_KEYS = 0.4
 """The share of keys that may give way to new ones, as they do in a rolling window."""
 _COLUMNS_TO_ALIGN = 6
@@ -82,7 +84,8 @@ def _damage(diff: RowDiff, past: Sequence[Counts]) -> list[Damage]:
         for each in past
     ]
     thresholds = replace(HOLD_THRESHOLDS, series=is_replaced, past=tuple(past))
-    found = [*_lost_rows(diff, past[-1].rows, is_replaced)]
+    found: list[Damage] = []
+    are_new = is_replaced
     if old_names:
         was, now = ({c.name: {*(c.values or ())} for c in d.columns} for d in (diff.old, diff.new))
         # New labels are in the description, where someone has written them.
@@ -91,7 +94,8 @@ def _damage(diff: RowDiff, past: Sequence[Counts]) -> list[Damage]:
         size, key = max(past[-1].rows, diff.new.counts.rows), diff.new.description.key
         tables = diff.old.rows, diff.new.rows
         rows = paired_rows(*tables, old_names, size, key, is_replaced, _differing(diff, size))
-        found += damage_in_rows(rows, thresholds, relabelled, guessed)
+        found, are_new = damage_in_rows(rows, thresholds, relabelled, guessed), rows.is_replaced
+    found[:0] = _lost_rows(diff, past[-1].rows, are_new)
     first: dict[str, Damage] = {}
     for each in (*found, *slow_losses(diff.new.counts, thresholds)):
         first.setdefault(each.column, each)
@@ -130,13 +134,15 @@ def _old_names(diff: RowDiff) -> tuple[dict[str, str], dict[str, str]]:
     return proven, guessed | {n: old for n, old in places if n in added and old in removed}
 
 
-def _lost_rows(diff: RowDiff, before: int, is_replaced: bool) -> Iterator[Damage]:
+def _lost_rows(diff: RowDiff, before: int, are_new: bool) -> Iterator[Damage]:
     """Yield lost rows, or else replaced keys, which the row count does not show."""
     after = diff.new.counts.rows
-    if _is_much(before - after, before, HOLD_THRESHOLDS.lost_share) or (before and not after):
+    share = MAX_FEWER_NEW_ROWS if are_new else HOLD_THRESHOLDS.lost_share
+    if _is_much(before - after, before, share) or (before and not after):
         words = f"{counted(before, 'row')} became {after:,}"
         yield Damage("", "lost", words, words)
-    gone = diff.row_changes.removed.count if diff.key and not is_replaced else 0
+    is_kept = diff.key and diff.new.description.refresh != "replace"
+    gone = diff.row_changes.removed.count if is_kept else 0
     if _is_much(gone, before, MAX_REPLACED_KEYS):
         words = (
             f"{gone:,} of its {counted(before, 'row')} are gone, going by {', '.join(diff.key)};"

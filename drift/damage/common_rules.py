@@ -86,7 +86,7 @@ def _flooded(
     """Yield the rows that took one value, unless it may be the next status or stamp."""
     row, old = int(np.argmax(hit)), column.old.hashes
     had = old == column.new.hashes[row]
-    is_zero, replaced = column.new.numbers[row] == 0, count_distinct(old[hit])
+    is_zero, replaced = column.new.numbers[row] == 0 and rows.is_steady, count_distinct(old[hit])
     is_status = had.any() and count_distinct(old[filled]) < VARIED
     if replaced >= 2 if is_zero else replaced >= FEWEST_NUMBERS and not is_status:
         # A value that next to no row held may be the start of a slow loss.

@@ -84,11 +84,14 @@ class Joins:
                 hashes = [mix(rest + each.view(np.uint64)) for rest, each in sides]
             return hashes
 
-        def differences(seconds: float) -> int:
+        def agreeing(seconds: float) -> list[int]:
+            """Return the number of rows that are found, and that then agree in each column."""
             old, new = self._matches(moved(seconds))
-            sides = (self._cells[name] for name in others)
-            unpaired = (self._unpaired - len(old)) * (len(others) + 1)
-            return unpaired + sum(int(np.sum(was[old] != now[new])) for was, now in sides)
+            sides = (self._cells[name] for name in others if name not in key)
+            return [len(old), *(int(np.sum(was[old] == now[new])) for was, now in sides)]
+
+        def differences(seconds: float) -> int:
+            return sum(self._unpaired - count for count in agreeing(seconds))
 
         if (unmoved := differences(0)) <= _PLENTY * self._unpaired:
             return
@@ -100,7 +103,10 @@ class Joins:
         best = min(
             [*(commonest(each) for each in moves if len(each)), _DAY, -_DAY], key=differences
         )
-        if differences(best) < min(_CLEARLY * unmoved, unmoved - self._unpaired / 2):
+        # With no column that agrees, these are other periods and not the same rows.
+        found_rows, *agreed = agreeing(best)
+        is_same = max(agreed, default=found_rows) >= self._unpaired / 2
+        if is_same and differences(best) < min(_CLEARLY * unmoved, unmoved - self._unpaired / 2):
             self._join(moved(best))
 
     def _hashes(self, names: Sequence[str]) -> list[Hashes]:

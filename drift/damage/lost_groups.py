@@ -39,22 +39,23 @@ def _lost(
     now = np.bincount(grouping.new, minlength=grouping.size + 1)[:-1]
     removed = rows.in_old & ~rows.in_new
     left = np.bincount(grouping.new, rows.weights, grouping.size + 1)[:-1].astype(float)
-    is_emptied = np.minimum(sizes - left, grouping.sizes(removed, weighted=True)) >= FILLED * sizes
+    growth = min(rows.weights[rows.in_new].sum() / rows.weights[rows.in_old].sum(), 1)
+    is_emptied = left <= (1 - FILLED) * growth * sizes
+    is_emptied &= grouping.sizes(removed, weighted=True) >= FILLED * sizes
     gone = (was > 0) & ((now == 0) | is_emptied)
     stayed, came = np.flatnonzero((was > 0) & ~gone), np.flatnonzero((was == 0) & (now > 0))
     if not (gone.any() and len(stayed)):  # A new stamp leaves none of the old.
         return None if relabelled else _all_relabelled(grouping, np.flatnonzero(gone), came)
     first, last = grouping.spans(gone, was + now > 0)
     seen, lost = totals(was, first, last), totals(sizes, first, last)
-    is_lost = lost >= thresholds.lost_group_share * sizes.sum()
+    is_lost = lost >= thresholds.lost_group_share * sizes.sum() * (not grouping.is_dated)
     is_lost &= seen >= max(thresholds.min_rows, ROWS_PER_LABEL)
     # A group must be too large to be missed by a thin sample, or by rows that are drawn anew.
     groups = np.count_nonzero(was)
     elsewhere = rows.in_old & ~np.append(gone, False)[grouping.old]
     turnover = rows.weights[removed & elsewhere].sum() / rows.weights[elsewhere].sum()
-    shrinkage = 1 - rows.weights[rows.in_new].sum() / rows.weights[rows.in_old].sum()
     chance = max(
-        min(turnover, max(shrinkage, 1 / 2)),
+        min(turnover, max(1 - growth, 1 / 2)),
         sizes[gone].sum() / sizes.sum() * grouping.is_dated / 2,
     )
     is_lost &= chance**seen * groups < BY_CHANCE * ROWS_PER_LABEL

@@ -192,10 +192,9 @@ def _other_level(
     if len(was) < VARIED or len(now) < thresholds.min_rows:
         return
     before, after = (np.quantile(each, _INNER_QUANTILES) for each in (was, now))
-    is_whole = rows.is_replaced and not arrival.group.named
-    if is_whole and (
-        factor := conversion_between(np.exp(before), np.exp(after), len(was), len(now))
-    ):
+    is_whole = thresholds.loose_signs and rows.is_replaced and not arrival.group.named
+    sizes = np.exp(before), np.exp(after), len(was), len(now)
+    if is_whole and thresholds.series and (factor := conversion_between(*sizes)):
         yield Difference("unit", "seem to be in another unit", f", by {number(factor)}", factor)
     least: float = EXTREME_FACTOR
     if not (old.numbers[arrival.peers] < 0).any():

@@ -23,6 +23,8 @@ _REVISED = 0.2
 """The logarithm of the most by which a revision blurs a factor. Real growth varies by more."""
 _NEARLY = 0.8
 """A row counts as having jumped from this share of the required factor."""
+_MOST_GROWTH = 100
+"""Figures that grow together, each row by a factor of its own, stay below this one."""
 _MINUTES_A_DAY = 24 * 60
 
 
@@ -41,7 +43,7 @@ def number_rules(
     yield from _one_factor(column, ratios, among, thresholds)
     yield from _one_formula(column, rows, changed, both, thresholds)
     if count_distinct(column.old.hashes[among]) > 1 and not rows.is_serial(column):
-        yield from _jumps(column, np.log(np.abs(ratios)), among, thresholds)
+        yield from _jumps(column, rows, np.log(np.abs(ratios)), among, thresholds)
 
 
 def _one_factor(
@@ -96,7 +98,7 @@ def _one_formula(
 
 
 def _jumps(
-    column: PairedColumn, folds: Floats, among: Mask, thresholds: Thresholds
+    column: PairedColumn, rows: PairedRows, folds: Floats, among: Mask, thresholds: Thresholds
 ) -> Iterator[Rule]:
     """Yield numbers that jumped one way. They share no exact factor if they were also revised."""
     least, nearly = np.log([thresholds.jump_factor, _NEARLY * thresholds.jump_factor])
@@ -105,6 +107,8 @@ def _jumps(
         way, words = sign * folds, f"became far {word}"
         if not (jumped := way >= nearly).any():
             continue
+        # Figures of the day jump both ways, so only the balance counts.
+        opposite = np.mean(way[among] <= -nearly)
         precise = np.where(sizes >= FINE * column.step, way, np.nan)
         fold, alike = _cluster(precise, nearly)
         fewest = FEWEST_VALUES if fold >= np.log(EXTREME_FACTOR) else VARIED
@@ -112,12 +116,14 @@ def _jumps(
         is_far = fold >= least or alike.sum() <= MOST * among.sum()
         if is_far and count_distinct(column.old.hashes[alike]) >= fewest:
             factor = float(f"{np.exp(sign * fold):.2g}")
-            yield Rule("level", alike, among, thresholds.rule_share, words, times(fold), factor)
-        if (fold := np.median(way[jumped])) >= least and jumped.sum() >= FEWEST_NUMBERS:
+            yield Rule(
+                "level", alike, among, thresholds.rule_share + opposite, words, times(fold), factor
+            )
+        fold = np.median(way[jumped])
+        is_growth = fold < np.log(_MOST_GROWTH) and rows.have_grown
+        if fold >= least and jumped.sum() >= FEWEST_NUMBERS and not is_growth:
             share = (thresholds if fold >= np.log(EXTREME_FACTOR) else Thresholds).moved_share
-            # Figures of the day jump both ways, so only the balance counts.
-            share += np.mean(way[among] <= -nearly)
-            yield Rule("level", jumped, among, share, words, times(fold), is_loose=True)
+            yield Rule("level", jumped, among, share + opposite, words, times(fold), is_loose=True)
 
 
 def _cluster(folds: Floats, least: float) -> tuple[float, Mask]:
@@ -130,7 +136,7 @@ def _cluster(folds: Floats, least: float) -> tuple[float, Mask]:
         for reach in (widths, 3 * widths)
     )
     best = np.argmax(lead := inside - 2 * (around - inside))
-    rows = (np.abs(folds - middles[best]) <= widths[best]) & (lead[best] > 0)
+    rows = (np.abs(folds - middles[best]) <= widths[best]) & (lead[best] > np.sqrt(around[best]))
     return float(np.median(folds[rows])) if rows.any() else 0, rows
 
 
@@ -163,7 +169,11 @@ def date_rules(
         hit |= changed & ~known  # The dates whose time was not kept are taken to be like these.
         # Some renewals also add one fixed time, but a longer one than a time zone does.
         share = MOST if column.step or abs(move) > _MINUTES_A_DAY else thresholds.rule_share
-        yield Rule("level", hit, among, share, "moved by one and the same time", by)
+        # A series may be labelled by the day on which it was made, and then has each date once.
+        is_label = not minutes and before == hit.sum()
+        yield Rule(
+            "level", hit, among, share, "moved by one and the same time", by, is_loose=is_label
+        )
     is_recent = new.numbers >= np.maximum(old.numbers, np.nanmax(new.numbers) - 1.5 * MONTH)
     if rows.is_steady:
         moved = changed & ~is_recent

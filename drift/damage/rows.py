@@ -134,6 +134,13 @@ class PairedRows:
         changed = sum(2 * self.weights[self.changed(each)].sum() > kept for each in self.columns)
         return bool(changed < max(_FEWEST_CHANGED, len(self.columns) / 3))
 
+    @cached_property
+    def have_grown(self) -> bool:
+        """Whether most figures changed, and several by half or more, as in a rising epidemic."""
+        folds = (np.abs(np.log(c.new.numbers / c.old.numbers)) for c in self.most_changed)
+        jumped = sum(np.sum(each > np.log(1.5)) > np.sum(each < np.log(1.5)) for each in folds)
+        return not self.is_steady and bool(jumped >= 2)
+
     def counted(self, rows: Mask) -> str:
         """Return how many rows of the table these stand for, in words."""
         weights = self.weights[rows]

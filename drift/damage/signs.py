@@ -36,7 +36,7 @@ def damage_in_rows(
     for column in rows.columns:
         is_relabelled, is_guessed = column.name in relabelled, column.name in guessed
         judged = [] if is_guessed and not rows.is_replaced else arrivals
-        loosely = thresholds.loose_signs and not is_guessed
+        loosely = thresholds.loose_signs and not (is_guessed or rows.is_replaced)
         found.append(
             common_rule(column, rows, groupings, thresholds, is_relabelled, loosely)
             or (spike(column, rows, thresholds) if thresholds.loose_signs else None)

@@ -37,7 +37,8 @@ def spike(column: PairedColumn, rows: PairedRows, thresholds: Thresholds) -> Dam
     row = int(np.argmax(rows.in_new & (column.codes[1] == code)))
     is_rare = was[code] < _RARE * was.sum() and np.count_nonzero(was) >= VARIED
     share = thresholds.spike_share if is_null or is_rare else thresholds.common_value_share
-    if not is_null and _is_next_period(column, rows, row):
+    # Among daily figures, any usual value may be today's.
+    if not is_null and (_is_next_period(column, rows, row) or not (is_rare or rows.is_steady)):
         share = Thresholds.common_value_share
     # Rows that are drawn anew, or sampled, change the counts by chance.
     seen = min(rows.in_old.sum(), rows.in_new.sum())
