@@ -8,7 +8,7 @@ from drift.damage.rows import MONTH, Mask, PairedColumn, PairedRows, commonest
 from drift.damage.rule import MOST, Rule
 from drift.differences.column_pair import FEWEST_NUMBERS, FEWEST_VALUES, VARIED
 from drift.differences.examples import number
-from drift.differences.level_shifts import EXTREME_FACTOR
+from drift.differences.level_shifts import EXTREME_FACTOR, MOST_GROWTH
 from drift.differences.units import FINE, SIZEABLE, SLIGHT
 from drift.profiles.traits import UNKNOWN, WEEK
 from drift.snapshot import Floats
@@ -23,8 +23,6 @@ _REVISED = 0.2
 """The logarithm of the most by which a revision blurs a factor. Real growth varies by more."""
 _NEARLY = 0.8
 """A row counts as having jumped from this share of the required factor."""
-_MOST_GROWTH = 100
-"""Figures that grow together, each row by a factor of its own, stay below this one."""
 _MINUTES_A_DAY = 24 * 60
 
 
@@ -56,7 +54,7 @@ def _one_factor(
         # Of a sorted half that shares one ratio, the middle has it. Large numbers round best.
         larger = scaled & (np.abs(new) >= np.median(np.abs(new[scaled])))
         factor = float(np.quantile(ratios[larger], 0.5, method="lower"))
-        is_unit = np.isclose(factor, [SLIGHT, np.reciprocal(SLIGHT)], _EXACT / 2).any()
+        is_unit = np.isclose(abs(np.log(abs(factor))), np.abs(np.log(SLIGHT)), 0, _EXACT / 2).any()
         is_close = np.ptp(old[scaled]) <= _SPREAD * np.abs(old[scaled]).max()
         error = (_EXACT**2 if is_close else _EXACT) * np.abs(new)
         hit = np.isfinite(ratios) & (np.abs(new - old * factor) <= error + column.step / 2)
@@ -120,7 +118,7 @@ def _jumps(
                 "level", alike, among, thresholds.rule_share + opposite, words, times(fold), factor
             )
         fold = np.median(way[jumped])
-        is_growth = fold < np.log(_MOST_GROWTH) and rows.have_grown
+        is_growth = fold < np.log(MOST_GROWTH) and rows.have_grown
         if fold >= least and jumped.sum() >= FEWEST_NUMBERS and not is_growth:
             share = (thresholds if fold >= np.log(EXTREME_FACTOR) else Thresholds).moved_share
             yield Rule("level", jumped, among, share + opposite, words, times(fold), is_loose=True)
@@ -168,12 +166,8 @@ def date_rules(
         by = f": {number(move / 60)} hours, apart from any whole weeks" if column.step else by
         hit |= changed & ~known  # The dates whose time was not kept are taken to be like these.
         # Some renewals also add one fixed time, but a longer one than a time zone does.
-        share = MOST if column.step or abs(move) > _MINUTES_A_DAY else thresholds.rule_share
-        # A series may be labelled by the day on which it was made, and then has each date once.
-        is_label = not minutes and before == hit.sum()
-        yield Rule(
-            "level", hit, among, share, "moved by one and the same time", by, is_loose=is_label
-        )
+        share = MOST if column.step or days else thresholds.rule_share
+        yield Rule("level", hit, among, share, "moved by one and the same time", by)
     is_recent = new.numbers >= np.maximum(old.numbers, np.nanmax(new.numbers) - 1.5 * MONTH)
     if rows.is_steady:
         moved = changed & ~is_recent

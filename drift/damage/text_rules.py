@@ -66,7 +66,9 @@ def recoded(
     else:
         # Ids are reassigned and stamps move on, so of varied text only words can be recoded.
         is_stamp = without_numbers(was) == without_numbers(now)
-        is_damage = not is_stamp if is_label else column.is_prose and rows.is_steady
+        is_damage = not is_stamp if is_label else column.is_prose
+        # Among daily figures, a label may turn into another that the column had.
+        is_damage &= rows.is_steady or (is_label and new.hashes[row] not in old.hashes)
     if is_damage:
         share = thresholds.moved_share if is_label and column.kind == "text" else MOST
         words = "had their values replaced by others", f", such as {was} by {now}"

@@ -17,7 +17,7 @@ _NEARLY = 0.8
 """A row counts as having jumped from this share of the required factor."""
 _UNEVEN = 1.35
 """In real growth, the factors of the middle half of the rows differ by more than this."""
-_MOST_GROWTH = 80
+MOST_GROWTH = 80
 """A jump by about a hundred or more is never taken for growth."""
 _RECENT_MONTHS = 1
 """A date this near the column's latest may be a stamp, which moves on with every refresh."""
@@ -54,7 +54,7 @@ def could_be_growth(pair: ColumnPair, thresholds: Thresholds) -> bool:
     if not len(folds) or _offset(pair, thresholds):
         return False
     low, middle, high = np.quantile(folds, [0.25, 0.5, 0.75])
-    return bool(high - low > np.log(_UNEVEN) and abs(middle) < np.log(_MOST_GROWTH))
+    return bool(high - low > np.log(_UNEVEN) and abs(middle) < np.log(MOST_GROWTH))
 
 
 def date_change(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | None:
