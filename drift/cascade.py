@@ -67,7 +67,7 @@ def classify_change(
     """Return the verdict on a change. It depends on the two snapshots and the context alone."""
     context = context or DriftContext()
     diff = context.diff or diff_snapshots(before, after, context.thresholds)
-    outcomes = gates.outcomes(before, after, context)
+    outcomes = gates.outcomes(before, after, diff, context)
     abstained = tuple(sorted(g for g, outcome in outcomes.items() if outcome.exonerates is None))
     unchanged = Verdict(
         verdict="no_change",

@@ -78,3 +78,11 @@ class Diff(Struct, frozen=True):
     @property
     def is_empty(self) -> bool:
         return self == Diff()
+
+    @property
+    def subjects(self) -> set[str | None]:
+        """The names of the columns that changed, and None if rows were lost or duplicated."""
+        changed = [each.column for each in self.type_changed]
+        changed += [each.column for each in self.value_shifts]
+        renamed = (each.after for each in self.renamed_candidates)
+        return {*self.added, *self.removed, *changed, *renamed, *([None] if self.volume else [])}

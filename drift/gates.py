@@ -57,7 +57,7 @@ class Outcome(NamedTuple):
 
 
 def outcomes(
-    before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
+    before: SchemaSnapshot, after: SchemaSnapshot, diff: Diff, context: DriftContext
 ) -> dict[Gate, Outcome]:
     """Return each gate's outcome, in the order of the cascade."""
     earlier, later = context.before_published, context.after_published
@@ -84,13 +84,13 @@ def outcomes(
             f"The later capture is a stale copy: published {later}, the earlier one {earlier}.",
         ),
         "G7_persistence": Outcome(
-            _is_reverted(before, after, context), "The next capture took the change back."
+            _is_reverted(before, after, diff, context), "The next capture took the change back."
         ),
     }
 
 
 def _is_reverted(
-    before: SchemaSnapshot, after: SchemaSnapshot, context: DriftContext
+    before: SchemaSnapshot, after: SchemaSnapshot, diff: Diff, context: DriftContext
 ) -> bool | None:
     following = context.next_capture
     if following is None or following.provenance.is_truncated:
@@ -99,7 +99,9 @@ def _is_reverted(
     remaining, undone = context.next_diffs
     if not (remaining or diff_snapshots(before, following, context.thresholds)).is_empty:
         return False
-    return not (undone or diff_snapshots(following, after, context.thresholds)).is_empty
+    # Damage that is still there may only have been diluted by sound new rows.
+    undone = undone or diff_snapshots(following, after, context.thresholds)
+    return bool(undone.subjects & diff.subjects)
 
 
 def _provenance_outcome(

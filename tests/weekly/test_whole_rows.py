@@ -90,3 +90,13 @@ def test_a_category_that_the_next_part_of_a_series_lacks(week):
     put("orders/2.csv", ORDERS[2000:].query("shop != 'mall'"))
     (finding,) = week()["findings"]
     assert "'mall' had 1,000 rows, now none" in finding["reason"]
+
+
+@pytest.mark.parametrize("is_repaired", [False, True])
+def test_sound_rows_after_damaged_ones_take_nothing_back(week, is_repaired):
+    damaged = ORDERS.assign(price=ORDERS.price.mask((ROW >= 2000) & (ROW < 2300)))
+    watch({"id": "orders", "path": "orders.csv"})
+    for frame in ORDERS[:2000], damaged[:2300], ORDERS if is_repaired else damaged:
+        put("orders.csv", frame)
+        report = week()
+    assert (len(report["findings"]), len(report["taken_back"])) == (not is_repaired, is_repaired)
