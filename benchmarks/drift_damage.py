@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from data_package.dataset import Dataset
 from data_package.hold_rules import signs_of_damage
 from data_package.row_diff import RowDiff
 from descriptions.model import Description
-from drift.diff import diff_snapshots
+from drift.diff import WholeTables, diff_snapshots
 from drift.diff_text import classed_lines
 from drift.profiling import inferred_key
 from drift.snapshot import Counts
@@ -68,11 +68,12 @@ def hold_reasons(versions: list[pa.Table]) -> list[str]:
 
 
 def drift_reasons(versions: list[pa.Table]) -> list[str]:
-    """Return the first damage that drift reports. A new name or type alone is no damage."""
+    """Return the first damage that drift reports with kept copies. A new name or type is none."""
     before = snapshot_of(versions[0])
-    for n, version in enumerate(versions[1:], 1):
-        after, past = snapshot_of(version), tuple(map(counts_of, versions[:n]))
-        lines = classed_lines(diff_snapshots(before, after, Thresholds(past=past)))
+    for n, (old, new) in enumerate(pairwise(versions), 1):
+        after, past = snapshot_of(new), tuple(map(counts_of, versions[:n]))
+        tables = WholeTables(table_of(old), table_of(new))
+        lines = classed_lines(diff_snapshots(before, after, Thresholds(past=past), tables))
         if found := [line for kind, line in lines if kind in ("semantic", "volume")]:
             return found
         before = after
@@ -103,25 +104,30 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--owners", choices=["development", "held-out", "all"], default="all")
     parser.add_argument("--kinds", nargs="*", default=list(PLANTS), choices=PLANTS)
+    parser.add_argument("--hold-only", action="store_true", help="takes a third of the time")
     options = parser.parse_args()
+    judges = {"Hold": hold_reasons} | ({} if options.hold_only else {"Drift": drift_reasons})
     totals: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for pair in read_pairs(options.folders, refreshes_only=True):
         owners = "held-out" if is_held_out(pair) else "development"
         if options.owners not in (owners, "all"):
             continue
-        held, found = (judge([pair.before, pair.after]) for judge in (hold_reasons, drift_reasons))
-        totals[owners, UNDAMAGED].update(tried=1, hold=bool(held), drift=bool(found))
-        if held or found:  # Damage that was planted here would be found whatever it was.
-            print(f"{pair.id}: hold {held[:1]}, drift {found[:1]}")
-            continue
-        for kind, versions in planted(pair, options.kinds):
-            held, found = hold_reasons(versions), drift_reasons(versions)
-            totals[owners, kind].update(tried=1, hold=bool(held), drift=bool(found))
+        for kind, versions in chain(
+            [(UNDAMAGED, [pair.before, pair.after])], planted(pair, options.kinds)
+        ):
+            found = {name: judge(versions) for name, judge in judges.items()}
+            for each in owners, "all":
+                totals[each, kind].update(["Tried", *filter(found.get, found)])
+            if kind == UNDAMAGED and any(found.values()):
+                print(f"false alarm in {pair.id}: {found}")
+                break  # Damage that was planted here would be found whatever it was.
+            if kind != UNDAMAGED and not found["Hold"]:
+                print(f"not held in {pair.id} ({owners}, {len(versions[0])} rows): {kind}")
     for owners in sorted({owners for owners, _ in totals}):
-        print(f"\n| {owners} | Planted | Held | Drift |\n|---|---|---|---|")
+        print(f"\n| {owners} | Tried | {' | '.join(judges)} |\n|{'---|' * (len(judges) + 2)}")
         for kind in (UNDAMAGED, *options.kinds):
-            total = totals[owners, kind]
-            print(f"| {kind} | {total['tried']} | {total['hold']:d} | {total['drift']:d} |")
+            counts = (str(totals[owners, kind][name]) for name in ("Tried", *judges))
+            print(f"| {kind} | {' | '.join(counts)} |")
 
 
 if __name__ == "__main__":

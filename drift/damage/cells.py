@@ -115,8 +115,9 @@ def _kind(column: StoredColumn) -> ValueKind:
     if len(column.boxes):
         return "shape"
     texts = some_texts(column.values)
-    dates = sum(is_date(form_of(text)) for text in texts)
-    if pa.types.is_timestamp(column.values.type) or dates > len(texts) / 2:
+    dates = [text for text in texts if is_date(form_of(text))]
+    is_dated = dates and len(_as_dates(pa.array(dates), False).drop_null()) > len(texts) / 2
+    if is_dated or pa.types.is_timestamp(column.values.type):
         return "date"
     numbers = np.isfinite([parse_number(text) for text in texts]).sum()
     return "number" if is_number(column.values.type) or numbers > len(texts) / 2 else "text"
@@ -143,7 +144,7 @@ def _as_dates(texts: pa.Array, day_first: bool) -> pa.Array:
     import pandas as pd  # Slow to import, and few tables have dates as text.
 
     with warnings.catch_warnings(action="ignore"):
-        dates = pd.to_datetime(texts.to_pandas(), "coerce", dayfirst=day_first, utc=True)
+        dates = pd.to_datetime(texts.to_pandas(), "coerce", day_first, utc=True, format="mixed")
     return pa.array(dates).cast(pa.timestamp("us"), safe=False)
 
 

@@ -64,7 +64,8 @@ def _lost(
     if not grouping.is_dated and groups > MAX_GROUPS:
         is_lost &= lost >= thresholds.group_share * sizes.sum()
     if column.kind != "text" or relabelled:
-        is_lost &= totals(grouping.sizes(removed), first, last) > seen / 2
+        went = rows.in_old & (column.new.hashes == 0) if column.kind == "text" else removed
+        is_lost &= totals(grouping.sizes(went), first, last) > seen / 2
     if turnover >= 1 / 2 and (relabelled or len(came)):
         return None  # Among rows that are all new, the group may have another label.
     if column.kind == "number":

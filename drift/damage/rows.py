@@ -136,9 +136,10 @@ class PairedRows:
 
     @cached_property
     def have_grown(self) -> bool:
-        """Whether most figures changed, and several by half or more, as in a rising epidemic."""
-        folds = (np.abs(np.log(c.new.numbers / c.old.numbers)) for c in self.most_changed)
-        jumped = sum(np.sum(each > np.log(1.5)) > np.sum(each < np.log(1.5)) for each in folds)
+        """Whether most figures changed, and several one way by half or more, as in a rising epidemic."""
+        ratios = (c.new.numbers / c.old.numbers for c in self.most_changed)
+        middles = (np.median(known) for each in ratios if len(known := each[each > 0]))
+        jumped = sum(max(middle, 1 / middle) >= 1.5 for middle in middles)
         return not self.is_steady and bool(jumped >= 2)
 
     def counted(self, rows: Mask) -> str:
