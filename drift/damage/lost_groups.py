@@ -90,7 +90,7 @@ def _lost(
         for n, each in zip(found[:_GROUPS_SHOWN], members, strict=False)
     ]
     more = f" (and so on for {len(found) - len(listed):,} more)" * (len(found) > len(listed))
-    what = counted(len(found), "period" if grouping.is_dated else "value")
+    what = counted(len(found), "period" if grouping.is_dated else "group")
     lost_rows, rest = np.any(members, axis=0), round(totals(left, first, last)[found].sum())
     outcome = f", now {rest:,}" if rest else ", now none"
     reason = f"{what} had {rows.counted(lost_rows)}{outcome}"

@@ -94,6 +94,8 @@ def _last_periods(grouping: Grouping, sizes: Floats) -> list[Group]:
     """Return the last half of the new rows, the last quarter and so on, if they follow the old."""
     codes = np.flatnonzero(sizes)
     codes = codes[codes > grouping.old[grouping.old < grouping.size].max()]
+    if not (grouping.is_dated or sizes[codes].sum() > sizes.sum() / 2):
+        return []  # A number that few new rows exceed is no time.
     from_here = np.cumsum(sizes[codes][::-1])[::-1]
     starts = {int((from_here > sizes.sum() / 2**n).sum()) for n in range(_HALVINGS)}
     starts = {min(start, len(codes) - 1) for start in starts if len(codes)}
@@ -151,7 +153,8 @@ def _marks(
         yield "emptied", lambda cells: cells.hashes == 0, FILLED, "have no value"
     if column.kind == "number" and is_varied:
         yield "flooded", lambda cells: cells.numbers == 0, FILLED, "hold zero"
-    if column.kind != "date" and values >= max(VARIED, len(arrival.peers) / 2):
+    is_many = len(arrival.new) >= _FEWEST_UNDATED
+    if column.kind != "date" and is_many and values >= max(VARIED, len(arrival.peers) / 2):
         value = commonest(new.hashes[arrival.new])
         yield "flooded", lambda cells: cells.hashes == value, FILLED, "hold one and the same value"
     if column.kind == "number" and is_varied:

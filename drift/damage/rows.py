@@ -136,7 +136,7 @@ class PairedRows:
 
     @cached_property
     def have_grown(self) -> bool:
-        """Whether most figures changed, and several one way by half or more, as in a rising epidemic."""
+        """Whether most figures changed, and several one way by half or more, as in an epidemic."""
         ratios = (c.new.numbers / c.old.numbers for c in self.most_changed)
         middles = (np.median(known) for each in ratios if len(known := each[each > 0]))
         jumped = sum(max(middle, 1 / middle) >= 1.5 for middle in middles)

@@ -145,5 +145,5 @@ def test_a_column_that_only_takes_the_place_of_another_passes():
 def test_a_lost_group_is_named_beside_the_lost_rows():
     assert [sign.reason for sign in signs(BASE, BASE[~ALBA])] == [
         f"sales: 2,000 rows became {(~ALBA).sum():,}",
-        f"sales: region: 1 value had {ALBA.sum()} rows, now none",
+        f"sales: region: 1 group had {ALBA.sum()} rows, now none",
     ]
