@@ -126,11 +126,7 @@ def _old_names(diff: RowDiff) -> tuple[dict[str, str], dict[str, str]]:
     guessed = {each.after: each.before for each in matching.rename_hints}
     removed = [name for name in removed if name not in (proven | guessed).values()]
     added = [name for name in added if name not in proven | guessed]
-    places = (
-        zip(added, removed, strict=True)
-        if len(removed) == len(added)
-        else zip(now, was, strict=False)
-    )
+    places = zip(*((added, removed) if len(added) == len(removed) else (now, was)), strict=False)
     return proven, guessed | {n: old for n, old in places if n in added and old in removed}
 
 
@@ -158,7 +154,6 @@ def _is_much(rows: int, of: int, share: float) -> bool:
 
 def _differing(diff: RowDiff, size: int) -> Table:
     """Return both versions of the rows that differ. It has no rows if they are no minority."""
-    schema = diff.new.rows.projected(diff.compared).schema
 
     def rows(columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
         counts, names = diff.row_changes, columns or diff.compared
@@ -168,8 +163,7 @@ def _differing(diff: RowDiff, size: int) -> Table:
             for side, absent in ("old", "added"), ("new", "removed"):
                 selected = ", ".join(f"{side}_{diff.aliases[name]}" for name in names)
                 query = f"SELECT {selected} FROM diff WHERE change <> '{absent}'"
-                yield from query_batches(
-                    database, query, getattr(diff, side).rows.projected(names).schema
-                )
+                chosen = getattr(diff, side).rows.projected(names)
+                yield from query_batches(database, query, chosen.schema)
 
-    return Table(schema, [rows])
+    return Table(diff.new.rows.projected(diff.compared).schema, [rows])

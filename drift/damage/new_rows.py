@@ -1,20 +1,20 @@
 """Detect new rows that are unlike the old ones."""
 
 from collections.abc import Callable, Iterator
-from heapq import nlargest
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from drift.changes import ShiftKind
-from drift.damage.groups import BY_CHANCE, FILLED, MAX_GROUPINGS, Group, Grouping
+from drift.damage.arrivals import FEWEST_UNDATED, Arrival
+from drift.damage.groups import BY_CHANCE, FILLED
 from drift.damage.number_rules import point, times
 from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows, commonest
 from drift.differences.column_pair import FEWEST_NUMBERS, VARIED
 from drift.differences.examples import number
 from drift.differences.level_shifts import EXTREME_FACTOR
-from drift.differences.units import conversion_between
+from drift.differences.units import SIZEABLE, conversion_between
 from drift.profiles.traits import GARBLED, LENGTH, ZERO_PADDED
 from drift.snapshot import Floats, Positions
 from drift.thresholds import Thresholds
@@ -22,28 +22,10 @@ from table_io import count_distinct
 
 RARE = 0.25
 """What fills the new rows must have been on less than this share of the old ones."""
-_LARGE_GROUP = 0.08
-"""A category's new rows are judged apart if they are this share of all new rows."""
-_FEWEST_UNDATED = 25
-"""New rows that continue no series must be this many."""
-_HALVINGS = 7
 _INNER_QUANTILES = np.linspace(0.1, 0.9, 17)
-_SERIES_TRIED = 2
 _WIDER = 1.4
 """Numbers in another unit spread as the old ones did, to within this factor."""
 _STANDARD_ERRORS = 4
-
-
-class Arrival(NamedTuple):
-    """Some new rows, and the old rows that they should resemble."""
-
-    group: Group
-    new: Positions
-    peers: Positions
-    latest: Positions
-    """The very newest of the peers, which show whether a figure always comes late."""
-    categories: list[Positions]
-    """Each row's category, in a few ways that may divide the table into series."""
 
 
 class Difference(NamedTuple):
@@ -51,55 +33,6 @@ class Difference(NamedTuple):
     words: str
     values: str = ""
     factor: float | None = None
-
-
-def arrivals_of(rows: PairedRows, groupings: list[Grouping], fewest: int) -> list[Arrival]:
-    """Return all the new rows, those of the last periods, and those of each large category."""
-    added, old = np.flatnonzero(rows.added), np.flatnonzero(rows.in_old)
-    if len(added) < fewest:
-        return []
-    time = _time_axis(rows)
-    if time is not None:
-        old = old[np.argsort(-time[old], kind="stable")]
-
-    labels = [each for each in groupings if each.column.kind == "text"]
-    finest = nlargest(_SERIES_TRIED, labels, lambda each: each.size)
-    categories = [np.zeros(len(rows.weights), np.intp), *(each.codes for each in finest)]
-
-    def arrival(group: Group, peers: Positions) -> Arrival:
-        new = added[group.rows[added]]
-        if time is None or not len(peers):
-            return Arrival(group, new, peers, peers, categories)
-        peers = peers[time[peers] >= time[peers[: max(len(new), 2 * VARIED)][-1]]]
-        return Arrival(group, new, peers, peers[time[peers] == time[peers[0]]], categories)
-
-    found, is_new_kind = [arrival(Group(rows.added, "", ""), old)], False
-    for each in groupings:
-        sizes = each.sizes(rows.added)
-        if each.column.kind == "text":
-            is_new_kind |= sizes[each.sizes(rows.in_old) == 0].sum() > len(added) / 2
-            for code in np.flatnonzero(sizes >= max(_LARGE_GROUP * len(added), VARIED)).tolist():
-                found.append(arrival(each.group(code, code), old[each.old[old] == code]))
-        else:
-            found += [arrival(group, old) for group in _last_periods(each, sizes)]
-    if time is None:
-        # New entries in a register, or the rows of a new category, may well be of another sort.
-        fewest = VARIED if rows.is_replaced else _FEWEST_UNDATED
-        found = found[1:] if is_new_kind and rows.kept.any() else found
-    found = [each for each in found if len(each.new) >= fewest and len(each.peers) >= VARIED]
-    return found[:MAX_GROUPINGS]
-
-
-def _last_periods(grouping: Grouping, sizes: Floats) -> list[Group]:
-    """Return the last half of the new rows, the last quarter and so on, if they follow the old."""
-    codes = np.flatnonzero(sizes)
-    codes = codes[codes > grouping.old[grouping.old < grouping.size].max()]
-    if not (grouping.is_dated or sizes[codes].sum() > sizes.sum() / 2):
-        return []  # A number that few new rows exceed is no time.
-    from_here = np.cumsum(sizes[codes][::-1])[::-1]
-    starts = {int((from_here > sizes.sum() / 2**n).sum()) for n in range(_HALVINGS)}
-    starts = {min(start, len(codes) - 1) for start in starts if len(codes)}
-    return [grouping.group(codes[start], codes[-1]) for start in sorted(starts)]
 
 
 def unlike_rows(
@@ -127,6 +60,10 @@ def _differences(
     if column.kind == "shape":
         yield from _elsewhere(column, arrival, rows)
     elif column.kind == "number":
+        was, now = _log_sizes(column.old, arrival.peers), _log_sizes(column.new, arrival.new)
+        is_enough = len(was) >= VARIED and len(now) >= thresholds.min_rows
+        if not is_enough or abs(was.mean() - now.mean()) < np.log(SIZEABLE):
+            return
         for found in chain(
             _other_level(column, arrival, rows, thresholds),
             _broken_series(column, arrival, thresholds),
@@ -153,7 +90,7 @@ def _marks(
         yield "emptied", lambda cells: cells.hashes == 0, FILLED, "have no value"
     if column.kind == "number" and is_varied:
         yield "flooded", lambda cells: cells.numbers == 0, FILLED, "hold zero"
-    is_many = len(arrival.new) >= _FEWEST_UNDATED
+    is_many = len(arrival.new) >= FEWEST_UNDATED
     if column.kind != "date" and is_many and values >= max(VARIED, len(arrival.peers) / 2):
         value = commonest(new.hashes[arrival.new])
         yield "flooded", lambda cells: cells.hashes == value, FILLED, "hold one and the same value"
@@ -179,10 +116,8 @@ def _elsewhere(column: PairedColumn, arrival: Arrival, rows: PairedRows) -> Iter
     if len(was) and len(now):
         middle, found = (np.median(each.real) + 1j * np.median(each.imag) for each in (was, now))
         reach = max(np.quantile(np.abs(was - middle), FILLED), column.step)
-        if (
-            np.mean(np.abs(now - middle) > reach * (2 if rows.is_replaced else EXTREME_FACTOR))
-            >= FILLED
-        ):
+        reach *= 2 if rows.is_replaced else EXTREME_FACTOR
+        if np.mean(np.abs(now - middle) > reach) >= FILLED:
             about = f": around {point(found)}, against {point(middle)}"
             yield Difference("moved", "lie far from the old", about)
 
@@ -192,8 +127,6 @@ def _other_level(
 ) -> Iterator[Difference]:
     old, new = column.old, column.new
     was, now = _log_sizes(old, arrival.peers), _log_sizes(new, arrival.new)
-    if len(was) < VARIED or len(now) < thresholds.min_rows:
-        return
     before, after = (np.quantile(each, _INNER_QUANTILES) for each in (was, now))
     is_whole = thresholds.loose_signs and rows.is_replaced and not arrival.group.named
     sizes = np.exp(before), np.exp(after), len(was), len(now)
@@ -202,7 +135,7 @@ def _other_level(
     least: float = EXTREME_FACTOR
     if not (old.numbers[arrival.peers] < 0).any():
         # A smaller factor must fit small and large numbers alike, on many rows.
-        if len(now) >= 2 * _FEWEST_UNDATED and np.ptp(after - before) < np.log(2):
+        if len(now) >= 2 * FEWEST_UNDATED and np.ptp(after - before) < np.log(2):
             least = thresholds.new_rows_factor
         if is_whole and not thresholds.series:
             least = thresholds.jump_factor
@@ -250,21 +183,3 @@ def _broken_series(
 def _log_sizes(cells: Cells, rows: Positions) -> Floats:
     numbers = np.abs(cells.numbers[rows])
     return np.log(numbers[np.isfinite(numbers) & (numbers > 0)])
-
-
-def _time_axis(rows: PairedRows) -> Floats | None:
-    """Return the old values of a date or a whole number by which the new rows come last.
-
-    They are negated if the new rows come first, as when a history is extended.
-    """
-    for column in sorted(rows.columns, key=lambda each: each.kind != "date"):
-        if column.kind != "date" and (column.kind != "number" or column.step != 1):
-            continue
-        for way in 1, -1:
-            old = np.nan_to_num(way * column.old.numbers, nan=-np.inf)
-            new = way * column.new.numbers[rows.added]
-            # A last date may be partly there. A number that others only equal is no time.
-            is_later = new >= old.max() if column.kind == "date" else new > old.max()
-            if is_later.mean() > 1 / 2 and np.isfinite(old[old < old.max()]).any():
-                return old
-    return None

@@ -5,10 +5,11 @@ from itertools import accumulate
 
 import numpy as np
 
+from drift.damage.arrivals import arrivals_of
 from drift.damage.common_rules import common_rule
 from drift.damage.groups import groupings_of
 from drift.damage.lost_groups import lost_groups
-from drift.damage.new_rows import arrivals_of, unlike_rows
+from drift.damage.new_rows import unlike_rows
 from drift.damage.repeats import repeated_rows
 from drift.damage.rows import Damage, PairedRows
 from drift.damage.spikes import spike
