@@ -51,10 +51,10 @@ def _differences(
     column: PairedColumn, arrival: Arrival, rows: PairedRows, thresholds: Thresholds
 ) -> Iterator[Difference]:
     for kind, has, share, words in _marks(column, arrival, thresholds):
-        was, hits = has(column.old), has(column.new)[arrival.new]
+        had, hits = has(column.old), has(column.new)[arrival.new]
         if hits.mean() >= share and hits.sum() >= thresholds.min_rows:
-            usual = (was[arrival.peers].sum() + 1 / 2) / (len(arrival.peers) + 1)
-            is_rare = max(usual, was[arrival.latest].mean()) < RARE * share
+            usual = (had[arrival.peers].sum() + 1 / 2) / (len(arrival.peers) + 1)
+            is_rare = max(usual, had[arrival.latest].mean()) < RARE * share
             if is_rare and _chance(usual, hits) < BY_CHANCE:
                 yield Difference(kind, words if share == FILLED else f"include some that {words}")
     if column.kind == "shape":

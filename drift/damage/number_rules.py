@@ -52,7 +52,7 @@ def _one_factor(
     sizeable = (ratios < 1 / SIZEABLE - _EXACT) | (ratios > SIZEABLE + _EXACT)
     for scaled in filter(np.any, (sizeable, np.isfinite(ratios))):
         # Of a sorted half that shares one ratio, the middle has it. Large numbers round best.
-        larger = scaled & (np.abs(new) >= np.median(np.abs(new[scaled])))
+        larger = scaled & (np.abs(new) >= np.quantile(np.abs(new[scaled]), 0.5, method="lower"))
         factor = float(np.quantile(ratios[larger], 0.5, method="lower"))
         is_unit = np.isclose(abs(np.log(abs(factor))), np.abs(np.log(SLIGHT)), 0, _EXACT / 2).any()
         is_close = np.ptp(old[scaled]) <= _SPREAD * np.abs(old[scaled]).max()
