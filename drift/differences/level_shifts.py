@@ -9,8 +9,6 @@ from drift.profiles.value_formats import is_date
 from drift.snapshot import Floats
 from drift.thresholds import Thresholds
 
-MOST = Thresholds.moved_share
-"""The share of rows that must jump, unless they jump by `EXTREME_FACTOR`."""
 EXTREME_FACTOR = 30
 """No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8
@@ -100,8 +98,7 @@ def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     if not (balance := abs(len(rose) - len(fell))):
         return None
     fold = np.median(max(rose, fell, key=len))
-    share = thresholds.moved_share if abs(fold) >= np.log(EXTREME_FACTOR) else MOST
-    enough = balance >= (share if on_same_rows else 1) * len(folds)
+    enough = balance >= (thresholds.moved_share if on_same_rows else 1) * len(folds)
     if abs(fold) < least or not (enough and thresholds.is_many(balance, len(folds))):
         return None
     times = number(round(np.exp(abs(fold)), 1))
@@ -120,6 +117,6 @@ def _offset(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     offset = float(np.median(new - old))
     spread = np.median(np.abs(old - np.median(old)))
     alike = np.abs(new - old - offset) <= abs(offset) / 100
-    if abs(offset) > max(spread / 2, pair.old.step) and alike.mean() >= MOST:
+    if abs(offset) > max(spread / 2, pair.old.step) and alike.mean() >= thresholds.moved_share:
         return f"all moved by {number(offset)}"
     return None

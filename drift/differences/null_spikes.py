@@ -67,9 +67,8 @@ def constant_spike(pair: ColumnPair, thresholds: Thresholds) -> ValueShift | Non
 
 
 def _share_to_take(pair: ColumnPair, value: int, others: float, thresholds: Thresholds) -> float:
-    if _is_next_period(pair, value):
-        return Thresholds.common_value_share
     is_rare = others >= 1 - _RARE and pair.old.distinct >= VARIED
+    is_rare = is_rare and not _is_next_period(pair, value)
     return thresholds.spike_share if is_rare else thresholds.common_value_share
 
 
