@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 import psycopg
@@ -111,11 +112,14 @@ class Relation:
     def freeze_rows(self) -> None:
         """Write the rows again, so that readers with older snapshots see them as they now stand."""
         copying, name = self.database.cursor().copy, self.name
-        with copying(sql.SQL("COPY {} TO STDOUT (FORMAT binary)").format(name)) as copy:
-            rows = b"".join(copy)
-        self.run("TRUNCATE ONLY {table}")
-        with copying(sql.SQL("COPY {} FROM STDIN (FORMAT binary, FREEZE)").format(name)) as copy:
-            copy.write(rows)
+        with TemporaryFile() as rows:
+            with copying(sql.SQL("COPY {} TO STDOUT (FORMAT binary)").format(name)) as out:
+                rows.writelines(out)
+            self.run("TRUNCATE ONLY {table}")
+            rows.seek(0)
+            with copying(sql.SQL("COPY {} FROM STDIN (FORMAT binary, FREEZE)").format(name)) as to:
+                while chunk := rows.read(2**20):
+                    to.write(chunk)
 
     def _first_column(self, query: str, **named: object) -> list[str]:
         return [text for (text,) in self.run(query, **named)]
