@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from data_package.canonical import canonical_rows
+from data_package.limits import retried_with_more_memory
 from data_package.sql import SqlRows, connect
 from data_package.staging import StagedTable, staged
 from descriptions import Column, Description
@@ -113,6 +114,7 @@ class Dataset:
         return SqlRows.of(self.table, self.rows)
 
     @cached_property
+    @retried_with_more_memory
     def values_digest(self) -> str:
         """A hash of the values that ignores the order of rows and columns."""
         if self.recorded_digest:

@@ -9,9 +9,10 @@ from asset_checks import Datasets
 from data_package.as_of import as_of, first_and_last_days
 from data_package.bundle import CheckedData, Plan
 from data_package.dataset import Dataset
+from data_package.limits import exhaustion_reported
 from data_package.publisher import Published, publish
 from data_package.refusals import FailedDataset, Held, Reason, Withheld
-from data_package.staging import exhaustion_reported, staged
+from data_package.staging import staged
 from descriptions import Description
 from drift import notify
 from ridescore_core import UserError

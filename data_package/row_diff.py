@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from data_package.dataset import Dataset
 from data_package.descriptor import RowChanges, RowGroup
-from data_package.sql import Connection, connect, parquet_scan, unpadded_text
-from ridescore_core import sql_text
-from table_io import Scratch
+from data_package.limits import retried_with_more_memory
+from data_package.sql import Connection, connect, parquet_scan, query_reader, unpadded_text
+from table_io import Scratch, Table, write_parquet
 
 CHANGE_KINDS = ("added", "removed", "changed")
 
@@ -100,14 +100,16 @@ class RowDiff:
         return RowChanges(**groups, changed_by_column=changed)
 
     @cached_property
+    @retried_with_more_memory
     def _file(self) -> Path:
         """The rows of `diff`, which are computed once."""
         path = self._scratch.path("diff.parquet")
         query = self._by_key() if self.key else self._by_content()
         with self._versions() as database:
             database.execute("SET preserve_insertion_order = false")
-            target = sql_text(path)
-            database.execute(f"COPY ({query}) TO {target} (ROW_GROUP_SIZE_BYTES '32MB')")
+            # DuckDB's own writer takes five times as long while a join fills its memory.
+            rows = query_reader(database, query)
+            write_parquet(Table(rows.schema, [lambda _: rows]), path)
         return path
 
     @contextmanager

@@ -4,51 +4,37 @@ Columns get aliases in SQL, so that no name from the data is ever part of a quer
 """
 
 import glob
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from data_package.limits import current_limits
 from data_package.staging import StagedTable, staged
-from ridescore_core import sql_text
+from ridescore_core import private_duckdb, sql_text
 from table_io import Table, decimal_text
 
 Connection = duckdb.DuckDBPyConnection
 
-MEMORY_LIMIT = "900MB"
-"""This leaves room within 2 GB for Python, and for the batches that pass through Arrow."""
-THREADS = min(os.cpu_count() or 1, 4)
-"""Each thread needs buffers of its own within the memory limit."""
-_BATCH_ROWS, _BATCH_CELLS = 32_768, 4_000_000
+_BATCH_CELLS = 4_000_000
 _MAX_DECIMAL_DIGITS = 38
 
 
 @contextmanager
 def connect() -> Iterator[Connection]:
-    """Yield an empty database that spills to a temporary folder and loads no extension."""
-    with TemporaryDirectory(prefix="ridescore-") as spill:
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "memory_limit": MEMORY_LIMIT,
-            "threads": THREADS,
-            "temp_directory": spill,
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-            "arrow_large_buffer_size": True,
-        }
-        with duckdb.connect(config=config) as database:
-            database.execute(
-                """SET enable_progress_bar = false; SET enable_geoparquet_conversion = false;
-                SET enable_external_file_cache = false; SET TimeZone = 'UTC'"""
-            )
-            yield database
+    """Yield an empty database, within the current limits."""
+    limits = current_limits()
+    with private_duckdb(
+        memory_limit=f"{limits.megabytes}MB", threads=limits.threads, arrow_large_buffer_size=True
+    ) as database:
+        yield database.execute(
+            "SET enable_geoparquet_conversion = false; SET enable_external_file_cache = false"
+        )
 
 
 def parquet_scan(path: Path) -> str:
@@ -57,9 +43,15 @@ def parquet_scan(path: Path) -> str:
     return f"read_parquet({pattern}, hive_partitioning = false, can_have_nan = true)"
 
 
+def query_reader(database: Connection, query: str) -> pa.RecordBatchReader:
+    result = database.sql(query)
+    rows = min(current_limits().batch_rows, _BATCH_CELLS // len(result.columns))
+    return result.to_arrow_reader(rows)
+
+
 def query_batches(database: Connection, query: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
     """Stream a query's result, with its columns given the schema's names and types."""
-    for batch in database.sql(query).to_arrow_reader(min(_BATCH_ROWS, _BATCH_CELLS // len(schema))):
+    for batch in query_reader(database, query):
         yield pa.record_batch(list(map(_from_sql, batch.columns, schema.types)), schema=schema)
 
 

@@ -1,18 +1,13 @@
 """Private Parquet copies of tables, which later changes to their sources do not affect."""
 
-import errno
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Self
 
-import duckdb
 import pyarrow as pa
 
-from ridescore_core import CannotRun
 from table_io import Part, Scratch, Table, open_parquet, write_parquet
 
 
@@ -41,25 +36,3 @@ def staged(table: Table) -> StagedTable:
 
 def _read(part: Part, _: Scratch | None, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
     yield from part(columns)
-
-
-@contextmanager
-def exhaustion_reported() -> Iterator[None]:
-    """Turn running out of memory or disk space into a plain error."""
-    try:
-        yield
-    except (MemoryError, OSError, duckdb.Error) as error:
-        # An error that DuckDB meets while streaming reaches us through Arrow, as text alone.
-        text = str(error)
-        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        if is_full or any(each in text for each in ("No space left", "max_temp_directory_size")):
-            raise CannotRun(
-                "The disk is full. Free some space where the package is written and in "
-                f"{tempfile.gettempdir()}, or set TMPDIR to a folder on a larger disk."
-            ) from None
-        if isinstance(error, MemoryError) or "Out of Memory" in text:
-            raise CannotRun(
-                "There is not enough memory. Working on a package takes up to 2 GB, or more if "
-                "its rows are very large."
-            ) from None
-        raise

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from asset_checks import check_table, example_text
 from data_package.dataset import digest_of
 from data_package.descriptor import DESCRIPTOR
+from data_package.limits import exhaustion_reported
 from data_package.location import on_disk
 from data_package.package import InvalidPackage, Package, open_package
-from data_package.staging import exhaustion_reported
 from data_package.stores.base import PathOrUrl
 from data_package.table_schema import table_schema
 from data_package.version import DRAFT

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from data_package.descriptor import Descriptor
+from data_package.limits import exhaustion_reported
 from data_package.package import Package
 from data_package.postgres.catalog import Schema
 from data_package.postgres.connection import require_postgis, transaction
@@ -16,7 +17,6 @@ from data_package.postgres.load_history import (
 )
 from data_package.postgres.table import SqlTable
 from data_package.postgres.table_changes import TableChanges, replace_tables
-from data_package.staging import exhaustion_reported
 from data_package.version import DRAFT
 from ridescore_core import CannotRun, DataError, printable
 

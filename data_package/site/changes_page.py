@@ -15,6 +15,7 @@ from data_package.cell_text import cell_texts, whole_texts
 from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor
 from data_package.joined import joined_columns, reachable, referenced_rows
+from data_package.limits import retried_with_more_memory
 from data_package.row_diff import CHANGE_KINDS, RowDiff
 from data_package.site.cards import address_columns, row_fragment
 from data_package.site.renderer import render
@@ -95,6 +96,7 @@ def _row_page(folder: str, package: Descriptor, dataset: Dataset) -> str | None:
     return f"../../{folder}/{MAP_PAGE if is_mapped and dataset.description.key else table}"
 
 
+@retried_with_more_memory
 def _write_rows(diff: RowDiff, path: Path, ranked_by: Column | None) -> None:
     """Write each differing row with its `change`, and each column as `old.x` and `new.x`.
 

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from data_package.cell_text import exact_text, plain_values, rounded_text
 from data_package.dataset import Dataset
 from data_package.descriptor import SchemaField
-from data_package.sql import THREADS, connect
+from data_package.limits import THREADS, retried_with_more_memory
+from data_package.sql import connect
 from data_package.summaries import ColumnSummary, summarize
 from descriptions import Value
 from table_io import Table
@@ -77,6 +78,7 @@ def _bar_chart(field: SchemaField, summary: ColumnSummary, dataset: Dataset) -> 
     return Chart(tuple(map(Bar, labels, counted["counts"].to_pylist())))
 
 
+@retried_with_more_memory
 def _commonest(dataset: Dataset, column: str, counted: pa.Table | None, rows: int) -> Chart:
     if counted is not None:
         distinct = len(counted)

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from data_package import archive, sql, staging
+from data_package import archive, limits, staging
 from data_package.dataset import Dataset
+from data_package.limits import exhaustion_reported
 from data_package.maps import features
 from data_package.site import spreadsheets
-from data_package.staging import exhaustion_reported
 from data_package.verifier import verify
 from descriptions import Description
 from ridescore_core import CannotRun
@@ -140,8 +140,22 @@ def test_an_archive_is_compressed_as_far_as_it_still_verifies(town, monkeypatch,
     assert len(verify(town.packages / "1.0.0.zip").datasets["streets"].rows.read()) == 3
 
 
+def test_rows_too_long_for_the_usual_memory_get_more(town, monkeypatch):
+    texts = [f"{n % 11_000:>2000}" for n in range(12_000)]
+    columns = column("n", "int64"), column("text", "string")
+    town.add_dataset("long", {"n": range(12_000), "text": texts}, *columns, key=["n"])
+    monkeypatch.setattr(limits, "MEGABYTES", 40)
+    town.publish()
+    town.set("long", "text", texts[::-1])
+    published = town.publish()
+    assert published.descriptor.changes[0].rows.changed_by_column == {"text": 12_000}
+    monkeypatch.undo()
+    assert verify(published.path).descriptor.digest == published.digest
+
+
 def test_running_out_of_memory_is_a_plain_error(monkeypatch):
-    monkeypatch.setattr(sql, "MEMORY_LIMIT", "1MB")
+    monkeypatch.setattr(limits, "MEGABYTES", 1)
+    monkeypatch.setattr(limits, "_machine_megabytes", lambda: 2)
     with pytest.raises(CannotRun, match="not enough memory"), exhaustion_reported():
         _ = dataset_of(pa.array(np.arange(300_000)[::-1])).values_digest
 
