@@ -18,6 +18,8 @@ MAX_GROUPS = 300
 """Whole numbers with more distinct values than this are taken for amounts, not for categories."""
 MAX_GROUPINGS = 40
 """Only this many columns divide the rows, so that the time for a wide table stays linear."""
+_FEW_DAYS = 31
+"""Times that fall on no more days than this are grouped by the hour."""
 FILLED = 0.9
 """A change fills a group if it touches this share of the rows."""
 BY_CHANCE = 1e-3
@@ -40,6 +42,7 @@ class Grouping:
     old: Positions
     new: Positions
     size: int
+    is_hourly: bool
 
     @property
     def is_dated(self) -> bool:
@@ -70,6 +73,8 @@ class Grouping:
     def label(self, first: int, last: int) -> str:
         rows = (int(np.argmax(self.codes == code)) for code in (first, last))
         ends = (self.column.label(row, not self.rows.in_old[row]) for row in rows)
+        if self.is_dated and not self.is_hourly:
+            ends = (re.sub(r" \d\d:\d\d$", "", end) for end in ends)
         return " to ".join(dict.fromkeys(ends))
 
 
@@ -118,15 +123,17 @@ def _grouping(column: PairedColumn, rows: PairedRows) -> Grouping | None:
         return None
     codes, numbers = np.concatenate(column.codes), np.arange(len(column.values), dtype=float)
     if column.kind != "text":
-        numbers[codes] = np.floor(np.append(column.old.numbers, column.new.numbers))
+        numbers[codes] = np.append(column.old.numbers, column.new.numbers)
     numbers[column.values == 0] = np.nan
+    is_hourly = column.kind == "date" and len(np.unique(np.floor(numbers))) <= _FEW_DAYS
+    numbers = np.floor(numbers * 24 + 1e-6 if is_hourly else numbers)
     distinct = np.unique(numbers[np.isfinite(numbers)])
     old, new = np.split(np.searchsorted(distinct, numbers)[codes], 2)
     had = old[old < len(distinct)]
     groups = np.count_nonzero(np.bincount(had))
     is_category = groups <= len(had) / 3 and (column.kind == "text" or groups <= MAX_GROUPS)
     if groups > 1 and (column.kind == "date" or is_category):
-        return Grouping(column, rows, old, new, len(distinct))
+        return Grouping(column, rows, old, new, len(distinct), is_hourly)
     return None
 
 

@@ -100,28 +100,33 @@ def _jumps(
 ) -> Iterator[Rule]:
     """Yield numbers that jumped one way. They share no exact factor if they were also revised."""
     least, nearly = np.log([thresholds.jump_factor, _NEARLY * thresholds.jump_factor])
-    sizes = np.fmax(np.abs(column.old.numbers), np.abs(column.new.numbers))
+    old, new = np.abs(column.old.numbers), np.abs(column.new.numbers)
+    is_precise = np.fmax(old, new) >= FINE * column.step
     for word, sign in ("larger", 1), ("smaller", -1):
         way, words = sign * folds, f"became far {word}"
         if not (jumped := way >= nearly).any():
             continue
         # Figures of the day jump both ways, so only the balance counts.
         opposite = np.mean(way[among] <= -nearly)
-        precise = np.where(sizes >= FINE * column.step, way, np.nan)
-        fold, alike = _cluster(precise, nearly)
+        fold, alike = _cluster(np.where(is_precise, way, np.nan), nearly)
         fewest = FEWEST_VALUES if fold >= np.log(EXTREME_FACTOR) else VARIED
         # A whole column may grow by more than a part of it may pull away from the rest.
         is_far = fold >= least or alike.sum() <= MOST * among.sum()
         if is_far and count_distinct(column.old.hashes[alike]) >= fewest:
             factor = float(f"{np.exp(sign * fold):.2g}")
-            yield Rule(
-                "level", alike, among, thresholds.rule_share + opposite, words, times(fold), factor
-            )
+            share = thresholds.rule_share + opposite
+            yield Rule("level", alike, among & is_precise, share, words, times(fold), factor)
         fold = np.median(way[jumped])
-        is_growth = fold < np.log(MOST_GROWTH) and rows.have_grown
-        if fold >= least and jumped.sum() >= FEWEST_NUMBERS and not is_growth:
+        may_be_growth = fold < np.log(MOST_GROWTH)
+        if (
+            fold >= least
+            and jumped.sum() >= FEWEST_NUMBERS
+            and not (may_be_growth and rows.have_grown)
+        ):
             share = (thresholds if fold >= np.log(EXTREME_FACTOR) else Thresholds).moved_share
-            yield Rule("level", jumped, among, share + opposite, words, times(fold), is_loose=True)
+            # The ratios of unrelated numbers vary more than the numbers themselves do.
+            is_loose = may_be_growth or way[jumped].std() >= np.log(old[jumped]).std()
+            yield Rule("level", jumped, among, share + opposite, words, times(fold), None, is_loose)
 
 
 def _cluster(folds: Floats, least: float) -> tuple[float, Mask]:

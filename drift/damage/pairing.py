@@ -1,8 +1,8 @@
 """Put the rows of two versions of a table side by side, with or without a key."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from drift.profiling import inferred_key
 from drift.snapshot import Floats, Positions
 from table_io import Table, count_distinct
 
-_EPOCH = date(1970, 1, 1)
+_EPOCH = datetime(1970, 1, 1)
 _NUMBERS_TRIED = 300
 
 
@@ -49,6 +49,17 @@ def paired_rows(
         return was, now, {n: read_alike(was.columns[n], now.columns[n]) for n in old_names}
 
     was, now, columns = drawn(key)
+    # Fractions get revised, and only now is it known which texts spell them.
+    whole = [
+        name
+        for name, each in columns.items()
+        if each.kind != "number" or not (each.old.numbers % 1 > 0).any()
+    ]
+    if not (is_declared or set(key) <= set(whole)) and (
+        better := inferred_key(old.projected(whole))
+    ):
+        key = better
+        was, now, columns = drawn(key)
     if size > room and not series and (by := _apart_from_changed_key(columns, key)):
         was, now, columns = drawn(by)
     joins = Joins(columns, len(was.weights), len(now.weights))
@@ -73,14 +84,12 @@ def _paired(name: str, column: ColumnVersions, boxes: Floats, *rows: Positions) 
     def label(row: int, is_new: bool) -> str:
         day, value = cells[is_new].numbers[row], column.values[is_new][rows[is_new][row]]
         if kind == "date" and 1 <= day + _EPOCH.toordinal() < date.max.toordinal():
-            return str(_EPOCH + timedelta(np.floor(day)))
-        if not value.is_valid or pa.types.is_timestamp(value.type):
-            return "one value"
-        return (
-            repr(str(value))
-            if isinstance(value, pa.StringScalar)
-            else str(value).removesuffix(".0")
-        )
+            moment = _EPOCH + timedelta(seconds=round(day * 86_400))
+            return moment.isoformat(" ", "minutes").removesuffix(" 00:00")
+        if isinstance(value, pa.StringScalar) and value.is_valid:
+            return repr(str(value))
+        is_shown = value.is_valid and not pa.types.is_timestamp(value.type)
+        return str(value).removesuffix(".0") if is_shown else "one value"
 
     step, numbers = 0.0, column.new.numbers[np.isfinite(column.new.numbers)]
     if kind == "number":
@@ -95,10 +104,15 @@ def _paired(name: str, column: ColumnVersions, boxes: Floats, *rows: Positions) 
 
 def _renamed(table: Table, old_names: Mapping[str, str]) -> Table:
     """Return the columns of the earlier table under their later names."""
-    names, earlier = list(old_names), list(old_names.values())
+
+    def part(names: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+        earlier = [old_names[name] for name in names or old_names]
+        for batch in table.batches(earlier):
+            yield batch.select(earlier).rename_columns(list(names or old_names))
+
     return Table(
         pa.schema(table.schema.field(was).with_name(name) for name, was in old_names.items()),
-        [lambda _: (each.select(earlier).rename_columns(names) for each in table.batches(earlier))],
+        [part],
         {name: table.geometry[was] for name, was in old_names.items() if was in table.geometry},
     )
 

@@ -26,6 +26,7 @@ MONTH = 30.4375
 """The days in a month, which is all that a snapshot keeps of a date."""
 _SERIAL_SPAN = 1.2
 """Row numbers span this many times their count, as some rows get deleted."""
+_GROWN = 1.8
 _MOST_CHANGED = 20
 _FEWEST_CHANGED = 3
 """A swap or a derived column changes two columns at once, so daily figures are at least three."""
@@ -136,10 +137,10 @@ class PairedRows:
 
     @cached_property
     def have_grown(self) -> bool:
-        """Whether most figures changed, and several one way by half or more, as in an epidemic."""
+        """Whether most figures changed, and several by nearly double, as in an epidemic."""
         ratios = (c.new.numbers / c.old.numbers for c in self.most_changed)
         middles = (np.median(known) for each in ratios if len(known := each[each > 0]))
-        jumped = sum(max(middle, 1 / middle) >= 1.5 for middle in middles)
+        jumped = sum(max(middle, 1 / middle) >= _GROWN for middle in middles)
         return not self.is_steady and bool(jumped >= 2)
 
     def counted(self, rows: Mask) -> str:

@@ -124,6 +124,23 @@ class TestSeveralColumnsThatJump:
         assert self.jumped(2, 9) == ""
 
 
+def test_the_last_hours_of_a_few_days():
+    before = BASE.assign(day=BASE.day[0] + pd.to_timedelta(BASE.index // 20, "h"))
+    assert (
+        details(before, before[:1940])
+        == "day: 2024-01-05 01:00 to 2024-01-05 03:00 had 60 rows, now none"
+    )
+
+
+def test_revised_numbers_that_are_written_as_text_are_no_key():
+    def table(amounts):
+        texts = amounts.round(6).astype(str)
+        return pd.DataFrame({"amount": texts, "day": BASE.day, "till": BASE.index % 5})
+
+    amounts = pd.Series(noise(1, 99))
+    assert "600 rows were multiplied" in details(table(amounts), table(amounts * (1 + SOME)))
+
+
 def test_a_reading_that_is_taken_anew_is_no_shuffle():
     before, after = (BASE.assign(heat=noise(0, 30, seed).round(1)) for seed in (1, 2))
     assert details(before, after) == ""
