@@ -1,5 +1,6 @@
 """Detect a category or a period that has next to no rows left, as when a partition is lost."""
 
+import re
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -23,7 +24,9 @@ def lost_groups(
 
     In a `relabelled` column, rows that only took another label are not lost.
     """
-    losses = (_lost(each, thresholds, each.column.name in relabelled) for each in groupings)
+    dated = [g for g in groupings if g.is_dated and g.rows.kept.any() and g.rows.added.any()]
+    early = np.any([each.old < each.new.min() for each in dated], axis=0)
+    losses = (_lost(each, early, thresholds, each.column.name in relabelled) for each in groupings)
     named: Mask | bool = False
     for rows, damage in sorted(filter(None, losses), key=lambda loss: -loss[0].sum()):
         if (rows & named).sum() < rows.sum() / 2:
@@ -32,8 +35,9 @@ def lost_groups(
 
 
 def _lost(
-    grouping: Grouping, thresholds: Thresholds, relabelled: bool
+    grouping: Grouping, early: Mask, thresholds: Thresholds, relabelled: bool
 ) -> tuple[Mask, Damage] | None:
+    """Return the lost rows and their sign. `early` rows lie before all the new version's dates."""
     rows, column = grouping.rows, grouping.column
     was, sizes = grouping.sizes(rows.in_old), grouping.sizes(rows.in_old, weighted=True)
     now = np.bincount(grouping.new, minlength=grouping.size + 1)[:-1]
@@ -74,9 +78,12 @@ def _lost(
 
     def rolled_off(code: int) -> bool:
         """Whether the group is among the earliest, which leave a rolling window."""
+        label = grouping.label(code, code)
+        is_date_part = not re.search(r"[^\W\d]", without_numbers(label))
+        if is_date_part and not (grouping.group(code, code).rows & rows.in_old & ~early).any():
+            return True
         if column.kind != "text":
             return code < stayed[0] and (grouping.is_dated or came.max(initial=0) > stayed[-1])
-        label = grouping.label(code, code)
         others = [*stayed[:MAX_GROUPS], *came[:1]]
         return len(came) > 0 and all(is_successor(grouping.label(n, n), label) for n in others)
 

@@ -50,16 +50,13 @@ def paired_rows(
 
     was, now, columns = drawn(key)
     # Fractions get revised, and only now is it known which texts spell them.
-    whole = [
-        name
-        for name, each in columns.items()
-        if each.kind != "number" or not (each.old.numbers % 1 > 0).any()
-    ]
-    if not (is_declared or set(key) <= set(whole)) and (
-        better := inferred_key(old.projected(whole))
-    ):
-        key = better
-        was, now, columns = drawn(key)
+    fractions = {
+        n for n, c in columns.items() if c.kind == "number" and (c.old.numbers % 1 > 0).any()
+    }
+    if not is_declared and fractions.intersection(key):
+        rest = [name for name in columns if name not in fractions and name not in old.geometry]
+        if better := inferred_key(old.projected(rest)):
+            was, now, columns = drawn(key := better)
     if size > room and not series and (by := _apart_from_changed_key(columns, key)):
         was, now, columns = drawn(by)
     joins = Joins(columns, len(was.weights), len(now.weights))

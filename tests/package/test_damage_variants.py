@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import shapely
 
 from data_package.hold_rules import HOLD_THRESHOLDS
 from drift.damage import samples
@@ -130,6 +131,22 @@ def test_the_last_hours_of_a_few_days():
         details(before, before[:1940])
         == "day: 2024-01-05 01:00 to 2024-01-05 03:00 had 60 rows, now none"
     )
+
+
+def test_a_part_of_the_date_may_leave_a_rolling_window():
+    table = sales(300).assign(date=lambda t: t.day.dt.day)
+    assert details(table[100:170], table[115:185]) == ""
+    assert "now none" in details(table[100:170], table[115:185].query("date != 28"))
+
+
+def test_shapes_are_no_key_where_the_other_columns_are_fractions():
+    def table(east):
+        shapes = shapely.to_wkb(shapely.points(noise(4, 5) + east, 50))
+        return Table.of(pa.table({"at": noise(0, 9, 2), "shape": shapes}), {"shape": "EPSG:4326"})
+
+    rows = paired_rows(table(0), table(0.01), {"at": "at", "shape": "shape"}, len(BASE))
+    [found] = damage_in_rows(rows, HOLD_THRESHOLDS, ())
+    assert found.reason == "2,000 rows have shapes that moved"
 
 
 def test_revised_numbers_that_are_written_as_text_are_no_key():

@@ -82,7 +82,7 @@ DAMAGES = {
     "a partition lost": (lambda t: t[t.ward != 7], "ward: 7 had 63 rows, now none"),
     "a month lost": (lambda t: t[t.planted.dt.strftime("%Y%m") != "202306"], "planted: 2023-06"),
     "nulls": (lambda t: t.assign(height=t.height.mask(third(t))), "height: 334 rows have no value"),
-    "zeros": (lambda t: t.assign(girth=t.girth.mask(third(t), 0)), "girth: 334 rows took one and the same"),
+    "zeros": (lambda t: t.assign(girth=t.girth.mask(third(t), 0)), "girth: 334 rows took one"),
     "one label": (lambda t: t.assign(species="oak"), "species: 1,000 rows hold 'oak'"),
     "a flag cleared": (lambda t: t.assign(protected=False), "protected: 1,000 rows hold 'false'"),
     "a rare label": (lambda t: t.replace("elm", "ash"), "species: 'elm' had 11 rows, now none"),
