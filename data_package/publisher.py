@@ -4,9 +4,11 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from data_package.archive import write_archive
@@ -220,20 +222,21 @@ def _write(
     if not written:
         descriptor = read_descriptor(path)
     else:
-        with store.commit() as staged:
+        with store.commit() as staged, ThreadPoolExecutor(1) as thread:
             folder = staged / name
             folder.mkdir()
             write_package(
                 folder, checked, info, os.path.relpath(packages or store.local, path), name
             )
             descriptor = read_descriptor(folder)
+            archives = [] if info.version == DRAFT else [staged / f"{name}.zip"]
+            zipping = thread.map(partial(write_archive, folder), archives)
             if info.previous:
                 before = descriptor_in(store, info.previous)
                 write_changes_page(
                     staged / CHANGES / name, name, descriptor, before, checked, diffs
                 )
-            if info.version != DRAFT:
-                write_archive(folder, staged / f"{name}.zip")
+            list(zipping)
     return Published(descriptor, store.at(name), descriptor.reasons, written)
 
 

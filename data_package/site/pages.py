@@ -1,6 +1,7 @@
 """Write a package's README, pages and spreadsheets, and the index pages of the packages folder."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, time
 from pathlib import Path
 from uuid import NAMESPACE_URL, uuid5
@@ -43,6 +44,26 @@ def write_pages(
     path_to_index: str,
     folder_name: str,
 ) -> None:
+    with ThreadPoolExecutor(1) as thread:
+        charts = thread.map(
+            lambda each: (each.name, charts_of(each.table_schema.fields, datasets[each.name])),
+            package.resources,
+        )
+        values = _write_rows(folder, package, manifest, datasets, path_to_index, folder_name)
+        values["charts"] = dict(charts)
+    for name in ("README.md", "index.html"):
+        (folder / name).write_bytes(render(name, **values))
+
+
+def _write_rows(
+    folder: Path,
+    package: Descriptor,
+    manifest: Manifest,
+    datasets: Mapping[str, Dataset],
+    path_to_index: str,
+    folder_name: str,
+) -> dict[str, object]:
+    """Write the spreadsheets, the tables and the map, and return the values for the templates."""
     features = features_in(datasets)
     main_map = Map.of(manifest.map, datasets, features) if manifest.map else None
     csv = {}
@@ -69,15 +90,10 @@ def write_pages(
             name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
             for name, each in features.items()
         },
-        "charts": {
-            each.name: charts_of(each.table_schema.fields, datasets[each.name])
-            for each in package.resources
-        },
         "table_page": table_page,
     }
     browsable = write_row_pages(folder, package, datasets, manifest.map, main_map, values)
-    for name in ("README.md", "index.html"):
-        (folder / name).write_bytes(render(name, browsable=browsable, **values))
+    return values | {"browsable": browsable}
 
 
 def index_pages(index: Index, newest: Descriptor | None) -> dict[str, bytes]:
