@@ -9,11 +9,10 @@ import numpy as np
 from drift.changes import ShiftKind
 from drift.damage.arrivals import FEWEST_UNDATED, Arrival
 from drift.damage.groups import BY_CHANCE, FILLED
-from drift.damage.number_rules import point, times
+from drift.damage.number_rules import EXTREME_FACTOR, point, times
 from drift.damage.rows import Cells, Damage, Mask, PairedColumn, PairedRows, commonest
 from drift.differences.column_pair import FEWEST_NUMBERS, VARIED
 from drift.differences.examples import number
-from drift.differences.level_shifts import EXTREME_FACTOR
 from drift.differences.units import SIZEABLE, conversion_between
 from drift.profiles.traits import GARBLED, LENGTH, ZERO_PADDED
 from drift.snapshot import Floats, Positions

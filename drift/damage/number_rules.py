@@ -8,7 +8,7 @@ from drift.damage.rows import MONTH, Mask, PairedColumn, PairedRows, commonest
 from drift.damage.rule import MOST, Rule
 from drift.differences.column_pair import FEWEST_NUMBERS, FEWEST_VALUES, VARIED
 from drift.differences.examples import number
-from drift.differences.level_shifts import EXTREME_FACTOR, MOST_GROWTH
+from drift.differences.level_shifts import MOST_GROWTH
 from drift.differences.units import FINE, SIZEABLE, SLIGHT
 from drift.profiles.traits import UNKNOWN, WEEK
 from drift.snapshot import Floats
@@ -16,6 +16,8 @@ from drift.thresholds import Thresholds
 from ridescore_core import counted
 from table_io import count_distinct
 
+EXTREME_FACTOR = 30
+"""No revision makes a number this many times larger or smaller."""
 _EXACT = 1e-3
 _SPREAD = 0.05
 """Numbers that lie closer together, as large ids do, fit a factor when they are only offset."""

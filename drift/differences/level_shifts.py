@@ -9,8 +9,6 @@ from drift.profiles.value_formats import is_date
 from drift.snapshot import Floats
 from drift.thresholds import Thresholds
 
-EXTREME_FACTOR = 30
-"""No revision makes a number this many times larger or smaller."""
 _NEARLY = 0.8
 """A row counts as having jumped from this share of the required factor."""
 _UNEVEN = 1.35
@@ -89,8 +87,8 @@ def _jump(pair: ColumnPair, thresholds: Thresholds) -> str | None:
     folds, on_same_rows = _folds(pair)
     if thresholds.series and not on_same_rows:
         return None
-    # A column of one number may count the editions, from 1 to 3.
-    least = np.log(thresholds.jump_factor if pair.old.distinct > 1 else EXTREME_FACTOR)
+    # A column of one number may count the editions, or go from day 31 or week 52 to 1.
+    least = np.log(thresholds.jump_factor if pair.old.distinct > 1 else MOST_GROWTH)
     # Quantiles show less than rows, so each of them must have jumped.
     jumped = np.abs(folds) >= least + np.log(_NEARLY) * on_same_rows
     rose, fell = folds[jumped & (folds > 0)], folds[jumped & (folds < 0)]

@@ -75,6 +75,7 @@ class TestOrdinaryRefreshes:
             pytest.param(BASE.block.where(ROW < 4, "-"), "-", id="a few notes among dashes went"),
             pytest.param(ROW * (ROW % 75 == 0), 0, id="a rare event did not happen"),
             pytest.param(1, 3, id="an edition"),
+            pytest.param(52, 1, id="the first week of a new year"),
             pytest.param("alice", "bob", id="the last editor"),
             pytest.param(BASE.block.str[::-1], streets(seed=1).block, id="global ids"),
             pytest.param(
