@@ -6,7 +6,7 @@ import numpy as np
 
 from drift.damage.groups import Grouping, filled_group
 from drift.damage.new_rows import RARE
-from drift.damage.number_rules import date_rules, number_rules, shape_rules
+from drift.damage.number_rules import are_close, date_rules, number_rules, shape_rules
 from drift.damage.rows import Damage, Mask, PairedColumn, PairedRows, commonest
 from drift.damage.rule import MOST, Rule
 from drift.damage.text_rules import recoded, spoiled_text
@@ -62,8 +62,10 @@ def _rules(
     hit = changed & (new.hashes == commonest(new.hashes[changed]))
     if column.kind != "date":
         yield from _flooded(column, rows, filled, hit, thresholds)
-    # Numbers that became one and the same did not change their sign or size.
-    moved = changed & ~hit if count_distinct(old.hashes[hit]) >= FEWEST_NUMBERS else changed
+    # Numbers that became one and the same did not change their size, unless they were rounded.
+    is_flood = count_distinct(old.hashes[hit]) >= FEWEST_NUMBERS
+    is_rounding = column.kind == "number" and are_close(old.numbers[hit])
+    moved = changed & ~hit if is_flood and not is_rounding else changed
     if column.kind == "shape":
         yield from shape_rules(column, thresholds)
     elif column.kind == "date":

@@ -46,6 +46,10 @@ def number_rules(
         yield from _jumps(column, rows, np.log(np.abs(ratios)), among, thresholds)
 
 
+def are_close(numbers: Floats) -> bool:
+    return bool(np.ptp(numbers) <= _SPREAD * np.abs(numbers).max())
+
+
 def _one_factor(
     column: PairedColumn, ratios: Floats, among: Mask, thresholds: Thresholds
 ) -> Iterator[Rule]:
@@ -57,8 +61,7 @@ def _one_factor(
         larger = scaled & (np.abs(new) >= np.quantile(np.abs(new[scaled]), 0.5, method="lower"))
         factor = float(np.quantile(ratios[larger], 0.5, method="lower"))
         is_unit = np.isclose(abs(np.log(abs(factor))), np.abs(np.log(SLIGHT)), 0, _EXACT / 2).any()
-        is_close = np.ptp(old[scaled]) <= _SPREAD * np.abs(old[scaled]).max()
-        error = (_EXACT**2 if is_close else _EXACT) * np.abs(new)
+        error = (_EXACT**2 if are_close(old[scaled]) else _EXACT) * np.abs(new)
         hit = np.isfinite(ratios) & (np.abs(new - old * factor) <= error + column.step / 2)
         # Small numbers fit any factor within their rounding, unless they fit it exactly.
         is_precise = np.abs(new) >= FINE * column.step

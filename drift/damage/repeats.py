@@ -37,7 +37,9 @@ def repeated_rows(
         is_all_growth = surplus >= min(MOSTLY_DISTINCT * (after - before), after / 2)
         # Rows that are alike by chance grow with the square of the count.
         by_chance = (alike * before + (1 if is_all_growth else _UNSEEN)) * (after / before) ** 2
-        return repeats, surplus if surplus >= by_chance and 1 - alike >= MOSTLY_DISTINCT else 0
+        # Far more copies than added rows come of a column that lost its values.
+        is_copied = by_chance <= surplus <= 2 * rows.weights[rows.added].sum()
+        return repeats, surplus if is_copied and 1 - alike >= MOSTLY_DISTINCT else 0
 
     # A new period or category may well have the figures of another.
     labels = {each.column.name for each in groupings}

@@ -181,3 +181,16 @@ def test_a_lost_group_is_named_beside_the_lost_rows():
         f"sales: 2,000 rows became {(~ALBA).sum():,}",
         f"sales: region: 1 group had {ALBA.sum()} rows, now none",
     ]
+
+
+def test_a_group_that_is_divided_and_then_rounded_is_named():
+    before = BASE.assign(amount=noise(55, 65))
+    after = before.assign(amount=before.amount.mask(ALBA, (before.amount / 100).round(2)))
+    assert f"amount: {ALBA.sum()} {IN_ALBA}" in details(before, after)
+
+
+def test_rows_that_an_emptied_column_leaves_alike_are_no_copies():
+    before = pd.DataFrame({"year": BASE.index // 200, "who": BASE.index % 200, "pay": noise(1, 9)})
+    after = before.assign(pay=np.nan)
+    found = details(before[:1800], after, ["year", "who"])
+    assert ("no value" in found, "repeat" in found) == (True, False)
