@@ -16,7 +16,7 @@ from ridescore_core import CannotRun
 P = ParamSpec("P")
 T = TypeVar("T")
 
-MEGABYTES = 900
+MEGABYTES = 1200
 """This leaves room within 2 GB for Python, and for the batches that pass through Arrow."""
 THREADS = min(os.cpu_count() or 1, 4)
 """Each thread needs buffers of its own within the memory limit."""
