@@ -45,55 +45,42 @@ def write_pages(
     folder_name: str,
 ) -> None:
     with ThreadPoolExecutor(1) as thread:
-        charts = thread.map(
-            lambda each: (each.name, charts_of(each.table_schema.fields, datasets[each.name])),
-            package.resources,
-        )
-        values = _write_rows(folder, package, manifest, datasets, path_to_index, folder_name)
-        values["charts"] = dict(charts)
+        charts = {
+            each.name: thread.submit(charts_of, each.table_schema.fields, datasets[each.name])
+            for each in package.resources
+        }
+        features = features_in(datasets)
+        main_map = Map.of(manifest.map, datasets, features) if manifest.map else None
+        csv, joined_csv = {}, None
+        for name, dataset in datasets.items():
+            main = features[name].column if name in features else None
+            path = csv_path(package, name)
+            if write_spreadsheet(folder / path, dataset.rows, dataset.row_count, main):
+                csv[name] = path
+        if main_map:
+            path = csv_path(package, unused_name(f"{main_map.dataset.name}-joined", datasets))
+            joined_csv = path if write_joined_spreadsheet(folder / path, main_map) else None
+        values = {
+            "package": package,
+            "manifest": manifest,
+            "datasets": datasets,
+            "path_to_index": path_to_index,
+            "map": main_map,
+            "changed_rows": f"../changes/{folder_name}/index.html",
+            "csv": csv,
+            "joined_csv": joined_csv,
+            "markup": None if package.draft_because else dataset_markup(package, csv.values()),
+            "opening_lines": opening_lines,
+            "thumbnails": {
+                name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
+                for name, each in features.items()
+            },
+            "table_page": table_page,
+        }
+        browsable = write_row_pages(folder, package, datasets, manifest.map, main_map, values)
+    values["charts"] = {name: each.result() for name, each in charts.items()}
     for name in ("README.md", "index.html"):
-        (folder / name).write_bytes(render(name, **values))
-
-
-def _write_rows(
-    folder: Path,
-    package: Descriptor,
-    manifest: Manifest,
-    datasets: Mapping[str, Dataset],
-    path_to_index: str,
-    folder_name: str,
-) -> dict[str, object]:
-    """Write the spreadsheets, the tables and the map, and return the values for the templates."""
-    features = features_in(datasets)
-    main_map = Map.of(manifest.map, datasets, features) if manifest.map else None
-    csv = {}
-    for name, dataset in datasets.items():
-        path, main = csv_path(package, name), features[name].column if name in features else None
-        if write_spreadsheet(folder / path, dataset.rows, dataset.row_count, main):
-            csv[name] = path
-    joined_csv = None
-    if main_map:
-        path = csv_path(package, unused_name(f"{main_map.dataset.name}-joined", datasets))
-        joined_csv = path if write_joined_spreadsheet(folder / path, main_map) else None
-    values = {
-        "package": package,
-        "manifest": manifest,
-        "datasets": datasets,
-        "path_to_index": path_to_index,
-        "map": main_map,
-        "changed_rows": f"../changes/{folder_name}/index.html",
-        "csv": csv,
-        "joined_csv": joined_csv,
-        "markup": None if package.draft_because else dataset_markup(package, csv.values()),
-        "opening_lines": opening_lines,
-        "thumbnails": {
-            name: data_url(plain_png(each.paths, THUMBNAIL_PIXELS))
-            for name, each in features.items()
-        },
-        "table_page": table_page,
-    }
-    browsable = write_row_pages(folder, package, datasets, manifest.map, main_map, values)
-    return values | {"browsable": browsable}
+        (folder / name).write_bytes(render(name, browsable=browsable, **values))
 
 
 def index_pages(index: Index, newest: Descriptor | None) -> dict[str, bytes]:
