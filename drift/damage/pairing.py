@@ -20,6 +20,7 @@ from table_io import Table, count_distinct
 
 _EPOCH = datetime(1970, 1, 1)
 _NUMBERS_TRIED = 300
+_BRACKETS = ({"{}"}, {"[]"}, {"{}", "[]"})
 
 
 def paired_rows(
@@ -94,9 +95,10 @@ def _paired(name: str, column: ColumnVersions, boxes: Floats, *rows: Positions) 
     elif np.isfinite(boxes).any():
         step = least_move(boxes, float(np.nanmedian(np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T))))
     texts = some_texts(column.values[0])
-    return PairedColumn(
-        name, kind, *cells, step, label, kind == "date" or bool(texts), are_prose(texts)
-    )
+    # Values that are still whole JSON were not cut short, whatever their lengths.
+    is_json = {text[:1] + text[-1:] for text in some_texts(column.values[1])} in _BRACKETS
+    has_traits = kind == "date" or (bool(texts) and not is_json)
+    return PairedColumn(name, kind, *cells, step, label, has_traits, are_prose(texts))
 
 
 def _renamed(table: Table, old_names: Mapping[str, str]) -> Table:
