@@ -19,8 +19,9 @@ import pyarrow.compute as pc
 
 from data_package.canonical import canonical_rows
 from data_package.limits import retried_with_more_memory
-from data_package.sql import SqlRows, connect
+from data_package.sql import SqlRows
 from data_package.staging import StagedTable, staged
+from data_package.summaries import ColumnSummary, summarize
 from descriptions import Column, Description
 from drift import Counts
 from table_io import Table, content_digest, crs_name
@@ -101,13 +102,14 @@ class Dataset:
     @cached_property
     def counts(self) -> Counts:
         """The number of rows, and of each column's values."""
-        aliases = {name: f"c{n}" for n, name in enumerate(self.rows.schema.names)}
-        counted = ", ".join(f"count({alias})" for alias in aliases.values())
-        with connect() as database:
-            [filled] = database.sql(
-                f"SELECT {counted} FROM ({self.sql.select(aliases)})"
-            ).fetchall()
-        return Counts(self.row_count, dict(zip(aliases, filled, strict=True)))
+        rows = self.row_count
+        return Counts(rows, {name: rows - each.nulls for name, each in self.summaries.items()})
+
+    @cached_property
+    def summaries(self) -> dict[str, ColumnSummary]:
+        """Each column's summary. Decimals count as floats, unless their `values` are listed."""
+        inexact = {c.name for c in self.columns if c.type == "decimal" and not c.values}
+        return summarize(self.rows.converted(lambda n, v: v.cast("float64") if n in inexact else v))
 
     @cached_property
     def sql(self) -> SqlRows:

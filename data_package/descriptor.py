@@ -215,7 +215,7 @@ class Descriptor(JsonModel):
     map: dict[str, Any] | None = Field(None, alias="ridescore:map")
     fact_labels: dict[str, Any] | None = Field(None, alias="ridescore:fact_labels")
     accepted: Hold | None = Field(None, alias="ridescore:accepted")
-    # Each dataset's counts in the versions before this one, since a hold was last accepted.
+    # Each dataset's counts in this version and those before, since a hold was last accepted.
     past: dict[str, tuple[PastCounts, ...]] | None = Field(None, alias="ridescore:past")
     files: dict[str, Hash] = Field(alias="ridescore:files")
     resources: tuple[DatasetEntry, ...] = Field(min_length=1)

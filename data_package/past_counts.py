@@ -5,6 +5,7 @@ Each descriptor carries them forward, so the newest package is all that a machin
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from data_package.dataset import Dataset
 from data_package.descriptor import Descriptor, PastCounts
 from data_package.inventory import descriptor_in
 from data_package.package import Package
@@ -19,25 +20,27 @@ def past_counts(store: Store, newest: Package | None) -> dict[str, list[Counts]]
     """Return each dataset's counts since a hold was last accepted, ending with the newest's."""
     if newest is None:
         return {}
-    carried = newest.descriptor.past
-    earlier = list(_earlier(store, newest.descriptor)) if carried is None else []
+    if carried := newest.descriptor.past:
+        return {name: [Counts(c.rows, c.filled) for c in each] for name, each in carried.items()}
+    earlier = list(_earlier(store, newest.descriptor))
     found = {}
     for name, dataset in newest.datasets.items():
         # An earlier release recorded rows and no nulls, so its columns count as never filled.
         rows = [each.rows for d in reversed(earlier) for each in d.resources if each.name == name]
-        found[name] = [
-            *(Counts(count, {}) for count in rows),
-            *(Counts(each.rows, each.filled) for each in (carried or {}).get(name, ())),
-            dataset.counts,
-        ]
+        found[name] = [*(Counts(count, {}) for count in rows), dataset.counts]
     return found
 
 
-def to_carry(past: Mapping[str, Sequence[Counts]]) -> dict[str, tuple[PastCounts, ...]]:
-    """Return the counts as the next version's descriptor records them."""
+def to_carry(
+    past: Mapping[str, Sequence[Counts]], datasets: Mapping[str, Dataset]
+) -> dict[str, tuple[PastCounts, ...]]:
+    """Return the counts that a new version's descriptor records, which end with its own."""
     return {
-        name: tuple(PastCounts(rows=c.rows, filled=c.filled) for c in counts[1 - MAX_VERSIONS :])
-        for name, counts in past.items()
+        name: tuple(
+            PastCounts(rows=each.rows, filled=each.filled)
+            for each in [*past.get(name, ()), dataset.counts][-MAX_VERSIONS:]
+        )
+        for name, dataset in datasets.items()
     }
 
 

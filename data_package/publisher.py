@@ -95,10 +95,13 @@ def dry_run(checked: CheckedData) -> tuple[str, ...]:
 
 def _publish(store: WritableStore, checked: CheckedData) -> tuple[Published, list[Release]]:
     """Return the outcome, and the releases that the index must list."""
-    with _history(store, checked.plan) as (newest, issued):
+    with _history(store, checked.plan) as (newest, issued), ThreadPoolExecutor(1) as thread:
+        # The hold and the pages need these, and the sort leaves a core partly idle.
+        thread.map(lambda dataset: dataset.summaries, checked.datasets.values())
         releases = list(issued.releases.values())
         diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
         info = _decide_version(store, checked, newest, issued, diffs)
+        thread.shutdown(cancel_futures=True)
         if newest and info.version == info.previous:
             unmoved = (f"nothing changed since {info.previous}",)
             published = Published(newest.descriptor, store.at(info.version), unmoved, False)
@@ -164,10 +167,11 @@ def _decide_version(
             details = [shown_detail(sign, diffs) for sign in signs]
             rows = changed_rows(store.held / CHANGES / hold.id, checked, diffs)
             raise Held(plan.manifest.name, info.previous, hold, details, rows, path, plan.accept)
-        info = replace(info, accepted=hold)
+        info = replace(info, accepted=hold, past=to_carry({}, checked.datasets))
     else:
         _refuse_unused_accept(plan, info, before)
-        info = replace(info, past=to_carry(past) or None)
+        if info.changes or not newest:
+            info = replace(info, past=to_carry(past, checked.datasets))
     moved = {change.part for change in info.changes}
     version = next_version(issued.newest, max(issued.numbers, default=None), moved)
     return replace(info, version=str(version))

@@ -1,21 +1,26 @@
-"""Summarize each column of a stream of batches, in bounded memory."""
+"""Summarize each column of a table, in bounded memory."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from table_io import Table
+
 MAX_DISTINCT = 10_000
 """The values of a column are no longer counted once it has more than this many."""
+BINS = 20
 
 
 @dataclass
 class ColumnSummary:
-    """A column's number of nulls, its extremes, and how often each value occurs."""
+    """A column's number of nulls, its extremes and histogram, and how often each value occurs."""
 
     type: pa.DataType
     nulls: int = 0
+    bins: np.ndarray = field(default_factory=lambda: np.zeros(BINS, int))
+    """The histogram of a column of numbers or times."""
     _extremes: list[pa.Scalar] = field(default_factory=list)
     _counts: list[pa.Table] | None = field(default_factory=list)
 
@@ -48,13 +53,44 @@ class ColumnSummary:
         return merged.rename_columns(["values", "counts"]) if len(merged) <= MAX_DISTINCT else None
 
 
-def summarize(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> dict[str, ColumnSummary]:
-    """Return the summary of each column, after one pass over the batches."""
-    summaries = {each.name: ColumnSummary(each.type) for each in schema}
-    for batch in batches:
+def summarize(table: Table) -> dict[str, ColumnSummary]:
+    """Return the summary of each column. Those with too many values to count are read twice."""
+    summaries = {each.name: ColumnSummary(each.type) for each in table.schema}
+    for batch in table.batches():
         for summary, values in zip(summaries.values(), batch.columns, strict=True):
             summary.add(values)
+    ends = {}
+    for name, summary in summaries.items():
+        if summary.type in (pa.large_string(), pa.large_binary()):
+            continue
+        if (counted := summary.counts) is None:
+            ends[name] = summary.extremes
+        else:
+            summary.bins += _bins(counted["values"], summary.extremes, counted["counts"])
+    for batch in table.batches(list(ends)) if ends else ():
+        for name, values in zip(ends, batch.columns, strict=True):
+            summaries[name].bins += _bins(values.drop_null(), ends[name])
     return summaries
+
+
+def _bins(values: pa.Array, extremes: pa.Array, counts: pa.Array | None = None) -> np.ndarray:
+    """Return how many of the finite values lie in each bin. `counts` says how often each occurs."""
+    if extremes.null_count:
+        return np.zeros(BINS, int)
+    numbers, (low, high) = _numbers(values), _numbers(extremes)
+    # Whole numbers get bins of a whole width, or some would cover more values than others.
+    if pa.types.is_integer(values.type):
+        bins = (numbers - low) / np.ceil((high - low + 1) / BINS)
+    else:
+        bins = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1) * BINS
+    bins = np.where(np.isfinite(bins), np.minimum(bins, BINS - 1), BINS).astype(int)
+    return np.bincount(bins, counts, BINS)[:BINS].astype(int)
+
+
+def _numbers(values: pa.Array) -> np.ndarray:
+    if pa.types.is_time(values.type):
+        values = values.cast(pa.time64("ns")).cast(pa.int64())
+    return np.asarray(values.to_numpy(zero_copy_only=False).astype("float64", copy=False))
 
 
 def _value_counts(values: pa.Array) -> pa.Table:

@@ -20,7 +20,7 @@ _TRAILER_BYTES = 8
 """After the footer come its length and the mark PAR1, with which a file also starts."""
 _GROUP_ROWS = 131_072
 _GROUP_BYTES = 64 * 2**20
-_DICTIONARY_BYTES = 128 * 2**10
+_DICTIONARY_BYTES = 48 * 2**10
 """A column with more distinct values than fit in this is stored plainly, which is faster."""
 
 
@@ -28,7 +28,11 @@ def write_parquet(table: Table, path: Path, metadata: dict[bytes, bytes] | None 
     """Write the table one row group at a time, without the metadata that it came with."""
     schema = table.schema.remove_metadata()
     extents = {name: _Extent() for name in table.geometry}
-    options = {"compression": "zstd", "dictionary_pagesize_limit": _DICTIONARY_BYTES}
+    options = {
+        "compression": "zstd",
+        "dictionary_pagesize_limit": _DICTIONARY_BYTES,
+        "write_batch_size": 4096,
+    }
     with pq.ParquetWriter(path, schema, **options) as writer, ThreadPoolExecutor(1) as thread:
         writing = thread.submit(lambda: None)
         for group in _row_groups(table.batches(), schema):

@@ -1,8 +1,6 @@
 """Summarize each column of a dataset as a small chart. The page's template draws it."""
 
-import threading
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,17 +10,13 @@ import pyarrow.compute as pc
 from data_package.cell_text import exact_text, plain_values, rounded_text
 from data_package.dataset import Dataset
 from data_package.descriptor import SchemaField
-from data_package.limits import THREADS, retried_with_more_memory
+from data_package.limits import retried_with_more_memory
 from data_package.sql import connect
-from data_package.summaries import ColumnSummary, summarize
+from data_package.summaries import ColumnSummary
 from descriptions import Value
-from table_io import Table
 
-BINS = 20
 MAX_BARS = 6
 """Up to this many distinct values get a bar each."""
-_ONE_DATABASE = threading.Lock()
-"""Each database may take all of the memory limit."""
 
 
 @dataclass(frozen=True)
@@ -42,27 +36,17 @@ class Chart:
 def charts_of(
     fields: Sequence[SchemaField], dataset: Dataset
 ) -> dict[str, tuple[int, Chart | None]]:
-    """Return each column's number of nulls and its chart. Each thread takes some of the columns."""
-    threads = min(THREADS, len(fields))
-    with ThreadPoolExecutor(threads) as pool:
-        found = pool.map(lambda n: _charts(fields[n::threads], dataset), range(threads))
-        return {name: chart for each in found for name, chart in each.items()}
+    """Return each column's number of nulls and its chart."""
+    summaries = dataset.summaries
+    return {
+        field.name: (summary.nulls, None if is_shape else _chart(field, summary, dataset))
+        for field in fields
+        for summary, is_shape in [(summaries[field.name], field.stored_as == "geometry")]
+    }
 
 
-def _charts(fields: Sequence[SchemaField], dataset: Dataset) -> dict[str, tuple[int, Chart | None]]:
-    inexact = {f.name for f in fields if f.stored_as == "decimal" and not f.listed}
-    own = dataset.rows.projected([field.name for field in fields])
-    rows = own.converted(lambda name, v: v.cast(pa.float64()) if name in inexact else v)
-    summaries = summarize(rows.schema, rows.batches())
-    drawn = [field for field in fields if field.stored_as != "geometry"]
-    charts = {field.name: _bar_chart(field, summaries[field.name], dataset) for field in drawn}
-    ends = {name: summaries[name].extremes for name, chart in charts.items() if not chart}
-    charts |= _histograms(rows, ends)
-    return {name: (summary.nulls, charts.get(name)) for name, summary in summaries.items()}
-
-
-def _bar_chart(field: SchemaField, summary: ColumnSummary, dataset: Dataset) -> Chart | None:
-    """Return a chart of a column's categories or commonest values, or None for a histogram."""
+def _chart(field: SchemaField, summary: ColumnSummary, dataset: Dataset) -> Chart:
+    """Return a chart of a column's categories or commonest values, or else its histogram."""
     counted = summary.counts
     if field.listed and counted is not None:
         permitted = pa.array([category.value for category in field.listed]).cast(summary.type)
@@ -72,7 +56,9 @@ def _bar_chart(field: SchemaField, summary: ColumnSummary, dataset: Dataset) -> 
     if field.stored_as in ("string", "json"):
         return _commonest(dataset, field.name, counted, dataset.row_count - summary.nulls)
     if counted is None or len(counted) > MAX_BARS:
-        return None
+        first, last = map(rounded_text, _labels(summary.extremes))
+        bars = tuple(Bar("", count) for count in np.trim_zeros(summary.bins, "b").tolist())
+        return Chart(bars, (first, last))
     counted = counted.sort_by("values")
     labels = map(rounded_text, _labels(counted["values"]))
     return Chart(tuple(map(Bar, labels, counted["counts"].to_pylist())))
@@ -86,7 +72,7 @@ def _commonest(dataset: Dataset, column: str, counted: pa.Table | None, rows: in
     elif dataset.description.key == (column,):
         distinct = rows
     else:
-        with _ONE_DATABASE, connect() as database:
+        with connect() as database:
             top = database.sql(f"""
                 WITH counted AS MATERIALIZED (
                     SELECT text, count(*) AS counts FROM ({dataset.sql.select({column: "text"})})
@@ -102,33 +88,6 @@ def _commonest(dataset: Dataset, column: str, counted: pa.Table | None, rows: in
     if others := distinct - len(top):
         bars.append(Bar(f"{others:,} others", rows - sum(bar.count for bar in bars)))
     return Chart(tuple(bars))
-
-
-def _histograms(rows: Table, ends: Mapping[str, pa.Array]) -> dict[str, Chart]:
-    """Return a histogram for each column whose lowest and highest values are given."""
-    counts = {name: np.zeros(BINS, int) for name in ends}
-    for batch in rows.batches(list(ends)) if ends else ():
-        for name, values in zip(ends, batch.columns, strict=True):
-            numbers, (low, high) = _finite_numbers(values), _finite_numbers(ends[name])
-            # Whole numbers get bins of a whole width, or some would cover more values than others.
-            if pa.types.is_integer(values.type):
-                bins = (numbers - low) / np.ceil((high - low + 1) / BINS)
-            else:
-                bins = (numbers / 2 - low / 2) / ((high / 2 - low / 2) or 1) * BINS
-            counts[name] += np.bincount(bins.astype(int).clip(max=BINS - 1), minlength=BINS)
-    charts = {}
-    for name, found in counts.items():
-        first, last = map(rounded_text, _labels(ends[name]))
-        bars = tuple(Bar("", count) for count in np.trim_zeros(found, "b").tolist())
-        charts[name] = Chart(bars, (first, last))
-    return charts
-
-
-def _finite_numbers(values: pa.Array) -> np.ndarray:
-    if pa.types.is_time(values.type):
-        values = values.cast(pa.time64("ns")).cast(pa.int64())
-    numbers = values.drop_null().to_numpy(zero_copy_only=False).astype("float64", copy=False)
-    return np.asarray(numbers[np.isfinite(numbers)])
 
 
 def _labels(values: pa.Array) -> list[Value]:
