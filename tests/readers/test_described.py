@@ -426,6 +426,7 @@ def test_no_message_quotes_a_private_column(ridescore, command, entry, rows, sec
     fields = {"dataset": "t", "format": own.pop("format", {})}
     saved(json.dumps(fields | {"columns": [own, {"name": "n", "type": "int64"}]}), "t.yaml")
     saved(f"who;n\n{rows}\n", encoding="cp1252")
-    output = ridescore(command, *WHERE).output
+    result = ridescore(command, *WHERE)
+    output = result.stdout + result.stderr
     assert said in output
     assert secret not in output + Path("t.yaml").read_text()
