@@ -95,13 +95,10 @@ def dry_run(checked: CheckedData) -> tuple[str, ...]:
 
 def _publish(store: WritableStore, checked: CheckedData) -> tuple[Published, list[Release]]:
     """Return the outcome, and the releases that the index must list."""
-    with _history(store, checked.plan) as (newest, issued), ThreadPoolExecutor(1) as thread:
-        # The hold and the pages need these, and the sort leaves a core partly idle.
-        thread.map(lambda dataset: dataset.summaries, checked.datasets.values())
+    with _history(store, checked.plan) as (newest, issued):
         releases = list(issued.releases.values())
         diffs = row_diffs_between(newest.datasets if newest else {}, checked.datasets)
         info = _decide_version(store, checked, newest, issued, diffs)
-        thread.shutdown(cancel_futures=True)
         if newest and info.version == info.previous:
             unmoved = (f"nothing changed since {info.previous}",)
             published = Published(newest.descriptor, store.at(info.version), unmoved, False)

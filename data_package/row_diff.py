@@ -1,13 +1,14 @@
 """The exact diff of two versions of a dataset: the rows that were added, removed and changed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from data_package.dataset import Dataset
 from data_package.descriptor import RowChanges, RowGroup
@@ -16,6 +17,8 @@ from data_package.sql import Connection, connect, parquet_scan, query_reader, un
 from table_io import Scratch, Table, write_parquet
 
 CHANGE_KINDS = ("added", "removed", "changed")
+_WINDOW_CELLS = 25_000_000
+"""The join of this many cells of each version usually fits in memory."""
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,14 @@ class RowDiff:
 
     @contextmanager
     def database(self) -> Iterator[Connection]:
-        """Yield a DuckDB database with three views, whose columns are named by `aliases`.
+        """Yield a DuckDB database whose view `diff` has a row for each difference.
 
-        `old` and `new` have every row and column of each version. `diff` has a row for each
-        difference: `change` is `added`, `removed` or `changed`, and a `compared` column `c1` is
-        there as `old_c1` and `new_c1`. With no key, a changed row counts as removed and added.
+        Its `change` is `added`, `removed` or `changed`, and a `compared` column with the alias `c1`
+        is there as `old_c1` and `new_c1`. With no key, a changed row counts as removed and added.
         """
-        scan = parquet_scan(self._file)
-        with self._versions() as database:
-            database.execute(f"CREATE VIEW diff AS FROM {scan}")
-            yield database
+        rows = self._rows
+        with connect() as database:
+            yield database.execute(f"CREATE VIEW diff AS {rows}")
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -101,24 +102,56 @@ class RowDiff:
 
     @cached_property
     @retried_with_more_memory
-    def _file(self) -> Path:
-        """The rows of `diff`, which are computed once."""
-        path = self._scratch.path("diff.parquet")
-        query = self._by_key() if self.key else self._by_content()
-        with self._versions() as database:
-            database.execute("SET preserve_insertion_order = false")
-            # DuckDB's own writer takes five times as long while a join fills its memory.
-            rows = query_reader(database, query)
-            write_parquet(Table(rows.schema, [lambda _: rows]), path)
-        return path
+    def _rows(self) -> str:
+        """A query for the rows of `diff`, which are computed once.
 
-    @contextmanager
-    def _versions(self) -> Iterator[Connection]:
+        A refresh mostly keeps the order of its rows, and a join that need not spill is far faster.
+        So large tables are compared window by window, and then the rows that found no partner.
+        """
+        query = self._by_key() if self.key else self._by_content()
+        rows = max(self.old.row_count, self.new.row_count)
+        windows = rows * len(self.aliases) // _WINDOW_CELLS + 1
         with connect() as database:
-            for view, side in (("old", self.old), ("new", self.new)):
-                aliases = {name: self.aliases[name] for name in side.rows.schema.names}
-                database.execute(f"CREATE VIEW {view} AS {side.sql.select(aliases)}")
-            yield database
+            database.execute("SET preserve_insertion_order = false")
+
+            def window(n: int) -> pa.RecordBatchReader:
+                self._create_views(database, n, windows)
+                return query_reader(database, query)
+
+            def is_in_order() -> bool:
+                changes = (each["change"] for each in window(windows // 2))
+                return sum(pc.not_equal(c, "changed").true_count for c in changes) < rows / windows
+
+            if windows == 1 or not is_in_order():
+                self._create_views(database)
+                return self._saved("all", [query_reader(database, query)])
+            near = self._saved("near", map(window, range(windows)))
+            for view, change in ("old", "removed"), ("new", "added"):
+                aliases = (self.aliases[name] for name in self.compared)
+                columns = ", ".join(f"{view}_{alias} AS {alias}" for alias in aliases)
+                unmatched = f"SELECT {columns} {near} WHERE change = '{change}'"
+                database.execute(f"CREATE OR REPLACE VIEW {view} AS {unmatched}")
+            far = self._saved("far", [query_reader(database, query)])
+            return f"{near} WHERE change = 'changed' UNION ALL {far}"
+
+    def _saved(self, name: str, results: Iterable[pa.RecordBatchReader]) -> str:
+        """Write results to one file, and return a query for it.
+
+        DuckDB's own writer takes five times as long while a join fills its memory.
+        """
+        first, path = next(rest := iter(results)), self._scratch.path(f"{name}.parquet")
+        batches = chain(first, chain.from_iterable(rest))
+        write_parquet(Table(first.schema, [lambda _: batches]), path)
+        return f"FROM {parquet_scan(path)}"
+
+    def _create_views(self, database: Connection, window: int = 0, windows: int = 1) -> None:
+        """Make `old` and `new` the rows in one of so many equal parts of each version."""
+        for view, side in (("old", self.old), ("new", self.new)):
+            query = side.sql.select({name: self.aliases[name] for name in side.rows.schema.names})
+            if windows > 1:
+                start, end = (side.row_count * n // windows for n in (window, window + 1))
+                query += f" WHERE file_row_number >= {start} AND file_row_number < {end}"
+            database.execute(f"CREATE OR REPLACE VIEW {view} AS {query}")
 
     def _by_key(self) -> str:
         matches = ("{} = {}".format(*self._comparable(name)) for name in self.key)

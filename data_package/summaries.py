@@ -1,11 +1,14 @@
 """Summarize each column of a table, in bounded memory."""
 
+from collections import ChainMap
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from data_package.limits import THREADS
 from table_io import Table
 
 MAX_DISTINCT = 10_000
@@ -54,7 +57,16 @@ class ColumnSummary:
 
 
 def summarize(table: Table) -> dict[str, ColumnSummary]:
-    """Return the summary of each column. Those with too many values to count are read twice."""
+    """Return the summary of each column. Each thread takes some of the columns."""
+    names = table.schema.names
+    shares = [table.projected(names[n::THREADS]) for n in range(min(THREADS, len(names)))]
+    with ThreadPoolExecutor(THREADS) as pool:
+        found = ChainMap(*pool.map(_summarize, shares))
+    return {name: found[name] for name in names}
+
+
+def _summarize(table: Table) -> dict[str, ColumnSummary]:
+    """Read every column once, and those with too many values to count again for a histogram."""
     summaries = {each.name: ColumnSummary(each.type) for each in table.schema}
     for batch in table.batches():
         for summary, values in zip(summaries.values(), batch.columns, strict=True):

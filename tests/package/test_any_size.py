@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from data_package import archive, limits, staging
+from data_package import archive, limits, row_diff, staging
 from data_package.dataset import Dataset
 from data_package.limits import exhaustion_reported
 from data_package.maps import features
@@ -80,6 +80,9 @@ RELEASED = {
 }
 
 
+WINDOWED = "text", "decimal256", "date", "time_ns", "us_UTC", "ns_None", "list", "bool"
+
+
 def dataset_of(values):
     table = Table.of(pa.table({"v": values}))
     description = Description(dataset="d", columns=[{"name": "v", "type": table.type_of("v")}])
@@ -90,6 +93,36 @@ def dataset_of(values):
 def test_every_type_keeps_its_released_digest(name, monkeypatch):
     monkeypatch.setattr(geoparquet, "_GROUP_ROWS", 4)
     assert dataset_of(COLUMNS[name]).values_digest[:12] == RELEASED[name]
+
+
+@pytest.mark.parametrize("key", [["file_row_number"], []])
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_a_diff_by_windows_is_that_of_the_whole_tables(key, is_shuffled, monkeypatch):
+    random = np.random.default_rng(0)
+
+    def version(ids, turn):
+        columns = {n: COLUMNS[n].take((ids + turn * (ids % 10 == 0)) % 9) for n in WINDOWED}
+        price = pa.array(ids % 7).cast(pa.decimal128(25, turn + 1))
+        table = Table.of(pa.table({"file_row_number": ids * 3, "price": price, **columns}))
+        described = [{"name": n, "type": table.type_of(n)} for n in table.schema.names]
+        return Dataset.of(Description(dataset="d", key=key, columns=described), table)
+
+    ids = np.roll(np.delete(np.arange(430), random.choice(400, 20, replace=False)), 5)
+    old, new = (
+        version(np.arange(400), 0),
+        version(random.permutation(ids) if is_shuffled else ids, 1),
+    )
+
+    def differences():
+        with (diff := row_diff.RowDiff(old, new)).database() as database:
+            return diff, database.sql("FROM diff ORDER BY ALL").to_arrow_table()
+
+    _, whole = differences()
+    monkeypatch.setattr(row_diff, "_WINDOW_CELLS", 1000)
+    diff, windowed = differences()
+    assert windowed == whole
+    assert diff.row_changes.added.count >= 30
+    assert ("UNION" in diff._rows) != is_shuffled
 
 
 def test_a_digest_does_not_depend_on_batches():
