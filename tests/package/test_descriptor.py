@@ -44,7 +44,7 @@ class TestStandards:
         jsonschema.Draft7Validator.check_schema(profile)
         validator = jsonschema.Draft7Validator(profile)
         assert list(validator.iter_errors(descriptor)) == []
-        optional = {"ridescore:map", "ridescore:fact_labels"}
+        optional = {"ridescore:map", "ridescore:fact_labels", "ridescore:past"}
         ours = [key for key in descriptor if key.startswith("ridescore:") and key not in optional]
         assert {"ridescore:grammar", "ridescore:digest"} < set(ours)
         for key in ours:
