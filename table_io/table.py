@@ -159,7 +159,7 @@ class Table:
 def print_assumptions(table: Table) -> None:
     """Print on standard error what the reader had to assume about the table's file."""
     for sentence in table.assumed:
-        print(printable(f"assumed of {table.file}: {sentence}"), file=sys.stderr)
+        print(printable(f"assumed of {table.file}: {sentence}"), file=sys.stderr, flush=True)
 
 
 def _geoarrow(crs: str | None) -> dict[str, str]:
