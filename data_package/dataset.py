@@ -97,7 +97,7 @@ class Dataset:
 
     @cached_property
     def row_count(self) -> int:
-        return sum(map(len, self.table.batches(self.table.schema.names[:1])))
+        return self.table.count_rows()
 
     @cached_property
     def counts(self) -> Counts:

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from functools import partial
 from pathlib import Path
 
 from data_package.archive import write_archive
@@ -230,14 +229,16 @@ def _write(
                 folder, checked, info, os.path.relpath(packages or store.local, path), name
             )
             descriptor = read_descriptor(folder)
-            archives = [] if info.version == DRAFT else [staged / f"{name}.zip"]
-            zipping = thread.map(partial(write_archive, folder), archives)
+            zipping = None
+            if info.version != DRAFT:
+                zipping = thread.submit(write_archive, folder, staged / f"{name}.zip")
             if info.previous:
                 before = descriptor_in(store, info.previous)
                 write_changes_page(
                     staged / CHANGES / name, name, descriptor, before, checked, diffs
                 )
-            list(zipping)
+            if zipping:
+                zipping.result()
     return Published(descriptor, store.at(name), descriptor.reasons, written)
 
 

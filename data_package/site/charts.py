@@ -12,7 +12,6 @@ from data_package.dataset import Dataset
 from data_package.descriptor import SchemaField
 from data_package.limits import retried_with_more_memory
 from data_package.sql import connect
-from data_package.summaries import ColumnSummary
 from descriptions import Value
 
 MAX_BARS = 6
@@ -38,15 +37,14 @@ def charts_of(
 ) -> dict[str, tuple[int, Chart | None]]:
     """Return each column's number of nulls and its chart."""
     summaries = dataset.summaries
-    return {
-        field.name: (summary.nulls, None if is_shape else _chart(field, summary, dataset))
-        for field in fields
-        for summary, is_shape in [(summaries[field.name], field.stored_as == "geometry")]
-    }
+    return {each.name: (summaries[each.name].nulls, _chart(each, dataset)) for each in fields}
 
 
-def _chart(field: SchemaField, summary: ColumnSummary, dataset: Dataset) -> Chart:
+def _chart(field: SchemaField, dataset: Dataset) -> Chart | None:
     """Return a chart of a column's categories or commonest values, or else its histogram."""
+    if field.stored_as == "geometry":
+        return None
+    summary = dataset.summaries[field.name]
     counted = summary.counts
     if field.listed and counted is not None:
         permitted = pa.array([category.value for category in field.listed]).cast(summary.type)
